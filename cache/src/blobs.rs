@@ -1,0 +1,116 @@
+//! Blobs as files named by their digest. A file's modification time is its last use.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, SystemTime};
+
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
+
+use crate::{Digest, in_folder};
+
+/// No write takes this long, so an older staged file was left by a killed process.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+
+pub struct Blobs {
+    folder: PathBuf,
+    staging: PathBuf,
+    /// Bytes written since the store was last measured.
+    pub(crate) added: AtomicU64,
+}
+
+pub(crate) struct Entry {
+    pub digest: Digest,
+    pub size: u64,
+    pub used: SystemTime,
+}
+
+impl Blobs {
+    pub(crate) fn new(cache: &Path) -> Self {
+        Self { folder: cache.join("blobs"), staging: cache.join("staging"), added: AtomicU64::new(0) }
+    }
+
+    /// Stores `bytes`, replacing any damaged copy.
+    pub fn put(&self, bytes: &[u8]) -> io::Result<Digest> {
+        let digest = Digest::of(bytes);
+        if self.touch(digest) && self.read_verified(digest).is_ok_and(|stored| stored.is_some()) {
+            return Ok(digest);
+        }
+        let mut file = in_folder(&self.staging, || tempfile::NamedTempFile::new_in(&self.staging))?;
+        file.write_all(bytes)?;
+        let (staged, path) = (file.into_temp_path(), self.path(digest));
+        in_folder(path.parent().unwrap_or(&self.folder), || fs_err::rename(&staged, &path))?;
+        staged.keep()?;
+        self.added.fetch_add(bytes.len() as u64, Ordering::Relaxed);
+        Ok(digest)
+    }
+
+    /// The blob, or `None` if it is gone or damaged.
+    pub fn get(&self, digest: Digest) -> io::Result<Option<Vec<u8>>> {
+        self.touch(digest);
+        self.read_verified(digest)
+    }
+
+    /// Marks the blob as used just now, and tells whether it is there.
+    pub fn touch(&self, digest: Digest) -> bool {
+        let (path, now) = (self.path(digest), Timespec { tv_sec: 0, tv_nsec: UTIME_NOW });
+        let times = Timestamps { last_access: now, last_modification: now };
+        match rustix::fs::utimensat(CWD, &path, &times, AtFlags::empty()) {
+            Ok(()) => true,
+            Err(rustix::io::Errno::NOENT) => false,
+            Err(_) => path.is_file(),
+        }
+    }
+
+    /// A damaged blob is removed, so that the next look-up misses.
+    pub(crate) fn read_verified(&self, digest: Digest) -> io::Result<Option<Vec<u8>>> {
+        match fs_err::read(self.path(digest)) {
+            Ok(bytes) if Digest::of(&bytes) == digest => Ok(Some(bytes)),
+            Ok(_) => {
+                tracing::warn!("removing the damaged blob {digest}");
+                self.remove(digest).map(|()| None)
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(crate) fn remove(&self, digest: Digest) -> io::Result<()> {
+        match fs_err::remove_file(self.path(digest)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn last_use(&self, digest: Digest) -> Option<SystemTime> {
+        self.path(digest).metadata().ok()?.modified().ok()
+    }
+
+    /// Every blob. Files that come and go meanwhile may be missed.
+    pub(crate) fn list(&self) -> Vec<Entry> {
+        let entry = |file: std::fs::DirEntry| {
+            let digest = file.file_name().to_str()?.parse().ok()?;
+            let metadata = file.metadata().ok()?;
+            Some(Entry { digest, size: metadata.len(), used: metadata.modified().ok()? })
+        };
+        children(&self.folder).flat_map(|shard| children(&shard.path())).filter_map(entry).collect()
+    }
+
+    pub(crate) fn remove_abandoned_writes(&self) {
+        for file in children(&self.staging) {
+            let age = file.metadata().and_then(|metadata| metadata.modified()).map(|written| written.elapsed());
+            if matches!(age, Ok(Ok(age)) if age > ABANDONED_AFTER) {
+                let _ = std::fs::remove_file(file.path());
+            }
+        }
+    }
+
+    fn path(&self, digest: Digest) -> PathBuf {
+        let hex = digest.to_string();
+        self.folder.join(&hex[..2]).join(hex)
+    }
+}
+
+pub(crate) fn children(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten()
+}

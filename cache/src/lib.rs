@@ -1,0 +1,62 @@
+//! A content-addressed cache: blobs as files, small records in sled, and a size cap.
+//!
+//! Several processes may share one folder. Anything in it may vanish or be damaged at any time, which
+//! costs a miss and never gives a wrong answer.
+
+mod blobs;
+mod digest;
+mod eviction;
+mod index;
+mod lease;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use blobs::Blobs;
+pub use digest::{Digest, Key, KeyHasher};
+pub use eviction::Usage;
+pub use index::Index;
+pub use lease::Lease;
+
+/// A new format gets a new folder, so versions never read or damage each other's data.
+const FORMAT_FOLDER: &str = "v1";
+
+pub struct Cache {
+    pub blobs: Blobs,
+    pub index: Index,
+    folder: PathBuf,
+}
+
+impl Cache {
+    /// Opens the cache under `root`, creating it if need be.
+    pub fn open(root: &Path) -> io::Result<Self> {
+        let folder = root.join(FORMAT_FOLDER);
+        fs_err::create_dir_all(&folder)?;
+        Ok(Self { blobs: Blobs::new(&folder), index: Index::open(&folder)?, folder })
+    }
+
+    /// The folder of this format version, for data that callers keep beside the cache.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Protects every blob that is stored or used from now until the lease is dropped.
+    pub fn lease(&self) -> io::Result<Lease> {
+        Lease::take(&self.leases_folder())
+    }
+
+    fn leases_folder(&self) -> PathBuf {
+        self.folder.join("leases")
+    }
+}
+
+/// Runs `create`, and again after making `folder` if that was missing.
+fn in_folder<T>(folder: &Path, mut create: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    match create() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            fs_err::create_dir_all(folder)?;
+            create()
+        }
+        result => result,
+    }
+}

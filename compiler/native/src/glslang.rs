@@ -1,0 +1,129 @@
+//! GLSL to unoptimised SPIR-V.
+
+use std::sync::Arc;
+
+use crate::ffi::{Sink, Text};
+
+/// In the order of glslang's `EShLanguage`.
+#[repr(u32)]
+#[derive(Clone, Copy)]
+pub enum Stage {
+    Vertex,
+    TessControl,
+    TessEvaluation,
+    Geometry,
+    Fragment,
+    Compute,
+    RayGen,
+    Intersect,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
+    Task,
+    Mesh,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy)]
+pub enum Debug {
+    None,
+    /// `NonSemantic.Shader.DebugInfo`, with the source text.
+    Full,
+}
+
+pub struct Job<'a> {
+    pub source: &'a str,
+    pub name: &'a str,
+    pub preamble: &'a str,
+    pub stage: Stage,
+    pub vulkan_minor: u8,
+    pub spirv_minor: u8,
+    pub debug: Debug,
+}
+
+/// An `#include` line.
+pub struct Include<'a> {
+    pub header: &'a str,
+    pub includer: &'a str,
+    /// `"header"` rather than `<header>`.
+    pub quoted: bool,
+    pub depth: usize,
+}
+
+/// Gives a header's name and text, or the error to report.
+pub type Resolver<'a> = dyn FnMut(Include<'_>) -> Result<(String, Arc<str>), String> + 'a;
+
+pub struct Output {
+    pub code: Option<Vec<u8>>,
+    pub log: String,
+}
+
+pub fn compile(job: &Job<'_>, resolver: &mut Resolver<'_>) -> Output {
+    let raw = RawJob {
+        source: Text::new(job.source),
+        name: Text::new(job.name),
+        preamble: Text::new(job.preamble),
+        stage: job.stage,
+        vulkan_minor: job.vulkan_minor.into(),
+        spirv_minor: job.spirv_minor.into(),
+        debug: job.debug,
+    };
+    let mut context = Context { resolver, lent: Vec::new() };
+    let includes = Includes { context: &mut context, resolve };
+    let (mut code, mut log) = (Vec::new(), Vec::new());
+    // SAFETY: the arguments mirror the shim's structs, and it keeps no pointer once it returns.
+    let compiled = unsafe { shaderd_glslang_compile(&raw, includes, Sink::new(&mut code), Sink::new(&mut log)) };
+    Output { code: compiled.then_some(code), log: String::from_utf8_lossy(&log).into_owned() }
+}
+
+/// The name of a SPIR-V capability.
+pub fn capability_name(capability: u32) -> Option<String> {
+    let mut name = Vec::new();
+    // SAFETY: the shim only writes to the sink.
+    unsafe { shaderd_capability_name(capability, Sink::new(&mut name)) };
+    String::from_utf8(name).ok().filter(|name| name != "Unknown")
+}
+
+#[repr(C)]
+struct RawJob<'a> {
+    source: Text<'a>,
+    name: Text<'a>,
+    preamble: Text<'a>,
+    stage: Stage,
+    vulkan_minor: u32,
+    spirv_minor: u32,
+    debug: Debug,
+}
+
+struct Context<'a, 'r> {
+    resolver: &'a mut Resolver<'r>,
+    /// Text that glslang points into until the compile ends. Growing the list does not move it.
+    lent: Vec<(String, Arc<str>)>,
+}
+
+#[repr(C)]
+struct Includes<'a, 'c, 'r> {
+    context: &'a mut Context<'c, 'r>,
+    resolve: for<'t> extern "C" fn(&'t mut Context, Text, Text, bool, usize, &mut Text<'t>, &mut Text<'t>),
+}
+
+extern "C" fn resolve<'t>(
+    context: &'t mut Context,
+    header: Text,
+    includer: Text,
+    quoted: bool,
+    depth: usize,
+    name: &mut Text<'t>,
+    text: &mut Text<'t>,
+) {
+    let answer = (context.resolver)(Include { header: &header.to_str(), includer: &includer.to_str(), quoted, depth });
+    let lent = context.lent.push_mut(answer.unwrap_or_else(|error| (String::new(), error.into())));
+    (*name, *text) = (Text::new(&lent.0), Text::new(&lent.1));
+}
+
+#[allow(improper_ctypes, reason = "the shim only hands the Rust types back")]
+unsafe extern "C" {
+    fn shaderd_glslang_compile(job: &RawJob, includes: Includes, code: Sink, log: Sink) -> bool;
+    fn shaderd_capability_name(capability: u32, name: Sink);
+}

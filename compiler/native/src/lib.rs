@@ -1,0 +1,24 @@
+//! Safe calls into glslang and SPIRV-Tools. All of the compiler's `unsafe` for them is in this crate.
+
+#![allow(unsafe_code)]
+
+// Named so that their libraries are linked.
+extern crate glslang_sys;
+extern crate libmimalloc_sys;
+
+mod ffi;
+pub mod glslang;
+pub mod spirv_tools;
+
+/// The pinned crates that bundle the compilers. glslang's own version header is out of date.
+pub const VERSIONS: &str = env!("SHADERD_NATIVE_VERSIONS");
+
+/// The code of this crate that decides what the compilers output.
+pub const SOURCES: &[&str] = &[
+    include_str!("../build.rs"),
+    include_str!("../shim/capability.cpp"),
+    include_str!("../shim/glslang.cpp"),
+    include_str!("../shim/spirv_tools.cpp"),
+    include_str!("glslang.rs"),
+    include_str!("spirv_tools.rs"),
+];

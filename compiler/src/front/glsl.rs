@@ -1,0 +1,70 @@
+//! GLSL, by glslang.
+
+use shaderd_native::glslang::{self, Include, Job, Resolver};
+
+use super::{Intermediate, glslang_log};
+use crate::source::find_include;
+use crate::{FrontOptions, Outcome, Request, Sources, Stage, UnitText};
+
+/// glslc turns this on unasked, and sources rely on that.
+const ENABLE_INCLUDES: &str = "#extension GL_GOOGLE_include_directive : enable\n";
+
+pub fn compile_files(options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
+    let source = match sources.read(&request.source) {
+        Ok(Some(source)) => source,
+        Ok(None) => return Outcome::failure("the source does not exist"),
+        Err(reason) => return Outcome::failure(reason),
+    };
+    // After an error glslang carries on, so headers that include each other twice would take 2^depth steps.
+    let mut too_deep = false;
+    let mut resolve = |include: Include| {
+        too_deep |= include.depth > request.max_include_depth;
+        if too_deep {
+            return Err(format!(
+                "includes nest more than {} deep (`limits.include_depth`); do headers include each other with no guard?",
+                request.max_include_depth
+            ));
+        }
+        let (path, source) = find_include(request, sources, include.header, include.quoted.then_some(include.includer))?;
+        Ok((path, source.text().clone()))
+    };
+    // glslang refuses a directive on a last line that has no end.
+    let text = if source.text().ends_with('\n') { source.text().clone() } else { format!("{}\n", source.text()).into() };
+    compile(options, &request.source, &request.define_lines(), &text, &mut resolve)
+}
+
+pub fn compile_unit(options: &FrontOptions, unit: &UnitText) -> Outcome<Intermediate> {
+    compile(options, "unit", &unit.defines, &unit.code, &mut |_| Err("a unit has no includes".to_owned()))
+}
+
+fn compile(options: &FrontOptions, name: &str, defines: &str, source: &str, resolve: &mut Resolver) -> Outcome<Intermediate> {
+    let job = Job {
+        source,
+        name,
+        preamble: &[defines, ENABLE_INCLUDES].concat(),
+        stage: stage(options.stage),
+        vulkan_minor: options.vulkan.minor,
+        spirv_minor: options.spirv.minor,
+        debug: if options.debug { glslang::Debug::Full } else { glslang::Debug::None },
+    };
+    glslang_log::outcome(glslang::compile(&job, resolve)).map(|spirv| Intermediate { spirv })
+}
+
+fn stage(stage: Stage) -> glslang::Stage {
+    match stage {
+        Stage::Vertex => glslang::Stage::Vertex,
+        Stage::TessControl => glslang::Stage::TessControl,
+        Stage::TessEvaluation => glslang::Stage::TessEvaluation,
+        Stage::Geometry => glslang::Stage::Geometry,
+        Stage::Fragment => glslang::Stage::Fragment,
+        Stage::Compute => glslang::Stage::Compute,
+        Stage::Task => glslang::Stage::Task,
+        Stage::Mesh => glslang::Stage::Mesh,
+        Stage::RayGeneration => glslang::Stage::RayGen,
+        Stage::Intersection => glslang::Stage::Intersect,
+        Stage::AnyHit => glslang::Stage::AnyHit,
+        Stage::ClosestHit => glslang::Stage::ClosestHit,
+        Stage::Miss => glslang::Stage::Miss,
+        Stage::Callable => glslang::Stage::Callable,
+    }
+}

@@ -1,0 +1,150 @@
+//! Decides `#if` conditions, or admits that it can't.
+
+use super::lexer::{Kind, Token};
+use super::outline::{Name, is_predefined};
+
+/// Beyond these a condition is left to glslang, which also ends macros that expand to themselves.
+const MAX_EXPANSION_DEPTH: usize = 16;
+const MAX_TERMS: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Term {
+    Number(i32),
+    Name(Name),
+    Defined,
+    /// Its characters, padded with spaces.
+    Operator([u8; 2]),
+    /// Something that only glslang can evaluate.
+    Opaque,
+}
+
+impl Term {
+    pub const NOT: Self = Self::Operator(*b"! ");
+    const OPEN: Self = Self::Operator(*b"( ");
+    const CLOSE: Self = Self::Operator(*b") ");
+
+    pub fn of(token: &Token) -> Self {
+        match (token.kind, token.text.as_bytes()) {
+            (Kind::Name, b"defined") => Self::Defined,
+            (Kind::Name, _) if !is_predefined(token.text) => Self::Name(Name::of(token.text)),
+            (Kind::Number, digits) => match digits {
+                [b'0', b'x' | b'X', ..] => i32::from_str_radix(&token.text[2..], 16),
+                [b'0', ..] => i32::from_str_radix(token.text, 8),
+                _ => token.text.parse(),
+            }
+            .map_or(Self::Opaque, Self::Number),
+            (Kind::Operator, &[first]) => Self::Operator([first, b' ']),
+            (Kind::Operator, &[first, second]) => Self::Operator([first, second]),
+            _ => Self::Opaque,
+        }
+    }
+}
+
+/// What is known of a macro at some point of a variant.
+#[derive(Clone, Copy)]
+pub enum Meaning<'a> {
+    Undefined,
+    Defined(&'a [Term]),
+    /// It was changed in a branch that glslang decides.
+    Unknown,
+}
+
+pub struct Scope<'s, 'a> {
+    pub lookup: &'s dyn Fn(Name) -> Meaning<'a>,
+    /// ES makes an undefined name an error, which is glslang's to report.
+    pub undefined_is_zero: bool,
+}
+
+impl Scope<'_, '_> {
+    pub fn decide(&self, condition: &[Term]) -> Option<bool> {
+        let (mut terms, mut budget) = (Vec::with_capacity(condition.len()), MAX_TERMS);
+        self.expand(condition, 0, &mut terms, &mut budget)?;
+        let mut rest = terms.as_slice();
+        let value = expression(&mut rest, 0)?;
+        rest.is_empty().then_some(value != 0)
+    }
+
+    fn expand(&self, mut rest: &[Term], depth: usize, out: &mut Vec<Term>, budget: &mut usize) -> Option<()> {
+        while !rest.is_empty() {
+            *budget = budget.checked_sub(1)?;
+            rest = match rest {
+                [Term::Defined, Term::Name(name), after @ ..]
+                | [Term::Defined, Term::OPEN, Term::Name(name), Term::CLOSE, after @ ..]
+                    if depth == 0 =>
+                {
+                    out.push(match (self.lookup)(*name) {
+                        Meaning::Undefined => Term::Number(0),
+                        Meaning::Defined(_) => Term::Number(1),
+                        Meaning::Unknown => return None,
+                    });
+                    after
+                }
+                [Term::Name(name), after @ ..] => {
+                    match (self.lookup)(*name) {
+                        Meaning::Undefined if self.undefined_is_zero => out.push(Term::Number(0)),
+                        Meaning::Defined(value) if depth < MAX_EXPANSION_DEPTH => {
+                            self.expand(value, depth + 1, out, budget)?;
+                        }
+                        _ => return None,
+                    }
+                    after
+                }
+                [term @ (Term::Number(_) | Term::Operator(_)), after @ ..] => {
+                    out.push(*term);
+                    after
+                }
+                _ => return None,
+            };
+        }
+        Some(())
+    }
+}
+
+/// Overflow and division by zero are left to glslang.
+fn expression(rest: &mut &[Term], min_precedence: u8) -> Option<i32> {
+    let mut left = operand(rest)?;
+    while let Some((precedence, apply)) = rest.first().and_then(binary).filter(|operator| operator.0 > min_precedence) {
+        *rest = &rest[1..];
+        left = apply(left, expression(rest, precedence)?)?;
+    }
+    Some(left)
+}
+
+fn operand(rest: &mut &[Term]) -> Option<i32> {
+    match *rest.split_off_first()? {
+        Term::Number(value) => Some(value),
+        Term::OPEN => expression(rest, 0).filter(|_| rest.split_off_first() == Some(&Term::CLOSE)),
+        Term::NOT => Some((operand(rest)? == 0).into()),
+        Term::Operator([b'-', b' ']) => operand(rest)?.checked_neg(),
+        Term::Operator([b'+', b' ']) => operand(rest),
+        Term::Operator([b'~', b' ']) => Some(!operand(rest)?),
+        _ => None,
+    }
+}
+
+type Operation = fn(i32, i32) -> Option<i32>;
+
+fn binary(term: &Term) -> Option<(u8, Operation)> {
+    let Term::Operator(operator) = term else { return None };
+    Some(match operator {
+        b"||" => (1, |a, b| Some((a != 0 || b != 0).into())),
+        b"&&" => (2, |a, b| Some((a != 0 && b != 0).into())),
+        b"| " => (3, |a, b| Some(a | b)),
+        b"^ " => (4, |a, b| Some(a ^ b)),
+        b"& " => (5, |a, b| Some(a & b)),
+        b"==" => (6, |a, b| Some((a == b).into())),
+        b"!=" => (6, |a, b| Some((a != b).into())),
+        b"< " => (7, |a, b| Some((a < b).into())),
+        b"> " => (7, |a, b| Some((a > b).into())),
+        b"<=" => (7, |a, b| Some((a <= b).into())),
+        b">=" => (7, |a, b| Some((a >= b).into())),
+        b"<<" => (8, |a, b| a.checked_shl(b.try_into().ok()?)),
+        b">>" => (8, |a, b| a.checked_shr(b.try_into().ok()?)),
+        b"+ " => (9, i32::checked_add),
+        b"- " => (9, i32::checked_sub),
+        b"* " => (10, i32::checked_mul),
+        b"/ " => (10, i32::checked_div),
+        b"% " => (10, i32::checked_rem),
+        _ => return None,
+    })
+}

@@ -1,0 +1,35 @@
+//! Cuts GLSL down to the text that one variant reads, without running a compiler.
+//!
+//! Each file is lexed once into an [`Outline`]. For a variant, [`preprocess`] follows includes and conditions
+//! through the outlines, and drops comments, spacing, branches not taken and macros not used. Macros are not
+//! expanded: glslang does that, and decides any condition that can't be decided here.
+//!
+//! The resulting text is what gets hashed *and* what gets compiled, so its key can't be stale. It has one
+//! token on each line, so a line in glslang's log names a token, and [`Unit::locate`] finds that token
+//! wherever comments have since moved it.
+
+mod condition;
+mod lexer;
+mod outline;
+mod unit;
+mod walk;
+
+pub(crate) use outline::Outline;
+pub use unit::{Unit, UnitText};
+
+use crate::{FrontOptions, Request, Source, Sources, Stage};
+
+/// `None` if positions could reach the code (debug info, `__LINE__`, `#line`), or if the source is at fault or
+/// unusual in a way that glslang must judge. [`front`](crate::front()) then compiles it as it is.
+pub fn preprocess(options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
+    if options.debug { None } else { walk::slice(request, sources) }
+}
+
+/// The stage that `#pragma shader_stage(...)` names, as glslc reads it.
+pub fn declared_stage(source: &Source) -> Option<Stage> {
+    let lines = source.outline()?.text.lines();
+    lines.filter_map(|line| line.strip_prefix("#pragma shader_stage ( ")?.strip_suffix(" )")).find_map(Stage::from_name)
+}
+
+#[cfg(test)]
+mod tests;

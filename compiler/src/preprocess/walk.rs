@@ -1,0 +1,220 @@
+//! Follows one variant through includes and conditions.
+
+use std::sync::Arc;
+
+use nohash_hasher::{IntMap, IntSet};
+use typed_arena::Arena;
+
+use super::condition::{Meaning, Scope};
+use super::outline::{Branch, Item, Macro, Name, Outline, Span};
+use super::unit::Unit;
+use crate::source::find_include;
+use crate::{Request, Source, Sources};
+
+/// This runs with no time or memory limit around it, so larger inputs are left to a worker.
+const MAX_STEPS: usize = 1 << 20;
+const MAX_BYTES: usize = 32 << 20;
+const MAX_NESTING: usize = 256;
+
+const POSITION_MACROS: [Name; 2] = [Name::constant("__LINE__"), Name::constant("__FILE__")];
+
+/// A stretch of a file that the variant comes to.
+pub struct Piece<'a> {
+    /// An index into the files read; `None` for the request's defines.
+    pub file: Option<usize>,
+    pub outline: &'a Outline,
+    pub span: &'a Span,
+    pub role: Role<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Role<'a> {
+    Code,
+    /// A directive of a conditional that glslang decides.
+    Condition,
+    /// A directive in which macros are not expanded.
+    Setting,
+    Define(&'a Macro),
+    Undef(Name),
+}
+
+pub fn slice(request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
+    let root = sources.read(&request.source).ok()??;
+    let Some(&Item::Version { number, es, .. }) = root.outline()?.items.first() else { return None };
+    let (defines, arena) = (Outline::parse(&request.define_lines())?, Arena::new());
+    let mut walk = Walk {
+        request,
+        sources,
+        arena: &arena,
+        es,
+        allows_continuation: number >= if es { 300 } else { 420 },
+        files: Vec::new(),
+        pieces: Vec::new(),
+        macros: IntMap::default(),
+        redefined: Vec::new(),
+        undo: Vec::new(),
+        steps: 0,
+        bytes: 0,
+    };
+    walk.items(&defines.items, Place { file: None, outline: &defines, depth: 0, nesting: 0, undecided: false })?;
+    walk.file(request.source.clone(), root, Place { depth: 0, nesting: 0, undecided: false, file: None, outline: &defines })?;
+    let pieces = without_unused_macros(walk.pieces, walk.redefined)?;
+    Some(Unit::assemble(&pieces, walk.files))
+}
+
+struct Walk<'a, 'r> {
+    request: &'r Request,
+    sources: &'r mut dyn Sources,
+    arena: &'a Arena<Arc<Source>>,
+    es: bool,
+    allows_continuation: bool,
+    files: Vec<(String, Arc<Source>)>,
+    pieces: Vec<Piece<'a>>,
+    macros: IntMap<Name, Meaning<'a>>,
+    /// Macros defined over an earlier definition, which may be an error even if they are never used.
+    redefined: Vec<Name>,
+    /// The earlier meaning of each macro changed inside an undecided branch.
+    undo: Vec<(Name, Meaning<'a>)>,
+    steps: usize,
+    bytes: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    file: Option<usize>,
+    outline: &'a Outline,
+    /// The includes that led here.
+    depth: usize,
+    /// The includes and conditionals that led here.
+    nesting: usize,
+    /// Inside a branch that glslang may or may not take.
+    undecided: bool,
+}
+
+impl<'a> Walk<'a, '_> {
+    fn file(&mut self, path: String, source: Arc<Source>, from: Place<'a>) -> Option<()> {
+        let outline = self.arena.alloc(source.clone()).outline()?;
+        (from.depth <= self.request.max_include_depth).then_some(())?;
+        (self.allows_continuation || !outline.continues_lines).then_some(())?;
+        self.files.push((path, source));
+        self.items(&outline.items, Place { file: Some(self.files.len() - 1), outline, ..from })
+    }
+
+    fn items(&mut self, items: &'a [Item], place: Place<'a>) -> Option<()> {
+        self.steps += items.len() + 1;
+        (self.steps < MAX_STEPS && self.bytes < MAX_BYTES && place.nesting < MAX_NESTING).then_some(())?;
+        let place = Place { nesting: place.nesting + 1, ..place };
+        for item in items {
+            match item {
+                Item::Code(span) => self.keep(span, Role::Code, place),
+                Item::Setting(span) => self.keep(span, Role::Setting, place),
+                Item::Version { span, .. } if place.depth == 0 => self.keep(span, Role::Setting, place),
+                Item::Error(span) if place.undecided => self.keep(span, Role::Setting, place),
+                Item::Define(definition) => {
+                    let earlier = self.set(definition.name, Meaning::Defined(&definition.value), place);
+                    if definition.is_reserved || !matches!(earlier, Meaning::Undefined) {
+                        self.redefined.push(definition.name);
+                    }
+                    self.keep(&definition.span, Role::Define(definition), place);
+                }
+                Item::Undef(span, name) => {
+                    self.set(*name, Meaning::Undefined, place);
+                    self.keep(span, Role::Undef(*name), place);
+                }
+                Item::Include { header, quoted } => {
+                    let includer = place.file.filter(|_| *quoted).map(|file| self.files[file].0.as_str());
+                    let (path, source) = find_include(self.request, self.sources, header, includer).ok()?;
+                    self.file(path, source, Place { depth: place.depth + 1, ..place })?;
+                }
+                Item::Conditional { branches, endif } => self.conditional(branches, endif, place)?,
+                Item::Version { .. } | Item::Error(_) | Item::Unsupported => return None,
+            }
+        }
+        Some(())
+    }
+
+    fn conditional(&mut self, branches: &'a [Branch], endif: &'a Span, place: Place<'a>) -> Option<()> {
+        self.steps += branches.len();
+        for branch in branches {
+            match self.decide(branch) {
+                Some(false) => {}
+                Some(true) => return self.items(&branch.items, place),
+                None => return self.undecided(branches, endif, place),
+            }
+        }
+        Some(())
+    }
+
+    /// Keeps the conditional for glslang, with every branch that it might take.
+    fn undecided(&mut self, branches: &'a [Branch], endif: &'a Span, place: Place<'a>) -> Option<()> {
+        let mut changed = Vec::new();
+        for branch in branches {
+            self.keep(&branch.directive, Role::Condition, place);
+            let (decision, mark) = (self.decide(branch), self.undo.len());
+            if decision != Some(false) {
+                self.items(&branch.items, Place { undecided: true, ..place })?;
+            }
+            for (name, earlier) in self.undo.drain(mark..).rev() {
+                self.macros.insert(name, earlier);
+                changed.push(name);
+            }
+            if decision == Some(true) {
+                break;
+            }
+        }
+        self.keep(endif, Role::Condition, place);
+        for name in changed {
+            self.set(name, Meaning::Unknown, place);
+        }
+        Some(())
+    }
+
+    fn decide(&self, branch: &Branch) -> Option<bool> {
+        let lookup = |name| self.macros.get(&name).copied().unwrap_or(Meaning::Undefined);
+        Scope { lookup: &lookup, undefined_is_zero: !self.es }.decide(&branch.condition)
+    }
+
+    fn set(&mut self, name: Name, meaning: Meaning<'a>, place: Place) -> Meaning<'a> {
+        let earlier = self.macros.insert(name, meaning).unwrap_or(Meaning::Undefined);
+        if place.undecided {
+            self.undo.push((name, earlier));
+        }
+        earlier
+    }
+
+    fn keep(&mut self, span: &'a Span, role: Role<'a>, place: Place<'a>) {
+        self.bytes += span.bytes.len();
+        self.pieces.push(Piece { file: place.file, outline: place.outline, span, role });
+    }
+}
+
+/// Drops the macros that no kept text can expand. `None` if positions or spacing could reach the code.
+fn without_unused_macros(mut pieces: Vec<Piece>, redefined: Vec<Name>) -> Option<Vec<Piece>> {
+    let mut definitions: IntMap<Name, Vec<&Macro>> = POSITION_MACROS.iter().map(|name| (*name, Vec::new())).collect();
+    for piece in &pieces {
+        if let Role::Define(definition) = piece.role {
+            definitions.entry(definition.name).or_default().push(definition);
+        }
+    }
+    let expanded = pieces.iter().filter(|piece| matches!(piece.role, Role::Code | Role::Condition));
+    let mut pending = redefined;
+    pending.extend(expanded.flat_map(|piece| &piece.span.names).filter(|name| definitions.contains_key(name)));
+
+    let (mut used, mut pastes) = (IntSet::default(), false);
+    while let Some(name) = pending.pop() {
+        for definition in definitions.get(&name).filter(|_| used.insert(name)).into_iter().flatten() {
+            (!definition.stringifies).then_some(())?;
+            pending.extend(&definition.span.names);
+            if definition.pastes && !std::mem::replace(&mut pastes, true) {
+                // Pasting can spell any macro's name.
+                pending.extend(definitions.keys().filter(|name| !POSITION_MACROS.contains(name)));
+            }
+        }
+    }
+    POSITION_MACROS.iter().all(|name| !used.contains(name)).then_some(())?;
+    pieces.retain(|piece| match piece.role {
+        Role::Define(&Macro { name, .. }) | Role::Undef(name) => used.contains(&name),
+        _ => true,
+    });
+    Some(pieces)
+}

@@ -1,0 +1,157 @@
+//! Names, sizes and members of types.
+
+use std::cell::RefCell;
+
+use shaderd_proto::{ArrayDimension, Block, Member, NamedBlock};
+use spirv::{Decoration, FPEncoding, Op};
+
+use super::declarations::{Declarations, Target};
+use super::usage::Usage;
+
+const POINTER_BYTES: u64 = 8;
+
+pub struct Types<'d> {
+    pub declarations: &'d Declarations<'d>,
+    /// The structs that pointers have led to. They may point to themselves, so they are listed apart.
+    referenced: RefCell<Vec<u32>>,
+}
+
+impl<'d> Types<'d> {
+    pub fn new(declarations: &'d Declarations<'d>) -> Self {
+        Self { declarations, referenced: RefCell::default() }
+    }
+
+    /// A type's array dimensions, outermost first, and the type of its elements.
+    pub fn peel_arrays(&self, mut id: u32) -> (Vec<ArrayDimension>, u32) {
+        let mut dimensions = Vec::new();
+        while let Some((Op::TypeArray | Op::TypeRuntimeArray, [element, length @ ..])) = self.declarations.type_of(id) {
+            dimensions.push(ArrayDimension {
+                length: length.first().and_then(|length| self.declarations.integer(*length)).unwrap_or(0) as u32,
+                stride: self.declarations.value(id, Decoration::ArrayStride).unwrap_or(0).into(),
+                constant: length.first().and_then(|length| self.declarations.spec_id(*length)),
+            });
+            id = *element;
+        }
+        (dimensions, id)
+    }
+
+    pub fn name(&self, id: u32) -> String {
+        let (dimensions, element) = self.peel_arrays(id);
+        let mut name = match self.declarations.type_of(element) {
+            Some((Op::TypeBool, _)) => "bool".to_owned(),
+            Some((Op::TypeInt, &[bits, signed])) => {
+                format!("{}int{}", if signed == 0 { "u" } else { "" }, if bits == 32 { String::new() } else { bits.to_string() })
+            }
+            Some((Op::TypeFloat, operands)) => float_name(operands),
+            Some((Op::TypeVector, &[scalar, count])) => {
+                let scalar = self.name(scalar);
+                let separator = if scalar.ends_with(|last: char| last.is_ascii_digit()) { "x" } else { "" };
+                format!("{scalar}{separator}{count}")
+            }
+            Some((Op::TypeMatrix, _)) if let Some((scalar, columns, rows)) = self.matrix(element) => {
+                format!("{}{columns}x{rows}", self.name(scalar))
+            }
+            Some((Op::TypePointer, _)) => "pointer".to_owned(),
+            _ => self.declarations.name(element),
+        };
+        for dimension in dimensions {
+            name += &if dimension.length == 0 { "[]".to_owned() } else { format!("[{}]", dimension.length) };
+        }
+        name
+    }
+
+    /// A matrix's scalar type, columns and rows.
+    pub fn matrix(&self, id: u32) -> Option<(u32, u32, u32)> {
+        let (Op::TypeMatrix, &[column, columns]) = self.declarations.type_of(id)? else { return None };
+        let (_, &[scalar, rows]) = self.declarations.type_of(column)? else { return None };
+        Some((scalar, columns, rows))
+    }
+
+    pub fn block(&self, id: u32) -> Option<Block> {
+        let members = self.declarations.members(id).map(|(target, type_id)| self.member(target, type_id));
+        let members: Vec<Member> = members.collect::<Option<_>>()?;
+        let size = members.iter().map(|member| member.offset + member.size).max().unwrap_or(0);
+        Some(Block { r#type: self.declarations.name(id), size, members })
+    }
+
+    /// Call this after every block has been read.
+    pub fn buffer_references(&self, usage: &Usage) -> Option<Vec<NamedBlock>> {
+        let mut blocks = Vec::new();
+        while let Some(id) = { self.referenced.borrow().get(blocks.len()).copied() } {
+            let Block { r#type: name, size, members } = self.block(id)?;
+            blocks.push(NamedBlock { name, size, members, used: usage.has_struct(id) });
+        }
+        Some(blocks)
+    }
+
+    /// The size and alignment of a type that has no offsets of its own, under scalar alignment.
+    pub fn scalar_layout(&self, id: u32) -> Option<(u64, u64)> {
+        let (dimensions, element) = self.peel_arrays(id);
+        let (size, alignment) = match self.declarations.type_of(element)? {
+            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => (u64::from(bits.div_ceil(8)), u64::from(bits.div_ceil(8))),
+            (Op::TypeBool, _) => (4, 4),
+            (Op::TypePointer, _) => (POINTER_BYTES, POINTER_BYTES),
+            (Op::TypeVector | Op::TypeMatrix, &[part, count]) => {
+                self.scalar_layout(part).map(|(size, alignment)| (size * u64::from(count), alignment))?
+            }
+            (Op::TypeStruct, members) => members.iter().try_fold((0u64, 1), |(end, widest), member| {
+                let (size, alignment) = self.scalar_layout(*member)?;
+                Some((end.next_multiple_of(alignment) + size, alignment.max(widest)))
+            })?,
+            _ => return None,
+        };
+        let elements: u64 = dimensions.iter().map(|dimension| u64::from(dimension.length)).product();
+        Some((if dimensions.is_empty() { size } else { elements * size.next_multiple_of(alignment) }, alignment))
+    }
+
+    fn member(&self, target: Target, type_id: u32) -> Option<Member> {
+        let (array, element) = self.peel_arrays(type_id);
+        let mut member = Member {
+            name: self.declarations.name(target),
+            offset: self.declarations.value(target, Decoration::Offset)?.into(),
+            r#type: self.name(type_id),
+            ..Member::default()
+        };
+        member.size = match self.declarations.type_of(element)? {
+            (Op::TypeStruct, _) => {
+                let block = self.block(element)?;
+                member.members = block.members;
+                block.size
+            }
+            (Op::TypeMatrix, _) => {
+                let (_, columns, rows) = self.matrix(element)?;
+                let stride = u64::from(self.declarations.value(target, Decoration::MatrixStride)?);
+                let row_major = self.declarations.has(target, Decoration::RowMajor);
+                (member.matrix_stride, member.row_major) = (Some(stride), Some(row_major));
+                stride * u64::from(if row_major { rows } else { columns })
+            }
+            (Op::TypePointer, &[_, pointee]) => {
+                member.reference = Some(self.name(pointee));
+                let mut referenced = self.referenced.borrow_mut();
+                if !referenced.contains(&pointee) {
+                    referenced.push(pointee);
+                }
+                POINTER_BYTES
+            }
+            _ => self.scalar_layout(element)?.0,
+        };
+        if let (Some(outermost), Some(innermost)) = (array.first(), array.last()) {
+            member.size = u64::from(outermost.length) * outermost.stride;
+            member.array_stride = Some(innermost.stride);
+        }
+        Some(Member { array, ..member })
+    }
+}
+
+fn float_name(operands: &[u32]) -> String {
+    let name = match (operands, operands.get(1).copied().and_then(FPEncoding::from_u32)) {
+        ([16], _) => "half",
+        ([32], _) => "float",
+        ([64], _) => "double",
+        (_, Some(FPEncoding::BFloat16KHR)) => "bfloat16",
+        (_, Some(FPEncoding::Float8E4M3EXT)) => "float8_e4m3",
+        (_, Some(FPEncoding::Float8E5M2EXT)) => "float8_e5m2",
+        _ => return operands.iter().fold("float".to_owned(), |name, operand| format!("{name}_{operand}")),
+    };
+    name.to_owned()
+}

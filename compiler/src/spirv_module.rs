@@ -1,0 +1,50 @@
+//! Reads SPIR-V without a grammar, so that instructions newer than any linked library do no harm.
+
+use spirv::Op;
+
+const HEADER_WORDS: usize = 5;
+
+pub struct Module {
+    pub words: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Instruction<'a> {
+    /// `None` for an opcode that is newer than the `spirv` crate.
+    pub op: Option<Op>,
+    pub operands: &'a [u32],
+}
+
+impl Module {
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let (words, odd_bytes) = bytes.as_chunks();
+        let module = Self { words: words.iter().copied().map(u32::from_le_bytes).collect() };
+        let length = HEADER_WORDS + module.instructions().map(|instruction| instruction.operands.len() + 1).sum::<usize>();
+        if module.words.first() != Some(&spirv::MAGIC_NUMBER) || length != module.words.len() || !odd_bytes.is_empty() {
+            return Err("the compiler's output is not SPIR-V".to_owned());
+        }
+        Ok(module)
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
+        let mut rest = self.words.get(HEADER_WORDS..).unwrap_or_default();
+        std::iter::from_fn(move || {
+            let (first, operands) = rest.split_off(..(*rest.first()? >> 16) as usize)?.split_first()?;
+            Some(Instruction { op: Op::from_u32(first & 0xffff), operands })
+        })
+    }
+
+    /// All that comes before the functions.
+    pub fn declarations(&self) -> impl Iterator<Item = Instruction<'_>> {
+        self.instructions().take_while(|instruction| instruction.op != Some(Op::Function))
+    }
+
+    pub fn extensions(&self) -> impl Iterator<Item = String> {
+        self.declarations().filter(|instruction| instruction.op == Some(Op::Extension)).map(|found| string(found.operands))
+    }
+}
+
+pub fn string(words: &[u32]) -> String {
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|byte| *byte != 0).collect();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
