@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
 
-use crate::{Digest, in_folder};
+use crate::{Digest, creating_parent, in_folder};
 
 /// No write takes this long, so an older staged file was left by a killed process.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
@@ -39,7 +39,7 @@ impl Blobs {
         let mut file = in_folder(&self.staging, || tempfile::NamedTempFile::new_in(&self.staging))?;
         file.write_all(bytes)?;
         let (staged, path) = (file.into_temp_path(), self.path(digest));
-        in_folder(path.parent().unwrap_or(&self.folder), || fs_err::rename(&staged, &path))?;
+        creating_parent(&path, || fs_err::rename(&staged, &path))?;
         staged.keep()?;
         self.added.fetch_add(bytes.len() as u64, Ordering::Relaxed);
         Ok(digest)

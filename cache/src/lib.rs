@@ -50,7 +50,11 @@ impl Cache {
     }
 }
 
-/// Runs `create`, and again after making `folder` if that was missing.
+/// Runs `create`, and again after making the folder that `path` is in if that was missing.
+pub fn creating_parent<T>(path: &Path, create: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    in_folder(path.parent().unwrap_or(path), create)
+}
+
 fn in_folder<T>(folder: &Path, mut create: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     match create() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {

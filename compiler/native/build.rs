@@ -36,14 +36,22 @@ fn main() {
         fs::write(out.join(format!("{archive}.done")), "").expect("OUT_DIR is writable");
     }
     println!("cargo:rustc-link-lib=static={archive}");
-    println!("cargo:rustc-env=SHADERD_NATIVE_VERSIONS={} {}, {} {}", GLSLANG.0, GLSLANG.1, SPIRV_TOOLS.0, SPIRV_TOOLS.1);
+    println!(
+        "cargo:rustc-env=SHADERD_NATIVE_VERSIONS={} {}, {} {}",
+        GLSLANG.0, GLSLANG.1, SPIRV_TOOLS.0, SPIRV_TOOLS.1
+    );
 }
 
 /// Unlike `spirv-tools-sys`, this leaves out assertions and the consistency check after every pass,
 /// which more than double the optimiser's time.
 fn spirv_tools_build(root: &Path) -> cc::Build {
-    let includes =
-        ["spirv-tools", "spirv-tools/include", "generated", "spirv-headers/include", "spirv-headers/include/spirv/unified1"];
+    let includes = [
+        "spirv-tools",
+        "spirv-tools/include",
+        "generated",
+        "spirv-headers/include",
+        "spirv-headers/include/spirv/unified1",
+    ];
     let mut build = cc::Build::new();
     build
         .cpp(true)
@@ -70,7 +78,8 @@ fn cpp_files(folder: &Path) -> Vec<PathBuf> {
 /// The `-sys` crates don't export their headers' paths, so this asks cargo. It asks about a manifest that
 /// holds nothing else, because `cargo install` has not downloaded the rest of this workspace.
 fn source_folders<const N: usize>(out: &Path, packages: [(&str, &str); N]) -> [PathBuf; N] {
-    let mut manifest = "[workspace]\n[package]\nname = 'sources'\nedition = '2024'\n[lib]\npath = 'Cargo.toml'\n".to_owned();
+    let mut manifest =
+        "[workspace]\n[package]\nname = 'sources'\nedition = '2024'\n[lib]\npath = 'Cargo.toml'\n".to_owned();
     for (name, version) in packages {
         manifest += &format!("[dependencies.{name}]\nversion = '={version}'\n");
     }

@@ -19,7 +19,17 @@ pub struct Message {
     pub text: String,
 }
 
+pub(crate) const MISSING_INCLUDE: &str = "cannot find the include ";
+
 impl Message {
+    /// The `line` of a message about something missing after the source's last line.
+    pub const END_OF_FILE: u32 = u32::MAX;
+
+    /// The header, if this says that an include was not found.
+    pub fn missing_include(&self) -> Option<&str> {
+        Some(self.text.strip_prefix(MISSING_INCLUDE)?.trim_matches('`'))
+    }
+
     pub fn error(text: impl Into<String>) -> Self {
         Self { severity: Severity::Error, file: String::new(), line: 0, column: None, text: text.into() }
     }

@@ -100,7 +100,9 @@ impl TryFrom<String> for Version {
 
     fn try_from(text: String) -> Result<Self, String> {
         let minor = text.strip_prefix("1.").and_then(|minor| minor.parse().ok()).filter(|minor| *minor <= 6);
-        minor.map(|minor| Self { minor }).ok_or_else(|| format!("unknown version `{text}`, expected \"1.0\" to \"1.6\""))
+        minor
+            .map(|minor| Self { minor })
+            .ok_or_else(|| format!("unknown version `{text}`, expected \"1.0\" to \"1.6\""))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::Request;
+use crate::message::MISSING_INCLUDE;
 use crate::preprocess::Outline;
 
 /// A file's text. Files that differ only in BOM, UTF-16 or line ends are the same source.
@@ -65,7 +66,7 @@ pub(crate) fn find_include(
             return Ok((path, source));
         }
     }
-    Err(format!("cannot find the include `{header}`"))
+    Err(format!("{MISSING_INCLUDE}`{header}`"))
 }
 
 /// `..` is kept, because only the file system knows where it leads after a symbolic link.

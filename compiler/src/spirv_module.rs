@@ -19,7 +19,8 @@ impl Module {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let (words, odd_bytes) = bytes.as_chunks();
         let module = Self { words: words.iter().copied().map(u32::from_le_bytes).collect() };
-        let length = HEADER_WORDS + module.instructions().map(|instruction| instruction.operands.len() + 1).sum::<usize>();
+        let length =
+            HEADER_WORDS + module.instructions().map(|instruction| instruction.operands.len() + 1).sum::<usize>();
         if module.words.first() != Some(&spirv::MAGIC_NUMBER) || length != module.words.len() || !odd_bytes.is_empty() {
             return Err("the compiler's output is not SPIR-V".to_owned());
         }
@@ -40,7 +41,9 @@ impl Module {
     }
 
     pub fn extensions(&self) -> impl Iterator<Item = String> {
-        self.declarations().filter(|instruction| instruction.op == Some(Op::Extension)).map(|found| string(found.operands))
+        self.declarations()
+            .filter(|instruction| instruction.op == Some(Op::Extension))
+            .map(|found| string(found.operands))
     }
 }
 

@@ -9,8 +9,10 @@ use crate::{BackOptions, Intermediate, Message, Outcome};
 
 #[derive(Serialize, Deserialize)]
 pub struct Artifact {
+    #[serde(with = "serde_bytes")]
     pub code: Vec<u8>,
     /// A [`shaderd_proto::Layout`] as JSON.
+    #[serde(with = "serde_bytes")]
     pub layout: Vec<u8>,
 }
 

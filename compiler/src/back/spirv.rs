@@ -7,7 +7,11 @@ use super::passes;
 use crate::spirv_module::Module;
 use crate::{BackOptions, Intermediate, Message, reflect};
 
-pub fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<Message>) -> Result<(Vec<u8>, Layout), String> {
+pub fn emit(
+    intermediate: &Intermediate,
+    options: &BackOptions,
+    warnings: &mut Vec<Message>,
+) -> Result<(Vec<u8>, Layout), String> {
     let original = Module::parse(&intermediate.spirv)?;
     let vulkan = options.vulkan.minor;
     let unknown_extension = original.extensions().find(|name| !spirv_tools::knows_extension(name));

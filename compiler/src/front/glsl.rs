@@ -25,11 +25,13 @@ pub fn compile_files(options: &FrontOptions, request: &Request, sources: &mut dy
                 request.max_include_depth
             ));
         }
-        let (path, source) = find_include(request, sources, include.header, include.quoted.then_some(include.includer))?;
+        let (path, source) =
+            find_include(request, sources, include.header, include.quoted.then_some(include.includer))?;
         Ok((path, source.text().clone()))
     };
     // glslang refuses a directive on a last line that has no end.
-    let text = if source.text().ends_with('\n') { source.text().clone() } else { format!("{}\n", source.text()).into() };
+    let text =
+        if source.text().ends_with('\n') { source.text().clone() } else { format!("{}\n", source.text()).into() };
     compile(options, &request.source, &request.define_lines(), &text, &mut resolve)
 }
 
@@ -37,7 +39,13 @@ pub fn compile_unit(options: &FrontOptions, unit: &UnitText) -> Outcome<Intermed
     compile(options, "unit", &unit.defines, &unit.code, &mut |_| Err("a unit has no includes".to_owned()))
 }
 
-fn compile(options: &FrontOptions, name: &str, defines: &str, source: &str, resolve: &mut Resolver) -> Outcome<Intermediate> {
+fn compile(
+    options: &FrontOptions,
+    name: &str,
+    defines: &str,
+    source: &str,
+    resolve: &mut Resolver,
+) -> Outcome<Intermediate> {
     let job = Job {
         source,
         name,

@@ -51,12 +51,13 @@ fn parse(line: &str, severity: Severity) -> Message {
     });
     let (file, number, column, text) = located.unwrap_or(("", 0, 0, line));
     let text = text.strip_prefix("'' : ").unwrap_or(text).trim();
-    let text = text.strip_prefix("'#include' : ").and_then(|text| text.split(" for header name: ").next()).unwrap_or(text);
+    let text =
+        text.strip_prefix("'#include' : ").and_then(|text| text.split(" for header name: ").next()).unwrap_or(text);
     let mut message = Message { severity, ..Message::error(text) };
     // glslang numbers its strings: the defines are below 0, and what it appends to the source is above.
     match file.parse::<i64>() {
         Ok(..0) => message.text += " (in a define of the manifest or command line)",
-        Ok(_) => message.line = u32::MAX,
+        Ok(_) => message.line = Message::END_OF_FILE,
         Err(_) => {
             message.file = file.to_owned();
             message.line = number.try_into().unwrap_or(0);

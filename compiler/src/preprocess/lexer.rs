@@ -78,8 +78,8 @@ pub fn lex(text: &str) -> Option<Lexed<'_>> {
 
 fn token(rest: &str, before: &[Token], starts_line: bool) -> (Kind, usize) {
     let bytes = rest.as_bytes();
-    let is_header =
-        !starts_line && matches!(before, [.., hash, word] if hash.starts_line && hash.text == "#" && word.text == "include");
+    let is_header = !starts_line
+        && matches!(before, [.., hash, word] if hash.starts_line && hash.text == "#" && word.text == "include");
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
     let run = |goes_on: &dyn Fn(usize) -> bool| (1..bytes.len()).find(|&at| !goes_on(at)).unwrap_or(bytes.len());
     match bytes {
@@ -91,9 +91,10 @@ fn token(rest: &str, before: &[Token], starts_line: bool) -> (Kind, usize) {
         }
         [first, ..] if is_word(*first) => (Kind::Name, run(&|at| is_word(bytes[at]))),
         [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';' | b'.' | b'?' | b'~', ..] => (Kind::Operator, 1),
-        [first, ..] if b"<>=!&|^+-*/%:#".contains(first) => {
-            (Kind::Operator, OPERATORS.iter().find(|operator| rest.starts_with(**operator)).map_or(1, |found| found.len()))
-        }
+        [first, ..] if b"<>=!&|^+-*/%:#".contains(first) => (
+            Kind::Operator,
+            OPERATORS.iter().find(|operator| rest.starts_with(**operator)).map_or(1, |found| found.len()),
+        ),
         _ => (Kind::Stray, rest.ceil_char_boundary(1)),
     }
 }

@@ -27,6 +27,7 @@ pub fn preprocess(options: &FrontOptions, request: &Request, sources: &mut dyn S
 
 /// The stage that `#pragma shader_stage(...)` names, as glslc reads it.
 pub fn declared_stage(source: &Source) -> Option<Stage> {
+    source.text().contains("shader_stage").then_some(())?;
     let lines = source.outline()?.text.lines();
     lines.filter_map(|line| line.strip_prefix("#pragma shader_stage ( ")?.strip_suffix(" )")).find_map(Stage::from_name)
 }

@@ -51,11 +51,21 @@ pub enum Item {
     Code(Span),
     /// `#extension` or `#pragma`.
     Setting(Span),
-    Version { span: Span, number: u32, es: bool },
+    Version {
+        span: Span,
+        number: u32,
+        es: bool,
+    },
     Define(Macro),
     Undef(Span, Name),
-    Include { header: String, quoted: bool },
-    Conditional { branches: Vec<Branch>, endif: Span },
+    Include {
+        header: String,
+        quoted: bool,
+    },
+    Conditional {
+        branches: Vec<Branch>,
+        endif: Span,
+    },
     Error(Span),
     /// Something that glslang must see as it was written, should a variant come to it.
     Unsupported,
@@ -87,7 +97,13 @@ impl Outline {
         parser.rest.is_empty().then_some(())?;
         let mut hasher = blake3::Hasher::new_derive_key("shaderd outline");
         let digest = hasher.update(&[lexed.continues_lines.into()]).update(parser.text.as_bytes()).finalize().into();
-        Some(Self { text: parser.text, positions: parser.positions, items, continues_lines: lexed.continues_lines, digest })
+        Some(Self {
+            text: parser.text,
+            positions: parser.positions,
+            items,
+            continues_lines: lexed.continues_lines,
+            digest,
+        })
     }
 }
 
@@ -253,5 +269,6 @@ fn define(span: Span, name: &Token, rest: &[Token]) -> Option<Macro> {
 fn are_parameters(list: &[Token]) -> bool {
     let mut seen = std::collections::HashSet::new();
     let mut parameters = list.split(|token| token.text == ",");
-    list.is_empty() || parameters.all(|tokens| matches!(tokens, [name] if name.kind == Kind::Name && seen.insert(name.text)))
+    list.is_empty()
+        || parameters.all(|tokens| matches!(tokens, [name] if name.kind == Kind::Name && seen.insert(name.text)))
 }

@@ -39,7 +39,11 @@ fn conditions_follow_precedence_and_expand_macros_as_text() {
         ("defined SUM && OTHER", false),
         ("10 - 3 - 2 != 5 || ~0 > 0", false),
     ] {
-        check(&format!("#if {condition}\nyes\n#else\nno\n#endif"), &[("SUM", "1 + 2")], if taken { "yes" } else { "no" });
+        check(
+            &format!("#if {condition}\nyes\n#else\nno\n#endif"),
+            &[("SUM", "1 + 2")],
+            if taken { "yes" } else { "no" },
+        );
     }
 }
 

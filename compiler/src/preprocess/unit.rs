@@ -31,7 +31,8 @@ struct Origin {
 
 impl Unit {
     pub(super) fn assemble(pieces: &[Piece], files: Vec<(String, Arc<Source>)>) -> Self {
-        let mut unit = Self { text: UnitText::default(), files, origins: Vec::with_capacity(pieces.len()), line_count: 0 };
+        let mut unit =
+            Self { text: UnitText::default(), files, origins: Vec::with_capacity(pieces.len()), line_count: 0 };
         unit.text.code.reserve(pieces.iter().map(|piece| piece.span.bytes.len()).sum());
         for piece in pieces {
             let text = &piece.outline.text[piece.span.bytes.clone()];

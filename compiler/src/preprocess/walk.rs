@@ -57,7 +57,11 @@ pub fn slice(request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
         bytes: 0,
     };
     walk.items(&defines.items, Place { file: None, outline: &defines, depth: 0, nesting: 0, undecided: false })?;
-    walk.file(request.source.clone(), root, Place { depth: 0, nesting: 0, undecided: false, file: None, outline: &defines })?;
+    walk.file(
+        request.source.clone(),
+        root,
+        Place { depth: 0, nesting: 0, undecided: false, file: None, outline: &defines },
+    )?;
     let pieces = without_unused_macros(walk.pieces, walk.redefined)?;
     Some(Unit::assemble(&pieces, walk.files))
 }

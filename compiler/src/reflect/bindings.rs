@@ -24,7 +24,8 @@ pub fn binding(types: &Types, variable: &Variable, used: bool) -> Option<Option<
         (Op::TypeStruct, _) => {
             binding.block = Some(types.block(element)?);
             // Before SPIR-V 1.3, a storage buffer was a uniform with this decoration.
-            let is_storage = variable.class == StorageClass::StorageBuffer || declarations.has(element, Decoration::BufferBlock);
+            let is_storage =
+                variable.class == StorageClass::StorageBuffer || declarations.has(element, Decoration::BufferBlock);
             if is_storage { "storage_buffer" } else { "uniform_buffer" }
         }
         (Op::TypeImage, _) => image(types, variable, element, false, &mut binding)?,

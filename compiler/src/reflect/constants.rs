@@ -21,11 +21,19 @@ pub fn specialization_constants(declarations: &Declarations, usage: &Usage) -> V
             "uint64" => (bits as u64).to_string(),
             _ => bits.to_string(),
         };
-        Some(SpecializationConstant { name: declarations.name(*result), id, r#type, default, used: usage.has_constant(id) })
+        Some(SpecializationConstant {
+            name: declarations.name(*result),
+            id,
+            r#type,
+            default,
+            used: usage.has_constant(id),
+        })
     };
     let mut constants: Vec<_> = declarations.constants.iter().filter_map(describe).collect();
     // `local_size_x_id` declares a nameless constant, whose id a named one may share.
-    constants.sort_by_key(|constant| (constant.id, constant.name.is_empty(), constant.name.clone(), constant.default.clone()));
+    constants.sort_by_key(|constant| {
+        (constant.id, constant.name.is_empty(), constant.name.clone(), constant.default.clone())
+    });
     constants.dedup_by(|later, earlier| later.id == earlier.id && later.name.is_empty());
     constants
 }
@@ -38,7 +46,8 @@ pub fn workgroup_size(declarations: &Declarations) -> (Vec<u32>, Vec<WorkgroupSi
     let Some(ids) = built_in.or(mode(ExecutionMode::LocalSizeId)) else {
         return (mode(ExecutionMode::LocalSize).unwrap_or_default().to_vec(), Vec::new());
     };
-    let constant = |(dimension, id): (u32, &u32)| Some(WorkgroupSizeConstant { dimension, id: declarations.spec_id(*id)? });
+    let constant =
+        |(dimension, id): (u32, &u32)| Some(WorkgroupSizeConstant { dimension, id: declarations.spec_id(*id)? });
     let size = ids.iter().map(|id| declarations.integer(*id).unwrap_or(1) as u32).collect();
     (size, (0..).zip(ids).filter_map(constant).collect())
 }

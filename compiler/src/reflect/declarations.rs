@@ -59,11 +59,15 @@ impl<'a> Declarations<'a> {
                 }
                 (Op::ExecutionMode | Op::ExecutionModeId, [_, mode @ ..]) => this.modes.push(mode),
                 (Op::Variable, &[pointer, id, class, ..]) => {
-                    if let (Some((_, &[_, type_id])), Some(class)) = (this.type_of(pointer), StorageClass::from_u32(class)) {
+                    if let (Some((_, &[_, type_id])), Some(class)) =
+                        (this.type_of(pointer), StorageClass::from_u32(class))
+                    {
                         this.variables.push(Variable { id, class, type_id });
                     }
                 }
-                (_, [id, rest @ ..]) if op.is_type() || op == Op::TypeTensorARM => drop(this.types.insert(*id, (op, rest))),
+                (_, [id, rest @ ..]) if op.is_type() || op == Op::TypeTensorARM => {
+                    drop(this.types.insert(*id, (op, rest)))
+                }
                 (_, [type_id, id, operands @ ..]) if op.is_constant() => {
                     this.constants.insert(*id, Constant { op, type_id: *type_id, operands });
                 }

@@ -63,8 +63,8 @@ pub fn ray_data(types: &Types, variable: &Variable) -> Option<RayData> {
 fn is_per_vertex(types: &Types, variable: &Variable, stage: Stage) -> bool {
     let declarations = types.declarations;
     let mut members = declarations.members(types.peel_arrays(variable.type_id).1);
-    let is_patch =
-        declarations.has(variable.id, Decoration::Patch) || members.any(|(member, _)| declarations.has(member, Decoration::Patch));
+    let is_patch = declarations.has(variable.id, Decoration::Patch)
+        || members.any(|(member, _)| declarations.has(member, Decoration::Patch));
     match (stage, variable.class) {
         (Stage::TessControl, _) | (Stage::TessEvaluation | Stage::Geometry, StorageClass::Input) => !is_patch,
         (Stage::Mesh, StorageClass::Output) => true,

@@ -21,7 +21,8 @@ use crate::Stage;
 use crate::spirv_module::{Module, string};
 
 pub fn layout(original: &Module, emitted: &Module) -> Result<Layout, String> {
-    read(original, emitted).ok_or_else(|| "cannot read a layout from the SPIR-V: it has a type that shaderd does not know".into())
+    read(original, emitted)
+        .ok_or_else(|| "cannot read a layout from the SPIR-V: it has a type that shaderd does not know".into())
 }
 
 fn read(original: &Module, emitted: &Module) -> Option<Layout> {
@@ -29,7 +30,8 @@ fn read(original: &Module, emitted: &Module) -> Option<Layout> {
     let operands_of = |op| emitted.declarations().filter(move |found| found.op == Some(op)).map(|found| found.operands);
     let [model, _, name @ ..] = operands_of(Op::EntryPoint).next()? else { return None };
     let stage = stage(*model)?;
-    let capability = |operands: &[u32]| operands.first().map(|id| capability_name(*id).unwrap_or_else(|| id.to_string()));
+    let capability =
+        |operands: &[u32]| operands.first().map(|id| capability_name(*id).unwrap_or_else(|| id.to_string()));
     let mut layout = Layout {
         version: LAYOUT_VERSION,
         stage: stage.name().to_owned(),
@@ -49,7 +51,9 @@ fn read(original: &Module, emitted: &Module) -> Option<Layout> {
                 layout.bindings.extend(bindings::binding(&types, variable, used)?);
             }
             StorageClass::PushConstant => layout.push_constants.push(bindings::named_block(&types, variable, used)?),
-            StorageClass::ShaderRecordBufferKHR => layout.shader_records.push(bindings::named_block(&types, variable, used)?),
+            StorageClass::ShaderRecordBufferKHR => {
+                layout.shader_records.push(bindings::named_block(&types, variable, used)?)
+            }
             StorageClass::Input => layout.inputs.extend(interface::varyings(&types, variable, stage, used)?),
             StorageClass::Output => layout.outputs.extend(interface::varyings(&types, variable, stage, used)?),
             _ => layout.ray_data.extend(interface::ray_data(&types, variable)),

@@ -40,7 +40,11 @@ impl<'d> Types<'d> {
         let mut name = match self.declarations.type_of(element) {
             Some((Op::TypeBool, _)) => "bool".to_owned(),
             Some((Op::TypeInt, &[bits, signed])) => {
-                format!("{}int{}", if signed == 0 { "u" } else { "" }, if bits == 32 { String::new() } else { bits.to_string() })
+                format!(
+                    "{}int{}",
+                    if signed == 0 { "u" } else { "" },
+                    if bits == 32 { String::new() } else { bits.to_string() }
+                )
             }
             Some((Op::TypeFloat, operands)) => float_name(operands),
             Some((Op::TypeVector, &[scalar, count])) => {

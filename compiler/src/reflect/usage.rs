@@ -25,7 +25,9 @@ impl Usage {
             }
         }
         for instruction in module.instructions().skip_while(|instruction| instruction.op != Some(Op::Function)) {
-            usage.pointers.extend(instruction.op.and_then(|op| pointer_operands(op, instruction.operands)).unwrap_or_default());
+            usage
+                .pointers
+                .extend(instruction.op.and_then(|op| pointer_operands(op, instruction.operands)).unwrap_or_default());
         }
         usage
     }

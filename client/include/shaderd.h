@@ -1,0 +1,85 @@
+/* shaderd's client for C and C++. Link libshaderd_client.
+ *
+ * All text is UTF-8 and ends in NUL. A client may be used from several threads at once.
+ * The structs that the library returns may gain fields at their end, so never copy or allocate one.
+ */
+#ifndef SHADERD_H
+#define SHADERD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct shaderd_client shaderd_client;
+
+/* Names a variant. Only `shader` is needed; zero the rest for the defaults. */
+typedef struct shaderd_variant {
+    const char* shader;
+    const char* const* permutation; /* "AXIS=VALUE" strings */
+    size_t permutation_count;
+    const char* target;
+    const char* entry;
+} shaderd_variant;
+
+typedef struct shaderd_shader {
+    const void* code;        /* aligned for uint32_t */
+    size_t code_size;        /* in bytes */
+    const char* stage;       /* "vertex", "fragment", "compute" ... */
+    const char* entry_point; /* its name in `code` */
+    const char* layout_json; /* as in the layout files of a build */
+    const char* digest;      /* BLAKE3 of `code`, in hex */
+    uint32_t id;             /* in an update: the id that shaderd_subscribe gave */
+    bool layout_changed;     /* in an update: the pipeline layout must be made again */
+} shaderd_shader;
+
+/* What changed. Apply all of it before the next draw: the stages of a program come in one update. */
+typedef struct shaderd_update {
+    uint64_t generation; /* higher than that of every earlier update */
+    const shaderd_shader* const* shaders;
+    size_t shader_count;
+    const uint32_t* failed; /* ids that fail now; go on drawing with their last good code */
+    size_t failed_count;
+    const char* diagnostics; /* all that hold now, one on each line; "" if none */
+} shaderd_update;
+
+/* Opens the project whose manifest is `path`, or is in or above that folder. Starts the daemon if need be:
+ * the program that SHADERD_BIN names, or else `shaderd` from PATH. Returns NULL on failure. */
+shaderd_client* shaderd_open(const char* path);
+
+/* Connects to a daemon that listens on `address` ("HOST:PORT"). `project` is the name of the project's
+ * folder there, or NULL if only one is open. `token` may be NULL. Returns NULL on failure. */
+shaderd_client* shaderd_open_remote(const char* address, const char* project, const char* token);
+
+/* Shaders and updates stay valid until they are freed. Takes NULL. */
+void shaderd_close(shaderd_client* client);
+
+/* One variant as its sources are now. Blocks while it is compiled. Returns NULL on failure. */
+const shaderd_shader* shaderd_get(shaderd_client* client, const shaderd_variant* variant);
+
+/* Follows `count` variants, and writes their ids to `ids` unless that is NULL. Ids count from 0.
+ * It does not block: their code comes by shaderd_poll. Returns false on failure. */
+bool shaderd_subscribe(shaderd_client* client, const shaderd_variant* variants, size_t count, uint32_t* ids);
+
+void shaderd_unsubscribe(shaderd_client* client, uint32_t id);
+
+/* All that has changed since the last call, or NULL if nothing has. It never blocks. */
+const shaderd_update* shaderd_poll(shaderd_client* client);
+
+/* For what shaderd_get returned; not for the shaders of an update. Takes NULL. */
+void shaderd_free_shader(const shaderd_shader* shader);
+
+/* Also frees its shaders. Takes NULL. */
+void shaderd_free_update(const shaderd_update* update);
+
+/* Why this thread's last call failed. Valid until another call of this thread fails. */
+const char* shaderd_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

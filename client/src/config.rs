@@ -1,0 +1,71 @@
+//! Which project a client wants, and where its daemon is.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use shaderd_proto::Project;
+
+use crate::daemon::{self, Connection, Launcher};
+use crate::{Error, Result};
+
+/// The file that marks a project's root.
+pub const MANIFEST_NAME: &str = "shaderd.toml";
+
+/// A project and the way to its daemon.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The manifest and its overrides. Set the same overrides as the build does, to get the same code.
+    pub project: Project,
+    route: Route,
+}
+
+#[derive(Clone, Debug)]
+enum Route {
+    Local(Launcher),
+    Remote { address: String, token: Option<String> },
+}
+
+impl Config {
+    /// A project on this machine. `path` is its manifest, or a folder at or under its root.
+    ///
+    /// The daemon is that of `SHADERD_CACHE_DIR`, or of the user's cache folder. If none is running, the
+    /// program that `SHADERD_BIN` names is started, or else `shaderd` from `PATH`.
+    pub fn project(path: impl AsRef<Path>) -> Result<Self> {
+        let project = Project { manifest: find_manifest(path.as_ref())?, ..Project::default() };
+        let program = std::env::var_os("SHADERD_BIN").map_or_else(|| "shaderd".into(), PathBuf::from);
+        Ok(Self { project, route: Route::Local(Launcher::new(daemon::default_cache_dir()?, program)) })
+    }
+
+    /// A project of a daemon that listens on `address` (`HOST:PORT`). `project` is the name of the project's
+    /// folder there; it may be empty if only one is open.
+    pub fn remote(address: &str, project: &str, token: Option<&str>) -> Self {
+        let route = Route::Remote { address: address.to_owned(), token: token.map(str::to_owned) };
+        Self { project: Project { manifest: project.to_owned(), ..Project::default() }, route }
+    }
+
+    /// Uses the daemon of another cache folder, and starts it with `program` if need be.
+    pub fn with_daemon(self, cache_dir: impl Into<PathBuf>, program: impl Into<PathBuf>) -> Self {
+        Self { route: Route::Local(Launcher::new(cache_dir.into(), program.into())), ..self }
+    }
+
+    pub(crate) async fn connect(&self) -> Result<Connection> {
+        match &self.route {
+            Route::Local(launcher) => launcher.connect_or_start().await,
+            Route::Remote { address, token } => daemon::over_tcp(address, token.as_deref()).await,
+        }
+    }
+}
+
+/// The absolute path of the manifest that `path` is, or of the nearest one in or above that folder.
+pub fn find_manifest(path: &Path) -> Result<String> {
+    let manifest = if fs_err::metadata(path)?.is_dir() {
+        let folder = fs_err::canonicalize(path)?;
+        let found = folder.ancestors().map(|folder| folder.join(MANIFEST_NAME)).find(|manifest| manifest.exists());
+        found.ok_or(Error::NoManifest(folder))?
+    } else {
+        std::path::absolute(path)?
+    };
+    let not_text =
+        |path: std::ffi::OsString| io::Error::other(format!("the path `{}` is not UTF-8", path.display())).into();
+    manifest.into_os_string().into_string().map_err(not_text)
+}

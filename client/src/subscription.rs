@@ -1,0 +1,160 @@
+//! Following variants across edits, lost connections and daemon restarts.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use shaderd_proto::{self as proto, Diagnostic, SubscribeRequest, VariantName};
+use tonic::Streaming;
+
+use crate::daemon::Connection;
+use crate::{Client, Error, Result, Shader};
+
+const FIRST_RETRY: Duration = Duration::from_millis(20);
+pub(crate) const SLOWEST_RETRY: Duration = Duration::from_secs(2);
+
+/// Names a followed variant. Ids count from 0, in the order that variants were added.
+pub type SubscriptionId = u32;
+
+/// What changed. Apply all of it before the next draw: the stages of a program come in one update.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Update {
+    /// Higher than that of every earlier update.
+    pub generation: u64,
+    /// Variants with new code or a new layout, by id. A variant's first code comes this way too.
+    pub changes: Vec<Change>,
+    /// The variants that fail now. Go on drawing with their last good code.
+    pub failed: Vec<SubscriptionId>,
+    /// All errors and warnings that hold now. They replace those of earlier updates.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// New code for one variant.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    /// Which variant.
+    pub id: SubscriptionId,
+    /// The variant as it is now.
+    pub shader: Shader,
+    /// Whether the pipeline layout must be made again. True for a variant's first code.
+    pub layout_changed: bool,
+}
+
+/// A set of followed variants; see [`Client::subscribe`].
+pub struct Subscription {
+    client: Client,
+    /// Each variant with the digests that the caller has been given, which a new call need not send again.
+    followed: BTreeMap<SubscriptionId, proto::Subscription>,
+    next_id: SubscriptionId,
+    generation: u64,
+    call: Option<Call>,
+}
+
+struct Call {
+    connection: Connection,
+    messages: Streaming<proto::Update>,
+    /// The messages of one generation so far.
+    received: Option<proto::Update>,
+}
+
+impl Subscription {
+    pub(crate) fn new(client: Client) -> Self {
+        Self { client, followed: BTreeMap::new(), next_id: 0, generation: 0, call: None }
+    }
+
+    /// Follows one more variant. Its code comes with a later update.
+    pub fn add(&mut self, name: VariantName) -> SubscriptionId {
+        self.followed.insert(self.next_id, proto::Subscription { variant: Some(name), ..Default::default() });
+        (self.next_id, self.call) = (self.next_id + 1, None);
+        self.next_id - 1
+    }
+
+    /// Stops following a variant.
+    pub fn remove(&mut self, id: SubscriptionId) {
+        if self.followed.remove(&id).is_some() {
+            self.call = None;
+        }
+    }
+
+    /// Waits for the next update. While the daemon can't be reached, it keeps trying.
+    ///
+    /// It fails if the daemon refuses the subscription or can't be started; it may then be called again.
+    /// It is cancel-safe: dropping the future loses no update.
+    pub async fn next(&mut self) -> Result<Update> {
+        let mut delay = FIRST_RETRY;
+        loop {
+            let error = match self.receive().await {
+                Ok(update) => return Ok(update),
+                Err(error) => error,
+            };
+            self.call = None;
+            if !matches!(error, Error::Connection(_)) {
+                return Err(error);
+            }
+            self.client.disconnect().await;
+            tokio::time::sleep(delay).await;
+            delay = SLOWEST_RETRY.min(delay * 2);
+        }
+    }
+
+    /// An update that reports `error` for every variant.
+    pub(crate) fn failure(&mut self, error: Error) -> Update {
+        self.generation += 1;
+        let failed = self.followed.keys().copied().collect();
+        Update { generation: self.generation, changes: Vec::new(), failed, diagnostics: vec![error.into()] }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.followed.is_empty()
+    }
+
+    async fn receive(&mut self) -> Result<Update> {
+        let call = match &mut self.call {
+            Some(call) => call,
+            none => {
+                let (project, generation) = (Some(self.client.config.project.clone()), self.generation);
+                let request =
+                    SubscribeRequest { project, subscriptions: self.followed.values().cloned().collect(), generation };
+                let mut connection = self.client.connection().await?;
+                let messages = connection.subscribe(request).await?.into_inner();
+                none.insert(Call { connection, messages, received: None })
+            }
+        };
+        let received = loop {
+            if let Some(whole) = call.received.as_ref().filter(|update| !update.more) {
+                break whole;
+            }
+            let mut message =
+                call.messages.message().await?.ok_or_else(|| Error::Connection("it ended the call".to_owned()))?;
+            message.changes.splice(..0, call.received.take().into_iter().flat_map(|earlier| earlier.changes));
+            call.received = Some(message);
+        };
+
+        let ids: Vec<SubscriptionId> = self.followed.keys().copied().collect();
+        let id = |position: &u32| ids.get(*position as usize).copied();
+        let mut changes = Vec::new();
+        for change in &received.changes {
+            let (Some(id), Some(variant)) = (id(&change.subscription), change.variant.clone()) else { continue };
+            let layout_digest = variant.layout_digest.clone();
+            let shader = Shader::complete(variant, Vec::new(), &mut call.connection).await?;
+            changes.push((Change { id, shader, layout_changed: change.layout_changed }, layout_digest));
+        }
+
+        // Nothing waits from here on, so the update is either returned or still to come.
+        let (failed, diagnostics) = (received.failed.iter().filter_map(id).collect(), received.diagnostics.clone());
+        (self.generation, call.received) = (received.generation, None);
+        let note_as_given = |(change, layout_digest): (Change, String)| {
+            if let Some(followed) = self.followed.get_mut(&change.id) {
+                (followed.digest, followed.layout_digest) = (change.shader.digest.clone(), layout_digest);
+            }
+            change
+        };
+        Ok(Update {
+            generation: self.generation,
+            changes: changes.into_iter().map(note_as_given).collect(),
+            failed,
+            diagnostics,
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! `daemon` and `cache`.
+
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use shaderd_client::daemon::{Connection, default_cache_dir};
+use shaderd_proto::{DaemonStatus, ManageCacheRequest};
+
+use super::args::{Cache, Format, Globals, Run};
+use super::backend::{in_process, launcher};
+use super::render::{self, count};
+use super::{Result, print, print_json};
+use crate::error::Error;
+use crate::service::{self, DaemonOptions, Remote};
+
+const DEFAULT_IDLE_SECONDS: u64 = 1800;
+
+pub async fn run_daemon(run: &Run) -> Result<()> {
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(false).with_target(false).init();
+    let idle_seconds = run.idle_timeout.unwrap_or(if run.listen.is_some() { 0 } else { DEFAULT_IDLE_SECONDS });
+    let remote = match run.listen {
+        Some(address) => Some(Remote { address, token: run.token()? }),
+        None => None,
+    };
+    let options = DaemonOptions { idle_timeout: (idle_seconds > 0).then(|| Duration::from_secs(idle_seconds)), remote };
+    Ok(service::run_daemon(&default_cache_dir()?, options).await?)
+}
+
+pub async fn status(format: Format) -> Result<()> {
+    let Some((_, status)) = launcher()?.connect().await? else {
+        return Err(Error::environment("the daemon is not running").hint("`shaderd build` starts it").into());
+    };
+    if format.json {
+        return print_json(&status);
+    }
+    let DaemonStatus { version, pid, uptime_seconds, cache_dir, socket, workers, active_calls, .. } = &status;
+    let mut text = format!("shaderd {version} is running\npid      {pid}\nuptime   {uptime_seconds} s\n");
+    text += &format!("cache    {cache_dir}\nsocket   {socket}\nworkers  {}\ncalls    {active_calls}\n", workers.len());
+    text.extend(status.listen.iter().map(|address| format!("listen   {address}\n")));
+    text.extend(status.projects.iter().map(|manifest| format!("project  {manifest}\n")));
+    print(text)
+}
+
+pub async fn stop() -> Result<()> {
+    render::note(if launcher()?.stop().await? { "the daemon has stopped" } else { "the daemon is not running" });
+    Ok(())
+}
+
+/// Goes through the daemon if one is running, since that holds the index; but starts none.
+pub async fn cache(globals: &Globals, action: &Cache) -> Result<()> {
+    let (Cache::Stats(format) | Cache::Gc(format) | Cache::Verify(format)) = action;
+    let (collect, verify) = (matches!(action, Cache::Gc(_)), matches!(action, Cache::Verify(_)));
+    let request = ManageCacheRequest { collect, verify, cache_size: globals.cache_size() };
+    let manage = async |mut connection: Connection| Ok(connection.manage_cache(request).await?.into_inner());
+    let report = match launcher()?.connect().await?.filter(|_| !globals.no_daemon) {
+        Some((connection, _)) => manage(connection).await?,
+        None => in_process(manage).await?,
+    };
+    if format.json {
+        return print_json(&report);
+    }
+    let (size, limit) = (ByteSize(report.bytes), ByteSize(report.max_bytes));
+    let mut text = format!(
+        "folder   {}\nsize     {size} of {limit}\nblobs    {}\nrecords  {}\n",
+        report.directory, report.blobs, report.records
+    );
+    text.extend(collect.then(|| format!("evicted  {}\n", count(report.evicted, "blob"))));
+    text.extend(verify.then(|| format!("damaged  {}, now removed\n", count(report.corrupt, "blob"))));
+    print(text)
+}

@@ -1,0 +1,240 @@
+//! The commands and their flags. Settings are read from the environment here and nowhere else.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use clap::{Args, Parser, Subcommand};
+use shaderd_proto::{Project, VariantName};
+
+use super::Result;
+
+/// An incremental shader build daemon.
+///
+/// Exit codes: 0 success; 1 a shader failed; 2 bad usage, manifest or environment.
+#[derive(Parser)]
+#[command(name = "shaderd", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub globals: Globals,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Project options")]
+pub struct Globals {
+    /// Use the project in or above DIR [default: the current folder]
+    #[arg(short = 'C', global = true, value_name = "DIR", conflicts_with = "manifest")]
+    pub directory: Option<PathBuf>,
+    /// Use this manifest
+    #[arg(long, global = true, value_name = "FILE")]
+    pub manifest: Option<PathBuf>,
+    /// Write outputs to DIR instead of the manifest's `out`
+    #[arg(long, global = true, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Search DIR for includes, before the manifest's folders
+    #[arg(short = 'I', long = "include", global = true, value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// Define a macro for every shader
+    #[arg(long = "define", global = true, value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Turn source-level debug info on or off for every shader
+    #[arg(long, global = true, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    debug: Option<bool>,
+    /// Optimise every shader this way
+    #[arg(long, global = true, value_name = "LEVEL", value_parser = ["performance", "size", "none"])]
+    optimize: Option<String>,
+    /// Do the work in this process, and leave nothing running
+    #[arg(long, global = true)]
+    pub no_daemon: bool,
+    /// The size that the cache is held to, such as 500MiB [default: 10GiB]
+    #[arg(long, global = true, value_name = "SIZE", env = "SHADERD_CACHE_SIZE")]
+    cache_size: Option<ByteSize>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a manifest for the shaders in this folder
+    Init,
+    /// Bring the output folder up to date
+    Build(Build),
+    /// Build, then keep the output folder current and report each change
+    Watch {
+        #[command(flatten)]
+        build: Build,
+        /// Look for changes by polling, for a file system that gives no events
+        #[arg(long)]
+        poll: bool,
+    },
+    /// Print one variant's code, compiled if need be
+    Get {
+        #[command(flatten)]
+        variant: Variant,
+        /// Write it to FILE
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Print one variant's bindings, inputs and outputs
+    Layout(Query),
+    /// Print what a variant's key is made of, and why it was last compiled
+    Explain(Query),
+    /// List the variants that engines and `get` have asked for, for `build --usage`
+    Usage {
+        /// Add them to the list in FILE instead of printing them
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+        /// Then start the record afresh
+        #[arg(long)]
+        clear: bool,
+    },
+    /// Run, inspect or stop the daemon
+    #[command(subcommand)]
+    Daemon(Daemon),
+    /// Measure, shrink or verify the cache
+    #[command(subcommand)]
+    Cache(Cache),
+    #[command(name = crate::worker::COMMAND, hide = true)]
+    Worker,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// Only these shaders
+    #[arg(value_name = "SHADER")]
+    pub shaders: Vec<String>,
+    /// Only this target; may be given more than once
+    #[arg(long = "target", value_name = "TARGET")]
+    pub targets: Vec<String>,
+    /// Only the variants in this list, which `shaderd usage` writes
+    #[arg(long, value_name = "FILE")]
+    pub usage: Option<PathBuf>,
+    /// Run at most N compiles at once [default: one per core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    pub jobs: Option<u32>,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Variant {
+    /// The shader's name in the manifest
+    shader: String,
+    /// The target; needed if the shader has several
+    #[arg(long)]
+    target: Option<String>,
+    /// The entry point; needed if the shader has several
+    #[arg(long)]
+    entry: Option<String>,
+    /// The value of an axis [default: its first]
+    #[arg(short = 'D', value_name = "AXIS=VALUE", value_parser = axis_setting)]
+    permutation: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+pub struct Query {
+    #[command(flatten)]
+    pub variant: Variant,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Format {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Daemon {
+    /// Run the daemon in the foreground. Other commands start it by themselves
+    Run(Run),
+    /// Show what the daemon is doing
+    Status(Format),
+    /// Stop the daemon
+    Stop,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Exit after this long without a call; 0 for never [default: 1800, or never with --listen]
+    #[arg(long, value_name = "SECONDS", env = "SHADERD_IDLE_TIMEOUT")]
+    pub idle_timeout: Option<u64>,
+    /// Also serve engines over TCP, at an address such as 127.0.0.1:7878
+    #[arg(long, value_name = "ADDR")]
+    pub listen: Option<SocketAddr>,
+    /// A file with the token that TCP clients must send [default: the value of SHADERD_TOKEN]
+    #[arg(long, value_name = "FILE", requires = "listen")]
+    token_file: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Cache {
+    /// Show the cache's size
+    Stats(Format),
+    /// Evict the least recently used blobs until the cache fits --cache-size
+    Gc(Format),
+    /// Check every blob against its digest, and remove the damaged ones
+    Verify(Format),
+}
+
+impl Globals {
+    pub fn project(&self) -> Result<Project> {
+        let start = self.manifest.as_ref().or(self.directory.as_ref()).map_or(Path::new("."), PathBuf::as_path);
+        let manifest = shaderd_client::find_manifest(start)?;
+        let root = fs_err::canonicalize(Path::new(&manifest).with_file_name("."))?;
+        // Paths on the command line start at the current folder. Keys must not hold where that is.
+        let from_root = |path: &PathBuf| -> Result<String> {
+            let relative =
+                if path.is_relative() { pathdiff::diff_paths(std::env::current_dir()?, &root) } else { None };
+            let path = relative.unwrap_or_default().join(path).to_string_lossy().into_owned();
+            Ok(if path.is_empty() { ".".to_owned() } else { path })
+        };
+        Ok(Project {
+            out: self.out.as_ref().map(from_root).transpose()?,
+            include: self.include.iter().map(from_root).collect::<Result<_>>()?,
+            defines: self.defines.clone(),
+            debug: self.debug,
+            optimize: self.optimize.clone(),
+            cache_size: self.cache_size(),
+            poll: false,
+            manifest,
+        })
+    }
+
+    pub fn cache_size(&self) -> Option<u64> {
+        self.cache_size.map(|size| size.as_u64())
+    }
+}
+
+impl Variant {
+    pub fn name(&self) -> VariantName {
+        VariantName {
+            shader: self.shader.clone(),
+            entry: self.entry.clone().unwrap_or_default(),
+            target: self.target.clone().unwrap_or_default(),
+            permutation: self.permutation.iter().cloned().collect(),
+        }
+    }
+}
+
+impl Run {
+    /// Never a flag, since anyone can read a command line.
+    pub fn token(&self) -> Result<Option<String>> {
+        let token = match &self.token_file {
+            Some(path) => Some(super::read_text(path)?),
+            None => std::env::var("SHADERD_TOKEN").ok(),
+        };
+        match token.as_deref().map(str::trim) {
+            Some(token) if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
+                Err(crate::error::Error::invalid("the token must be one word of printable ASCII").into())
+            }
+            token => Ok(token.map(str::to_owned)),
+        }
+    }
+}
+
+fn axis_setting(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(axis, value)| (axis.to_owned(), value.to_owned())).ok_or("expected AXIS=VALUE")
+}

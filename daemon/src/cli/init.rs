@@ -1,0 +1,94 @@
+//! `init`: a first manifest, from the shaders that a folder already has.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::path::Path;
+
+use shaderd_client::MANIFEST_NAME;
+use shaderd_compiler::{Stage, declared_stage};
+
+use super::args::Globals;
+use super::{Result, render};
+use crate::error::Error;
+use crate::files::{Files, Glob, Patience, Snapshot};
+use crate::manifest::schema::{Limits, mib};
+
+/// What build tools and package managers fill with copies of other people's shaders.
+const GENERATED_FOLDERS: [&str; 3] = ["build", "target", "node_modules"];
+
+pub fn run(globals: &Globals) -> Result<()> {
+    let path =
+        globals.manifest.clone().unwrap_or_else(|| globals.directory.clone().unwrap_or_default().join(MANIFEST_NAME));
+    if path.exists() {
+        return Err(Error::invalid(format!("`{}` already exists", path.display()))
+            .hint("edit it, or remove it first")
+            .into());
+    }
+    let root = fs_err::canonicalize(path.with_file_name("."))?;
+    let snapshot = Snapshot::new(Files::new(root.clone()).into(), Patience::None);
+    snapshot.limit_sources(mib(Limits::default().source_mib));
+    let listing = snapshot.list(&Glob::new("**", &root.join("target")).expect("the pattern is valid"));
+    let is_own = |file: &&String| file.split_once('/').is_none_or(|(top, _)| !GENERATED_FOLDERS.contains(&top));
+    let files: Vec<&str> = listing.files.iter().filter(is_own).map(String::as_str).collect();
+
+    let has_pragma = |file: &str| snapshot.read(file).source().is_some_and(|source| declared_stage(source).is_some());
+    let is_shader =
+        |file: &&str| Stage::from_file_name(file).is_some() || (file.ends_with(".glsl") && has_pragma(file));
+    let shaders: Vec<&str> = files.iter().copied().filter(is_shader).collect();
+    let text = manifest(&globs(&shaders), &include_folders(&shaders, &files, &snapshot));
+    fs_err::File::create_new(&path)?.write_all(text.as_bytes())?;
+    let found = render::count(shaders.len() as u64, "shader");
+    render::note(format!("wrote `{}` for {found}; `shaderd build` compiles them", path.display()));
+    Ok(())
+}
+
+/// One glob for each top folder, with the extensions that are in use there.
+fn globs(shaders: &[&str]) -> Vec<String> {
+    let mut extensions: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for shader in shaders {
+        let folder = shader.split_once('/').map_or(String::new(), |(top, _)| format!("{}/**/", globset::escape(top)));
+        extensions.entry(folder).or_default().extend(shader.rsplit('.').next());
+    }
+    if extensions.is_empty() {
+        extensions.insert("shaders/**/".to_owned(), ["vert", "frag", "comp"].into());
+    }
+    let glob = |(folder, extensions): (String, BTreeSet<&str>)| match Vec::from_iter(extensions)[..] {
+        [only] => format!("{folder}*.{only}"),
+        ref several => format!("{folder}*.{{{}}}", several.join(",")),
+    };
+    extensions.into_iter().map(glob).collect()
+}
+
+/// The folders that hold headers which are not found beside their includer.
+fn include_folders<'a>(shaders: &[&'a str], files: &[&'a str], snapshot: &Snapshot) -> BTreeSet<&'a str> {
+    let (mut folders, mut seen) = (BTreeSet::new(), BTreeSet::new());
+    let mut pending: Vec<String> = shaders.iter().map(|shader| shader.to_string()).collect();
+    while let Some(file) = pending.pop() {
+        let content = snapshot.read(&file);
+        let Some(source) = content.source().filter(|_| seen.insert(file.clone())) else { continue };
+        for directive in source.text().lines().filter_map(|line| line.trim_start().strip_prefix("#include")) {
+            let Some(header) = directive.split(['"', '<', '>']).nth(1) else { continue };
+            let beside = crate::files::tidy(&Path::new(&file).with_file_name(header).to_string_lossy());
+            let folder_of = |found: &&'a str| {
+                found.strip_suffix(header).filter(|folder| folder.is_empty() || folder.ends_with('/'))
+            };
+            if !directive.contains('<') && snapshot.read(&beside).source().is_some() {
+                pending.push(beside);
+            } else if let Some(folder) = files.iter().find_map(folder_of) {
+                folders.insert(if folder.is_empty() { "." } else { folder.trim_end_matches('/') });
+                pending.push([folder, header].concat());
+            }
+        }
+    }
+    folders
+}
+
+fn manifest(globs: &[String], include: &BTreeSet<&str>) -> String {
+    let include = toml::Value::from(Vec::from_iter(include.iter().copied()));
+    let mut text = format!(
+        "[project]\ninclude = {include}\nout = \"build/shaders\"\n\n[targets.spirv]\nformat = \"spirv\"\nenv = \"vulkan1.2\"\n"
+    );
+    text.extend(globs.iter().map(|glob| format!("\n[[shader]]\nsource = {}\n", toml::Value::from(glob.as_str()))));
+    text + "\n# To give a shader variants, name it in a table of its own:\n#\n# [[shader]]\n# name = \"lit\"\n\
+            # source = \"shaders/lit.frag\"\n# axes = { SHADOWS = [0, 1], QUALITY = [\"LOW\", \"HIGH\"] }\n"
+}

@@ -1,0 +1,137 @@
+//! The command line: a client of the daemon. Data goes to stdout, and all else to stderr.
+
+mod admin;
+mod args;
+mod backend;
+mod build;
+mod init;
+mod inspect;
+mod layout_table;
+mod render;
+mod usage;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+use shaderd_proto::Diagnostic;
+
+use self::args::{Arguments, Command, Daemon, Globals};
+use crate::error::Error;
+
+const SHADER_FAILED: u8 = 1;
+const BAD_INPUT: u8 = 2;
+/// What a shell reports for a command that SIGINT ended.
+const INTERRUPTED: u8 = 130;
+
+type Result<T, E = Failure> = std::result::Result<T, E>;
+
+enum Failure {
+    /// Its diagnostics have been shown.
+    Shader,
+    Interrupted,
+    /// Whoever reads stdout has had enough, as `head` does.
+    OutputClosed,
+    Disconnected(String),
+    Fault(Box<Diagnostic>),
+}
+
+pub fn run() -> ExitCode {
+    let Arguments { command, globals } = Arguments::parse();
+    let result = match command {
+        Command::Worker => crate::worker::serve().map_err(Failure::from),
+        Command::Init => init::run(&globals),
+        command => in_runtime(command, &globals),
+    };
+    let Err(failure) = result else { return ExitCode::SUCCESS };
+    render::diagnostics(failure.diagnostic().as_slice());
+    ExitCode::from(match failure {
+        Failure::Shader => SHADER_FAILED,
+        Failure::Interrupted => INTERRUPTED,
+        Failure::OutputClosed => 0,
+        Failure::Disconnected(_) | Failure::Fault(_) => BAD_INPUT,
+    })
+}
+
+/// One thread is enough for the sockets, even in the daemon: all real work is done on other threads.
+fn in_runtime(command: Command, globals: &Globals) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(async {
+        match command {
+            Command::Build(build) => build::build(globals, &build).await,
+            Command::Watch { build, poll } => build::watch(globals, &build, poll).await,
+            Command::Get { variant, output } => inspect::get(globals, &variant, output.as_deref()).await,
+            Command::Layout(query) => inspect::layout(globals, &query).await,
+            Command::Explain(query) => inspect::explain(globals, &query).await,
+            Command::Usage { output, clear } => usage::run(globals, output.as_deref(), clear).await,
+            Command::Daemon(Daemon::Run(run)) => admin::run_daemon(&run).await,
+            Command::Daemon(Daemon::Status(format)) => admin::status(format).await,
+            Command::Daemon(Daemon::Stop) => admin::stop().await,
+            Command::Cache(action) => admin::cache(globals, &action).await,
+            Command::Init | Command::Worker => unreachable!("these need no runtime"),
+        }
+    });
+    runtime.shutdown_background();
+    result
+}
+
+fn print(data: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(data.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Failure::OutputClosed),
+        result => Ok(result?),
+    }
+}
+
+fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(serde_json::to_string(value).map_err(io::Error::from)? + "\n")
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let source = shaderd_compiler::Source::decode(&fs_err::read(path)?);
+    Ok(source
+        .map_err(|reason| Error::invalid(format!("cannot read `{}`: {reason}", path.display())))?
+        .text()
+        .to_string())
+}
+
+impl Failure {
+    fn diagnostic(&self) -> Option<Diagnostic> {
+        match self {
+            Self::Fault(diagnostic) => Some((**diagnostic).clone()),
+            Self::Disconnected(reason) => {
+                let error = Error::environment(format!("lost the daemon: {reason}"));
+                Some(*error.hint("run the command again; run/daemon.log in the cache folder may say more").diagnostic)
+            }
+            Self::Shader | Self::Interrupted | Self::OutputClosed => None,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Fault(error.diagnostic)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<shaderd_client::Error> for Failure {
+    fn from(error: shaderd_client::Error) -> Self {
+        match error {
+            shaderd_client::Error::Connection(reason) => Self::Disconnected(reason),
+            other => Self::Fault(Box::new(other.into())),
+        }
+    }
+}
+
+impl From<tonic::Status> for Failure {
+    fn from(status: tonic::Status) -> Self {
+        shaderd_client::Error::from(status).into()
+    }
+}

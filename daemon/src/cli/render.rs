@@ -1,0 +1,94 @@
+//! What people read on stderr: diagnostics and progress.
+
+use std::io::{IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use indicatif::{ProgressBar, ProgressStyle};
+use shaderd_proto::{Diagnostic, Progress};
+
+/// Keeps a log of a long build short.
+const PLAIN_INTERVAL: Duration = Duration::from_secs(1);
+
+/// A closed stderr is no reason to fail.
+pub fn note(text: impl std::fmt::Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+pub fn diagnostics(diagnostics: &[Diagnostic]) {
+    for diagnostic in diagnostics {
+        note(Renderer::styled().render(&[group(diagnostic)]) + "\n");
+    }
+}
+
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn group(diagnostic: &Diagnostic) -> Group<'_> {
+    let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+    let mut group = Group::with_title(level.primary_title(&diagnostic.message));
+    let (file, line) = (diagnostic.file.as_str(), diagnostic.line as usize);
+    group = match &diagnostic.source_line {
+        Some(text) => {
+            let marked = AnnotationKind::Primary.span(token_at(text, diagnostic.column));
+            group.element(Snippet::source(text).line_start(line).path(file).annotation(marked))
+        }
+        None if file.is_empty() => group,
+        None if line == 0 => group.element(Origin::path(file)),
+        None => group.element(Origin::path(file).line(line)),
+    };
+    if let Some(example) = &diagnostic.example {
+        group = group.element(Level::NOTE.message(match diagnostic.variants {
+            Some(count @ 2..) => format!("in {count} variants, such as {example}"),
+            _ => format!("in {example}"),
+        }));
+    }
+    group.elements(diagnostic.hint.iter().map(|hint| Level::HELP.with_name("hint").message(hint)))
+}
+
+/// The bytes of the word at `column`, or of the whole line if that is not known.
+fn token_at(line: &str, column: Option<u32>) -> std::ops::Range<usize> {
+    let Some((start, first)) = column.and_then(|column| line.char_indices().nth((column as usize).checked_sub(1)?))
+    else {
+        return line.len() - line.trim_start().len()..line.len();
+    };
+    let word = line[start..].find(|character: char| !character.is_alphanumeric() && character != '_');
+    start..start + word.unwrap_or(line.len() - start).max(first.len_utf8())
+}
+
+/// A bar on a terminal, and plain lines elsewhere. Dropping it clears the bar.
+pub struct ProgressView {
+    bar: Option<ProgressBar>,
+    last_line: Instant,
+}
+
+impl ProgressView {
+    pub fn new() -> Self {
+        Self { bar: None, last_line: Instant::now() }
+    }
+
+    pub fn show(&mut self, Progress { done, total, latest }: Progress) {
+        if std::io::stderr().is_terminal() {
+            let style =
+                ProgressStyle::with_template("[{bar:30}] {pos}/{len} {wide_msg}").expect("the template is valid");
+            let bar = self.bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style.progress_chars("=> ")));
+            bar.set_length(total);
+            bar.set_position(done);
+            bar.set_message(latest);
+        } else if self.last_line.elapsed() >= PLAIN_INTERVAL {
+            self.last_line = Instant::now();
+            note(format!("[{done}/{total}] {latest}"));
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.bar.take().inspect(|bar| bar.finish_and_clear());
+    }
+}
+
+impl Drop for ProgressView {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}

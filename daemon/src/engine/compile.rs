@@ -1,0 +1,115 @@
+//! Compiles variants that have one front-end key: one parse, then a back-end run for each that needs its own.
+
+use std::time::Instant;
+
+use shaderd_cache::Digest;
+use shaderd_compiler::Outcome;
+
+use super::built::Built;
+use super::lookup::{self, BackRecord, FrontRecord, Input};
+use super::pass::Pass;
+use crate::error::Result;
+use crate::plan::Variant;
+use crate::worker::{Fault, Rental, Supervision};
+
+pub struct Job<'p, 'a> {
+    pass: &'p Pass<'a>,
+    worker: Option<Rental<'a>>,
+    /// The digest of the SPIR-V that the worker holds.
+    parsed: Option<Digest>,
+    /// Why parsing failed. It would fail again for the job's other variants, perhaps after as long a time.
+    parse_fault: Option<String>,
+}
+
+/// What one variant took.
+#[derive(Default)]
+struct Work {
+    started: Option<Instant>,
+    ran_back_end: bool,
+}
+
+impl<'p, 'a> Job<'p, 'a> {
+    pub fn new(pass: &'p Pass<'a>) -> Self {
+        Self { pass, worker: None, parsed: None, parse_fault: None }
+    }
+
+    pub fn compile(&mut self, variant: &Variant) -> Result<Built> {
+        let (mut input, mut work) = (Input::new(variant, self.pass.snapshot), Work::default());
+        let (front, back) = match self.stages(&mut input, &mut work) {
+            Ok(records) => records,
+            Err(Fault::Request(error)) => return Err(error),
+            Err(Fault::Worker(reason)) => {
+                (self.worker, self.parsed) = (None, None);
+                (Outcome::failure(format!("{}: {reason}", variant.name())), None)
+            }
+        };
+        if let Some(started) = work.started {
+            self.pass.counts.note_compile(work.ran_back_end);
+            self.pass.call.record_compile(variant, &input, started.elapsed(), work.ran_back_end);
+        }
+        Ok(self.pass.assembler.assemble(&input, &front, back.as_ref()))
+    }
+
+    fn stages(&mut self, input: &mut Input, work: &mut Work) -> Result<(FrontRecord, Option<BackRecord>), Fault> {
+        if let Some(records) = self.pass.find(input) {
+            return Ok(records);
+        }
+        if let Some(reason) = &self.parse_fault {
+            return Err(Fault::Worker(reason.clone()));
+        }
+        // The worker comes before the flight, so that an urgent job never waits behind a batch job that is queueing.
+        self.worker()?;
+        let call = self.pass.call;
+        let _flight = call.engine.flights.enter(input.key, call.cancel)?;
+        let cached = input.find(&call.engine.cache);
+        if let Some(records) = cached.clone().and_then(|front| self.pass.with_back(input, front)) {
+            return Ok(records);
+        }
+
+        let by = Supervision {
+            limits: &input.family.limits,
+            cancel: call.cancel,
+            started: *work.started.insert(Instant::now()),
+        };
+        let front = match cached.filter(|front| front.output == self.parsed) {
+            Some(front) => front,
+            None => self.parse(input, &by)?,
+        };
+        let Some(spirv) = front.output else { return Ok((front, None)) };
+        let key = lookup::back_key(input.family, spirv);
+        let _flight = call.engine.flights.enter(key, call.cancel)?;
+        if let Some(back) = lookup::find_back(&call.engine.cache, key) {
+            return Ok((front, Some(back)));
+        }
+        work.ran_back_end = true;
+        let outcome = self.worker()?.emit(&input.family.back, &by)?;
+        Ok((front, Some(lookup::store_back(&call.engine.cache, key, outcome)?)))
+    }
+
+    fn parse(&mut self, input: &mut Input, by: &Supervision) -> Result<FrontRecord, Fault> {
+        let record = parse_on(self.worker()?, input, by);
+        if let Err(Fault::Worker(reason)) = &record {
+            self.parse_fault = Some(reason.clone());
+        }
+        let record = record?;
+        input.store(&self.pass.call.engine.cache, &record);
+        self.parsed = record.output;
+        Ok(record)
+    }
+
+    fn worker(&mut self) -> Result<&mut Rental<'a>> {
+        let Pass { call, pace, .. } = self.pass;
+        Ok(match &mut self.worker {
+            Some(worker) => worker,
+            none => none.insert(call.engine.pool.rent(pace.priority, pace.jobs, call.cancel)?),
+        })
+    }
+}
+
+pub fn parse_on(worker: &mut Rental, input: &mut Input, by: &Supervision) -> Result<FrontRecord, Fault> {
+    if let Some(unit) = &input.unit {
+        return worker.parse_unit(&input.family.front, &unit.text, by);
+    }
+    input.forget_reads();
+    worker.parse_files(&input.family.front, &input.request, &mut input.reads, by)
+}

@@ -1,0 +1,111 @@
+//! Finding a variant's results in the cache, and storing them there.
+
+use serde::{Deserialize, Serialize};
+use shaderd_cache::{Cache, Digest, Key};
+use shaderd_compiler::{Artifact, Outcome, Request, Unit};
+
+use super::keys::{self, Parts};
+use crate::error::{Error, Result};
+use crate::files::{Reads, Snapshot};
+use crate::plan::{Family, Variant};
+
+/// How many different lists of paths are kept for one direct key. The list changes with the includes, not their text.
+const MAX_PATH_LISTS: usize = 8;
+
+/// The front end's result: the digest of its SPIR-V, which is itself never stored.
+pub type FrontRecord = Outcome<Digest>;
+pub type BackRecord = Outcome<Product>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Product {
+    pub code: Digest,
+    pub layout: Digest,
+    pub size: u64,
+}
+
+/// A variant's source as the front end would get it.
+pub struct Input<'a> {
+    pub family: &'a Family,
+    pub request: Request,
+    /// Without one, the variant is compiled from its files, and found by key step 1.
+    pub unit: Option<Unit>,
+    pub reads: Reads<'a>,
+    pub key: Key,
+    snapshot: &'a Snapshot,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(variant: &'a Variant, snapshot: &'a Snapshot) -> Self {
+        let (family, request, mut reads) = (&*variant.family, variant.request(), Reads::new(snapshot));
+        let unit = shaderd_compiler::preprocess(&family.front, &request, &mut reads);
+        let key = parts(family, &request, unit.as_ref()).key();
+        Self { family, request, unit, reads, key, snapshot }
+    }
+
+    pub fn key_parts(&self) -> Parts<'_> {
+        parts(self.family, &self.request, self.unit.as_ref())
+    }
+
+    /// On a hit, `reads` holds the files that the record is true for.
+    pub fn find(&mut self, cache: &Cache) -> Option<FrontRecord> {
+        if self.unit.is_some() {
+            return cache.index.get(self.key);
+        }
+        for paths in cache.index.get::<Vec<Vec<String>>>(self.key)? {
+            let mut reads = Reads::new(self.snapshot);
+            for path in &paths {
+                reads.note(path);
+            }
+            if let Some(record) = cache.index.get(keys::direct_with_files(self.key, &reads)) {
+                self.reads = reads;
+                return Some(record);
+            }
+        }
+        None
+    }
+
+    pub fn forget_reads(&mut self) {
+        self.reads = Reads::new(self.snapshot);
+    }
+
+    pub fn store(&self, cache: &Cache, record: &FrontRecord) {
+        if self.unit.is_some() {
+            return cache.index.put(self.key, record);
+        }
+        cache.index.put(keys::direct_with_files(self.key, &self.reads), record);
+        let paths: Vec<String> = self.reads.files.keys().map(|path| path.to_string()).collect();
+        let mut lists: Vec<Vec<String>> = cache.index.get(self.key).unwrap_or_default();
+        if !lists.contains(&paths) {
+            lists.insert(0, paths);
+            lists.truncate(MAX_PATH_LISTS);
+            cache.index.put(self.key, &lists);
+        }
+    }
+}
+
+fn parts<'a>(family: &Family, request: &Request, unit: Option<&'a Unit>) -> Parts<'a> {
+    match unit {
+        Some(unit) => keys::preprocessed(&family.front, &unit.text),
+        None => keys::direct(&family.front, request),
+    }
+}
+
+pub fn back_key(family: &Family, spirv: Digest) -> Key {
+    keys::intermediate(&family.back, spirv).key()
+}
+
+/// A record whose blobs are gone is a miss.
+pub fn find_back(cache: &Cache, key: Key) -> Option<BackRecord> {
+    let has_blobs = |product: Product| cache.blobs.touch(product.code) && cache.blobs.touch(product.layout);
+    cache.index.get::<BackRecord>(key).filter(|record| record.output.is_none_or(has_blobs))
+}
+
+pub fn store_back(cache: &Cache, key: Key, outcome: Outcome<Artifact>) -> Result<BackRecord> {
+    let put = |bytes: &[u8]| cache.blobs.put(bytes).map_err(Error::cache);
+    let store = |Artifact { code, layout }| {
+        Ok::<_, Error>(Product { code: put(&code)?, layout: put(&layout)?, size: code.len() as u64 })
+    };
+    let record = Outcome { output: outcome.output.map(store).transpose()?, messages: outcome.messages };
+    cache.index.put(key, &record);
+    Ok(record)
+}

@@ -1,0 +1,58 @@
+//! What one compile read, including each path that it tried and found absent.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use shaderd_cache::Digest;
+use shaderd_compiler::{Source, Sources};
+
+use super::{Content, Snapshot};
+
+/// Hands out a snapshot's files, and notes which.
+pub struct Reads<'a> {
+    snapshot: &'a Snapshot,
+    pub files: IndexMap<Arc<str>, Content>,
+}
+
+impl<'a> Reads<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        Self { snapshot, files: IndexMap::new() }
+    }
+
+    pub fn note(&mut self, path: &str) -> &Content {
+        let (path, content) = self.snapshot.read_shared(path);
+        self.files.entry(path).or_insert(content)
+    }
+
+    /// `positions_matter` if a change to comments or spacing could change the result.
+    pub fn inputs(&self, positions_matter: bool) -> Inputs {
+        let files = self.files.iter().map(|(path, content)| (path.clone(), fingerprint(content, positions_matter)));
+        Inputs { files: files.collect(), positions_matter }
+    }
+}
+
+impl Sources for Reads<'_> {
+    fn read(&mut self, path: &str) -> Result<Option<Arc<Source>>, String> {
+        match self.note(path) {
+            Content::Unusable(reason) => Err(reason.to_string()),
+            content => Ok(content.source().cloned()),
+        }
+    }
+}
+
+/// The files that a result holds for.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Inputs {
+    files: Box<[(Arc<str>, Option<Digest>)]>,
+    positions_matter: bool,
+}
+
+impl Inputs {
+    pub fn hold_in(&self, snapshot: &Snapshot) -> bool {
+        self.files.iter().all(|(path, digest)| fingerprint(&snapshot.read(path), self.positions_matter) == *digest)
+    }
+}
+
+fn fingerprint(content: &Content, positions_matter: bool) -> Option<Digest> {
+    if positions_matter { content.digest() } else { content.token_digest() }
+}

@@ -1,0 +1,144 @@
+//! The only code that reads a project's files. Events and memory are never trusted: each request looks at the disk.
+
+mod glob;
+mod inputs;
+mod snapshot;
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+pub use glob::{Glob, Listing};
+pub use inputs::{Inputs, Reads};
+use shaderd_cache::Digest;
+use shaderd_compiler::Source;
+pub use snapshot::{Patience, Snapshot};
+
+use crate::lock;
+use crate::sys::{self, Stamp};
+
+#[derive(Clone)]
+pub enum Content {
+    Absent,
+    /// It exists but can't be a source, for this reason.
+    Unusable(Arc<str>),
+    Present(Arc<Source>),
+}
+
+impl Content {
+    pub fn source(&self) -> Option<&Arc<Source>> {
+        if let Self::Present(source) = self { Some(source) } else { None }
+    }
+
+    /// `None` if the file is absent.
+    pub fn digest(&self) -> Option<Digest> {
+        match self {
+            Self::Absent => None,
+            Self::Unusable(reason) => Some(Digest::of(&[b"\0", reason.as_bytes()].concat())),
+            Self::Present(source) => Some(Digest(source.digest())),
+        }
+    }
+
+    /// Like [`Content::digest`], but blind to comments and spacing.
+    pub fn token_digest(&self) -> Option<Digest> {
+        self.source().map(|source| Digest(source.token_digest())).or_else(|| self.digest())
+    }
+}
+
+/// The sources of one project as they were last read.
+pub struct Files {
+    pub root: PathBuf,
+    known: Mutex<HashMap<Arc<str>, Known>>,
+    listings: Mutex<HashMap<Glob, Arc<Listing>>>,
+}
+
+#[derive(Clone)]
+struct Known {
+    source: Arc<Source>,
+    /// Absent while the file is so new that another write could leave its stamp as it is.
+    stamp: Option<Stamp>,
+}
+
+impl Files {
+    pub fn new(root: PathBuf) -> Self {
+        Self { root, known: Mutex::default(), listings: Mutex::default() }
+    }
+
+    fn had_text(&self, path: &str) -> bool {
+        lock(&self.known).contains_key(path)
+    }
+
+    fn forget(&self, path: &str) {
+        lock(&self.known).remove(path);
+    }
+
+    fn look(&self, path: &Arc<str>, max_bytes: u64) -> Content {
+        match self.try_look(path, max_bytes) {
+            Ok(Some(source)) => Content::Present(source),
+            Ok(None) => Content::Absent,
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                Content::Absent
+            }
+            Err(error) => Content::Unusable(format!("cannot read `{}`: {error}", tidy(path)).into()),
+        }
+    }
+
+    fn try_look(&self, path: &Arc<str>, max_bytes: u64) -> io::Result<Option<Arc<Source>>> {
+        let (full_path, started) = (self.root.join(&**path), SystemTime::now());
+        let metadata = full_path.metadata()?;
+        if metadata.is_dir() {
+            return Ok(None);
+        }
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        if metadata.len() > max_bytes {
+            return Err(io::Error::other(format!("it is larger than {} MiB (`limits.source_mib`)", max_bytes >> 20)));
+        }
+        let (stamp, known) = (Stamp::of(&metadata), lock(&self.known).get(path).cloned());
+        if let Some(known) = known.as_ref().filter(|known| known.stamp == Some(stamp)) {
+            return Ok(Some(known.source.clone()));
+        }
+        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+        sys::open_without_blocking(&full_path)?.take(max_bytes).read_to_end(&mut bytes)?;
+        let read = Source::decode(&bytes).map_err(io::Error::other)?;
+        // Keeping the old one keeps its outline.
+        let source =
+            known.map(|known| known.source).filter(|old| old.digest() == read.digest()).unwrap_or_else(|| read.into());
+        let stamp = Some(stamp).filter(|stamp| stamp.was_old_at(started));
+        if !source.text().is_empty() {
+            lock(&self.known).insert(path.clone(), Known { source: source.clone(), stamp });
+        }
+        Ok(Some(source))
+    }
+
+    /// The file that `path` would name if letter case did not count.
+    pub fn find_ignoring_case(&self, path: &str) -> Option<String> {
+        let mut found = PathBuf::new();
+        for part in Path::new(path) {
+            if self.root.join(&found).join(part).exists() {
+                found.push(part);
+                continue;
+            }
+            let wanted = part.to_string_lossy().to_lowercase();
+            let names = self.root.join(&found).read_dir().ok()?.flatten().map(|entry| entry.file_name());
+            found.push(names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min()?);
+        }
+        self.root.join(&found).is_file().then(|| tidy(&found.to_string_lossy()))
+    }
+}
+
+/// A path as people should see it, with `a/../b` as `b`. After a symbolic link it may name another file.
+pub fn tidy(path: &str) -> String {
+    let mut tidy = PathBuf::new();
+    for part in Path::new(path).components().filter(|part| *part != Component::CurDir) {
+        if part == Component::ParentDir && tidy.file_name().is_some() {
+            tidy.pop();
+        } else {
+            tidy.push(part);
+        }
+    }
+    tidy.to_string_lossy().into_owned()
+}

@@ -1,0 +1,122 @@
+//! One request's view of the disk.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use super::{Content, Files, Glob, Listing};
+use crate::lock;
+
+/// The limit before the manifest has set one, and so the manifest's own.
+const MAX_MANIFEST_BYTES: u64 = 64 << 20;
+
+/// How long a save may leave a file missing or empty.
+const SAVE_GRACE: Duration = Duration::from_millis(300);
+const SAVE_POLL: Duration = Duration::from_millis(2);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Patience {
+    None,
+    /// An editor may be in the middle of a save: wait a moment for a file that has just vanished or been emptied.
+    WaitForSaves,
+}
+
+/// Looks at each file and glob once, and remembers all that it saw.
+pub struct Snapshot {
+    pub files: Arc<Files>,
+    patience: Patience,
+    /// One deadline for all files, so that removing thousands costs a single wait.
+    grace_ends: OnceLock<Instant>,
+    max_source_bytes: OnceLock<u64>,
+    seen: RwLock<HashMap<Arc<str>, Seen>>,
+    listings: Mutex<HashMap<Glob, Arc<Listing>>>,
+}
+
+#[derive(Clone)]
+struct Seen {
+    content: Content,
+    max_bytes: u64,
+}
+
+impl Snapshot {
+    pub fn new(files: Arc<Files>, patience: Patience) -> Self {
+        let (seen, listings) = Default::default();
+        Self { files, patience, grace_ends: OnceLock::new(), max_source_bytes: OnceLock::new(), seen, listings }
+    }
+
+    pub fn limit_sources(&self, max_bytes: u64) {
+        self.max_source_bytes.get_or_init(|| max_bytes);
+    }
+
+    pub fn read(&self, path: &str) -> Content {
+        self.read_shared(path).1
+    }
+
+    /// Also gives the path as a string that all its readers share.
+    pub(super) fn read_shared(&self, path: &str) -> (Arc<str>, Content) {
+        if let Some((path, seen)) = self.seen.read().unwrap_or_else(PoisonError::into_inner).get_key_value(path) {
+            return (path.clone(), seen.content.clone());
+        }
+        let (path, max_bytes) = (Arc::from(path), *self.max_source_bytes.get().unwrap_or(&MAX_MANIFEST_BYTES));
+        let content = self.look(&path, max_bytes);
+        let mut seen = self.seen.write().unwrap_or_else(PoisonError::into_inner);
+        (path.clone(), seen.entry(path).or_insert(Seen { content, max_bytes }).content.clone())
+    }
+
+    pub fn list(&self, glob: &Glob) -> Arc<Listing> {
+        lock(&self.listings).entry(glob.clone()).or_insert_with(|| self.walk(glob)).clone()
+    }
+
+    /// Whether all that was seen is still so.
+    pub fn is_current(&self) -> bool {
+        let now = Self::new(self.files.clone(), Patience::WaitForSaves);
+        let listings = lock(&self.listings).clone();
+        self.all_seen().iter().all(|(path, seen)| now.look(path, seen.max_bytes).digest() == seen.content.digest())
+            && listings.iter().all(|(glob, listing)| now.walk(glob).files == listing.files)
+    }
+
+    /// Every path that was looked at, present or not.
+    pub fn paths(&self) -> Vec<Arc<str>> {
+        self.all_seen().into_keys().collect()
+    }
+
+    /// The folders in which a new file could match a glob that was listed.
+    pub fn glob_folders(&self) -> Vec<String> {
+        let globs: Vec<_> = lock(&self.listings).keys().cloned().collect();
+        globs.iter().flat_map(|glob| glob.walk(&self.files.root).folders).collect()
+    }
+
+    fn all_seen(&self) -> HashMap<Arc<str>, Seen> {
+        self.seen.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn look(&self, path: &Arc<str>, max_bytes: u64) -> Content {
+        loop {
+            let content = self.files.look(path, max_bytes);
+            if content.source().is_some_and(|source| !source.text().is_empty()) {
+                return content;
+            }
+            let may_be_saving = self.patience == Patience::WaitForSaves && self.files.had_text(path);
+            if !may_be_saving || Instant::now() >= *self.grace_ends.get_or_init(|| Instant::now() + SAVE_GRACE) {
+                self.files.forget(path);
+                return content;
+            }
+            std::thread::sleep(SAVE_POLL);
+        }
+    }
+
+    fn walk(&self, glob: &Glob) -> Arc<Listing> {
+        let mut listing = glob.walk(&self.files.root);
+        let previous =
+            lock(&self.files.listings).get(glob).cloned().filter(|_| self.patience == Patience::WaitForSaves);
+        for path in previous.iter().flat_map(|previous| &previous.files) {
+            if !listing.files.contains(path) && self.look(&path.as_str().into(), MAX_MANIFEST_BYTES).source().is_some()
+            {
+                listing.files.insert(path.clone());
+            }
+        }
+        let listing = Arc::new(listing);
+        lock(&self.files.listings).insert(glob.clone(), listing.clone());
+        listing
+    }
+}

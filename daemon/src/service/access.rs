@@ -1,0 +1,74 @@
+//! What a caller may do, by how it is connected.
+
+use std::sync::Arc;
+
+use shaderd_cache::Digest;
+use shaderd_proto::Project;
+use tonic::{Request, Status};
+
+use crate::cancel::Cancel;
+use crate::engine::{Call, Engine, Session};
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Over the socket, which only the daemon's own user can reach.
+    Owner,
+    /// Over TCP: only variants of projects that the owner has opened, built as the owner last built them.
+    Guest,
+}
+
+impl Access {
+    pub fn owner_only(self) -> Result<(), Status> {
+        if self == Self::Owner { Ok(()) } else { Err(Status::permission_denied("this call is not served over TCP")) }
+    }
+
+    pub fn call<'a>(self, engine: &'a Engine, project: Option<&Project>, cancel: &'a Cancel) -> Result<Call<'a>> {
+        let unnamed = Project::default();
+        let project = project.unwrap_or(&unnamed);
+        let session = match self {
+            Self::Owner => engine.open_project(project)?,
+            Self::Guest => open_session(engine, project)?,
+        };
+        Ok(Call { engine, session, cancel })
+    }
+
+    pub fn may_read(self, engine: &Engine, digest: Digest) -> bool {
+        self == Self::Owner || engine.sessions().iter().any(|session| session.has_code(digest))
+    }
+}
+
+/// Never looks at the disk, so a guest can't even learn which paths exist.
+fn open_session(engine: &Engine, project: &Project) -> Result<Arc<Session>> {
+    if *project != (Project { manifest: project.manifest.clone(), ..Project::default() }) {
+        return Err(Error::invalid("a client over TCP can't change a project's settings"));
+    }
+    let name = |session: &Session| session.root().file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let is_named = |session: &Session| {
+        project.manifest.is_empty()
+            || name(session) == project.manifest
+            || session.manifest.as_os_str() == project.manifest.as_str()
+    };
+    let open = engine.sessions();
+    let named: Vec<_> = open.iter().filter(|session| is_named(session)).collect();
+    match named.last() {
+        Some(&latest) if named.iter().all(|other| other.manifest == latest.manifest) => Ok(latest.clone()),
+        Some(_) => Err(Error::invalid("more than one project is open")
+            .hint("name one by its folder's name or its manifest's path")),
+        None => {
+            Err(Error::new(crate::error::Kind::NotFound, format!("the project `{}` is not open", project.manifest))
+                .hint("run `shaderd build` or `shaderd watch` in it on the daemon's machine"))
+        }
+    }
+}
+
+/// Wants `authorization: Bearer TOKEN`, if there is a token.
+pub fn check_token(token: Option<&str>, request: Request<()>) -> Result<Request<()>, Status> {
+    let Some(token) = token else { return Ok(request) };
+    let given = request.metadata().get("authorization").and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
+    // BLAKE3 hashes compare in constant time.
+    if given.is_some_and(|given| blake3::hash(given) == blake3::hash(token.as_bytes())) {
+        return Ok(request);
+    }
+    Err(Status::unauthenticated("the token is missing or wrong"))
+}

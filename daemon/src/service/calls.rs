@@ -1,0 +1,144 @@
+//! Runs blocking work for a call, and cancels it when the caller goes away.
+
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_stream::{Stream, StreamExt};
+use tonic::{Code, Response, Status};
+
+use crate::cancel::Cancel;
+use crate::engine::Engine;
+use crate::error::{Error, Kind, Result};
+use crate::lock;
+
+pub type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
+
+pub struct Calls {
+    pub engine: Engine,
+    /// Cancels every call.
+    pub stop: Cancel,
+    /// How many calls are running, and when one last ended.
+    activity: Mutex<(u32, Instant)>,
+}
+
+/// The sending end of a streamed reply. It holds one message, so a client that doesn't read costs no more.
+pub struct Outbox<T>(mpsc::Sender<Result<T, Status>>);
+
+impl<T> Outbox<T> {
+    /// Waits until the client has taken the previous message, or has gone.
+    pub fn send(&self, message: T) {
+        let _ = self.0.blocking_send(Ok(message));
+    }
+
+    /// Drops the message if the client is behind.
+    pub fn offer(&self, message: T) {
+        let _ = self.0.try_send(Ok(message));
+    }
+}
+
+impl Calls {
+    pub fn new(engine: Engine) -> Self {
+        Self { engine, stop: Cancel::default(), activity: Mutex::new((0, Instant::now())) }
+    }
+
+    pub fn active(&self) -> u32 {
+        lock(&self.activity).0
+    }
+
+    pub fn idle_for(&self) -> Duration {
+        let (active, last_ended) = *lock(&self.activity);
+        if active == 0 { last_ended.elapsed() } else { Duration::ZERO }
+    }
+
+    pub async fn unary<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Engine, &Cancel) -> Result<T> + Send + 'static,
+    ) -> Result<Response<T>, Status> {
+        let (reply, answer) = tokio::sync::oneshot::channel();
+        let _guard = self.start(
+            |engine, cancel| drop(reply.send(work(engine, cancel))),
+            |task| {
+                tokio::task::spawn_blocking(task);
+                Ok(())
+            },
+        )?;
+        Ok(Response::new(answer.await.map_err(|_| crashed())?.map_err(status)?))
+    }
+
+    /// Streams get threads of their own, since they can last for days and must not use up tokio's.
+    pub fn stream<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Engine, &Cancel, &Outbox<T>) -> Result<()> + Send + 'static,
+    ) -> Result<Response<Replies<T>>, Status> {
+        let (sender, receiver) = mpsc::channel(1);
+        let task = move |engine: &Engine, cancel: &Cancel| {
+            let outbox = Outbox(sender);
+            let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(engine, cancel, &outbox)));
+            if let Err(status) = result.map_err(|_| crashed()).and_then(|result| result.map_err(status)) {
+                let _ = outbox.0.blocking_send(Err(status));
+            }
+        };
+        let guard = self.start(task, |task| std::thread::Builder::new().spawn(task).map(drop))?;
+        let replies = ReceiverStream::new(receiver).map(move |reply| {
+            let _held_until_the_stream_is_dropped = &guard;
+            reply
+        });
+        Ok(Response::new(Box::pin(replies)))
+    }
+
+    fn start(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Engine, &Cancel) + Send + 'static,
+        spawn: impl FnOnce(Box<dyn FnOnce() + Send>) -> std::io::Result<()>,
+    ) -> Result<CancelOnDrop, Status> {
+        self.stop.check().map_err(status)?;
+        let (cancel, running) = (self.stop.child(), Running::new(self.clone()));
+        let guard = CancelOnDrop(cancel.clone());
+        spawn(Box::new(move || {
+            work(&running.0.engine, &cancel);
+            running.0.engine.cache.index.flush();
+        }))
+        .map_err(|error| status(Error::from(error).context("cannot start a thread")))?;
+        Ok(guard)
+    }
+}
+
+struct CancelOnDrop(Cancel);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+struct Running(Arc<Calls>);
+
+impl Running {
+    fn new(calls: Arc<Calls>) -> Self {
+        lock(&calls.activity).0 += 1;
+        Self(calls)
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let mut activity = lock(&self.0.activity);
+        *activity = (activity.0 - 1, Instant::now());
+    }
+}
+
+fn status(error: Error) -> Status {
+    error.diagnostic.into_status(match error.kind {
+        Kind::Invalid => Code::InvalidArgument,
+        Kind::NotFound => Code::NotFound,
+        Kind::Environment => Code::FailedPrecondition,
+        Kind::Cancelled => Code::Unavailable,
+    })
+}
+
+fn crashed() -> Status {
+    Status::internal("shaderd met a bug of its own; run/daemon.log in the cache folder has the details")
+}

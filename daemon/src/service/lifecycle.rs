@@ -1,0 +1,175 @@
+//! Starting and ending a daemon, and the stand-in that `--no-daemon` runs inside the command's own process.
+
+use std::io;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use shaderd_client::daemon::{self, Paths};
+use shaderd_proto::DaemonStatus;
+use shaderd_proto::shaderd_server::ShaderdServer;
+use tonic::service::interceptor::InterceptedService;
+use tonic::transport::Server;
+use tonic::transport::server::{Router, TcpIncoming};
+
+use super::access::{Access, check_token};
+use super::calls::Calls;
+use super::rpc::Service;
+use crate::engine::Engine;
+use crate::error::{Error, Result};
+use crate::sys::{self, Stamp};
+
+/// Clients take the lock for an instant, to see whether a daemon has it.
+const LOCK_PATIENCE: Duration = Duration::from_millis(20);
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(1);
+/// How long cancelled calls get to write index.json. One that is stuck on a stalled client is not waited for.
+const WIND_DOWN: Duration = Duration::from_secs(2);
+/// Finds a phone that has left the network, so that its subscription ends.
+const KEEPALIVE: Duration = Duration::from_secs(20);
+/// A usage list can name every variant of a project.
+const MAX_OWNER_REQUEST_BYTES: usize = 1 << 30;
+
+pub struct DaemonOptions {
+    /// `None`: never exit.
+    pub idle_timeout: Option<Duration>,
+    pub remote: Option<Remote>,
+}
+
+pub struct Remote {
+    pub address: SocketAddr,
+    pub token: Option<String>,
+}
+
+/// Serves until it is stopped, has been idle, or has lost its socket.
+pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> {
+    if let Some(Remote { address, token: None }) =
+        options.remote.as_ref().filter(|remote| !remote.address.ip().is_loopback())
+    {
+        return Err(Error::invalid(format!(
+            "listening on {address} needs a token, since it is not a loopback address"
+        ))
+        .hint("set SHADERD_TOKEN, or pass `--token-file`"));
+    }
+    let paths = Paths::new(cache_dir);
+    paths.create_folder().map_err(Error::cache)?;
+    let lock = fs_err::File::create(&paths.lock).map_err(Error::cache)?.into_file();
+    let deadline = Instant::now() + LOCK_PATIENCE;
+    while lock.try_lock().is_err() {
+        if Instant::now() > deadline {
+            return Err(Error::environment(format!("a daemon is already running for `{}`", cache_dir.display()))
+                .hint("`shaderd daemon stop` ends it"));
+        }
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
+    let mut service = service(cache_dir)?;
+    service.identity.socket = paths.socket.display().to_string();
+    if let Some(Remote { address, token }) = options.remote {
+        let refused = |error: io::Error| Error::from(error).context(format!("cannot listen on {address}"));
+        let incoming = TcpIncoming::bind(address).map_err(refused)?.with_nodelay(Some(true));
+        service.identity.listen = Some(incoming.local_addr()?.to_string());
+        let guest = ShaderdServer::new(Service { access: Access::Guest, ..service.clone() });
+        let guest = InterceptedService::new(guest, move |request| check_token(token.as_deref(), request));
+        let router = Server::builder().http2_keepalive_interval(Some(KEEPALIVE)).add_service(guest);
+        tokio::spawn(with_standard_services(router).await.serve_with_incoming(incoming));
+    }
+    let listener = sys::listen(&paths.socket).map_err(Error::cache)?;
+    let socket = Stamp::at(&paths.socket);
+    let has_socket = || Stamp::at(&paths.socket).zip(socket).is_some_and(|(now, ours)| now.is_same_file(&ours));
+    tracing::info!("shaderd {} is listening on {}", service.identity.version, service.identity.socket);
+    service.identity.listen.iter().for_each(|address| tracing::info!("engines can connect to {address}"));
+    let server = with_standard_services(owner_router(&service)).await.serve_with_incoming(sys::Incoming::new(listener));
+
+    let upkeep = async {
+        loop {
+            tokio::time::sleep(UPKEEP_INTERVAL).await;
+            if !has_socket() {
+                return "its socket was removed";
+            }
+            if options.idle_timeout.is_some_and(|timeout| service.calls.idle_for() >= timeout) {
+                return "it is idle";
+            }
+        }
+    };
+    let reason = tokio::select! {
+        _ = server => "its server failed",
+        _ = sys::interrupted() => "it got a signal",
+        () = service.stop_requested.notified() => "it was asked to",
+        reason = upkeep => reason,
+    };
+    tracing::info!("the daemon is stopping, because {reason}");
+    if has_socket() {
+        let _ = std::fs::remove_file(&paths.socket);
+    }
+    wind_down(&service.calls).await;
+    // The next daemon may start once this lock is free, and the index's lock only goes with the process.
+    std::mem::forget(lock);
+    Ok(())
+}
+
+/// A service in this process, and a connection to it.
+pub struct InProcess {
+    pub connection: daemon::Connection,
+    calls: Arc<Calls>,
+}
+
+impl InProcess {
+    /// Cancels what is still running, and leaves no process behind.
+    pub async fn finish(self) {
+        wind_down(&self.calls).await;
+    }
+}
+
+pub async fn in_process(cache_dir: &Path) -> Result<InProcess> {
+    let (service, (ours, theirs)) = (service(cache_dir)?, sys::Stream::pair()?);
+    let incoming = tokio_stream::StreamExt::chain(tokio_stream::once(io::Result::Ok(theirs)), tokio_stream::pending());
+    tokio::spawn(owner_router(&service).serve_with_incoming(incoming));
+    let connection = daemon::over_stream(ours).await.map_err(|error| Error::environment(error.to_string()))?;
+    Ok(InProcess { connection, calls: service.calls })
+}
+
+fn service(cache_dir: &Path) -> Result<Service> {
+    let identity = DaemonStatus {
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        build_time: sys::build_time(),
+        pid: std::process::id(),
+        cache_dir: cache_dir.display().to_string(),
+        ..DaemonStatus::default()
+    };
+    let calls = Calls::new(Engine::open(cache_dir)?).into();
+    Ok(Service { calls, access: Access::Owner, started: Instant::now(), identity, stop_requested: Arc::default() })
+}
+
+fn owner_router(service: &Service) -> Router {
+    Server::builder()
+        .add_service(ShaderdServer::new(service.clone()).max_decoding_message_size(MAX_OWNER_REQUEST_BYTES))
+}
+
+async fn with_standard_services(router: Router) -> Router {
+    let (reporter, health) = tonic_health::server::health_reporter();
+    reporter.set_serving::<ShaderdServer<Service>>().await;
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(shaderd_proto::DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let built_in = "the descriptors are built in";
+    router
+        .add_service(health)
+        .add_service(reflection().build_v1().expect(built_in))
+        .add_service(reflection().build_v1alpha().expect(built_in))
+}
+
+async fn wind_down(calls: &Calls) {
+    calls.stop.cancel();
+    let deadline = Instant::now() + WIND_DOWN;
+    loop {
+        // Also lets the last replies leave.
+        tokio::time::sleep(Duration::from_millis(1)).await;
+        if calls.active() == 0 || Instant::now() > deadline {
+            break;
+        }
+    }
+    calls.engine.pool.stop_idle();
+    calls.engine.cache.index.flush();
+}

@@ -1,0 +1,8 @@
+//! The gRPC edge: turns calls into blocking work for the engine, and runs the daemon around them.
+
+mod access;
+mod calls;
+mod lifecycle;
+mod rpc;
+
+pub use lifecycle::{DaemonOptions, Remote, in_process, run_daemon};

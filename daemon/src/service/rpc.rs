@@ -1,0 +1,166 @@
+//! The `shaderd.v1.Shaderd` service.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use shaderd_proto::shaderd_server::Shaderd;
+use shaderd_proto::*;
+use tonic::{Request, Response, Status};
+
+use super::access::Access;
+use super::calls::{Calls, Outbox, Replies};
+use crate::engine::{Fetched, Observer};
+use crate::error::{Error, Kind};
+use crate::files::Patience;
+use crate::watch;
+
+const CHUNK_BYTES: usize = 1 << 20;
+
+type Reply<T> = Result<Response<T>, Status>;
+
+#[derive(Clone)]
+pub struct Service {
+    pub calls: Arc<Calls>,
+    pub access: Access,
+    pub started: Instant,
+    /// The parts of the status that never change.
+    pub identity: DaemonStatus,
+    pub stop_requested: Arc<tokio::sync::Notify>,
+}
+
+impl Service {
+    async fn fetch(&self, request: VariantRequest) -> Reply<GetVariantResponse> {
+        let access = self.access;
+        let fetch = move |engine: &_, cancel: &_| {
+            let call = access.call(engine, request.project.as_ref(), cancel)?;
+            let Fetched { variant, update, diagnostics, .. } = call.fetch_one(&request.variant.unwrap_or_default())?;
+            call.record_usage([&variant]);
+            call.trim_cache();
+            Ok(GetVariantResponse { variant: update.map(|(variant, _)| variant), diagnostics })
+        };
+        self.calls.unary(fetch).await
+    }
+}
+
+impl Observer for Outbox<BuildEvent> {
+    fn progress(&self, progress: Progress) {
+        self.offer(BuildEvent { event: Some(build_event::Event::Progress(progress)) });
+    }
+}
+
+#[tonic::async_trait]
+impl Shaderd for Service {
+    type BuildStream = Replies<BuildEvent>;
+    type WatchStream = Replies<WatchEvent>;
+    type SubscribeStream = Replies<Update>;
+    type ReadBlobStream = Replies<Chunk>;
+    type GetUsageStream = Replies<VariantName>;
+
+    async fn build(&self, request: Request<BuildRequest>) -> Reply<Self::BuildStream> {
+        self.access.owner_only()?;
+        let request = request.into_inner();
+        self.calls.stream(move |engine, cancel, outbox| {
+            let call = Access::Owner.call(engine, request.project.as_ref(), cancel)?;
+            let summary = call.build(&request, Patience::None, outbox).0?;
+            outbox.send(BuildEvent { event: Some(build_event::Event::Summary(summary)) });
+            Ok(())
+        })
+    }
+
+    async fn watch(&self, request: Request<WatchRequest>) -> Reply<Self::WatchStream> {
+        self.access.owner_only()?;
+        let request = request.into_inner().build.unwrap_or_default();
+        self.calls.stream(move |engine, cancel, outbox| {
+            let call = Access::Owner.call(engine, request.project.as_ref(), cancel)?;
+            watch::watch(&call, &request, &|event| match event {
+                watch_event::Event::Progress(_) => outbox.offer(WatchEvent { event: Some(event) }),
+                _ => outbox.send(WatchEvent { event: Some(event) }),
+            })
+        })
+    }
+
+    async fn get_variant(&self, request: Request<VariantRequest>) -> Reply<GetVariantResponse> {
+        self.fetch(request.into_inner()).await
+    }
+
+    async fn get_layout(&self, request: Request<VariantRequest>) -> Reply<GetLayoutResponse> {
+        let GetVariantResponse { variant, diagnostics } = self.fetch(request.into_inner()).await?.into_inner();
+        Ok(Response::new(GetLayoutResponse { layout: variant.and_then(|variant| variant.layout), diagnostics }))
+    }
+
+    async fn subscribe(&self, request: Request<SubscribeRequest>) -> Reply<Self::SubscribeStream> {
+        let (access, request) = (self.access, request.into_inner());
+        self.calls.stream(move |engine, cancel, outbox| {
+            watch::subscribe(&access.call(engine, request.project.as_ref(), cancel)?, &request, &|update| {
+                outbox.send(update)
+            })
+        })
+    }
+
+    async fn read_blob(&self, request: Request<ReadBlobRequest>) -> Reply<Self::ReadBlobStream> {
+        let (access, hex) = (self.access, request.into_inner().digest);
+        self.calls.stream(move |engine, _, outbox| {
+            let digest = hex.parse().map_err(|error| Error::invalid(format!("that is no digest: {error}")))?;
+            let blob = if access.may_read(engine, digest) {
+                engine.cache.blobs.get(digest).map_err(Error::cache)?
+            } else {
+                None
+            };
+            let blob = blob.ok_or_else(|| {
+                Error::new(Kind::NotFound, format!("there is no blob {digest}")).hint("get the variant again")
+            })?;
+            blob.chunks(CHUNK_BYTES).for_each(|data| outbox.send(Chunk { data: data.to_vec() }));
+            Ok(())
+        })
+    }
+
+    async fn explain(&self, request: Request<VariantRequest>) -> Reply<Explanation> {
+        self.access.owner_only()?;
+        let VariantRequest { project, variant } = request.into_inner();
+        self.calls
+            .unary(move |engine, cancel| {
+                Access::Owner.call(engine, project.as_ref(), cancel)?.explain(&variant.unwrap_or_default())
+            })
+            .await
+    }
+
+    async fn get_usage(&self, request: Request<GetUsageRequest>) -> Reply<Self::GetUsageStream> {
+        self.access.owner_only()?;
+        let GetUsageRequest { project, clear } = request.into_inner();
+        self.calls.stream(move |engine, cancel, outbox| {
+            Access::Owner
+                .call(engine, project.as_ref(), cancel)?
+                .usage(clear)?
+                .into_iter()
+                .for_each(|name| outbox.send(name));
+            Ok(())
+        })
+    }
+
+    async fn get_status(&self, _: Request<GetStatusRequest>) -> Reply<DaemonStatus> {
+        self.access.owner_only()?;
+        let engine = &self.calls.engine;
+        let projects: indexmap::IndexSet<_> =
+            engine.sessions().iter().map(|session| session.manifest.display().to_string()).collect();
+        Ok(Response::new(DaemonStatus {
+            uptime_seconds: self.started.elapsed().as_secs(),
+            workers: engine.pool.pids(),
+            projects: projects.into_iter().collect(),
+            active_calls: self.calls.active(),
+            ..self.identity.clone()
+        }))
+    }
+
+    async fn stop(&self, request: Request<StopRequest>) -> Reply<StopResponse> {
+        self.access.owner_only()?;
+        if request.into_inner().pid.is_none_or(|pid| pid == self.identity.pid) {
+            self.stop_requested.notify_one();
+        }
+        Ok(Response::new(StopResponse {}))
+    }
+
+    async fn manage_cache(&self, request: Request<ManageCacheRequest>) -> Reply<CacheReport> {
+        self.access.owner_only()?;
+        self.calls.unary(move |engine, _| engine.manage_cache(request.get_ref())).await
+    }
+}

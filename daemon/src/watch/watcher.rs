@@ -1,0 +1,209 @@
+//! Waits until a snapshot is out of date. Events only prompt a look at the disk, so spurious ones do no harm.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use notify::event::{AccessKind, CreateKind, ModifyKind, RemoveKind};
+use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use super::interest::Interest;
+use crate::cancel::Cancel;
+use crate::error::Result;
+use crate::files::Snapshot;
+use crate::{lock, sys};
+
+/// The quiet after a finished write that ends a save. It keeps a burst, such as a checkout, in one update.
+const QUIET: Duration = Duration::from_millis(2);
+/// The same while a file is still open for writing.
+const QUIET_WHILE_OPEN: Duration = Duration::from_millis(100);
+/// Events that never stop don't hold an update back for longer than this.
+const MAX_DELAY: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// How soon an idle follower notices that its client has gone.
+const CANCEL_INTERVAL: Duration = Duration::from_millis(500);
+
+pub struct Watcher {
+    shared: Arc<Shared>,
+    events: Option<RecommendedWatcher>,
+    watched: HashSet<PathBuf>,
+    polling: bool,
+}
+
+#[derive(Default)]
+struct Shared {
+    pending: Mutex<Pending>,
+    arrived: Condvar,
+}
+
+#[derive(Default)]
+struct Pending {
+    interest: Interest,
+    /// When the first and the latest event arrived since the last look.
+    burst: Option<(Instant, Instant)>,
+    open_files: HashSet<PathBuf>,
+    /// The queue overflowed, or a watched folder went away: all watches must be made anew.
+    lost_track: bool,
+}
+
+impl Watcher {
+    pub fn new(poll: bool) -> Self {
+        Self { shared: Arc::default(), events: None, watched: HashSet::new(), polling: poll }
+    }
+
+    /// `notice` hears why the watcher has turned to polling.
+    pub fn wait_for_change(&mut self, snapshot: &Snapshot, cancel: &Cancel, notice: &dyn Fn(String)) -> Result<()> {
+        // 1. The snapshot reads a file. 2. The file is saved. 3. Its folder is watched, and no event comes.
+        // So the disk is looked at after watching, and the watches are renewed after each look in vain.
+        loop {
+            if !self.polling
+                && let Err(reason) = self.watch(Interest::of(snapshot))
+            {
+                (self.polling, self.events) = (true, None);
+                notice(format!("{reason}; polling for changes every {} ms", POLL_INTERVAL.as_millis()));
+            }
+            self.settle();
+            if !snapshot.is_current() {
+                return Ok(());
+            }
+            self.wait_for_event(cancel)?;
+            self.settle();
+            if !snapshot.is_current() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn watch(&mut self, interest: Interest) -> Result<(), String> {
+        let folders: HashSet<PathBuf> = interest.folders.keys().cloned().collect();
+        let mut pending = lock(&self.shared.pending);
+        pending.interest = interest;
+        if std::mem::take(&mut pending.lost_track) {
+            self.events = None;
+            self.watched.clear();
+        }
+        drop(pending);
+
+        let events = match &mut self.events {
+            Some(events) => events,
+            none => {
+                none.insert(listen(self.shared.clone()).map_err(|error| format!("cannot get file events: {error}"))?)
+            }
+        };
+        for unneeded in self.watched.extract_if(|folder| !folders.contains(folder)) {
+            let _ = events.unwatch(&unneeded);
+        }
+        for folder in folders {
+            if self.watched.contains(&folder) {
+                continue;
+            }
+            if let Some(kind) = sys::eventless_file_system(&folder) {
+                return Err(format!("`{}` is on {kind}, where changes may give no events", folder.display()));
+            }
+            match events.watch(&folder, RecursiveMode::NonRecursive) {
+                Ok(()) => drop(self.watched.insert(folder)),
+                // It has just been removed, which its parent's watch reports.
+                Err(_) if !folder.is_dir() => {}
+                Err(error) => return Err(format!("cannot watch `{}`: {error}", folder.display())),
+            }
+        }
+        Ok(())
+    }
+
+    fn wait_for_event(&self, cancel: &Cancel) -> Result<()> {
+        if self.polling {
+            std::thread::sleep(POLL_INTERVAL);
+            return cancel.check();
+        }
+        let mut pending = lock(&self.shared.pending);
+        while pending.burst.is_none() {
+            cancel.check()?;
+            pending =
+                self.shared.arrived.wait_timeout(pending, CANCEL_INTERVAL).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        Ok(())
+    }
+
+    /// Waits for the current burst of events, if there is one, to end.
+    fn settle(&self) {
+        let mut pending = lock(&self.shared.pending);
+        while let Some((first, latest)) = pending.burst {
+            let quiet = if pending.open_files.is_empty() { QUIET } else { QUIET_WHILE_OPEN };
+            let Some(left) = (latest + quiet).min(first + MAX_DELAY).checked_duration_since(Instant::now()) else {
+                break;
+            };
+            pending = self.shared.arrived.wait_timeout(pending, left).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        pending.burst = None;
+        pending.open_files.clear();
+    }
+}
+
+fn listen(shared: Arc<Shared>) -> notify::Result<RecommendedWatcher> {
+    // Opens must stay masked, or reading a source would prompt another look at it.
+    let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
+    let on_event = move |event: notify::Result<Event>| {
+        if lock(&shared.pending).note(event.ok()) {
+            shared.arrived.notify_all();
+        }
+    };
+    RecommendedWatcher::new(on_event, config)
+}
+
+impl Pending {
+    /// Returns whether the event matters. An error is passed as `None`.
+    fn note(&mut self, event: Option<Event>) -> bool {
+        let mut matters = false;
+        match event.filter(|event| !event.need_rescan()) {
+            None => (self.lost_track, matters) = (true, true),
+            Some(Event { kind, paths, .. }) => {
+                for path in paths {
+                    let moves = matches!(
+                        kind,
+                        EventKind::Remove(RemoveKind::Folder | RemoveKind::Other | RemoveKind::Any)
+                            | EventKind::Modify(ModifyKind::Name(_))
+                    );
+                    let replaces_folder = moves && self.interest.folders.contains_key(&path);
+                    self.lost_track |= replaces_folder;
+                    if replaces_folder || self.interest.covers(&path) {
+                        matters = true;
+                        self.track_writing(kind, path);
+                    }
+                }
+            }
+        }
+        if matters {
+            let now = Instant::now();
+            self.burst = Some((self.burst.map_or(now, |(first, _)| first), now));
+        }
+        matters
+    }
+
+    fn track_writing(&mut self, kind: EventKind, path: PathBuf) {
+        match kind {
+            EventKind::Create(CreateKind::File) | EventKind::Modify(ModifyKind::Data(_)) => {
+                drop(self.open_files.insert(path))
+            }
+            EventKind::Access(AccessKind::Close(_)) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)) => {
+                self.open_files.remove(&path);
+            }
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use notify::event::Flag;
+
+    use super::*;
+
+    #[test]
+    fn an_overflow_prompts_a_look_and_new_watches() {
+        let mut pending = Pending::default();
+        assert!(!pending.note(Some(Event::new(EventKind::Any).add_path("/elsewhere".into()))));
+        assert!(pending.note(Some(Event::new(EventKind::Other).set_flag(Flag::Rescan))));
+        assert!(pending.lost_track && pending.burst.is_some());
+    }
+}
