@@ -194,11 +194,9 @@ impl Launcher {
     fn last_words(&self, log_start: usize) -> String {
         let log = std::fs::read(&self.paths.log).unwrap_or_default();
         let words = String::from_utf8_lossy(log.get(log_start..).unwrap_or_default());
-        if words.is_empty() {
-            "it exited at once".to_owned()
-        } else {
-            words.trim().trim_start_matches("error: ").to_owned()
-        }
+        let lines = words.lines().map(|line| line.trim_start_matches([' ', '|', '=']).trim_start_matches("error: "));
+        let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+        if lines.is_empty() { "it exited at once".to_owned() } else { lines.join("; ") }
     }
 
     fn stuck(&self) -> Error {

@@ -22,7 +22,7 @@ pub struct ShortPath {
 }
 
 impl ShortPath {
-    /// The socket's folder must exist.
+    /// The socket's folder must exist. The path is only good for as long as this value lives.
     pub fn new(socket: &Path) -> io::Result<Self> {
         let (Some(folder), Some(name), true) =
             (socket.parent(), socket.file_name(), socket.as_os_str().len() > MAX_SOCKET_PATH)
@@ -44,7 +44,8 @@ impl AsRef<Path> for ShortPath {
 }
 
 pub async fn connect(socket: &Path) -> io::Result<Stream> {
-    let stream = Stream::connect(ShortPath::new(socket)?).await?;
+    let short_path = ShortPath::new(socket)?;
+    let stream = Stream::connect(&short_path).await?;
     // SAFETY: geteuid takes nothing and can't fail.
     if stream.peer_cred()?.uid() != unsafe { libc::geteuid() } {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it belongs to another user"));

@@ -83,7 +83,8 @@ pub fn eventless_file_system(folder: &Path) -> Option<&'static str> {
 /// Listens on `socket`, in place of any that a dead process left.
 pub fn listen(socket: &Path) -> io::Result<Listener> {
     let _ = std::fs::remove_file(socket);
-    let listener = Listener::bind(shaderd_client::daemon::ShortPath::new(socket)?)?;
+    let short_path = shaderd_client::daemon::ShortPath::new(socket)?;
+    let listener = Listener::bind(&short_path)?;
     fs_err::set_permissions(socket, PermissionsExt::from_mode(0o600))?;
     Ok(listener)
 }

@@ -1,1 +1,8 @@
+//! What the end-to-end tests and the benchmark share: projects on disk, and the real programs that work on them.
 
+mod process;
+mod project;
+pub mod tools;
+
+pub use process::{Lines, Run, is_running, signal, wait_until};
+pub use project::{Project, files_under};

@@ -66,7 +66,7 @@ impl<'a> Declarations<'a> {
                     }
                 }
                 (_, [id, rest @ ..]) if op.is_type() || op == Op::TypeTensorARM => {
-                    drop(this.types.insert(*id, (op, rest)))
+                    _ = this.types.insert(*id, (op, rest))
                 }
                 (_, [type_id, id, operands @ ..]) if op.is_constant() => {
                     this.constants.insert(*id, Constant { op, type_id: *type_id, operands });

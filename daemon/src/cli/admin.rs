@@ -18,10 +18,7 @@ const DEFAULT_IDLE_SECONDS: u64 = 1800;
 pub async fn run_daemon(run: &Run) -> Result<()> {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(false).with_target(false).init();
     let idle_seconds = run.idle_timeout.unwrap_or(if run.listen.is_some() { 0 } else { DEFAULT_IDLE_SECONDS });
-    let remote = match run.listen {
-        Some(address) => Some(Remote { address, token: run.token()? }),
-        None => None,
-    };
+    let remote = run.listen.map(|address| Result::<_>::Ok(Remote::new(address, run.token()?)?)).transpose()?;
     let options = DaemonOptions { idle_timeout: (idle_seconds > 0).then(|| Duration::from_secs(idle_seconds)), remote };
     Ok(service::run_daemon(&default_cache_dir()?, options).await?)
 }

@@ -16,19 +16,26 @@ pub async fn with_connection<T>(globals: &Globals, mut command: impl AsyncFnMut(
         return in_process(command).await;
     }
     let launcher = launcher()?;
-    // Ctrl-C needs no handling here: it closes the socket, and the daemon cancels the call.
-    match command(launcher.connect_or_start().await?).await {
-        Err(Failure::Disconnected(_)) => command(launcher.connect_or_start().await?).await,
-        result => result,
-    }
+    let attempts = async {
+        match command(launcher.connect_or_start().await?).await {
+            Err(Failure::Disconnected(_)) => command(launcher.connect_or_start().await?).await,
+            result => result,
+        }
+    };
+    until_interrupted(attempts).await
 }
 
 pub async fn in_process<T>(command: impl AsyncFnOnce(Connection) -> Result<T>) -> Result<T> {
     let service = service::in_process(&default_cache_dir()?).await?;
-    let result = tokio::select! {
-        result = command(service.connection.clone()) => result,
-        _ = sys::interrupted() => Err(Failure::Interrupted),
-    };
+    let result = until_interrupted(command(service.connection.clone())).await;
     service.finish().await;
     result
+}
+
+/// Dropping a call cancels it in the service.
+async fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::select! {
+        result = work => result,
+        Ok(()) = sys::interrupted() => Err(Failure::Interrupted),
+    }
 }

@@ -66,7 +66,9 @@ impl<'a> Assembler<'a> {
         // `#line` can name any file, and only those that were compiled may be quoted.
         let text = input.reads.files.get(file.as_str()).and_then(Content::source).map(|source| source.text());
         let line = match text {
-            Some(text) if message.line == Message::END_OF_FILE => text.lines().count() as u32,
+            // What is missing at the end is reported past the last line. `#line` can make any other number right.
+            Some(text) if !text.contains("#line") => message.line.min(text.lines().count() as u32),
+            _ if message.line == Message::END_OF_FILE => 0,
             _ => message.line,
         };
         let source_line = text.zip(line.checked_sub(1)).and_then(|(text, index)| text.lines().nth(index as usize));

@@ -1,5 +1,6 @@
 //! What a caller may do, by how it is connected.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use shaderd_cache::Digest;
@@ -62,13 +63,47 @@ fn open_session(engine: &Engine, project: &Project) -> Result<Arc<Session>> {
     }
 }
 
-/// Wants `authorization: Bearer TOKEN`, if there is a token.
-pub fn check_token(token: Option<&str>, request: Request<()>) -> Result<Request<()>, Status> {
-    let Some(token) = token else { return Ok(request) };
-    let given = request.metadata().get("authorization").and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
-    // BLAKE3 hashes compare in constant time.
-    if given.is_some_and(|given| blake3::hash(given) == blake3::hash(token.as_bytes())) {
-        return Ok(request);
+/// Where guests connect, and the token that they must send.
+#[derive(Clone)]
+pub struct Remote {
+    pub(super) address: SocketAddr,
+    token: Option<String>,
+}
+
+impl Remote {
+    pub fn new(address: SocketAddr, token: Option<String>) -> Result<Self> {
+        if token.is_none() && !address.ip().is_loopback() {
+            return Err(Error::invalid(format!(
+                "listening on {address} needs a token, since it is not a loopback address"
+            ))
+            .hint("set SHADERD_TOKEN, or pass `--token-file`"));
+        }
+        Ok(Self { address, token })
     }
-    Err(Status::unauthenticated("the token is missing or wrong"))
+
+    /// Wants `authorization: Bearer TOKEN`, if there is a token.
+    pub(super) fn admit(&self, request: Request<()>) -> Result<Request<()>, Status> {
+        let Some(token) = &self.token else { return Ok(request) };
+        let given = request.metadata().get("authorization").and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
+        // BLAKE3 hashes compare in constant time.
+        if given.is_some_and(|given| blake3::hash(given) == blake3::hash(token.as_bytes())) {
+            return Ok(request);
+        }
+        Err(Status::unauthenticated("the token is missing or wrong"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_loopback_may_go_without_a_token() {
+        for (address, is_loopback) in
+            [("127.0.0.1:1", true), ("[::1]:1", true), ("0.0.0.0:1", false), ("[::]:1", false)]
+        {
+            assert_eq!(Remote::new(address.parse().unwrap(), None).is_ok(), is_loopback, "{address}");
+            assert!(Remote::new(address.parse().unwrap(), Some("token".to_owned())).is_ok());
+        }
+    }
 }

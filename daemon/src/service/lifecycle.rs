@@ -1,7 +1,6 @@
 //! Starting and ending a daemon, and the stand-in that `--no-daemon` runs inside the command's own process.
 
 use std::io;
-use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,7 +12,7 @@ use tonic::service::interceptor::InterceptedService;
 use tonic::transport::Server;
 use tonic::transport::server::{Router, TcpIncoming};
 
-use super::access::{Access, check_token};
+use super::access::{Access, Remote};
 use super::calls::Calls;
 use super::rpc::Service;
 use crate::engine::Engine;
@@ -36,21 +35,8 @@ pub struct DaemonOptions {
     pub remote: Option<Remote>,
 }
 
-pub struct Remote {
-    pub address: SocketAddr,
-    pub token: Option<String>,
-}
-
 /// Serves until it is stopped, has been idle, or has lost its socket.
 pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> {
-    if let Some(Remote { address, token: None }) =
-        options.remote.as_ref().filter(|remote| !remote.address.ip().is_loopback())
-    {
-        return Err(Error::invalid(format!(
-            "listening on {address} needs a token, since it is not a loopback address"
-        ))
-        .hint("set SHADERD_TOKEN, or pass `--token-file`"));
-    }
     let paths = Paths::new(cache_dir);
     paths.create_folder().map_err(Error::cache)?;
     let lock = fs_err::File::create(&paths.lock).map_err(Error::cache)?.into_file();
@@ -64,12 +50,13 @@ pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> 
     }
     let mut service = service(cache_dir)?;
     service.identity.socket = paths.socket.display().to_string();
-    if let Some(Remote { address, token }) = options.remote {
+    if let Some(remote) = options.remote {
+        let address = remote.address;
         let refused = |error: io::Error| Error::from(error).context(format!("cannot listen on {address}"));
         let incoming = TcpIncoming::bind(address).map_err(refused)?.with_nodelay(Some(true));
         service.identity.listen = Some(incoming.local_addr()?.to_string());
         let guest = ShaderdServer::new(Service { access: Access::Guest, ..service.clone() });
-        let guest = InterceptedService::new(guest, move |request| check_token(token.as_deref(), request));
+        let guest = InterceptedService::new(guest, move |request| remote.admit(request));
         let router = Server::builder().http2_keepalive_interval(Some(KEEPALIVE)).add_service(guest);
         tokio::spawn(with_standard_services(router).await.serve_with_incoming(incoming));
     }

@@ -5,4 +5,5 @@ mod calls;
 mod lifecycle;
 mod rpc;
 
-pub use lifecycle::{DaemonOptions, Remote, in_process, run_daemon};
+pub use access::Remote;
+pub use lifecycle::{DaemonOptions, in_process, run_daemon};

@@ -183,7 +183,7 @@ impl Pending {
     fn track_writing(&mut self, kind: EventKind, path: PathBuf) {
         match kind {
             EventKind::Create(CreateKind::File) | EventKind::Modify(ModifyKind::Data(_)) => {
-                drop(self.open_files.insert(path))
+                _ = self.open_files.insert(path)
             }
             EventKind::Access(AccessKind::Close(_)) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)) => {
                 self.open_files.remove(&path);

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.20)
+project(reload CXX)
+
+# `cargo build --release` makes the library. Pass -DCMAKE_LIBRARY_PATH=DIR if it is elsewhere.
+set(SHADERD_ROOT "${CMAKE_CURRENT_SOURCE_DIR}/../..")
+find_library(SHADERD_LIBRARY shaderd_client PATHS "${SHADERD_ROOT}/target/release" REQUIRED)
+
+add_executable(reload reload.cpp)
+target_compile_features(reload PRIVATE cxx_std_17)
+target_include_directories(reload PRIVATE "${SHADERD_ROOT}/client/include")
+target_link_libraries(reload PRIVATE "${SHADERD_LIBRARY}")

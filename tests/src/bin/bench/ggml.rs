@@ -1,0 +1,62 @@
+//! The ggml workload, and the builds that both sides make of it.
+
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::Value;
+use shaderd_tests::{Project, Run, tools};
+
+use crate::measure::{figure, heading, median, megabytes, memory, percentile, race, timed};
+
+pub struct Ggml {
+    pub project: Project,
+    pub jobs: usize,
+}
+
+impl Ggml {
+    pub fn lay_out(every: u32, jobs: usize) -> Self {
+        let (project, script) = (Project::new(""), tools::repository().join("tests/workloads/ggml.py"));
+        let laid_out =
+            Run::of(tools::command("python").arg(script).arg(&project.root).arg(format!("--every={every}"))).success();
+        let glslc = Run::of(tools::command("glslc").arg("--version")).success().text();
+        println!(
+            "ggml: {}; {jobs} jobs; {}",
+            laid_out.text().split(" in ").next().unwrap_or_default(),
+            glslc.lines().next().unwrap_or_default()
+        );
+        Self { project, jobs }
+    }
+
+    pub fn build_command(&self, project: &Project) -> Command {
+        project.command(&format!("build --json -j {}", self.jobs))
+    }
+
+    pub fn shaderd(&self) -> (Duration, Value) {
+        let (time, run) = timed(&mut self.build_command(&self.project));
+        (time, run.json())
+    }
+
+    pub fn ninja(&self) -> Duration {
+        timed(tools::command("ninja").args(["--quiet", "-j", &self.jobs.to_string(), "-C"]).arg(&self.project.root)).0
+    }
+
+    pub fn builds(&self) {
+        heading("ggml", "ninja + glslc");
+        let (ours, peer) = (self.shaderd().0, self.ninja());
+        race("cold, daemon start included", ours, peer);
+
+        let (ours, theirs) = (0..21).map(|_| (self.shaderd().0, self.ninja())).unzip();
+        race("nothing changed", percentile(ours, 50), percentile(theirs, 50));
+        let restore = || {
+            self.project.remove("build");
+            let (time, summary) = self.shaderd();
+            assert!(summary["compiled"] == 0 && summary["changed"] == summary["variants"], "{summary}");
+            time
+        };
+        race("outputs deleted (ninja's time is its cold one)", median(3, restore), peer);
+
+        figure("daemon, peak resident", megabytes(memory(self.project.daemon_pid(), "VmHWM")));
+        let workers = self.project.worker_pids().into_iter().map(|pid| memory(pid, "VmHWM"));
+        figure("largest worker, peak resident", megabytes(workers.max().unwrap_or(0)));
+    }
+}

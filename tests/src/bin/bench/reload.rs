@@ -1,0 +1,87 @@
+//! Hot reload of the example's material.
+
+use std::time::{Duration, Instant};
+
+use shaderd_client::{Client, Subscription, VariantName};
+use shaderd_tests::{Lines, Project, tools, wait_until};
+
+use crate::ggml::Ggml;
+use crate::measure::{cpu_time, figure, heading, median, percentile, race, timed};
+
+const SAVES: usize = 200;
+const GETS: usize = 2000;
+/// Nobody saves faster, and it keeps one save's after-work out of the next one's time.
+const BETWEEN_SAVES: Duration = Duration::from_millis(30);
+const IDLE: Duration = Duration::from_secs(10);
+
+pub fn run(ggml: &Ggml) {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    runtime.block_on(measure(ggml));
+}
+
+async fn measure(ggml: &Ggml) {
+    let project = Project::example("lit");
+    let defines = "-DLIGHTS=2 -DSHADOWS=0 -DQUALITY=MEDIUM -DQUALITY_MEDIUM=1 -DTONEMAP=ACES -DTONEMAP_ACES=1";
+    let arguments = format!("--target-env=vulkan1.2 -O -I shaders/lib {defines} shaders/lit.frag -o -");
+    let glslc = median(11, || timed(tools::command("glslc").args(arguments.split(' ')).current_dir(&project.root)).0);
+
+    let (client, name) = (Client::connect(project.config()).await.unwrap(), VariantName::new("lit.frag"));
+    let mut editor = Editor { project: &project, subscription: client.subscribe([name.clone()]), saves: 0 };
+    editor.subscription.next().await.unwrap();
+    heading("hot reload of examples/lit", "one glslc run");
+    let samples = editor.save_while(|| true).await;
+    race("save to bytes in the client, median", percentile(samples.clone(), 50), glslc);
+    race("the same, 99th percentile", percentile(samples, 99), glslc);
+
+    let mut load = Project::copy_of(&ggml.project.root);
+    load.cache = project.cache.clone();
+    let mut build = Lines::spawn(&mut ggml.build_command(&load));
+    wait_until("ggml is compiling", || load.out("").read_dir().ok()?.nth(1));
+    let samples = editor.save_while(|| build.child.try_wait().unwrap().is_none()).await;
+    race(&format!("during a cold ggml build, median of {}", samples.len()), percentile(samples.clone(), 50), glslc);
+    race("the same, 99th percentile", percentile(samples, 99), glslc);
+    drop(build);
+    wait_until("only the subscription is left", || (project.status()["active_calls"] == 1).then_some(()));
+
+    let mut samples = Vec::new();
+    for _ in 0..GETS {
+        let started = Instant::now();
+        client.get(&name).await.unwrap();
+        samples.push(started.elapsed());
+    }
+    race("a cached get over the socket, median", percentile(samples, 50), glslc);
+
+    let watch = project.spawn("watch --json");
+    watch.next();
+    let daemon = project.daemon_pid();
+    // Threads that the builds used exit after a while, and would take their time with them.
+    tokio::time::sleep(IDLE + Duration::from_secs(2)).await;
+    let before = cpu_time(daemon);
+    tokio::time::sleep(IDLE).await;
+    let share = cpu_time(daemon).saturating_sub(before).div_duration_f64(IDLE);
+    figure("idle daemon, watching and subscribed: share of a core", format!("{:.3}%", 100.0 * share));
+}
+
+struct Editor<'a> {
+    project: &'a Project,
+    subscription: Subscription,
+    saves: usize,
+}
+
+impl Editor<'_> {
+    /// Each save is of a value never compiled before, so none is a cache hit.
+    async fn save_while(&mut self, mut goes_on: impl FnMut() -> bool) -> Vec<Duration> {
+        let (path, mut samples) = ("shaders/lib/brdf.glsl", Vec::new());
+        let original = fs_err::read_to_string(tools::repository().join("examples/lit").join(path)).unwrap();
+        while samples.is_empty() || (samples.len() < SAVES && goes_on()) {
+            tokio::time::sleep(BETWEEN_SAVES).await;
+            self.saves += 1;
+            let text = original.replacen("vec3(0.04", &format!("vec3(0.04{:04}1", self.saves), 1);
+            let started = Instant::now();
+            self.project.write(path, text);
+            assert_eq!(self.subscription.next().await.unwrap().changes.len(), 1);
+            samples.push(started.elapsed());
+        }
+        samples
+    }
+}

@@ -1,0 +1,55 @@
+//! Where the programs are: ours from this build, and outside ones from `scripts/tools`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use crate::Run;
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is in the repository")
+}
+
+/// The folder of the profile that this program was built with.
+pub fn build_folder() -> PathBuf {
+    let folder = std::env::current_exe().expect("the program has a path").with_file_name("");
+    if folder.ends_with("deps") { folder.parent().expect("deps is in a folder").to_owned() } else { folder }
+}
+
+/// The program under test. `SHADERD_BIN` picks another, such as an installed one.
+pub fn shaderd() -> PathBuf {
+    std::env::var_os("SHADERD_BIN").map_or_else(|| build_folder().join("shaderd"), PathBuf::from)
+}
+
+/// Installs the outside tools if they are missing.
+pub fn prefix() -> &'static Path {
+    static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
+        Run::of(&mut Command::new(repository().join("scripts/tools"))).success();
+        repository().join("target/tools")
+    });
+    &PREFIX
+}
+
+/// An outside tool, which finds the others on its PATH.
+pub fn command(name: &str) -> Command {
+    let (bin, inherited) = (prefix().join("bin"), std::env::var_os("PATH").unwrap_or_default());
+    let mut command = Command::new(bin.join(name));
+    command.env(
+        "PATH",
+        std::env::join_paths([bin].into_iter().chain(std::env::split_paths(&inherited))).expect("a valid PATH"),
+    );
+    command
+}
+
+/// Makes the program draw on the CPU, with Mesa's lavapipe.
+pub fn use_software_drivers(command: &mut Command) -> &mut Command {
+    command.env("LD_LIBRARY_PATH", prefix().join("lib")).env("VK_DRIVER_FILES", prefix().join("share/vulkan/icd.d"))
+}
+
+pub fn validate(spirv: &Path, environment: &str) -> Run {
+    Run::of(command("spirv-val").args(["--target-env", environment, "--scalar-block-layout"]).arg(spirv))
+}
+
+pub fn disassemble(spirv: &Path) -> String {
+    Run::of(command("spirv-dis").arg("--no-header").arg(spirv)).success().text()
+}

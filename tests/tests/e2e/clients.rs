@@ -1,0 +1,56 @@
+//! The examples in other languages.
+
+use std::process::Command;
+
+use shaderd_tests::{Lines, Project, Run, tools};
+
+fn digest(project: &Project, variant: &str) -> String {
+    blake3::hash(&project.get(variant)).to_hex().to_string()
+}
+
+#[test]
+fn a_cpp_program_built_by_cmake_gets_and_polls() {
+    let project = Project::example("lit");
+    let (source, build) = (tools::repository().join("examples/cpp"), project.scratch("cmake"));
+    // `cargo test` leaves the library in deps.
+    let library = format!("-DCMAKE_LIBRARY_PATH={}", tools::build_folder().join("deps").display());
+    let flags = ["-GNinja", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror", &library];
+    Run::of(tools::command("cmake").args(flags).arg("-S").arg(source).arg("-B").arg(&build)).success();
+    Run::of(tools::command("cmake").arg("--build").arg(&build)).success();
+    let reload = |arguments: [&str; 2]| {
+        let mut command = Command::new(build.join("reload"));
+        project.as_engine(&mut command).arg(&project.root).args(arguments);
+        command
+    };
+    Run::of(&mut reload(["lit.frag", "FOG=maybe"])).fails(1, &["unknown FOG value `maybe`"]);
+
+    let (program, variant) = (Lines::spawn(&mut reload(["lit.frag", "FOG=true"])), "lit.frag -D FOG=true");
+    assert_eq!(
+        program.next(),
+        format!("got fragment, {} bytes, {}", project.get(variant).len(), digest(&project, variant))
+    );
+    assert_eq!(program.next(), format!("new code {}, new layout", digest(&project, variant)));
+    project.edit("shaders/lit.frag", "0.03", "0.5");
+    assert_eq!(program.next(), format!("new code {}", digest(&project, variant)));
+    project.edit("shaders/lit.frag", "0.5", "oops");
+    assert_eq!(program.next(), "shaders/lit.frag:9: error: 'oops' : undeclared identifier");
+}
+
+#[test]
+fn a_python_client_generated_from_the_protos_subscribes() {
+    let project = Project::example("lit");
+    let (generated, variant) = (project.scratch("python"), "lit.frag -D ALBEDO_MAP=true");
+    Run::of(Command::new(tools::repository().join("scripts/python-stubs")).arg(&generated)).success();
+    let before = digest(&project, variant);
+
+    let mut python = tools::command("python");
+    python.arg(tools::repository().join("examples/python/follow.py")).env("PYTHONPATH", generated);
+    python
+        .arg(project.status()["socket"].as_str().unwrap())
+        .arg(project.path("shaderd.toml"))
+        .args(["lit.frag", "ALBEDO_MAP=true"]);
+    let program = Lines::spawn(&mut python);
+    assert_eq!(program.next(), format!("1: {before} binds scene, material, albedo_map"));
+    project.edit("shaders/lit.frag", "texture(albedo_map", "texture(normal_map");
+    assert_eq!(program.next(), format!("2: {} binds scene, material, normal_map", digest(&project, variant)));
+}

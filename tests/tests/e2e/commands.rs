@@ -1,0 +1,77 @@
+use serde_json::json;
+use shaderd_tests::Project;
+
+use crate::{one_shader, storing, two_shaders};
+
+#[test]
+fn init_finds_shaders_and_their_include_folders() {
+    let project = two_shaders();
+    project.run("init").fails(2, &["already exists"]);
+    project.remove("shaderd.toml");
+    project.write("[top] é/c.comp.glsl", storing("3"));
+    project.write("target/copy.comp", "not ours");
+    project.run("init").fails(0, &["3 shaders"]);
+    assert!(project.read("shaderd.toml").contains(r#"include = ["lib"]"#));
+    project.build([3, 3, 0]);
+
+    let empty = Project::new("");
+    empty.run("init").success();
+    assert_eq!(empty.build([0, 0, 0])["diagnostics"][0]["severity"], "warning");
+}
+
+#[test]
+fn explain_gives_keys_dependencies_and_the_reason() {
+    let project = two_shaders();
+    project.build_with("--no-daemon", [2, 2, 0]);
+    let explain = |flags: &str| project.run(&format!("explain a --json {flags}")).success().json();
+    let first = explain("");
+    assert_eq!(first["reasons"], json!(["it had not been compiled before"]));
+    assert_eq!(first["dependencies"][1], json!({"path": "src/outer.glsl", "digest": ""}));
+
+    project.edit("lib/value.glsl", "1", "7");
+    project.build([1, 1, 0]);
+    let second = explain("");
+    assert_eq!(second["reasons"], json!(["`lib/value.glsl` changed"]));
+    assert_eq!([&second["keys"][0]["step"], &second["keys"][1]["step"]], ["preprocessed", "intermediate"]);
+    assert_ne!(second["keys"][0]["key"], first["keys"][0]["key"]);
+
+    let debug = explain("--debug");
+    assert_eq!((&debug["keys"][0]["step"], &debug["reasons"]), (&json!("direct"), &json!(["its options changed"])));
+    assert!(project.run("explain a").success().text().contains("(being absent)    src/outer.glsl"));
+}
+
+#[test]
+fn a_usage_list_builds_just_what_was_asked_for() {
+    let project = one_shader("on_demand = true\naxes = { N = [1, 2, 3, 4] }", "N");
+    project.get("a -D N=3");
+    project.run("usage -o used.json --clear").fails(0, &["1 variant"]);
+    project.get("a");
+    project.run("daemon stop").success();
+    assert_eq!(project.run("usage").success().json()["variants"].as_array().unwrap().len(), 1);
+    project.run("usage -o used.json").fails(0, &["2 variants"]);
+
+    let teammate = Project::copy_of(&project.root);
+    teammate.build_with("--usage used.json", [2, 2, 0]);
+    assert_eq!(teammate.index().iter().map(|entry| &entry["permutation"]["N"]).collect::<Vec<_>>(), ["1", "3"]);
+    teammate.edit("shaderd.toml", "3, ", "");
+    teammate.run("build --usage used.json").fails(0, &["a N=3 (spirv) is skipped"]);
+    teammate.edit("used.json", "\"version\": 1", "\"version\": 2");
+    teammate.run("build --usage used.json").fails(2, &["newer shaderd"]);
+}
+
+#[test]
+fn an_artifact_of_over_5_mib_travels() {
+    // Debug info holds the source.
+    let project = one_shader("debug = true\noptimize = 'none'", "1");
+    project.write("a.comp", storing("1") + &format!("// {}\n", "x".repeat(99)).repeat(55_000));
+    project.build([1, 1, 0]);
+    project.run("get a -o a.spv").success();
+    let code = std::fs::read(project.path("a.spv")).unwrap();
+    assert!(code.len() > 5 << 20 && code == project.outputs()["spirv/a.spv"]);
+
+    let mut subscription = crate::block_on(async {
+        let client = shaderd_client::Client::connect(project.config()).await.unwrap();
+        client.subscribe(vec![shaderd_client::VariantName::new("a"); 2]).next().await.unwrap()
+    });
+    assert!(subscription.changes.len() == 2 && subscription.changes.remove(1).shader.code == code);
+}

@@ -1,0 +1,129 @@
+use std::os::unix::fs::PermissionsExt;
+
+use rustix::process::Signal;
+use shaderd_tests::{Run, is_running, signal, tools, wait_until};
+
+use crate::{endless_shader, two_shaders};
+
+#[test]
+fn commands_that_start_at_once_get_one_daemon() {
+    let project = two_shaders();
+    let builds: Vec<_> = (0..6).map(|_| project.spawn("build --json")).collect();
+    assert_eq!(builds.iter().map(|build| build.next_json()["compiled"].as_u64().unwrap()).sum::<u64>(), 2);
+    let log = std::fs::read_to_string(project.cache.join("run/daemon.log")).unwrap();
+    assert_eq!(log.matches("is listening").count(), 1, "{log}");
+}
+
+#[test]
+fn only_its_user_can_reach_the_socket() {
+    let project = two_shaders();
+    project.build([2, 2, 0]);
+    let mode = |path| project.cache.join(path).metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!((mode("run"), mode("run/daemon.sock")), (0o700, 0o600));
+}
+
+#[test]
+fn a_newer_program_replaces_the_daemon_and_an_older_one_does_not() {
+    let project = two_shaders();
+    project.build([2, 2, 0]);
+    let (old, newer) = (project.daemon_pid(), project.scratch("shaderd"));
+    // By another process, since one that this process forks meanwhile would hold the file open for writing.
+    Run::of(std::process::Command::new("cp").arg(tools::shaderd()).arg(&newer)).success();
+    let rebuilt = Run::of(
+        project.as_engine(std::process::Command::new(newer).args(["build", "--json", "-C"]).arg(&project.root)),
+    );
+    assert_eq!(rebuilt.success().json()["compiled"], 0);
+    let new = project.daemon_pid();
+    assert!(new != old && !is_running(old));
+    project.build([0, 0, 0]);
+    assert_eq!(project.daemon_pid(), new);
+}
+
+#[test]
+fn ctrl_c_cancels_the_build() {
+    let project = two_shaders();
+    project.write("src/slow.comp", endless_shader());
+    let build = project.spawn("build -j 1");
+    let worker = wait_until("a worker starts", || project.worker_pids().pop());
+    signal(build.child.id(), Signal::INT);
+    wait_until("the compile is ended", || (!is_running(worker) && project.status()["active_calls"] == 0).then_some(()));
+    assert!(!project.out("spirv/a.spv").exists());
+}
+
+#[test]
+fn an_idle_daemon_exits_with_its_workers() {
+    let project = two_shaders();
+    let watch = shaderd_tests::Lines::spawn(project.command("watch --json").env("SHADERD_IDLE_TIMEOUT", "1"));
+    watch.next();
+    let processes = [project.worker_pids(), vec![project.daemon_pid()]].concat();
+    drop(watch);
+    wait_until("all have exited", || (!processes.iter().any(|pid| is_running(*pid))).then_some(()));
+    project.run("daemon status").fails(2, &["not running"]);
+}
+
+#[test]
+fn no_daemon_gives_the_same_build_beside_a_daemon_and_leaves_nothing() {
+    let project = two_shaders();
+    project.build_with("--no-daemon", [2, 2, 0]);
+    project.run("daemon status").fails(2, &["not running"]);
+    project.build([0, 0, 0]);
+
+    project.edit("lib/value.glsl", "1", "7");
+    project.build_with("--no-daemon", [2, 1, 0]);
+    project.assert_outputs_are_clean();
+    let of_this_cache = format!("SHADERD_CACHE_DIR={}\0", project.cache.display());
+    let is_ours = |entry: &std::fs::DirEntry| {
+        std::fs::read_to_string(entry.path().join("environ")).is_ok_and(|all| all.contains(&of_this_cache))
+    };
+    assert_eq!(
+        std::fs::read_dir("/proc").unwrap().flatten().filter(is_ours).count(),
+        1,
+        "only the daemon, which has no worker yet"
+    );
+
+    project.edit("lib/value.glsl", "7", "1");
+    project.build([0, 1, 0]);
+    project.assert_outputs_are_clean();
+}
+
+#[test]
+fn a_stale_socket_a_deleted_cache_and_a_long_path_do_no_harm() {
+    let mut project = two_shaders();
+    project.cache = project.cache.join("long".repeat(40));
+    project.build([2, 2, 0]);
+    let killed = project.daemon_pid();
+    signal(killed, Signal::KILL);
+    project.run("build").success();
+
+    let orphaned = project.daemon_pid();
+    std::fs::remove_dir_all(&project.cache).unwrap();
+    project.build([2, 0, 0]);
+    wait_until("the daemon with no socket exits", || (!is_running(orphaned)).then_some(()));
+    assert!(![killed, orphaned].contains(&project.daemon_pid()));
+}
+
+#[test]
+fn a_cache_folder_that_cannot_be_made_is_a_clear_error() {
+    let mut project = two_shaders();
+    project.cache = project.path("shaderd.toml/cache");
+    for command in ["build", "build --no-daemon"] {
+        project.run(command).fails(2, &["shaderd.toml/cache", "SHADERD_CACHE_DIR"]);
+    }
+}
+
+#[test]
+fn grpcurl_finds_the_service_by_reflection() {
+    let project = two_shaders();
+    project.build([2, 2, 0]);
+    let call = |request: &str, method: &str| {
+        let socket = format!("unix://{}", project.status()["socket"].as_str().unwrap());
+        Run::of(tools::command("grpcurl").args(["-plaintext", "-d", request, &socket, method])).success().json()
+    };
+    assert_eq!(call(r#"{"service": "shaderd.v1.Shaderd"}"#, "grpc.health.v1.Health/Check")["status"], "SERVING");
+    let request =
+        serde_json::json!({"project": {"manifest": project.path("shaderd.toml")}, "variant": {"shader": "a"}});
+    assert_eq!(
+        call(&request.to_string(), "shaderd.v1.Shaderd/GetLayout")["layout"]["bindings"][0]["kind"],
+        "storage_buffer"
+    );
+}

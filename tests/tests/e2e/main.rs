@@ -1,0 +1,71 @@
+//! The real binary, with real compilers and sockets. One test program, so that it is linked once.
+
+mod cache;
+mod clients;
+mod commands;
+mod daemon;
+mod diagnostics;
+mod glsl;
+mod includes;
+mod layout;
+mod manifest;
+mod outputs;
+mod subscribe;
+mod text;
+mod watch;
+mod workers;
+
+use shaderd_tests::Project;
+
+/// Two compute shaders; `a` takes its value from `lib/value.glsl`, by way of `lib/outer.glsl`.
+fn two_shaders() -> Project {
+    Project::new(
+        r#"
+        --- shaderd.toml
+        [project]
+        include = ["lib"]
+        [[shader]]
+        name = "{stem}"
+        source = "src/**/*.comp"
+        --- src/a.comp
+        #version 450
+        #include "outer.glsl"
+        layout(binding = 0) buffer Data { int data; };
+        void main() { data = VALUE; }
+        --- src/b.comp
+        #version 450
+        layout(binding = 0) buffer Data { int data; };
+        void main() { data = 2; }
+        --- lib/outer.glsl
+        #include "value.glsl"
+        --- lib/value.glsl
+        #define VALUE 1
+        "#,
+    )
+}
+
+/// A compute shader that stores `value`.
+fn storing(value: &str) -> String {
+    format!("#version 450\nlayout(binding = 0) buffer Data {{ int data; }};\nvoid main() {{ data = {value}; }}\n")
+}
+
+/// One shader, `a`, that stores `value`; `settings` go in its table.
+fn one_shader(settings: &str, value: &str) -> Project {
+    Project::new(&format!(
+        "--- shaderd.toml\n[[shader]]\nname = 'a'\nsource = 'a.comp'\n{settings}\n--- a.comp\n{}",
+        storing(value)
+    ))
+}
+
+/// A shader that keeps the preprocessor busy for ever, in little memory.
+fn endless_shader() -> String {
+    let macros: String = (1..60).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
+    format!("#version 450\n#define M0\n{macros}void main() {{ M59 }}\n")
+}
+
+fn block_on<T>(future: impl Future<Output = T>) -> T {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    runtime.block_on(async {
+        tokio::time::timeout(std::time::Duration::from_secs(120), future).await.expect("the test ends")
+    })
+}

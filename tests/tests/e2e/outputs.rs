@@ -1,0 +1,122 @@
+use std::os::unix::fs::MetadataExt;
+
+use rustix::process::Signal;
+use shaderd_tests::{is_running, signal, wait_until};
+
+use crate::{endless_shader, one_shader, two_shaders};
+
+#[test]
+fn unchanged_outputs_are_left_untouched_and_changed_ones_replaced() {
+    let project = two_shaders();
+    let stamps = || {
+        ["spirv/a.spv", "spirv/a.spv.json", "spirv/b.spv", "index.json"].map(|path| {
+            let metadata = project.out(path).metadata().unwrap();
+            (metadata.ino(), metadata.modified().unwrap())
+        })
+    };
+    project.build([2, 2, 0]);
+    let before = stamps();
+    project.run("daemon stop").success();
+    project.build([0, 0, 0]);
+    assert_eq!(stamps(), before);
+
+    project.edit("lib/value.glsl", "1", "7");
+    project.build([1, 1, 0]);
+    let after = stamps();
+    assert_ne!(after[0].0, before[0].0, "the artifact is a new file, so a reader never sees half of it");
+    assert_eq!(after[1..3], before[1..3]);
+}
+
+#[test]
+fn deleted_and_altered_outputs_are_restored() {
+    let project = two_shaders();
+    project.build([2, 2, 0]);
+    let good = project.outputs();
+    project.write("build/shaders/spirv/a.spv", vec![0; good["spirv/a.spv"].len()]);
+    project.remove("build/shaders/spirv/b.spv.json");
+    project.build([0, 2, 0]);
+    project.write("build/shaders/index.json", "{");
+    project.build([0, 0, 0]);
+    assert_eq!(project.outputs(), good);
+    project.remove("build");
+    project.build([0, 2, 0]);
+    assert_eq!(project.outputs(), good);
+}
+
+#[test]
+fn only_our_own_obsolete_outputs_are_removed() {
+    let project = two_shaders();
+    project.build_with("--no-daemon", [2, 2, 0]);
+    project.write("build/shaders/spirv/mine.spv", "mine");
+    project.write("build/shaders/spirv/b.spv", "mine too, now");
+    project.remove("src");
+    project.build_with("--no-daemon", [0, 0, 0]);
+    assert_eq!(Vec::from_iter(project.outputs().into_keys()), ["index.json", "spirv/b.spv", "spirv/mine.spv"]);
+}
+
+#[test]
+fn a_forged_index_cannot_remove_files_outside_out() {
+    let project = two_shaders();
+    project.build([2, 2, 0]);
+    project.write("precious", &project.outputs()["spirv/a.spv"]);
+    project.edit("build/shaders/index.json", "spirv/a.spv\"", "../../precious\"");
+    project.build_with("--no-daemon", [2, 0, 0]);
+    assert!(project.path("precious").exists());
+}
+
+#[test]
+fn a_failed_variant_keeps_its_last_good_output() {
+    let project = two_shaders();
+    project.build([2, 2, 0]);
+    let good = project.outputs();
+    project.edit("lib/value.glsl", "1", "oops");
+    project.build([1, 0, 1]);
+    assert_eq!(project.index()[0]["stale"], true);
+    assert_eq!(project.outputs()["spirv/a.spv"], good["spirv/a.spv"]);
+    project.edit("lib/value.glsl", "oops", "1");
+    project.build([0, 0, 0]);
+    assert_eq!(project.outputs(), good);
+}
+
+#[test]
+fn a_partial_build_keeps_the_other_entries() {
+    let project = two_shaders();
+    project.build([2, 2, 0]);
+    project.edit("lib/value.glsl", "1", "7");
+    project.edit("src/b.comp", "= 2", "= 3");
+    assert_eq!(project.build_with("b", [1, 1, 0])["variants"], 1);
+    assert_eq!(project.index().len(), 2);
+    project.build([1, 1, 0]);
+}
+
+#[test]
+fn files_of_a_killed_build_are_cleaned_up_by_the_next() {
+    let project = two_shaders();
+    project.write("src/slow.comp", endless_shader());
+    let mut build = project.spawn("build --no-daemon -j 3");
+    wait_until("b is written", || project.out("spirv/b.spv.json").exists().then_some(()));
+    let children = std::fs::read_dir(format!("/proc/{}/task", build.child.id())).unwrap().flatten();
+    let workers: String =
+        children.filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok()).collect();
+    signal(build.child.id(), Signal::KILL);
+    build.child.wait().unwrap();
+    wait_until("its workers exit", || {
+        (!workers.split_whitespace().any(|pid| is_running(pid.parse().unwrap()))).then_some(())
+    });
+
+    project.remove("src/slow.comp");
+    project.remove("src/b.comp");
+    project.run("build").success();
+    project.assert_outputs_are_clean();
+}
+
+#[test]
+fn an_output_folder_that_cannot_be_used_is_a_clear_error() {
+    let project = one_shader("", "1");
+    project.write("build", "a file");
+    project.run("build").fails(2, &["cannot write the output", "build/shaders", "--out"]);
+    project.remove("build");
+    project.write("build/shaders/index.json", r#"{"version": 2}"#);
+    project.run("build").fails(2, &["written by a newer shaderd"]);
+    assert_eq!(project.outputs().len(), 1);
+}

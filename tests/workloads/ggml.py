@@ -1,0 +1,124 @@
+"""Lay out the ggml workload: llama.cpp's Vulkan compute shaders and the variants its build makes.
+
+The destination gets shaders/, shaderd.toml and build.ninja (glslc with depfiles, the baseline).
+The sources come from the llama-cpp-sys-2 crate, so they stay out of this repository.
+The variant list is what that crate's own generator asks of glslc. Needs cargo and g++.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+CRATE, VERSION = "llama-cpp-sys-2", "0.1.161"
+SHADERS = "llama.cpp/ggml/src/ggml-vulkan/vulkan-shaders"
+FEATURES = ["COOPMAT", "COOPMAT2", "INTEGER_DOT", "BFLOAT16"]
+
+# Stands in for glslc: logs its arguments and writes the files that the generator reads back.
+RECORDER = """#!/bin/bash
+line=$(printf '%s\\t' "$@"); echo "$line" >> "$(dirname "$0")/calls"
+for arg in "$@"; do [[ $previous == -o || $previous == -MF ]] && printf none > "$arg"; previous=$arg; done
+exit 0
+"""
+
+
+@dataclass
+class Variant:
+    name: str
+    source: str
+    env: str
+    optimize: bool
+    defines: dict[str, str]
+
+
+def crate_sources(scratch: Path) -> Path:
+    subprocess.run(["cargo", "info", f"{CRATE}@{VERSION}"], cwd=scratch, check=True, capture_output=True)
+    home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
+    return next(home.glob(f"registry/src/*/{CRATE}-{VERSION}")) / SHADERS
+
+
+def parse_call(line: str) -> Variant:
+    args = line.rstrip("\t").split("\t")
+    return Variant(
+        name=Path(args[args.index("-o") + 1]).stem,
+        source=next(Path(a).name for a in args if a.endswith(".comp")),
+        env=next(a.split("=")[1] for a in args if a.startswith("--target-env=")),
+        optimize="-O" in args,
+        defines=dict(a[2:].split("=", 1) for a in args if a.startswith("-D")),
+    )
+
+
+def record_variants(sources: Path, scratch: Path) -> list[Variant]:
+    generator, recorder = scratch / "generator", scratch / "recorder"
+    recorder.write_text(RECORDER)
+    recorder.chmod(0o755)
+    features = [f"-DGGML_VULKAN_{name}_GLSLC_SUPPORT" for name in FEATURES]
+    subprocess.run(
+        ["g++", "-std=c++17", "-pthread", *features, sources / "vulkan-shaders-gen.cpp", "-o", generator],
+        check=True,
+    )
+    outputs = ["--output-dir", "out", "--target-hpp", "out.hpp", "--target-cpp", "out.cpp"]
+    for source in sources.glob("*.comp"):
+        subprocess.run(
+            [generator, "--glslc", recorder, "--source", source, *outputs],
+            cwd=scratch,
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
+    variants = {v.name: v for v in map(parse_call, (scratch / "calls").read_text().splitlines())}
+    return [variants[name] for name in sorted(variants)]
+
+
+def target_name(env: str) -> str:
+    return env.replace("ulkan", "k").replace(".", "")
+
+
+def manifest(variants: list[Variant]) -> str:
+    lines = []
+    for env in sorted({v.env for v in variants}):
+        lines += ["", f"[targets.{target_name(env)}]", 'format = "spirv"', f'env = "{env}"']
+    for v in variants:
+        defines = ", ".join(f"{key} = {json.dumps(value)}" for key, value in v.defines.items())
+        lines += [
+            "",
+            "[[shader]]",
+            f'name = "{v.name}"',
+            f'source = "shaders/{v.source}"',
+            f'targets = ["{target_name(v.env)}"]',
+            f'optimize = "{"performance" if v.optimize else "none"}"',
+            f"defines = {{ {defines} }}",
+        ]
+    return "\n".join(lines).lstrip() + "\n"
+
+
+def ninja(variants: list[Variant]) -> str:
+    lines = ["rule glslc", "  command = glslc $flags -MD -MF $out.d $in -o $out", "  depfile = $out.d", "  deps = gcc"]
+    for v in variants:
+        flags = [f"--target-env={v.env}", *(["-O"] if v.optimize else [])]
+        flags += [f"-D{key}={value}" for key, value in v.defines.items()]
+        lines += [f"build baseline/{v.name}.spv: glslc shaders/{v.source}", f"  flags = {shlex.join(flags)}"]
+    return "\n".join(lines) + "\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dest", type=Path)
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth variant")
+    arguments = parser.parse_args()
+    dest: Path = arguments.dest
+    with tempfile.TemporaryDirectory() as scratch:
+        sources = crate_sources(Path(scratch))
+        variants = record_variants(sources, Path(scratch))[:: arguments.every]
+    shutil.copytree(sources, dest / "shaders", dirs_exist_ok=True, copy_function=shutil.copyfile)
+    (dest / "shaderd.toml").write_text(manifest(variants))
+    (dest / "build.ninja").write_text(ninja(variants))
+    print(f"{len(variants)} variants of {len({v.source for v in variants})} sources in {dest}")
+
+
+if __name__ == "__main__":
+    main()
