@@ -36,7 +36,7 @@ async fn measure(ggml: &Ggml) {
     let mut load = Project::copy_of(&ggml.project.root);
     load.cache = project.cache.clone();
     let mut build = Lines::spawn(&mut ggml.build_command(&load));
-    wait_until("ggml is compiling", || load.out("").read_dir().ok()?.nth(1));
+    wait_until("ggml is compiling", || load.out("").read_dir().ok()?.nth(1).map(drop));
     let samples = editor.save_while(|| build.child.try_wait().unwrap().is_none()).await;
     race(&format!("during a cold ggml build, median of {}", samples.len()), percentile(samples.clone(), 50), glslc);
     race("the same, 99th percentile", percentile(samples, 99), glslc);
