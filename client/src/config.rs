@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use shaderd_proto::Project;
+use shaderd_proto::{Project, ToolPaths};
 
 use crate::daemon::{self, Connection, Launcher};
 use crate::{Error, Result};
@@ -31,7 +31,8 @@ impl Config {
     /// The daemon is that of `SHADERD_CACHE_DIR`, or of the user's cache folder. If none is running, the
     /// program that `SHADERD_BIN` names is started, or else `shaderd` from `PATH`.
     pub fn project(path: impl AsRef<Path>) -> Result<Self> {
-        let project = Project { manifest: find_manifest(path.as_ref())?, ..Project::default() };
+        let project =
+            Project { manifest: find_manifest(path.as_ref())?, tools: Some(tool_paths()), ..Project::default() };
         let program = std::env::var_os("SHADERD_BIN").map_or_else(|| "shaderd".into(), PathBuf::from);
         Ok(Self { project, route: Route::Local(Launcher::new(daemon::default_cache_dir()?, program)) })
     }
@@ -68,4 +69,12 @@ pub fn find_manifest(path: &Path) -> Result<String> {
     let not_text =
         |path: std::ffi::OsString| io::Error::other(format!("the path `{}` is not UTF-8", path.display())).into();
     manifest.into_os_string().into_string().map_err(not_text)
+}
+
+/// Where this process's environment says that compilers are.
+pub fn tool_paths() -> ToolPaths {
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    let folder =
+        |name| std::path::absolute(variable(name)).map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
+    ToolPaths { slang: folder("SHADERD_SLANG"), vulkan_sdk: folder("VULKAN_SDK"), path: variable("PATH") }
 }

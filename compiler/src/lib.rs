@@ -2,13 +2,15 @@
 //!
 //! 1. [`preprocess`] cuts a source and its includes down to what one variant reads. It is fast, and safe to run
 //!    in any process.
-//! 2. [`front`] or [`front_unit`] parses, and gives unoptimised SPIR-V.
-//! 3. [`back`] optimises and validates that, and gives the artifact and its layout.
+//! 2. [`front`] or [`front_unit`] parses, and gives unoptimised SPIR-V, or the final text where a
+//!    language has its own way to the target.
+//! 3. [`back`] optimises, validates and translates that, and gives the artifact and its layout.
 //!
 //! The last two run C++ compilers that may crash or hang. Each stage's result depends only on its arguments
 //! and [`toolchain`].
 
 mod back;
+mod entry_points;
 mod front;
 mod message;
 mod options;
@@ -16,15 +18,29 @@ mod preprocess;
 mod reflect;
 mod source;
 mod spirv_module;
+mod stage;
 
 use std::sync::LazyLock;
 
 pub use back::{Artifact, back};
-pub use front::{Intermediate, front, front_unit};
+pub use entry_points::{EntryPoint, entry_points};
+pub use front::{Intermediate, adopt, front, front_unit, load_slang};
 pub use message::{Message, Outcome, Severity};
-pub use options::{BackOptions, FrontOptions, Language, Optimize, Request, Stage, Version};
-pub use preprocess::{Unit, UnitText, declared_stage, preprocess};
+pub use options::*;
+pub use preprocess::{Unit, UnitText, preprocess};
 pub use source::{Source, Sources};
+pub use stage::Stage;
+
+/// The compilers that Cargo.toml pins.
+const PINS: [(&str, &str); 7] = [
+    ("naga", "31.0.1"),
+    ("spirv", "0.4.0"),
+    ("spirv-cross-sys", "0.7.4"),
+    ("spirv-cross2", "0.7.2"),
+    ("wesl", "0.4.0"),
+    ("wgsl-parse", "0.4.0"),
+    ("wgsl-types", "0.4.0"),
+];
 
 /// Names the built-in compilers and this crate's own code. It differs whenever their output could.
 pub fn toolchain() -> &'static str {
@@ -34,7 +50,22 @@ pub fn toolchain() -> &'static str {
         for text in shaderd_native::SOURCES.iter().chain([&shaderd_proto::LAYOUT_SCHEMA]) {
             sources.update(text.as_bytes());
         }
-        format!("{}, shaderd-compiler {:.16}", shaderd_native::VERSIONS, sources.finalize().to_hex().as_str())
+        let pins: String = PINS.iter().map(|(name, version)| format!("{name} {version}, ")).collect();
+        format!("{}, {pins}shaderd-compiler {:.16}", shaderd_native::VERSIONS, sources.finalize().to_hex().as_str())
     });
     &IDENTITY
+}
+
+#[test]
+fn the_toolchain_names_the_pinned_versions() {
+    let manifest = include_str!("../Cargo.toml");
+    for (name, version) in PINS {
+        assert!(
+            manifest
+                .lines()
+                .any(|line| line.starts_with(&format!("{name} =")) && line.contains(&format!("\"={version}\""))),
+            "{name}"
+        );
+    }
+    assert_eq!(manifest.matches("\"=").count(), PINS.len());
 }

@@ -34,6 +34,10 @@ impl Message {
         Self { severity: Severity::Error, file: String::new(), line: 0, column: None, text: text.into() }
     }
 
+    pub(crate) fn at(self, file: &str, (line, column): (u32, u32)) -> Self {
+        Self { file: file.to_owned(), line, column: Some(column), ..self }
+    }
+
     pub fn warning(text: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(text) }
     }
@@ -51,7 +55,23 @@ impl<T> Outcome<T> {
         Self { output: None, messages: vec![Message::error(text)] }
     }
 
+    /// The outcome of a stage that stops at its first error. It has collected `warnings` until then.
+    pub(crate) fn of(result: Result<T, Message>, mut warnings: Vec<Message>) -> Self {
+        Self { output: result.map_err(|error| warnings.push(error)).ok(), messages: warnings }
+    }
+
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
         Outcome { output: self.output.map(convert), messages: self.messages }
     }
+}
+
+impl From<String> for Message {
+    fn from(text: String) -> Self {
+        Self::error(text)
+    }
+}
+
+/// An error with all its causes, which is where naga keeps the substance.
+pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
+    std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -5,69 +5,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Language {
-    Glsl,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Stage {
-    Vertex,
-    TessControl,
-    TessEvaluation,
-    Geometry,
-    Fragment,
-    Compute,
-    Task,
-    Mesh,
-    RayGeneration,
-    Intersection,
-    AnyHit,
-    ClosestHit,
-    Miss,
-    Callable,
-}
-
-/// Each stage's name, its file extension, and its name in glslc's `#pragma shader_stage`.
-const STAGES: [(Stage, &str, &str, &str); 14] = [
-    (Stage::Vertex, "vertex", "vert", "vertex"),
-    (Stage::TessControl, "tess_control", "tesc", "tesscontrol"),
-    (Stage::TessEvaluation, "tess_evaluation", "tese", "tesseval"),
-    (Stage::Geometry, "geometry", "geom", "geometry"),
-    (Stage::Fragment, "fragment", "frag", "fragment"),
-    (Stage::Compute, "compute", "comp", "compute"),
-    (Stage::Task, "task", "task", "task"),
-    (Stage::Mesh, "mesh", "mesh", "mesh"),
-    (Stage::RayGeneration, "ray_generation", "rgen", "raygen"),
-    (Stage::Intersection, "intersection", "rint", "intersect"),
-    (Stage::AnyHit, "any_hit", "rahit", "anyhit"),
-    (Stage::ClosestHit, "closest_hit", "rchit", "closest"),
-    (Stage::Miss, "miss", "rmiss", "miss"),
-    (Stage::Callable, "callable", "rcall", "callable"),
-];
-
-impl Stage {
-    pub fn name(self) -> &'static str {
-        STAGES[self as usize].1
-    }
-
-    pub fn names() -> impl Iterator<Item = &'static str> {
-        STAGES.iter().map(|stage| stage.1)
-    }
-
-    /// Takes any of a stage's three names.
-    pub fn from_name(name: &str) -> Option<Self> {
-        STAGES.iter().find(|stage| [stage.1, stage.2, stage.3].contains(&name)).map(|stage| stage.0)
-    }
-
-    /// The stage of `a.frag` or `a.frag.glsl`.
-    pub fn from_file_name(path: &str) -> Option<Self> {
-        let (_, extension) = path.strip_suffix(".glsl").unwrap_or(path).rsplit_once('.')?;
-        STAGES.iter().find(|stage| stage.2 == extension).map(|stage| stage.0)
-    }
-}
+use crate::Stage;
 
 /// A Vulkan or SPIR-V version, 1.`minor`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -114,9 +52,52 @@ pub enum Optimize {
     None,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Language {
+    Glsl,
+    Hlsl,
+    Slang,
+    #[serde(alias = "wesl")]
+    Wgsl,
+}
+
+impl Language {
+    pub fn from_file_name(path: &str) -> Self {
+        match path.rsplit_once('.').map_or("", |(_, extension)| extension) {
+            "hlsl" | "hlsli" | "fx" => Self::Hlsl,
+            "slang" => Self::Slang,
+            "wgsl" | "wesl" => Self::Wgsl,
+            _ => Self::Glsl,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    #[default]
+    Spirv,
+    Glsl,
+    Essl,
+    Msl,
+    Hlsl,
+    Wgsl,
+    Cuda,
+    Cpp,
+    /// Whatever an outside compiler writes.
+    Binary,
+}
+
+impl Display for Format {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrontOptions {
-    pub language: Language,
+    pub compiler: Compiler,
     pub stage: Stage,
     pub entry: String,
     pub vulkan: Version,
@@ -125,7 +106,87 @@ pub struct FrontOptions {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Compiler {
+    /// Vulkan's GLSL, by glslang.
+    Glsl,
+    /// OpenGL's GLSL, checked by glslang and emitted as text. With no `version`, the source's own stands if it can.
+    OpenGl {
+        version: Option<u32>,
+        es: bool,
+    },
+    /// HLSL, by glslang.
+    Hlsl(HlslOptions),
+    Slang(SlangOptions),
+    /// WGSL and WESL, by naga. `as_text` if the target is WGSL too.
+    Wgsl {
+        as_text: bool,
+    },
+    /// The caller runs it, and hands its output to [`adopt`](crate::adopt).
+    Outside(OutsideCompiler),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HlslOptions {
+    pub register_shifts: RegisterShifts,
+    pub matrix_order: MatrixOrder,
+    pub buffer_layout: Option<BufferLayout>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RegisterShifts {
+    pub t: u32,
+    pub s: u32,
+    pub b: u32,
+    pub u: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MatrixOrder {
+    #[default]
+    Column,
+    Row,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BufferLayout {
+    /// std140 for constant buffers, and std430 for the rest.
+    #[serde(alias = "std140", alias = "std430")]
+    Standard,
+    Scalar,
+    D3d,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SlangOptions {
+    /// The digest of the library that [`load_slang`](crate::load_slang) must have been given.
+    pub library: String,
+    /// The target's format. Slang emits some itself, and SPIR-V for the others.
+    pub format: Format,
+    pub hlsl: HlslOptions,
+    pub args: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OutsideCompiler {
+    pub name: String,
+    /// The digests of the program and of the libraries named with it.
+    pub identity: Vec<String>,
+    pub args: Vec<String>,
+    pub profile: String,
+    pub env: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BackOptions {
+    pub format: Format,
+    /// Of the format: 410 for GLSL 4.10, 24 for MSL 2.4, 51 for shader model 5.1.
+    pub version: Option<u32>,
+    /// How many GL units each descriptor set gets.
+    pub units_per_set: u32,
     pub vulkan: Version,
     pub optimize: Optimize,
     /// Keep names and debug info through the optimiser.
@@ -135,11 +196,17 @@ pub struct BackOptions {
 }
 
 /// One variant's source. Paths are as [`Sources`](crate::Sources) takes them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Request {
     pub source: String,
     pub include: Vec<String>,
     pub defines: BTreeMap<String, String>,
+    /// Slang's link-time constants.
+    pub constants: BTreeMap<String, String>,
+    /// Slang's type arguments, in the manifest's order.
+    pub types: Vec<(String, String)>,
+    /// The folders of WESL packages.
+    pub packages: BTreeMap<String, String>,
     pub max_include_depth: usize,
 }
 

@@ -2,14 +2,15 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::Request;
 use crate::message::MISSING_INCLUDE;
 use crate::preprocess::Outline;
+use crate::{Message, Request};
 
 /// A file's text. Files that differ only in BOM, UTF-16 or line ends are the same source.
 pub struct Source {
     text: Arc<str>,
     digest: [u8; 32],
+    file_digest: [u8; 32],
     outline: OnceLock<Option<Outline>>,
 }
 
@@ -19,12 +20,14 @@ impl Source {
         if text.contains('\0') {
             return Err("it holds NUL bytes, so it is binary, or UTF-16 with no BOM; save it as UTF-8");
         }
-        Ok(Self::new(text.replace("\r\n", "\n").replace('\r', "\n").into()))
+        let source = Self::new(text.replace("\r\n", "\n").replace('\r', "\n").into());
+        Ok(Self { file_digest: blake3::hash(bytes).into(), ..source })
     }
 
     /// For text that [`Source::text`] gave.
     pub fn new(text: Arc<str>) -> Self {
-        Self { digest: blake3::hash(text.as_bytes()).into(), text, outline: OnceLock::new() }
+        let digest = blake3::hash(text.as_bytes()).into();
+        Self { digest, file_digest: digest, text, outline: OnceLock::new() }
     }
 
     pub fn text(&self) -> &Arc<str> {
@@ -35,9 +38,21 @@ impl Source {
         self.digest
     }
 
+    /// A digest of the bytes as they are on disk, for compilers that read the file themselves.
+    pub fn file_digest(&self) -> [u8; 32] {
+        self.file_digest
+    }
+
     /// A digest that ignores comments and spacing. Sources that agree in it give the same [`UnitText`](crate::UnitText).
     pub fn token_digest(&self) -> [u8; 32] {
         self.outline().map_or(self.digest, |outline| outline.digest)
+    }
+
+    /// The line and column of a byte of the text.
+    pub(crate) fn position(&self, offset: usize) -> (u32, u32) {
+        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        (before.matches('\n').count() as u32 + 1, line.chars().count() as u32 + 1)
     }
 
     pub(crate) fn outline(&self) -> Option<&Outline> {
@@ -49,6 +64,10 @@ impl Source {
 pub trait Sources {
     /// `Ok(None)` if there is no such file; `Err` says why one that exists can't be used.
     fn read(&mut self, path: &str) -> Result<Option<Arc<Source>>, String>;
+}
+
+pub(crate) fn read_root(request: &Request, sources: &mut dyn Sources) -> Result<Arc<Source>, Message> {
+    sources.read(&request.source).map_err(Message::error)?.ok_or_else(|| Message::error("the source does not exist"))
 }
 
 /// Looks for `header` beside its includer (unless it is in angle brackets), then in each include folder.
@@ -70,7 +89,7 @@ pub(crate) fn find_include(
 }
 
 /// `..` is kept, because only the file system knows where it leads after a symbolic link.
-fn join(folder: &str, header: &str) -> String {
+pub(crate) fn join(folder: &str, header: &str) -> String {
     let folder = if header.starts_with('/') { "/" } else { folder };
     let mut path = String::from(if folder.starts_with('/') { "/" } else { "" });
     for part in folder.split('/').chain(header.split('/')).filter(|part| !matches!(*part, "" | ".")) {

@@ -4,6 +4,7 @@ use spirv::Op;
 
 const HEADER_WORDS: usize = 5;
 
+#[derive(Clone)]
 pub struct Module {
     pub words: Vec<u32>,
 }
@@ -40,10 +41,33 @@ impl Module {
         self.instructions().take_while(|instruction| instruction.op != Some(Op::Function))
     }
 
-    pub fn extensions(&self) -> impl Iterator<Item = String> {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
+    }
+
+    /// A copy in which `edit` may change each instruction's operands, or drop it by returning false.
+    pub fn rewritten(&self, mut edit: impl FnMut(Option<Op>, &mut [u32]) -> bool) -> Self {
+        let (mut words, mut start) = (self.words[..HEADER_WORDS].to_vec(), HEADER_WORDS);
+        for instruction in self.instructions() {
+            let (mark, length) = (words.len(), instruction.operands.len() + 1);
+            words.extend(&self.words[start..start + length]);
+            if !edit(instruction.op, &mut words[mark + 1..]) {
+                words.truncate(mark);
+            }
+            start += length;
+        }
+        Self { words }
+    }
+
+    /// The operands of each declaration with this opcode.
+    pub fn declared(&self, op: Op) -> impl Iterator<Item = &[u32]> {
         self.declarations()
-            .filter(|instruction| instruction.op == Some(Op::Extension))
-            .map(|found| string(found.operands))
+            .filter(move |instruction| instruction.op == Some(op))
+            .map(|instruction| instruction.operands)
+    }
+
+    pub fn extensions(&self) -> impl Iterator<Item = String> {
+        self.declared(Op::Extension).map(string)
     }
 }
 

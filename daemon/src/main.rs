@@ -10,6 +10,7 @@ mod outputs;
 mod plan;
 mod service;
 mod sys;
+mod toolchain;
 mod watch;
 mod worker;
 

@@ -55,6 +55,10 @@ impl Stamp {
         SystemTime::UNIX_EPOCH + Duration::from_nanos(self.changed.max(0) as u64) + COARSEST_FILE_CLOCK < time
     }
 
+    pub fn changed_before(&self, other: &Self) -> bool {
+        self.changed < other.changed
+    }
+
     pub fn is_same_file(&self, other: &Self) -> bool {
         self.file == other.file
     }
@@ -106,6 +110,38 @@ pub fn become_worker() -> io::Result<Channel> {
     // Otherwise `ps` and `top` would call it "exe".
     rustix::thread::set_name(c"shaderd")?;
     Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+}
+
+/// Starts an outside compiler in a process group of its own, to die with the calling thread.
+#[allow(unsafe_code)]
+pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
+    let in_child = || Ok(rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?);
+    // SAFETY: the closure makes one system call, so it may run between fork and exec.
+    unsafe { command.process_group(0).pre_exec(in_child) }.spawn()
+}
+
+/// Returns whether the child has exited, without reaping it: its id must stay taken until its group is killed.
+pub fn wait_for_exit(child: &Child, timeout: Duration) -> io::Result<bool> {
+    use rustix::event::{PollFd, PollFlags, poll};
+    let process =
+        rustix::process::pidfd_open(rustix::process::Pid::from_child(child), rustix::process::PidfdFlags::empty())?;
+    match poll(&mut [PollFd::new(&process, PollFlags::IN)], timeout.try_into().ok().as_ref()) {
+        Err(rustix::io::Errno::INTR) => Ok(false),
+        ready => Ok(ready? > 0),
+    }
+}
+
+pub fn kill_group(child: &Child) {
+    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+}
+
+/// The memory of a process and of all that it has started.
+pub fn resident_bytes_of_tree(pid: u32) -> u64 {
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let children: String =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
+    resident_bytes(pid).unwrap_or(0)
+        + children.split_whitespace().flat_map(str::parse).map(resident_bytes_of_tree).sum::<u64>()
 }
 
 pub fn resident_bytes(pid: u32) -> Option<u64> {

@@ -94,7 +94,10 @@ impl Project {
 
     /// Points a program that links the client at this project's daemon.
     pub fn as_engine<'c>(&self, command: &'c mut Command) -> &'c mut Command {
-        command.env("SHADERD_CACHE_DIR", &self.cache).env("SHADERD_BIN", tools::shaderd())
+        command
+            .env("SHADERD_CACHE_DIR", &self.cache)
+            .env("SHADERD_BIN", tools::shaderd())
+            .env("SHADERD_SLANG", tools::slang_folder())
     }
 
     pub fn config(&self) -> Config {

@@ -30,6 +30,11 @@ pub fn prefix() -> &'static Path {
     &PREFIX
 }
 
+/// Holds slangc and Slang's libraries.
+pub fn slang_folder() -> PathBuf {
+    prefix().join("slang/slangtorch/bin")
+}
+
 /// An outside tool, which finds the others on its PATH.
 pub fn command(name: &str) -> Command {
     let (bin, inherited) = (prefix().join("bin"), std::env::var_os("PATH").unwrap_or_default());
@@ -41,9 +46,13 @@ pub fn command(name: &str) -> Command {
     command
 }
 
-/// Makes the program draw on the CPU, with Mesa's lavapipe.
+/// Makes the program draw on the CPU, with Mesa's lavapipe and llvmpipe.
 pub fn use_software_drivers(command: &mut Command) -> &mut Command {
-    command.env("LD_LIBRARY_PATH", prefix().join("lib")).env("VK_DRIVER_FILES", prefix().join("share/vulkan/icd.d"))
+    command
+        .env("LD_LIBRARY_PATH", prefix().join("lib"))
+        .env("VK_DRIVER_FILES", prefix().join("share/vulkan/icd.d"))
+        .env("__EGL_VENDOR_LIBRARY_DIRS", prefix().join("share/glvnd/egl_vendor.d"))
+        .env("LIBGL_ALWAYS_SOFTWARE", "1")
 }
 
 pub fn validate(spirv: &Path, environment: &str) -> Run {
@@ -52,4 +61,11 @@ pub fn validate(spirv: &Path, environment: &str) -> Run {
 
 pub fn disassemble(spirv: &Path) -> String {
     Run::of(command("spirv-dis").arg("--no-header").arg(spirv)).success().text()
+}
+
+/// `gl_driver.py` on llvmpipe.
+pub fn gl_driver(action: &str) -> Command {
+    let mut python = command("python");
+    use_software_drivers(&mut python).arg(repository().join("tests/src/gl_driver.py")).arg(action);
+    python
 }

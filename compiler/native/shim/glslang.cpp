@@ -5,11 +5,14 @@
 #include <vector>
 
 #include "SPIRV/GlslangToSpv.h"
+#include "glslang/MachineIndependent/localintermediate.h"
 #include "glslang/Public/ShaderLang.h"
 #include "glslang/ResourceLimits/ResourceLimits.cpp"
 #include "shim.h"
 
 enum class Debug : std::uint32_t { None, Full };
+
+enum class Dialect : std::uint32_t { Vulkan, OpenGl, Hlsl };
 
 struct Job {
     Text source;
@@ -19,6 +22,10 @@ struct Job {
     std::uint32_t vulkan_minor;
     std::uint32_t spirv_minor;
     Debug debug;
+    Dialect dialect;
+    Text entry;
+    // For HLSL's t, s, b and u registers.
+    std::uint32_t shifts[4];
 };
 
 // Sets `name` and `text` to the header's; or leaves `name` empty, and says in `text` what went wrong.
@@ -84,6 +91,28 @@ TBuiltInResource glslc_limits() {
     return limits;
 }
 
+// Returns the rules to parse by.
+unsigned configure(glslang::TShader& shader, const Job& job) {
+    if (job.dialect == Dialect::OpenGl) return EShMsgDefault;
+    const bool hlsl = job.dialect == Dialect::Hlsl;
+    shader.setEnvInput(hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, shader.getStage(),
+                       glslang::EShClientVulkan, 100);
+    shader.setEnvClient(glslang::EShClientVulkan, static_cast<glslang::EShTargetClientVersion>(
+                                                      glslang::EShTargetVulkan_1_0 | job.vulkan_minor << 12));
+    shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(
+                                                   glslang::EShTargetSpv_1_0 | job.spirv_minor << 8));
+    if (!hlsl) return EShMsgSpvRules | EShMsgVulkanRules;
+
+    shader.setHlslIoMapping(true);
+    shader.setAutoMapBindings(true);
+    shader.setAutoMapLocations(true);
+    shader.setShiftBinding(glslang::EResTexture, job.shifts[0]);
+    shader.setShiftBinding(glslang::EResSampler, job.shifts[1]);
+    shader.setShiftBinding(glslang::EResUbo, job.shifts[2]);
+    shader.setShiftBinding(glslang::EResUav, job.shifts[3]);
+    return EShMsgSpvRules | EShMsgVulkanRules | EShMsgReadHlsl;
+}
+
 }  // namespace
 
 extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink code, Sink log) {
@@ -99,15 +128,9 @@ extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink 
     glslang::TShader shader(stage);
     shader.setStringsWithLengthsAndNames(&job->source.data, lengths, names, 1);
     shader.setPreamble(preamble.c_str());
-    shader.setEntryPoint("main");
-    shader.setEnvInput(glslang::EShSourceGlsl, stage, glslang::EShClientVulkan, 100);
-    shader.setEnvClient(glslang::EShClientVulkan, static_cast<glslang::EShTargetClientVersion>(
-                                                      glslang::EShTargetVulkan_1_0 | job->vulkan_minor << 12));
-    shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(
-                                                   glslang::EShTargetSpv_1_0 | job->spirv_minor << 8));
+    shader.setEntryPoint(job->entry.string().c_str());
     shader.setDebugInfo(debug);
-
-    const auto messages = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | EShMsgCascadingErrors |
+    const auto messages = static_cast<EShMessages>(configure(shader, *job) | EShMsgCascadingErrors |
                                                    EShMsgDisplayErrorColumn | (debug ? EShMsgDebugInfo : 0));
     Includer includer(includes);
     const bool parsed = shader.parse(&limits, 110, ENoProfile, false, false, messages, includer);
@@ -120,6 +143,12 @@ extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink 
     log.write(program.getInfoLog());
     if (!linked) return false;
 
+    if (job->dialect == Dialect::OpenGl) {
+        // This SPIR-V would not be valid, and is only read for the layout.
+        glslang::SpvVersion version;
+        version.spv = glslang::EShTargetSpv_1_0;
+        program.getIntermediate(stage)->setSpv(version);
+    }
     glslang::SpvOptions options;
     options.generateDebugInfo = debug;
     options.emitNonSemanticShaderDebugInfo = debug;
@@ -127,7 +156,7 @@ extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink 
     spv::SpvBuildLogger logger;
     std::vector<unsigned int> words;
     glslang::GlslangToSpv(*program.getIntermediate(stage), words, &logger, &options);
-    log.write(logger.getAllMessages());
+    if (job->dialect != Dialect::OpenGl) log.write(logger.getAllMessages());
     code.write(words.data(), words.size() * sizeof words[0]);
     return true;
 }

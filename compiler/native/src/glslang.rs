@@ -1,4 +1,4 @@
-//! GLSL to unoptimised SPIR-V.
+//! GLSL and HLSL to unoptimised SPIR-V.
 
 use std::sync::Arc;
 
@@ -32,6 +32,15 @@ pub enum Debug {
     Full,
 }
 
+#[repr(u32)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Vulkan,
+    /// Checked by OpenGL's rules. The SPIR-V is only good for reflection.
+    OpenGl,
+    Hlsl,
+}
+
 pub struct Job<'a> {
     pub source: &'a str,
     pub name: &'a str,
@@ -40,6 +49,10 @@ pub struct Job<'a> {
     pub vulkan_minor: u8,
     pub spirv_minor: u8,
     pub debug: Debug,
+    pub dialect: Dialect,
+    pub entry: &'a str,
+    /// For HLSL's t, s, b and u registers.
+    pub shifts: [u32; 4],
 }
 
 /// An `#include` line.
@@ -68,6 +81,9 @@ pub fn compile(job: &Job<'_>, resolver: &mut Resolver<'_>) -> Output {
         vulkan_minor: job.vulkan_minor.into(),
         spirv_minor: job.spirv_minor.into(),
         debug: job.debug,
+        dialect: job.dialect,
+        entry: Text::new(job.entry),
+        shifts: job.shifts,
     };
     let mut context = Context { resolver, lent: Vec::new() };
     let includes = Includes { context: &mut context, resolve };
@@ -94,6 +110,9 @@ struct RawJob<'a> {
     vulkan_minor: u32,
     spirv_minor: u32,
     debug: Debug,
+    dialect: Dialect,
+    entry: Text<'a>,
+    shifts: [u32; 4],
 }
 
 struct Context<'a, 'r> {

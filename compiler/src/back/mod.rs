@@ -1,11 +1,16 @@
 //! Intermediate SPIR-V to an artifact and its layout, with one module per target.
 
+mod capabilities;
+mod cross;
 mod passes;
 mod spirv;
+mod wgsl;
 
 use serde::{Deserialize, Serialize};
+use shaderd_proto::Layout;
 
-use crate::{BackOptions, Intermediate, Message, Outcome};
+use crate::front::Form;
+use crate::{BackOptions, Format, Intermediate, Message, Outcome};
 
 #[derive(Serialize, Deserialize)]
 pub struct Artifact {
@@ -17,22 +22,38 @@ pub struct Artifact {
 }
 
 pub fn back(intermediate: &Intermediate, options: &BackOptions) -> Outcome<Artifact> {
-    let mut messages = Vec::new();
-    let artifact = spirv::emit(intermediate, options, &mut messages).and_then(|(code, layout)| {
-        check_capabilities(&layout.capabilities, options)?;
+    let mut warnings = Vec::new();
+    let artifact = emit(intermediate, options, &mut warnings).and_then(|(code, layout)| {
         let mut layout = serde_json::to_vec_pretty(&layout).map_err(|error| error.to_string())?;
         layout.push(b'\n');
         Ok(Artifact { code, layout })
     });
-    let output = artifact.map_err(|error| messages.push(Message::error(error))).ok();
-    Outcome { output, messages }
+    Outcome::of(artifact.map_err(Message::from), warnings)
 }
 
-fn check_capabilities(needed: &[String], options: &BackOptions) -> Result<(), String> {
-    let Some(allowed) = &options.capabilities else { return Ok(()) };
-    let others: Vec<_> = needed.iter().filter(|name| !allowed.contains(name)).map(String::as_str).collect();
-    if others.is_empty() {
-        return Ok(());
+fn emit(
+    intermediate: &Intermediate,
+    options: &BackOptions,
+    warnings: &mut Vec<Message>,
+) -> Result<(Vec<u8>, Layout), String> {
+    match (&intermediate.form, options.format) {
+        (Form::Final(_), Format::Spirv) => {
+            return Err("the compiler's output is not SPIR-V; set the target's `format = \"binary\"`".into());
+        }
+        (Form::Final(layout), _) => return Ok((intermediate.code.clone(), layout.clone())),
+        _ => {}
     }
-    Err(format!("this needs {}, which the target's `capabilities` does not list", others.join(" and ")))
+    let (module, mut layout) = spirv::prepare(intermediate, options, warnings)?;
+    capabilities::check(&layout.capabilities, options)?;
+    let text = match options.format {
+        Format::Spirv | Format::Binary => return Ok((module.to_bytes(), layout)),
+        Format::Glsl | Format::Essl => {
+            cross::glsl(&module, &mut layout, options, matches!(intermediate.form, Form::DescribedSpirv(_)))
+        }
+        Format::Msl => cross::msl(&module, &mut layout, options),
+        Format::Hlsl => cross::hlsl(&module, &mut layout, options),
+        Format::Wgsl => wgsl::translate(&module, &mut layout, options),
+        Format::Cuda | Format::Cpp => Err("only Slang emits it".to_owned()),
+    };
+    Ok((text.map_err(|reason| format!("this can't be written as {}: {reason}", options.format))?.into_bytes(), layout))
 }

@@ -1,14 +1,17 @@
 //! The optimiser's passes, as spirv-opt's flags.
 
-use crate::{BackOptions, Optimize};
+use crate::{BackOptions, Format, Optimize};
 
-/// `None` if the code is to be left as it is.
-pub fn flags(options: &BackOptions) -> Option<String> {
+/// Empty if the code is to be left as it is.
+pub fn flags(options: &BackOptions, legalize: bool) -> String {
+    let is_final = matches!(options.format, Format::Spirv | Format::Binary);
     let passes = match options.optimize {
-        Optimize::None => return None,
-        Optimize::Performance => "-O",
-        Optimize::Size => "-Os",
+        Optimize::None => "",
+        // This drops unused members of blocks, which would move the others in any language without explicit offsets.
+        Optimize::Size if is_final => "-Os --trim-capabilities",
+        Optimize::Size | Optimize::Performance => "-O --trim-capabilities",
     };
-    // Like glslc, optimised code loses its names. The layout keeps them.
-    Some(if options.debug { passes.to_owned() } else { format!("--strip-debug {passes}") })
+    // Like glslc, optimised SPIR-V loses its names. The layout keeps them.
+    let strip = if is_final && !options.debug && !passes.is_empty() { "--strip-debug" } else { "" };
+    format!("{strip} {} {passes}", if legalize { "--legalize-hlsl" } else { "" }).trim().to_owned()
 }

@@ -1,44 +1,63 @@
-//! The SPIR-V target.
+//! Optimised, valid SPIR-V with its layout: the SPIR-V target, and the input of the others.
 
 use shaderd_native::spirv_tools;
 use shaderd_proto::Layout;
 
-use super::passes;
+use super::{capabilities, passes};
+use crate::front::Form;
+use crate::reflect::{self, hlsl, merge};
 use crate::spirv_module::Module;
-use crate::{BackOptions, Intermediate, Message, reflect};
+use crate::{BackOptions, Intermediate, Message, Optimize};
 
-pub fn emit(
+pub fn prepare(
     intermediate: &Intermediate,
     options: &BackOptions,
     warnings: &mut Vec<Message>,
-) -> Result<(Vec<u8>, Layout), String> {
-    let original = Module::parse(&intermediate.spirv)?;
-    let vulkan = options.vulkan.minor;
-    let unknown_extension = original.extensions().find(|name| !spirv_tools::knows_extension(name));
-    let validate = |module: &Module| {
-        spirv_tools::validate(&module.words, vulkan).map_err(|reason| format!("the SPIR-V is not valid: {reason}"))
+) -> Result<(Module, Layout), String> {
+    let original = Module::parse(&intermediate.code)?;
+    let optimized = optimize(&original, options, matches!(intermediate.form, Form::HlslSpirv), warnings)?;
+    let found = reflect::layout(&original, optimized.as_ref().unwrap_or(&original))?;
+    let layout = match &intermediate.form {
+        Form::HlslSpirv => hlsl::as_declared(found),
+        Form::DescribedSpirv(declared) => merge::merge(declared, found),
+        Form::Spirv | Form::Final(_) => found,
     };
-    match (passes::flags(options), unknown_extension) {
-        (None, None) => validate(&original)?,
-        (None, Some(_)) => {}
-        (Some(_), Some(name)) => {
-            warnings.push(Message::warning(format!("not optimised: the linked SPIRV-Tools does not know {name}")));
-        }
-        (Some(flags), None) => {
-            // What ships is what gets validated. Only if that fails is the input checked too, to place the blame.
-            let optimized = spirv_tools::optimize(&original.words, vulkan, &flags).and_then(|code| {
-                let module = Module::parse(&code)?;
-                validate(&module)?;
-                Ok((code, module))
-            });
-            match optimized {
-                Ok((code, module)) => return Ok((code, reflect::layout(&original, &module)?)),
-                Err(reason) => {
-                    validate(&original)?;
-                    warnings.push(Message::warning(format!("not optimised: the optimiser failed: {reason}")));
-                }
-            }
+    Ok((optimized.unwrap_or(original), layout))
+}
+
+pub fn run_passes(module: &Module, options: &BackOptions, flags: &str) -> Result<Module, String> {
+    Module::parse(&spirv_tools::optimize(&module.words, options.vulkan.minor, flags)?)
+}
+
+/// `None` if the original stands.
+fn optimize(
+    original: &Module,
+    options: &BackOptions,
+    legalize: bool,
+    warnings: &mut Vec<Message>,
+) -> Result<Option<Module>, String> {
+    let flags = passes::flags(options, legalize);
+    let validate = |module: &Module| {
+        spirv_tools::validate(&module.words, options.vulkan.minor)
+            .map_err(|reason| format!("the SPIR-V is not valid: {reason}"))
+    };
+    if let Some(name) = original.extensions().find(|name| !spirv_tools::knows_extension(name)) {
+        let skipped = || Message::warning(format!("not optimised: the linked SPIRV-Tools does not know {name}"));
+        warnings.extend((!flags.is_empty()).then(skipped));
+        return Ok(None);
+    }
+    if flags.is_empty() {
+        return validate(original).map(|()| None);
+    }
+    // What ships is what gets validated. Only if that fails is the input checked too, to place the blame.
+    let trim = |module| if options.optimize == Optimize::None { module } else { capabilities::trim(module) };
+    match run_passes(original, options, &flags).map(trim).and_then(|module| validate(&module).map(|()| module)) {
+        Ok(module) => Ok(Some(module)),
+        Err(reason) if legalize => Err(reason),
+        Err(reason) => {
+            validate(original)?;
+            warnings.push(Message::warning(format!("not optimised: the optimiser failed: {reason}")));
+            Ok(None)
         }
     }
-    Ok((intermediate.spirv.clone(), reflect::layout(&original, &original)?))
 }

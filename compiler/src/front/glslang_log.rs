@@ -5,7 +5,7 @@ use shaderd_native::glslang::Output;
 use crate::{Message, Outcome, Severity};
 
 /// Later ones mostly follow from these, and all of them are cached.
-const MAX_MESSAGES: usize = 50;
+pub const MAX_MESSAGES: usize = 50;
 
 const PREFIXES: [(&str, Severity); 8] = [
     ("ERROR: ", Severity::Error),
@@ -37,6 +37,14 @@ pub fn outcome(output: Output) -> Outcome<Vec<u8>> {
         messages.push(first_error.unwrap_or_else(|| Message::error("glslang failed, and gave no reason")));
     }
     Outcome { output: code, messages }
+}
+
+pub fn errors(output: Output) -> impl Iterator<Item = String> {
+    outcome(output)
+        .messages
+        .into_iter()
+        .filter(|message| message.severity == Severity::Error)
+        .map(|message| message.text)
 }
 
 fn is_noise(line: &str) -> bool {

@@ -20,8 +20,8 @@ pub enum Term {
 
 impl Term {
     pub const NOT: Self = Self::Operator(*b"! ");
-    const OPEN: Self = Self::Operator(*b"( ");
-    const CLOSE: Self = Self::Operator(*b") ");
+    pub const OPEN: Self = Self::Operator(*b"( ");
+    pub const CLOSE: Self = Self::Operator(*b") ");
 
     pub fn of(token: &Token) -> Self {
         match (token.kind, token.text.as_bytes()) {

@@ -8,28 +8,22 @@
 //! token on each line, so a line in glslang's log names a token, and [`Unit::locate`] finds that token
 //! wherever comments have since moved it.
 
-mod condition;
-mod lexer;
+pub(crate) mod condition;
+pub(crate) mod lexer;
 mod outline;
 mod unit;
 mod walk;
 
-pub(crate) use outline::Outline;
+pub(crate) use outline::{Name, Outline};
 pub use unit::{Unit, UnitText};
 
-use crate::{FrontOptions, Request, Source, Sources, Stage};
+use crate::{Compiler, FrontOptions, Request, Sources};
 
-/// `None` if positions could reach the code (debug info, `__LINE__`, `#line`), or if the source is at fault or
+/// `None` for other languages than GLSL, if positions could reach the code (debug info, `__LINE__`, `#line`), or if the source is at fault or
 /// unusual in a way that glslang must judge. [`front`](crate::front()) then compiles it as it is.
 pub fn preprocess(options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
-    if options.debug { None } else { walk::slice(request, sources) }
-}
-
-/// The stage that `#pragma shader_stage(...)` names, as glslc reads it.
-pub fn declared_stage(source: &Source) -> Option<Stage> {
-    source.text().contains("shader_stage").then_some(())?;
-    let lines = source.outline()?.text.lines();
-    lines.filter_map(|line| line.strip_prefix("#pragma shader_stage ( ")?.strip_suffix(" )")).find_map(Stage::from_name)
+    let is_glsl = matches!(options.compiler, Compiler::Glsl | Compiler::OpenGl { .. });
+    if is_glsl && !options.debug { walk::slice(request, sources) } else { None }
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ impl Sources for OneFile {
 /// The unit of `body` under a version line, with its lines joined by spaces.
 fn unit(body: &str, defines: &[(&str, &str)]) -> Option<String> {
     let defines = defines.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-    let request = Request { source: "a.comp".into(), include: Vec::new(), defines, max_include_depth: 64 };
+    let request = Request { source: "a.comp".into(), defines, ..Request::default() };
     let source = Source::new(format!("#version 450\n{body}").into());
     let text = super::walk::slice(&request, &mut OneFile(source.into()))?.text;
     Some((text.defines + text.code.strip_prefix("#version 450\n")?).replace('\n', " ").trim().to_owned())

@@ -6,15 +6,13 @@ use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 use super::declarations::Variable;
 use super::types::Types;
 
-/// `Some(None)` for a variable that takes no descriptor.
-pub fn binding(types: &Types, variable: &Variable, used: bool) -> Option<Option<Binding>> {
+pub fn binding(types: &Types, variable: &Variable, used: bool) -> Option<Binding> {
     let declarations = types.declarations;
-    let Some(number) = declarations.value(variable.id, Decoration::Binding) else { return Some(None) };
     let (dimensions, element) = types.peel_arrays(variable.type_id);
     let mut binding = Binding {
         name: name(types, variable, element),
         set: declarations.value(variable.id, Decoration::DescriptorSet).unwrap_or(0),
-        binding: number,
+        binding: declarations.value(variable.id, Decoration::Binding).unwrap_or(0),
         count: dimensions.iter().fold(1, |count, dimension| count.saturating_mul(dimension.length)),
         count_constant: dimensions.first().and_then(|dimension| dimension.constant),
         used,
@@ -48,12 +46,18 @@ pub fn binding(types: &Types, variable: &Variable, used: bool) -> Option<Option<
         };
         binding.access = Some(access.to_owned());
     }
-    Some(Some(Binding { kind: kind.to_owned(), ..binding }))
+    Some(Binding { kind: kind.to_owned(), ..binding })
 }
 
 pub fn named_block(types: &Types, variable: &Variable, used: bool) -> Option<NamedBlock> {
     let block = types.block(variable.type_id)?;
-    Some(NamedBlock { name: name(types, variable, variable.type_id), size: block.size, members: block.members, used })
+    Some(NamedBlock {
+        name: name(types, variable, variable.type_id),
+        size: block.size,
+        members: block.members,
+        used,
+        ..NamedBlock::default()
+    })
 }
 
 fn name(types: &Types, variable: &Variable, block: u32) -> String {

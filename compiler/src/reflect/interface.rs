@@ -7,7 +7,7 @@ use super::declarations::{Target, Variable};
 use super::types::Types;
 use crate::Stage;
 
-/// The variable, or each member of it if it is a block. Built-ins have no location, and so are left out.
+/// The variable, or each member of it if it is a block. Built-ins are left out.
 pub fn varyings(types: &Types, variable: &Variable, stage: Stage, used: bool) -> Option<Vec<Varying>> {
     let declarations = types.declarations;
     let type_id = match declarations.type_of(variable.type_id)? {
@@ -25,18 +25,22 @@ pub fn varyings(types: &Types, variable: &Variable, stage: Stage, used: bool) ->
             interpolation: modes.iter().find(|(decoration, _)| has(*decoration)).map(|(_, name)| name.to_string()),
             index: declarations.value(target, Decoration::Index),
             used,
+            ..Varying::default()
         }
     };
     let (name, mut next) = (declarations.name(variable.id), declarations.value(variable.id, Decoration::Location));
     if !declarations.has(type_id, Decoration::Block) {
-        return Some(next.map(|location| varying(name, variable.id.into(), type_id, location)).into_iter().collect());
+        let is_own = !declarations.has(variable.id, Decoration::BuiltIn) && !name.starts_with("gl_");
+        return Some(is_own.then(|| varying(name, variable.id.into(), type_id, next)).into_iter().collect());
     }
     let prefix = if name.is_empty() { name } else { name + "." };
     let mut members = Vec::new();
-    for (member, type_id) in declarations.members(type_id) {
-        let Some(location) = declarations.value(member, Decoration::Location).or(next) else { continue };
+    for (member, type_id) in
+        declarations.members(type_id).filter(|(member, _)| !declarations.has(*member, Decoration::BuiltIn))
+    {
+        let location = declarations.value(member, Decoration::Location).or(next);
         members.push(varying(prefix.clone() + &declarations.name(member), member, type_id, location));
-        next = Some(location + locations(types, type_id)?);
+        next = location.zip(locations(types, type_id)).map(|(first, count)| first + count);
     }
     Some(members)
 }

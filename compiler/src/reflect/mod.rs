@@ -1,4 +1,4 @@
-//! A layout from SPIR-V.
+//! Layouts: from SPIR-V here, and from naga's IR in [`naga`].
 //!
 //! The optimiser strips names and unused resources but keeps the ids of what remains. So declarations are
 //! read from the module before it, and what is used from the module after.
@@ -6,13 +6,17 @@
 mod bindings;
 mod constants;
 mod declarations;
+pub mod hlsl;
 mod interface;
+pub mod merge;
+pub mod naga;
+mod opengl;
 mod types;
 mod usage;
 
 use shaderd_native::glslang::capability_name;
-use shaderd_proto::{LAYOUT_VERSION, Layout};
-use spirv::{ExecutionModel as Model, Op, StorageClass};
+use shaderd_proto::{ArrayDimension, LAYOUT_VERSION, Layout, Member};
+use spirv::{Decoration, ExecutionModel as Model, Op, StorageClass};
 
 use self::declarations::Declarations;
 use self::types::Types;
@@ -21,14 +25,21 @@ use crate::Stage;
 use crate::spirv_module::{Module, string};
 
 pub fn layout(original: &Module, emitted: &Module) -> Result<Layout, String> {
-    read(original, emitted)
-        .ok_or_else(|| "cannot read a layout from the SPIR-V: it has a type that shaderd does not know".into())
+    read(original, emitted, false).ok_or_else(unreadable)
 }
 
-fn read(original: &Module, emitted: &Module) -> Option<Layout> {
+/// For a plain OpenGL source, in which uniforms may be loose and nothing needs a binding or a location.
+pub fn opengl_layout(module: &Module) -> Result<Layout, String> {
+    read(module, module, true).map(opengl::finish).ok_or_else(unreadable)
+}
+
+fn unreadable() -> String {
+    "cannot read a layout from the SPIR-V: it has a type that shaderd does not know".to_owned()
+}
+
+fn read(original: &Module, emitted: &Module, is_opengl: bool) -> Option<Layout> {
     let (declarations, usage) = (Declarations::read(original), Usage::read(emitted));
-    let operands_of = |op| emitted.declarations().filter(move |found| found.op == Some(op)).map(|found| found.operands);
-    let [model, _, name @ ..] = operands_of(Op::EntryPoint).next()? else { return None };
+    let [model, _, name @ ..] = emitted.declared(Op::EntryPoint).next()? else { return None };
     let stage = stage(*model)?;
     let capability =
         |operands: &[u32]| operands.first().map(|id| capability_name(*id).unwrap_or_else(|| id.to_string()));
@@ -36,7 +47,7 @@ fn read(original: &Module, emitted: &Module) -> Option<Layout> {
         version: LAYOUT_VERSION,
         stage: stage.name().to_owned(),
         entry_point: string(name),
-        capabilities: operands_of(Op::Capability).filter_map(capability).collect(),
+        capabilities: emitted.declared(Op::Capability).filter_map(capability).collect(),
         extensions: emitted.extensions().collect(),
         specialization_constants: constants::specialization_constants(&declarations, &usage),
         ..Layout::default()
@@ -47,8 +58,13 @@ fn read(original: &Module, emitted: &Module) -> Option<Layout> {
     for variable in &declarations.variables {
         let used = usage.accesses(variable.id);
         match variable.class {
+            StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::AtomicCounter if is_opengl => {
+                opengl::add_uniform(&types, variable, used, &mut layout)?
+            }
             StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer => {
-                layout.bindings.extend(bindings::binding(&types, variable, used)?);
+                if declarations.has(variable.id, Decoration::Binding) {
+                    layout.bindings.push(bindings::binding(&types, variable, used)?);
+                }
             }
             StorageClass::PushConstant => layout.push_constants.push(bindings::named_block(&types, variable, used)?),
             StorageClass::ShaderRecordBufferKHR => {
@@ -60,11 +76,37 @@ fn read(original: &Module, emitted: &Module) -> Option<Layout> {
         }
     }
     layout.buffer_references = types.buffer_references(&usage)?;
-    layout.bindings.sort_by(|a, b| (a.set, a.binding, &a.name).cmp(&(b.set, b.binding, &b.name)));
+    sort_bindings(&mut layout);
     for varyings in [&mut layout.inputs, &mut layout.outputs] {
         varyings.sort_by_key(|varying| (varying.location, varying.component, varying.index));
     }
     Some(layout)
+}
+
+pub fn sort_bindings(layout: &mut Layout) {
+    layout.bindings.sort_by(|a, b| (a.set, a.binding, &a.name).cmp(&(b.set, b.binding, &b.name)));
+}
+
+/// A vector's or matrix's type, such as `float3`, `uint16x2` or `half4x3`. A matrix has columns before rows.
+pub fn shaped(scalar: &str, shape: &[u32]) -> String {
+    let separator = if scalar.ends_with(|last: char| last.is_ascii_digit()) { "x" } else { "" };
+    format!("{scalar}{separator}{}", shape.iter().map(u32::to_string).collect::<Vec<_>>().join("x"))
+}
+
+pub fn with_lengths(element: String, dimensions: &[ArrayDimension]) -> String {
+    let suffix = |length| if length == 0 { "[]".to_owned() } else { format!("[{length}]") };
+    dimensions.iter().fold(element, |name, dimension| name + &suffix(dimension.length))
+}
+
+/// Turns the description of one element into that of an array of them.
+pub fn into_array(element: Member, array: Vec<ArrayDimension>) -> Member {
+    let (Some(outermost), Some(innermost)) = (array.first(), array.last()) else { return element };
+    let (size, array_stride) = (u64::from(outermost.length) * outermost.stride, Some(innermost.stride));
+    Member { r#type: with_lengths(element.r#type, &array), size, array_stride, array, ..element }
+}
+
+pub fn end_of(members: &[Member]) -> u64 {
+    members.iter().map(|member| member.offset + member.size).max().unwrap_or(0)
 }
 
 fn stage(model: u32) -> Option<Stage> {

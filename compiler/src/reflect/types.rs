@@ -7,6 +7,7 @@ use spirv::{Decoration, FPEncoding, Op};
 
 use super::declarations::{Declarations, Target};
 use super::usage::Usage;
+use super::{end_of, into_array, shaped, with_lengths};
 
 const POINTER_BYTES: u64 = 8;
 
@@ -37,7 +38,7 @@ impl<'d> Types<'d> {
 
     pub fn name(&self, id: u32) -> String {
         let (dimensions, element) = self.peel_arrays(id);
-        let mut name = match self.declarations.type_of(element) {
+        let name = match self.declarations.type_of(element) {
             Some((Op::TypeBool, _)) => "bool".to_owned(),
             Some((Op::TypeInt, &[bits, signed])) => {
                 format!(
@@ -47,21 +48,14 @@ impl<'d> Types<'d> {
                 )
             }
             Some((Op::TypeFloat, operands)) => float_name(operands),
-            Some((Op::TypeVector, &[scalar, count])) => {
-                let scalar = self.name(scalar);
-                let separator = if scalar.ends_with(|last: char| last.is_ascii_digit()) { "x" } else { "" };
-                format!("{scalar}{separator}{count}")
-            }
+            Some((Op::TypeVector, &[scalar, count])) => shaped(&self.name(scalar), &[count]),
             Some((Op::TypeMatrix, _)) if let Some((scalar, columns, rows)) = self.matrix(element) => {
-                format!("{}{columns}x{rows}", self.name(scalar))
+                shaped(&self.name(scalar), &[columns, rows])
             }
             Some((Op::TypePointer, _)) => "pointer".to_owned(),
             _ => self.declarations.name(element),
         };
-        for dimension in dimensions {
-            name += &if dimension.length == 0 { "[]".to_owned() } else { format!("[{}]", dimension.length) };
-        }
-        name
+        with_lengths(name, &dimensions)
     }
 
     /// A matrix's scalar type, columns and rows.
@@ -74,16 +68,15 @@ impl<'d> Types<'d> {
     pub fn block(&self, id: u32) -> Option<Block> {
         let members = self.declarations.members(id).map(|(target, type_id)| self.member(target, type_id));
         let members: Vec<Member> = members.collect::<Option<_>>()?;
-        let size = members.iter().map(|member| member.offset + member.size).max().unwrap_or(0);
-        Some(Block { r#type: self.declarations.name(id), size, members })
+        Some(Block { r#type: self.declarations.name(id), size: end_of(&members), members, stride: None })
     }
 
     /// Call this after every block has been read.
     pub fn buffer_references(&self, usage: &Usage) -> Option<Vec<NamedBlock>> {
         let mut blocks = Vec::new();
         while let Some(id) = { self.referenced.borrow().get(blocks.len()).copied() } {
-            let Block { r#type: name, size, members } = self.block(id)?;
-            blocks.push(NamedBlock { name, size, members, used: usage.has_struct(id) });
+            let Block { r#type: name, size, members, .. } = self.block(id)?;
+            blocks.push(NamedBlock { name, size, members, used: usage.has_struct(id), ..NamedBlock::default() });
         }
         Some(blocks)
     }
@@ -113,7 +106,7 @@ impl<'d> Types<'d> {
         let mut member = Member {
             name: self.declarations.name(target),
             offset: self.declarations.value(target, Decoration::Offset)?.into(),
-            r#type: self.name(type_id),
+            r#type: self.name(element),
             ..Member::default()
         };
         member.size = match self.declarations.type_of(element)? {
@@ -127,6 +120,7 @@ impl<'d> Types<'d> {
                 let stride = u64::from(self.declarations.value(target, Decoration::MatrixStride)?);
                 let row_major = self.declarations.has(target, Decoration::RowMajor);
                 (member.matrix_stride, member.row_major) = (Some(stride), Some(row_major));
+                (member.columns, member.rows) = (Some(columns), Some(rows));
                 stride * u64::from(if row_major { rows } else { columns })
             }
             (Op::TypePointer, &[_, pointee]) => {
@@ -139,11 +133,7 @@ impl<'d> Types<'d> {
             }
             _ => self.scalar_layout(element)?.0,
         };
-        if let (Some(outermost), Some(innermost)) = (array.first(), array.last()) {
-            member.size = u64::from(outermost.length) * outermost.stride;
-            member.array_stride = Some(innermost.stride);
-        }
-        Some(Member { array, ..member })
+        Some(into_array(member, array))
     }
 }
 

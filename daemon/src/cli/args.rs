@@ -75,7 +75,7 @@ pub enum Command {
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
-    /// Print one variant's bindings, inputs and outputs
+    /// Print the bindings, inputs and outputs of one variant, or of a program
     Layout(Query),
     /// Print what a variant's key is made of, and why it was last compiled
     Explain(Query),
@@ -94,6 +94,9 @@ pub enum Command {
     /// Measure, shrink or verify the cache
     #[command(subcommand)]
     Cache(Cache),
+    /// List or install compilers
+    #[command(subcommand)]
+    Toolchain(Toolchain),
     #[command(name = crate::worker::COMMAND, hide = true)]
     Worker,
 }
@@ -179,6 +182,17 @@ pub enum Cache {
     Verify(Format),
 }
 
+#[derive(Subcommand)]
+pub enum Toolchain {
+    /// Show the built-in compilers, and each Slang that was found
+    List,
+    /// Install a compiler into the cache folder, with pip
+    Install {
+        #[arg(value_parser = ["slang"])]
+        name: String,
+    },
+}
+
 impl Globals {
     pub fn project(&self) -> Result<Project> {
         let start = self.manifest.as_ref().or(self.directory.as_ref()).map_or(Path::new("."), PathBuf::as_path);
@@ -199,6 +213,7 @@ impl Globals {
             optimize: self.optimize.clone(),
             cache_size: self.cache_size(),
             poll: false,
+            tools: Some(shaderd_client::tool_paths()),
             manifest,
         })
     }

@@ -5,13 +5,14 @@ use std::io::Write;
 use std::path::Path;
 
 use shaderd_client::MANIFEST_NAME;
-use shaderd_compiler::{Stage, declared_stage};
+use shaderd_compiler::{Language, Stage};
 
 use super::args::Globals;
 use super::{Result, render};
 use crate::error::Error;
 use crate::files::{Files, Glob, Patience, Snapshot};
 use crate::manifest::schema::{Limits, mib};
+use crate::plan::Signature;
 
 /// What build tools and package managers fill with copies of other people's shaders.
 const GENERATED_FOLDERS: [&str; 3] = ["build", "target", "node_modules"];
@@ -31,9 +32,11 @@ pub fn run(globals: &Globals) -> Result<()> {
     let is_own = |file: &&String| file.split_once('/').is_none_or(|(top, _)| !GENERATED_FOLDERS.contains(&top));
     let files: Vec<&str> = listing.files.iter().filter(is_own).map(String::as_str).collect();
 
-    let has_pragma = |file: &str| snapshot.read(file).source().is_some_and(|source| declared_stage(source).is_some());
-    let is_shader =
-        |file: &&str| Stage::from_file_name(file).is_some() || (file.ends_with(".glsl") && has_pragma(file));
+    let is_shader = |file: &&str| {
+        let language = Language::from_file_name(file);
+        let may_be = language != Language::Glsl || file.ends_with(".glsl") || Stage::from_file_name(file).is_some();
+        may_be && !Signature::of(file, language, &snapshot.read(file)).entry_points.is_empty()
+    };
     let shaders: Vec<&str> = files.iter().copied().filter(is_shader).collect();
     let text = manifest(&globs(&shaders), &include_folders(&shaders, &files, &snapshot));
     fs_err::File::create_new(&path)?.write_all(text.as_bytes())?;

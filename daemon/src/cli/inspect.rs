@@ -21,9 +21,11 @@ pub async fn get(globals: &Globals, variant: &Variant, output: Option<&Path>) ->
     let code = shader.await?.code;
     match output.filter(|path| *path != "-") {
         Some(path) => Ok(fs_err::write(path, code)?),
-        None if std::io::stdout().is_terminal() => Err(Error::invalid("SPIR-V is binary, and stdout is a terminal")
-            .hint("pass `-o FILE`, or pipe it to `spirv-dis`")
-            .into()),
+        None if std::io::stdout().is_terminal() && code.contains(&0) => {
+            Err(Error::invalid("the code is binary, and stdout is a terminal")
+                .hint("pass `-o FILE`, or pipe it to a disassembler")
+                .into())
+        }
         None => print(code),
     }
 }

@@ -3,7 +3,10 @@
 use shaderd_proto::{Binding, Layout, Member, NamedBlock, Varying};
 
 pub fn render(layout: &Layout) -> String {
-    let mut lines = vec![format!("{} shader, entry point `{}`", layout.stage, layout.entry_point)];
+    let mut lines = vec![match layout.stages.join(", ") {
+        stages if stages.is_empty() => format!("{} shader, entry point `{}`", layout.stage, layout.entry_point),
+        stages => format!("program of {stages}"),
+    }];
     if !layout.workgroup_size.is_empty() {
         let size = |(dimension, size): (u32, &u32)| {
             let constant = layout.workgroup_size_constants.iter().find(|constant| constant.dimension == dimension);
@@ -23,6 +26,13 @@ pub fn render(layout: &Layout) -> String {
     section("inputs", layout.inputs.iter().map(varying).collect());
     section("outputs", layout.outputs.iter().map(varying).collect());
     section("bindings", layout.bindings.iter().flat_map(binding).collect());
+    let uniforms = layout.uniforms.iter().map(|each| format!("{} {}{}", each.r#type, each.name, unused(each.used)));
+    section("uniforms", uniforms.collect());
+    let pairs = layout.combined_samplers.iter();
+    section(
+        "combined samplers",
+        pairs.map(|pair| format!("unit {}: {} = {} + {}", pair.unit, pair.name, pair.texture, pair.sampler)).collect(),
+    );
     section("push constants", layout.push_constants.iter().flat_map(named_block).collect());
     section("shader records", layout.shader_records.iter().flat_map(named_block).collect());
     section("buffer references", layout.buffer_references.iter().flat_map(named_block).collect());
@@ -44,7 +54,19 @@ fn unused(used: bool) -> &'static str {
 
 fn varying(varying: &Varying) -> String {
     let interpolation = varying.interpolation.as_ref().map(|mode| format!("{mode} ")).unwrap_or_default();
-    format!("location {}: {interpolation}{} {}{}", varying.location, varying.r#type, varying.name, unused(varying.used))
+    let location = varying.location.map(|location| format!("location {location}: ")).unwrap_or_default();
+    let notes = notes([varying.semantic.clone(), varying.gl_name.clone().filter(|name| *name != varying.name)]);
+    format!("{location}{interpolation}{} {}{notes}{}", varying.r#type, varying.name, unused(varying.used))
+}
+
+/// What the target calls something.
+fn notes(parts: impl IntoIterator<Item = Option<String>>) -> String {
+    let parts: Vec<_> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+    if parts.is_empty() { String::new() } else { format!(" [{}]", parts.join(", ")) }
+}
+
+fn labelled(label: &str, value: Option<impl std::fmt::Display>) -> Option<String> {
+    value.map(|value| format!("{label} {value}"))
 }
 
 fn binding(binding: &Binding) -> Vec<String> {
@@ -55,12 +77,31 @@ fn binding(binding: &Binding) -> Vec<String> {
     };
     let size = binding.block.as_ref().map(|block| format!(", {} bytes", block.size)).unwrap_or_default();
     let Binding { set, binding: number, kind, name, .. } = binding;
-    let title = format!("set {set}, binding {number}: {kind} {name}{count}{size}{}", unused(binding.used));
+    let notes = notes([
+        binding.register.clone(),
+        binding.sampler_register.clone(),
+        labelled("space", binding.space),
+        labelled("index", binding.metal_index),
+        labelled("sampler index", binding.metal_sampler_index),
+        binding.gl_name.clone(),
+        labelled("unit", binding.unit),
+        labelled("in", binding.parent.as_ref()),
+        labelled("offset", binding.offset),
+        labelled("stride", binding.block.as_ref().and_then(|block| block.stride)),
+        Some(binding.stages.join(" + ")),
+    ]);
+    let title = format!("set {set}, binding {number}: {kind} {name}{count}{size}{notes}{}", unused(binding.used));
     with_members(title, binding.block.as_ref().map_or(&[], |block| &block.members))
 }
 
 fn named_block(block: &NamedBlock) -> Vec<String> {
-    with_members(format!("{}, {} bytes{}", block.name, block.size, unused(block.used)), &block.members)
+    let notes = notes([
+        block.register.clone(),
+        labelled("index", block.metal_index),
+        block.gl_name.clone(),
+        Some(block.stages.join(" + ")),
+    ]);
+    with_members(format!("{}, {} bytes{notes}{}", block.name, block.size, unused(block.used)), &block.members)
 }
 
 fn with_members(title: String, members: &[Member]) -> Vec<String> {

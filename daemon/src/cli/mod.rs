@@ -8,6 +8,7 @@ mod init;
 mod inspect;
 mod layout_table;
 mod render;
+mod toolchain;
 mod usage;
 
 use std::io::{self, Write};
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use shaderd_proto::Diagnostic;
 
-use self::args::{Arguments, Command, Daemon, Globals};
+use self::args::{Arguments, Command, Daemon, Globals, Toolchain};
 use crate::error::Error;
 
 const SHADER_FAILED: u8 = 1;
@@ -42,6 +43,8 @@ pub fn run() -> ExitCode {
     let result = match command {
         Command::Worker => crate::worker::serve().map_err(Failure::from),
         Command::Init => init::run(&globals),
+        Command::Toolchain(Toolchain::List) => toolchain::list(),
+        Command::Toolchain(Toolchain::Install { .. }) => toolchain::install_slang(),
         command => in_runtime(command, &globals),
     };
     let Err(failure) = result else { return ExitCode::SUCCESS };
@@ -69,7 +72,7 @@ fn in_runtime(command: Command, globals: &Globals) -> Result<()> {
             Command::Daemon(Daemon::Status(format)) => admin::status(format).await,
             Command::Daemon(Daemon::Stop) => admin::stop().await,
             Command::Cache(action) => admin::cache(globals, &action).await,
-            Command::Init | Command::Worker => unreachable!("these need no runtime"),
+            Command::Init | Command::Toolchain(_) | Command::Worker => unreachable!("these need no runtime"),
         }
     });
     runtime.shutdown_background();

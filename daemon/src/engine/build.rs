@@ -4,6 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use shaderd_cache::Digest;
 use shaderd_proto::{BuildRequest, BuildSummary, Progress};
 
 use super::built::Built;
@@ -12,7 +13,7 @@ use super::{Call, Tally};
 use crate::error::{Error, Result};
 use crate::files::{Patience, Snapshot};
 use crate::lock;
-use crate::outputs::{Listing, Writer};
+use crate::outputs::{Listing, Writer, layout_path};
 use crate::worker::Priority;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -29,6 +30,8 @@ struct Status {
     done: u64,
     failed: u64,
     tally: Tally,
+    /// The positions and layouts of the variants that are stages of a program.
+    stages: Vec<(usize, Digest)>,
     reported: Instant,
 }
 
@@ -87,7 +90,13 @@ impl<'a> Call<'a> {
         writer.begin_round();
 
         let total = selection.variants.len() as u64;
-        let status = Mutex::new(Status { done: 0, failed: 0, tally: Tally::default(), reported: Instant::now() });
+        let status = Mutex::new(Status {
+            done: 0,
+            failed: 0,
+            tally: Tally::default(),
+            stages: Vec::new(),
+            reported: Instant::now(),
+        });
         let deliver = |position: usize, built: &Built| {
             let variant = &selection.variants[position];
             match built.product {
@@ -99,6 +108,9 @@ impl<'a> Call<'a> {
             status.done += 1;
             status.failed += u64::from(built.product.is_none());
             status.tally.add(position, variant, &built.diagnostics);
+            status.stages.extend(
+                built.product.filter(|_| plan.programs.has_stage(variant)).map(|product| (position, product.layout)),
+            );
             if status.reported.elapsed() >= PROGRESS_INTERVAL {
                 status.reported = Instant::now();
                 observer.progress(Progress { done: status.done, total, latest: variant.name().to_string() });
@@ -109,6 +121,16 @@ impl<'a> Call<'a> {
             return Ok(None);
         }
         let mut status = lock(&status);
+        // The cache may have evicted a layout, but its file is in place.
+        let read_layout = |position: usize| {
+            let bytes = fs_err::read(writer.path().join(layout_path(&selection.variants[position].artifact_path())))
+                .map_err(Error::output)?;
+            serde_json::from_slice(&bytes).map_err(|error| Error::output(error.into()))
+        };
+        for (position, errors) in self.check_programs(&plan, &selection.variants, &status.stages, &read_layout)? {
+            status.failed += 1;
+            status.tally.add(position, &selection.variants[position], &errors);
+        }
         let diagnostics = [selection.warnings, std::mem::take(&mut status.tally).finish()].concat();
         Ok(Some(BuildSummary { variants: total, failed: status.failed, diagnostics, ..BuildSummary::default() }))
     }

@@ -7,7 +7,7 @@ use shaderd_compiler::{Message, Severity};
 use shaderd_proto::Diagnostic;
 
 use super::lookup::{BackRecord, FrontRecord, Input, Product};
-use crate::files::{Content, Inputs, Snapshot, tidy};
+use crate::files::{Content, Fidelity, Inputs, Snapshot, tidy};
 use crate::lock;
 use crate::manifest::schema::mib;
 
@@ -45,8 +45,11 @@ impl<'a> Assembler<'a> {
         if product.is_some_and(|product| product.size > mib(limit)) {
             messages.push(Message::error(format!("the artifact is larger than {limit} MiB (`limits.artifact_mib`)")));
         }
+        // A comment moves the line of a warning.
+        let fidelity =
+            if input.unit.is_some() && !front.messages.is_empty() { Fidelity::Text } else { input.fidelity() };
         Built {
-            inputs: self.intern(input.reads.inputs(input.unit.is_none() || !front.messages.is_empty())),
+            inputs: self.intern(input.reads.inputs(fidelity)),
             product: product.filter(|_| messages.iter().all(|message| message.severity != Severity::Error)),
             diagnostics: messages.into_iter().map(|message| self.diagnostic(input, message)).collect(),
         }

@@ -3,14 +3,14 @@
 use std::time::Instant;
 
 use shaderd_cache::Digest;
-use shaderd_compiler::Outcome;
+use shaderd_compiler::{Compiler, Outcome};
 
 use super::built::Built;
 use super::lookup::{self, BackRecord, FrontRecord, Input};
 use super::pass::Pass;
 use crate::error::Result;
 use crate::plan::Variant;
-use crate::worker::{Fault, Rental, Supervision};
+use crate::worker::{Fault, Rental, Supervision, outside};
 
 pub struct Job<'p, 'a> {
     pass: &'p Pass<'a>,
@@ -18,7 +18,7 @@ pub struct Job<'p, 'a> {
     /// The digest of the SPIR-V that the worker holds.
     parsed: Option<Digest>,
     /// Why parsing failed. It would fail again for the job's other variants, perhaps after as long a time.
-    parse_fault: Option<String>,
+    parse_fault: Option<Fault>,
 }
 
 /// What one variant took.
@@ -38,6 +38,11 @@ impl<'p, 'a> Job<'p, 'a> {
         let (front, back) = match self.stages(&mut input, &mut work) {
             Ok(records) => records,
             Err(Fault::Request(error)) => return Err(error),
+            Err(Fault::Outdated) => {
+                self.pass.note_outdated();
+                (Outcome::failure("its inputs kept changing while the compiler ran; build again"), None)
+            }
+            Err(Fault::Refused(messages)) => (Outcome { output: None, messages }, None),
             Err(Fault::Worker(reason)) => {
                 (self.worker, self.parsed) = (None, None);
                 (Outcome::failure(format!("{}: {reason}", variant.name())), None)
@@ -54,8 +59,8 @@ impl<'p, 'a> Job<'p, 'a> {
         if let Some(records) = self.pass.find(input) {
             return Ok(records);
         }
-        if let Some(reason) = &self.parse_fault {
-            return Err(Fault::Worker(reason.clone()));
+        if let Some(fault) = &self.parse_fault {
+            return Err(fault.clone());
         }
         // The worker comes before the flight, so that an urgent job never waits behind a batch job that is queueing.
         self.worker()?;
@@ -87,11 +92,7 @@ impl<'p, 'a> Job<'p, 'a> {
     }
 
     fn parse(&mut self, input: &mut Input, by: &Supervision) -> Result<FrontRecord, Fault> {
-        let record = parse_on(self.worker()?, input, by);
-        if let Err(Fault::Worker(reason)) = &record {
-            self.parse_fault = Some(reason.clone());
-        }
-        let record = record?;
+        let record = parse_on(self.worker()?, input, by).inspect_err(|fault| self.parse_fault = Some(fault.clone()))?;
         input.store(&self.pass.call.engine.cache, &record);
         self.parsed = record.output;
         Ok(record)
@@ -111,5 +112,20 @@ pub fn parse_on(worker: &mut Rental, input: &mut Input, by: &Supervision) -> Res
         return worker.parse_unit(&input.family.front, &unit.text, by);
     }
     input.forget_reads();
+    match (&input.family.front.compiler, &input.family.tool) {
+        (Compiler::Outside(compiler), Some(program)) => {
+            let job = outside::Job {
+                program,
+                compiler,
+                options: &input.family.front,
+                request: &input.request,
+                snapshot: input.snapshot,
+            };
+            let (code, messages) = job.run(&mut input.reads, by)?;
+            return Ok(Outcome { messages, ..worker.adopt(&input.family.front, code, by)? });
+        }
+        (_, Some(library)) => worker.use_slang(library, by)?,
+        (_, None) => {}
+    }
     worker.parse_files(&input.family.front, &input.request, &mut input.reads, by)
 }

@@ -5,7 +5,7 @@ use shaderd_proto::{Dependency, Explanation, VariantName};
 use super::lookup::Input;
 use super::{Call, Have, keys};
 use crate::error::Result;
-use crate::files::{Content, Patience, tidy};
+use crate::files::{Content, Fidelity, Patience, tidy};
 
 impl Call<'_> {
     /// Compiles the variant if need be: only then are all its dependencies and keys known.
@@ -18,7 +18,10 @@ impl Call<'_> {
         let back_key = spirv.map(|spirv| keys::intermediate(&variant.family.back, spirv).explain());
         let dependency = |(path, content): (&std::sync::Arc<str>, &Content)| Dependency {
             path: tidy(path),
-            digest: content.digest().map(|digest| digest.to_string()).unwrap_or_default(),
+            digest: content
+                .digest(input.fidelity().max(Fidelity::Text))
+                .map(|digest| digest.to_string())
+                .unwrap_or_default(),
         };
         Ok(Explanation {
             variant: Some(variant.name()),

@@ -57,7 +57,10 @@ impl Call<'_> {
             let answers = Mutex::new(answers);
             let deliver = |position: usize, built: &Built| {
                 let (slot, variant) = (slots[position], &variants[position]);
-                let update = match built.product.filter(|product| digests(product) != wanted[slot].1) {
+                let update = match built
+                    .product
+                    .filter(|product| digests(product) != wanted[slot].1 || plan.programs.has_stage(variant))
+                {
                     Some(product) => match self.load(variant, &product)? {
                         Some(loaded) => Some((loaded, digests(&product))),
                         None => return Ok(false),
@@ -68,8 +71,34 @@ impl Call<'_> {
                 lock(&answers)[slot] = Ok(Fetched { variant: variant.clone(), failed, update, diagnostics });
                 Ok(true)
             };
-            Ok(pass.run(&variants, &deliver)?.then(|| (plan, std::mem::take(&mut *lock(&answers)))))
+            if !pass.run(&variants, &deliver)? {
+                return Ok(None);
+            }
+            let mut answers = std::mem::take(&mut *lock(&answers));
+            self.fail_mismatched_stages(&plan, &variants, &mut answers)?;
+            for (fetched, (_, have)) in
+                answers.iter_mut().zip(wanted).filter_map(|(answer, wanted)| Some((answer.as_mut().ok()?, wanted)))
+            {
+                fetched.update.take_if(|(_, digests)| fetched.failed || digests == have);
+            }
+            Ok(Some((plan, answers)))
         })
+    }
+
+    /// `variants` are those of the answers that have one, and each stage that compiled has its layout in `update`.
+    fn fail_mismatched_stages(&self, plan: &Plan, variants: &[Variant], answers: &mut [Result<Fetched>]) -> Result<()> {
+        let mut found: Vec<&mut Fetched> = answers.iter_mut().flatten().collect();
+        let stages = found.iter().enumerate().filter(|(_, fetched)| plan.programs.has_stage(&fetched.variant));
+        let stages: Vec<_> =
+            stages.filter_map(|(position, fetched)| Some((position, fetched.update.as_ref()?.1[1]?))).collect();
+        let layout = |position: usize| {
+            Ok(found[position].update.as_ref().and_then(|(variant, _)| variant.layout.clone()).unwrap_or_default())
+        };
+        for (position, errors) in self.check_programs(plan, variants, &stages, &layout)? {
+            found[position].failed = true;
+            found[position].diagnostics.extend(errors);
+        }
+        Ok(())
     }
 
     /// Starts the spare worker and has it parse `variant`. glslang builds its tables on first use, which takes

@@ -8,7 +8,7 @@ use shaderd_cache::{Digest, Key, KeyHasher};
 
 use super::Call;
 use super::lookup::Input;
-use crate::files::tidy;
+use crate::files::{Fidelity, tidy};
 use crate::plan::Variant;
 
 const MAX_REASONS: usize = 8;
@@ -24,7 +24,8 @@ pub struct History {
     files: BTreeMap<String, Option<Short>>,
 }
 
-const SETTINGS: [&str; 4] = ["the toolchain", "its options", "its defines", "its source or include folders"];
+const SETTINGS: [&str; 4] =
+    ["the toolchain", "its compiler or options", "its defines", "its source or include folders"];
 
 impl Call<'_> {
     pub(super) fn history(&self, variant: &Variant) -> Option<History> {
@@ -37,11 +38,15 @@ impl Call<'_> {
         let settings = [
             short_hash(&shaderd_compiler::toolchain()),
             short_hash(&(&family.front, &family.back)),
-            short_hash(&request.defines),
+            short_hash(&(&request.defines, &request.constants, &request.types)),
             short_hash(&(&request.source, &request.include)),
         ];
-        let files =
-            input.reads.files.iter().map(|(path, content)| (tidy(path), content.digest().map(shorten))).collect();
+        let files = input
+            .reads
+            .files
+            .iter()
+            .map(|(path, content)| (tidy(path), content.digest(Fidelity::Text).map(shorten)))
+            .collect();
         let mut history = History { cost, reasons: Vec::new(), settings, files };
         let previous = self.history(variant);
         history.reasons = previous

@@ -8,7 +8,7 @@ use shaderd_cache::{Digest, Key, KeyHasher};
 use shaderd_compiler::{BackOptions, FrontOptions, Request, UnitText};
 use shaderd_proto::{KeyExplanation, KeyPart};
 
-use crate::files::Reads;
+use crate::files::{Fidelity, Reads};
 
 pub struct Parts<'a> {
     step: &'static str,
@@ -21,11 +21,11 @@ pub fn direct<'a>(options: &FrontOptions, request: &Request) -> Parts<'a> {
 }
 
 /// Step 1 with what one such list holds now. It leads to the front end's result.
-pub fn direct_with_files(direct: Key, reads: &Reads) -> Key {
+pub fn direct_with_files(direct: Key, reads: &Reads, fidelity: Fidelity) -> Key {
     let mut hasher = KeyHasher::new("direct with files");
     hasher.field("direct", &direct.0.0);
     for (path, content) in &reads.files {
-        hasher.field(path, content.digest().as_ref().map_or(&[], |digest| &digest.0));
+        hasher.field(path, content.digest(fidelity).as_ref().map_or(&[], |digest| &digest.0));
     }
     hasher.finish()
 }

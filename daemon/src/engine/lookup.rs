@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use shaderd_cache::{Cache, Digest, Key};
-use shaderd_compiler::{Artifact, Outcome, Request, Unit};
+use shaderd_compiler::{Artifact, Compiler, Outcome, Request, Unit};
 
 use super::keys::{self, Parts};
 use crate::error::{Error, Result};
-use crate::files::{Reads, Snapshot};
+use crate::files::{Fidelity, Reads, Snapshot};
 use crate::plan::{Family, Variant};
 
 /// How many different lists of paths are kept for one direct key. The list changes with the includes, not their text.
@@ -31,7 +31,7 @@ pub struct Input<'a> {
     pub unit: Option<Unit>,
     pub reads: Reads<'a>,
     pub key: Key,
-    snapshot: &'a Snapshot,
+    pub snapshot: &'a Snapshot,
 }
 
 impl<'a> Input<'a> {
@@ -40,6 +40,15 @@ impl<'a> Input<'a> {
         let unit = shaderd_compiler::preprocess(&family.front, &request, &mut reads);
         let key = parts(family, &request, unit.as_ref()).key();
         Self { family, request, unit, reads, key, snapshot }
+    }
+
+    /// How much of its files the compiler sees.
+    pub fn fidelity(&self) -> Fidelity {
+        match (&self.family.front.compiler, &self.unit) {
+            (Compiler::Outside(_), _) => Fidelity::Bytes,
+            (_, None) => Fidelity::Text,
+            (_, Some(_)) => Fidelity::Tokens,
+        }
     }
 
     pub fn key_parts(&self) -> Parts<'_> {
@@ -56,7 +65,7 @@ impl<'a> Input<'a> {
             for path in &paths {
                 reads.note(path);
             }
-            if let Some(record) = cache.index.get(keys::direct_with_files(self.key, &reads)) {
+            if let Some(record) = cache.index.get(keys::direct_with_files(self.key, &reads, self.fidelity())) {
                 self.reads = reads;
                 return Some(record);
             }
@@ -72,7 +81,7 @@ impl<'a> Input<'a> {
         if self.unit.is_some() {
             return cache.index.put(self.key, record);
         }
-        cache.index.put(keys::direct_with_files(self.key, &self.reads), record);
+        cache.index.put(keys::direct_with_files(self.key, &self.reads, self.fidelity()), record);
         let paths: Vec<String> = self.reads.files.keys().map(|path| path.to_string()).collect();
         let mut lists: Vec<Vec<String>> = cache.index.get(self.key).unwrap_or_default();
         if !lists.contains(&paths) {

@@ -9,8 +9,10 @@ mod fetch;
 mod flights;
 mod history;
 mod keys;
+mod linkage;
 mod lookup;
 mod pass;
+mod programs;
 mod session;
 mod usage;
 
@@ -67,7 +69,7 @@ impl Engine {
 
     /// The project's session. Each set of overrides has its own.
     pub fn open_project(&self, project: &Project) -> Result<Arc<Session>> {
-        let (manifest, overrides) = (session::locate(&project.manifest)?, Overrides::of(project)?);
+        let (manifest, overrides) = (session::locate(&project.manifest)?, Overrides::of(project, &self.cache_dir)?);
         let mut sessions = lock(&self.sessions);
         let known = sessions.iter().position(|session| session.manifest == manifest && session.overrides == overrides);
         let session = known.map_or_else(|| Session::new(manifest, overrides).into(), |index| sessions.remove(index));

@@ -203,6 +203,10 @@ impl Pass<'_> {
         holds
     }
 
+    pub fn note_outdated(&self) {
+        self.outdated.fetch_or(self.next_check.is_some(), Relaxed);
+    }
+
     fn is_outdated(&self) -> bool {
         let started = Instant::now();
         if let Some(mut due) =

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use shaderd_cache::Digest;
 
 use super::built::Built;
+use super::programs::Mismatches;
 use crate::error::{Error, Result};
 use crate::files::{Content, Files, Patience, Snapshot};
 use crate::lock;
@@ -25,6 +26,7 @@ pub struct Session {
     results: Mutex<HashMap<Variant, Arc<Built>>>,
     /// The variants that are known to be in the usage record.
     pub(super) requested: Mutex<HashSet<Variant>>,
+    pub(super) mismatches: Mutex<Mismatches>,
 }
 
 /// Those of the local client that used the project last. None of them decides a result.
@@ -46,8 +48,8 @@ pub fn locate(manifest: &str) -> Result<PathBuf> {
 impl Session {
     pub fn new(manifest: PathBuf, overrides: Overrides) -> Self {
         let files = Files::new(manifest.parent().unwrap_or(&manifest).to_owned()).into();
-        let (settings, ledger, plan, results, requested) = Default::default();
-        Self { manifest, overrides, settings, ledger, files, plan, results, requested }
+        let (settings, ledger, plan, results, requested, mismatches) = Default::default();
+        Self { manifest, overrides, settings, ledger, files, plan, results, requested, mismatches }
     }
 
     pub fn settings(&self) -> Settings {

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use shaderd_cache::Digest;
 use shaderd_compiler::{Source, Sources};
 
-use super::{Content, Snapshot};
+use super::{Content, Fidelity, Snapshot};
 
 /// Hands out a snapshot's files, and notes which.
 pub struct Reads<'a> {
@@ -24,10 +24,9 @@ impl<'a> Reads<'a> {
         self.files.entry(path).or_insert(content)
     }
 
-    /// `positions_matter` if a change to comments or spacing could change the result.
-    pub fn inputs(&self, positions_matter: bool) -> Inputs {
-        let files = self.files.iter().map(|(path, content)| (path.clone(), fingerprint(content, positions_matter)));
-        Inputs { files: files.collect(), positions_matter }
+    pub fn inputs(&self, fidelity: Fidelity) -> Inputs {
+        let files = self.files.iter().map(|(path, content)| (path.clone(), content.digest(fidelity)));
+        Inputs { files: files.collect(), fidelity }
     }
 }
 
@@ -44,15 +43,11 @@ impl Sources for Reads<'_> {
 #[derive(PartialEq, Eq, Hash)]
 pub struct Inputs {
     files: Box<[(Arc<str>, Option<Digest>)]>,
-    positions_matter: bool,
+    fidelity: Fidelity,
 }
 
 impl Inputs {
     pub fn hold_in(&self, snapshot: &Snapshot) -> bool {
-        self.files.iter().all(|(path, digest)| fingerprint(&snapshot.read(path), self.positions_matter) == *digest)
+        self.files.iter().all(|(path, digest)| snapshot.read(path).digest(self.fidelity) == *digest)
     }
-}
-
-fn fingerprint(content: &Content, positions_matter: bool) -> Option<Digest> {
-    if positions_matter { content.digest() } else { content.token_digest() }
 }

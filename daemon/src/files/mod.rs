@@ -33,18 +33,25 @@ impl Content {
     }
 
     /// `None` if the file is absent.
-    pub fn digest(&self) -> Option<Digest> {
-        match self {
-            Self::Absent => None,
-            Self::Unusable(reason) => Some(Digest::of(&[b"\0", reason.as_bytes()].concat())),
-            Self::Present(source) => Some(Digest(source.digest())),
-        }
+    pub fn digest(&self, fidelity: Fidelity) -> Option<Digest> {
+        Some(match (self, fidelity) {
+            (Self::Absent, _) => return None,
+            (Self::Unusable(reason), _) => Digest::of(&[b"\0", reason.as_bytes()].concat()),
+            (Self::Present(source), Fidelity::Tokens) => Digest(source.token_digest()),
+            (Self::Present(source), Fidelity::Text) => Digest(source.digest()),
+            (Self::Present(source), Fidelity::Bytes) => Digest(source.file_digest()),
+        })
     }
+}
 
-    /// Like [`Content::digest`], but blind to comments and spacing.
-    pub fn token_digest(&self) -> Option<Digest> {
-        self.source().map(|source| Digest(source.token_digest())).or_else(|| self.digest())
-    }
+/// How much of a file a result depends on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Fidelity {
+    /// Not its comments or spacing.
+    Tokens,
+    /// Not its encoding or line ends.
+    Text,
+    Bytes,
 }
 
 /// The sources of one project as they were last read.
@@ -52,6 +59,7 @@ pub struct Files {
     pub root: PathBuf,
     known: Mutex<HashMap<Arc<str>, Known>>,
     listings: Mutex<HashMap<Glob, Arc<Listing>>>,
+    programs: Mutex<HashMap<PathBuf, (Stamp, Digest)>>,
 }
 
 #[derive(Clone)]
@@ -63,7 +71,7 @@ struct Known {
 
 impl Files {
     pub fn new(root: PathBuf) -> Self {
-        Self { root, known: Mutex::default(), listings: Mutex::default() }
+        Self { root, known: Mutex::default(), listings: Mutex::default(), programs: Mutex::default() }
     }
 
     fn had_text(&self, path: &str) -> bool {
@@ -105,13 +113,28 @@ impl Files {
         sys::open_without_blocking(&full_path)?.take(max_bytes).read_to_end(&mut bytes)?;
         let read = Source::decode(&bytes).map_err(io::Error::other)?;
         // Keeping the old one keeps its outline.
-        let source =
-            known.map(|known| known.source).filter(|old| old.digest() == read.digest()).unwrap_or_else(|| read.into());
+        let source = known
+            .map(|known| known.source)
+            .filter(|old| old.file_digest() == read.file_digest())
+            .unwrap_or_else(|| read.into());
         let stamp = Some(stamp).filter(|stamp| stamp.was_old_at(started));
         if !source.text().is_empty() {
             lock(&self.known).insert(path.clone(), Known { source: source.clone(), stamp });
         }
         Ok(Some(source))
+    }
+
+    /// The digest of a program or library; `None` if there is none that can be read.
+    fn identify(&self, path: &Path) -> Option<Digest> {
+        let started = SystemTime::now();
+        let stamp = Stamp::of(&path.metadata().ok().filter(|metadata| metadata.is_file())?);
+        if let Some((_, digest)) = lock(&self.programs).get(path).filter(|(known, _)| *known == stamp) {
+            return Some(*digest);
+        }
+        let digest =
+            Digest(blake3::Hasher::new().update_reader(sys::open_without_blocking(path).ok()?).ok()?.finalize().into());
+        lock(&self.programs).extend(stamp.was_old_at(started).then(|| (path.to_owned(), (stamp, digest))));
+        Some(digest)
     }
 
     /// The file that `path` would name if letter case did not count.

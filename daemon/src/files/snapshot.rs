@@ -1,10 +1,13 @@
 //! One request's view of the disk.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use super::{Content, Files, Glob, Listing};
+use shaderd_cache::Digest;
+
+use super::{Content, Fidelity, Files, Glob, Listing};
 use crate::lock;
 
 /// The limit before the manifest has set one, and so the manifest's own.
@@ -30,6 +33,7 @@ pub struct Snapshot {
     max_source_bytes: OnceLock<u64>,
     seen: RwLock<HashMap<Arc<str>, Seen>>,
     listings: Mutex<HashMap<Glob, Arc<Listing>>>,
+    programs: Mutex<HashMap<PathBuf, Option<Digest>>>,
 }
 
 #[derive(Clone)]
@@ -40,8 +44,16 @@ struct Seen {
 
 impl Snapshot {
     pub fn new(files: Arc<Files>, patience: Patience) -> Self {
-        let (seen, listings) = Default::default();
-        Self { files, patience, grace_ends: OnceLock::new(), max_source_bytes: OnceLock::new(), seen, listings }
+        let (seen, listings, programs) = Default::default();
+        Self {
+            files,
+            patience,
+            grace_ends: OnceLock::new(),
+            max_source_bytes: OnceLock::new(),
+            seen,
+            listings,
+            programs,
+        }
     }
 
     pub fn limit_sources(&self, max_bytes: u64) {
@@ -67,17 +79,29 @@ impl Snapshot {
         lock(&self.listings).entry(glob.clone()).or_insert_with(|| self.walk(glob)).clone()
     }
 
+    /// The digest of a program or library, if there is one at this absolute path.
+    pub fn identify(&self, path: &Path) -> Option<Digest> {
+        *lock(&self.programs).entry(path.to_owned()).or_insert_with(|| self.files.identify(path))
+    }
+
     /// Whether all that was seen is still so.
     pub fn is_current(&self) -> bool {
         let now = Self::new(self.files.clone(), Patience::WaitForSaves);
         let listings = lock(&self.listings).clone();
-        self.all_seen().iter().all(|(path, seen)| now.look(path, seen.max_bytes).digest() == seen.content.digest())
+        self.all_seen().iter().all(|(path, seen)| {
+            now.look(path, seen.max_bytes).digest(Fidelity::Bytes) == seen.content.digest(Fidelity::Bytes)
+        }) && self.programs_are_current()
             && listings.iter().all(|(glob, listing)| now.walk(glob).files == listing.files)
     }
 
+    pub fn programs_are_current(&self) -> bool {
+        lock(&self.programs).iter().all(|(path, digest)| self.files.identify(path) == *digest)
+    }
+
     /// Every path that was looked at, present or not.
-    pub fn paths(&self) -> Vec<Arc<str>> {
-        self.all_seen().into_keys().collect()
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let sources = self.all_seen().into_keys().map(|path| self.files.root.join(&*path));
+        sources.chain(lock(&self.programs).keys().cloned()).collect()
     }
 
     /// The folders in which a new file could match a glob that was listed.

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use shaderd_compiler::{Language, Optimize, Version};
+use shaderd_compiler::{BufferLayout, Format, Language, MatrixOrder, Optimize, RegisterShifts, Version};
 use toml::{Spanned, Value};
 
 pub type Table<T> = IndexMap<Spanned<String>, T>;
@@ -15,7 +15,30 @@ pub struct Tables {
     pub axes: Table<Vec<Value>>,
     pub shader: Vec<Spanned<Shader>>,
     pub program: Vec<Program>,
+    pub compilers: Table<OutsideCompiler>,
+    pub packages: IndexMap<String, String>,
+    pub toolchain: Toolchain,
     pub limits: Limits,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Toolchain {
+    pub slang: Option<Spanned<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OutsideCompiler {
+    pub program: Spanned<String>,
+    pub args: Spanned<Vec<String>>,
+    #[serde(default)]
+    pub profiles: Table<String>,
+    #[serde(default)]
+    pub libraries: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub env: std::collections::BTreeMap<String, String>,
+    pub extension: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,6 +64,14 @@ macro_rules! with_options {
             pub debug: Option<bool>,
             pub capabilities: Option<Vec<String>>,
             pub warnings_as_errors: Option<bool>,
+            pub version: Option<Spanned<Value>>,
+            pub units_per_set: Option<u32>,
+            pub compiler: Option<Spanned<String>>,
+            pub dialect: Option<Dialect>,
+            pub buffer_layout: Option<BufferLayout>,
+            pub matrix_order: Option<MatrixOrder>,
+            pub register_shifts: Option<RegisterShifts>,
+            pub args: Option<Vec<String>>,
         }
     };
 }
@@ -67,6 +98,10 @@ with_options! {
         pub include: Vec<String>,
         #[serde(default)]
         pub axes: Table<Vec<Value>>,
+        #[serde(default)]
+        pub constants: Table<Vec<Value>>,
+        #[serde(default)]
+        pub types: Table<Vec<Value>>,
         #[serde(default)]
         pub shared_axes: Vec<Spanned<String>>,
         #[serde(default)]
@@ -112,19 +147,11 @@ pub fn mib(count: u32) -> u64 {
     u64::from(count) << 20
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Format {
-    #[default]
-    Spirv,
-}
-
-impl Format {
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Spirv => "spv",
-        }
-    }
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Dialect {
+    Vulkan,
+    OpenGl,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]

@@ -1,126 +1,135 @@
-//! Settles the options of a `[[shader]]` table, for one source and each target.
+//! Turns a `[[shader]]` table and one source into a family for each entry point and target.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use shaderd_compiler::{BackOptions, FrontOptions, Language, Optimize, Request, Stage};
+use shaderd_compiler::{EntryPoint, Language, Request, Stage};
 use toml::{Spanned, Value};
 
 use super::Overrides;
+use super::compilers::Choice;
 use super::output_path::{OutputPath, split_template};
 use super::sources::{Signature, project_path};
-use super::space::{Axis, Exclusion, Space};
+use super::space::Space;
 use super::variant::Family;
 use crate::error::{Error, Result};
 use crate::manifest::Manifest;
 use crate::manifest::defines::Setting;
 use crate::manifest::schema::{Shader, Table, Target};
-
-/// The search over axes is recursive.
-const MAX_AXES: usize = 1024;
+use crate::toolchain::Locator;
 
 pub struct Settler<'a> {
     pub manifest: &'a Manifest,
     pub overrides: &'a Overrides,
     pub root: &'a Path,
+    pub tools: &'a Locator<'a>,
 }
 
 impl Settler<'_> {
-    pub fn space(&self, table: &Shader) -> Result<Space> {
-        let shared = &self.manifest.tables.axes;
-        let mut space = Space::default();
-        for name in &table.shared_axes {
-            let (name, values) = self.named(shared, "shared axis", name)?;
-            self.add_axis(&mut space, name, values)?;
-        }
-        for (name, values) in &table.axes {
-            self.add_axis(&mut space, name, values)?;
-        }
-        for rule in &table.exclude {
-            let condition = |(name, value): (&Spanned<String>, &Value)| {
-                let resolve = || {
-                    let axis = space.axis(name.get_ref())?;
-                    let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
-                    let positions =
-                        values.map(|value| space.axes[axis].position(&Setting::new(name.get_ref(), value)?.label));
-                    Ok((axis, positions.collect::<Result<_>>()?))
-                };
-                resolve().map_err(|error| self.manifest.blame(name.span(), error))
-            };
-            let exclusion: Exclusion = rule.get_ref().iter().map(condition).collect::<Result<_>>()?;
-            if exclusion.is_empty() {
-                return Err(self
-                    .manifest
-                    .blame(rule.span(), Error::invalid("an empty exclusion would exclude everything")));
-            }
-            space.exclusions.push(exclusion);
-        }
-        Ok(space)
-    }
-
     pub fn families(
         &self,
         table: &Shader,
         space: &Arc<Space>,
         source: &str,
-        signature: Signature,
+        signature: &Signature,
     ) -> Result<Vec<Family>> {
         let tables = &self.manifest.tables;
-        let (stage, entry) = (self.stage(table, source, signature)?, self.entry(table)?);
         let (dir, file) = source.rsplit_once('/').unwrap_or(("", source));
         let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-        let source_fields = [("dir", dir), ("file", file), ("stem", stem), ("stage", stage.name()), ("entry", entry)];
-        let shader = match &table.name {
-            Some(name) => {
-                fill_name(name.get_ref(), &source_fields).map_err(|error| self.manifest.blame(name.span(), error))?
-            }
-            None => source.to_owned(),
-        };
         let include = self.overrides.include.iter().chain(&table.include).chain(&tables.project.include);
-        let include: Vec<_> = include.map(|folder| project_path(folder, self.root)).collect();
+        let packages = tables.packages.iter().filter(|_| signature.language == Language::Wgsl);
+        let request = Request {
+            source: source.to_owned(),
+            include: include.map(|folder| project_path(folder, self.root)).collect(),
+            packages: packages.map(|(name, folder)| (name.clone(), project_path(folder, self.root))).collect(),
+            max_include_depth: tables.limits.include_depth.into(),
+            ..Request::default()
+        };
 
-        let default_target = Target::default();
-        let mut families = Vec::new();
-        for (target_name, target) in self.targets(table, &default_target)? {
-            let vulkan = table.env.or(target.env).unwrap_or_default().version();
-            let spirv = table.spirv.or(target.spirv).unwrap_or(vulkan.default_spirv());
-            let debug = self.overrides.debug.or(table.debug).or(target.debug).unwrap_or(false);
-            let optimize =
-                self.overrides.optimize.or(table.optimize).or(target.optimize).unwrap_or(Optimize::Performance);
-            let capabilities = table.capabilities.as_ref().or(target.capabilities.as_ref()).cloned();
-
-            let own_fields = [("name", shader.as_str()), ("target", target_name), ("ext", target.format.extension())];
-            let template = table.output.clone();
-            let template = template
-                .unwrap_or_else(|| Spanned::new(table.source.span(), OutputPath::default_template(entry, space)));
-            let output = OutputPath::new(template.get_ref(), &[&own_fields[..], &source_fields].concat(), space);
-            families.push(Family {
-                shader: shader.clone(),
-                target: target_name.to_owned(),
-                request: Request {
-                    source: source.to_owned(),
-                    include: include.clone(),
-                    defines: self.defines([&tables.project.defines, &target.defines, &table.defines])?,
-                    max_include_depth: tables.limits.include_depth.into(),
-                },
-                front: FrontOptions {
-                    language: table.language.unwrap_or(Language::Glsl),
-                    stage,
-                    entry: entry.to_owned(),
-                    vulkan,
-                    spirv,
-                    debug,
-                },
-                back: BackOptions { vulkan, optimize, debug, capabilities },
-                space: space.clone(),
-                output: output.map_err(|error| self.manifest.blame(template.span(), error))?,
-                on_demand: table.on_demand,
-                warnings_as_errors: table.warnings_as_errors.or(target.warnings_as_errors).unwrap_or(false),
-                limits: tables.limits,
-            });
+        let (default_target, mut families) = (Target::default(), Vec::new());
+        for entry_point in self.entry_points(table, source, signature)? {
+            let entry = entry_point.name.as_str();
+            let source_fields =
+                [("dir", dir), ("file", file), ("stem", stem), ("stage", entry_point.stage.name()), ("entry", entry)];
+            let shader = match &table.name {
+                Some(name) => fill_name(name.get_ref(), &source_fields)
+                    .map_err(|error| self.manifest.blame(name.span(), error))?,
+                None => source.to_owned(),
+            };
+            let default_template = || Spanned::new(table.source.span(), OutputPath::default_template(entry, space));
+            let template = table.output.clone().unwrap_or_else(default_template);
+            for (target_name, target) in self.targets(table, &default_target)? {
+                let Choice { front, back, tool, extension } =
+                    self.choose(table, (target_name, target), signature.language, &entry_point)?;
+                let own_fields = [("name", shader.as_str()), ("target", target_name), ("ext", &extension)];
+                let output = OutputPath::new(template.get_ref(), &[&own_fields[..], &source_fields].concat(), space);
+                families.push(Family {
+                    shader: shader.clone(),
+                    target: target_name.to_owned(),
+                    request: Request {
+                        defines: self.defines([&tables.project.defines, &target.defines, &table.defines])?,
+                        ..request.clone()
+                    },
+                    entry_point: entry_point.clone(),
+                    front,
+                    tool,
+                    back,
+                    space: space.clone(),
+                    output: output.map_err(|error| self.manifest.blame(template.span(), error))?,
+                    on_demand: table.on_demand,
+                    warnings_as_errors: table.warnings_as_errors.or(target.warnings_as_errors).unwrap_or(false),
+                    limits: tables.limits,
+                });
+            }
         }
         Ok(families)
+    }
+
+    fn entry_points(&self, table: &Shader, source: &str, signature: &Signature) -> Result<Vec<EntryPoint>> {
+        let named_stage = |name: &Spanned<String>| {
+            Stage::from_name(name.get_ref()).ok_or_else(|| {
+                self.manifest.blame(name.span(), Error::unknown("stage", name.get_ref(), Stage::names()))
+            })
+        };
+        let (stage, declared) = (table.stage.as_ref().map(named_stage).transpose()?, &signature.entry_points);
+        let settle = |name: &str| match (
+            declared.iter().find(|entry| entry.name == name),
+            stage.or(Stage::from_file_name(source)),
+        ) {
+            (Some(entry), _) if stage.is_none_or(|stage| stage == entry.stage) => Ok(entry.clone()),
+            (_, Some(stage)) => Ok(EntryPoint::new(name, stage)),
+            _ if !declared.is_empty() => {
+                Err(Error::unknown("entry point", name, declared.iter().map(|entry| entry.name.as_str())))
+            }
+            _ => Err(Error::invalid(format!("cannot tell the stage of `{source}`")).hint(match signature.language {
+                Language::Glsl => {
+                    "set `stage = \"fragment\"` or the like, or end the file's name in .vert, .frag, .comp …"
+                }
+                _ => "mark its entry points with their stage, or set `stage` and `entry`",
+            })),
+        };
+        let of_stage: Vec<_> =
+            declared.iter().filter(|entry| stage.is_none_or(|stage| stage == entry.stage)).cloned().collect();
+        match &table.entry {
+            Some(entry) if signature.language == Language::Glsl && entry.get_ref().items() != ["main"] => {
+                let error = Error::invalid("the entry point of GLSL is always `main`");
+                Err(self.manifest.blame(
+                    entry.span(),
+                    error.hint("to compile another function, set `defines = { its_name = \"main\" }`"),
+                ))
+            }
+            Some(entry) => entry
+                .get_ref()
+                .items()
+                .iter()
+                .map(|name| settle(name).map_err(|error| self.manifest.blame(entry.span(), error)))
+                .collect(),
+            None if of_stage.is_empty() => {
+                Ok(vec![settle("main").map_err(|error| self.manifest.blame(table.source.span(), error))?])
+            }
+            None => Ok(of_stage),
+        }
     }
 
     fn targets<'t>(&'t self, table: &Shader, default: &'t Target) -> Result<Vec<(&'t str, &'t Target)>> {
@@ -138,43 +147,6 @@ impl Settler<'_> {
         Ok(all)
     }
 
-    fn stage(&self, table: &Shader, source: &str, signature: Signature) -> Result<Stage> {
-        let blame_source = |error| self.manifest.blame(table.source.span(), error);
-        if table.language.is_none()
-            && [".hlsl", ".slang", ".wgsl", ".wesl"].iter().any(|ending| source.ends_with(ending))
-        {
-            return Err(blame_source(Error::invalid(format!(
-                "`{source}` is not GLSL, the only language that shaderd compiles"
-            ))));
-        }
-        match &table.stage {
-            Some(name) => Stage::from_name(name.get_ref()).ok_or_else(|| {
-                self.manifest.blame(name.span(), Error::unknown("stage", name.get_ref(), Stage::names()))
-            }),
-            None => {
-                signature.stage.ok_or_else(|| {
-                    let error = Error::invalid(format!("cannot tell the stage of `{source}`"));
-                    blame_source(error.hint(
-                        "set `stage = \"fragment\"` or the like, or end the file's name in .vert, .frag, .comp …",
-                    ))
-                })
-            }
-        }
-    }
-
-    fn entry(&self, table: &Shader) -> Result<&'static str> {
-        match &table.entry {
-            Some(entry) if entry.get_ref().items() != ["main"] => {
-                let error = Error::invalid("the entry point of GLSL is always `main`");
-                Err(self.manifest.blame(
-                    entry.span(),
-                    error.hint("to compile another function, set `defines = { its_name = \"main\" }`"),
-                ))
-            }
-            _ => Ok("main"),
-        }
-    }
-
     fn defines(&self, layers: [&Table<Value>; 3]) -> Result<BTreeMap<String, String>> {
         let mut defines = BTreeMap::new();
         for (name, value) in layers.into_iter().flatten() {
@@ -184,39 +156,6 @@ impl Settler<'_> {
         }
         defines.extend(self.overrides.defines.iter().cloned());
         Ok(defines.into_iter().filter_map(|(name, text)| Some((name, text?))).collect())
-    }
-
-    fn add_axis(&self, space: &mut Space, name: &Spanned<String>, values: &[Value]) -> Result<()> {
-        let refuse =
-            |problem: &str| self.manifest.blame(name.span(), Error::invalid(format!("the axis `{name}` {problem}")));
-        let settings = values.iter().map(|value| Setting::new(name.get_ref(), value));
-        let values: Vec<_> =
-            settings.collect::<Result<_>>().map_err(|error| self.manifest.blame(name.span(), error))?;
-        let mut labels = std::collections::HashSet::new();
-        if let Some(repeated) = values.iter().find(|value| !labels.insert(&value.label)) {
-            return Err(refuse(&format!("has the value `{}` twice", repeated.label)));
-        }
-        if values.is_empty() {
-            return Err(refuse("has no values"));
-        }
-        if space.axes.iter().any(|axis| axis.name == *name.get_ref()) {
-            return Err(refuse("is declared twice for one shader"));
-        }
-        if space.axes.len() == MAX_AXES {
-            return Err(refuse(&format!("is one more than the {MAX_AXES} that a shader may have")));
-        }
-        space.axes.push(Axis { name: name.get_ref().clone(), values });
-        Ok(())
-    }
-
-    fn named<'t, T>(
-        &self,
-        table: &'t Table<T>,
-        what: &str,
-        name: &Spanned<String>,
-    ) -> Result<(&'t Spanned<String>, &'t T)> {
-        let unknown = || Error::unknown(what, name.get_ref(), table.keys().map(|known| known.get_ref().as_str()));
-        table.get_key_value(name).ok_or_else(|| self.manifest.blame(name.span(), unknown()))
     }
 }
 

@@ -25,10 +25,14 @@ impl Plan {
         let in_shader = |error: Error| error.context(format!("shader `{}`", name.shader));
         narrow(&mut families, "target", &name.target, |family| &family.target).map_err(in_shader)?;
         narrow(&mut families, "entry", &name.entry, |family| &family.front.entry).map_err(in_shader)?;
-        Ok(Variant {
-            point: families[0].space.point(&name.permutation).map_err(in_shader)?,
-            family: families[0].clone(),
-        })
+        let point = families[0].space.point(&name.permutation).map_err(in_shader)?;
+        let removed = || {
+            in_shader(Error::invalid(format!(
+                "`@if` removes the entry point `{}` from this permutation",
+                families[0].front.entry
+            )))
+        };
+        Some(Variant { point, family: families[0].clone() }).filter(Variant::exists).ok_or_else(removed)
     }
 
     pub fn select(&self, request: &BuildRequest) -> Result<Selection> {
@@ -131,7 +135,13 @@ impl Plan {
 }
 
 fn variants_of(family: &Arc<Family>) -> Result<Vec<Variant>> {
-    Ok(family.space.points()?.into_iter().map(|point| Variant { family: family.clone(), point }).collect())
+    Ok(family
+        .space
+        .points()?
+        .into_iter()
+        .map(|point| Variant { family: family.clone(), point })
+        .filter(Variant::exists)
+        .collect())
 }
 
 /// Keeps the families whose `field` is `wanted`. An empty name will do where they all agree.

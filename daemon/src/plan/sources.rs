@@ -4,38 +4,55 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use shaderd_compiler::{Stage, declared_stage};
+use shaderd_cache::Digest;
+use shaderd_compiler::{EntryPoint, Language, Stage};
 use shaderd_proto::Diagnostic;
 
 use crate::error::{Error, Result};
-use crate::files::{Content, Glob, Listing, Snapshot};
+use crate::files::{Content, Fidelity, Glob, Listing, Snapshot};
 use crate::manifest::Manifest;
 use crate::manifest::schema::Shader;
 
 /// All that a plan takes from a source's contents. Other edits leave the plan as it is.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Signature {
+    pub language: Language,
+    /// Those that it declares; or else `main`, if its name gives a stage.
+    pub entry_points: Vec<EntryPoint>,
     exists: bool,
-    has_version: bool,
-    pub stage: Option<Stage>,
+    /// It may be a shader of whatever stage its table gives, rather than a header.
+    has_main: bool,
 }
 
 impl Signature {
-    pub fn of(path: &str, snapshot: &Snapshot) -> Self {
-        let content = snapshot.read(path);
-        Self {
-            exists: !matches!(content, Content::Absent),
-            has_version: content.source().is_some_and(|source| source.text().contains("#version")),
-            stage: content.source().and_then(|source| declared_stage(source)).or(Stage::from_file_name(path)),
+    pub fn of(path: &str, language: Language, content: &Content) -> Self {
+        let mut entry_points =
+            content.source().map(|source| shaderd_compiler::entry_points(language, source)).unwrap_or_default();
+        if entry_points.is_empty() {
+            entry_points.extend(Stage::from_file_name(path).map(|stage| EntryPoint::new("main", stage)));
         }
+        let mark = if language == Language::Glsl { "#version" } else { "main" };
+        let has_main = content.source().is_some_and(|source| source.text().contains(mark));
+        Self { language, entry_points, exists: !matches!(content, Content::Absent), has_main }
     }
 }
 
 /// What a plan saw on disk.
 #[derive(Default)]
 pub struct Observed {
-    pub signatures: HashMap<String, Signature>,
+    /// Each with the digest that it was read from.
+    pub signatures: HashMap<String, Vec<(Signature, Option<Digest>)>>,
     pub listings: Vec<(Glob, Arc<Listing>)>,
+}
+
+impl Observed {
+    pub fn source_is_current(&self, path: &str, snapshot: &Snapshot) -> bool {
+        let content = snapshot.read(path);
+        let holds = |(signature, digest): &(Signature, _)| {
+            *digest == content.digest(Fidelity::Text) || *signature == Signature::of(path, signature.language, &content)
+        };
+        self.signatures.get(path).is_some_and(|signatures| signatures.iter().all(holds))
+    }
 }
 
 pub struct Finder<'a> {
@@ -67,7 +84,7 @@ impl<'a> Finder<'a> {
         let mut found = indexmap::IndexMap::new();
         for written in table.source.get_ref().items() {
             let path = project_path(written, &self.snapshot.files.root);
-            let signature = self.signature(&path);
+            let signature = self.signature(&path, table);
             if signature.exists {
                 found.insert(path, signature);
                 continue;
@@ -78,8 +95,9 @@ impl<'a> Finder<'a> {
             let glob = self.glob(&path).map_err(blame)?;
             let listing = self.snapshot.list(&glob);
             for path in listing.files.iter().filter(|path| !ignored.iter().any(|glob| glob.matches(path))) {
-                let signature = self.signature(path);
-                let is_shader = signature.stage.is_some() || (table.stage.is_some() && signature.has_version);
+                let signature = self.signature(path, table);
+                let is_shader = !signature.entry_points.is_empty()
+                    || (table.stage.is_some() && (signature.has_main || table.entry.is_some()));
                 if signature.exists && is_shader && !path.ends_with('~') && !self.explicit.contains(path) {
                     found.insert(path.clone(), signature);
                 }
@@ -93,8 +111,13 @@ impl<'a> Finder<'a> {
         Ok(found.into_iter().collect())
     }
 
-    fn signature(&mut self, path: &str) -> Signature {
-        *self.observed.signatures.entry(path.to_owned()).or_insert_with(|| Signature::of(path, self.snapshot))
+    fn signature(&mut self, path: &str, table: &Shader) -> Signature {
+        let (language, content) = (table.language.unwrap_or(Language::from_file_name(path)), self.snapshot.read(path));
+        let known = self.observed.signatures.entry(path.to_owned()).or_default();
+        match known.iter().find(|(signature, _)| signature.language == language) {
+            Some((signature, _)) => signature.clone(),
+            None => known.push_mut((Signature::of(path, language, &content), content.digest(Fidelity::Text))).0.clone(),
+        }
     }
 
     fn glob(&self, pattern: &str) -> Result<Glob> {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use shaderd_compiler::Request;
+
 use crate::error::{Error, Result};
 use crate::manifest::defines::{Setting, is_identifier};
 
@@ -14,7 +16,15 @@ pub type Point = Box<[u32]>;
 #[derive(Debug, PartialEq, Eq)]
 pub struct Axis {
     pub name: String,
+    pub kind: AxisKind,
     pub values: Vec<Setting>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AxisKind {
+    Macro,
+    Constant,
+    Type,
 }
 
 impl Axis {
@@ -63,15 +73,17 @@ impl Space {
         self.axes.iter().zip(point).map(|(axis, index)| (axis.name.as_str(), &axis.values[*index as usize]))
     }
 
-    pub fn define(&self, point: &[u32], defines: &mut BTreeMap<String, String>) {
-        for (name, value) in self.settings(point) {
-            let Some(text) = &value.text else {
-                defines.remove(name);
-                continue;
-            };
-            defines.insert(name.to_owned(), text.clone());
-            if is_identifier(text) {
-                defines.insert(format!("{name}_{text}"), "1".to_owned());
+    pub fn apply(&self, point: &[u32], request: &mut Request) {
+        for (Axis { name, kind, values }, index) in self.axes.iter().zip(point) {
+            let Setting { label, text } = &values[*index as usize];
+            match (kind, text) {
+                (AxisKind::Constant, _) => _ = request.constants.insert(name.clone(), label.clone()),
+                (AxisKind::Type, _) => request.types.push((name.clone(), label.clone())),
+                (AxisKind::Macro, None) => _ = request.defines.remove(name),
+                (AxisKind::Macro, Some(text)) => {
+                    request.defines.insert(name.clone(), text.clone());
+                    request.defines.extend(is_identifier(text).then(|| (format!("{name}_{text}"), "1".to_owned())));
+                }
             }
         }
     }
@@ -161,7 +173,9 @@ mod tests {
     fn switches(count: usize, exclusions: Vec<Exclusion>) -> Space {
         let values = || [0, 1].map(|value| Setting::new("A", &value.into()).unwrap()).to_vec();
         Space {
-            axes: (0..count).map(|index| Axis { name: format!("A{index}"), values: values() }).collect(),
+            axes: (0..count)
+                .map(|index| Axis { name: format!("A{index}"), kind: AxisKind::Macro, values: values() })
+                .collect(),
             exclusions,
         }
     }

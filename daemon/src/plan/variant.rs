@@ -3,12 +3,13 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use shaderd_compiler::{BackOptions, FrontOptions, Request};
+use shaderd_compiler::{BackOptions, EntryPoint, FrontOptions, Request};
 use shaderd_proto::VariantName;
 
 use super::output_path::OutputPath;
 use super::space::{Point, Space};
 use crate::manifest::schema::Limits;
+use crate::toolchain::Tool;
 
 /// One entry point of one shader for one target, with every option settled.
 #[derive(Debug, PartialEq, Eq)]
@@ -17,7 +18,10 @@ pub struct Family {
     pub target: String,
     /// Without the axes' defines.
     pub request: Request,
+    pub entry_point: EntryPoint,
     pub front: FrontOptions,
+    /// Slang's library, or the outside compiler. Keys hold its digest, and not where it is.
+    pub tool: Option<Tool>,
     pub back: BackOptions,
     pub space: Arc<Space>,
     pub output: OutputPath,
@@ -36,8 +40,13 @@ pub struct Variant {
 impl Variant {
     pub fn request(&self) -> Request {
         let mut request = self.family.request.clone();
-        self.family.space.define(&self.point, &mut request.defines);
+        self.family.space.apply(&self.point, &mut request);
         request
+    }
+
+    /// False if `@if` removes its entry point.
+    pub fn exists(&self) -> bool {
+        !self.family.entry_point.is_conditional() || self.family.entry_point.exists_with(&self.request().defines)
     }
 
     pub fn name(&self) -> VariantName {

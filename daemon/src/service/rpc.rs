@@ -84,7 +84,15 @@ impl Shaderd for Service {
     }
 
     async fn get_layout(&self, request: Request<VariantRequest>) -> Reply<GetLayoutResponse> {
-        let GetVariantResponse { variant, diagnostics } = self.fetch(request.into_inner()).await?.into_inner();
+        let (access, request) = (self.access, request.into_inner());
+        let VariantRequest { project, variant } = request.clone();
+        let of_program = move |engine: &_, cancel: &_| {
+            access.call(engine, project.as_ref(), cancel)?.program_layout(&variant.unwrap_or_default())
+        };
+        if let Some(merged) = self.calls.unary(of_program).await?.into_inner() {
+            return Ok(Response::new(merged));
+        }
+        let GetVariantResponse { variant, diagnostics } = self.fetch(request).await?.into_inner();
         Ok(Response::new(GetLayoutResponse { layout: variant.and_then(|variant| variant.layout), diagnostics }))
     }
 

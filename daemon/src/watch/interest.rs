@@ -27,7 +27,7 @@ impl Interest {
         let root = &snapshot.files.root;
         let mut tracer = Tracer { interest: Self::default(), root, steps: HashMap::new() };
         for path in snapshot.paths() {
-            tracer.follow(PathBuf::new(), &root.join(&*path), 0);
+            tracer.follow(PathBuf::new(), &path, 0);
         }
         for folder in snapshot.glob_folders() {
             if let Some(real) = tracer.follow(PathBuf::new(), &root.join(folder), 0) {

@@ -66,7 +66,7 @@ fn update_from(plan: &Plan, answers: Vec<Result<Fetched>>, wanted: &mut [(&Varia
         tally.add(position, &fetched.variant, &fetched.diagnostics);
         update.failed.extend(fetched.failed.then_some(subscription));
         // A new vertex shader with the old fragment shader may not even link.
-        let is_held_back = || failing.iter().any(|other| plan.are_stages_of_one_program(&fetched.variant, other));
+        let is_held_back = || failing.iter().any(|other| plan.programs.go_together(&fetched.variant, other));
         if let Some((variant, has)) = fetched.update.filter(|_| !is_held_back()) {
             let had = std::mem::replace(&mut wanted[position].1, has);
             update.changes.push(Change { subscription, variant: Some(variant), layout_changed: had[1] != has[1] });

@@ -45,6 +45,11 @@ impl Link {
                 Order::ParseFiles(options, request) => {
                     keep(shaderd_compiler::front(&options, &request, &mut self), &mut parsed)
                 }
+                Order::LoadSlang(path) => Report::Loaded(shaderd_compiler::load_slang(&path)),
+                Order::Adopt(options, code) => keep(
+                    Outcome { output: Some(shaderd_compiler::adopt(&options, code)), messages: Vec::new() },
+                    &mut parsed,
+                ),
                 Order::Emit(options) => Report::Emitted(shaderd_compiler::back(parsed.as_ref()?, &options)),
                 Order::File(_) => return None,
             };

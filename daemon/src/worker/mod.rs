@@ -1,6 +1,8 @@
 //! Worker processes. Compilers crash, hang and leak, so none runs in the daemon.
 
 mod child;
+mod depfile;
+pub mod outside;
 mod pool;
 mod process;
 mod protocol;

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use super::process::Worker;
+use super::process::{Fault, Supervision, Worker};
 use crate::cancel::{CHECK_INTERVAL, Cancel};
 use crate::error::{Error, Result};
 use crate::lock;
+use crate::toolchain::Tool;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Priority {
@@ -98,6 +99,16 @@ pub struct Rental<'a> {
 }
 
 impl Rental<'_> {
+    /// Makes this a worker that has loaded `library`.
+    pub fn use_slang(&mut self, library: &Tool, by: &Supervision) -> Result<(), Fault> {
+        match self.slang {
+            Some(loaded) if loaded == library.digest => return Ok(()),
+            Some(_) => self.replace()?,
+            None => {}
+        }
+        self.load_slang(library, by)
+    }
+
     fn replace(&mut self) -> Result<()> {
         self.retire();
         let worker = Worker::spawn().map_err(|error| Error::from(error).context("cannot start a worker"))?;

@@ -3,6 +3,7 @@
 //! Both ends are always the same program file, so there are no versions.
 
 use std::io::{self, Read, Write};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -12,6 +13,10 @@ use shaderd_compiler::{Artifact, BackOptions, FrontOptions, Outcome, Request, Un
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
+    /// Comes at most once, before the first job that needs Slang.
+    LoadSlang(PathBuf),
+    /// Takes an outside compiler's output as what was parsed.
+    Adopt(FrontOptions, #[serde(with = "serde_bytes")] Vec<u8>),
     ParseUnit(FrontOptions, UnitText),
     /// The worker asks for each file with [`Report::Read`].
     ParseFiles(FrontOptions, Request),
@@ -23,6 +28,7 @@ pub enum Order {
 
 #[derive(Serialize, Deserialize)]
 pub enum Report {
+    Loaded(Result<(), String>),
     Read(String),
     Parsed(Outcome<Digest>),
     Emitted(Outcome<Artifact>),

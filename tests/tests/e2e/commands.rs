@@ -36,7 +36,10 @@ fn explain_gives_keys_dependencies_and_the_reason() {
     assert_ne!(second["keys"][0]["key"], first["keys"][0]["key"]);
 
     let debug = explain("--debug");
-    assert_eq!((&debug["keys"][0]["step"], &debug["reasons"]), (&json!("direct"), &json!(["its options changed"])));
+    assert_eq!(
+        (&debug["keys"][0]["step"], &debug["reasons"]),
+        (&json!("direct"), &json!(["its compiler or options changed"]))
+    );
     assert!(project.run("explain a").success().text().contains("(being absent)    src/outer.glsl"));
 }
 

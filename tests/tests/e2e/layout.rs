@@ -1,21 +1,13 @@
 use serde_json::{Value, json};
 use shaderd_tests::Project;
 
+use crate::rows;
+
 fn layout_of(extension: &str, body: &str) -> Value {
     Project::new(&format!(
         "--- shaderd.toml\n[[shader]]\nname = 'a'\nsource = 'a.{extension}'\n--- a.{extension}\n#version 460\n{body}"
     ))
     .layout("a --no-daemon")
-}
-
-/// These fields of each item, as rows.
-fn rows(items: &Value, fields: &[&str]) -> Value {
-    items
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|item| fields.iter().map(|field| item[field].clone()).collect::<Value>())
-        .collect()
 }
 
 #[test]

@@ -5,16 +5,25 @@ mod clients;
 mod commands;
 mod daemon;
 mod diagnostics;
+mod execution;
+mod gl;
 mod glsl;
+mod hlsl;
 mod includes;
 mod layout;
 mod manifest;
 mod outputs;
+mod outside;
+mod programs;
+mod slang;
 mod subscribe;
+mod targets;
 mod text;
 mod watch;
+mod wgsl;
 mod workers;
 
+use serde_json::Value;
 use shaderd_tests::Project;
 
 /// Two compute shaders; `a` takes its value from `lib/value.glsl`, by way of `lib/outer.glsl`.
@@ -68,4 +77,12 @@ fn block_on<T>(future: impl Future<Output = T>) -> T {
     runtime.block_on(async {
         tokio::time::timeout(std::time::Duration::from_secs(120), future).await.expect("the test ends")
     })
+}
+
+/// These fields of each item, as rows. A field may be a path, such as `block/size`.
+fn rows(items: &Value, fields: &[&str]) -> Value {
+    let row = |item: &Value| {
+        fields.iter().map(|field| item.pointer(&format!("/{field}")).cloned().unwrap_or_default()).collect::<Value>()
+    };
+    items.as_array().unwrap().iter().map(row).collect()
 }

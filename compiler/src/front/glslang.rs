@@ -1,19 +1,18 @@
-//! GLSL, by glslang.
+//! GLSL and HLSL, by glslang.
 
-use shaderd_native::glslang::{self, Include, Job, Resolver};
+use shaderd_native::glslang::{self, Dialect, Include, Job, Resolver};
 
-use super::{Intermediate, glslang_log};
-use crate::source::find_include;
-use crate::{FrontOptions, Outcome, Request, Sources, Stage, UnitText};
+use super::{Form, Intermediate, glslang_log};
+use crate::source::{find_include, read_root};
+use crate::{Compiler, FrontOptions, MatrixOrder, Outcome, RegisterShifts, Request, Sources, Stage, UnitText};
 
 /// glslc turns this on unasked, and sources rely on that.
 const ENABLE_INCLUDES: &str = "#extension GL_GOOGLE_include_directive : enable\n";
 
 pub fn compile_files(options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
-    let source = match sources.read(&request.source) {
-        Ok(Some(source)) => source,
-        Ok(None) => return Outcome::failure("the source does not exist"),
-        Err(reason) => return Outcome::failure(reason),
+    let source = match read_root(request, sources) {
+        Ok(source) => source,
+        Err(error) => return Outcome::of(Err(error), Vec::new()),
     };
     // After an error glslang carries on, so headers that include each other twice would take 2^depth steps.
     let mut too_deep = false;
@@ -46,19 +45,37 @@ fn compile(
     source: &str,
     resolve: &mut Resolver,
 ) -> Outcome<Intermediate> {
+    let (dialect, preamble, shifts) = match &options.compiler {
+        Compiler::Hlsl(hlsl) => {
+            let RegisterShifts { t, s, b, u } = hlsl.register_shifts;
+            let order = if hlsl.matrix_order == MatrixOrder::Row { "#pragma pack_matrix(row_major)\n" } else { "" };
+            (Dialect::Hlsl, order, [t, s, b, u])
+        }
+        Compiler::OpenGl { .. } => (Dialect::OpenGl, ENABLE_INCLUDES, [0; 4]),
+        _ => (Dialect::Vulkan, ENABLE_INCLUDES, [0; 4]),
+    };
     let job = Job {
         source,
         name,
-        preamble: &[defines, ENABLE_INCLUDES].concat(),
+        preamble: &[defines, preamble].concat(),
         stage: stage(options.stage),
         vulkan_minor: options.vulkan.minor,
         spirv_minor: options.spirv.minor,
         debug: if options.debug { glslang::Debug::Full } else { glslang::Debug::None },
+        dialect,
+        entry: &options.entry,
+        shifts,
     };
-    glslang_log::outcome(glslang::compile(&job, resolve)).map(|spirv| Intermediate { spirv })
+    let form = if dialect == Dialect::Hlsl { Form::HlslSpirv } else { Form::Spirv };
+    let mut outcome = glslang_log::outcome(glslang::compile(&job, resolve));
+    // For HLSL this is only a warning, and the code is an empty function.
+    if outcome.messages.iter().any(|message| message.text.ends_with("Entry point not found")) {
+        outcome = Outcome::failure(format!("there is no function `{}`; set `entry` in the manifest", options.entry));
+    }
+    outcome.map(|code| Intermediate { code, form })
 }
 
-fn stage(stage: Stage) -> glslang::Stage {
+pub fn stage(stage: Stage) -> glslang::Stage {
     match stage {
         Stage::Vertex => glslang::Stage::Vertex,
         Stage::TessControl => glslang::Stage::TessControl,

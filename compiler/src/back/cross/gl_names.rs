@@ -1,0 +1,94 @@
+//! Names that let separately compiled stages link into one GL program.
+
+use shaderd_proto::{Layout, Varying};
+use spirv::Decoration;
+use spirv_cross2::reflect::{AllResources, Resource};
+use spirv_cross2::targets::Glsl;
+use spirv_cross2::{Compiler, SpirvCrossError};
+
+type Result<T> = std::result::Result<T, SpirvCrossError>;
+
+/// Old versions link varyings by name, so those between vertex and fragment stage are named by location.
+/// A program has one name space for uniforms, so each stage's push constants get a name of their own.
+pub fn name_interface(compiler: &mut Compiler<Glsl>, all: &AllResources, layout: &Layout) -> Result<()> {
+    let (resources, varyings) = match layout.stage.as_str() {
+        "vertex" => (&all.stage_outputs[..], &layout.outputs[..]),
+        "fragment" => (&all.stage_inputs[..], &layout.inputs[..]),
+        _ => (&[][..], &[][..]),
+    };
+    for resource in resources {
+        if compiler.decoration(resource.base_type_id, Decoration::Block)?.is_some() {
+            name_block(compiler, resource, varyings)?;
+        } else if let Some(index) = varying_at(compiler, resource, varyings)? {
+            compiler.set_name(resource.id, format!("vary_{}", place(&varyings[index])))?;
+            if is_integer(&varyings[index]) {
+                compiler.set_decoration(resource.id, Decoration::Flat, Some(()))?;
+            }
+        }
+    }
+    for resource in &all.push_constant_buffers {
+        compiler.set_name(resource.id, format!("push_{}", layout.stage))?;
+        compiler.set_name(resource.base_type_id, format!("Push_{}", layout.stage))?;
+    }
+    Ok(())
+}
+
+/// Notes the names as emitted, after reserved words have been changed.
+pub fn read_back(compiled: &Compiler<Glsl>, all: &AllResources, layout: &mut Layout) -> Result<()> {
+    for (resources, varyings) in [(&all.stage_inputs, &mut layout.inputs), (&all.stage_outputs, &mut layout.outputs)] {
+        for resource in resources {
+            if let (Some(index), None) = (
+                varying_at(compiled, resource, varyings)?,
+                compiled.decoration(resource.base_type_id, Decoration::Block)?,
+            ) {
+                varyings[index].gl_name = compiled.name(resource.id)?.map(|name| name.to_string());
+            }
+        }
+    }
+    for (resource, block) in
+        all.push_constant_buffers.iter().zip(layout.push_constants.iter_mut().filter(|block| block.used))
+    {
+        block.gl_name = compiled.name(resource.id)?.map(|name| name.to_string());
+        for (index, member) in (0..).zip(&mut block.members) {
+            member.gl_name = compiled
+                .member_name(resource.base_type_id, index)?
+                .map(|name| name.to_string())
+                .filter(|name| *name != member.name);
+        }
+    }
+    Ok(())
+}
+
+/// A flattened block's members are emitted as `instance_member`, which must match a plain varying's name.
+fn name_block(compiler: &mut Compiler<Glsl>, resource: &Resource, varyings: &[Varying]) -> Result<()> {
+    let instance =
+        compiler.name(resource.id)?.map(|name| format!("{name}.")).filter(|name| name.len() > 1).unwrap_or_default();
+    let mut index = 0;
+    while let Some(name) = compiler.member_name(resource.base_type_id, index)?.map(|name| format!("{instance}{name}")) {
+        let Some(varying) = varyings.iter().find(|varying| varying.name == name) else { break };
+        compiler.set_member_name(resource.base_type_id, index, place(varying))?;
+        if is_integer(varying) {
+            compiler.set_member_decoration_by_handle(resource.base_type_id, index, Decoration::Flat, Some(()))?;
+        }
+        index += 1;
+    }
+    compiler.set_name(resource.id, "vary")
+}
+
+fn varying_at(compiler: &Compiler<Glsl>, resource: &Resource, varyings: &[Varying]) -> Result<Option<usize>> {
+    let number = |decoration| Ok(compiler.decoration(resource.id, decoration)?.and_then(|value| value.as_literal()));
+    let wanted = [Decoration::Location, Decoration::Component, Decoration::Index]
+        .map(number)
+        .into_iter()
+        .collect::<Result<Vec<_>>>()?;
+    Ok(varyings.iter().position(|varying| wanted == [varying.location, varying.component, varying.index]))
+}
+
+fn place(varying: &Varying) -> String {
+    let component = varying.component.filter(|component| *component > 0).map(|component| format!("c{component}"));
+    format!("l{}{}", varying.location.unwrap_or(0), component.unwrap_or_default())
+}
+
+fn is_integer(varying: &Varying) -> bool {
+    varying.r#type.trim_start_matches('u').starts_with("int")
+}

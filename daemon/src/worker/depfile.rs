@@ -1,0 +1,32 @@
+//! Reads the make-style depfile of an outside compiler.
+
+/// The prerequisites of the first rule. `Err` has the text that names no file.
+///
+/// Some compilers, glslc among them, don't escape spaces. So words are joined until they name a file that `exists`.
+pub fn prerequisites(text: &str, exists: impl Fn(&str) -> bool) -> Result<Vec<String>, String> {
+    let text = text.replace("\\\r\n", " ").replace("\\\n", " ");
+    let rule = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let (_, list) = rule.split_once(": ").ok_or_else(|| rule.to_owned())?;
+    let (mut paths, mut path, mut characters) = (Vec::new(), String::new(), list.chars().chain([' ']).peekable());
+    while let Some(character) = characters.next() {
+        match (character, characters.peek()) {
+            ('\\', Some(' ' | '#' | ':' | '\\' | '[' | ']')) | ('$', Some('$')) => path.extend(characters.next()),
+            (' ' | '\t', _) if path.is_empty() => {}
+            (' ' | '\t', _) if exists(&path) => paths.push(std::mem::take(&mut path)),
+            _ => path.push(character),
+        }
+    }
+    if path.is_empty() { Ok(paths) } else { Err(path.trim_end().to_owned()) }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn escaped_and_unescaped_spaces_and_continued_lines() {
+        let read = |text| super::prerequisites(text, |path| ["a b.h", "é#$.h", "c.h"].contains(&path));
+        assert_eq!(read("o ut: a\\ b.h \\\r\n é\\#$$.h\tc.h\nc.h:\n").unwrap(), ["a b.h", "é#$.h", "c.h"]);
+        assert_eq!(read("out: a b.h c.h").unwrap(), ["a b.h", "c.h"]);
+        assert_eq!(read("out: c.h gone.h"), Err("gone.h".to_owned()));
+        assert!(read("").is_err());
+    }
+}

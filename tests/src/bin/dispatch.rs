@@ -1,0 +1,96 @@
+//! Runs one compute shader with wgpu, for the tests. It is a program of its own, because the driver is picked by
+//! the environment.
+//!
+//! Arguments: the artifact, its layout file, and the bytes of the binding `data`. It prints those of `result`.
+//! SPIR-V goes to Vulkan as it is; WGSL goes through wgpu.
+
+use std::io::Write;
+
+use shaderd_client::Layout;
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
+use wgpu::{BufferBindingType, BufferUsages};
+
+const RESULT_BYTES: usize = 1 << 16;
+
+fn main() {
+    let files: Vec<_> = std::env::args().skip(1).map(|path| fs_err::read(path).unwrap()).collect();
+    let [code, layout, data] = &files[..] else { panic!("usage: dispatch ARTIFACT LAYOUT DATA") };
+    let layout: Layout = serde_json::from_slice(layout).unwrap();
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    let required_features =
+        wgpu::Features::PASSTHROUGH_SHADERS | wgpu::Features::MAPPABLE_PRIMARY_BUFFERS | wgpu::Features::SHADER_F16;
+    let (device, queue) =
+        pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor { required_features, ..Default::default() }))
+            .unwrap();
+
+    let module = match std::str::from_utf8(code).ok().filter(|text| !text.contains('\0')) {
+        Some(text) => device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(text.into()),
+        }),
+        None => {
+            let entry = wgpu::PassthroughShaderEntryPoint {
+                name: layout.entry_point.clone().into(),
+                workgroup_size: (1, 1, 1),
+            };
+            let (entry_points, spirv) = (vec![entry].into(), Some(wgpu::util::make_spirv_raw(code)));
+            #[allow(unsafe_code)]
+            // SAFETY: the tests have had spirv-val check the module, and bind what it declares.
+            unsafe {
+                device.create_shader_module_passthrough(wgpu::ShaderModuleDescriptorPassthrough {
+                    entry_points,
+                    spirv,
+                    ..Default::default()
+                })
+            }
+        }
+    };
+    let buffer =
+        |contents: &[u8], usage| device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });
+    let input = buffer(data, BufferUsages::UNIFORM | BufferUsages::STORAGE);
+    let result = buffer(&[0; RESULT_BYTES], BufferUsages::STORAGE | BufferUsages::MAP_READ);
+    let (mut slots, mut entries) = (Vec::new(), Vec::new());
+    for binding in &layout.bindings {
+        let ty = match binding.access.as_deref() {
+            None => BufferBindingType::Uniform,
+            Some(access) => BufferBindingType::Storage { read_only: access == "read" },
+        };
+        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        slots.push(wgpu::BindGroupLayoutEntry {
+            binding: binding.binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty,
+            count: None,
+        });
+        let resource = if binding.name == "data" { &input } else { &result }.as_entire_binding();
+        entries.push(wgpu::BindGroupEntry { binding: binding.binding, resource });
+    }
+    let group_layout =
+        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &slots });
+    let groups =
+        wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &[Some(&group_layout)], immediate_size: 0 };
+    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: None,
+        layout: Some(&device.create_pipeline_layout(&groups)),
+        module: &module,
+        entry_point: Some(&layout.entry_point),
+        compilation_options: Default::default(),
+        cache: None,
+    });
+
+    let mut encoder = device.create_command_encoder(&Default::default());
+    let mut pass = encoder.begin_compute_pass(&Default::default());
+    pass.set_pipeline(&pipeline);
+    pass.set_bind_group(
+        0,
+        &device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &group_layout, entries: &entries }),
+        &[],
+    );
+    pass.dispatch_workgroups(1, 1, 1);
+    drop(pass);
+    queue.submit([encoder.finish()]);
+    result.map_async(wgpu::MapMode::Read, .., drop);
+    device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+    std::io::stdout().write_all(&result.get_mapped_range(..).unwrap()).unwrap();
+}

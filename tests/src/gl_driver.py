@@ -1,0 +1,97 @@
+"""Hands shaderd's GLSL to a real OpenGL driver, for the tests.
+
+link ARTIFACT...: links the stages, and looks up every name that their layouts report.
+dispatch ARTIFACT LAYOUT DATA: runs a compute shader with DATA in the binding `data`, and prints the bytes of `result`.
+"""
+
+import ctypes
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+os.environ.update(PYOPENGL_PLATFORM="egl", EGL_PLATFORM="surfaceless")
+
+from OpenGL import EGL, GL  # noqa: E402
+
+RESULT_BYTES = 1 << 16
+STAGES = {
+    "vertex": GL.GL_VERTEX_SHADER,
+    "geometry": GL.GL_GEOMETRY_SHADER,
+    "fragment": GL.GL_FRAGMENT_SHADER,
+    "compute": GL.GL_COMPUTE_SHADER,
+}
+BLOCKS = {"uniform_buffer": GL.GL_UNIFORM_BLOCK, "storage_buffer": GL.GL_SHADER_STORAGE_BLOCK}
+
+
+def make_context() -> None:
+    display = EGL.eglGetDisplay(EGL.EGL_DEFAULT_DISPLAY)
+    EGL.eglInitialize(display, None, None)
+    EGL.eglBindAPI(EGL.EGL_OPENGL_API)
+    version = [EGL.EGL_CONTEXT_MAJOR_VERSION, 4, EGL.EGL_CONTEXT_MINOR_VERSION, 5, EGL.EGL_NONE]
+    context = EGL.eglCreateContext(display, EGL.EGLConfig(), EGL.EGL_NO_CONTEXT, (ctypes.c_int * 5)(*version))
+    EGL.eglMakeCurrent(display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, context)
+
+
+def layout_of(artifact: str) -> dict[str, Any]:
+    layout: dict[str, Any] = json.loads(Path(artifact + ".json").read_text())
+    return layout
+
+
+def link(artifacts: list[str]) -> int:
+    program: int = GL.glCreateProgram()
+    for artifact in artifacts:
+        shader = GL.glCreateShader(STAGES[layout_of(artifact)["stage"]])
+        GL.glShaderSource(shader, Path(artifact).read_text())
+        GL.glCompileShader(shader)
+        assert GL.glGetShaderiv(shader, GL.GL_COMPILE_STATUS), (artifact, GL.glGetShaderInfoLog(shader))
+        GL.glAttachShader(program, shader)
+    GL.glLinkProgram(program)
+    assert GL.glGetProgramiv(program, GL.GL_LINK_STATUS), (artifacts, GL.glGetProgramInfoLog(program))
+    return program
+
+
+def reported_names(layout: dict[str, Any]) -> list[tuple[int, str]]:
+    used = {key: [item for item in layout[key] if item["used"]] for key in ("bindings", "uniforms", "push_constants")}
+    names = [(BLOCKS.get(b["kind"], GL.GL_UNIFORM), b["gl_name"]) for b in used["bindings"] if b["kind"] != "sampler"]
+    names += [(GL.GL_UNIFORM, item["name"]) for item in used["uniforms"] + layout["combined_samplers"]]
+    for block in used["push_constants"]:
+        names += [(GL.GL_UNIFORM, f"{block['gl_name']}.{m.get('gl_name', m['name'])}") for m in block["members"]]
+    ends = {"vertex": (GL.GL_PROGRAM_INPUT, "inputs"), "fragment": (GL.GL_PROGRAM_OUTPUT, "outputs")}
+    if layout["stage"] in ends:
+        interface, key = ends[layout["stage"]]
+        names += [(interface, varying["gl_name"]) for varying in layout[key] if varying["used"]]
+    return names
+
+
+def check_names(artifacts: list[str]) -> None:
+    program = link(artifacts)
+    for artifact in artifacts:
+        for interface, name in reported_names(layout_of(artifact)):
+            index = GL.glGetProgramResourceIndex(program, interface, name.encode())
+            assert index != GL.GL_INVALID_INDEX, f"the driver does not know `{name}` of {artifact}"
+            print(name)
+
+
+def dispatch(artifact: str, data: bytes) -> None:
+    GL.glUseProgram(link([artifact]))
+    buffers = dict(zip(("data", "result"), GL.glGenBuffers(2), strict=True))
+    for binding in layout_of(artifact)["bindings"]:
+        target = GL.GL_UNIFORM_BUFFER if binding["kind"] == "uniform_buffer" else GL.GL_SHADER_STORAGE_BUFFER
+        contents = data if binding["name"] == "data" else bytes(RESULT_BYTES)
+        GL.glBindBufferBase(target, binding["unit"], buffers[binding["name"]])
+        GL.glBufferData(target, len(contents), contents, GL.GL_DYNAMIC_READ)
+    GL.glDispatchCompute(1, 1, 1)
+    GL.glMemoryBarrier(GL.GL_ALL_BARRIER_BITS)
+    result = ctypes.create_string_buffer(RESULT_BYTES)
+    GL.glGetNamedBufferSubData(buffers["result"], 0, RESULT_BYTES, result)
+    sys.stdout.buffer.write(result.raw)
+
+
+if __name__ == "__main__":
+    make_context()
+    if sys.argv[1] == "link":
+        check_names(sys.argv[2:])
+    else:
+        dispatch(sys.argv[2], Path(sys.argv[4]).read_bytes())

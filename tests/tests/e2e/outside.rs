@@ -1,0 +1,109 @@
+//! Outside compilers: real glslc and slangc, and scripts for the faults.
+
+use std::process::Command;
+
+use shaderd_tests::{Project, Run, is_running, tools};
+
+use crate::two_shaders;
+
+const GLSLC_ARGS: &str = "['-fshader-stage={profile}', '-D{define}', '-I', '{include}', '-MD', '-MF', '{depfile}', '{source}', '-o', '{output}']";
+
+/// `two_shaders`, compiled by a script that runs `before`, glslc and `after`.
+fn scripted(before: &str, after: &str) -> Project {
+    let project = two_shaders();
+    let table = format!(
+        "[compilers.cc]\nprogram = './cc'\nargs = {GLSLC_ARGS}\nprofiles.compute = 'comp'\n[targets.spirv]\ncompiler = 'cc'\n"
+    );
+    project.write("shaderd.toml", project.read("shaderd.toml") + &table);
+    write_script(&project, before, after);
+    project
+}
+
+fn write_script(project: &Project, before: &str, after: &str) {
+    project.write(
+        "cc.txt",
+        format!("#!/bin/sh\n{before}\n{:?} \"$@\" || exit\n{after}\n", tools::prefix().join("bin/glslc")),
+    );
+    // By another process, since one that this process forks meanwhile would hold the file open for writing.
+    Run::of(Command::new("install").args(["cc.txt", "cc"]).current_dir(&project.root)).success();
+}
+
+#[test]
+fn glslc_is_cached_and_watched_by_its_depfile() {
+    let project = scripted("", "");
+    project.rename("lib", "my lib");
+    project.edit("shaderd.toml", "[\"lib\"]", "['my lib']\ndefines = { TEXT = '$(touch pwned); \"x\"' }");
+    project.build([2, 2, 0]);
+    project.run("daemon stop").success();
+    project.build([0, 0, 0]);
+    assert!(project.layout("a")["bindings"][0]["name"] == "Data" && !project.path("pwned").exists());
+
+    let watch = project.spawn("watch --json");
+    watch.next();
+    project.edit("my lib/value.glsl", "1", "2 + oops");
+    assert_eq!(watch.next_json()["diagnostics"][0]["line"], 4);
+    project.edit("my lib/value.glsl", " + oops", "");
+    assert_eq!(watch.next_json()["updated"][0]["shader"], "a");
+    project.write("src/outer.glsl", "#define VALUE 9\n");
+    assert_eq!(watch.next_json()["updated"][0]["shader"], "a");
+    drop(watch);
+
+    write_script(&project, "# another compiler", "");
+    project.build_with("--out other", [2, 2, 0]);
+}
+
+#[test]
+fn slangc_writes_a_format_that_shaderd_does_not_read() {
+    let project = Project::new(&format!(
+        r#"--- shaderd.toml
+        targets.d3d = {{ format = "binary", compiler = "slangc" }}
+        [compilers.slangc]
+        program = {:?}
+        args = ["{{source}}", "-target", "hlsl", "-profile", "{{profile}}", "-entry", "{{entry}}", "-o", "{{output}}", "-depfile", "{{depfile}}"]
+        profiles = {{ compute = "cs_6_0" }}
+        extension = "txt"
+        [[shader]]
+        source = "a.slang"
+        --- a.slang
+        import value;
+        RWStructuredBuffer<int> data;
+        [shader("compute")] [numthreads(1, 1, 1)] void run() {{ data[0] = VALUE; }}
+        --- value.slang
+        public static const int VALUE = 41;"#,
+        tools::slang_folder().join("slangc")
+    ));
+    project.build([1, 1, 0]);
+    project.edit("value.slang", "41", "42");
+    project.build([1, 1, 0]);
+    assert!(project.read("build/shaders/d3d/a.slang.run.txt").contains("int(42)"));
+    project.edit("shaderd.toml", "compute =", "vertex =");
+    project.run("build").fails(2, &["no profile for the compute stage"]);
+}
+
+#[test]
+fn no_output_a_crash_and_a_hang_fail_and_store_nothing() {
+    for (before, message) in [
+        ("exit 0", "exited with 0, but wrote no output"),
+        ("kill -SEGV $$", "SIGSEGV"),
+        ("sleep 600 & echo $! >pid; wait", "more than 1 s"),
+    ] {
+        let project = scripted(before, "");
+        project.edit("shaderd.toml", "[project]", "limits.compile_seconds = 1\n[project]");
+        project.run("build a").fails(1, &[message]);
+        project.build_with("a", [1, 0, 1]);
+        if let Ok(pid) = std::fs::read_to_string(project.path("pid")) {
+            shaderd_tests::wait_until("its child is dead too", || {
+                (!is_running(pid.trim().parse().unwrap())).then_some(())
+            });
+        }
+    }
+}
+
+#[test]
+fn a_result_is_not_stored_if_an_input_changed_during_the_run() {
+    let project = scripted("", "if [ ! -e edited ]; then touch edited; echo '#define VALUE 7' >lib/value.glsl; fi");
+    project.run("build a").success();
+    assert!(tools::disassemble(&project.out("spirv/a.spv")).contains("%int_7"));
+    project.write("lib/value.glsl", "#define VALUE 1\n");
+    project.build_with("a", [1, 1, 0]);
+}
