@@ -166,6 +166,8 @@ pub struct SlangOptions {
     pub library: String,
     /// The target's format. Slang emits some itself, and SPIR-V for the others.
     pub format: Format,
+    /// For HLSL, as in [`BackOptions::version`].
+    pub shader_model: Option<u32>,
     pub hlsl: HlslOptions,
     pub args: Vec<String>,
 }

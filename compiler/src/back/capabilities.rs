@@ -19,7 +19,7 @@ const NEEDED_BY: [(Capability, RangeInclusive<Op>); 6] = [
 
 const DEMOTE_EXTENSION: &str = "SPV_EXT_demote_to_helper_invocation";
 
-pub fn trim(module: Module) -> Module {
+pub fn trim(module: Module, options: &BackOptions) -> Result<Module, String> {
     let is_needed = |opcodes: &RangeInclusive<Op>| {
         let numbers = *opcodes.start() as u32..=*opcodes.end() as u32;
         module.instructions().filter_map(|instruction| instruction.op).any(|op| numbers.contains(&(op as u32)))
@@ -32,21 +32,24 @@ pub fn trim(module: Module) -> Module {
         .map(|each| each.0)
         .collect();
     if unneeded.is_empty() {
-        return module;
+        return Ok(module);
     }
     // The subgroup capabilities imply the basic one, which the rest of the code may be relying on.
     let mut has_basic = is_declared(Capability::GroupNonUniform);
-    module.rewritten(|op, operands| match (op, operands.first().copied().and_then(Capability::from_u32)) {
-        (Some(Op::Capability), Some(capability)) if unneeded.contains(&capability) => {
-            operands[0] = Capability::GroupNonUniform as u32;
-            format!("{capability:?}").starts_with("GroupNonUniform") && !std::mem::replace(&mut has_basic, true)
-        }
-        (Some(Op::Extension), _) => {
-            !(unneeded.contains(&Capability::DemoteToHelperInvocation)
-                && crate::spirv_module::string(operands) == DEMOTE_EXTENSION)
-        }
-        _ => true,
-    })
+    let trimmed =
+        module.rewritten(|op, operands| match (op, operands.first().copied().and_then(Capability::from_u32)) {
+            (Some(Op::Capability), Some(capability)) if unneeded.contains(&capability) => {
+                operands[0] = Capability::GroupNonUniform as u32;
+                format!("{capability:?}").starts_with("GroupNonUniform") && !std::mem::replace(&mut has_basic, true)
+            }
+            (Some(Op::Extension), _) => {
+                !(unneeded.contains(&Capability::DemoteToHelperInvocation)
+                    && crate::spirv_module::string(operands) == DEMOTE_EXTENSION)
+            }
+            _ => true,
+        });
+    // The optimiser can tell whether the basic one is needed, now that nothing declared implies it.
+    if has_basic { super::spirv::run_passes(&trimmed, options, "--trim-capabilities") } else { Ok(trimmed) }
 }
 
 pub fn check(needed: &[String], options: &BackOptions) -> Result<(), String> {

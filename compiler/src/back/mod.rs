@@ -12,6 +12,8 @@ use shaderd_proto::Layout;
 use crate::front::Form;
 use crate::{BackOptions, Format, Intermediate, Message, Outcome};
 
+pub(crate) const DEFAULT_SHADER_MODEL: u32 = 60;
+
 #[derive(Serialize, Deserialize)]
 pub struct Artifact {
     #[serde(with = "serde_bytes")]
@@ -48,7 +50,7 @@ fn emit(
     let text = match options.format {
         Format::Spirv | Format::Binary => return Ok((module.to_bytes(), layout)),
         Format::Glsl | Format::Essl => {
-            cross::glsl(&module, &mut layout, options, matches!(intermediate.form, Form::DescribedSpirv(_)))
+            cross::glsl(&module, &mut layout, options, !matches!(intermediate.form, Form::Spirv))
         }
         Format::Msl => cross::msl(&module, &mut layout, options),
         Format::Hlsl => cross::hlsl(&module, &mut layout, options),

@@ -50,8 +50,9 @@ fn optimize(
         return validate(original).map(|()| None);
     }
     // What ships is what gets validated. Only if that fails is the input checked too, to place the blame.
-    let trim = |module| if options.optimize == Optimize::None { module } else { capabilities::trim(module) };
-    match run_passes(original, options, &flags).map(trim).and_then(|module| validate(&module).map(|()| module)) {
+    let trim =
+        |module| if options.optimize == Optimize::None { Ok(module) } else { capabilities::trim(module, options) };
+    match run_passes(original, options, &flags).and_then(trim).and_then(|module| validate(&module).map(|()| module)) {
         Ok(module) => Ok(Some(module)),
         Err(reason) if legalize => Err(reason),
         Err(reason) => {

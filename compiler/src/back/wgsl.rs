@@ -19,7 +19,8 @@ pub fn translate(module: &Module, layout: &mut Layout, options: &BackOptions) ->
     let module = split_samplers(module, layout, options)?;
     let settings =
         spv::Options { adjust_coordinate_space: false, strict_capabilities: false, block_ctx_dump_prefix: None };
-    let read = spv::parse_u8_slice(&module.to_bytes(), &settings).map_err(|error| with_causes(&error))?;
+    let mut read = spv::parse_u8_slice(&module.to_bytes(), &settings).map_err(|error| with_causes(&error))?;
+    flatten_integer_outputs(&mut read);
     let invalid = |error: Box<naga::WithSpan<_>>| with_causes(error.as_inner());
     let info = reflect::naga::validate(&read).map_err(invalid)?;
     let text = write_string(&read, &info, WriterFlags::empty()).map_err(|error| with_causes(&error))?;
@@ -42,6 +43,24 @@ pub fn translate(module: &Module, layout: &mut Layout, options: &BackOptions) ->
     }
     layout.entry_point = emitted.entry_point;
     Ok(text)
+}
+
+/// Vulkan wants `flat` only on the fragment stage's side; WGSL wants it on both.
+fn flatten_integer_outputs(module: &mut naga::Module) {
+    let vertex = module.entry_points.iter().find(|entry| entry.stage == naga::ShaderStage::Vertex);
+    let Some(outputs) = vertex.and_then(|entry| entry.function.result.as_ref()).map(|result| result.ty) else { return };
+    let mut edited = module.types[outputs].clone();
+    let naga::TypeInner::Struct { members, .. } = &mut edited.inner else { return };
+    for member in
+        members.iter_mut().filter(|member| module.types[member.ty].inner.scalar_kind() != Some(naga::ScalarKind::Float))
+    {
+        if let Some(naga::Binding::Location { interpolation, .. }) = &mut member.binding {
+            *interpolation = Some(naga::Interpolation::Flat);
+        }
+    }
+    if edited != module.types[outputs] {
+        module.types.replace(outputs, edited);
+    }
 }
 
 /// Keeps the source's names.

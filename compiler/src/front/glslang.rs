@@ -68,6 +68,8 @@ fn compile(
     };
     let form = if dialect == Dialect::Hlsl { Form::HlslSpirv } else { Form::Spirv };
     let mut outcome = glslang_log::outcome(glslang::compile(&job, resolve));
+    // The plan has read that attribute.
+    outcome.messages.retain(|message| message.text != "'shader' : unrecognized attribute");
     // For HLSL this is only a warning, and the code is an empty function.
     if outcome.messages.iter().any(|message| message.text.ends_with("Entry point not found")) {
         outcome = Outcome::failure(format!("there is no function `{}`; set `entry` in the manifest", options.entry));

@@ -130,7 +130,13 @@ impl Settler<'_> {
                 let args = table.args.as_ref().or(target.args.as_ref()).cloned().unwrap_or_default();
                 let format = if format == Format::Essl { Format::Glsl } else { format };
                 return Ok((
-                    Compiler::Slang(SlangOptions { library: tool.digest.to_string(), format, hlsl, args }),
+                    Compiler::Slang(SlangOptions {
+                        library: tool.digest.to_string(),
+                        format,
+                        shader_model: version.filter(|_| format == Format::Hlsl),
+                        hlsl,
+                        args,
+                    }),
                     Some(tool),
                 ));
             }
@@ -219,7 +225,9 @@ impl Settler<'_> {
 fn check_pair(format: Format, stage: Stage) -> Result<()> {
     let is_possible = match format {
         Format::Binary => {
-            return Err(Error::invalid("the format binary is for outside compilers").hint("set the target's `compiler`"));
+            return Err(
+                Error::invalid("the format binary is for outside compilers").hint("set the target's `compiler`")
+            );
         }
         Format::Spirv | Format::Hlsl => true,
         Format::Glsl => stage <= Stage::Compute,

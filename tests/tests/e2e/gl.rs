@@ -163,3 +163,14 @@ fn plain_opengl_sources_keep_their_names_and_list_their_loose_uniforms() {
     project.edit("a.frag", "albedo, uv", "albedo, uv.xy");
     project.run("build").fails(1, &["reads float3 `uv`, where the vertex stage writes float2"]);
 }
+
+#[test]
+fn a_struct_with_both_matrix_orders_is_refused_rather_than_misread() {
+    let project = Project::new(
+        "--- shaderd.toml\ntargets.gl.format = 'glsl'\n[[shader]]\nsource = 'a.slang'\n--- a.slang
+        struct S { row_major float4x4 a; column_major float4x4 b; }
+        RWStructuredBuffer<S> data;
+        [numthreads(1, 1, 1)] void main() { data[0].a = data[0].b; }",
+    );
+    project.run("build").fails(1, &["`data` has both row-major and column-major matrices"]);
+}

@@ -232,7 +232,7 @@ fn semantics_constants_records_and_payloads() {
     assert_eq!(rows(&vertex["bindings"], &["name", "count"]), json!([["textures", 0]]));
     let hit = project.layout("a --entry hit");
     assert_eq!(rows(&hit["shader_records"], &["name", "size", "used"]), json!([["record", 12, true]]));
-    assert_eq!(rows(&hit["ray_data"], &["kind", "size"]), json!([["hit_attribute", 8], ["incoming_payload", 12]]));
+    assert_eq!(rows(&hit["ray_data"], &["kind", "size"]), json!([["incoming_payload", 12], ["hit_attribute", 8]]));
     project.run("get a").fails(2, &["more than one entry", "vs, hit"]);
 }
 

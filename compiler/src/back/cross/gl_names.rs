@@ -1,6 +1,6 @@
 //! Names that let separately compiled stages link into one GL program.
 
-use shaderd_proto::{Layout, Varying};
+use shaderd_proto::{Binding, Layout, Varying};
 use spirv::Decoration;
 use spirv_cross2::reflect::{AllResources, Resource};
 use spirv_cross2::targets::Glsl;
@@ -8,9 +8,24 @@ use spirv_cross2::{Compiler, SpirvCrossError};
 
 type Result<T> = std::result::Result<T, SpirvCrossError>;
 
+/// GL joins the stages' blocks by name, and several buffers may share one type. A block whose type has no name is
+/// emitted under its variable's.
+pub fn name_buffer(compiler: &mut Compiler<Glsl>, resource: &Resource, binding: &Binding) -> Result<()> {
+    let words: Vec<_> = binding
+        .name
+        .split(|character: char| !character.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    compiler.set_name(resource.base_type_id, "")?;
+    compiler.set_name(resource.id, format!("{}_{}_{}", words.join("_"), binding.set, binding.binding))
+}
+
 /// Old versions link varyings by name, so those between vertex and fragment stage are named by location.
 /// A program has one name space for uniforms, so each stage's push constants get a name of their own.
 pub fn name_interface(compiler: &mut Compiler<Glsl>, all: &AllResources, layout: &Layout) -> Result<()> {
+    for resource in all.stage_inputs.iter().chain(&all.stage_outputs).filter(|resource| resource.name.is_empty()) {
+        compiler.set_name(resource.id, format!("unnamed_{}", resource.id.id()))?;
+    }
     let (resources, varyings) = match layout.stage.as_str() {
         "vertex" => (&all.stage_outputs[..], &layout.outputs[..]),
         "fragment" => (&all.stage_inputs[..], &layout.inputs[..]),

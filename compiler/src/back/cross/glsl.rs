@@ -1,7 +1,7 @@
 //! OpenGL and OpenGL ES. A program's stages share their units, so a unit follows from set and binding alone.
 
 use shaderd_native::glslang::{self, Dialect, Job};
-use shaderd_proto::{Binding, CombinedSampler, Layout};
+use shaderd_proto::{Binding, CombinedSampler, Layout, Member};
 use spirv::{Decoration, ExecutionMode, Op};
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::glsl::GlslVersion as Version;
@@ -10,7 +10,7 @@ use spirv_cross2::reflect::Resource;
 use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
-use super::{Slots, gl_names, open, reason};
+use super::{Slots, gl_names, is_buffer, open, reason};
 use crate::front::{glslang_errors, glslang_stage};
 use crate::spirv_module::Module;
 use crate::{BackOptions, Format, Stage};
@@ -38,11 +38,12 @@ pub fn translate(
     let mut settings = Glsl::options();
     settings.version = version(number, es).ok_or("SPIRV-Cross does not know this version")?;
     settings.enable_420pack_extension = false;
-    settings.support_nonzero_base_instance = !counts_from_zero;
+    settings.support_nonzero_base_instance = !counts_from_zero && number >= 440;
     (settings.es_default_float_precision_highp, settings.es_default_int_precision_highp) = (true, true);
     settings.force_flattened_io_blocks =
         matches!(layout.stage.as_str(), "vertex" | "fragment") && number < if es { 320 } else { 440 };
 
+    layout.bindings.iter().filter(|binding| binding.used).try_for_each(check_matrix_orders)?;
     let text = emit(module, layout, options.units_per_set, &settings).map_err(reason)?;
     let text = add_derivative_groups(text, module);
     check(&text, &layout.stage)?;
@@ -89,7 +90,11 @@ fn emit(
         variables.extend(index.map(|index| (resource, index)));
     }
     for (resource, index) in &variables {
-        compiler.set_decoration(resource.id, Decoration::Binding, layout.bindings[*index].unit)?;
+        let binding = &layout.bindings[*index];
+        compiler.set_decoration(resource.id, Decoration::Binding, binding.unit)?;
+        if is_buffer(binding) {
+            gl_names::name_buffer(&mut compiler, resource, binding)?;
+        }
     }
     combine_samplers(&mut compiler, &variables, layout, &mut slots)?;
     gl_names::name_interface(&mut compiler, &all, layout)?;
@@ -100,9 +105,7 @@ fn emit(
         let name = match binding.kind.as_str() {
             _ if !binding.used => None,
             "sampler" | "sampled_image" => None,
-            "uniform_buffer" | "storage_buffer" => {
-                artifact.remapped_declared_block_name(resource.id)?.map(|name| name.to_string())
-            }
+            _ if is_buffer(binding) => artifact.remapped_declared_block_name(resource.id)?.map(|name| name.to_string()),
             _ => artifact.name(resource.id)?.map(|name| name.to_string()),
         };
         binding.gl_name = name.or(binding.gl_name.take());
@@ -153,6 +156,25 @@ fn table(binding: &Binding) -> Option<Table> {
         "storage_image" | "storage_texel_buffer" => Some(Table::Image),
         _ => Some(Table::Texture),
     }
+}
+
+/// GLSL gives a whole member of a block one matrix order, and SPIRV-Cross would pick either.
+fn check_matrix_orders(binding: &Binding) -> Result<(), String> {
+    fn has(members: &[Member], row_major: bool) -> bool {
+        members.iter().any(|member| member.row_major == Some(row_major) || has(&member.members, row_major))
+    }
+    let Some(block) = &binding.block else { return Ok(()) };
+    let elements = block.stride.map(|_| &block.members);
+    if block
+        .members
+        .iter()
+        .map(|member| &member.members)
+        .chain(elements)
+        .any(|members| has(members, true) && has(members, false))
+    {
+        return Err(format!("a struct in `{}` has both row-major and column-major matrices", binding.name));
+    }
+    Ok(())
 }
 
 /// SPIRV-Cross drops this mode. glslang checks it against the workgroup size, so it must come after that.

@@ -9,11 +9,10 @@ use super::{Slots, by_address, model, open, reason};
 use crate::BackOptions;
 use crate::spirv_module::Module;
 
-const DEFAULT_MODEL: u32 = 60;
 const FIRST_WITH_SPACES: u32 = 51;
 
 pub fn translate(module: &Module, layout: &mut Layout, options: &BackOptions) -> Result<String, String> {
-    let version = options.version.unwrap_or(DEFAULT_MODEL);
+    let version = options.version.unwrap_or(crate::back::DEFAULT_SHADER_MODEL);
     let mut slots = Slots::new();
     for binding in &mut layout.bindings {
         let space = if version >= FIRST_WITH_SPACES { binding.set } else { 0 };

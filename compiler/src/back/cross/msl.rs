@@ -24,6 +24,9 @@ enum Table {
 }
 
 pub fn translate(module: &Module, layout: &mut Layout, options: &BackOptions) -> Result<String, String> {
+    if layout.capabilities.iter().any(|name| name == "Float64") {
+        return Err("Metal has no `double`".to_owned());
+    }
     let mut slots = Slots::new();
     for binding in &mut layout.bindings {
         binding.metal_index = Some(slots.take(table(binding), 0, binding.count));

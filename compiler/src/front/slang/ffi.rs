@@ -9,6 +9,7 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use super::reflection::{self, Program};
+use crate::RegisterShifts;
 
 type Raw = *mut c_void;
 type Status = i32;
@@ -92,6 +93,7 @@ impl Library {
         folders: &[String],
         macros: &[(&str, &str)],
         row_major: bool,
+        shifts: Option<RegisterShifts>,
     ) -> Option<Session> {
         let strings = |texts: &mut dyn Iterator<Item = &str>| texts.map(c_string).collect::<Vec<_>>();
         let arguments = strings(&mut arguments.iter().map(String::as_str));
@@ -110,6 +112,21 @@ impl Library {
         (description.folders, description.folder_count) = (folders.as_ptr(), folders.len() as i64);
         (description.macros, description.macro_count) = (macros.as_ptr(), macros.len() as i64 / 2);
         description.file_system = &*files;
+        // Slang's argument parser garbles `-fvk-t-shift` and its kin, so they are added here.
+        // SAFETY: `storage` keeps the parsed options alive.
+        let mut options = (0..description.option_count as usize)
+            .map(|index| unsafe { *description.options.add(index) })
+            .collect::<Vec<_>>();
+        for (class, shift) in (0..).zip(shifts.iter().flat_map(|RegisterShifts { t, s, b, u }| [u, s, t, b])) {
+            options.push(CompilerOption {
+                name: VULKAN_BIND_SHIFT_ALL,
+                _padding: 0,
+                kind: 0,
+                numbers: [class, *shift],
+                strings: [ptr::null(); 2],
+            });
+        }
+        (description.options, description.option_count) = (options.as_ptr(), options.len() as u32);
         let mut session = None;
         call!(self.global, 3, (&description => &SessionDescription, &mut session => Out) -> Status);
         Some(Session { object: session?, files })
@@ -130,9 +147,22 @@ struct SessionDescription {
     macro_count: i64,
     file_system: *const FileSystem,
     switches: [bool; 2],
-    options: *const c_void,
+    options: *const CompilerOption,
     option_count: u32,
     skip_validation: bool,
+}
+
+const VULKAN_BIND_SHIFT_ALL: u32 = 113;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct CompilerOption {
+    name: u32,
+    /// The value is a struct of its own, aligned for its pointers.
+    _padding: u32,
+    kind: u32,
+    numbers: [u32; 2],
+    strings: [*const c_char; 2],
 }
 
 /// It never loads a module twice, so it is only good while its files are unchanged.

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use self::ffi::{Component, Library, Log, Session};
 use super::{Form, Intermediate};
+use crate::back::DEFAULT_SHADER_MODEL;
 use crate::entry_points::tokens;
 use crate::source::{join, read_root};
 use crate::{
@@ -44,6 +45,7 @@ struct Setup {
     arguments: Vec<String>,
     request: Request,
     order: MatrixOrder,
+    shifts: Option<RegisterShifts>,
 }
 
 /// Each path that Slang asked for, with what it got.
@@ -102,10 +104,12 @@ fn setup(options: &FrontOptions, slang: &SlangOptions, request: &Request) -> Set
     } else {
         flags += " -line-directive-mode none";
     }
-    if matches!(target, "spirv" | "wgsl") && slang.hlsl.register_shifts != RegisterShifts::default() {
-        let RegisterShifts { t, s, b, u } = slang.hlsl.register_shifts;
-        flags += &format!(" -fvk-t-shift {t} all -fvk-s-shift {s} all -fvk-b-shift {b} all -fvk-u-shift {u} all");
+    if target == "hlsl" {
+        let model = slang.shader_model.unwrap_or(DEFAULT_SHADER_MODEL);
+        flags += &format!(" -profile sm_{}_{}", model / 10, model % 10);
     }
+    let shifts = Some(slang.hlsl.register_shifts)
+        .filter(|shifts| matches!(target, "spirv" | "wgsl") && *shifts != RegisterShifts::default());
     let mut request = Request { constants: BTreeMap::new(), types: Vec::new(), ..request.clone() };
     if matches!(slang.format, Format::Glsl | Format::Essl) {
         // Slang subtracts the base from these, which most versions of GL can't read.
@@ -117,6 +121,7 @@ fn setup(options: &FrontOptions, slang: &SlangOptions, request: &Request) -> Set
     Setup {
         arguments: flags.split(' ').map(str::to_owned).chain(slang.args.iter().cloned()).collect(),
         request,
+        shifts,
         order: slang.hlsl.matrix_order,
     }
 }
@@ -138,7 +143,7 @@ fn check(setup: Setup, sources: &mut dyn Sources) -> Result<Checked, Message> {
     let macros: Vec<_> = request.defines.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
     let folders: Vec<_> =
         request.include.iter().map(|folder| if folder.is_empty() { ".".to_owned() } else { folder.clone() }).collect();
-    let session = library.session(&setup.arguments, &folders, &macros, setup.order == MatrixOrder::Row);
+    let session = library.session(&setup.arguments, &folders, &macros, setup.order == MatrixOrder::Row, setup.shifts);
     let session = session.ok_or_else(|| {
         format!("Slang refuses the options `{}`; check `args` in the manifest", setup.arguments.join(" "))
     })?;

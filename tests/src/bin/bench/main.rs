@@ -1,6 +1,7 @@
 //! Runs shaderd and its peers side by side, and prints the ratios. docs/benchmarks.md has the method.
 
 mod ggml;
+mod languages;
 mod measure;
 mod parity;
 mod reload;
@@ -28,6 +29,8 @@ enum Part {
     Build,
     /// From a save to the client, a cached get, and idling
     Reload,
+    /// Slang beside ninja + slangc, and six targets beside one
+    Languages,
 }
 
 fn main() {
@@ -41,5 +44,8 @@ fn main() {
     }
     if wants(Part::Reload) {
         reload::run(&ggml);
+    }
+    if wants(Part::Languages) {
+        languages::run(jobs);
     }
 }

@@ -35,7 +35,7 @@ async fn measure(ggml: &Ggml) {
 
     let mut load = Project::copy_of(&ggml.project.root);
     load.cache = project.cache.clone();
-    let mut build = Lines::spawn(&mut ggml.build_command(&load));
+    let mut build = Lines::spawn(ggml.build_command(&load).stderr(std::process::Stdio::null()));
     wait_until("ggml is compiling", || load.out("").read_dir().ok()?.nth(1).map(drop));
     let samples = editor.save_while(|| build.child.try_wait().unwrap().is_none()).await;
     race(&format!("during a cold ggml build, median of {}", samples.len()), percentile(samples.clone(), 50), glslc);
@@ -51,7 +51,7 @@ async fn measure(ggml: &Ggml) {
     }
     race("a cached get over the socket, median", percentile(samples, 50), glslc);
 
-    let watch = project.spawn("watch --json");
+    let watch = Lines::spawn(project.command("watch --json").stderr(std::process::Stdio::null()));
     watch.next();
     let daemon = project.daemon_pid();
     // Threads that the builds used exit after a while, and would take their time with them.

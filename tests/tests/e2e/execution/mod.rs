@@ -12,14 +12,20 @@ use shaderd_tests::{Project, Run, tools};
 use self::structs::{Palette, Step, Syntax, Type, expression, size_of_scalar};
 
 const SEEDS: u64 = 3;
-const PLAIN: Palette =
-    Palette { scalars: &["float", "int", "uint"], only_wide_arrays: false, mixes_matrix_orders: true };
+const PLAIN: Palette = Palette {
+    scalars: &["float", "int", "uint"],
+    only_wide_arrays: false,
+    mixes_matrix_orders: true,
+    pads_tails: false,
+};
 const ALL_SIZES: Palette = Palette {
     scalars: &["float", "uint", "int8", "uint8", "int16", "uint16", "half", "int64", "uint64", "double"],
     ..PLAIN
 };
-const WGSL_STORAGE: Palette = Palette { mixes_matrix_orders: false, ..PLAIN };
-const WGSL_UNIFORM: Palette = Palette { only_wide_arrays: true, ..WGSL_STORAGE };
+const ONE_ORDER: Palette = Palette { mixes_matrix_orders: false, ..PLAIN };
+const WGSL_UNIFORM: Palette = Palette { only_wide_arrays: true, ..ONE_ORDER };
+
+const D3D: Palette = Palette { pads_tails: true, ..PLAIN };
 
 const SPIRV: &str = "format = 'spirv'";
 const GL: &str = "format = 'glsl'";
@@ -39,35 +45,37 @@ fn glsl_on_gl_and_wgpu() {
         prove("comp", buffer, PLAIN, &[GL, ES]);
     }
     prove("comp", "std140) uniform", WGSL_UNIFORM, &[WGSL]);
-    prove("comp", "std430) readonly buffer", WGSL_STORAGE, &[WGSL]);
+    prove("comp", "std430) readonly buffer", ONE_ORDER, &[WGSL]);
 }
 
 #[test]
 fn slang_on_vulkan() {
     for buffer in ["ConstantBuffer", "StructuredBuffer"] {
         prove("slang", buffer, ALL_SIZES, &[SPIRV, "buffer_layout = 'scalar'"]);
-        prove("slang", buffer, PLAIN, &["buffer_layout = 'd3d'", "matrix_order = 'row'"]);
+        prove("slang", buffer, D3D, &["buffer_layout = 'd3d'", "matrix_order = 'row'"]);
     }
 }
 
 #[test]
 fn slang_on_gl_wgpu_and_the_cpu() {
     for buffer in ["ConstantBuffer", "StructuredBuffer"] {
-        prove("slang", buffer, PLAIN, &[GL, WGSL, "format = 'cpp'"]);
+        prove("slang", buffer, PLAIN, &[WGSL, "format = 'cpp'"]);
     }
+    prove("slang", "ConstantBuffer", PLAIN, &[GL]);
+    prove("slang", "StructuredBuffer", ONE_ORDER, &[GL]);
 }
 
 #[test]
 fn hlsl_by_glslang_on_vulkan() {
     for buffer in ["ConstantBuffer", "StructuredBuffer"] {
-        prove("hlsl", buffer, PLAIN, &["compiler = 'glslang'", "compiler = 'glslang'\nmatrix_order = 'row'"]);
+        prove("hlsl", buffer, D3D, &["compiler = 'glslang'", "compiler = 'glslang'\nmatrix_order = 'row'"]);
     }
 }
 
 #[test]
 fn wgsl_on_wgpu_vulkan_and_gl() {
     prove("wgsl", "uniform", WGSL_UNIFORM, &[WGSL, SPIRV, GL]);
-    prove("wgsl", "storage", WGSL_STORAGE, &[WGSL, SPIRV, GL]);
+    prove("wgsl", "storage", ONE_ORDER, &[WGSL, SPIRV, GL]);
 }
 
 fn prove(extension: &str, buffer: &str, palette: Palette, targets: &[&str]) {
@@ -104,11 +112,12 @@ fn prove(extension: &str, buffer: &str, palette: Palette, targets: &[&str]) {
             bytes.as_chunks().0.iter().take(expected.len()).map(|bytes| f32::from_le_bytes(*bytes)).collect();
         let wrong = (0..expected.len())
             .find(|index| read[*index] != expected[*index])
-            .map(|index| expression(&types[seed].leaves()[index], syntax));
+            .map(|index| (expression(&types[seed].leaves()[index], syntax), read[index], expected[index]));
         assert_eq!(wrong, None, "{entry} of {targets:?}, {buffer}: {:?}", types[seed].declare(syntax));
     }
 }
 
+/// The bindings are 0 and 1, because wgpu closes any gap between them without telling passed-through SPIR-V.
 fn source(top: &Type, syntax: Syntax, buffer: &str, palette: Palette) -> String {
     let (structs, fields) = top.declare(syntax);
     // The second element of a structured buffer also proves the stride.
@@ -121,17 +130,17 @@ fn source(top: &Type, syntax: Syntax, buffer: &str, palette: Palette) -> String 
     let extensions = "#extension GL_EXT_shader_explicit_arithmetic_types : require\n#extension GL_EXT_scalar_block_layout : require\n";
     match syntax {
         Syntax::Glsl => format!(
-            "#version 450\n{}{structs}layout(binding = 1, {buffer} Top {{ {fields} }} data;
-            layout(binding = 3) buffer Result {{ float values[]; }} result;\nvoid main() {{\n{body}}}",
+            "#version 450\n{}{structs}layout(binding = 0, {buffer} Top {{ {fields} }} data;
+            layout(binding = 1) buffer Result {{ float values[]; }} result;\nvoid main() {{\n{body}}}",
             if palette.scalars.len() > 3 { extensions } else { "" }
         ),
         Syntax::Hlsl => format!(
-            "{structs}struct Top {{ {fields} }};\n[[vk::binding(1)]] {buffer}<Top> data;\n[[vk::binding(3)]] RWStructuredBuffer<float> result;
+            "{structs}struct Top {{ {fields} }};\n[[vk::binding(0)]] {buffer}<Top> data;\n[[vk::binding(1)]] RWStructuredBuffer<float> result;
             [numthreads(1, 1, 1)] void run() {{\n{body}}}"
         ),
         Syntax::Wgsl => format!(
-            "{structs}struct Top {{ {fields} }}\n@group(0) @binding(1) var<{buffer}> data: Top;
-            @group(0) @binding(3) var<storage, read_write> result: array<f32>;\n@compute @workgroup_size(1) fn run() {{\n{body}}}"
+            "{structs}struct Top {{ {fields} }}\n@group(0) @binding(0) var<{buffer}> data: Top;
+            @group(0) @binding(1) var<storage, read_write> result: array<f32>;\n@compute @workgroup_size(1) fn run() {{\n{body}}}"
         ),
     }
 }

@@ -14,6 +14,8 @@ pub struct Palette {
     /// WGSL's uniform buffers take only arrays of 16-byte elements, and std140 cannot hold its two-row matrices.
     pub only_wide_arrays: bool,
     pub mixes_matrix_orders: bool,
+    /// D3D packs a member into the padding at the end of a matrix, array or struct, which Vulkan does not allow.
+    pub pads_tails: bool,
 }
 
 #[derive(Clone)]
@@ -61,9 +63,11 @@ impl Type {
             for _ in 0..[0, 0, 0, 1, 1, 2][random.usize(..6)] * u8::from(may_repeat) {
                 kind = Self::Array(kind.into(), random.u32(2..4) - u32::from(depth > 0));
             }
-            (name.to_lowercase(), kind)
+            let padding = (palette.pads_tails && !matches!(kind, Self::Vector(..)))
+                .then(|| (format!("{name}x"), Self::Vector("float", 4)));
+            [(name, kind)].into_iter().chain(padding).map(|(name, kind)| (name.to_lowercase(), kind))
         };
-        Self::Struct(name.to_owned(), (0..7 - 2 * depth as u8).map(&mut field).collect())
+        Self::Struct(name.to_owned(), (0..7 - 2 * depth as u8).flat_map(&mut field).collect())
     }
 
     /// The declarations of the structs inside this one, and then its own fields.
