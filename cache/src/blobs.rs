@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
+use tempfile::NamedTempFile;
 
 use crate::{Digest, creating_parent, in_folder};
 
@@ -36,13 +37,28 @@ impl Blobs {
         if self.touch(digest) && self.read_verified(digest).is_ok_and(|stored| stored.is_some()) {
             return Ok(digest);
         }
-        let mut file = in_folder(&self.staging, || tempfile::NamedTempFile::new_in(&self.staging))?;
+        let mut file = self.stage()?;
         file.write_all(bytes)?;
-        let (staged, path) = (file.into_temp_path(), self.path(digest));
+        self.commit(file, digest).map(|()| digest)
+    }
+
+    pub(crate) fn stage(&self) -> io::Result<NamedTempFile> {
+        in_folder(&self.staging, || NamedTempFile::new_in(&self.staging))
+    }
+
+    /// Gives a staged file its name, atomically.
+    pub(crate) fn commit(&self, file: NamedTempFile, name: Digest) -> io::Result<()> {
+        let (size, staged, path) = (file.as_file().metadata()?.len(), file.into_temp_path(), self.path(name));
         creating_parent(&path, || fs_err::rename(&staged, &path))?;
         staged.keep()?;
-        self.added.fetch_add(bytes.len() as u64, Ordering::Relaxed);
-        Ok(digest)
+        self.added.fetch_add(size, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// The file as it is, for a caller that verifies it.
+    pub(crate) fn open(&self, name: Digest) -> io::Result<std::fs::File> {
+        self.touch(name);
+        std::fs::File::open(self.path(name))
     }
 
     /// The blob, or `None` if it is gone or damaged.

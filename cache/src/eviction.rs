@@ -77,7 +77,7 @@ impl Cache {
         Ok(damaged)
     }
 
-    fn recorded_size(&self) -> Option<u64> {
+    pub(crate) fn recorded_size(&self) -> Option<u64> {
         std::fs::read_to_string(self.folder.join("size")).ok()?.parse().ok()
     }
 

@@ -1,4 +1,5 @@
-//! A content-addressed cache: blobs as files, small records in sled, and a size cap.
+//! A content-addressed cache: blobs as files, small records in sled, and a size cap. [`remote`] and [`server`]
+//! share it with a team.
 //!
 //! Several processes may share one folder. Anything in it may vanish or be damaged at any time, which
 //! costs a miss and never gives a wrong answer.
@@ -8,6 +9,9 @@ mod digest;
 mod eviction;
 mod index;
 mod lease;
+mod reapi;
+pub mod remote;
+pub mod server;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use shaderd_proto::{Project, ToolPaths};
+use shaderd_proto::{Project, RemoteOverrides, ToolPaths};
 
 use crate::daemon::{self, Connection, Launcher};
 use crate::{Error, Result};
@@ -31,8 +31,12 @@ impl Config {
     /// The daemon is that of `SHADERD_CACHE_DIR`, or of the user's cache folder. If none is running, the
     /// program that `SHADERD_BIN` names is started, or else `shaderd` from `PATH`.
     pub fn project(path: impl AsRef<Path>) -> Result<Self> {
-        let project =
-            Project { manifest: find_manifest(path.as_ref())?, tools: Some(tool_paths()), ..Project::default() };
+        let project = Project {
+            manifest: find_manifest(path.as_ref())?,
+            tools: Some(tool_paths()),
+            remote: Some(remote_overrides()?),
+            ..Project::default()
+        };
         let program = std::env::var_os("SHADERD_BIN").map_or_else(|| "shaderd".into(), PathBuf::from);
         Ok(Self { project, route: Route::Local(Launcher::new(daemon::default_cache_dir()?, program)) })
     }
@@ -77,4 +81,18 @@ pub fn tool_paths() -> ToolPaths {
     let folder =
         |name| std::path::absolute(variable(name)).map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
     ToolPaths { slang: folder("SHADERD_SLANG"), vulkan_sdk: folder("VULKAN_SDK"), path: variable("PATH") }
+}
+
+/// What this process's `SHADERD_REMOTE_*` variables say.
+pub fn remote_overrides() -> Result<RemoteOverrides> {
+    let variable = |name: &str| std::env::var(format!("SHADERD_REMOTE_{name}")).ok();
+    let token = variable("TOKEN_FILE").map(fs_err::read_to_string).transpose()?.or(variable("TOKEN"));
+    Ok(RemoteOverrides {
+        cache: variable("CACHE"),
+        executor: variable("EXECUTOR"),
+        token: token
+            .map(|token| token.trim_start_matches('\u{feff}').trim().to_owned())
+            .filter(|token| !token.is_empty()),
+        read_only: variable("READ_ONLY").map(|value| !matches!(value.as_str(), "" | "0" | "false")),
+    })
 }

@@ -34,7 +34,7 @@ mod subscription;
 mod sys;
 
 pub use client::{Client, Shader};
-pub use config::{Config, MANIFEST_NAME, find_manifest, tool_paths};
+pub use config::{Config, MANIFEST_NAME, find_manifest, remote_overrides, tool_paths};
 pub use error::{Error, Result};
 pub use reloader::Reloader;
 pub use shaderd_proto::{self as proto, Diagnostic, Layout, VariantName};

@@ -32,12 +32,13 @@ pub use source::{Source, Sources};
 pub use stage::Stage;
 
 /// The compilers that Cargo.toml pins.
-const PINS: [(&str, &str); 7] = [
+const PINS: [(&str, &str); 8] = [
     ("naga", "31.0.1"),
     ("spirv", "0.4.0"),
     ("spirv-cross-sys", "0.7.4"),
     ("spirv-cross2", "0.7.2"),
     ("wesl", "0.4.0"),
+    ("wesl-macros", "0.4.0"),
     ("wgsl-parse", "0.4.0"),
     ("wgsl-types", "0.4.0"),
 ];

@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, SystemTime};
 
@@ -147,6 +147,29 @@ pub fn resident_bytes_of_tree(pid: u32) -> u64 {
 pub fn resident_bytes(pid: u32) -> Option<u64> {
     let pages: u64 = std::fs::read_to_string(format!("/proc/{pid}/statm")).ok()?.split(' ').nth(1)?.parse().ok()?;
     Some(pages * rustix::param::page_size() as u64)
+}
+
+/// This program as `shaderd`, its dynamic loader as `loader`, and its libraries by the names that it asks for.
+pub fn own_program_files() -> io::Result<Vec<(String, PathBuf)>> {
+    // With this variable, the loader lists what it would load, as `ldd` does, and runs nothing.
+    let listing = Command::new(OWN_PROGRAM).env("LD_TRACE_LOADED_OBJECTS", "1").output()?.stdout;
+    let mut files = vec![("shaderd".to_owned(), PathBuf::from(OWN_PROGRAM))];
+    for line in String::from_utf8_lossy(&listing).lines().filter_map(|line| Some(line.trim().rsplit_once(" (")?.0)) {
+        let (name, path) =
+            line.split_once(" => ").filter(|(name, _)| !name.starts_with('/')).unwrap_or(("loader", line));
+        files.extend(
+            path.starts_with('/').then(|| (name.to_owned(), path.rsplit(" => ").next().unwrap_or(path).into())),
+        );
+    }
+    // Empty since glibc 2.34, but a library that was built for an older one still asks for them.
+    let libc =
+        files.iter().find(|(name, _)| name.starts_with("libc.so")).map(|(_, path)| path.clone()).unwrap_or_default();
+    for name in ["libdl.so.2", "libpthread.so.0", "librt.so.1"] {
+        if libc.with_file_name(name).exists() && files.iter().all(|(known, _)| known != name) {
+            files.push((name.to_owned(), libc.with_file_name(name)));
+        }
+    }
+    Ok(files)
 }
 
 /// When this program's file was written, in nanoseconds since 1970.

@@ -2,7 +2,9 @@
 
 mod process;
 mod project;
+mod servers;
 pub mod tools;
 
 pub use process::{Lines, Run, is_running, signal, wait_until};
 pub use project::{Project, files_under};
+pub use servers::{Proxy, Server};

@@ -32,7 +32,7 @@ pub fn prefix() -> &'static Path {
 
 /// Holds slangc and Slang's libraries.
 pub fn slang_folder() -> PathBuf {
-    prefix().join("slang/slangtorch/bin")
+    prefix().join("unpacked/slangtorch/bin")
 }
 
 /// An outside tool, which finds the others on its PATH.

@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use shaderd_client::daemon::{Connection, default_cache_dir};
 use shaderd_proto::{DaemonStatus, ManageCacheRequest};
 
-use super::args::{Cache, Format, Globals, Run};
+use super::args::{Cache, Format, Globals, Run, token};
 use super::backend::{in_process, launcher};
 use super::render::{self, count};
 use super::{Result, print, print_json};
@@ -18,7 +18,10 @@ const DEFAULT_IDLE_SECONDS: u64 = 1800;
 pub async fn run_daemon(run: &Run) -> Result<()> {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(false).with_target(false).init();
     let idle_seconds = run.idle_timeout.unwrap_or(if run.listen.is_some() { 0 } else { DEFAULT_IDLE_SECONDS });
-    let remote = run.listen.map(|address| Result::<_>::Ok(Remote::new(address, run.token()?)?)).transpose()?;
+    let remote = run
+        .listen
+        .map(|address| Result::<_>::Ok(Remote::new(address, token(run.token_file.as_deref(), "SHADERD_TOKEN")?)?))
+        .transpose()?;
     let options = DaemonOptions { idle_timeout: (idle_seconds > 0).then(|| Duration::from_secs(idle_seconds)), remote };
     Ok(service::run_daemon(&default_cache_dir()?, options).await?)
 }
@@ -45,7 +48,9 @@ pub async fn stop() -> Result<()> {
 
 /// Goes through the daemon if one is running, since that holds the index; but starts none.
 pub async fn cache(globals: &Globals, action: &Cache) -> Result<()> {
-    let (Cache::Stats(format) | Cache::Gc(format) | Cache::Verify(format)) = action;
+    let (Cache::Stats(format) | Cache::Gc(format) | Cache::Verify(format)) = action else {
+        unreachable!("`serve` has a runtime of its own")
+    };
     let (collect, verify) = (matches!(action, Cache::Gc(_)), matches!(action, Cache::Verify(_)));
     let request = ManageCacheRequest { collect, verify, cache_size: globals.cache_size() };
     let manage = async |mut connection: Connection| Ok(connection.manage_cache(request).await?.into_inner());

@@ -1,4 +1,4 @@
-//! The commands and their flags. Settings are read from the environment here and nowhere else.
+//! The commands and their flags.
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -91,7 +91,7 @@ pub enum Command {
     /// Run, inspect or stop the daemon
     #[command(subcommand)]
     Daemon(Daemon),
-    /// Measure, shrink or verify the cache
+    /// Measure, shrink, verify or serve the cache
     #[command(subcommand)]
     Cache(Cache),
     /// List or install compilers
@@ -99,6 +99,8 @@ pub enum Command {
     Toolchain(Toolchain),
     #[command(name = crate::worker::COMMAND, hide = true)]
     Worker,
+    #[command(name = crate::worker::batch::COMMAND, hide = true)]
+    Batch,
 }
 
 #[derive(Args)]
@@ -169,7 +171,7 @@ pub struct Run {
     pub listen: Option<SocketAddr>,
     /// A file with the token that TCP clients must send [default: the value of SHADERD_TOKEN]
     #[arg(long, value_name = "FILE", requires = "listen")]
-    token_file: Option<PathBuf>,
+    pub token_file: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -180,6 +182,8 @@ pub enum Cache {
     Gc(Format),
     /// Check every blob against its digest, and remove the damaged ones
     Verify(Format),
+    /// Run a team cache, which speaks the Remote Execution API
+    Serve(super::serve::Serve),
 }
 
 #[derive(Subcommand)]
@@ -214,6 +218,7 @@ impl Globals {
             cache_size: self.cache_size(),
             poll: false,
             tools: Some(shaderd_client::tool_paths()),
+            remote: Some(shaderd_client::remote_overrides()?),
             manifest,
         })
     }
@@ -234,19 +239,14 @@ impl Variant {
     }
 }
 
-impl Run {
-    /// Never a flag, since anyone can read a command line.
-    pub fn token(&self) -> Result<Option<String>> {
-        let token = match &self.token_file {
-            Some(path) => Some(super::read_text(path)?),
-            None => std::env::var("SHADERD_TOKEN").ok(),
-        };
-        match token.as_deref().map(str::trim) {
-            Some(token) if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
-                Err(crate::error::Error::invalid("the token must be one word of printable ASCII").into())
-            }
-            token => Ok(token.map(str::to_owned)),
+/// From a file or a variable; never from a flag, since anyone can read a command line.
+pub fn token(file: Option<&Path>, variable: &str) -> Result<Option<String>> {
+    let token = file.map(super::read_text).transpose()?.or(std::env::var(variable).ok());
+    match token.as_deref().map(str::trim) {
+        Some(token) if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
+            Err(crate::error::Error::invalid("a token must be one word of printable ASCII").into())
         }
+        token => Ok(token.map(str::to_owned)),
     }
 }
 

@@ -35,7 +35,13 @@ pub async fn build(globals: &Globals, arguments: &Build) -> Result<()> {
         render::diagnostics(&summary.diagnostics);
         let BuildSummary { compiled, changed, failed, .. } = summary;
         let (variants, seconds) = (count(summary.variants, "variant"), started.elapsed().as_secs_f32());
-        render::note(format!("{variants}: {compiled} compiled, {changed} changed, {failed} failed in {seconds:.2} s"));
+        let shared = Some(summary.remote_hits)
+            .filter(|hits| *hits > 0)
+            .map(|hits| format!("{hits} from the team cache, "))
+            .unwrap_or_default();
+        render::note(format!(
+            "{variants}: {shared}{compiled} compiled, {changed} changed, {failed} failed in {seconds:.2} s"
+        ));
     }
     if summary.failed == 0 { Ok(()) } else { Err(Failure::Shader) }
 }

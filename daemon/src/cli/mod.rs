@@ -8,6 +8,7 @@ mod init;
 mod inspect;
 mod layout_table;
 mod render;
+mod serve;
 mod toolchain;
 mod usage;
 
@@ -18,7 +19,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use shaderd_proto::Diagnostic;
 
-use self::args::{Arguments, Command, Daemon, Globals, Toolchain};
+use self::args::{Arguments, Cache, Command, Daemon, Globals, Toolchain};
 use crate::error::Error;
 
 const SHADER_FAILED: u8 = 1;
@@ -42,6 +43,8 @@ pub fn run() -> ExitCode {
     let Arguments { command, globals } = Arguments::parse();
     let result = match command {
         Command::Worker => crate::worker::serve().map_err(Failure::from),
+        Command::Batch => crate::worker::batch::serve().map_err(Failure::from),
+        Command::Cache(Cache::Serve(serve)) => serve::run(&globals, &serve),
         Command::Init => init::run(&globals),
         Command::Toolchain(Toolchain::List) => toolchain::list(),
         Command::Toolchain(Toolchain::Install { .. }) => toolchain::install_slang(),
@@ -72,7 +75,9 @@ fn in_runtime(command: Command, globals: &Globals) -> Result<()> {
             Command::Daemon(Daemon::Status(format)) => admin::status(format).await,
             Command::Daemon(Daemon::Stop) => admin::stop().await,
             Command::Cache(action) => admin::cache(globals, &action).await,
-            Command::Init | Command::Toolchain(_) | Command::Worker => unreachable!("these need no runtime"),
+            Command::Init | Command::Toolchain(_) | Command::Worker | Command::Batch => {
+                unreachable!("these need no runtime")
+            }
         }
     });
     runtime.shutdown_background();

@@ -1,7 +1,7 @@
 //! A build: a pass whose results go to the output folder.
 
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::AtomicU64;
 use std::time::{Duration, Instant};
 
 use shaderd_cache::Digest;
@@ -47,16 +47,20 @@ impl<'a> Call<'a> {
         let (counts, mut writer) = (Counts::default(), None);
         // A cache that can't be written to can still serve a build that compiles nothing.
         let lease = self.engine.cache.lease().ok();
-        let pace = Pace { priority: Priority::Batch, jobs };
+        let pace = Pace { priority: Priority::Batch, jobs, waits_for_team: true };
         let (summary, snapshot) =
             self.attempt(pace, patience, &counts, |pass| self.try_build(pass, request, &mut writer, observer));
 
         let changed = writer.map_or(Ok(0), |writer| writer.close(summary.is_ok().then_some(request)));
         drop(lease);
         self.trim_cache();
-        let (compiled, back_end_runs) = (counts.compiled.load(Relaxed), counts.back_end_runs.load(Relaxed));
+        let [compiled, back_end_runs, remote_hits, remote_compiles] =
+            [counts.compiled, counts.back_end_runs, counts.remote_hits, counts.remote_compiles]
+                .map(AtomicU64::into_inner);
         (
-            summary.and_then(|summary| Ok(BuildSummary { compiled, back_end_runs, changed: changed?, ..summary })),
+            summary.and_then(|summary| {
+                Ok(BuildSummary { compiled, back_end_runs, remote_hits, remote_compiles, changed: changed?, ..summary })
+            }),
             snapshot,
         )
     }
@@ -117,7 +121,7 @@ impl<'a> Call<'a> {
             }
             Ok::<_, Error>(true)
         };
-        if !pass.run(&selection.variants, &deliver)? {
+        if !pass.run(&plan, &selection.variants, &deliver)? {
             return Ok(None);
         }
         let mut status = lock(&status);
@@ -131,7 +135,8 @@ impl<'a> Call<'a> {
             status.failed += 1;
             status.tally.add(position, &selection.variants[position], &errors);
         }
-        let diagnostics = [selection.warnings, std::mem::take(&mut status.tally).finish()].concat();
+        let remote = Vec::from_iter(self.remote_warning(pass.remotes()));
+        let diagnostics = [remote, selection.warnings, std::mem::take(&mut status.tally).finish()].concat();
         Ok(Some(BuildSummary { variants: total, failed: status.failed, diagnostics, ..BuildSummary::default() }))
     }
 }

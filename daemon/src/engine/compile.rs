@@ -52,7 +52,7 @@ impl<'p, 'a> Job<'p, 'a> {
             self.pass.counts.note_compile(work.ran_back_end);
             self.pass.call.record_compile(variant, &input, started.elapsed(), work.ran_back_end);
         }
-        Ok(self.pass.assembler.assemble(&input, &front, back.as_ref()))
+        Ok(self.pass.conclude(&input, &front, back.as_ref()))
     }
 
     fn stages(&mut self, input: &mut Input, work: &mut Work) -> Result<(FrontRecord, Option<BackRecord>), Fault> {
@@ -111,7 +111,7 @@ pub fn parse_on(worker: &mut Rental, input: &mut Input, by: &Supervision) -> Res
     if let Some(unit) = &input.unit {
         return worker.parse_unit(&input.family.front, &unit.text, by);
     }
-    input.forget_reads();
+    input.set_reads(&[]);
     match (&input.family.front.compiler, &input.family.tool) {
         (Compiler::Outside(compiler), Some(program)) => {
             let job = outside::Job {

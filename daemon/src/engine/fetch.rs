@@ -43,7 +43,11 @@ impl Call<'_> {
         patience: Patience,
     ) -> (Result<(Arc<Plan>, Vec<Result<Fetched>>)>, Snapshot) {
         let shaders: Vec<&str> = wanted.iter().map(|(name, _)| name.shader.as_str()).collect();
-        let pace = Pace { priority: Priority::Urgent, jobs: self.engine.pool.cores };
+        let pace = Pace {
+            priority: Priority::Urgent,
+            jobs: self.engine.pool.cores,
+            waits_for_team: patience == Patience::None,
+        };
         self.attempt(pace, patience, &Counts::default(), |pass| {
             let plan = self.session.plan(pass.snapshot, Some(&shaders))?;
             let unfilled = |variant| Fetched { variant, failed: true, update: None, diagnostics: Vec::new() };
@@ -71,7 +75,7 @@ impl Call<'_> {
                 lock(&answers)[slot] = Ok(Fetched { variant: variant.clone(), failed, update, diagnostics });
                 Ok(true)
             };
-            if !pass.run(&variants, &deliver)? {
+            if !pass.run(&plan, &variants, &deliver)? {
                 return Ok(None);
             }
             let mut answers = std::mem::take(&mut *lock(&answers));
@@ -80,6 +84,9 @@ impl Call<'_> {
                 answers.iter_mut().zip(wanted).filter_map(|(answer, wanted)| Some((answer.as_mut().ok()?, wanted)))
             {
                 fetched.update.take_if(|(_, digests)| fetched.failed || digests == have);
+            }
+            if let Some(first) = answers.iter_mut().flatten().next().filter(|_| pace.waits_for_team) {
+                first.diagnostics.extend(self.remote_warning(pass.remotes()));
             }
             Ok(Some((plan, answers)))
         })

@@ -55,40 +55,54 @@ impl<'a> Input<'a> {
         parts(self.family, &self.request, self.unit.as_ref())
     }
 
+    /// The key of the front end's record, for the files in `reads`.
+    pub fn record_key(&self) -> Key {
+        if self.unit.is_some() { self.key } else { keys::direct_with_files(self.key, &self.reads, self.fidelity()) }
+    }
+
     /// On a hit, `reads` holds the files that the record is true for.
     pub fn find(&mut self, cache: &Cache) -> Option<FrontRecord> {
         if self.unit.is_some() {
             return cache.index.get(self.key);
         }
-        for paths in cache.index.get::<Vec<Vec<String>>>(self.key)? {
-            let mut reads = Reads::new(self.snapshot);
-            for path in &paths {
-                reads.note(path);
-            }
-            if let Some(record) = cache.index.get(keys::direct_with_files(self.key, &reads, self.fidelity())) {
-                self.reads = reads;
-                return Some(record);
-            }
-        }
-        None
+        path_lists(cache, self.key).iter().find_map(|paths| {
+            self.set_reads(paths);
+            cache.index.get(self.record_key())
+        })
     }
 
-    pub fn forget_reads(&mut self) {
-        self.reads = Reads::new(self.snapshot);
+    /// For a variant with no unit: says which paths its compile read.
+    pub fn set_reads(&mut self, paths: &[String]) {
+        if self.unit.is_none() {
+            self.reads = Reads::new(self.snapshot);
+            paths.iter().for_each(|path| _ = self.reads.note(path));
+        }
+    }
+
+    pub fn having_read(mut self, paths: &[String]) -> Self {
+        self.set_reads(paths);
+        self
     }
 
     pub fn store(&self, cache: &Cache, record: &FrontRecord) {
-        if self.unit.is_some() {
-            return cache.index.put(self.key, record);
+        cache.index.put(self.record_key(), record);
+        if self.unit.is_none() {
+            add_path_list(cache, self.key, self.reads.files.keys().map(|path| path.to_string()).collect());
         }
-        cache.index.put(keys::direct_with_files(self.key, &self.reads, self.fidelity()), record);
-        let paths: Vec<String> = self.reads.files.keys().map(|path| path.to_string()).collect();
-        let mut lists: Vec<Vec<String>> = cache.index.get(self.key).unwrap_or_default();
-        if !lists.contains(&paths) {
-            lists.insert(0, paths);
-            lists.truncate(MAX_PATH_LISTS);
-            cache.index.put(self.key, &lists);
-        }
+    }
+}
+
+/// The lists of paths that compiles with this direct key have read, the latest first.
+pub fn path_lists(cache: &Cache, direct: Key) -> Vec<Vec<String>> {
+    cache.index.get(direct).unwrap_or_default()
+}
+
+pub fn add_path_list(cache: &Cache, direct: Key, paths: Vec<String>) {
+    let mut lists = path_lists(cache, direct);
+    if !lists.contains(&paths) {
+        lists.insert(0, paths);
+        lists.truncate(MAX_PATH_LISTS);
+        cache.index.put(direct, &lists);
     }
 }
 

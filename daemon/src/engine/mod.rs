@@ -5,6 +5,7 @@ mod built;
 mod compile;
 mod diagnostics;
 mod explain;
+mod farm;
 mod fetch;
 mod flights;
 mod history;
@@ -13,7 +14,10 @@ mod linkage;
 mod lookup;
 mod pass;
 mod programs;
+mod remotes;
+mod schedule;
 mod session;
+mod team;
 mod usage;
 
 use std::path::{Path, PathBuf};
@@ -34,15 +38,18 @@ use crate::lock;
 use crate::plan::Overrides;
 use crate::worker::Pool;
 
-const DEFAULT_CACHE_BYTES: u64 = 10 << 30;
+pub const DEFAULT_CACHE_BYTES: u64 = 10 << 30;
 
 /// Beyond this many, the projects used longest ago are closed. Opening one again only costs time.
 const MAX_OPEN_PROJECTS: usize = 32;
 
 pub struct Engine {
-    pub cache: Cache,
+    pub cache: Arc<Cache>,
     pub cache_dir: PathBuf,
     pub pool: Pool,
+    /// The process exits after one command.
+    is_transient: bool,
+    servers: remotes::Servers,
     flights: Flights,
     /// The one used last is at the end.
     sessions: Mutex<Vec<Arc<Session>>>,
@@ -56,12 +63,14 @@ pub struct Call<'a> {
 }
 
 impl Engine {
-    pub fn open(cache_dir: &Path) -> Result<Self> {
-        let cache = Cache::open(cache_dir).map_err(Error::cache)?;
+    pub fn open(cache_dir: &Path, is_transient: bool) -> Result<Self> {
+        let cache = Cache::open(cache_dir).map_err(Error::cache)?.into();
         Ok(Self {
             cache,
             cache_dir: cache_dir.to_owned(),
             pool: Pool::new(),
+            is_transient,
+            servers: Default::default(),
             flights: Flights::default(),
             sessions: Mutex::default(),
         })

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use shaderd_cache::Key;
@@ -13,10 +13,12 @@ use super::Call;
 use super::built::{Assembler, Built};
 use super::compile::Job;
 use super::lookup::{self, BackRecord, FrontRecord, Input};
+use super::remotes::Remotes;
+use super::schedule::in_parallel;
 use crate::error::{Error, Result};
 use crate::files::{Inputs, Patience, Snapshot};
 use crate::lock;
-use crate::plan::Variant;
+use crate::plan::{Plan, Variant};
 use crate::worker::Priority;
 
 /// After this many edits in a row a pass runs to its end, so that constant saving can't starve it.
@@ -28,22 +30,33 @@ const EDIT_CHECK_SHARE: u32 = 50;
 const LOOKUPS_PER_THREAD: usize = 64;
 /// A variant has two blobs that can each turn out to be damaged.
 const MAX_DELIVERIES: usize = 3;
-/// A guess at the cost of a variant that was never compiled.
-const COST_PER_BYTE: Duration = Duration::from_nanos(500);
+/// Guesses at the cost of a variant that was never compiled.
+const COST_PER_BYTE: Duration = Duration::from_micros(1);
+const COST_WITHOUT_UNIT: Duration = Duration::from_millis(30);
 
 #[derive(Clone, Copy)]
 pub struct Pace {
     pub priority: Priority,
     pub jobs: usize,
+    /// False where the source was just edited, so that nobody else can have its result.
+    pub waits_for_team: bool,
 }
 
 #[derive(Default)]
 pub struct Counts {
     pub compiled: AtomicU64,
     pub back_end_runs: AtomicU64,
+    pub remote_hits: AtomicU64,
+    pub remote_compiles: AtomicU64,
 }
 
 impl Counts {
+    pub fn note_remote_compiles(&self, count: u64) {
+        for counter in [&self.compiled, &self.back_end_runs, &self.remote_compiles] {
+            counter.fetch_add(count, Relaxed);
+        }
+    }
+
     pub fn note_compile(&self, ran_back_end: bool) {
         self.compiled.fetch_add(1, Relaxed);
         self.back_end_runs.fetch_add(ran_back_end.into(), Relaxed);
@@ -58,19 +71,20 @@ pub struct Pass<'a> {
     pub snapshot: &'a Snapshot,
     pub pace: Pace,
     pub counts: &'a Counts,
-    pub assembler: Assembler<'a>,
+    assembler: Assembler<'a>,
     /// When to look for edits next; `None` if this pass must run to its end.
     next_check: Option<Mutex<Instant>>,
     outdated: AtomicBool,
+    remotes: OnceLock<Remotes>,
     /// Whether each set of inputs still holds, by its address. Many variants share one.
     checked: Mutex<HashMap<usize, (Arc<Inputs>, bool)>>,
 }
 
 /// Variants that need the same parse.
 #[derive(Default)]
-struct Miss {
-    positions: Vec<usize>,
-    cost: Duration,
+pub struct Miss {
+    pub positions: Vec<usize>,
+    pub cost: Duration,
 }
 
 impl Call<'_> {
@@ -94,6 +108,7 @@ impl Call<'_> {
                 assembler: Assembler::new(&snapshot),
                 next_check: (restarts < MAX_RESTARTS).then(|| Mutex::new(Instant::now() + EDIT_CHECK_INTERVAL)),
                 outdated: AtomicBool::new(false),
+                remotes: OnceLock::new(),
                 checked: Mutex::default(),
             };
             if let Some(result) = attempt(&pass).transpose() {
@@ -108,10 +123,51 @@ impl Call<'_> {
 impl Pass<'_> {
     /// Gives each variant's result to `sink`. Returns false if an edit outdated the pass before its end; the
     /// compiles that had started are then still finished and cached.
-    pub fn run(&self, variants: &[Variant], sink: &Sink) -> Result<bool> {
+    pub fn run(&self, plan: &Plan, variants: &[Variant], sink: &Sink) -> Result<bool> {
+        let mut remotes = self.call.remotes(plan)?;
+        remotes.farm.take_if(|_| self.pace.priority == Priority::Urgent);
+        let remotes = self.remotes.get_or_init(|| remotes);
+
+        let mut misses = self.deliver_all_cached(&Vec::from_iter(0..variants.len()), variants, sink)?;
+        let missing = |misses: &[Miss]| Vec::from_iter(misses.iter().flat_map(|miss| miss.positions.iter().copied()));
+        if let Some(team) = remotes.team.as_ref().filter(|_| self.pace.waits_for_team && !misses.is_empty()) {
+            let positions = missing(&misses);
+            self.pull(team, &Vec::from_iter(positions.iter().map(|position| &variants[*position])));
+            misses = self.deliver_all_cached(&positions, variants, sink)?;
+            self.counts.remote_hits.fetch_add((positions.len() - missing(&misses).len()) as u64, Relaxed);
+        }
+        if misses.is_empty() {
+            return Ok(true);
+        }
+        self.compile_all(&misses, variants, sink)?;
+        Ok(!self.is_outdated())
+    }
+
+    pub fn remotes(&self) -> &Remotes {
+        self.remotes.get_or_init(Remotes::default)
+    }
+
+    pub fn compile(&self, miss: &Miss, variants: &[Variant], sink: &Sink) -> Result<()> {
+        let mut job = Job::new(self);
+        miss.positions.iter().try_for_each(|&position| {
+            self.deliver_compiled(&mut job, &variants[position], &|built| sink(position, built))
+        })
+    }
+
+    /// Makes a variant's result from its records, and offers those to the team.
+    pub fn conclude(&self, input: &Input, front: &FrontRecord, back: Option<&BackRecord>) -> Built {
+        if let (Remotes { team: Some(team), read_only: false, .. }, Some(back)) = (self.remotes(), back) {
+            self.push(team, input, front, back);
+        }
+        self.assembler.assemble(input, front, back)
+    }
+
+    /// Returns the others, in the order to compile them.
+    fn deliver_all_cached(&self, positions: &[usize], variants: &[Variant], sink: &Sink) -> Result<Vec<Miss>> {
         let misses = Mutex::new(HashMap::<Key, Miss>::new());
-        in_parallel(variants.len(), self.pace.jobs.min(variants.len() / LOOKUPS_PER_THREAD), |position| {
+        in_parallel(positions.len(), self.pace.jobs.min(positions.len() / LOOKUPS_PER_THREAD), |index| {
             self.call.cancel.check()?;
+            let position = positions[index];
             if let Some((key, cost)) = self.deliver_cached(&variants[position], &|built| sink(position, built))? {
                 let mut misses = lock(&misses);
                 let miss = misses.entry(key).or_default();
@@ -120,24 +176,10 @@ impl Pass<'_> {
             }
             Ok(ControlFlow::Continue(()))
         })?;
-
         let mut misses: Vec<Miss> = std::mem::take(&mut *lock(&misses)).into_values().collect();
-        if misses.is_empty() {
-            return Ok(true);
-        }
         misses.iter_mut().for_each(|miss| miss.positions.sort_unstable());
         misses.sort_by_key(|miss| (Reverse(miss.cost), miss.positions[0]));
-        in_parallel(misses.len(), self.pace.jobs, |index| {
-            if self.is_outdated() {
-                return Ok(ControlFlow::Break(()));
-            }
-            let mut job = Job::new(self);
-            for &position in &misses[index].positions {
-                self.deliver_compiled(&mut job, &variants[position], &|built| sink(position, built))?;
-            }
-            Ok(ControlFlow::Continue(()))
-        })?;
-        Ok(!self.is_outdated())
+        Ok(misses)
     }
 
     /// Both records, if the cache has all that the variant needs.
@@ -166,11 +208,12 @@ impl Pass<'_> {
         }
         let mut input = Input::new(variant, self.snapshot);
         if let Some((front, back)) = self.find(&mut input)
-            && sink(&self.remember(variant, self.assembler.assemble(&input, &front, back.as_ref())))?
+            && sink(&self.remember(variant, self.conclude(&input, &front, back.as_ref())))?
         {
             return Ok(None);
         }
-        let guess = || COST_PER_BYTE * input.unit.as_ref().map_or(0, |unit| unit.text.code.len() as u32);
+        let guess =
+            || input.unit.as_ref().map_or(COST_WITHOUT_UNIT, |unit| COST_PER_BYTE * unit.text.code.len() as u32);
         Ok(Some((input.key, self.call.history(variant).map_or_else(guess, |history| history.cost))))
     }
 
@@ -207,7 +250,7 @@ impl Pass<'_> {
         self.outdated.fetch_or(self.next_check.is_some(), Relaxed);
     }
 
-    fn is_outdated(&self) -> bool {
+    pub fn is_outdated(&self) -> bool {
         let started = Instant::now();
         if let Some(mut due) =
             self.next_check.as_ref().and_then(|due| due.try_lock().ok()).filter(|due| **due <= started)
@@ -217,31 +260,4 @@ impl Pass<'_> {
         }
         self.outdated.load(Relaxed)
     }
-}
-
-/// Runs `work` for each index in turn, on this thread and up to `threads - 1` others, until one breaks or fails.
-fn in_parallel(count: usize, threads: usize, work: impl Fn(usize) -> Result<ControlFlow<()>> + Sync) -> Result<()> {
-    let next = AtomicUsize::new(0);
-    let take_turns = || loop {
-        let index = next.fetch_add(1, Relaxed);
-        if index >= count {
-            return Ok(());
-        }
-        match work(index) {
-            Ok(ControlFlow::Continue(())) => {}
-            stopped => {
-                next.store(count, Relaxed);
-                return stopped.map(drop);
-            }
-        }
-    };
-    std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, take_turns).ok();
-        let others: Vec<_> = (1..threads.min(count)).filter_map(spawn).collect();
-        let own = take_turns();
-        others
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .fold(own, Result::and)
-    })
 }

@@ -82,7 +82,10 @@ impl Session {
         let plan = Arc::new(Plan::new(manifest, &self.overrides, snapshot, previous.as_deref())?);
         *lock(&self.plan) = Some(plan.clone());
         let families: HashSet<_> = plan.families().map(Arc::as_ptr).collect();
-        lock(&self.results).retain(|variant, _| families.contains(&Arc::as_ptr(&variant.family)));
+        // Results that are only remembered would never be offered to a new team cache.
+        let has_same_remote =
+            previous.is_none_or(|previous| previous.manifest.tables.remote == plan.manifest.tables.remote);
+        lock(&self.results).retain(|variant, _| has_same_remote && families.contains(&Arc::as_ptr(&variant.family)));
         lock(&self.requested).retain(|variant| families.contains(&Arc::as_ptr(&variant.family)));
         Ok(plan)
     }

@@ -104,6 +104,11 @@ impl Snapshot {
         sources.chain(lock(&self.programs).keys().cloned()).collect()
     }
 
+    /// Every source that was looked at, present or not.
+    pub fn contents(&self) -> Vec<(Arc<str>, Content)> {
+        self.all_seen().into_iter().map(|(path, seen)| (path, seen.content)).collect()
+    }
+
     /// The folders in which a new file could match a glob that was listed.
     pub fn glob_folders(&self) -> Vec<String> {
         let globs: Vec<_> = lock(&self.listings).keys().cloned().collect();

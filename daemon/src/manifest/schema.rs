@@ -1,5 +1,8 @@
 //! The manifest's keys, as they are written. docs/manifest.md describes them.
 
+use std::collections::BTreeMap;
+use std::num::NonZeroU16;
+
 use indexmap::IndexMap;
 use serde::Deserialize;
 use shaderd_compiler::{BufferLayout, Format, Language, MatrixOrder, Optimize, RegisterShifts, Version};
@@ -18,7 +21,30 @@ pub struct Tables {
     pub compilers: Table<OutsideCompiler>,
     pub packages: IndexMap<String, String>,
     pub toolchain: Toolchain,
+    pub remote: Remote,
     pub limits: Limits,
+}
+
+#[derive(PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Remote {
+    pub cache: Option<String>,
+    pub executor: Option<String>,
+    pub instance: String,
+    pub read_only: bool,
+    pub ca: Option<String>,
+    pub timeout_seconds: u16,
+    pub platform: BTreeMap<String, String>,
+    pub jobs: NonZeroU16,
+    pub local: bool,
+}
+
+impl Default for Remote {
+    fn default() -> Self {
+        let (cache, executor, instance, ca, platform) = Default::default();
+        let jobs = const { NonZeroU16::new(32).unwrap() };
+        Self { cache, executor, instance, read_only: false, ca, timeout_seconds: 5, platform, jobs, local: true }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -37,7 +63,7 @@ pub struct OutsideCompiler {
     #[serde(default)]
     pub libraries: Vec<Spanned<String>>,
     #[serde(default)]
-    pub env: std::collections::BTreeMap<String, String>,
+    pub env: BTreeMap<String, String>,
     pub extension: Option<String>,
 }
 

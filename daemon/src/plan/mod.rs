@@ -18,7 +18,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use shaderd_compiler::Optimize;
-use shaderd_proto::{Diagnostic, Project};
+use shaderd_proto::{Diagnostic, Project, RemoteOverrides};
 
 use self::families::Settler;
 pub use self::output_path::split_template;
@@ -43,6 +43,7 @@ pub struct Overrides {
     debug: Option<bool>,
     optimize: Option<Optimize>,
     tools: SearchPaths,
+    pub remote: RemoteOverrides,
 }
 
 impl Overrides {
@@ -59,6 +60,7 @@ impl Overrides {
             defines: project.defines.iter().map(define).collect::<Result<_>>()?,
             debug: project.debug,
             optimize: project.optimize.as_deref().map(optimize).transpose()?,
+            remote: project.remote.clone().unwrap_or_default(),
             tools: SearchPaths::new(project.tools.clone().unwrap_or_default(), cache_dir),
         })
     }

@@ -48,7 +48,7 @@ pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> 
         }
         tokio::time::sleep(Duration::from_millis(1)).await;
     }
-    let mut service = service(cache_dir)?;
+    let mut service = service(cache_dir, false)?;
     service.identity.socket = paths.socket.display().to_string();
     if let Some(remote) = options.remote {
         let address = remote.address;
@@ -108,14 +108,14 @@ impl InProcess {
 }
 
 pub async fn in_process(cache_dir: &Path) -> Result<InProcess> {
-    let (service, (ours, theirs)) = (service(cache_dir)?, sys::Stream::pair()?);
+    let (service, (ours, theirs)) = (service(cache_dir, true)?, sys::Stream::pair()?);
     let incoming = tokio_stream::StreamExt::chain(tokio_stream::once(io::Result::Ok(theirs)), tokio_stream::pending());
     tokio::spawn(owner_router(&service).serve_with_incoming(incoming));
     let connection = daemon::over_stream(ours).await.map_err(|error| Error::environment(error.to_string()))?;
     Ok(InProcess { connection, calls: service.calls })
 }
 
-fn service(cache_dir: &Path) -> Result<Service> {
+fn service(cache_dir: &Path, is_transient: bool) -> Result<Service> {
     let identity = DaemonStatus {
         version: env!("CARGO_PKG_VERSION").to_owned(),
         build_time: sys::build_time(),
@@ -123,7 +123,7 @@ fn service(cache_dir: &Path) -> Result<Service> {
         cache_dir: cache_dir.display().to_string(),
         ..DaemonStatus::default()
     };
-    let calls = Calls::new(Engine::open(cache_dir)?).into();
+    let calls = Calls::new(Engine::open(cache_dir, is_transient)?).into();
     Ok(Service { calls, access: Access::Owner, started: Instant::now(), identity, stop_requested: Arc::default() })
 }
 
@@ -158,5 +158,6 @@ async fn wind_down(calls: &Calls) {
         }
     }
     calls.engine.pool.stop_idle();
+    calls.engine.finish_uploads();
     calls.engine.cache.index.flush();
 }

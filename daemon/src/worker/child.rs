@@ -12,7 +12,7 @@ use super::protocol::{self, Order, Report};
 use crate::sys::{self, Channel};
 
 /// The compilers recurse over expressions. Only what is touched takes memory.
-const STACK_BYTES: usize = 64 << 20;
+pub const STACK_BYTES: usize = 64 << 20;
 
 /// Compiles on a second thread, so that this one notices at once when the daemon is gone.
 pub fn serve() -> io::Result<()> {

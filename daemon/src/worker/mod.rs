@@ -1,5 +1,6 @@
 //! Worker processes. Compilers crash, hang and leak, so none runs in the daemon.
 
+pub mod batch;
 mod child;
 mod depfile;
 pub mod outside;

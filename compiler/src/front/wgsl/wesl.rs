@@ -129,7 +129,11 @@ fn declarations(source: &Source) -> Vec<(String, std::ops::Range<usize>)> {
 }
 
 fn describe(diagnostic: wesl::Diagnostic<wesl::Error>, files: &HashMap<ModulePath, File>, root: &File) -> Message {
-    let mut error = Message::error(diagnostic.error.to_string());
+    let mut error = Message::error(match &*diagnostic.error {
+        // Without its byte offsets.
+        wesl::Error::ParseError(parse) => parse.error.to_string(),
+        other => other.to_string(),
+    });
     let detail = &diagnostic.detail;
     let (path, source) = detail.module_path.as_ref().and_then(|module| files.get(module)).unwrap_or(root);
     let declaration = || declarations(source).into_iter().find(|(name, _)| Some(name) == detail.declaration.as_ref());

@@ -1,5 +1,6 @@
 //! The ggml workload, and the builds that both sides make of it.
 
+use std::cell::OnceCell;
 use std::process::Command;
 use std::time::Duration;
 
@@ -11,6 +12,9 @@ use crate::measure::{figure, heading, median, megabytes, memory, percentile, rac
 pub struct Ggml {
     pub project: Project,
     pub jobs: usize,
+    /// The sources as they were laid out.
+    pristine: Project,
+    ninja_cold: OnceCell<Duration>,
 }
 
 impl Ggml {
@@ -24,7 +28,7 @@ impl Ggml {
             laid_out.text().split(" in ").next().unwrap_or_default(),
             glslc.lines().next().unwrap_or_default()
         );
-        Self { project, jobs }
+        Self { pristine: Project::copy_of(&project.root), project, jobs, ninja_cold: OnceCell::new() }
     }
 
     pub fn build_command(&self, project: &Project) -> Command {
@@ -40,9 +44,17 @@ impl Ggml {
         timed(tools::command("ninja").args(["--quiet", "-j", &self.jobs.to_string(), "-C"]).arg(&self.project.root)).0
     }
 
+    pub fn ninja_cold(&self) -> Duration {
+        *self.ninja_cold.get_or_init(|| self.ninja())
+    }
+
+    pub fn fresh_checkout(&self) -> Project {
+        Project::copy_of(&self.pristine.root)
+    }
+
     pub fn builds(&self) {
         heading("ggml", "ninja + glslc");
-        let (ours, peer) = (self.shaderd().0, self.ninja());
+        let (ours, peer) = (self.shaderd().0, self.ninja_cold());
         race("cold, daemon start included", ours, peer);
 
         let (ours, theirs) = (0..21).map(|_| (self.shaderd().0, self.ninja())).unzip();

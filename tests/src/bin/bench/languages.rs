@@ -45,7 +45,7 @@ fn slang(jobs: usize) {
             }
         }
         ninja += &format!(
-            "build baseline/{number}.spv: slangc shaders/surface.slang constants{number}.slang\n  flags = {flags}\n"
+            "build baseline/{number}.spv: slangc constants{number}.slang shaders/surface.slang\n  flags = {flags}\n"
         );
     }
     project.write("build.ninja", ninja);

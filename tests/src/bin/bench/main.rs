@@ -5,6 +5,7 @@ mod languages;
 mod measure;
 mod parity;
 mod reload;
+mod team;
 
 use clap::{Parser, ValueEnum};
 
@@ -31,6 +32,8 @@ enum Part {
     Reload,
     /// Slang beside ninja + slangc, and six targets beside one
     Languages,
+    /// ggml from a team cache, and on a build farm
+    Team,
 }
 
 fn main() {
@@ -47,5 +50,8 @@ fn main() {
     }
     if wants(Part::Languages) {
         languages::run(jobs);
+    }
+    if wants(Part::Team) {
+        team::run(&ggml);
     }
 }

@@ -33,7 +33,7 @@ async fn measure(ggml: &Ggml) {
     race("save to bytes in the client, median", percentile(samples.clone(), 50), glslc);
     race("the same, 99th percentile", percentile(samples, 99), glslc);
 
-    let mut load = Project::copy_of(&ggml.project.root);
+    let mut load = ggml.fresh_checkout();
     load.cache = project.cache.clone();
     let mut build = Lines::spawn(ggml.build_command(&load).stderr(std::process::Stdio::null()));
     wait_until("ggml is compiling", || load.out("").read_dir().ok()?.nth(1).map(drop));

@@ -1,0 +1,108 @@
+//! What the client and the server of Bazel's Remote Execution API v2 share.
+
+use std::io::{self, Write};
+
+pub use bazel_remote_apis::build::bazel::remote::execution::v2::*;
+pub use bazel_remote_apis::google::{bytestream, longrunning, rpc};
+use sha2::Digest as _;
+
+pub const ZSTD: i32 = compressor::Value::Zstd as i32;
+/// The network is the bottleneck only at speeds where higher levels would become one.
+pub const ZSTD_LEVEL: i32 = 1;
+pub const CHUNK_BYTES: usize = 256 << 10;
+/// gRPC's usual limit of 4 MiB, less room for the digests.
+pub const MAX_BATCH_BYTES: usize = (4 << 20) - (16 << 10);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    Sha256 = 1,
+    Blake3 = 9,
+}
+
+impl Function {
+    /// Older clients leave it 0, and mean SHA-256.
+    pub fn from_number(number: i32) -> Option<Self> {
+        [(0, Self::Sha256), (1, Self::Sha256), (9, Self::Blake3)]
+            .into_iter()
+            .find(|known| known.0 == number)
+            .map(|known| known.1)
+    }
+
+    pub fn hasher(self) -> Hasher {
+        let state = match self {
+            Self::Sha256 => State::Sha256(sha2::Sha256::new()),
+            Self::Blake3 => State::Blake3(Box::default()),
+        };
+        Hasher { state, size: 0 }
+    }
+
+    pub fn digest(self, bytes: &[u8]) -> Digest {
+        let mut hasher = self.hasher();
+        hasher.update(bytes);
+        hasher.finish()
+    }
+
+    /// A ByteStream resource name from `blobs` onward.
+    pub fn resource(self, digest: &Digest, compressed: bool) -> String {
+        let (kind, function) = (
+            if compressed { "compressed-blobs/zstd" } else { "blobs" },
+            if self == Self::Blake3 { "blake3/" } else { "" },
+        );
+        format!("{kind}/{function}{}/{}", digest.hash, digest.size_bytes)
+    }
+}
+
+/// The reverse of [`Function::resource`], for a whole name: the function, the digest, and whether it is compressed.
+pub fn parse_resource(name: &str) -> Option<(Function, Digest, bool)> {
+    let parts: Vec<&str> = name.split('/').skip_while(|part| !matches!(*part, "blobs" | "compressed-blobs")).collect();
+    let (compressed, rest) = match &parts[..] {
+        ["compressed-blobs", "zstd", rest @ ..] => (true, rest),
+        ["blobs", rest @ ..] => (false, rest),
+        _ => return None,
+    };
+    let (function, hash, size) = match rest {
+        ["blake3", hash, size, ..] => (Function::Blake3, hash, size),
+        [hash, size, ..] => (Function::Sha256, hash, size),
+        _ => return None,
+    };
+    Some((function, Digest { hash: hash.to_string(), size_bytes: size.parse().ok()? }, compressed))
+}
+
+pub struct Hasher {
+    state: State,
+    size: i64,
+}
+
+enum State {
+    Sha256(sha2::Sha256),
+    Blake3(Box<blake3::Hasher>),
+}
+
+impl Hasher {
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.size += bytes.len() as i64;
+        match &mut self.state {
+            State::Sha256(state) => state.update(bytes),
+            State::Blake3(state) => _ = state.update(bytes),
+        }
+    }
+
+    pub fn finish(self) -> Digest {
+        let hash = match self.state {
+            State::Sha256(state) => state.finalize().into(),
+            State::Blake3(state) => state.finalize().into(),
+        };
+        Digest { hash: crate::Digest(hash).to_string(), size_bytes: self.size }
+    }
+}
+
+impl Write for Hasher {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

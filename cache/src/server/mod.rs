@@ -1,0 +1,175 @@
+//! A team cache that speaks the Remote Execution API. It never compiles, and reads nothing outside its store.
+
+mod bytestream;
+mod services;
+mod store;
+
+use std::error::Error;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use axum::routing::get;
+use tonic::service::Routes;
+use tonic::transport::server::TcpIncoming;
+use tonic::transport::{Identity, ServerTlsConfig};
+use tonic::{Request, Status};
+
+use self::store::Store;
+use crate::reapi::action_cache_server::ActionCacheServer;
+use crate::reapi::bytestream::byte_stream_server::ByteStreamServer;
+use crate::reapi::capabilities_server::CapabilitiesServer;
+use crate::reapi::content_addressable_storage_server::ContentAddressableStorageServer;
+
+const EVICTION_INTERVAL: Duration = Duration::from_millis(250);
+/// A graceful stop would otherwise wait for ever on an open stream.
+const STOP_GRACE: Duration = Duration::from_secs(5);
+const MAX_STREAMS_PER_CLIENT: u32 = 512;
+/// How many batches of up to 4 MiB are read from or written to the disk at once.
+const DISK_JOBS: usize = 8;
+
+pub struct Options {
+    pub folder: PathBuf,
+    pub address: SocketAddr,
+    pub max_bytes: u64,
+    /// With either token set, every call needs one.
+    pub read_token: Option<String>,
+    pub write_token: Option<String>,
+    /// A certificate chain and its key, as PEM.
+    pub tls: Option<(Vec<u8>, Vec<u8>)>,
+}
+
+struct Shared {
+    options: Options,
+    store: Store,
+    metrics: Metrics,
+    disk_jobs: tokio::sync::Semaphore,
+}
+
+#[derive(Clone)]
+struct Service(Arc<Shared>);
+
+#[derive(Default)]
+struct Metrics {
+    hits: AtomicU64,
+    misses: AtomicU64,
+    read_bytes: AtomicU64,
+    written_bytes: AtomicU64,
+    refused: AtomicU64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    Read,
+    Write,
+}
+
+/// Serves until `stop` is ready. `listening` hears the address first.
+pub async fn serve(
+    options: Options,
+    listening: impl FnOnce(SocketAddr),
+    stop: impl Future<Output = ()>,
+) -> Result<(), Box<dyn Error>> {
+    let incoming =
+        TcpIncoming::bind(options.address).map_err(|error| format!("cannot listen on {}: {error}", options.address))?;
+    let mut server =
+        tonic::transport::Server::builder().accept_http1(true).max_concurrent_streams(MAX_STREAMS_PER_CLIENT);
+    if let Some((certificate, key)) = &options.tls {
+        let tls = ServerTlsConfig::new().identity(Identity::from_pem(certificate, key));
+        server = server
+            .tls_config(tls)
+            .map_err(|error| format!("cannot use the TLS certificate and key: {}", error.source().unwrap_or(&error)))?;
+    }
+    let store = Store::open(&options.folder, options.max_bytes)?;
+    let service = Service(
+        Shared { options, store, metrics: Metrics::default(), disk_jobs: tokio::sync::Semaphore::new(DISK_JOBS) }
+            .into(),
+    );
+    let for_metrics = service.clone();
+    let pages = axum::Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/metrics", get(async move || for_metrics.metrics_page()));
+    let routes = Routes::from(pages)
+        .add_service(tonic_health::server::health_reporter().1)
+        .add_service(CapabilitiesServer::new(service.clone()))
+        .add_service(ActionCacheServer::new(service.clone()))
+        .add_service(ContentAddressableStorageServer::new(service.clone()))
+        .add_service(ByteStreamServer::new(service.clone()));
+    listening(incoming.local_addr()?);
+
+    let stopping = tokio::sync::Notify::new();
+    let serving =
+        server.add_routes(routes).serve_with_incoming_shutdown(incoming.with_nodelay(Some(true)), stopping.notified());
+    let deadline = async {
+        stop.await;
+        stopping.notify_one();
+        tokio::time::sleep(STOP_GRACE).await;
+    };
+    let eviction = async {
+        loop {
+            tokio::time::sleep(EVICTION_INTERVAL).await;
+            if let Err(status) = service.on_disk(|store| Ok(store.evict()?)).await {
+                tracing::warn!("cannot evict: {}", status.message());
+            }
+        }
+    };
+    tokio::select! {
+        result = serving => Ok(result?),
+        () = deadline => Ok(()),
+        () = eviction => Ok(()),
+    }
+}
+
+impl Service {
+    fn allows<T>(&self, request: &Request<T>, access: Access) -> bool {
+        let Options { read_token, write_token, .. } = &self.0.options;
+        let given = request.metadata().get("authorization").and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
+        // BLAKE3 hashes compare in constant time.
+        let is = |token: &Option<String>| {
+            token
+                .as_ref()
+                .zip(given)
+                .is_some_and(|(token, given)| blake3::hash(token.as_bytes()) == blake3::hash(given))
+        };
+        (read_token.is_none() && write_token.is_none()) || is(write_token) || (access == Access::Read && is(read_token))
+    }
+
+    fn admit<T>(&self, request: Request<T>, access: Access) -> Result<T, Status> {
+        if self.allows(&request, access) {
+            return Ok(request.into_inner());
+        }
+        self.0.metrics.refused.fetch_add(1, Relaxed);
+        let may_read = self.allows(&request, Access::Read);
+        Err(if may_read {
+            Status::permission_denied("this token may not write")
+        } else {
+            Status::unauthenticated("the token is missing or wrong")
+        })
+    }
+
+    async fn on_disk<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Store) -> Result<T, Status> + Send + 'static,
+    ) -> Result<T, Status> {
+        let (_permit, shared) = (self.0.disk_jobs.acquire().await, self.0.clone());
+        tokio::task::spawn_blocking(move || work(&shared.store))
+            .await
+            .map_err(|error| Status::internal(error.to_string()))?
+    }
+
+    fn metrics_page(&self) -> String {
+        let Metrics { hits, misses, read_bytes, written_bytes, refused } = &self.0.metrics;
+        let lines = [
+            ("hits_total", "counter", "Action results found.", hits.load(Relaxed)),
+            ("misses_total", "counter", "Action results not found.", misses.load(Relaxed)),
+            ("read_bytes_total", "counter", "Bytes of blobs served.", read_bytes.load(Relaxed)),
+            ("written_bytes_total", "counter", "Bytes of blobs stored.", written_bytes.load(Relaxed)),
+            ("refused_total", "counter", "Calls refused for their token.", refused.load(Relaxed)),
+            ("size_bytes", "gauge", "The size of the store.", self.0.store.size()),
+            ("max_size_bytes", "gauge", "The size that the store is held to.", self.0.options.max_bytes),
+        ];
+        lines.map(|(name, kind, help, value)| format!("# HELP shaderd_cache_{name} {help}\n# TYPE shaderd_cache_{name} {kind}\nshaderd_cache_{name} {value}\n")).concat()
+    }
+}

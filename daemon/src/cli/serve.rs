@@ -1,0 +1,73 @@
+//! `cache serve`.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use clap::Args;
+use shaderd_cache::server::{self, Options};
+use shaderd_client::daemon::default_cache_dir;
+
+use super::args::{Globals, token};
+use super::{Result, render};
+use crate::engine::DEFAULT_CACHE_BYTES;
+use crate::error::Error;
+
+#[derive(Args)]
+pub struct Serve {
+    /// The address to listen on
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:9092")]
+    listen: SocketAddr,
+    /// A file with the token for reading [default: the value of SHADERD_READ_TOKEN]
+    #[arg(long, value_name = "FILE")]
+    read_token_file: Option<PathBuf>,
+    /// A file with the token for reading and writing [default: the value of SHADERD_WRITE_TOKEN]
+    #[arg(long, value_name = "FILE")]
+    write_token_file: Option<PathBuf>,
+    /// Let anyone who can reach an address other than loopback read and write
+    #[arg(long)]
+    allow_anyone: bool,
+    /// Serve TLS with this certificate chain (PEM)
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's key (PEM)
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+}
+
+pub fn run(globals: &Globals, serve: &Serve) -> Result<()> {
+    let read_token = token(serve.read_token_file.as_deref(), "SHADERD_READ_TOKEN")?;
+    let write_token = token(serve.write_token_file.as_deref(), "SHADERD_WRITE_TOKEN")?;
+    check_exposure(serve.listen, read_token.is_some() || write_token.is_some() || serve.allow_anyone)?;
+    let read = |path: &Option<PathBuf>| path.as_ref().map(fs_err::read).transpose();
+    let options = Options {
+        folder: default_cache_dir()?.join("served"),
+        address: serve.listen,
+        max_bytes: globals.cache_size().unwrap_or(DEFAULT_CACHE_BYTES),
+        read_token,
+        write_token,
+        tls: read(&serve.tls_cert)?.zip(read(&serve.tls_key)?),
+    };
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(false).init();
+    let scheme = if options.tls.is_some() { "grpcs" } else { "grpc" };
+    let listening = |address| {
+        render::note("the team cache is listening; set SHADERD_REMOTE_CACHE to");
+        let _ = super::print(format!("{scheme}://{address}\n"));
+    };
+    let served = tokio::runtime::Runtime::new()?
+        .block_on(server::serve(options, listening, async { _ = crate::sys::interrupted().await }));
+    Ok(served.map_err(|error| Error::environment(error.to_string()))?)
+}
+
+fn check_exposure(address: SocketAddr, is_deliberate: bool) -> Result<(), Error> {
+    if is_deliberate || address.ip().is_loopback() {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("listening on {address} needs tokens, since it is not a loopback address"))
+        .hint("set SHADERD_WRITE_TOKEN and SHADERD_READ_TOKEN, or pass `--allow-anyone`"))
+}
+
+#[test]
+fn only_loopback_may_go_without_tokens() {
+    let check = |address: &str, is_deliberate| check_exposure(address.parse().unwrap(), is_deliberate).is_ok();
+    assert_eq!([check("127.0.0.1:1", false), check("0.0.0.0:1", false), check("0.0.0.0:1", true)], [true, false, true]);
+}
