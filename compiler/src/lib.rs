@@ -27,7 +27,7 @@ pub use entry_points::{EntryPoint, entry_points};
 pub use front::{Intermediate, adopt, front, front_unit, load_slang};
 pub use message::{Message, Outcome, Severity};
 pub use options::*;
-pub use preprocess::{Unit, UnitText, preprocess};
+pub use preprocess::{DeadCode, Unit, UnitText, preprocess};
 pub use source::{Source, Sources};
 pub use stage::Stage;
 

@@ -2,9 +2,11 @@
 
 mod process;
 mod project;
+mod promise;
 mod servers;
 pub mod tools;
 
 pub use process::{Lines, Run, is_running, signal, wait_until};
 pub use project::{Project, files_under};
+pub use promise::check_promise;
 pub use servers::{Proxy, Server};

@@ -64,14 +64,12 @@ impl Server {
             random.fill(&mut bytes);
             bytes
         };
+        let url = &self.url;
         let client = |seed| {
             let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(seed));
             let cache = Arc::new(Cache::open(folder.path()).unwrap());
-            let remote = Remote::new(Settings {
-                url: self.url.clone(),
-                timeout: Duration::from_secs(60),
-                ..Settings::default()
-            });
+            let remote =
+                Remote::new(Settings { url: url.clone(), timeout: Duration::from_secs(60), ..Settings::default() });
             let (team, key, mut counts) =
                 (Team::new(remote.unwrap(), cache.clone()), |n: u64| Key(Digest::of(&n.to_le_bytes())), [0, 0]);
             for _ in 0..rounds {

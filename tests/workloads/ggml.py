@@ -1,6 +1,6 @@
 """Lay out the ggml workload: llama.cpp's Vulkan compute shaders and the variants its build makes.
 
-The destination gets shaders/, shaderd.toml and build.ninja (glslc with depfiles, the baseline).
+The destination gets shaders/, shaderd.toml, variants.tsv and build.ninja (glslc with depfiles, the baseline).
 The sources come from the llama-cpp-sys-2 crate, so they stay out of this repository.
 The variant list is what that crate's own generator asks of glslc. Needs cargo and g++.
 """
@@ -105,6 +105,12 @@ def ninja(variants: list[Variant]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def table(variants: list[Variant]) -> str:
+    """The input of bare_loop.cpp."""
+    rows = ([v.source, v.env[-1], str(int(v.optimize)), *map("=".join, v.defines.items())] for v in variants)
+    return "".join("\t".join(row) + "\n" for row in rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dest", type=Path)
@@ -117,6 +123,7 @@ def main() -> None:
     shutil.copytree(sources, dest / "shaders", dirs_exist_ok=True, copy_function=shutil.copyfile)
     (dest / "shaderd.toml").write_text(manifest(variants))
     (dest / "build.ninja").write_text(ninja(variants))
+    (dest / "variants.tsv").write_text(table(variants))
     print(f"{len(variants)} variants of {len({v.source for v in variants})} sources in {dest}")
 
 

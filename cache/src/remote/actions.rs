@@ -54,21 +54,14 @@ impl Remote {
                 tokio::time::sleep(ABANDON_POLL).await;
             }
         };
-        let output = self.attempt(async |connection| {
-            let attempts = async {
-                for _ in 1..ATTEMPTS {
-                    if let Ok(output) = self.run(&connection, action).await {
-                        return Ok(output);
-                    }
+        self.attempt_until(abandoned, async |connection| {
+            for _ in 1..ATTEMPTS {
+                if let Ok(output) = self.run(&connection, action).await {
+                    return Ok(output);
                 }
-                self.run(&connection, action).await
-            };
-            tokio::select! {
-                output = attempts => output,
-                () = abandoned => Ok(None),
             }
-        });
-        output?
+            self.run(&connection, action).await
+        })?
     }
 
     async fn run(&self, connection: &Connection, action: &Action) -> Result<Option<Vec<u8>>, Status> {

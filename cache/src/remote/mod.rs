@@ -65,12 +65,21 @@ impl Remote {
 
     /// `None` if the server is resting or the work fails.
     fn attempt<T>(&self, work: impl AsyncFnOnce(Connection) -> Result<T, Status>) -> Option<T> {
+        self.attempt_until(std::future::pending(), work)
+    }
+
+    /// Also `None`, with no warning, once `abandoned` is ready.
+    fn attempt_until<T>(
+        &self,
+        abandoned: impl Future<Output = ()>,
+        work: impl AsyncFnOnce(Connection) -> Result<T, Status>,
+    ) -> Option<T> {
         let resting = lock(&self.fault).resting.clone().filter(|(since, _)| since.elapsed() < REST);
         if let Some((_, reason)) = resting {
             self.warn(reason);
             return None;
         }
-        let result = self.runtime.as_ref()?.block_on(async {
+        let connect_and_work = async {
             let mut slot = self.connection.lock().await;
             let connection = match &*slot {
                 Some(connection) => connection.clone(),
@@ -82,7 +91,13 @@ impl Remote {
                 *self.connection.lock().await = None;
             }
             result
-        });
+        };
+        let result = self.runtime.as_ref()?.block_on(async {
+            tokio::select! {
+                result = connect_and_work => Some(result),
+                () = abandoned => None,
+            }
+        })?;
         let note = |status: Status| {
             let reason = format!("{} ({:?})", status.message(), status.code());
             lock(&self.fault).resting = Some((Instant::now(), reason.clone()));

@@ -9,11 +9,14 @@
 //! wherever comments have since moved it.
 
 pub(crate) mod condition;
+mod dead_code;
 pub(crate) mod lexer;
 mod outline;
 mod unit;
+mod vocabulary;
 mod walk;
 
+pub use dead_code::DeadCode;
 pub(crate) use outline::{Name, Outline};
 pub use unit::{Unit, UnitText};
 

@@ -94,6 +94,7 @@ impl<'p, 'a> Job<'p, 'a> {
     fn parse(&mut self, input: &mut Input, by: &Supervision) -> Result<FrontRecord, Fault> {
         let record = parse_on(self.worker()?, input, by).inspect_err(|fault| self.parse_fault = Some(fault.clone()))?;
         input.store(&self.pass.call.engine.cache, &record);
+        self.pass.offer_for_reuse(input, &record);
         self.parsed = record.output;
         Ok(record)
     }

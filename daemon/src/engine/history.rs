@@ -19,6 +19,8 @@ type Short = [u8; 4];
 #[derive(Serialize, Deserialize)]
 pub struct History {
     pub cost: Duration,
+    /// The last compile went as far as the back end, so the next is likely to change its output too.
+    pub changed: bool,
     pub reasons: Vec<String>,
     settings: [Short; 4],
     files: BTreeMap<String, Option<Short>>,
@@ -47,7 +49,7 @@ impl Call<'_> {
             .iter()
             .map(|(path, content)| (tidy(path), content.digest(Fidelity::Text).map(shorten)))
             .collect();
-        let mut history = History { cost, reasons: Vec::new(), settings, files };
+        let mut history = History { cost, changed: ran_back_end, reasons: Vec::new(), settings, files };
         let previous = self.history(variant);
         history.reasons = previous
             .as_ref()

@@ -37,6 +37,11 @@ pub fn preprocessed<'a>(options: &FrontOptions, unit: &'a UnitText) -> Parts<'a>
         .with_digest("tokens", Digest::of(unit.code.as_bytes()))
 }
 
+/// Step 2 without the bodies of uncalled functions. It leads to the SPIR-V of a unit that had other bodies there.
+pub fn live(options: &FrontOptions, rest: Digest) -> Key {
+    Parts::new("live", options).with_digest("tokens", rest).key()
+}
+
 /// Step 3. It leads to the artifact and its layout.
 pub fn intermediate<'a>(options: &BackOptions, spirv: Digest) -> Parts<'a> {
     Parts::new("intermediate", options).with_digest("unoptimised SPIR-V", spirv)

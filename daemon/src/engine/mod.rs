@@ -15,6 +15,7 @@ mod lookup;
 mod pass;
 mod programs;
 mod remotes;
+mod reuse;
 mod schedule;
 mod session;
 mod team;

@@ -83,6 +83,7 @@ pub struct Pass<'a> {
 /// Variants that need the same parse.
 #[derive(Default)]
 pub struct Miss {
+    is_likely_to_change: bool,
     pub positions: Vec<usize>,
     pub cost: Duration,
 }
@@ -168,17 +169,20 @@ impl Pass<'_> {
         in_parallel(positions.len(), self.pace.jobs.min(positions.len() / LOOKUPS_PER_THREAD), |index| {
             self.call.cancel.check()?;
             let position = positions[index];
-            if let Some((key, cost)) = self.deliver_cached(&variants[position], &|built| sink(position, built))? {
+            if let Some((key, cost, is_likely_to_change)) =
+                self.deliver_cached(&variants[position], &|built| sink(position, built))?
+            {
                 let mut misses = lock(&misses);
                 let miss = misses.entry(key).or_default();
                 miss.positions.push(position);
                 miss.cost = miss.cost.max(cost);
+                miss.is_likely_to_change |= is_likely_to_change;
             }
             Ok(ControlFlow::Continue(()))
         })?;
         let mut misses: Vec<Miss> = std::mem::take(&mut *lock(&misses)).into_values().collect();
         misses.iter_mut().for_each(|miss| miss.positions.sort_unstable());
-        misses.sort_by_key(|miss| (Reverse(miss.cost), miss.positions[0]));
+        misses.sort_by_key(|miss| (Reverse((miss.is_likely_to_change, miss.cost)), miss.positions[0]));
         Ok(misses)
     }
 
@@ -194,12 +198,12 @@ impl Pass<'_> {
         Some((front, Some(back)))
     }
 
-    /// On a miss, returns the variant's front-end key and what its compile may cost.
+    /// On a miss, returns the variant's front-end key, what its compile may cost, and whether its output may change.
     fn deliver_cached(
         &self,
         variant: &Variant,
         sink: &dyn Fn(&Built) -> Result<bool>,
-    ) -> Result<Option<(Key, Duration)>> {
+    ) -> Result<Option<(Key, Duration, bool)>> {
         if let Some(built) = self.call.session.remembered(variant)
             && self.holds(&built.inputs)
             && sink(&built)?
@@ -207,14 +211,22 @@ impl Pass<'_> {
             return Ok(None);
         }
         let mut input = Input::new(variant, self.snapshot);
-        if let Some((front, back)) = self.find(&mut input)
+        let mut records = self.find(&mut input);
+        let history = if records.is_none() { self.call.history(variant) } else { None };
+        // A variant that was never compiled has nothing to reuse, and a cold build should not pay for looking.
+        if history.is_some() && self.reuse(&input) {
+            records = self.find(&mut input);
+        }
+        if let Some((front, back)) = records
             && sink(&self.remember(variant, self.conclude(&input, &front, back.as_ref())))?
         {
             return Ok(None);
         }
         let guess =
             || input.unit.as_ref().map_or(COST_WITHOUT_UNIT, |unit| COST_PER_BYTE * unit.text.code.len() as u32);
-        Ok(Some((input.key, self.call.history(variant).map_or_else(guess, |history| history.cost))))
+        Ok(Some(
+            history.map_or_else(|| (input.key, guess(), true), |history| (input.key, history.cost, history.changed)),
+        ))
     }
 
     fn deliver_compiled(&self, job: &mut Job, variant: &Variant, sink: &dyn Fn(&Built) -> Result<bool>) -> Result<()> {

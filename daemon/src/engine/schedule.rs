@@ -1,4 +1,4 @@
-//! Shares a pass's misses among local workers and the farm, the costliest first.
+//! Shares a pass's misses among local workers and the farm, in their order.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};

@@ -11,6 +11,7 @@ mod gl;
 mod glsl;
 mod hlsl;
 mod includes;
+mod incremental;
 mod layout;
 mod manifest;
 mod outputs;

@@ -14,6 +14,7 @@ pub struct Ggml {
     pub jobs: usize,
     /// The sources as they were laid out.
     pristine: Project,
+    shaderd_cold: OnceCell<Duration>,
     ninja_cold: OnceCell<Duration>,
 }
 
@@ -28,7 +29,13 @@ impl Ggml {
             laid_out.text().split(" in ").next().unwrap_or_default(),
             glslc.lines().next().unwrap_or_default()
         );
-        Self { pristine: Project::copy_of(&project.root), project, jobs, ninja_cold: OnceCell::new() }
+        Self {
+            pristine: Project::copy_of(&project.root),
+            project,
+            jobs,
+            shaderd_cold: OnceCell::new(),
+            ninja_cold: OnceCell::new(),
+        }
     }
 
     pub fn build_command(&self, project: &Project) -> Command {
@@ -44,6 +51,15 @@ impl Ggml {
         timed(tools::command("ninja").args(["--quiet", "-j", &self.jobs.to_string(), "-C"]).arg(&self.project.root)).0
     }
 
+    pub fn nothing_changed(&self) -> (Duration, Duration) {
+        let (ours, theirs) = (0..21).map(|_| (self.shaderd().0, self.ninja())).unzip();
+        (percentile(ours, 50), percentile(theirs, 50))
+    }
+
+    pub fn shaderd_cold(&self) -> Duration {
+        *self.shaderd_cold.get_or_init(|| self.shaderd().0)
+    }
+
     pub fn ninja_cold(&self) -> Duration {
         *self.ninja_cold.get_or_init(|| self.ninja())
     }
@@ -54,11 +70,11 @@ impl Ggml {
 
     pub fn builds(&self) {
         heading("ggml", "ninja + glslc");
-        let (ours, peer) = (self.shaderd().0, self.ninja_cold());
+        let (ours, peer) = (self.shaderd_cold(), self.ninja_cold());
         race("cold, daemon start included", ours, peer);
 
-        let (ours, theirs) = (0..21).map(|_| (self.shaderd().0, self.ninja())).unzip();
-        race("nothing changed", percentile(ours, 50), percentile(theirs, 50));
+        let (ours, theirs) = self.nothing_changed();
+        race("nothing changed", ours, theirs);
         let restore = || {
             self.project.remove("build");
             let (time, summary) = self.shaderd();

@@ -27,7 +27,7 @@ fn slang(jobs: usize) {
     let (ours, run) = timed(&mut project.command(&format!("build --json --optimize none -j {jobs}")));
     assert_eq!(run.json()["compiled"], run.json()["variants"]);
 
-    // slangc takes link-time constants from a second file, and types by `-specialize`.
+    // slangc takes link-time constants from another module, which an .hlsl file is, and types by `-specialize`.
     let mut ninja = format!(
         "rule slangc\n  command = {:?} $in $flags -I shaders -target spirv -O0 -o $out\n",
         tools::slang_folder().join("slangc")
@@ -39,13 +39,13 @@ fn slang(jobs: usize) {
             let value = value.as_str().unwrap();
             match axis.as_str() {
                 "kSamples" => project
-                    .write(&format!("constants{number}.slang"), format!("export static const int {axis} = {value};")),
+                    .write(&format!("constants{number}.hlsl"), format!("export static const int {axis} = {value};")),
                 "L" => flags += &format!(" -specialize {value}"),
                 _ => flags += &format!(" -D{axis}={value}"),
             }
         }
         ninja += &format!(
-            "build baseline/{number}.spv: slangc constants{number}.slang shaders/surface.slang\n  flags = {flags}\n"
+            "build baseline/{number}.spv: slangc constants{number}.hlsl shaders/surface.slang\n  flags = {flags}\n"
         );
     }
     project.write("build.ninja", ninja);

@@ -1,13 +1,18 @@
 //! Runs shaderd and its peers side by side, and prints the ratios. docs/benchmarks.md has the method.
 
+mod edits;
 mod ggml;
 mod languages;
 mod measure;
 mod parity;
 mod reload;
+mod scale;
 mod team;
 
+use std::path::PathBuf;
+
 use clap::{Parser, ValueEnum};
+use shaderd_tests::{Project, check_promise};
 
 use crate::ggml::Ggml;
 
@@ -22,6 +27,18 @@ struct Arguments {
     /// The job count of both sides [default: one per core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<usize>,
+    /// Draw the ratios of `edits` as an SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+    /// For `promise`: the number of edits
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    rounds: usize,
+    /// For `promise`
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// For `promise`: a project to edit a copy of, instead of ggml. Its GLSL must be under shaders/
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -34,10 +51,16 @@ enum Part {
     Languages,
     /// ggml from a team cache, and on a build farm
     Team,
+    /// What edits to ggml cost, and a bare libshaderc loop
+    Edits,
+    /// 15,000 and 150,000 variants
+    Scale,
+    /// Random edits to ggml, each compared with a clean build
+    Promise,
 }
 
 fn main() {
-    let Arguments { parts, every, jobs } = Arguments::parse();
+    let Arguments { parts, every, jobs, chart, rounds, seed, project } = Arguments::parse();
     let jobs = jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     let wants = |part| parts.is_empty() || parts.contains(&part);
     let ggml = std::cell::LazyCell::new(|| Ggml::lay_out(every, jobs));
@@ -53,5 +76,19 @@ fn main() {
     }
     if wants(Part::Team) {
         team::run(&ggml);
+    }
+    if wants(Part::Edits) {
+        let rows = edits::run(&ggml);
+        chart.inspect(|path| edits::write_chart(&rows, path));
+    }
+    if wants(Part::Scale) {
+        scale::run(jobs, every);
+    }
+    if wants(Part::Promise) {
+        let project = project.map_or_else(|| ggml.fresh_checkout(), |root| Project::copy_of(&root));
+        let [incremental, clean] = check_promise(&project, seed, rounds);
+        println!(
+            "\n{rounds} random edits (seed {seed}) each gave what a clean build gives, with {incremental} compiles for its {clean}"
+        );
     }
 }

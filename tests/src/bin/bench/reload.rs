@@ -26,8 +26,7 @@ async fn measure(ggml: &Ggml) {
     let glslc = median(11, || timed(tools::command("glslc").args(arguments.split(' ')).current_dir(&project.root)).0);
 
     let (client, name) = (Client::connect(project.config()).await.unwrap(), VariantName::new("lit.frag"));
-    let mut editor = Editor { project: &project, subscription: client.subscribe([name.clone()]), saves: 0 };
-    editor.subscription.next().await.unwrap();
+    let mut editor = Editor::new(&project, "shaders/lib/brdf.glsl", client.subscribe([name.clone()])).await;
     heading("hot reload of examples/lit", "one glslc run");
     let samples = editor.save_while(|| true).await;
     race("save to bytes in the client, median", percentile(samples.clone(), 50), glslc);
@@ -62,23 +61,30 @@ async fn measure(ggml: &Ggml) {
     figure("idle daemon, watching and subscribed: share of a core", format!("{:.3}%", 100.0 * share));
 }
 
-struct Editor<'a> {
+/// Changes the `vec3(0.04)` in a file, and waits for the new code.
+pub struct Editor<'a> {
+    path: &'a str,
+    original: String,
     project: &'a Project,
     subscription: Subscription,
     saves: usize,
 }
 
-impl Editor<'_> {
+impl<'a> Editor<'a> {
+    pub async fn new(project: &'a Project, path: &'a str, mut subscription: Subscription) -> Self {
+        subscription.next().await.unwrap();
+        Self { path, original: project.read(path), project, subscription, saves: 0 }
+    }
+
     /// Each save is of a value never compiled before, so none is a cache hit.
-    async fn save_while(&mut self, mut goes_on: impl FnMut() -> bool) -> Vec<Duration> {
-        let (path, mut samples) = ("shaders/lib/brdf.glsl", Vec::new());
-        let original = fs_err::read_to_string(tools::repository().join("examples/lit").join(path)).unwrap();
+    pub async fn save_while(&mut self, mut goes_on: impl FnMut() -> bool) -> Vec<Duration> {
+        let mut samples = Vec::new();
         while samples.is_empty() || (samples.len() < SAVES && goes_on()) {
             tokio::time::sleep(BETWEEN_SAVES).await;
             self.saves += 1;
-            let text = original.replacen("vec3(0.04", &format!("vec3(0.04{:04}1", self.saves), 1);
+            let text = self.original.replacen("vec3(0.04", &format!("vec3(0.04{:04}1", self.saves), 1);
             let started = Instant::now();
-            self.project.write(path, text);
+            self.project.write(self.path, text);
             assert_eq!(self.subscription.next().await.unwrap().changes.len(), 1);
             samples.push(started.elapsed());
         }

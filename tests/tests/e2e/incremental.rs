@@ -1,0 +1,93 @@
+//! An edit costs what it changed, and gives what a clean build gives.
+
+use shaderd_tests::{Project, check_promise};
+
+/// `USE` picks the one variant of three that calls `helper`.
+fn with_helper() -> Project {
+    Project::new(
+        r#"
+        --- shaderd.toml
+        [[shader]]
+        source = "shaders/a.frag"
+        axes = { USE = [0, 1, 2] }
+        --- shaders/a.frag
+        #version 450
+        #extension GL_KHR_cooperative_matrix : enable
+        #extension GL_KHR_memory_scope_semantics : enable
+        layout(location = 0) out vec4 color;
+        layout(binding = 0) uniform sampler2D maps[];
+        #if USE == 2
+        const bool bias = true;
+        #else
+        const float bias = 0.5;
+        #endif
+        #include "lib.glsl"
+        void main() {
+        color = vec4(USE) + texture(maps[1], vec2(0));
+        #if USE == 1
+        color.x = helper(color.y);
+        #endif
+        }
+        --- shaders/lib.glsl
+        float helper(float x) {
+        float doubled = x * 2.0;
+        return max(doubled, 1.0);
+        }
+        "#,
+    )
+}
+
+#[test]
+fn an_edit_to_a_function_is_compiled_only_for_its_callers() {
+    let project = with_helper();
+    project.build([3, 3, 0]);
+    project.edit("shaders/lib.glsl", "2.0", "3.0");
+    project.build([1, 1, 0]);
+    project.assert_outputs_are_clean();
+}
+
+#[test]
+fn an_error_in_an_uncalled_function_is_reported_just_where_a_clean_build_has_it() {
+    let project = with_helper();
+    project.build([3, 3, 0]);
+    for (statement, failed) in [("oops;", 3), ("x += bias;", 1), ("helper(x);", 3)] {
+        project.edit("shaders/lib.glsl", "return", &format!("{statement} return"));
+        let summary = project.run("build --json").json();
+        assert_eq!(
+            (&summary["failed"], &summary["diagnostics"]),
+            (&failed.into(), &project.clean_build().1["diagnostics"]),
+            "{statement}"
+        );
+        project.edit("shaders/lib.glsl", &format!("{statement} "), "");
+    }
+}
+
+#[test]
+fn an_uncalled_function_that_leaves_a_trace_is_compiled() {
+    let project = with_helper();
+    project.edit("shaders/lib.glsl", "float helper", "#define INDIRECTLY maps[5]\nfloat helper");
+    project.build_with("--optimize none", [3, 3, 0]);
+    let statements = [
+        "texture(maps[7], vec2(0));",
+        "texture(INDIRECTLY, vec2(0));",
+        "gl_FragDepth = x;",
+        "coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseA> m;",
+    ];
+    for statement in statements {
+        project.edit("shaders/lib.glsl", "return", &format!("{statement} return"));
+        project.build_with("--optimize none", [3, 3, 0]);
+        project.edit("shaders/lib.glsl", &format!("{statement} "), "");
+    }
+}
+
+#[test]
+fn random_edits_give_what_a_clean_build_gives() {
+    for seed in 0..3 {
+        let project = Project::example("lit");
+        // A dozen variants, for speed. `scripts/bench promise` is the long mode.
+        project.edit("shaderd.toml", "ALBEDO_MAP = [false, true]\nLIGHTS = [2, 1, 4]", "LIGHTS = [2]");
+        project.edit("shaderd.toml", "FOG = [false, true]\nTONEMAP = [\"ACES\", \"REINHARD\", \"NONE\"]", "");
+        let [incremental, clean] = check_promise(&project, seed, 30);
+        assert!(incremental < clean, "{incremental} {clean}");
+    }
+}
