@@ -16,7 +16,12 @@ use crate::{BackOptions, reflect};
 const SAMPLER_SHIFT: u32 = 500;
 
 pub fn translate(module: &Module, layout: &mut Layout, options: &BackOptions) -> Result<String, String> {
-    let module = split_samplers(module, layout, options)?;
+    let mut module = split_samplers(module, layout, options)?;
+    // naga can't read a workgroup size that specialization constants set, and the pass fixes them all or none.
+    if !std::mem::take(&mut layout.workgroup_size_constants).is_empty() {
+        module = run_passes(&module, options, "--freeze-spec-const --fold-spec-const-op-composite")?;
+        layout.specialization_constants.iter_mut().for_each(|constant| constant.used = false);
+    }
     let settings =
         spv::Options { adjust_coordinate_space: false, strict_capabilities: false, block_ctx_dump_prefix: None };
     let mut read = spv::parse_u8_slice(&module.to_bytes(), &settings).map_err(|error| with_causes(&error))?;

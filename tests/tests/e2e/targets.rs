@@ -160,6 +160,18 @@ fn a_combined_sampler_reaches_wgsl_as_two_bindings() {
 }
 
 #[test]
+fn a_specialised_workgroup_size_reaches_wgsl_at_its_default() {
+    let project = Project::example("lit");
+    project.edit("shaderd.toml", "\"spirv\"", "'wgsl'");
+    let layout = project.layout("particles");
+    assert_eq!(
+        (&layout["workgroup_size_constants"], &layout["specialization_constants"][0]["used"]),
+        (&json!([]), &json!(false))
+    );
+    assert!(String::from_utf8(project.get("particles")).unwrap().contains("@workgroup_size(64, 1, 1)"));
+}
+
+#[test]
 fn what_cannot_work_is_an_error_that_names_it() {
     for (target, code, phrase) in [
         ("format = 'cuda'", 2, "only Slang emits cuda"),
