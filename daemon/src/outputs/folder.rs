@@ -1,7 +1,7 @@
 //! Files in the output folder: locked, replaced atomically, and removed only if they are ours.
 
 use std::fs::TryLockError;
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -47,14 +47,15 @@ impl Folder {
         ))
     }
 
-    /// The files that a killed build wrote.
-    pub fn journalled(&self) -> Vec<(String, Digest)> {
-        let text = std::fs::read_to_string(self.scratch("journal")).unwrap_or_default();
-        let file = |line: &str| {
+    /// The files that this build wrote, and any killed one before it.
+    pub fn journalled(&self) -> impl Iterator<Item = (String, Digest)> {
+        let lines = File::open(self.scratch("journal"))
+            .into_iter()
+            .flat_map(|file| io::BufReader::new(file).lines().map_while(Result::ok));
+        lines.filter_map(|line| {
             let (digest, path) = line.split_once(' ').filter(|(_, path)| is_allowed(path))?;
             Some((path.to_owned(), digest.parse().ok()?))
-        };
-        text.lines().filter_map(file).collect()
+        })
     }
 
     /// Whether the file has this digest. `stamp` saves reading it, and is brought up to date.

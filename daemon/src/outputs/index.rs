@@ -6,9 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::json;
 use serde_json::value::RawValue;
 use shaderd_cache::Digest;
-use shaderd_proto::IndexEntry;
+use shaderd_proto::{IndexEntry, VariantName};
 
 use super::{is_allowed, layout_path};
 use crate::error::{Error, Result};
@@ -20,41 +21,46 @@ const VERSION: u32 = 1;
 /// The entries by artifact path.
 pub type Listing = BTreeMap<Arc<str>, Arc<Listed>>;
 
-/// One entry, kept as its line of the file: that is smaller than the message, and ready to write.
+/// One entry without its paths. A project can have a million, so it is kept small, and nearly ready to write.
 #[derive(PartialEq, Eq)]
 pub struct Listed {
-    line: Box<str>,
+    /// The JSON object that names the variant, without its closing brace.
+    head: Box<str>,
     /// Of the artifact and of the layout.
     pub digests: [Digest; 2],
     pub stale: bool,
 }
 
 impl Listed {
-    pub fn new(variant: &Variant, artifact: &str, digests: [Digest; 2], stale: bool) -> Self {
-        let name = variant.name();
-        let entry = IndexEntry {
-            shader: name.shader,
-            entry: name.entry,
-            stage: variant.family.front.stage.name().to_owned(),
-            target: name.target,
-            permutation: name.permutation,
-            artifact: artifact.to_owned(),
-            layout: layout_path(artifact),
-            digest: digests[0].to_string(),
-            layout_digest: digests[1].to_string(),
-            stale: stale.then_some(true),
-            layout_changed: None,
-        };
-        Self::of(&entry, digests)
+    pub fn new(variant: &Variant, digests: [Digest; 2], stale: bool) -> Self {
+        let VariantName { shader, entry, target, permutation } = variant.name();
+        let stage = variant.family.front.stage.name().to_owned();
+        Self::of(
+            &IndexEntry { shader, entry, stage, target, permutation, stale: Some(stale), ..IndexEntry::default() },
+            digests,
+        )
     }
 
-    pub fn entry(&self) -> IndexEntry {
-        serde_json::from_str(&self.line).expect("the line was made from an entry")
+    pub fn entry(&self, artifact: &str) -> IndexEntry {
+        serde_json::from_str(&self.line(artifact)).expect("the line was made from an entry")
     }
 
-    fn of(entry: &IndexEntry, digests: [Digest; 2]) -> Self {
-        let line = serde_json::to_string(entry).expect("an entry is plain data").into();
-        Self { line, digests, stale: entry.stale == Some(true) }
+    fn of(listed: &IndexEntry, digests: [Digest; 2]) -> Self {
+        let IndexEntry { shader, entry, stage, target, permutation, .. } = listed;
+        let head =
+            json!({"shader": shader, "entry": entry, "stage": stage, "target": target, "permutation": permutation})
+                .to_string();
+        Self { head: head[..head.len() - 1].into(), digests, stale: listed.stale() }
+    }
+
+    fn line(&self, artifact: &str) -> String {
+        let (Self { head, digests: [code, layout], .. }, paths) =
+            (self, [json!(artifact), json!(layout_path(artifact))]);
+        let stale = if self.stale { r#","stale":true"# } else { "" };
+        format!(
+            r#"{head},"artifact":{},"layout":{},"digest":"{code}","layout_digest":"{layout}"{stale}}}"#,
+            paths[0], paths[1]
+        )
     }
 }
 
@@ -84,11 +90,11 @@ pub fn read(path: &Path) -> Result<Listing> {
     Ok(index.variants.iter().filter_map(listed).collect())
 }
 
-pub fn write<'a>(file: &mut dyn Write, entries: impl Iterator<Item = &'a Listed>) -> io::Result<()> {
+pub fn write<'a>(file: &mut dyn Write, entries: impl Iterator<Item = (&'a str, &'a Listed)>) -> io::Result<()> {
     let mut file = io::BufWriter::with_capacity(1 << 16, file);
     write!(file, "{{\"version\": {VERSION}, \"variants\": [")?;
-    for (position, listed) in entries.enumerate() {
-        write!(file, "{}\n  {}", if position == 0 { "" } else { "," }, listed.line)?;
+    for (position, (artifact, listed)) in entries.enumerate() {
+        write!(file, "{}\n  {}", if position == 0 { "" } else { "," }, listed.line(artifact))?;
     }
     file.write_all(b"\n]}\n")?;
     file.flush()

@@ -102,12 +102,11 @@ impl<'a> Writer<'a> {
     pub fn close(self, finished: Option<&BuildRequest>) -> Result<u64> {
         let ledger = &mut *lock(self.ledger);
         if let Some(request) = finished.filter(|request| request.usage.is_none()) {
-            let is_obsolete = |entry: &Entry| {
-                let listed = || entry.listed.entry();
-                entry.round != ledger.round && is_selected(request, &listed().shader, &listed().target)
+            let is_obsolete = |(path, entry): &(&Arc<str>, &Entry)| {
+                let unwanted = (entry.round != ledger.round).then(|| entry.listed.entry(path));
+                unwanted.is_some_and(|listed| is_selected(request, &listed.shader, &listed.target))
             };
-            let obsolete: Vec<_> =
-                ledger.entries.iter().filter(|(_, entry)| is_obsolete(entry)).map(|(path, _)| path.clone()).collect();
+            let obsolete: Vec<_> = ledger.entries.iter().filter(is_obsolete).map(|(path, _)| path.clone()).collect();
             for path in obsolete {
                 let mut files = paths(&path).into_iter().zip(ledger.entries[&path].listed.digests);
                 files.try_for_each(|(path, digest)| self.folder.remove(&path, digest)).map_err(Error::output)?;
@@ -152,7 +151,7 @@ impl<'a> Writer<'a> {
             {
                 listed.clone()
             }
-            _ => Listed::new(variant, &artifact, digests, stale).into(),
+            _ => Listed::new(variant, digests, stale).into(),
         };
         let mut ledger = lock(self.ledger);
         ledger.dirty |= old.is_none_or(|old| old.listed != listed);
@@ -162,8 +161,9 @@ impl<'a> Writer<'a> {
 
     /// Leaves the file untouched if it would be the same, as after a restart.
     fn write_index(&self, ledger: &Ledger) -> std::io::Result<Stamp> {
-        let write =
-            |file: &mut dyn std::io::Write| index::write(file, ledger.entries.values().map(|entry| &*entry.listed));
+        let write = |file: &mut dyn std::io::Write| {
+            index::write(file, ledger.entries.iter().map(|(path, entry)| (&**path, &*entry.listed)))
+        };
         let path = self.folder.path.join(index::FILE_NAME);
         if let Some(stamp) = Stamp::at(&path).filter(|stamp| Some(*stamp) != ledger.index_stamp) {
             let mut hasher = blake3::Hasher::new();

@@ -59,9 +59,9 @@ fn differences(before: &Listing, now: &Listing) -> (Vec<IndexEntry>, Vec<IndexEn
         let old = before.get(path).map(|old| old.digests);
         if old != Some(listed.digests) {
             let layout_changed = old.is_none_or(|[_, layout]| layout != listed.digests[1]);
-            updated.push(IndexEntry { layout_changed: Some(layout_changed), ..listed.entry() });
+            updated.push(IndexEntry { layout_changed: Some(layout_changed), ..listed.entry(path) });
         }
     }
     let removed = before.iter().filter(|(path, _)| !now.contains_key(*path));
-    (updated, removed.map(|(_, listed)| listed.entry()).collect())
+    (updated, removed.map(|(path, listed)| listed.entry(path)).collect())
 }
