@@ -14,6 +14,14 @@ const SPIRV_TOOLS_RECIPE: u32 = 1;
 
 fn main() {
     println!("cargo:rerun-if-changed=shim");
+    println!(
+        "cargo:rustc-env=SHADERD_NATIVE_VERSIONS={} {}, {} {}",
+        GLSLANG.0, GLSLANG.1, SPIRV_TOOLS.0, SPIRV_TOOLS.1
+    );
+    // Clippy links nothing, and has an OUT_DIR of its own, where all the C++ would be compiled again.
+    if cfg!(clippy) {
+        return;
+    }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let [glslang, spirv_tools] = source_folders(&out, [GLSLANG, SPIRV_TOOLS]);
 
@@ -36,10 +44,6 @@ fn main() {
         fs::write(out.join(format!("{archive}.done")), "").expect("OUT_DIR is writable");
     }
     println!("cargo:rustc-link-lib=static={archive}");
-    println!(
-        "cargo:rustc-env=SHADERD_NATIVE_VERSIONS={} {}, {} {}",
-        GLSLANG.0, GLSLANG.1, SPIRV_TOOLS.0, SPIRV_TOOLS.1
-    );
 }
 
 /// Unlike `spirv-tools-sys`, this leaves out assertions and the consistency check after every pass,

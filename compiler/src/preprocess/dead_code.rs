@@ -112,7 +112,8 @@ impl<'a> Analysis<'a> {
                 .and(macro_name(line))
                 .map(|name| (name, &line["#define ".len() + name.len()..]))
             {
-                let (parameters, body) = if rest.starts_with('(') { rest[1..].split_once(')')? } else { ("", rest) };
+                let (parameters, body) =
+                    rest.strip_prefix('(').map_or(Some(("", rest)), |list| list.split_once(')'))?;
                 let words: Vec<&str> = body.split_whitespace().collect();
                 (words.iter().try_fold(0, |depth: i32, word| Some(depth + nesting(word)).filter(|depth| *depth >= 0))
                     == Some(0))

@@ -119,7 +119,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         let mut items = Vec::new();
         while let Some(first) = self.rest.first() {
             if !starts_directive(first) {
-                let code = self.take(|token| starts_directive(token));
+                let code = self.take(starts_directive);
                 items.push(self.code(code));
                 continue;
             }

@@ -13,7 +13,7 @@ use super::{end_of, into_array, shaped, sort_bindings};
 
 /// Whatever an optional feature permits passes: the device is not known here.
 pub fn validate(module: &Module) -> Result<ModuleInfo, Box<WithSpan<ValidationError>>> {
-    Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module).map_err(Into::into)
+    Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module)
 }
 
 /// The layout of the entry point at `index`. Its `stage` is left for the caller.

@@ -87,7 +87,7 @@ impl Snapshot {
     /// Whether all that was seen is still so.
     pub fn is_current(&self) -> bool {
         let now = Self::new(self.files.clone(), Patience::WaitForSaves);
-        let listings = lock(&self.listings).clone();
+        let listings = Vec::from_iter(lock(&self.listings).clone());
         self.all_seen().iter().all(|(path, seen)| {
             now.look(path, seen.max_bytes).digest(Fidelity::Bytes) == seen.content.digest(Fidelity::Bytes)
         }) && self.programs_are_current()

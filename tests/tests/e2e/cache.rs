@@ -58,7 +58,8 @@ fn lost_and_damaged_blobs_are_compiled_again() {
     let project = two_shaders();
     project.build([2, 2, 0]);
     let (good, blobs) = (project.outputs(), project.cache.join("v1/blobs"));
-    let damages: [&dyn Fn(&std::path::Path, Vec<u8>); 3] = [
+    type Damage<'a> = &'a dyn Fn(&std::path::Path, Vec<u8>);
+    let damages: [Damage; 3] = [
         &|path, _| std::fs::remove_file(path).unwrap(),
         &|path, bytes| std::fs::write(path, &bytes[1..]).unwrap(),
         &|path, bytes| std::fs::write(path, [&[!bytes[0]], &bytes[1..]].concat()).unwrap(),

@@ -7,7 +7,8 @@ fn files_as_people_save_them_give_the_same_artifact() {
     let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect::<Vec<u8>>()
     };
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 7] = [
+    type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form; 7] = [
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| text.trim_end().into(),

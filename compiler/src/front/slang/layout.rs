@@ -195,14 +195,10 @@ impl<'a> Reader<'a> {
         });
         let stride = Some(bytes(layout.element().stride(category::BYTES)));
         let block = (base == 6).then(|| Block { stride, ..self.members.block(layout.element()) });
-        let access = kind.starts_with("storage_").then(|| {
-            if access == 6 {
-                "write"
-            } else if is_written {
-                "read_write"
-            } else {
-                "read"
-            }
+        let access = kind.starts_with("storage_").then_some(match (access, is_written) {
+            (6, _) => "write",
+            (_, true) => "read_write",
+            (_, false) => "read",
         });
         let binding =
             Binding { kind: kind.to_owned(), access: access.map(str::to_owned), image, block, ..Binding::default() };

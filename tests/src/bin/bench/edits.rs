@@ -54,7 +54,7 @@ fn bare_loop(ggml: &Ggml) -> Duration {
         format!("-I{prefix}/include"),
         format!("-L{prefix}/lib"),
         format!("-Wl,-rpath,{prefix}/lib"),
-        "-lshaderc_shared".to_owned(),
+        "-lshaderc".to_owned(),
     ];
     Run::of(
         Command::new("g++")
