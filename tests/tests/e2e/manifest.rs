@@ -123,7 +123,7 @@ fn bad_manifests_name_the_line_the_cause_and_the_remedy() {
         ("optimise = 'size'", &["shaderd.toml:4:1", "unknown key `optimise`", "did you mean `optimize`?"][..]),
         ("optimize = 'fast'", &["shaderd.toml:4", "`performance`, `size`, `none`"]),
         ("env = 'vulkan1.9'", &["shaderd.toml:4", "unknown value `vulkan1.9`"]),
-        ("stage = 'pixel'", &["unknown stage `pixel`", "`fragment`"]),
+        ("stage = 'fragmnt'", &["unknown stage `fragmnt`", "`fragment`"]),
         ("targets = ['vk']", &["unknown target `vk`", "`spirv`"]),
         ("axes = { A = [] }", &["`A` has no values"]),
         ("axes = { A = [1, 1] }", &["`1` twice"]),
