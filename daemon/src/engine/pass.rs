@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -178,7 +177,7 @@ impl Pass<'_> {
                 miss.cost = miss.cost.max(cost);
                 miss.is_likely_to_change |= is_likely_to_change;
             }
-            Ok(ControlFlow::Continue(()))
+            Ok(())
         })?;
         let mut misses: Vec<Miss> = std::mem::take(&mut *lock(&misses)).into_values().collect();
         misses.iter_mut().for_each(|miss| miss.positions.sort_unstable());

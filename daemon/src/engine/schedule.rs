@@ -1,6 +1,5 @@
 //! Shares a pass's misses among local workers and the farm, in their order.
 
-use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -41,7 +40,7 @@ impl Pass<'_> {
                 None => self.feed_worker(&queue),
             };
             queue.is_over.fetch_or(result.is_err(), Relaxed);
-            result.map(ControlFlow::Continue)
+            result
         })
     }
 
@@ -87,21 +86,15 @@ impl Pass<'_> {
     }
 }
 
-/// Runs `work` for each index in turn, on this thread and up to `threads - 1` others, until one breaks or fails.
-pub fn in_parallel(count: usize, threads: usize, work: impl Fn(usize) -> Result<ControlFlow<()>> + Sync) -> Result<()> {
+/// Runs `work` for each index in turn, on this thread and up to `threads - 1` others, until one fails.
+pub fn in_parallel(count: usize, threads: usize, work: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
     let next = AtomicUsize::new(0);
     let take_turns = || loop {
         let index = next.fetch_add(1, Relaxed);
         if index >= count {
             return Ok(());
         }
-        match work(index) {
-            Ok(ControlFlow::Continue(())) => {}
-            stopped => {
-                next.store(count, Relaxed);
-                return stopped.map(drop);
-            }
-        }
+        work(index).inspect_err(|_| next.store(count, Relaxed))?;
     };
     std::thread::scope(|scope| {
         let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, take_turns).ok();

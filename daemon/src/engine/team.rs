@@ -9,7 +9,6 @@ use std::sync::Arc;
 use shaderd_cache::remote::{Entry, Team};
 use shaderd_cache::{Key, KeyHasher};
 
-use super::keys;
 use super::lookup::{self, BackRecord, FrontRecord, Input};
 use super::pass::Pass;
 use crate::plan::Variant;
@@ -68,7 +67,7 @@ impl Pass<'_> {
 
 fn entry_key(input: &Input) -> Key {
     let mut hasher = KeyHasher::new("team entry");
-    hasher.field("back end", &keys::intermediate(&input.family.back, input.record_key().0).key().0.0);
+    hasher.field("back end", &lookup::back_key(input.family, input.record_key().0).0.0);
     hasher.finish()
 }
 
