@@ -16,6 +16,9 @@ extern "C" {
 
 typedef struct shaderd_client shaderd_client;
 
+/* shaderd_pack.h has these two as well. */
+#ifndef SHADERD_TYPES
+#define SHADERD_TYPES
 /* Names a variant. Only `shader` is needed; zero the rest for the defaults. */
 typedef struct shaderd_variant {
     const char* shader;
@@ -35,6 +38,7 @@ typedef struct shaderd_shader {
     uint32_t id;             /* in an update: the id that shaderd_subscribe gave */
     bool layout_changed;     /* in an update: the pipeline layout must be made again */
 } shaderd_shader;
+#endif
 
 /* What changed. Apply all of it before the next draw: the stages of a program come in one update. */
 typedef struct shaderd_update {

@@ -2,34 +2,13 @@
 
 use std::sync::Arc;
 
-use shaderd_proto::{Diagnostic, Layout, ReadBlobRequest, Variant, VariantName, VariantRequest};
+use shaderd_proto::{Diagnostic, ReadBlobRequest, Variant, VariantName, VariantRequest};
 use tokio::sync::Mutex;
 
 use crate::daemon::Connection;
-use crate::{Config, Error, Result, Subscription};
-
-/// A compiled variant.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Shader {
-    /// Its full name, with every default filled in.
-    pub name: VariantName,
-    /// The artifact, as `shaderd build` would write it.
-    pub code: Vec<u8>,
-    /// The BLAKE3 digest of `code`, in hex.
-    pub digest: String,
-    /// What to bind, and where.
-    pub layout: Layout,
-    /// The compiler's warnings. In an [`Update`](crate::Update) they are among its diagnostics instead.
-    pub warnings: Vec<Diagnostic>,
-}
+use crate::{Config, Error, Result, Shader, Subscription};
 
 impl Shader {
-    /// SPIR-V as the aligned words that graphics APIs take.
-    pub fn words(&self) -> Vec<u32> {
-        self.code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
-    }
-
     /// Fetches the code if it was too large to come inline.
     #[doc(hidden)]
     pub async fn complete(variant: Variant, warnings: Vec<Diagnostic>, connection: &mut Connection) -> Result<Self> {

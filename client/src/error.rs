@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use shaderd_proto::Diagnostic;
+#[cfg(feature = "daemon")]
 use tonic::{Code, Status};
 
 /// The result of a call to the client.
@@ -15,7 +16,7 @@ pub enum Error {
     /// The variant does not compile.
     #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
     Compile(Vec<Diagnostic>),
-    /// The daemon refused the call: the manifest is bad, a name is unknown, or the environment is at fault.
+    /// The manifest is bad, a name is unknown to the daemon or the pack, or the environment is at fault.
     #[error("{0}")]
     Refused(Box<Diagnostic>),
     /// No manifest is in this folder or above it.
@@ -27,11 +28,15 @@ pub enum Error {
     /// The daemon could not be reached, or went away during the call. Trying again may help.
     #[error("cannot reach the daemon: {0}")]
     Connection(String),
+    /// The file is no pack, or is truncated, damaged or of a newer format.
+    #[error("cannot read the pack: {0}")]
+    Pack(String),
     /// A file, a thread or a setting of this process is at fault.
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
 
+#[cfg(feature = "daemon")]
 impl From<Status> for Error {
     fn from(status: Status) -> Self {
         match status.code() {
@@ -49,6 +54,7 @@ impl From<Status> for Error {
     }
 }
 
+#[cfg(feature = "daemon")]
 impl From<tonic::transport::Error> for Error {
     fn from(error: tonic::transport::Error) -> Self {
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());

@@ -1,4 +1,4 @@
-//! Get shaders from [shaderd](crate::daemon), and be handed new code whenever a source changes.
+//! Get shaders from shaderd, and be handed new code whenever a source changes.
 //!
 //! [`Reloader`] is for a frame loop, and needs no async runtime:
 //!
@@ -21,21 +21,39 @@
 //! ```
 //!
 //! [`Client`] is the same for async code on tokio. `include/shaderd.h` is the same for C and C++.
+//!
+//! A shipped game reads a [`Pack`] instead, through the same [`ShaderSource`]. That needs neither tokio nor tonic:
+//! turn off the default feature `daemon`, and `zstd` too if no pack is compressed.
 
 #![warn(missing_docs)]
 
-mod client;
-mod config;
-pub mod daemon;
 mod error;
+pub mod pack;
+mod shader;
+
+#[cfg(feature = "daemon")]
+mod client;
+#[cfg(feature = "daemon")]
+mod config;
+#[cfg(feature = "daemon")]
+pub mod daemon;
+#[cfg(feature = "daemon")]
 mod ffi;
+#[cfg(feature = "daemon")]
 mod reloader;
+#[cfg(feature = "daemon")]
 mod subscription;
+#[cfg(feature = "daemon")]
 mod sys;
 
-pub use client::{Client, Shader};
-pub use config::{Config, MANIFEST_NAME, find_manifest, remote_overrides, tool_paths};
+#[cfg(feature = "daemon")]
+pub use self::{
+    client::Client,
+    config::{Config, MANIFEST_NAME, find_manifest, remote_overrides, tool_paths},
+    reloader::Reloader,
+    subscription::{Change, Subscription, SubscriptionId, Update},
+};
 pub use error::{Error, Result};
-pub use reloader::Reloader;
+pub use pack::Pack;
+pub use shader::{Shader, ShaderSource};
 pub use shaderd_proto::{self as proto, Diagnostic, Layout, VariantName};
-pub use subscription::{Change, Subscription, SubscriptionId, Update};

@@ -9,7 +9,7 @@ use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
 
 use crate::subscription::SLOWEST_RETRY;
-use crate::{Client, Config, Result, Shader, Subscription, SubscriptionId, Update};
+use crate::{Client, Config, Result, Shader, ShaderSource, Subscription, SubscriptionId, Update};
 
 /// Gets and follows variants on a thread of its own. Don't use it inside an async runtime; use [`Client`] there.
 pub struct Reloader {
@@ -62,6 +62,12 @@ impl Reloader {
     /// All that has changed since the last call, as one update. It never blocks.
     pub fn poll(&self) -> Option<Update> {
         self.unpolled.try_lock().ok()?.take()
+    }
+}
+
+impl ShaderSource for Reloader {
+    fn get(&self, name: &VariantName) -> Result<Shader> {
+        self.get(name)
     }
 }
 

@@ -63,6 +63,8 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
 
 /// Keeps the child from this terminal's signals, and from holding open the pipes that a build tool waits on.
 pub fn detach(command: &mut Command) {
+    // Its file may be a link or a copy that is named `glslc`.
+    command.arg0("shaderd");
     let in_child = || {
         // SAFETY: both are plain system calls that take no pointers. Old kernels refuse the second, harmlessly.
         unsafe {

@@ -25,7 +25,7 @@ use std::sync::LazyLock;
 pub use back::{Artifact, back};
 pub use entry_points::{EntryPoint, entry_points};
 pub use front::{Intermediate, adopt, front, front_unit, load_slang};
-pub use message::{Message, Outcome, Severity};
+pub use message::{Message, NO_STAGE, NOT_OPTIMISED, Outcome, Severity};
 pub use options::*;
 pub use preprocess::{DeadCode, Unit, UnitText, preprocess};
 pub use source::{Source, Sources};

@@ -19,6 +19,10 @@ pub struct Message {
     pub text: String,
 }
 
+/// Starts the warning that the optimiser was skipped.
+pub const NOT_OPTIMISED: &str = "not optimised: ";
+/// The error of [`Compiler::Glslc`](crate::Compiler::Glslc) for a source with no stage.
+pub const NO_STAGE: &str = "unable to determine the shader stage";
 pub(crate) const MISSING_INCLUDE: &str = "cannot find the include ";
 
 impl Message {

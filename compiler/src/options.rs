@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Stage;
@@ -44,7 +45,7 @@ impl TryFrom<String> for Version {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Optimize {
     Performance,
@@ -52,8 +53,9 @@ pub enum Optimize {
     None,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(extend("enum" = ["glsl", "hlsl", "slang", "wgsl", "wesl"]))]
 pub enum Language {
     Glsl,
     Hlsl,
@@ -73,7 +75,7 @@ impl Language {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
     #[default]
@@ -124,6 +126,43 @@ pub enum Compiler {
     },
     /// The caller runs it, and hands its output to [`adopt`](crate::adopt).
     Outside(OutsideCompiler),
+    /// GLSL or HLSL, by glslang as glslc runs it. Messages keep glslang's own words.
+    Glslc(GlslcOptions),
+}
+
+impl Compiler {
+    /// Whether the body of a function that is never called can leave the result as it is.
+    pub fn ignores_dead_code(&self) -> bool {
+        match self {
+            Self::Glslc(glslc) => !glslc.auto_bind && !glslc.auto_locations,
+            other => *other == Self::Glsl,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GlslcOptions {
+    pub hlsl: bool,
+    pub stage: StageSource,
+    /// `-std`: a version, and a profile that may be empty.
+    pub standard: Option<(u32, String)>,
+    pub opengl: bool,
+    pub auto_bind: bool,
+    pub auto_locations: bool,
+    /// The result is the preprocessed text.
+    pub only_preprocess: bool,
+}
+
+/// How [`FrontOptions::stage`] stands to a `#pragma shader_stage`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StageSource {
+    /// It wins.
+    Given,
+    /// It holds if there is no pragma.
+    FileName,
+    /// It means nothing, so the pragma is needed.
+    #[default]
+    Pragma,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -133,7 +172,7 @@ pub struct HlslOptions {
     pub buffer_layout: Option<BufferLayout>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RegisterShifts {
     pub t: u32,
@@ -142,7 +181,7 @@ pub struct RegisterShifts {
     pub u: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum MatrixOrder {
     #[default]
@@ -150,10 +189,11 @@ pub enum MatrixOrder {
     Row,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(extend("enum" = ["standard", "std140", "std430", "scalar", "d3d"]))]
 pub enum BufferLayout {
-    /// std140 for constant buffers, and std430 for the rest.
+    // std140 for constant buffers, and std430 for the rest.
     #[serde(alias = "std140", alias = "std430")]
     Standard,
     Scalar,
@@ -195,6 +235,21 @@ pub struct BackOptions {
     pub debug: bool,
     /// If given, a variant that needs any other capability fails.
     pub capabilities: Option<Vec<String>>,
+    /// Do only what glslc does: make no layout, and validate only what is optimised.
+    pub glslc: Option<GlslcOutput>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GlslcOutput {
+    pub opengl: bool,
+    pub assembly: bool,
+}
+
+impl BackOptions {
+    /// `None` for OpenGL's SPIR-V.
+    pub(crate) fn vulkan_minor(&self) -> Option<u8> {
+        self.glslc.is_none_or(|glslc| !glslc.opengl).then_some(self.vulkan.minor)
+    }
 }
 
 /// One variant's source. Paths are as [`Sources`](crate::Sources) takes them.

@@ -51,6 +51,11 @@ impl VariantName {
         self
     }
 
+    /// Sets the value of several axes, such as those of a generated key.
+    pub fn with_all<A: Into<String>, V: ToString>(self, settings: impl IntoIterator<Item = (A, V)>) -> Self {
+        settings.into_iter().fold(self, |name, (axis, value)| name.with(axis, value))
+    }
+
     /// Picks the target.
     pub fn for_target(self, target: impl Into<String>) -> Self {
         Self { target: target.into(), ..self }

@@ -69,3 +69,41 @@ pub fn gl_driver(action: &str) -> Command {
     use_software_drivers(&mut python).arg(repository().join("tests/src/gl_driver.py")).arg(action);
     python
 }
+
+/// What `script` returns in the page, in Firefox.
+pub fn in_browser(page: &Path, script: &str) -> serde_json::Value {
+    let (mut python, home) = (command("python"), tempfile::tempdir().expect("there is a temporary folder"));
+    python
+        .arg(repository().join("tests/src/browser.py"))
+        .arg(prefix().join("bin/FirefoxApp/firefox"))
+        .arg(page)
+        .arg(script);
+    Run::of(python.env("HOME", home.path()).env("LD_LIBRARY_PATH", prefix().join("lib"))).success().json()
+}
+
+/// A link named `glslc` to the program under test, in `folder`.
+pub fn link_as_glslc(folder: &Path) -> PathBuf {
+    fs_err::create_dir_all(folder).unwrap();
+    std::os::unix::fs::symlink(shaderd(), folder.join("glslc")).unwrap();
+    folder.join("glslc")
+}
+
+/// Lays ggml out in `root`, and returns how much of it that is.
+pub fn lay_out_ggml(root: &Path, every: u32) -> String {
+    let script = repository().join("tests/workloads/ggml.py");
+    let printed = Run::of(command("python").arg(script).arg(root).arg(format!("--every={every}"))).success().text();
+    printed.split(" in ").next().unwrap_or_default().to_owned()
+}
+
+/// ggml's own generator, as its CMake runs it for one source. It writes to `generated/`.
+pub fn ggml_generator(root: &Path, glslc: &Path, source: &str) -> Command {
+    let mut generator = Command::new(root.join("generator"));
+    generator.current_dir(root).arg("--glslc").arg(glslc).args([
+        "--source",
+        &format!("shaders/{source}"),
+        "--output-dir",
+        "generated",
+    ]);
+    generator.args(["--target-hpp", "generated/shaders.hpp", "--target-cpp", &format!("generated/{source}.cpp")]);
+    generator
+}

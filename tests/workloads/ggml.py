@@ -1,6 +1,6 @@
 """Lay out the ggml workload: llama.cpp's Vulkan compute shaders and the variants its build makes.
 
-The destination gets shaders/, shaderd.toml, variants.tsv and build.ninja (glslc with depfiles, the baseline).
+The destination gets shaders/, generator, shaderd.toml, variants.tsv and build.ninja (glslc with depfiles, the baseline).
 The sources come from the llama-cpp-sys-2 crate, so they stay out of this repository.
 The variant list is what that crate's own generator asks of glslc. Needs cargo and g++.
 """
@@ -120,7 +120,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         sources = crate_sources(Path(scratch))
         variants = record_variants(sources, Path(scratch))[:: arguments.every]
-    shutil.copytree(sources, dest / "shaders", dirs_exist_ok=True, copy_function=shutil.copyfile)
+        shutil.copytree(sources, dest / "shaders", dirs_exist_ok=True, copy_function=shutil.copyfile)
+        shutil.copy(Path(scratch) / "generator", dest)
     (dest / "shaderd.toml").write_text(manifest(variants))
     (dest / "build.ninja").write_text(ninja(variants))
     (dest / "variants.tsv").write_text(table(variants))

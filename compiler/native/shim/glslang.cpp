@@ -10,9 +10,22 @@
 #include "glslang/ResourceLimits/ResourceLimits.cpp"
 #include "shim.h"
 
-enum class Debug : std::uint32_t { None, Full };
+enum class Debug : std::uint32_t { None, Lines, Full };
 
 enum class Dialect : std::uint32_t { Vulkan, OpenGl, Hlsl };
+
+struct Switches {
+    // Overrides the source's #version, unless it is 0.
+    std::uint32_t version;
+    std::uint32_t profile;
+    // For HLSL's t, s, b and u registers.
+    std::uint32_t shifts[4];
+    bool map_registers;
+    bool auto_bind;
+    bool auto_locations;
+    bool spirv_for_opengl;
+    bool only_preprocess;
+};
 
 struct Job {
     Text source;
@@ -24,8 +37,7 @@ struct Job {
     Debug debug;
     Dialect dialect;
     Text entry;
-    // For HLSL's t, s, b and u registers.
-    std::uint32_t shifts[4];
+    Switches switches;
 };
 
 // Sets `name` and `text` to the header's; or leaves `name` empty, and says in `text` what went wrong.
@@ -94,23 +106,22 @@ TBuiltInResource glslc_limits() {
 // Returns the rules to parse by.
 unsigned configure(glslang::TShader& shader, const Job& job) {
     if (job.dialect == Dialect::OpenGl) return EShMsgDefault;
+    const Switches& switches = job.switches;
     const bool hlsl = job.dialect == Dialect::Hlsl;
-    shader.setEnvInput(hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, shader.getStage(),
-                       glslang::EShClientVulkan, 100);
-    shader.setEnvClient(glslang::EShClientVulkan, static_cast<glslang::EShTargetClientVersion>(
-                                                      glslang::EShTargetVulkan_1_0 | job.vulkan_minor << 12));
+    const auto client = switches.spirv_for_opengl ? glslang::EShClientOpenGL : glslang::EShClientVulkan;
+    const auto vulkan = static_cast<glslang::EShTargetClientVersion>(glslang::EShTargetVulkan_1_0 | job.vulkan_minor << 12);
+    shader.setEnvInput(hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, shader.getStage(), client, 100);
+    shader.setEnvClient(client, switches.spirv_for_opengl ? glslang::EShTargetOpenGL_450 : vulkan);
     shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(
                                                    glslang::EShTargetSpv_1_0 | job.spirv_minor << 8));
-    if (!hlsl) return EShMsgSpvRules | EShMsgVulkanRules;
-
-    shader.setHlslIoMapping(true);
-    shader.setAutoMapBindings(true);
-    shader.setAutoMapLocations(true);
-    shader.setShiftBinding(glslang::EResTexture, job.shifts[0]);
-    shader.setShiftBinding(glslang::EResSampler, job.shifts[1]);
-    shader.setShiftBinding(glslang::EResUbo, job.shifts[2]);
-    shader.setShiftBinding(glslang::EResUav, job.shifts[3]);
-    return EShMsgSpvRules | EShMsgVulkanRules | EShMsgReadHlsl;
+    shader.setHlslIoMapping(switches.map_registers);
+    shader.setAutoMapBindings(switches.auto_bind);
+    shader.setAutoMapLocations(switches.auto_locations);
+    shader.setShiftBinding(glslang::EResTexture, switches.shifts[0]);
+    shader.setShiftBinding(glslang::EResSampler, switches.shifts[1]);
+    shader.setShiftBinding(glslang::EResUbo, switches.shifts[2]);
+    shader.setShiftBinding(glslang::EResUav, switches.shifts[3]);
+    return EShMsgSpvRules | (switches.spirv_for_opengl ? 0 : EShMsgVulkanRules) | (hlsl ? EShMsgReadHlsl : 0);
 }
 
 }  // namespace
@@ -123,17 +134,27 @@ extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink 
     const std::string name = job->name.string(), preamble = job->preamble.string();
     const char* names[] = {name.c_str()};
     const int lengths[] = {static_cast<int>(job->source.size)};
-    const bool debug = job->debug == Debug::Full;
+    const bool debug = job->debug != Debug::None, full_debug = job->debug == Debug::Full;
 
     glslang::TShader shader(stage);
     shader.setStringsWithLengthsAndNames(&job->source.data, lengths, names, 1);
     shader.setPreamble(preamble.c_str());
     shader.setEntryPoint(job->entry.string().c_str());
-    shader.setDebugInfo(debug);
+    shader.setDebugInfo(full_debug);
     const auto messages = static_cast<EShMessages>(configure(shader, *job) | EShMsgCascadingErrors |
                                                    EShMsgDisplayErrorColumn | (debug ? EShMsgDebugInfo : 0));
     Includer includer(includes);
-    const bool parsed = shader.parse(&limits, 110, ENoProfile, false, false, messages, includer);
+    const bool forced = job->switches.version != 0;
+    const int version = forced ? job->switches.version : 110;
+    const auto profile = forced ? static_cast<EProfile>(job->switches.profile) : ENoProfile;
+    if (job->switches.only_preprocess) {
+        std::string text;
+        const bool preprocessed = shader.preprocess(&limits, version, profile, forced, false, messages, &text, includer);
+        log.write(shader.getInfoLog());
+        code.write(text);
+        return preprocessed;
+    }
+    const bool parsed = shader.parse(&limits, version, profile, forced, false, messages, includer);
     log.write(shader.getInfoLog());
     if (!parsed) return false;
 
@@ -151,8 +172,8 @@ extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink 
     }
     glslang::SpvOptions options;
     options.generateDebugInfo = debug;
-    options.emitNonSemanticShaderDebugInfo = debug;
-    options.emitNonSemanticShaderDebugSource = debug;
+    options.emitNonSemanticShaderDebugInfo = full_debug;
+    options.emitNonSemanticShaderDebugSource = full_debug;
     spv::SpvBuildLogger logger;
     std::vector<unsigned int> words;
     glslang::GlslangToSpv(*program.getIntermediate(stage), words, &logger, &options);

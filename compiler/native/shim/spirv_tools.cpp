@@ -1,4 +1,4 @@
-// The optimiser and validator of SPIRV-Tools.
+// The optimiser, validator and disassembler of SPIRV-Tools.
 
 #include <sstream>
 #include <vector>
@@ -11,7 +11,8 @@
 struct Module {
     const std::uint32_t* words;
     std::size_t size;
-    std::uint32_t vulkan_minor;
+    // Below 0 for OpenGL.
+    std::int32_t vulkan_minor;
 };
 
 namespace {
@@ -19,6 +20,7 @@ namespace {
 // The validator refuses a SPIR-V version newer than the environment's, which a target may ask for.
 spv_target_env environment(const Module& module) {
     const std::uint32_t spirv_minor = module.words[1] >> 8 & 0xff;
+    if (module.vulkan_minor < 0) return SPV_ENV_OPENGL_4_5;
     if (module.vulkan_minor >= 4) return SPV_ENV_VULKAN_1_4;
     if (module.vulkan_minor == 3 || spirv_minor >= 6) return SPV_ENV_VULKAN_1_3;
     if (module.vulkan_minor == 2 || spirv_minor == 5) return SPV_ENV_VULKAN_1_2;
@@ -62,6 +64,16 @@ extern "C" bool shaderd_spirv_validate(const Module* module, bool name_ids, Sink
     options.SetAllowOffsetTextureOperand(true);
     options.SetFriendlyNames(name_ids);
     return tools.Validate(module->words, module->size, options);
+}
+
+extern "C" bool shaderd_spirv_disassemble(const Module* module, Sink text, Sink log) {
+    spvtools::SpirvTools tools(environment(*module));
+    tools.SetMessageConsumer(errors_to(log));
+    const std::uint32_t options = SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES;
+    std::string assembly;
+    const bool disassembled = tools.Disassemble(module->words, module->size, &assembly, options);
+    text.write(assembly);
+    return disassembled;
 }
 
 extern "C" bool shaderd_spirv_knows_extension(Text name) {

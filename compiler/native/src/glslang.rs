@@ -28,6 +28,8 @@ pub enum Stage {
 #[derive(Clone, Copy)]
 pub enum Debug {
     None,
+    /// `OpLine`, with the source text.
+    Lines,
     /// `NonSemantic.Shader.DebugInfo`, with the source text.
     Full,
 }
@@ -41,6 +43,7 @@ pub enum Dialect {
     Hlsl,
 }
 
+#[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub source: &'a str,
     pub name: &'a str,
@@ -51,8 +54,35 @@ pub struct Job<'a> {
     pub debug: Debug,
     pub dialect: Dialect,
     pub entry: &'a str,
+    pub switches: Switches,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Switches {
+    /// Overrides the source's `#version`, unless it is 0.
+    pub version: u32,
+    /// Goes with `version`.
+    pub profile: Profile,
     /// For HLSL's t, s, b and u registers.
     pub shifts: [u32; 4],
+    pub map_registers: bool,
+    pub auto_bind: bool,
+    pub auto_locations: bool,
+    pub spirv_for_opengl: bool,
+    /// The output is then text.
+    pub only_preprocess: bool,
+}
+
+/// As glslang's `EProfile`.
+#[repr(u32)]
+#[derive(Clone, Copy, Default)]
+pub enum Profile {
+    #[default]
+    None = 1,
+    Core = 2,
+    Compatibility = 4,
+    Es = 8,
 }
 
 /// An `#include` line.
@@ -83,7 +113,7 @@ pub fn compile(job: &Job<'_>, resolver: &mut Resolver<'_>) -> Output {
         debug: job.debug,
         dialect: job.dialect,
         entry: Text::new(job.entry),
-        shifts: job.shifts,
+        switches: job.switches,
     };
     let mut context = Context { resolver, lent: Vec::new() };
     let includes = Includes { context: &mut context, resolve };
@@ -112,7 +142,7 @@ struct RawJob<'a> {
     debug: Debug,
     dialect: Dialect,
     entry: Text<'a>,
-    shifts: [u32; 4],
+    switches: Switches,
 }
 
 struct Context<'a, 'r> {

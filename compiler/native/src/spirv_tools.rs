@@ -1,11 +1,11 @@
-//! Optimising and validating SPIR-V.
+//! Optimising, validating and disassembling SPIR-V. A `vulkan_minor` of `None` stands for OpenGL.
 
 use crate::ffi::{Sink, Text};
 
 const HEADER_WORDS: usize = 5;
 
 /// Runs the passes that spirv-opt's `flags` name, without validating first.
-pub fn optimize(words: &[u32], vulkan_minor: u8, flags: &str) -> Result<Vec<u8>, String> {
+pub fn optimize(words: &[u32], vulkan_minor: Option<u8>, flags: &str) -> Result<Vec<u8>, String> {
     let module = Module::new(words, vulkan_minor)?;
     let mut code = Vec::new();
     // SAFETY: `module` points into `words`, and the shim keeps no pointer once it returns.
@@ -13,12 +13,19 @@ pub fn optimize(words: &[u32], vulkan_minor: u8, flags: &str) -> Result<Vec<u8>,
     Ok(code)
 }
 
-pub fn validate(words: &[u32], vulkan_minor: u8) -> Result<(), String> {
+pub fn validate(words: &[u32], vulkan_minor: Option<u8>) -> Result<(), String> {
     let module = Module::new(words, vulkan_minor)?;
     // SAFETY: as in `optimize`.
     let run = |name_ids| logged(|log| unsafe { shaderd_spirv_validate(&module, name_ids, log) });
     // Naming ids costs a pass over the module, and only an error message needs it.
     run(false).or_else(|_| run(true))
+}
+
+pub fn disassemble(words: &[u32], vulkan_minor: Option<u8>) -> Result<Vec<u8>, String> {
+    let (module, mut text) = (Module::new(words, vulkan_minor)?, Vec::new());
+    // SAFETY: as in `optimize`.
+    logged(|log| unsafe { shaderd_spirv_disassemble(&module, Sink::new(&mut text), log) })?;
+    Ok(text)
 }
 
 pub fn knows_extension(name: &str) -> bool {
@@ -35,15 +42,15 @@ fn logged(call: impl FnOnce(Sink) -> bool) -> Result<(), String> {
 struct Module {
     words: *const u32,
     size: usize,
-    vulkan_minor: u32,
+    vulkan_minor: i32,
 }
 
 impl Module {
-    fn new(words: &[u32], vulkan_minor: u8) -> Result<Self, String> {
+    fn new(words: &[u32], vulkan_minor: Option<u8>) -> Result<Self, String> {
         if words.len() < HEADER_WORDS {
             return Err("the module is shorter than a SPIR-V header".to_owned());
         }
-        Ok(Self { words: words.as_ptr(), size: words.len(), vulkan_minor: vulkan_minor.into() })
+        Ok(Self { words: words.as_ptr(), size: words.len(), vulkan_minor: vulkan_minor.map_or(-1, i32::from) })
     }
 }
 
@@ -51,5 +58,6 @@ impl Module {
 unsafe extern "C" {
     fn shaderd_spirv_optimize(module: &Module, flags: Text, code: Sink, log: Sink) -> bool;
     fn shaderd_spirv_validate(module: &Module, name_ids: bool, log: Sink) -> bool;
+    fn shaderd_spirv_disassemble(module: &Module, text: Sink, log: Sink) -> bool;
     fn shaderd_spirv_knows_extension(name: Text) -> bool;
 }

@@ -25,6 +25,10 @@ pub struct Artifact {
 
 pub fn back(intermediate: &Intermediate, options: &BackOptions) -> Outcome<Artifact> {
     let mut warnings = Vec::new();
+    if options.glslc.is_some() {
+        let code = spirv::like_glslc(intermediate, options, &mut warnings).map_err(Message::from);
+        return Outcome::of(code.map(|code| Artifact { code, layout: b"{}".to_vec() }), warnings);
+    }
     let artifact = emit(intermediate, options, &mut warnings).and_then(|(code, layout)| {
         let mut layout = serde_json::to_vec_pretty(&layout).map_err(|error| error.to_string())?;
         layout.push(b'\n');

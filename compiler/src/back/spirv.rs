@@ -5,6 +5,7 @@ use shaderd_proto::Layout;
 
 use super::{capabilities, passes};
 use crate::front::Form;
+use crate::message::NOT_OPTIMISED;
 use crate::reflect::{self, hlsl, merge};
 use crate::spirv_module::Module;
 use crate::{BackOptions, Intermediate, Message, Optimize};
@@ -25,8 +26,27 @@ pub fn prepare(
     Ok((optimized.unwrap_or(original), layout))
 }
 
+/// The code as glslc would write it.
+pub fn like_glslc(
+    intermediate: &Intermediate,
+    options: &BackOptions,
+    warnings: &mut Vec<Message>,
+) -> Result<Vec<u8>, String> {
+    if matches!(intermediate.form, Form::Final(_)) {
+        return Ok(intermediate.code.clone());
+    }
+    let (mut module, legalize) = (Module::parse(&intermediate.code)?, matches!(intermediate.form, Form::HlslSpirv));
+    if legalize || options.optimize != Optimize::None {
+        module = optimize(&module, options, legalize, warnings)?.unwrap_or(module);
+    }
+    if options.glslc.is_some_and(|glslc| glslc.assembly) {
+        return spirv_tools::disassemble(&module.words, options.vulkan_minor());
+    }
+    Ok(module.to_bytes())
+}
+
 pub fn run_passes(module: &Module, options: &BackOptions, flags: &str) -> Result<Module, String> {
-    Module::parse(&spirv_tools::optimize(&module.words, options.vulkan.minor, flags)?)
+    Module::parse(&spirv_tools::optimize(&module.words, options.vulkan_minor(), flags)?)
 }
 
 /// `None` if the original stands.
@@ -38,11 +58,11 @@ fn optimize(
 ) -> Result<Option<Module>, String> {
     let flags = passes::flags(options, legalize);
     let validate = |module: &Module| {
-        spirv_tools::validate(&module.words, options.vulkan.minor)
+        spirv_tools::validate(&module.words, options.vulkan_minor())
             .map_err(|reason| format!("the SPIR-V is not valid: {reason}"))
     };
     if let Some(name) = original.extensions().find(|name| !spirv_tools::knows_extension(name)) {
-        let skipped = || Message::warning(format!("not optimised: the linked SPIRV-Tools does not know {name}"));
+        let skipped = || Message::warning(format!("{NOT_OPTIMISED}the linked SPIRV-Tools does not know {name}"));
         warnings.extend((!flags.is_empty()).then(skipped));
         return Ok(None);
     }
@@ -57,7 +77,7 @@ fn optimize(
         Err(reason) if legalize => Err(reason),
         Err(reason) => {
             validate(original)?;
-            warnings.push(Message::warning(format!("not optimised: the optimiser failed: {reason}")));
+            warnings.push(Message::warning(format!("{NOT_OPTIMISED}the optimiser failed: {reason}")));
             Ok(None)
         }
     }

@@ -1,13 +1,14 @@
 //! GLSL and HLSL, by glslang.
 
-use shaderd_native::glslang::{self, Dialect, Include, Job, Resolver};
+use shaderd_native::glslang::{self, Dialect, Include, Job, Resolver, Switches};
 
-use super::{Form, Intermediate, glslang_log};
+use super::glslang_log::Wording;
+use super::{Form, Intermediate, glslang_log, glslc};
 use crate::source::{find_include, read_root};
 use crate::{Compiler, FrontOptions, MatrixOrder, Outcome, RegisterShifts, Request, Sources, Stage, UnitText};
 
 /// glslc turns this on unasked, and sources rely on that.
-const ENABLE_INCLUDES: &str = "#extension GL_GOOGLE_include_directive : enable\n";
+pub const ENABLE_INCLUDES: &str = "#extension GL_GOOGLE_include_directive : enable\n";
 
 pub fn compile_files(options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
     let source = match read_root(request, sources) {
@@ -45,14 +46,15 @@ fn compile(
     source: &str,
     resolve: &mut Resolver,
 ) -> Outcome<Intermediate> {
-    let (dialect, preamble, shifts) = match &options.compiler {
+    let (dialect, preamble, switches) = match &options.compiler {
         Compiler::Hlsl(hlsl) => {
             let RegisterShifts { t, s, b, u } = hlsl.register_shifts;
             let order = if hlsl.matrix_order == MatrixOrder::Row { "#pragma pack_matrix(row_major)\n" } else { "" };
-            (Dialect::Hlsl, order, [t, s, b, u])
+            let mapped = Switches { map_registers: true, auto_bind: true, auto_locations: true, ..Switches::default() };
+            (Dialect::Hlsl, order, Switches { shifts: [t, s, b, u], ..mapped })
         }
-        Compiler::OpenGl { .. } => (Dialect::OpenGl, ENABLE_INCLUDES, [0; 4]),
-        _ => (Dialect::Vulkan, ENABLE_INCLUDES, [0; 4]),
+        Compiler::OpenGl { .. } => (Dialect::OpenGl, ENABLE_INCLUDES, Switches::default()),
+        _ => (Dialect::Vulkan, ENABLE_INCLUDES, Switches::default()),
     };
     let job = Job {
         source,
@@ -64,10 +66,13 @@ fn compile(
         debug: if options.debug { glslang::Debug::Full } else { glslang::Debug::None },
         dialect,
         entry: &options.entry,
-        shifts,
+        switches,
     };
+    if let Compiler::Glslc(settings) = &options.compiler {
+        return glslc::compile(job, options, settings, resolve);
+    }
     let form = if dialect == Dialect::Hlsl { Form::HlslSpirv } else { Form::Spirv };
-    let mut outcome = glslang_log::outcome(glslang::compile(&job, resolve));
+    let mut outcome = glslang_log::outcome(glslang::compile(&job, resolve), Wording::Tidied);
     // The plan has read that attribute.
     outcome.messages.retain(|message| message.text != "'shader' : unrecognized attribute");
     // For HLSL this is only a warning, and the code is an empty function.

@@ -18,14 +18,21 @@ const PREFIXES: [(&str, Severity); 8] = [
     ("TBD functionality: ", Severity::Warning),
 ];
 
-pub fn outcome(output: Output) -> Outcome<Vec<u8>> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wording {
+    Tidied,
+    /// For programs that match what glslc prints.
+    Verbatim,
+}
+
+pub fn outcome(output: Output, wording: Wording) -> Outcome<Vec<u8>> {
     let mut messages: Vec<Message> = Vec::new();
     for line in output.log.lines().filter(|line| !is_noise(line)) {
         let start = PREFIXES.iter().find_map(|(prefix, severity)| Some((line.strip_prefix(prefix)?, *severity)));
         match (start, messages.last_mut()) {
-            (Some((rest, severity)), _) => messages.push(parse(rest, severity)),
+            (Some((rest, severity)), _) => messages.push(parse(rest, severity, wording)),
             (None, Some(previous)) => previous.text.extend([" ", line.trim()]),
-            (None, None) => messages.push(Message::warning(line.trim())),
+            (None, None) => messages.push(Message::warning(line.trim().trim_start_matches("Warning, "))),
         }
     }
     messages.dedup();
@@ -40,7 +47,7 @@ pub fn outcome(output: Output) -> Outcome<Vec<u8>> {
 }
 
 pub fn errors(output: Output) -> impl Iterator<Item = String> {
-    outcome(output)
+    outcome(output, Wording::Tidied)
         .messages
         .into_iter()
         .filter(|message| message.severity == Severity::Error)
@@ -51,17 +58,15 @@ fn is_noise(line: &str) -> bool {
     line.trim().is_empty() || line.ends_with("No code generated.") || line.contains("'' : compilation terminated")
 }
 
-fn parse(line: &str, severity: Severity) -> Message {
+fn parse(line: &str, severity: Severity, wording: Wording) -> Message {
     let located = line.match_indices(": ").find_map(|(end, _)| {
         let mut parts = line[..end].rsplitn(3, ':');
         let (column, number) = (parts.next()?.parse::<i64>().ok()?, parts.next()?.parse::<i64>().ok()?);
         Some((parts.next()?, number, column, &line[end + 2..]))
     });
     let (file, number, column, text) = located.unwrap_or(("", 0, 0, line));
-    let text = text.strip_prefix("'' : ").unwrap_or(text).trim();
-    let text =
-        text.strip_prefix("'#include' : ").and_then(|text| text.split(" for header name: ").next()).unwrap_or(text);
-    let mut message = Message { severity, ..Message::error(text) };
+    let mut message =
+        Message { severity, ..Message::error(if wording == Wording::Tidied { tidy(text) } else { text.trim() }) };
     // glslang numbers its strings: the defines are below 0, and what it appends to the source is above.
     match file.parse::<i64>() {
         Ok(..0) => message.text += " (in a define of the manifest or command line)",
@@ -73,4 +78,9 @@ fn parse(line: &str, severity: Severity) -> Message {
         }
     }
     message
+}
+
+fn tidy(text: &str) -> &str {
+    let text = text.strip_prefix("'' : ").unwrap_or(text).trim();
+    text.strip_prefix("'#include' : ").and_then(|text| text.split(" for header name: ").next()).unwrap_or(text)
 }

@@ -2,6 +2,7 @@
 
 mod glslang;
 mod glslang_log;
+mod glslc;
 mod opengl;
 mod slang;
 mod wgsl;
@@ -43,7 +44,7 @@ impl Intermediate {
 /// Compiles a source as it is written, reading files as the compiler comes to them.
 pub fn front(options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
     match &options.compiler {
-        Compiler::Glsl | Compiler::Hlsl(_) => glslang::compile_files(options, request, sources),
+        Compiler::Glsl | Compiler::Hlsl(_) | Compiler::Glslc(_) => glslang::compile_files(options, request, sources),
         Compiler::OpenGl { .. } => opengl::explain_refusal(options, request, sources),
         Compiler::Slang(slang) => slang::compile(options, slang, request, sources),
         Compiler::Wgsl { as_text } => Outcome::of(wgsl::compile(options, *as_text, request, sources), Vec::new()),

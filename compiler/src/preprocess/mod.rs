@@ -25,7 +25,10 @@ use crate::{Compiler, FrontOptions, Request, Sources};
 /// `None` for other languages than GLSL, if positions could reach the code (debug info, `__LINE__`, `#line`), or if the source is at fault or
 /// unusual in a way that glslang must judge. [`front`](crate::front()) then compiles it as it is.
 pub fn preprocess(options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
-    let is_glsl = matches!(options.compiler, Compiler::Glsl | Compiler::OpenGl { .. });
+    let is_glsl = match &options.compiler {
+        Compiler::Glslc(glslc) => !glslc.hlsl && !glslc.only_preprocess && glslc.standard.is_none(),
+        other => matches!(other, Compiler::Glsl | Compiler::OpenGl { .. }),
+    };
     if is_glsl && !options.debug { walk::slice(request, sources) } else { None }
 }
 

@@ -8,8 +8,8 @@ use shaderd_proto::{DaemonStatus, ManageCacheRequest};
 
 use super::args::{Cache, Format, Globals, Run, token};
 use super::backend::{in_process, launcher};
-use super::render::{self, count};
-use super::{Result, print, print_json};
+use super::{Result, print, print_json, render};
+use crate::count;
 use crate::error::Error;
 use crate::service::{self, DaemonOptions, Remote};
 

@@ -4,10 +4,12 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
-use clap::{Args, Parser, Subcommand};
-use shaderd_proto::{Project, VariantName};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use shaderd_client::MANIFEST_NAME;
+use shaderd_proto::{BuildRequest, Project, VariantName};
 
-use super::Result;
+use super::{Result, assets, usage};
+use crate::error::Error;
 
 /// An incremental shader build daemon.
 ///
@@ -35,16 +37,19 @@ pub struct Globals {
     out: Option<PathBuf>,
     /// Search DIR for includes, before the manifest's folders
     #[arg(short = 'I', long = "include", global = true, value_name = "DIR")]
-    include: Vec<PathBuf>,
+    pub include: Vec<PathBuf>,
     /// Define a macro for every shader
     #[arg(long = "define", global = true, value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
+    pub defines: Vec<String>,
     /// Turn source-level debug info on or off for every shader
     #[arg(long, global = true, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     debug: Option<bool>,
     /// Optimise every shader this way
     #[arg(long, global = true, value_name = "LEVEL", value_parser = ["performance", "size", "none"])]
     optimize: Option<String>,
+    /// How errors and warnings are shown
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
+    pub message_format: MessageFormat,
     /// Do the work in this process, and leave nothing running
     #[arg(long, global = true)]
     pub no_daemon: bool,
@@ -58,11 +63,20 @@ pub enum Command {
     /// Write a manifest for the shaders in this folder
     Init,
     /// Bring the output folder up to date
-    Build(Build),
+    Build {
+        #[command(flatten)]
+        selection: Selection,
+        #[command(flatten)]
+        depfile: Depfile,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Build, then keep the output folder current and report each change
     Watch {
         #[command(flatten)]
-        build: Build,
+        selection: Selection,
+        #[command(flatten)]
+        format: Format,
         /// Look for changes by polling, for a file system that gives no events
         #[arg(long)]
         poll: bool,
@@ -88,6 +102,25 @@ pub enum Command {
         #[arg(long)]
         clear: bool,
     },
+    /// Build, then put each target's variants in one file to ship
+    Pack(assets::Pack),
+    /// Build, then write host structs, binding numbers and permutation keys
+    Bindings(assets::Bindings),
+    /// Build, then write a page on what the shaders cost
+    Report(assets::Report),
+    /// Write a manifest from a ShaderMake config; -I and --define stand for ShaderMake's -I and -D
+    Import {
+        config: PathBuf,
+        /// The folder that the config's paths start at [default: its own]
+        #[arg(long, value_name = "DIR")]
+        source_dir: Option<PathBuf>,
+    },
+    /// Compile as glslc does, with its arguments and no manifest
+    Glslc,
+    /// Print the manifest's JSON Schema
+    Schema,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// Run, inspect or stop the daemon
     #[command(subcommand)]
     Daemon(Daemon),
@@ -104,7 +137,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Build {
+pub struct Selection {
     /// Only these shaders
     #[arg(value_name = "SHADER")]
     pub shaders: Vec<String>,
@@ -117,8 +150,21 @@ pub struct Build {
     /// Run at most N compiles at once [default: one per core]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
     pub jobs: Option<u32>,
-    #[command(flatten)]
-    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Depfile {
+    /// Write what it depends on to FILE, for Ninja or Make
+    #[arg(long, value_name = "FILE")]
+    pub depfile: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum MessageFormat {
+    /// With the source line
+    Human,
+    /// `file:line:column: error: message`, for IDEs and CI
+    Gcc,
 }
 
 #[derive(Args)]
@@ -198,10 +244,29 @@ pub enum Toolchain {
 }
 
 impl Globals {
-    pub fn project(&self) -> Result<Project> {
+    /// The manifest's path, and the project's root.
+    pub fn locate(&self) -> Result<(String, PathBuf)> {
         let start = self.manifest.as_ref().or(self.directory.as_ref()).map_or(Path::new("."), PathBuf::as_path);
         let manifest = shaderd_client::find_manifest(start)?;
         let root = fs_err::canonicalize(Path::new(&manifest).with_file_name("."))?;
+        Ok((manifest, root))
+    }
+
+    /// Where to write a manifest, and the root that it would have. There must be none yet.
+    pub fn new_manifest(&self) -> Result<(PathBuf, PathBuf)> {
+        let path =
+            self.manifest.clone().unwrap_or_else(|| self.directory.clone().unwrap_or_default().join(MANIFEST_NAME));
+        if path.exists() {
+            return Err(Error::invalid(format!("`{}` already exists", path.display()))
+                .hint("edit it, or remove it first")
+                .into());
+        }
+        let root = fs_err::canonicalize(path.with_file_name("."))?;
+        Ok((path, root))
+    }
+
+    pub fn project(&self) -> Result<Project> {
+        let (manifest, root) = self.locate()?;
         // Paths on the command line start at the current folder. Keys must not hold where that is.
         let from_root = |path: &PathBuf| -> Result<String> {
             let relative =
@@ -228,6 +293,19 @@ impl Globals {
     }
 }
 
+impl Selection {
+    pub fn request(&self, project: Project) -> Result<BuildRequest> {
+        Ok(BuildRequest {
+            project: Some(project),
+            shaders: self.shaders.clone(),
+            targets: self.targets.clone(),
+            jobs: self.jobs.unwrap_or(0),
+            usage: self.usage.as_deref().map(usage::read).transpose()?,
+            ..BuildRequest::default()
+        })
+    }
+}
+
 impl Variant {
     pub fn name(&self) -> VariantName {
         VariantName {
@@ -244,7 +322,7 @@ pub fn token(file: Option<&Path>, variable: &str) -> Result<Option<String>> {
     let token = file.map(super::read_text).transpose()?.or(std::env::var(variable).ok());
     match token.as_deref().map(str::trim) {
         Some(token) if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
-            Err(crate::error::Error::invalid("a token must be one word of printable ASCII").into())
+            Err(Error::invalid("a token must be one word of printable ASCII").into())
         }
         token => Ok(token.map(str::to_owned)),
     }

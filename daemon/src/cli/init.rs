@@ -4,12 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
 
-use shaderd_client::MANIFEST_NAME;
 use shaderd_compiler::{Language, Stage};
 
 use super::args::Globals;
 use super::{Result, render};
-use crate::error::Error;
 use crate::files::{Files, Glob, Patience, Snapshot};
 use crate::manifest::schema::{Limits, mib};
 use crate::plan::Signature;
@@ -18,14 +16,7 @@ use crate::plan::Signature;
 const GENERATED_FOLDERS: [&str; 3] = ["build", "target", "node_modules"];
 
 pub fn run(globals: &Globals) -> Result<()> {
-    let path =
-        globals.manifest.clone().unwrap_or_else(|| globals.directory.clone().unwrap_or_default().join(MANIFEST_NAME));
-    if path.exists() {
-        return Err(Error::invalid(format!("`{}` already exists", path.display()))
-            .hint("edit it, or remove it first")
-            .into());
-    }
-    let root = fs_err::canonicalize(path.with_file_name("."))?;
+    let (path, root) = globals.new_manifest()?;
     let snapshot = Snapshot::new(Files::new(root.clone()).into(), Patience::None);
     snapshot.limit_sources(mib(Limits::default().source_mib));
     let listing = snapshot.list(&Glob::new("**", &root.join("target")).expect("the pattern is valid"));
@@ -40,7 +31,7 @@ pub fn run(globals: &Globals) -> Result<()> {
     let shaders: Vec<&str> = files.iter().copied().filter(is_shader).collect();
     let text = manifest(&globs(&shaders), &include_folders(&shaders, &files, &snapshot));
     fs_err::File::create_new(&path)?.write_all(text.as_bytes())?;
-    let found = render::count(shaders.len() as u64, "shader");
+    let found = crate::count(shaders.len() as u64, "shader");
     render::note(format!("wrote `{}` for {found}; `shaderd build` compiles them", path.display()));
     Ok(())
 }

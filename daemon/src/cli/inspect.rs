@@ -16,7 +16,7 @@ pub async fn get(globals: &Globals, variant: &Variant, output: Option<&Path>) ->
     let request = request(globals, variant)?;
     let shader = with_connection(globals, async |mut connection| {
         let reply = connection.get_variant(request.clone()).await?.into_inner();
-        Ok(Shader::complete(compiled(reply.variant, &reply.diagnostics)?, Vec::new(), &mut connection).await?)
+        Ok(Shader::complete(compiled(globals, reply.variant, &reply.diagnostics)?, Vec::new(), &mut connection).await?)
     });
     let code = shader.await?.code;
     match output.filter(|path| *path != "-") {
@@ -35,7 +35,7 @@ pub async fn layout(globals: &Globals, query: &Query) -> Result<()> {
     let reply =
         with_connection(globals, async |mut connection| Ok(connection.get_layout(request.clone()).await?.into_inner()))
             .await?;
-    let layout = compiled(reply.layout, &reply.diagnostics)?;
+    let layout = compiled(globals, reply.layout, &reply.diagnostics)?;
     if query.format.json { print_json(&layout) } else { print(layout_table::render(&layout)) }
 }
 
@@ -45,15 +45,15 @@ pub async fn explain(globals: &Globals, query: &Query) -> Result<()> {
         with_connection(globals, async |mut connection| Ok(connection.explain(request.clone()).await?.into_inner()))
             .await?;
     if query.format.json { print_json(&reply) } else { print(describe(&reply)) }?;
-    compiled(Some(()).filter(|()| !reply.diagnostics.iter().any(Diagnostic::is_error)), &reply.diagnostics)
+    compiled(globals, Some(()).filter(|()| !reply.diagnostics.iter().any(Diagnostic::is_error)), &reply.diagnostics)
 }
 
 fn request(globals: &Globals, variant: &Variant) -> Result<VariantRequest> {
     Ok(VariantRequest { project: Some(globals.project()?), variant: Some(variant.name()) })
 }
 
-fn compiled<T>(result: Option<T>, diagnostics: &[Diagnostic]) -> Result<T> {
-    render::diagnostics(diagnostics);
+fn compiled<T>(globals: &Globals, result: Option<T>, diagnostics: &[Diagnostic]) -> Result<T> {
+    render::diagnostics(globals, diagnostics);
     result.ok_or(Failure::Shader)
 }
 

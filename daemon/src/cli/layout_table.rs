@@ -2,6 +2,8 @@
 
 use shaderd_proto::{Binding, Layout, Member, NamedBlock, Varying};
 
+use crate::assets::{Span, spans};
+
 pub fn render(layout: &Layout) -> String {
     let mut lines = vec![match layout.stages.join(", ") {
         stages if stages.is_empty() => format!("{} shader, entry point `{}`", layout.stage, layout.entry_point),
@@ -105,29 +107,21 @@ fn named_block(block: &NamedBlock) -> Vec<String> {
 }
 
 fn with_members(title: String, members: &[Member]) -> Vec<String> {
-    let mut rows = vec![title];
-    if !members.is_empty() {
-        rows.push(format!("{:>8} {:>6}", "offset", "size"));
-        member_rows(members, 0, 0, &mut rows);
-    }
-    rows
+    let heading = (!members.is_empty()).then(|| format!("{:>8} {:>6}", "offset", "size"));
+    let row = |Span { offset, size, depth, member }| {
+        format!(
+            "{offset:>8} {size:>6}  {}{}",
+            "  ".repeat(depth),
+            member.map_or_else(|| "(padding)".to_owned(), declaration)
+        )
+    };
+    [title].into_iter().chain(heading).chain(spans(members, 0).into_iter().map(row)).collect()
 }
 
-/// Offsets are from the start of the block. An array of structs shows its first element.
-fn member_rows(members: &[Member], base: u64, depth: usize, rows: &mut Vec<String>) {
-    let row =
-        |offset: u64, size: u64, text: String| format!("{:>8} {size:>6}  {}{text}", base + offset, "  ".repeat(depth));
-    let mut end = 0;
-    for member in members {
-        if member.offset > end {
-            rows.push(row(end, member.offset - end, "(padding)".to_owned()));
-        }
-        let mut text = format!("{} {}", member.reference.as_ref().unwrap_or(&member.r#type), member.name);
-        text.extend(member.array_stride.map(|stride| format!(", element stride {stride}")));
-        let major = if member.row_major == Some(true) { "row" } else { "column" };
-        text.extend(member.matrix_stride.map(|stride| format!(", {major} stride {stride}")));
-        rows.push(row(member.offset, member.size, text));
-        member_rows(&member.members, base + member.offset, depth + 1, rows);
-        end = end.max(member.offset + member.size);
-    }
+fn declaration(member: &Member) -> String {
+    let mut text = format!("{} {}", member.reference.as_ref().unwrap_or(&member.r#type), member.name);
+    text.extend(member.array_stride.map(|stride| format!(", element stride {stride}")));
+    let major = if member.row_major == Some(true) { "row" } else { "column" };
+    text.extend(member.matrix_stride.map(|stride| format!(", {major} stride {stride}")));
+    text
 }

@@ -2,8 +2,11 @@
 
 mod admin;
 mod args;
+mod assets;
 mod backend;
 mod build;
+mod glslc;
+mod import;
 mod init;
 mod inspect;
 mod layout_table;
@@ -11,12 +14,16 @@ mod render;
 mod serve;
 mod toolchain;
 mod usage;
+mod watch;
 
-use std::io::{self, Write};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use atomic_write_file::AtomicWriteFile;
+use clap::{CommandFactory, Parser};
 use shaderd_proto::Diagnostic;
 
 use self::args::{Arguments, Cache, Command, Daemon, Globals, Toolchain};
@@ -40,18 +47,26 @@ enum Failure {
 }
 
 pub fn run() -> ExitCode {
-    let Arguments { command, globals } = Arguments::parse();
+    let (own_arguments, glslc_arguments) = split_arguments(std::env::args_os().collect());
+    let Arguments { command, globals } = Arguments::parse_from(own_arguments);
     let result = match command {
         Command::Worker => crate::worker::serve().map_err(Failure::from),
         Command::Batch => crate::worker::batch::serve().map_err(Failure::from),
         Command::Cache(Cache::Serve(serve)) => serve::run(&globals, &serve),
         Command::Init => init::run(&globals),
+        Command::Import { config, source_dir } => import::run(&globals, &config, source_dir.as_deref()),
+        Command::Schema => print(crate::manifest::json_schema()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "shaderd", &mut script);
+            print(script)
+        }
         Command::Toolchain(Toolchain::List) => toolchain::list(),
         Command::Toolchain(Toolchain::Install { .. }) => toolchain::install_slang(),
-        command => in_runtime(command, &globals),
+        command => in_runtime(command, &globals, glslc_arguments),
     };
     let Err(failure) = result else { return ExitCode::SUCCESS };
-    render::diagnostics(failure.diagnostic().as_slice());
+    render::diagnostics(&globals, failure.diagnostic().as_slice());
     ExitCode::from(match failure {
         Failure::Shader => SHADER_FAILED,
         Failure::Interrupted => INTERRUPTED,
@@ -60,13 +75,27 @@ pub fn run() -> ExitCode {
     })
 }
 
+/// Keeps glslc's arguments from clap, which would take `-I` for its own.
+fn split_arguments(mut arguments: Vec<OsString>) -> (Vec<OsString>, Vec<OsString>) {
+    if arguments.first().is_some_and(|program| Path::new(program).file_name() == Some("glslc".as_ref())) {
+        arguments.splice(..1, ["shaderd".into(), "glslc".into()]);
+    }
+    let command = (1..arguments.len()).find(|index| arguments[*index] != "--no-daemon");
+    let rest = command.filter(|index| arguments[*index] == "glslc").map(|index| arguments.split_off(index + 1));
+    (arguments, rest.unwrap_or_default())
+}
+
 /// One thread is enough for the sockets, even in the daemon: all real work is done on other threads.
-fn in_runtime(command: Command, globals: &Globals) -> Result<()> {
+fn in_runtime(command: Command, globals: &Globals, glslc_arguments: Vec<OsString>) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(async {
         match command {
-            Command::Build(build) => build::build(globals, &build).await,
-            Command::Watch { build, poll } => build::watch(globals, &build, poll).await,
+            Command::Build { selection, depfile, format } => build::build(globals, &selection, &depfile, format).await,
+            Command::Watch { selection, format, poll } => watch::run(globals, &selection, format, poll).await,
+            Command::Pack(arguments) => assets::pack(globals, &arguments).await,
+            Command::Bindings(arguments) => assets::bindings(globals, &arguments).await,
+            Command::Report(arguments) => assets::report(globals, &arguments).await,
+            Command::Glslc => glslc::run(globals, glslc_arguments).await,
             Command::Get { variant, output } => inspect::get(globals, &variant, output.as_deref()).await,
             Command::Layout(query) => inspect::layout(globals, &query).await,
             Command::Explain(query) => inspect::explain(globals, &query).await,
@@ -75,9 +104,7 @@ fn in_runtime(command: Command, globals: &Globals) -> Result<()> {
             Command::Daemon(Daemon::Status(format)) => admin::status(format).await,
             Command::Daemon(Daemon::Stop) => admin::stop().await,
             Command::Cache(action) => admin::cache(globals, &action).await,
-            Command::Init | Command::Toolchain(_) | Command::Worker | Command::Batch => {
-                unreachable!("these need no runtime")
-            }
+            _ => unreachable!("the other commands need no runtime"),
         }
     });
     runtime.shutdown_background();
@@ -96,6 +123,26 @@ fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(serde_json::to_string(value).map_err(io::Error::from)? + "\n")
 }
 
+fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    save_with(path, |file| Ok(file.write_all(bytes)?))
+}
+
+/// Replaces a file atomically, and leaves it untouched if it would be the same, so that nothing is rebuilt for it.
+fn save_with(path: &Path, fill: impl FnOnce(&mut AtomicWriteFile) -> Result<(), Error>) -> Result<()> {
+    let save = || {
+        let mut file = shaderd_cache::creating_parent(path, || AtomicWriteFile::options().read(true).open(path))?;
+        fill(&mut file)?;
+        file.rewind()?;
+        let digest = |file: &File| Ok::<_, io::Error>(blake3::Hasher::new().update_reader(file)?.finalize());
+        let is_same = path.is_file() && digest(&File::open(path)?)? == digest(file.as_file())?;
+        Ok::<_, Error>(if is_same { file.discard() } else { file.commit() }?)
+    };
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return Err(Error::invalid(format!("cannot write `{}`: it is not a regular file", path.display())).into());
+    }
+    Ok(save().map_err(|error| error.context(format!("cannot write `{}`", path.display())))?)
+}
+
 fn read_text(path: &Path) -> Result<String> {
     let source = shaderd_compiler::Source::decode(&fs_err::read(path)?);
     Ok(source
@@ -105,6 +152,10 @@ fn read_text(path: &Path) -> Result<String> {
 }
 
 impl Failure {
+    fn ended_early() -> Self {
+        Self::Disconnected("it ended the call".to_owned())
+    }
+
     fn diagnostic(&self) -> Option<Diagnostic> {
         match self {
             Self::Fault(diagnostic) => Some((**diagnostic).clone()),

@@ -1,11 +1,15 @@
 //! What people read on stderr: diagnostics and progress.
 
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
 use shaderd_proto::{Diagnostic, Progress};
+
+use super::args::{Globals, MessageFormat};
+use crate::files::tidy;
 
 /// Keeps a log of a long build short.
 const PLAIN_INTERVAL: Duration = Duration::from_secs(1);
@@ -15,14 +19,32 @@ pub fn note(text: impl std::fmt::Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
-pub fn diagnostics(diagnostics: &[Diagnostic]) {
+pub fn diagnostics(globals: &Globals, diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics {
-        note(Renderer::styled().render(&[group(diagnostic)]) + "\n");
+        note(match globals.message_format {
+            MessageFormat::Human => Renderer::styled().render(&[group(diagnostic)]) + "\n",
+            MessageFormat::Gcc => gcc_line(globals, diagnostic),
+        });
     }
 }
 
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+/// Its path starts at the current folder if the file is under that, and is absolute otherwise.
+fn gcc_line(globals: &Globals, diagnostic: &Diagnostic) -> String {
+    let Diagnostic { severity, file, line, column, message, hint, example, .. } = diagnostic;
+    let path = globals.locate().map(|(_, root)| root).unwrap_or_default().join(file);
+    let path = tidy(&path.to_string_lossy());
+    let path = std::env::current_dir()
+        .ok()
+        .and_then(|here| Path::new(&path).strip_prefix(here).ok())
+        .unwrap_or(Path::new(&path));
+    let place = if file.is_empty() {
+        "shaderd".to_owned()
+    } else {
+        format!("{}:{}:{}", path.display(), line.max(&1), column.unwrap_or(1))
+    };
+    let notes =
+        example.iter().map(|example| format!(" [{example}]")).chain(hint.iter().map(|hint| format!(" (hint: {hint})")));
+    format!("{place}: {severity}: {message}{}", notes.collect::<String>()).replace(char::is_control, " ")
 }
 
 fn group(diagnostic: &Diagnostic) -> Group<'_> {

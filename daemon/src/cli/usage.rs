@@ -1,7 +1,6 @@
 //! `usage`, and the file of variants that it writes.
 
 use std::collections::BTreeSet;
-use std::io::Write;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -9,7 +8,7 @@ use shaderd_proto::{GetUsageRequest, UsageList, VariantName};
 
 use super::args::Globals;
 use super::backend::with_connection;
-use super::{Result, print, read_text, render};
+use super::{Result, print, read_text, render, save};
 use crate::error::Error;
 
 const VERSION: u32 = 1;
@@ -36,9 +35,8 @@ pub async fn run(globals: &Globals, output: Option<&Path>, clear: bool) -> Resul
                 names.extend(read(path)?.variants);
             }
             let (text, count) = format(&names);
-            replace(path, &text)
-                .map_err(|error| Error::from(error).context(format!("cannot write `{}`", path.display())))?;
-            render::note(format!("`{}` lists {}", path.display(), render::count(count as u64, "variant")));
+            save(path, text.as_bytes())?;
+            render::note(format!("`{}` lists {}", path.display(), crate::count(count as u64, "variant")));
         }
     }
     // Only now, so that a failure to write loses nothing.
@@ -75,10 +73,4 @@ fn format(names: &[VariantName]) -> (String, usize) {
     let line = |name| format!("\n  {}", serde_json::to_string(name).expect("a name is plain data"));
     let lines = Vec::from_iter(names.iter().map(line).collect::<BTreeSet<_>>());
     (format!("{{\"version\": {VERSION}, \"variants\": [{}\n]}}\n", lines.join(",")), lines.len())
-}
-
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-    file.write_all(text.as_bytes())?;
-    file.commit()
 }

@@ -5,9 +5,10 @@ use std::sync::atomic::AtomicU64;
 use std::time::{Duration, Instant};
 
 use shaderd_cache::Digest;
-use shaderd_proto::{BuildRequest, BuildSummary, Progress};
+use shaderd_proto::{BuildRequest, BuildSummary, Family, Progress};
 
 use super::built::Built;
+use super::catalog::Made;
 use super::pass::{Counts, Pace, Pass};
 use super::{Call, Tally};
 use crate::error::{Error, Result};
@@ -22,6 +23,9 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 pub trait Observer: Sync {
     fn progress(&self, progress: Progress);
 
+    /// For a request that asks to `describe`.
+    fn family(&self, _family: Family) {}
+
     /// The output folder is locked, and nothing is written yet.
     fn opened(&self, _listing: &dyn Fn() -> Listing) {}
 }
@@ -32,6 +36,8 @@ struct Status {
     tally: Tally,
     /// The positions and layouts of the variants that are stages of a program.
     stages: Vec<(usize, Digest)>,
+    /// Only filled for a request that asks to `describe`.
+    made: Vec<Made>,
     reported: Instant,
 }
 
@@ -99,6 +105,7 @@ impl<'a> Call<'a> {
             failed: 0,
             tally: Tally::default(),
             stages: Vec::new(),
+            made: Vec::new(),
             reported: Instant::now(),
         });
         let deliver = |position: usize, built: &Built| {
@@ -115,13 +122,16 @@ impl<'a> Call<'a> {
             status.stages.extend(
                 built.product.filter(|_| plan.programs.has_stage(variant)).map(|product| (position, product.layout)),
             );
+            status.made.extend(
+                built.product.filter(|_| request.describe).map(|product| (position, product, built.inputs.clone())),
+            );
             if status.reported.elapsed() >= PROGRESS_INTERVAL {
                 status.reported = Instant::now();
                 observer.progress(Progress { done: status.done, total, latest: variant.name().to_string() });
             }
             Ok::<_, Error>(true)
         };
-        if !pass.run(&plan, &selection.variants, &deliver)? {
+        if !pass.run(&plan.manifest.tables.remote, &selection.variants, &deliver)? {
             return Ok(None);
         }
         let mut status = lock(&status);
@@ -134,6 +144,10 @@ impl<'a> Call<'a> {
         for (position, errors) in self.check_programs(&plan, &selection.variants, &status.stages, &read_layout)? {
             status.failed += 1;
             status.tally.add(position, &selection.variants[position], &errors);
+        }
+        if request.describe {
+            self.describe(&plan, request, &selection.variants, std::mem::take(&mut status.made))
+                .for_each(|family| observer.family(family));
         }
         let remote = Vec::from_iter(self.remote_warning(pass.remotes()));
         let diagnostics = [remote, selection.warnings, std::mem::take(&mut status.tally).finish()].concat();

@@ -75,7 +75,7 @@ impl Call<'_> {
                 lock(&answers)[slot] = Ok(Fetched { variant: variant.clone(), failed, update, diagnostics });
                 Ok(true)
             };
-            if !pass.run(&plan, &variants, &deliver)? {
+            if !pass.run(&plan.manifest.tables.remote, &variants, &deliver)? {
                 return Ok(None);
             }
             let mut answers = std::mem::take(&mut *lock(&answers));

@@ -2,6 +2,7 @@
 
 mod build;
 mod built;
+mod catalog;
 mod compile;
 mod diagnostics;
 mod explain;
@@ -12,6 +13,7 @@ mod history;
 mod keys;
 mod linkage;
 mod lookup;
+mod loose;
 mod pass;
 mod programs;
 mod remotes;
@@ -21,6 +23,7 @@ mod session;
 mod team;
 mod usage;
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -31,10 +34,12 @@ pub use self::build::Observer;
 pub use self::diagnostics::Tally;
 pub use self::fetch::{Fetched, Have};
 use self::flights::Flights;
+pub use self::loose::STDIN;
 pub use self::session::Session;
 use self::session::Settings;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
+use crate::files::Files;
 use crate::lock;
 use crate::plan::Overrides;
 use crate::worker::Pool;
@@ -54,6 +59,8 @@ pub struct Engine {
     flights: Flights,
     /// The one used last is at the end.
     sessions: Mutex<Vec<Arc<Session>>>,
+    /// The sources of compiles with no project, by the folder that they ran in. The one used last is first.
+    folders: Mutex<VecDeque<Arc<Files>>>,
 }
 
 /// One request's view of the engine.
@@ -74,6 +81,7 @@ impl Engine {
             servers: Default::default(),
             flights: Flights::default(),
             sessions: Mutex::default(),
+            folders: Mutex::default(),
         })
     }
 
@@ -82,7 +90,10 @@ impl Engine {
         let (manifest, overrides) = (session::locate(&project.manifest)?, Overrides::of(project, &self.cache_dir)?);
         let mut sessions = lock(&self.sessions);
         let known = sessions.iter().position(|session| session.manifest == manifest && session.overrides == overrides);
-        let session = known.map_or_else(|| Session::new(manifest, overrides).into(), |index| sessions.remove(index));
+        let session = known.map(|index| sessions.remove(index)).unwrap_or_else(|| {
+            let files = Files::new(manifest.parent().unwrap_or(&manifest).to_owned());
+            Session::new(manifest, overrides, files.into()).into()
+        });
         if sessions.len() >= MAX_OPEN_PROJECTS
             && let Some(unused) = sessions.iter().position(|session| Arc::strong_count(session) == 1)
         {

@@ -17,7 +17,8 @@ use super::schedule::in_parallel;
 use crate::error::{Error, Result};
 use crate::files::{Inputs, Patience, Snapshot};
 use crate::lock;
-use crate::plan::{Plan, Variant};
+use crate::manifest::schema::Remote;
+use crate::plan::Variant;
 use crate::worker::Priority;
 
 /// After this many edits in a row a pass runs to its end, so that constant saving can't starve it.
@@ -123,8 +124,8 @@ impl Call<'_> {
 impl Pass<'_> {
     /// Gives each variant's result to `sink`. Returns false if an edit outdated the pass before its end; the
     /// compiles that had started are then still finished and cached.
-    pub fn run(&self, plan: &Plan, variants: &[Variant], sink: &Sink) -> Result<bool> {
-        let mut remotes = self.call.remotes(plan)?;
+    pub fn run(&self, remote: &Remote, variants: &[Variant], sink: &Sink) -> Result<bool> {
+        let mut remotes = self.call.remotes(remote)?;
         remotes.farm.take_if(|_| self.pace.priority == Priority::Urgent);
         let remotes = self.remotes.get_or_init(|| remotes);
 

@@ -10,7 +10,7 @@ use shaderd_proto::Diagnostic;
 use super::{Call, Engine};
 use crate::error::{Error, Result};
 use crate::lock;
-use crate::plan::Plan;
+use crate::manifest::schema;
 
 /// Connections, which outlive requests so that uploads go on and a server that is down gets its rest.
 #[derive(Default)]
@@ -43,8 +43,8 @@ impl Engine {
 }
 
 impl Call<'_> {
-    pub(super) fn remotes(&self, plan: &Plan) -> Result<Remotes> {
-        let (table, overrides) = (&plan.manifest.tables.remote, &self.session.overrides.remote);
+    pub(super) fn remotes(&self, table: &schema::Remote) -> Result<Remotes> {
+        let overrides = &self.session.overrides.remote;
         let settings = |url: Option<&String>| {
             let Some(url) = url.filter(|url| !url.is_empty()) else { return Ok(None) };
             if !url.starts_with("grpc://") && !url.starts_with("grpcs://") {

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
-use shaderd_compiler::{Compiler, DeadCode, Outcome, UnitText};
+use shaderd_compiler::{DeadCode, Outcome, UnitText};
 
 use super::keys;
 use super::lookup::{FrontRecord, Input};
@@ -58,7 +58,7 @@ impl Pass<'_> {
 
 /// A plain OpenGL source is its own artifact, uncalled functions and all.
 fn dead_code<'a>(input: &'a Input) -> Option<DeadCode<'a>> {
-    DeadCode::find(&input.unit.as_ref().filter(|_| input.family.front.compiler == Compiler::Glsl)?.text)
+    DeadCode::find(&input.unit.as_ref().filter(|_| input.family.front.compiler.ignores_dead_code())?.text)
 }
 
 fn clean(record: &FrontRecord) -> Option<Digest> {

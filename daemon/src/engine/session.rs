@@ -46,8 +46,7 @@ pub fn locate(manifest: &str) -> Result<PathBuf> {
 }
 
 impl Session {
-    pub fn new(manifest: PathBuf, overrides: Overrides) -> Self {
-        let files = Files::new(manifest.parent().unwrap_or(&manifest).to_owned()).into();
+    pub fn new(manifest: PathBuf, overrides: Overrides, files: Arc<Files>) -> Self {
         let (settings, ledger, plan, results, requested, mismatches) = Default::default();
         Self { manifest, overrides, settings, ledger, files, plan, results, requested, mismatches }
     }

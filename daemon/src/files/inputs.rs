@@ -47,6 +47,10 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    pub fn present(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.files.iter().filter(|(_, digest)| digest.is_some()).map(|(path, _)| path)
+    }
+
     pub fn hold_in(&self, snapshot: &Snapshot) -> bool {
         self.files.iter().all(|(path, digest)| snapshot.read(path).digest(self.fidelity) == *digest)
     }

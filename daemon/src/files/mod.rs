@@ -60,6 +60,8 @@ pub struct Files {
     known: Mutex<HashMap<Arc<str>, Known>>,
     listings: Mutex<HashMap<Glob, Arc<Listing>>>,
     programs: Mutex<HashMap<PathBuf, (Stamp, Digest)>>,
+    /// A source that is not on the disk, and its path.
+    supplied: Option<(&'static str, Vec<u8>)>,
 }
 
 #[derive(Clone)]
@@ -71,7 +73,11 @@ struct Known {
 
 impl Files {
     pub fn new(root: PathBuf) -> Self {
-        Self { root, known: Mutex::default(), listings: Mutex::default(), programs: Mutex::default() }
+        Self { root, known: Mutex::default(), listings: Mutex::default(), programs: Mutex::default(), supplied: None }
+    }
+
+    pub fn supplying(self, path: &'static str, bytes: &[u8]) -> Self {
+        Self { supplied: Some((path, bytes.to_vec())), ..self }
     }
 
     fn had_text(&self, path: &str) -> bool {
@@ -94,6 +100,12 @@ impl Files {
     }
 
     fn try_look(&self, path: &Arc<str>, max_bytes: u64) -> io::Result<Option<Arc<Source>>> {
+        let too_large = || io::Error::other(format!("it is larger than {} MiB (`limits.source_mib`)", max_bytes >> 20));
+        match self.supplied.as_ref().filter(|(name, _)| *name == &**path) {
+            Some((_, bytes)) if bytes.len() as u64 > max_bytes => return Err(too_large()),
+            Some((_, bytes)) => return Ok(Some(Source::decode(bytes).map_err(io::Error::other)?.into())),
+            None => {}
+        }
         let (full_path, started) = (self.root.join(&**path), SystemTime::now());
         let metadata = full_path.metadata()?;
         if metadata.is_dir() {
@@ -103,7 +115,7 @@ impl Files {
             return Err(io::Error::other("it is not a regular file"));
         }
         if metadata.len() > max_bytes {
-            return Err(io::Error::other(format!("it is larger than {} MiB (`limits.source_mib`)", max_bytes >> 20)));
+            return Err(too_large());
         }
         let (stamp, known) = (Stamp::of(&metadata), lock(&self.known).get(path).cloned());
         if let Some(known) = known.as_ref().filter(|known| known.stamp == Some(stamp)) {

@@ -1,13 +1,13 @@
 //! One request's view of the disk.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use shaderd_cache::Digest;
 
-use super::{Content, Fidelity, Files, Glob, Listing};
+use super::{Content, Fidelity, Files, Glob, Listing, tidy};
 use crate::lock;
 
 /// The limit before the manifest has set one, and so the manifest's own.
@@ -102,6 +102,22 @@ impl Snapshot {
     pub fn paths(&self) -> Vec<PathBuf> {
         let sources = self.all_seen().into_keys().map(|path| self.files.root.join(&*path));
         sources.chain(lock(&self.programs).keys().cloned()).collect()
+    }
+
+    /// For a build system that goes by modification times: the files that were read, and the folders in which a new
+    /// file could matter.
+    pub fn timed_inputs(&self) -> [Vec<String>; 2] {
+        let (files, absent): (BTreeSet<_>, BTreeSet<_>) = self.paths().into_iter().partition(|path| path.is_file());
+        let searched = self.glob_folders().into_iter().map(|folder| self.files.root.join(folder));
+        let places = absent.iter().filter_map(|path| path.parent().map(Path::to_owned)).chain(searched);
+        let folders =
+            places.filter_map(|place| Some(place.ancestors().find(|folder| folder.is_dir())?.to_owned())).collect();
+        // Such tools drop `..` as text, which is wrong after a symbolic link.
+        let name = |path: PathBuf| match path.components().any(|part| part == Component::ParentDir) {
+            true => path.canonicalize().unwrap_or(path).to_string_lossy().into_owned(),
+            false => tidy(&path.to_string_lossy()),
+        };
+        [files, folders].map(|paths| paths.into_iter().map(name).collect::<BTreeSet<_>>().into_iter().collect())
     }
 
     /// Every source that was looked at, present or not.

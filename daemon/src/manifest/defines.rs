@@ -29,11 +29,7 @@ impl Setting {
                 )));
             }
         };
-        let opens_comment = label.rsplit_once("/*").is_some_and(|(_, after)| !after.contains("*/"));
-        if label.contains(|character: char| character.is_control() && character != '\t')
-            || label.ends_with('\\')
-            || opens_comment
-        {
+        if !ends_on_its_line(&label) {
             return Err(Error::invalid(format!("the value of `{name}` does not end on its line"))
                 .hint("a define can't hold a newline or an open comment, or end in a backslash; put it in a header"));
         }
@@ -50,4 +46,11 @@ impl Setting {
 pub fn is_identifier(text: &str) -> bool {
     text.starts_with(|first: char| !first.is_ascii_digit())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+pub fn ends_on_its_line(text: &str) -> bool {
+    let opens_comment = text.rsplit_once("/*").is_some_and(|(_, after)| !after.contains("*/"));
+    !(opens_comment
+        || text.ends_with('\\')
+        || text.contains(|character: char| character.is_control() && character != '\t'))
 }

@@ -44,6 +44,13 @@ impl Manifest {
     }
 }
 
+/// Draft 7, which the TOML extensions of editors read.
+pub fn json_schema() -> String {
+    let schema =
+        schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<schema::Tables>();
+    format!("{:#}\n", schema.as_value())
+}
+
 /// serde says "unknown field `a`, expected one of `b`, `c`".
 fn reword(message: &str) -> Error {
     let mut quoted = message.split('`').skip(1).step_by(2);

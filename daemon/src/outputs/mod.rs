@@ -6,7 +6,7 @@ mod writer;
 
 use shaderd_proto::BuildRequest;
 
-pub use self::index::Listing;
+pub use self::index::{FILE_NAME as INDEX_NAME, Listing};
 pub use self::writer::{Ledger, Writer};
 
 pub fn layout_path(artifact: &str) -> String {

@@ -39,6 +39,10 @@ struct Entry {
 }
 
 impl Ledger {
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn listing(&self) -> Listing {
         self.entries.iter().map(|(path, entry)| (path.clone(), entry.listed.clone())).collect()
     }

@@ -74,6 +74,7 @@ impl Settler<'_> {
             optimize: self.overrides.optimize.or(table.optimize).or(target.optimize).unwrap_or(usual),
             debug,
             capabilities: table.capabilities.as_ref().or(target.capabilities.as_ref()).cloned(),
+            glslc: None,
         };
         let front = FrontOptions { compiler, stage: entry.stage, entry: entry.name.clone(), vulkan, spirv, debug };
         Ok(Choice { front, back, tool, extension: extension.unwrap_or_else(|| usual_extension(format).to_owned()) })

@@ -21,7 +21,7 @@ use shaderd_compiler::Optimize;
 use shaderd_proto::{Diagnostic, Project, RemoteOverrides};
 
 use self::families::Settler;
-pub use self::output_path::split_template;
+pub use self::output_path::{slug, split_template};
 use self::programs::Programs;
 use self::sources::{Finder, Observed};
 pub use self::sources::{Signature, project_path};

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 const MAX_PART_BYTES: usize = 100;
 const HASH_DIGITS: usize = 16;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct OutputPath(Vec<Part>);
 
 #[derive(Debug, PartialEq, Eq)]
@@ -87,7 +87,7 @@ pub fn split_template(template: &str) -> Result<Vec<(&str, Option<&str>)>> {
 }
 
 /// Text that is safe in a file name on any system. A hash keeps apart what would otherwise look alike.
-fn slug(text: &str) -> String {
+pub fn slug(text: &str) -> String {
     let is_safe = |character: char| character.is_ascii_alphanumeric() || "_-+.".contains(character);
     if text.chars().all(is_safe) {
         shorten(text)

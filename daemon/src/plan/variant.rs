@@ -30,6 +30,27 @@ pub struct Family {
     pub limits: Limits,
 }
 
+impl Family {
+    /// One variant that no manifest declares, with the default limits.
+    pub fn loose(request: Request, front: FrontOptions, back: BackOptions, target: String) -> Self {
+        let limits = Limits::default();
+        Self {
+            shader: request.source.clone(),
+            target,
+            request: Request { max_include_depth: limits.include_depth.into(), ..request },
+            entry_point: EntryPoint::new(&front.entry, front.stage),
+            front,
+            tool: None,
+            back,
+            space: Arc::default(),
+            output: OutputPath::default(),
+            on_demand: false,
+            warnings_as_errors: false,
+            limits,
+        }
+    }
+}
+
 /// Variants compare by the identity of their family, which outlives a plan for as long as it is unchanged.
 #[derive(Clone)]
 pub struct Variant {

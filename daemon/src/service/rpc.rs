@@ -11,8 +11,8 @@ use super::access::Access;
 use super::calls::{Calls, Outbox, Replies};
 use crate::engine::{Fetched, Observer};
 use crate::error::{Error, Kind};
-use crate::files::Patience;
-use crate::watch;
+use crate::files::{Patience, tidy};
+use crate::{glslc, lock, watch};
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -46,6 +46,10 @@ impl Observer for Outbox<BuildEvent> {
     fn progress(&self, progress: Progress) {
         self.offer(BuildEvent { event: Some(build_event::Event::Progress(progress)) });
     }
+
+    fn family(&self, family: Family) {
+        self.send(BuildEvent { event: Some(build_event::Event::Family(family)) });
+    }
 }
 
 #[tonic::async_trait]
@@ -61,7 +65,14 @@ impl Shaderd for Service {
         let request = request.into_inner();
         self.calls.stream(move |engine, cancel, outbox| {
             let call = Access::Owner.call(engine, request.project.as_ref(), cancel)?;
-            let summary = call.build(&request, Patience::None, outbox).0?;
+            let (summary, snapshot) = call.build(&request, Patience::None, outbox);
+            let summary = summary?;
+            if request.list_inputs {
+                let (out, [files, folders]) =
+                    (tidy(&lock(&call.session.ledger).folder().to_string_lossy()), snapshot.timed_inputs());
+                outbox
+                    .send(BuildEvent { event: Some(build_event::Event::Inputs(BuildInputs { out, files, folders })) });
+            }
             outbox.send(BuildEvent { event: Some(build_event::Event::Summary(summary)) });
             Ok(())
         })
@@ -143,6 +154,11 @@ impl Shaderd for Service {
                 .for_each(|name| outbox.send(name));
             Ok(())
         })
+    }
+
+    async fn glslc(&self, request: Request<GlslcRequest>) -> Reply<GlslcResponse> {
+        self.access.owner_only()?;
+        self.calls.unary(move |engine, cancel| glslc::run(engine, request.get_ref(), cancel)).await
     }
 
     async fn get_status(&self, _: Request<GetStatusRequest>) -> Reply<DaemonStatus> {

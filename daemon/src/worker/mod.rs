@@ -2,7 +2,6 @@
 
 pub mod batch;
 mod child;
-mod depfile;
 pub mod outside;
 mod pool;
 mod process;

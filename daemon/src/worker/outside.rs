@@ -6,9 +6,10 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
+use shaderd_build::depfile;
 use shaderd_compiler::{FrontOptions, Message, OutsideCompiler, Request, Severity};
 
-use super::{Fault, Supervision, depfile};
+use super::{Fault, Supervision};
 use crate::cancel::CHECK_INTERVAL;
 use crate::error::Error;
 use crate::files::{Content, Fidelity, Patience, Reads, Snapshot};

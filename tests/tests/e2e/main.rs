@@ -1,5 +1,7 @@
 //! The real binary, with real compilers and sockets. One test program, so that it is linked once.
 
+mod bindings;
+mod build_systems;
 mod cache;
 mod clients;
 mod commands;
@@ -9,14 +11,18 @@ mod execution;
 mod farm;
 mod gl;
 mod glsl;
+mod glslc;
 mod hlsl;
+mod import;
 mod includes;
 mod incremental;
 mod layout;
 mod manifest;
 mod outputs;
 mod outside;
+mod pack;
 mod programs;
+mod report;
 mod slang;
 mod subscribe;
 mod targets;

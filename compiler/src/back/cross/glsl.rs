@@ -205,7 +205,7 @@ fn check(text: &str, stage: &str) -> Result<(), String> {
         debug: glslang::Debug::None,
         dialect: Dialect::OpenGl,
         entry: "main",
-        shifts: [0; 4],
+        switches: Default::default(),
     };
     glslang_errors(glslang::compile(&job, &mut |_| Err("it has no includes".to_owned()))).next().map_or(Ok(()), Err)
 }

@@ -20,15 +20,10 @@ pub struct Ggml {
 
 impl Ggml {
     pub fn lay_out(every: u32, jobs: usize) -> Self {
-        let (project, script) = (Project::new(""), tools::repository().join("tests/workloads/ggml.py"));
-        let laid_out =
-            Run::of(tools::command("python").arg(script).arg(&project.root).arg(format!("--every={every}"))).success();
+        let project = Project::new("");
+        let laid_out = tools::lay_out_ggml(&project.root, every);
         let glslc = Run::of(tools::command("glslc").arg("--version")).success().text();
-        println!(
-            "ggml: {}; {jobs} jobs; {}",
-            laid_out.text().split(" in ").next().unwrap_or_default(),
-            glslc.lines().next().unwrap_or_default()
-        );
+        println!("ggml: {laid_out}; {jobs} jobs; {}", glslc.lines().next().unwrap_or_default());
         Self {
             pristine: Project::copy_of(&project.root),
             project,
@@ -47,8 +42,14 @@ impl Ggml {
         (time, run.json())
     }
 
+    pub fn ninja_command(&self, project: &Project) -> Command {
+        let mut ninja = tools::command("ninja");
+        ninja.args(["--quiet", "-j", &self.jobs.to_string(), "-C"]).arg(&project.root);
+        ninja
+    }
+
     pub fn ninja(&self) -> Duration {
-        timed(tools::command("ninja").args(["--quiet", "-j", &self.jobs.to_string(), "-C"]).arg(&self.project.root)).0
+        timed(&mut self.ninja_command(&self.project)).0
     }
 
     pub fn nothing_changed(&self) -> (Duration, Duration) {

@@ -5,6 +5,7 @@ mod ggml;
 mod languages;
 mod measure;
 mod parity;
+mod pipeline;
 mod reload;
 mod scale;
 mod team;
@@ -45,6 +46,10 @@ struct Arguments {
 enum Part {
     /// ggml: cold, nothing to do, outputs deleted, memory, and output beside glslc's
     Build,
+    /// ggml by ninja and by its own generator, with our glslc
+    Glslc,
+    /// The size of ggml's packs, and the time of a look-up
+    Pack,
     /// From a save to the client, a cached get, and idling
     Reload,
     /// Slang beside ninja + slangc, and six targets beside one
@@ -67,6 +72,12 @@ fn main() {
     if wants(Part::Build) {
         ggml.builds();
         parity::compare(&ggml);
+    }
+    if wants(Part::Glslc) {
+        pipeline::drop_in(&ggml);
+    }
+    if wants(Part::Pack) {
+        pipeline::pack(&ggml);
     }
     if wants(Part::Reload) {
         reload::run(&ggml);

@@ -1,4 +1,21 @@
-//! Reads the make-style depfile of an outside compiler.
+//! Make-style depfiles, which Make, Ninja and CMake all read.
+
+use std::io;
+
+/// One rule. `target` is already escaped.
+pub fn rule<'a>(target: &str, prerequisites: impl IntoIterator<Item = &'a str>) -> io::Result<String> {
+    let list: String =
+        prerequisites.into_iter().map(|path| Ok(format!(" {}", escape(path)?))).collect::<io::Result<_>>()?;
+    Ok(format!("{target}:{list}\n"))
+}
+
+/// Refuses what those tools can't all be made to take as a name: Make would run what follows `;` or `!=`.
+pub fn escape(path: &str) -> io::Result<String> {
+    if path.contains(|character: char| character.is_control() || ";|\\".contains(character)) || path.contains("!=") {
+        return Err(io::Error::other(format!("a depfile can't name `{}`; rename it", path.escape_debug())));
+    }
+    Ok(path.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:"))
+}
 
 /// The prerequisites of the first rule. `Err` has the text that names no file.
 ///

@@ -1,0 +1,91 @@
+//! For Cargo build scripts: builds shaders into `OUT_DIR`, and has Cargo run the script again only when needed.
+//!
+//! ```no_run
+//! shaderd_build::Build::new("shaders").pack().bindings().run().unwrap_or_else(|error| panic!("{error}"));
+//! ```
+
+#![warn(missing_docs)]
+
+#[doc(hidden)]
+pub mod depfile;
+
+use std::ffi::OsString;
+use std::io::{self, Result};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Those of the environment's variables that can change what is built.
+const VARIABLES: [&str; 3] = ["SHADERD_BIN", "SHADERD_SLANG", "VULKAN_SDK"];
+
+/// Runs the program that `SHADERD_BIN` names, or else `shaderd` from `PATH`.
+#[derive(Clone, Debug)]
+pub struct Build {
+    project: PathBuf,
+    arguments: Vec<OsString>,
+    pack: bool,
+    bindings: bool,
+}
+
+impl Build {
+    /// `project` is the folder that holds `shaderd.toml`. Its outputs go to `$OUT_DIR/shaders`.
+    pub fn new(project: impl Into<PathBuf>) -> Self {
+        Self { project: project.into(), arguments: Vec::new(), pack: false, bindings: false }
+    }
+
+    /// Passes one more argument, such as `--optimize=size` or `--target=vk`.
+    pub fn arg(mut self, argument: impl Into<OsString>) -> Self {
+        self.arguments.push(argument.into());
+        self
+    }
+
+    /// Also writes `$OUT_DIR/shaders/TARGET.pack` for each target.
+    pub fn pack(self) -> Self {
+        Self { pack: true, ..self }
+    }
+
+    /// Also writes Rust bindings to `$OUT_DIR/shaders/bindings.rs`.
+    pub fn bindings(self) -> Self {
+        Self { bindings: true, ..self }
+    }
+
+    /// Returns the output folder. Warnings go to Cargo, and the error has what the compilers said.
+    pub fn run(self) -> Result<PathBuf> {
+        let cargo_out =
+            PathBuf::from(std::env::var_os("OUT_DIR").ok_or_else(|| io::Error::other("OUT_DIR is not set"))?);
+        let (out, list) = (cargo_out.join("shaders"), cargo_out.join("shaders.d"));
+        let mut log = self.shaderd(&out, |command| {
+            command.args([if self.pack { "pack" } else { "build" }, "--depfile"]).arg(&list)
+        })?;
+        if self.bindings {
+            log = self.shaderd(&out, |command| {
+                command.args(["bindings", "--lang=rust", "-o"]).arg(out.join("bindings.rs"))
+            })?;
+        }
+        log.lines().filter(|line| line.contains("warning: ")).for_each(|line| println!("cargo::warning={line}"));
+        VARIABLES.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
+        for path in depfile::prerequisites(&fs_err::read_to_string(list)?, |_| true).map_err(io::Error::other)? {
+            if cargo_out.starts_with(&path) {
+                println!(
+                    "cargo::warning=this script runs on every build, since `{path}` is searched for shaders and holds Cargo's outputs; move the shaders to a folder of their own"
+                );
+            }
+            println!("cargo::rerun-if-changed={path}");
+        }
+        Ok(out)
+    }
+
+    /// Returns what it printed on stderr.
+    fn shaderd(&self, out: &Path, configure: impl FnOnce(&mut Command) -> &mut Command) -> Result<String> {
+        let program = std::env::var_os("SHADERD_BIN").unwrap_or_else(|| "shaderd".into());
+        let mut command = Command::new(&program);
+        configure(&mut command).arg("--message-format=gcc").arg("-C").arg(&self.project).arg("--out").arg(out);
+        let output = command.args(&self.arguments).output().map_err(|error| {
+            io::Error::other(format!(
+                "cannot run `{}`: {error}; put shaderd on PATH, or set SHADERD_BIN",
+                program.display()
+            ))
+        })?;
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        if output.status.success() { Ok(log) } else { Err(io::Error::other(format!("shaderd failed:\n{log}"))) }
+    }
+}

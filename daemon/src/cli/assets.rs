@@ -1,0 +1,124 @@
+//! `pack`, `bindings` and `report`. Each builds first, so none of them can take in a stale output.
+
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use clap::Args;
+use serde::Serialize;
+
+use super::args::{Depfile, Format, Globals, Selection};
+use super::{Result, build, print, print_json, render, save, save_with};
+use crate::assets::bindings::{self, Language};
+use crate::assets::{pack, report};
+use crate::count;
+use crate::error::Error;
+use crate::plan::slug;
+
+#[derive(Args)]
+pub struct Pack {
+    #[command(flatten)]
+    selection: Selection,
+    /// A folder for TARGET.pack files, or one target's file if it ends in .pack [default: the output folder]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Compress, at a level from 1 to 22 [default level: 9]
+    #[arg(long, value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "9", value_parser = clap::value_parser!(i32).range(1..=22))]
+    zstd: Option<i32>,
+    #[command(flatten)]
+    depfile: Depfile,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Args)]
+pub struct Bindings {
+    #[command(flatten)]
+    selection: Selection,
+    #[arg(long)]
+    lang: Language,
+    /// Write them to FILE
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Rust: also derive this for each struct, such as bytemuck::Pod; may be given more than once
+    #[arg(long, value_name = "PATH", value_parser = bindings::rust_path)]
+    derive: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Report {
+    #[command(flatten)]
+    selection: Selection,
+    /// Write it to FILE; - for stdout [default: report.html in the output folder, or stdout with --json]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Packed<'a> {
+    target: &'a str,
+    path: PathBuf,
+    variants: u64,
+    bytes: u64,
+}
+
+pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
+    let finished = build::described(globals, &arguments.selection).await?;
+    finished
+        .succeeded()
+        .inspect_err(|_| render::note("nothing was packed: a variant that fails has no output, or a stale one"))?;
+    let (catalog, output) = (finished.catalog(), arguments.output.as_deref().unwrap_or(finished.out()));
+    let (targets, is_file) =
+        (catalog.by(|family| &family.target), output.extension().is_some_and(|extension| extension == "pack"));
+    if targets.is_empty() {
+        return Err(Error::invalid("there is nothing to pack").hint("declare a shader in the manifest").into());
+    }
+    if is_file && targets.len() > 1 {
+        return Err(Error::invalid("a pack holds one target")
+            .hint("pick one with `--target`, or give `-o` a folder")
+            .into());
+    }
+    let mut packs = Vec::new();
+    for (target, families) in targets {
+        let path = if is_file { output.to_owned() } else { output.join(format!("{}.pack", slug(target))) };
+        save_with(&path, |file| pack::write(&catalog, target, &families, arguments.zstd, file))?;
+        let (variants, bytes) =
+            (families.iter().map(|family| family.variants.len() as u64).sum(), fs_err::metadata(&path)?.len());
+        render::note(format!("`{}` holds {} in {}", path.display(), count(variants, "variant"), ByteSize(bytes)));
+        for skipped in families.iter().filter(|family| family.on_demand && arguments.selection.usage.is_none()) {
+            render::note(format!("warning: `{}` is `on_demand`, so only `--usage` packs it", skipped.shader));
+        }
+        packs.push(Packed { target, path, variants, bytes });
+    }
+    finished.write_depfile(&arguments.depfile, &Vec::from_iter(packs.iter().map(|pack| pack.path.clone())))?;
+    if arguments.format.json { print_json(&serde_json::json!({ "packs": packs })) } else { Ok(()) }
+}
+
+pub async fn bindings(globals: &Globals, arguments: &Bindings) -> Result<()> {
+    let finished = build::described(globals, &arguments.selection).await?;
+    finished.succeeded()?;
+    let (text, warnings) = bindings::generate(&finished.catalog(), arguments.lang, &arguments.derive)?;
+    render::diagnostics(globals, &warnings);
+    deliver(arguments.output.as_deref(), &text)
+}
+
+/// A variant that fails is left out, and sets the exit code.
+pub async fn report(globals: &Globals, arguments: &Report) -> Result<()> {
+    let finished = build::described(globals, &arguments.selection).await?;
+    let report = report::Report::of(&finished.catalog(), finished.summary.failed)?;
+    if arguments.format.json {
+        deliver(arguments.output.as_deref(), &(serde_json::to_string(&report).map_err(std::io::Error::from)? + "\n"))?;
+    } else {
+        let path = arguments.output.clone().unwrap_or_else(|| finished.out().join("report.html"));
+        deliver(Some(&path), &report::page(&report))?;
+    }
+    finished.succeeded()
+}
+
+fn deliver(path: Option<&Path>, text: &str) -> Result<()> {
+    let Some(path) = path.filter(|path| *path != "-") else { return print(text) };
+    save(path, text.as_bytes())?;
+    render::note(format!("wrote `{}`", path.display()));
+    Ok(())
+}

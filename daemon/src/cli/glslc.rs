@@ -1,0 +1,61 @@
+//! `glslc`: sends the command line to the daemon, and writes the files that come back.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+
+use shaderd_proto::{GlslcFile, GlslcRequest};
+
+use super::args::Globals;
+use super::backend::with_connection;
+use super::{Failure, Result, print, render};
+use crate::error::Error;
+use crate::glslc::args::{self, Command, HELP, STANDARD};
+use crate::manifest::schema::{Limits, mib};
+
+/// Every failure is worded as glslc words them, and exits with 1.
+pub async fn run(globals: &Globals, arguments: Vec<OsString>) -> Result<()> {
+    try_run(globals, arguments).await.map_err(|failure| match failure.diagnostic() {
+        Some(diagnostic) => {
+            render::note(format!("glslc: {diagnostic}"));
+            Failure::Shader
+        }
+        None => failure,
+    })
+}
+
+async fn try_run(globals: &Globals, arguments: Vec<OsString>) -> Result<()> {
+    let text = |text: OsString| {
+        text.into_string().map_err(|text| Error::invalid(format!("'{}' is not UTF-8", text.display())))
+    };
+    let arguments = arguments.into_iter().map(text).collect::<Result<Vec<_>, _>>()?;
+    let invocation = match args::parse(&arguments).map_err(Error::invalid)? {
+        Command::Help => return print(HELP),
+        Command::Version => {
+            return print(format!(
+                "shaderd {} as glslc\n{}\n\nTarget: SPIR-V 1.0\n",
+                env!("CARGO_PKG_VERSION"),
+                shaderd_compiler::toolchain()
+            ));
+        }
+        Command::Compile(invocation) => invocation,
+    };
+    let mut stdin = Vec::new();
+    if invocation.inputs.iter().any(|input| input.path == STANDARD) {
+        io::stdin().take(mib(Limits::default().source_mib) + 1).read_to_end(&mut stdin)?;
+    }
+    let (directory, remote) = (text(std::env::current_dir()?.into())?, Some(shaderd_client::remote_overrides()?));
+    let request = GlslcRequest { directory, arguments, stdin, remote, cache_size: globals.cache_size() };
+    let response =
+        with_connection(globals, async |mut connection| Ok(connection.glslc(request.clone()).await?.into_inner()))
+            .await?;
+    let _ = io::stderr().write_all(response.stderr.as_bytes());
+    for GlslcFile { path, data } in response.files {
+        if path == STANDARD {
+            print(data)?;
+        } else {
+            std::fs::write(&path, data)
+                .map_err(|error| Error::environment(format!("cannot open output file: '{path}': {error}")))?;
+        }
+    }
+    if response.failed { Err(Failure::Shader) } else { Ok(()) }
+}

@@ -1,0 +1,34 @@
+//! `import`.
+
+use std::io::Write;
+use std::path::Path;
+
+use super::args::Globals;
+use super::{Result, read_text, render};
+use crate::count;
+use crate::import::Import;
+
+pub fn run(globals: &Globals, config: &Path, source_dir: Option<&Path>) -> Result<()> {
+    let ((path, root), text) = (globals.new_manifest()?, read_text(config)?);
+    let from_root = |path: &Path| -> Result<String> {
+        let relative =
+            pathdiff::diff_paths(fs_err::canonicalize(path)?, &root).unwrap_or_default().to_string_lossy().into_owned();
+        Ok(if relative.is_empty() { ".".to_owned() } else { relative })
+    };
+    let import = Import {
+        file: &from_root(config)?,
+        text: &text,
+        root: &root,
+        source_dir: &from_root(source_dir.unwrap_or(&config.with_file_name(".")))?,
+        include: &globals.include.iter().map(|folder| from_root(folder)).collect::<Result<Vec<_>>>()?,
+        defines: &globals.defines,
+    };
+    let imported = import.run()?;
+    fs_err::File::create_new(&path)?.write_all(imported.manifest.as_bytes())?;
+    render::diagnostics(globals, &imported.warnings);
+    render::note(format!("wrote `{}` with {}", path.display(), count(imported.tables, "shader table")));
+    render::note(
+        "note: ShaderMake's command line is not in its config; check the platform, register shifts and matrix order in the manifest",
+    );
+    Ok(())
+}

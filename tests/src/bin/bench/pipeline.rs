@@ -1,0 +1,70 @@
+//! ggml through the drop-in for glslc, and in a pack.
+
+use std::time::{Duration, Instant};
+
+use shaderd_client::{Pack, VariantName};
+use shaderd_tests::{Run, files_under, tools};
+
+use crate::ggml::Ggml;
+use crate::measure::{figure, heading, median, percentile, race, timed};
+
+pub fn drop_in(ggml: &Ggml) {
+    let (peer, project) = (ggml.ninja_cold(), ggml.fresh_checkout());
+    let link = tools::link_as_glslc(&project.scratch("bin"));
+    project.edit("build.ninja", "command = glslc", &format!("command = {}", link.display()));
+    let ninja = || timed(project.as_engine(&mut ggml.ninja_command(&project))).0;
+    heading("ggml, ninja with our glslc", "the real glslc");
+    race("cold, daemon start included", ninja(), peer);
+    let again = || {
+        project.remove("baseline");
+        ninja()
+    };
+    race("outputs deleted (the real one's time is its cold one)", median(3, again), peer);
+    // A copy of a project keeps no permissions.
+    project.remove("generator");
+    fs_err::copy(ggml.project.path("generator"), project.path("generator")).unwrap();
+    for source in
+        files_under(&project.path("shaders")).keys().filter(|path| path.ends_with(".comp") && !path.contains('/'))
+    {
+        assert_eq!(
+            Run::of(project.as_engine(&mut tools::ggml_generator(&project.root, &link, source))).success().stderr,
+            ""
+        );
+    }
+    figure(
+        "variants that ggml's own generator built with it",
+        files_under(&project.path("generated")).keys().filter(|path| path.ends_with(".spv")).count(),
+    );
+}
+
+pub fn pack(ggml: &Ggml) {
+    ggml.shaderd_cold();
+    let (project, size) = (&ggml.project, |bytes: usize| format!("{:.1} MB", bytes as f64 / 1e6));
+    let (outputs, index) = (project.outputs(), project.index());
+    let loose = |key: &str| index.iter().map(|entry| outputs[entry[key].as_str().unwrap()].len()).sum::<usize>();
+    println!("\nggml's packs");
+    figure("loose code", size(loose("artifact")));
+    figure("loose layouts", size(loose("layout")));
+    for flags in ["", "--zstd", "--zstd=19"] {
+        let folder = project.scratch("packs");
+        let (time, _) = timed(project.command(&format!("pack {flags} -o")).arg(&folder));
+        let bytes: usize = files_under(&folder).values().map(Vec::len).sum();
+        let fetch = |entry: &serde_json::Value| {
+            let (name, started): (VariantName, _) = (serde_json::from_value(entry.clone()).unwrap(), Instant::now());
+            let shader = Pack::open(folder.join(format!("{}.pack", name.target))).unwrap().get(&name).unwrap();
+            let time = started.elapsed();
+            assert_eq!(shader.code, outputs[entry["artifact"].as_str().unwrap()]);
+            time
+        };
+        let fetches: Vec<Duration> = index.iter().map(fetch).collect();
+        figure(&format!("pack {flags}, written in {time:.2?}"), size(bytes));
+        figure(
+            "  as a share of the loose code alone",
+            format!("{:.1}%", 100.0 * bytes as f64 / loose("artifact") as f64),
+        );
+        figure(
+            "  open it and fetch one variant, median and p99",
+            format!("{:.2?} {:.2?}", percentile(fetches.clone(), 50), percentile(fetches, 99)),
+        );
+    }
+}

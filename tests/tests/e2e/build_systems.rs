@@ -1,0 +1,176 @@
+//! Outer build systems and editors: depfiles, CMake, Cargo, messages, the schema and completions.
+
+use std::process::Command;
+
+use shaderd_tests::{Project, Run, tools};
+
+use crate::{storing, two_shaders};
+
+/// What the examples print for a variant.
+fn line(project: &Project, variant: &str, binding: u32) -> String {
+    format!("{} with 28 bytes at binding {binding}\n", blake3::hash(&project.get(&format!("-C shaders {variant}"))))
+}
+
+/// Build tools go by modification times, which must be a tick of the file system's clock apart.
+fn after_a_tick() {
+    std::thread::sleep(std::time::Duration::from_millis(30));
+}
+
+#[test]
+fn ninja_runs_a_build_for_edits_new_shaders_and_shadowing_headers_only() {
+    let project = two_shaders();
+    project.rename("lib", "é #lib$");
+    project.edit("shaderd.toml", "\"lib\"", "\"é #lib$\"");
+    let rule = format!(
+        "rule shaderd\n  command = {} build --depfile $out.d\n  depfile = $out.d\n  restat = 1\n",
+        tools::shaderd().display()
+    );
+    project.write("build/build.ninja", format!("{rule}build {}: shaderd\n", project.out("index.json").display()));
+    let runs = || {
+        let run = Run::of(project.as_engine(tools::command("ninja").arg("-C").arg(project.path("build")))).success();
+        after_a_tick();
+        !run.text().contains("no work to do")
+    };
+    assert_eq!([runs(), runs()], [true, false]);
+    project.write("notes.txt", "");
+    assert!(!runs());
+    for (path, text) in [
+        ("é #lib$/value.glsl", "#define VALUE 3"),
+        ("src/outer.glsl", "#define VALUE 4"),
+        ("src/new/c.comp", &storing("5")),
+    ] {
+        project.write(path, text);
+        assert_eq!([runs(), runs()], [true, false], "{path}");
+    }
+    project.remove("src/outer.glsl");
+    assert_eq!([runs(), runs()], [true, false]);
+    project.remove("build/shaders/index.json.d");
+    project.assert_outputs_are_clean();
+}
+
+#[test]
+fn the_cmake_example_builds_and_runs_shaderd_only_when_needed() {
+    for generator in ["Ninja", "Unix Makefiles"] {
+        let project = Project::example("cmake");
+        let build = project.scratch("build é");
+        let settings = [
+            format!("-DSHADERD_ROOT={}", tools::repository().display()),
+            format!("-DSHADERD_EXECUTABLE={}", tools::shaderd().display()),
+        ];
+        let flags = ["-G", generator, "-DCMAKE_C_FLAGS=-Wall -Wextra -Werror"];
+        Run::of(tools::command("cmake").args(flags).args(settings).arg("-S").arg(&project.root).arg("-B").arg(&build))
+            .success();
+        let make = || Run::of(project.as_engine(tools::command("cmake").arg("--build").arg(&build)));
+        let runs = || (make().success().text().contains("Building shaders"), after_a_tick()).0;
+        let game = || Run::of(Command::new(build.join("game")).arg(build.join("shaders/spirv.pack"))).success().text();
+        assert_eq!(([runs(), runs()], game()), ([true, false], line(&project, "blur -D TAPS=9", 2)));
+        project.edit("shaders/params.glsl", "binding = 2", "binding = 5");
+        assert_eq!(([runs(), runs()], game()), ([true, false], line(&project, "blur -D TAPS=9", 5)));
+        project.edit("shaders/params.glsl", "layout", "// A comment.\nlayout");
+        assert_eq!([runs(), runs()], [true, false]);
+        project.edit("shaders/params.glsl", "ivec2", "oops");
+        let failed = make();
+        assert!(
+            (failed.text() + &failed.stderr)
+                .contains(&format!("{}:3:5: error: ", project.path("shaders/params.glsl").display())),
+            "{failed:?}"
+        );
+    }
+}
+
+#[test]
+fn the_cargo_example_builds_with_no_tokio_and_runs_its_script_only_when_needed() {
+    let project = Project::example("cargo");
+    project.write("Cargo.toml", project.read("Cargo.toml").replace("../..", tools::repository().to_str().unwrap()));
+    project.write("Cargo.lock", fs_err::read(tools::repository().join("Cargo.lock")).unwrap());
+    let cargo = |arguments: &str| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo
+            .args(arguments.split(' '))
+            .arg("--offline")
+            .env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/cargo-example"));
+        (
+            Run::of(project.as_engine(&mut cargo).env("CARGO_PROFILE_DEV_DEBUG", "false").current_dir(&project.root)),
+            after_a_tick(),
+        )
+            .0
+    };
+    let run = || {
+        let run = cargo("run").success();
+        assert!(!run.stderr.contains("warning"), "{}", run.stderr);
+        (run.stderr.contains("Compiling game"), run.text())
+    };
+    let expected = line(&project, "fill -D GAMMA=true", 1);
+    assert_eq!([run(), run()], [(true, expected.clone()), (false, expected)]);
+    let tree = cargo("tree --edges=normal --prefix=none").success().text();
+    assert!(tree.contains("shaderd-client") && !tree.contains("tokio") && !tree.contains("tonic"), "{tree}");
+    project.edit("shaders/fill.frag", "binding = 1", "binding = 4");
+    assert_eq!(run(), (true, line(&project, "fill -D GAMMA=true", 4)));
+    project.edit("shaders/fill.frag", "2.2", "oops");
+    cargo("build").fails(101, &["shaders/fill.frag:12:", "'oops' : undeclared identifier"]);
+}
+
+#[test]
+fn gcc_style_messages_are_one_line_with_a_path_from_the_current_folder() {
+    let project = two_shaders();
+    project.write("lib/value.glsl", "#define VALUE 1\n  int broken = oops;\n");
+    let first_line = |folder| {
+        let run = Run::of(project.command("build --message-format gcc").current_dir(project.path(folder)));
+        run.stderr.lines().next().unwrap().to_owned()
+    };
+    let rest = "value.glsl:2:16: error: 'oops' : undeclared identifier [a (spirv)]";
+    assert_eq!(
+        ["", "lib", "src"].map(first_line),
+        [format!("lib/{rest}"), rest.to_owned(), format!("{}/{rest}", project.path("lib").display())]
+    );
+    project.edit("shaderd.toml", "source", "sauce");
+    assert_eq!(
+        first_line(""),
+        "shaderd.toml:5:1: error: unknown key `sauce` (hint: expected one of `name`, `source`, `ignore`, `language`, `stage`, `entry`, `targets`, `include`, `axes`, `constants`, `types`, `shared_axes`, …)"
+    );
+}
+
+#[test]
+fn the_schema_takes_the_examples_and_refuses_what_shaderd_refuses() {
+    let project = Project::new("");
+    project.write("schema.json", project.run("schema").success().stdout);
+    let script = "import json, jsonschema, sys, tomllib\njsonschema.validate(tomllib.loads(sys.argv[1]), json.load(open('schema.json')))";
+    let is_valid = |manifest: &str| {
+        Run::of(tools::command("python").args(["-c", script, manifest]).current_dir(&project.root)).code == Some(0)
+    };
+    for example in ["lit", "slang", "cmake/shaders"] {
+        assert!(
+            is_valid(
+                &fs_err::read_to_string(tools::repository().join("examples").join(example).join("shaderd.toml"))
+                    .unwrap()
+            ),
+            "{example}"
+        );
+    }
+    assert!(is_valid(
+        "[targets.gl]\nformat = 'glsl'\nversion = 410\nspirv = '1.3'\nbuffer_layout = 'std140'\n[[shader]]\nsource = ['a']\nlanguage = 'wesl'\nexclude = [{ A = [1] }]"
+    ));
+    for manifest in [
+        "[project]\nincludes = []",
+        "[[shader]]\nname = 'a'",
+        "[targets.a]\noptimize = 'fast'",
+        "[axes]\nA = 1",
+        "[limits]\nvariants = -1",
+    ] {
+        project.write("shaderd.toml", manifest);
+        assert_eq!((is_valid(manifest), project.run("build --no-daemon").code), (false, Some(2)), "{manifest}");
+    }
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let project = Project::new("");
+    project.write("completions", project.run("completions bash").success().stdout);
+    let complete = |words: &str| {
+        let script = format!(
+            "source completions; COMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _shaderd shaderd ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo $COMPREPLY"
+        );
+        Run::of(Command::new("bash").args(["-c", &script]).current_dir(&project.root)).success().text()
+    };
+    assert_eq!(["shaderd bin", "shaderd pack --zs"].map(complete), ["bindings\n", "--zstd\n"]);
+}
