@@ -112,11 +112,6 @@ pub fn become_worker() -> io::Result<Channel> {
     Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
-/// The allocator asks for 2 MiB pages, which many short-lived buffers keep resident. A refusal only costs memory.
-pub fn avoid_huge_pages() {
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
-}
-
 /// Starts an outside compiler in a process group of its own, to die with the calling thread.
 #[allow(unsafe_code)]
 pub fn spawn_group(command: &mut Command) -> io::Result<Child> {

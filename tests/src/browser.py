@@ -42,7 +42,7 @@ def main() -> None:
             finally:
                 call(session, method="DELETE")
         finally:
-            driver.terminate()
+            driver.kill()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 //! The commands and their flags.
 
+use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
@@ -23,7 +24,7 @@ pub struct Arguments {
     pub globals: Globals,
 }
 
-#[derive(Args)]
+#[derive(Parser)]
 #[command(next_help_heading = "Project options")]
 pub struct Globals {
     /// Use the project in or above DIR [default: the current folder]
@@ -116,7 +117,10 @@ pub enum Command {
         source_dir: Option<PathBuf>,
     },
     /// Compile as glslc does, with its arguments and no manifest
-    Glslc,
+    Glslc {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
     /// Print the manifest's JSON Schema
     Schema,
     /// Print a shell's completion script
@@ -241,6 +245,20 @@ pub enum Toolchain {
         #[arg(value_parser = ["slang"])]
         name: String,
     },
+}
+
+impl Arguments {
+    /// Keeps glslc's arguments from clap, which would take `-I` for its own. A build starts glslc thousands of times,
+    /// so this also spares it the setting up of every other command.
+    pub fn of(mut words: Vec<OsString>) -> Self {
+        if words.first().is_some_and(|program| Path::new(program).file_name() == Some("glslc".as_ref())) {
+            words.splice(..1, ["shaderd".into(), "glslc".into()]);
+        }
+        match (1..words.len()).find(|index| words[*index] != "--no-daemon").filter(|index| words[*index] == "glslc") {
+            Some(index) => Self { globals: Globals::parse_from(&words[..index]), command: Command::Glslc { arguments: words.split_off(index + 1) } },
+            None => Self::parse_from(words),
+        }
+    }
 }
 
 impl Globals {

@@ -16,14 +16,13 @@ mod toolchain;
 mod usage;
 mod watch;
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use atomic_write_file::AtomicWriteFile;
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use shaderd_proto::Diagnostic;
 
 use self::args::{Arguments, Cache, Command, Daemon, Globals, Toolchain};
@@ -47,8 +46,7 @@ enum Failure {
 }
 
 pub fn run() -> ExitCode {
-    let (own_arguments, glslc_arguments) = split_arguments(std::env::args_os().collect());
-    let Arguments { command, globals } = Arguments::parse_from(own_arguments);
+    let Arguments { command, globals } = Arguments::of(std::env::args_os().collect());
     let result = match command {
         Command::Worker => crate::worker::serve().map_err(Failure::from),
         Command::Batch => crate::worker::batch::serve().map_err(Failure::from),
@@ -63,7 +61,7 @@ pub fn run() -> ExitCode {
         }
         Command::Toolchain(Toolchain::List) => toolchain::list(),
         Command::Toolchain(Toolchain::Install { .. }) => toolchain::install_slang(),
-        command => in_runtime(command, &globals, glslc_arguments),
+        command => in_runtime(command, &globals),
     };
     let Err(failure) = result else { return ExitCode::SUCCESS };
     render::diagnostics(&globals, failure.diagnostic().as_slice());
@@ -75,18 +73,8 @@ pub fn run() -> ExitCode {
     })
 }
 
-/// Keeps glslc's arguments from clap, which would take `-I` for its own.
-fn split_arguments(mut arguments: Vec<OsString>) -> (Vec<OsString>, Vec<OsString>) {
-    if arguments.first().is_some_and(|program| Path::new(program).file_name() == Some("glslc".as_ref())) {
-        arguments.splice(..1, ["shaderd".into(), "glslc".into()]);
-    }
-    let command = (1..arguments.len()).find(|index| arguments[*index] != "--no-daemon");
-    let rest = command.filter(|index| arguments[*index] == "glslc").map(|index| arguments.split_off(index + 1));
-    (arguments, rest.unwrap_or_default())
-}
-
 /// One thread is enough for the sockets, even in the daemon: all real work is done on other threads.
-fn in_runtime(command: Command, globals: &Globals, glslc_arguments: Vec<OsString>) -> Result<()> {
+fn in_runtime(command: Command, globals: &Globals) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(async {
         match command {
@@ -95,7 +83,7 @@ fn in_runtime(command: Command, globals: &Globals, glslc_arguments: Vec<OsString
             Command::Pack(arguments) => assets::pack(globals, &arguments).await,
             Command::Bindings(arguments) => assets::bindings(globals, &arguments).await,
             Command::Report(arguments) => assets::report(globals, &arguments).await,
-            Command::Glslc => glslc::run(globals, glslc_arguments).await,
+            Command::Glslc { arguments } => glslc::run(globals, arguments).await,
             Command::Get { variant, output } => inspect::get(globals, &variant, output.as_deref()).await,
             Command::Layout(query) => inspect::layout(globals, &query).await,
             Command::Explain(query) => inspect::explain(globals, &query).await,

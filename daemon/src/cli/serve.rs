@@ -53,7 +53,6 @@ pub fn run(globals: &Globals, serve: &Serve) -> Result<()> {
         render::note("the team cache is listening; set SHADERD_REMOTE_CACHE to");
         let _ = super::print(format!("{scheme}://{address}\n"));
     };
-    crate::sys::avoid_huge_pages();
     let served = tokio::runtime::Runtime::new()?
         .block_on(server::serve(options, listening, async { _ = crate::sys::interrupted().await }));
     Ok(served.map_err(|error| Error::environment(error.to_string()))?)

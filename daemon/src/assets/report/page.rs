@@ -13,6 +13,8 @@ const SHOWN: usize = 40;
 const ROW_BYTES: u64 = 16;
 /// The rest of an array is drawn as one piece.
 const DRAWN_ELEMENTS: u64 = 2;
+/// A narrower cell has room only for the last part of a name.
+const NAMED_BYTES: u64 = 12;
 const LISTED_SHADERS: usize = 3;
 
 pub fn page(report: &Report) -> String {
@@ -133,11 +135,12 @@ fn block(block: &Block) -> Markup {
     let starts = [0].into_iter().chain(pieces.iter().map(|piece| piece.offset + piece.size));
     let last_element_ends =
         block.members.iter().map(|member| member.offset + member.size.max(member.array_stride.unwrap_or(0)));
-    let ends = pieces.iter().map(|piece| piece.offset).chain(last_element_ends.chain([block.size]).max());
+    let size = last_element_ends.fold(block.size, u64::max);
+    let ends = pieces.iter().map(|piece| piece.offset).chain([size]);
     html! {
         figure {
             figcaption {
-                b { (block.r#type) } " " (block.size) " bytes"
+                b { (block.r#type) } " " (size) " bytes" @if size > block.size { " with one element" }
                 @if block.padding > 0 { ", " span.dead { (block.padding) " of padding" } }
                 br;
                 small { (block.kind.replace('_', " ")) " in " (users) @if block.shaders.len() > LISTED_SHADERS { " and " (block.shaders.len() - LISTED_SHADERS) " more" } }
@@ -189,7 +192,7 @@ fn cells(start: u64, end: u64, name: &str, class: &str) -> Markup {
         @for [from, to] in cuts.array_windows().filter(|[from, to]| from < to) {
             @if from % ROW_BYTES == 0 { u { (from) } }
             span class=(class) style={ "grid-column:span " ((to - from).min(ROW_BYTES)) } title={ (name) " " (end - start) " bytes at " (start) } {
-                (name) @if to - from > ROW_BYTES { " (" (to - from) " bytes)" }
+                (if to - from < NAMED_BYTES { name.rsplit('.').next().unwrap_or(name) } else { name }) @if to - from > ROW_BYTES { " (" (to - from) " bytes)" }
             }
         }
     }
