@@ -37,9 +37,12 @@ impl Blobs {
         if self.touch(digest) && self.read_verified(digest).is_ok_and(|stored| stored.is_some()) {
             return Ok(digest);
         }
-        let mut file = self.stage()?;
-        file.write_all(bytes)?;
-        self.commit(file, digest).map(|()| digest)
+        // The folder may be deleted between staging and commit.
+        in_folder(&self.staging, || {
+            let mut file = self.stage()?;
+            file.write_all(bytes)?;
+            self.commit(file, digest).map(|()| digest)
+        })
     }
 
     pub(crate) fn stage(&self) -> io::Result<NamedTempFile> {

@@ -9,7 +9,7 @@ use crate::{Cache, lease};
 
 /// The index may hold a record for each this many bytes of the size cap, but never fewer than `MIN_RECORDS`.
 const BYTES_PER_RECORD: u64 = 4096;
-const MIN_RECORDS: u64 = 20_000;
+const MIN_RECORDS: u64 = 2_000;
 
 /// Eviction frees this share of the cap beyond what it must, so that the next write does not start it again.
 const HEADROOM_DIVISOR: u64 = 10;
@@ -29,14 +29,15 @@ impl Cache {
 
     /// Collects if enough was written to pass `max_bytes`. It is cheap to call after every build.
     pub fn collect_if_needed(&self, max_bytes: u64) -> io::Result<()> {
-        let added = self.blobs.added.swap(0, Ordering::Relaxed);
-        if added == 0 {
+        let added = [&self.blobs.added, &self.index.added].map(|count| count.swap(0, Ordering::Relaxed));
+        if added == [0, 0] {
             return Ok(());
         }
-        // A running total saves each process a scan of every blob. Racing updates only delay a collection.
-        let total = self.recorded_size().map(|size| size + added);
-        match total {
-            Some(total) if total <= max_bytes => self.record_size(total),
+        // Running totals save each process a scan of everything. Racing updates only delay a collection.
+        match self.recorded_size().map(|[bytes, records]| [bytes + added[0], records + added[1]]) {
+            Some(totals @ [bytes, records]) if bytes <= max_bytes && records <= max_records(max_bytes) => {
+                self.record_size(totals)
+            }
             _ => self.collect(max_bytes).map(drop),
         }
     }
@@ -62,8 +63,8 @@ impl Cache {
                 (total, evicted, horizon) = (total - blob.size, evicted + 1, blob.used - CLOCK_STEP);
             }
         }
-        self.index.prune(horizon, (max_bytes / BYTES_PER_RECORD).max(MIN_RECORDS) as usize);
-        self.record_size(total)?;
+        let records = max_records(max_bytes);
+        self.record_size([total, self.index.prune(horizon, (records - records / HEADROOM_DIVISOR) as usize)])?;
         Ok(evicted)
     }
 
@@ -77,13 +78,20 @@ impl Cache {
         Ok(damaged)
     }
 
-    pub(crate) fn recorded_size(&self) -> Option<u64> {
-        std::fs::read_to_string(self.folder.join("size")).ok()?.parse().ok()
+    /// The bytes of the blobs, and the most records that there can be.
+    pub(crate) fn recorded_size(&self) -> Option<[u64; 2]> {
+        let text = std::fs::read_to_string(self.folder.join("size")).ok()?;
+        let (bytes, records) = text.split_once(' ')?;
+        Some([bytes.parse().ok()?, records.parse().ok()?])
     }
 
-    fn record_size(&self, bytes: u64) -> io::Result<()> {
-        crate::in_folder(&self.folder, || fs_err::write(self.folder.join("size"), bytes.to_string()))
+    fn record_size(&self, [bytes, records]: [u64; 2]) -> io::Result<()> {
+        crate::in_folder(&self.folder, || fs_err::write(self.folder.join("size"), format!("{bytes} {records}")))
     }
+}
+
+fn max_records(max_bytes: u64) -> u64 {
+    (max_bytes / BYTES_PER_RECORD).max(MIN_RECORDS)
 }
 
 #[cfg(test)]
@@ -109,6 +117,21 @@ mod tests {
 
         assert_eq!(cache.collect(250).unwrap(), 1);
         assert_eq!(blobs.map(|blob| cache.blobs.touch(blob)), [true, false, true]);
+    }
+
+    #[test]
+    fn records_with_no_blob_are_held_to_their_number_too() {
+        let folder = tempfile::tempdir().unwrap();
+        // The second finds the index locked.
+        for cache in [Cache::open(folder.path()).unwrap(), Cache::open(folder.path()).unwrap()] {
+            let keys = (0..3 * MIN_RECORDS).map(|number| crate::Key(Digest::of(&number.to_le_bytes())));
+            for key in keys.clone() {
+                cache.index.put(key, &());
+                cache.collect_if_needed(1).unwrap();
+            }
+            let left = keys.filter_map(|key| cache.index.get::<()>(key)).count() as u64;
+            assert!((MIN_RECORDS / 2..=MIN_RECORDS).contains(&left), "{left}");
+        }
     }
 
     #[test]

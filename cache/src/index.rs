@@ -1,10 +1,12 @@
 //! Small records by key, in sled. Losing them costs time only, so a failed read is a miss.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
@@ -14,50 +16,49 @@ use crate::Key;
 
 /// sled's default is 1 GiB.
 const MEMORY_BYTES: u64 = 16 << 20;
-
 /// How exactly a record's last use is known. A finer clock would turn every read into a write.
 pub(crate) const CLOCK_STEP: Duration = Duration::from_secs(3600);
 
 pub struct Index {
+    /// `None` if another process has it.
+    disk: Option<Disk>,
+    /// Stands in for a database that is another's or has failed.
+    memory: Mutex<HashMap<Key, Vec<u8>>>,
+    /// Records put since the cache was last measured.
+    pub(crate) added: AtomicU64,
+}
+
+struct Disk {
     db: sled::Db,
     unflushed: AtomicBool,
+    /// After one error sled refuses everything, even once the cause is gone.
+    has_failed: AtomicBool,
     /// Marks the database to be discarded by the next process that opens it.
-    damage_marker: Option<PathBuf>,
-    _lock: Option<File>,
+    damage_marker: PathBuf,
+    _lock: File,
 }
 
 impl Index {
-    /// A process that finds the index locked by another gets a temporary one.
+    /// A process that finds the index locked by another keeps its records in memory.
     pub(crate) fn open(cache: &Path) -> io::Result<Self> {
         let lock = fs_err::File::create(cache.join("index.lock"))?.into_file();
-        if lock.try_lock().is_err() {
-            let db = config().temporary(true).open()?;
-            return Ok(Self { db, unflushed: false.into(), damage_marker: None, _lock: None });
-        }
-        let (path, damage_marker) = (cache.join("index"), cache.join("index.damaged"));
-        let open = || config().path(&path).open();
-        // sled can panic on a damaged database.
-        let opened = (!damage_marker.exists()).then(|| panic::catch_unwind(AssertUnwindSafe(open)));
-        let db = match opened {
-            Some(Ok(Ok(db))) => db,
-            _ => {
-                tracing::warn!("the cache's index is damaged; starting a new one");
-                let _ = std::fs::remove_dir_all(&path).or_else(|_| std::fs::remove_file(&path));
-                let _ = std::fs::remove_file(&damage_marker);
-                open()?
-            }
-        };
-        Ok(Self { db, unflushed: false.into(), damage_marker: Some(damage_marker), _lock: Some(lock) })
+        let disk = lock.try_lock().is_ok().then(|| Disk::open(cache, lock)).transpose()?;
+        Ok(Self { disk, memory: Mutex::default(), added: AtomicU64::new(0) })
     }
 
-    /// Whether records will be gone when this process exits.
-    pub fn is_temporary(&self) -> bool {
-        self.damage_marker.is_none()
+    /// Whether new records will be lost when this process exits, and the next could do better.
+    pub fn has_failed(&self) -> bool {
+        self.disk.as_ref().is_some_and(|disk| disk.has_failed.load(Relaxed))
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        let stored = self.guarded(|db| db.get(key.0.0))??;
-        let (used, record) = split(&stored)?;
+        let Some(stored) = self.guarded(|db| db.get(key.0.0)) else {
+            return postcard::from_bytes(self.memory().get(&key)?).ok();
+        };
+        let stored = stored?;
+        let (used, sum, record) = split(&stored)?;
+        // A wrong record would be a wrong build, so sled's recovery from damage is not relied on.
+        (sum == checksum(key, record)).then_some(())?;
         if used != tick(SystemTime::now()) {
             self.insert(key, record);
         }
@@ -65,12 +66,13 @@ impl Index {
     }
 
     pub fn put<T: Serialize>(&self, key: Key, record: &T) {
-        self.insert(key, &postcard::to_stdvec(record).expect("records hold only plain data"));
+        self.insert(key, &encode(record));
+        self.added.fetch_add(1, Relaxed);
     }
 
     /// Hands new records to the operating system. sled's timer is off, so that an idle process never wakes.
     pub fn flush(&self) {
-        if self.unflushed.swap(false, Ordering::Relaxed) {
+        if self.disk.as_ref().is_some_and(|disk| disk.unflushed.swap(false, Relaxed)) {
             self.guarded(|db| db.flush());
         }
     }
@@ -79,47 +81,105 @@ impl Index {
         self.guarded(|db| db.iter().try_fold(0, |count, entry| entry.map(|_| count + 1))).unwrap_or(0)
     }
 
-    /// Removes the records last used before `horizon`, then the oldest beyond `max_records`.
-    pub(crate) fn prune(&self, horizon: SystemTime, max_records: usize) {
-        self.guarded(|db| {
+    /// Removes the records last used before `horizon`, then the oldest beyond `max_records`. Returns how many are left.
+    pub(crate) fn prune(&self, horizon: SystemTime, max_records: usize) -> u64 {
+        let left = self.write(|db| {
             let mut records = Vec::new();
             for entry in db.iter() {
                 let (key, stored) = entry?;
-                records.push((split(&stored).map_or(0, |(used, _)| used), key));
+                records.push((split(&stored).map_or(0, |(used, ..)| used), key));
             }
             records.sort_unstable();
             let expired = records.partition_point(|(used, _)| *used < tick(horizon));
             let surplus = expired.max(records.len().saturating_sub(max_records));
-            records[..surplus].iter().try_for_each(|(_, key)| db.remove(key).map(drop))
+            records[..surplus]
+                .iter()
+                .try_for_each(|(_, key)| db.remove(key).map(drop))
+                .map(|()| records.len() - surplus)
         });
-        self.unflushed.store(true, Ordering::Relaxed);
+        left.unwrap_or_else(|| {
+            let mut memory = self.memory();
+            let surplus = memory.len().saturating_sub(max_records);
+            memory.extract_if(|_, _| true).take(surplus).for_each(drop);
+            memory.len()
+        }) as u64
     }
 
     fn insert(&self, key: Key, record: &[u8]) {
-        let stored = [&tick(SystemTime::now()).to_le_bytes(), record].concat();
-        self.guarded(|db| db.insert(key.0.0, stored));
-        self.unflushed.store(true, Ordering::Relaxed);
+        let stored = [&tick(SystemTime::now()).to_le_bytes(), &checksum(key, record), record].concat();
+        if self.write(|db| db.insert(key.0.0, stored)).is_none() {
+            self.memory().insert(key, record.to_vec());
+        }
     }
 
+    fn write<T>(&self, operation: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Option<T> {
+        self.guarded(operation).inspect(|_| self.disk.iter().for_each(|disk| disk.unflushed.store(true, Relaxed)))
+    }
+
+    /// `None` if the database is another's or has failed.
     fn guarded<T>(&self, operation: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Option<T> {
-        match panic::catch_unwind(AssertUnwindSafe(|| operation(&self.db))) {
+        let disk = self.disk.as_ref().filter(|_| !self.has_failed())?;
+        match panic::catch_unwind(AssertUnwindSafe(|| operation(&disk.db))) {
             Ok(Ok(value)) => return Some(value),
-            Ok(Err(sled::Error::Io(error))) if error.kind() == io::ErrorKind::StorageFull => {}
-            _ => drop(self.damage_marker.as_ref().map(File::create)),
+            Ok(Err(sled::Error::Io(error))) if is_passing(&error) => {}
+            _ => drop(File::create(&disk.damage_marker)),
         }
+        tracing::warn!("the cache's index has failed; keeping new records in memory");
+        disk.has_failed.store(true, Relaxed);
         None
+    }
+
+    fn memory(&self) -> MutexGuard<'_, HashMap<Key, Vec<u8>>> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn config() -> sled::Config {
-    sled::Config::new().cache_capacity(MEMORY_BYTES).flush_every_ms(None)
+impl Disk {
+    fn open(cache: &Path, lock: File) -> io::Result<Self> {
+        let (path, damage_marker) = (cache.join("index"), cache.join("index.damaged"));
+        let open = || sled::Config::new().cache_capacity(MEMORY_BYTES).flush_every_ms(None).path(&path).open();
+        // On a damaged database sled can panic, or abort for want of memory. Then the marker outlives this process.
+        let is_suspect = damage_marker.exists();
+        fs_err::File::create(&damage_marker)?;
+        let opened = match (!is_suspect).then(|| panic::catch_unwind(AssertUnwindSafe(open))) {
+            Some(Ok(Ok(db))) => Ok(db),
+            Some(Ok(Err(sled::Error::Io(error)))) if is_passing(&error) => Err(error.into()),
+            _ => {
+                tracing::warn!("the cache's index is damaged; starting a new one");
+                let _ = std::fs::remove_dir_all(&path).or_else(|_| std::fs::remove_file(&path));
+                open()
+            }
+        };
+        let _ = std::fs::remove_file(&damage_marker);
+        Ok(Self { db: opened?, unflushed: false.into(), has_failed: false.into(), damage_marker, _lock: lock })
+    }
+}
+
+/// A record as it is stored.
+pub fn encode(record: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(record).expect("records hold only plain data")
+}
+
+/// Whether the fault is the machine's, and says nothing about the database.
+fn is_passing(error: &io::Error) -> bool {
+    use rustix::io::Errno;
+    matches!(Errno::from_io_error(error), Some(Errno::NOSPC | Errno::DQUOT | Errno::ROFS | Errno::MFILE | Errno::NFILE))
 }
 
 fn tick(time: SystemTime) -> u32 {
     (time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs() / CLOCK_STEP.as_secs()) as u32
 }
 
-fn split(stored: &[u8]) -> Option<(u32, &[u8])> {
-    let (used, record) = stored.split_first_chunk()?;
-    Some((u32::from_le_bytes(*used), record))
+fn checksum(key: Key, record: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&key.0.0);
+    hasher.update(record);
+    hasher.finalize().to_le_bytes()
+}
+
+/// When it was last used, its checksum, and the record.
+fn split(stored: &[u8]) -> Option<(u32, [u8; 4], &[u8])> {
+    let (used, rest) = stored.split_first_chunk()?;
+    let (sum, record) = rest.split_first_chunk()?;
+    Some((u32::from_le_bytes(*used), *sum, record))
 }

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 pub use blobs::Blobs;
 pub use digest::{Digest, Key, KeyHasher};
 pub use eviction::Usage;
-pub use index::Index;
+pub use index::{Index, encode};
 pub use lease::Lease;
 
 /// A new format gets a new folder, so versions never read or damage each other's data.

@@ -106,3 +106,15 @@ impl Write for Hasher {
         Ok(())
     }
 }
+
+#[cfg(test)]
+proptest::proptest! {
+    #[test]
+    fn a_resource_name_that_parses_is_written_back_the_same(
+        name in "(x/|uploads/é/|/)?(blobs|compressed-blobs/zstd|compressed-blobs)(/(blake3|zstd|blobs|ab12|[.][.]|é||-?[0-9]{1,20})){0,4}"
+    ) {
+        if let Some(parsed @ (function, digest, compressed)) = &parse_resource(&name) {
+            assert_eq!(parse_resource(&function.resource(digest, *compressed)).as_ref(), Some(parsed));
+        }
+    }
+}

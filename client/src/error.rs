@@ -28,9 +28,12 @@ pub enum Error {
     /// The daemon could not be reached, or went away during the call. Trying again may help.
     #[error("cannot reach the daemon: {0}")]
     Connection(String),
-    /// The file is no pack, or is truncated, damaged or of a newer format.
+    /// The file is no pack, or is truncated or damaged.
     #[error("cannot read the pack: {0}")]
     Pack(String),
+    /// The pack has this format, which is of a later release.
+    #[error("the pack was written by a newer shaderd (format {0})")]
+    NewerPack(u32),
     /// A file, a thread or a setting of this process is at fault.
     #[error(transparent)]
     Io(#[from] std::io::Error),

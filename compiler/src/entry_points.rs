@@ -1,11 +1,14 @@
 //! Finds the entry points that a source declares, without compiling it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::preprocess::Name;
-use crate::preprocess::condition::{Meaning, Scope, Term};
+use crate::preprocess::condition::{MAX_TERMS, Meaning, Scope, Term};
 use crate::preprocess::lexer::{Kind, Token, lex};
 use crate::{Language, Source, Stage};
+
+/// No list of generic parameters is longer. Looking further would make the scan quadratic.
+const MAX_LOOKAHEAD: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EntryPoint {
@@ -45,15 +48,16 @@ pub fn entry_points(language: Language, source: &Source) -> Vec<EntryPoint> {
         return Vec::new();
     }
     let tokens = tokens(source);
-    let mut found = match language {
+    let found = match language {
         Language::Glsl => glsl(&tokens),
         Language::Hlsl | Language::Slang => hlsl(&tokens),
         Language::Wgsl => wgsl(&tokens),
     };
     // Two branches of a conditional may each define it.
-    let mut merged: Vec<EntryPoint> = Vec::new();
-    for entry in found.drain(..) {
-        match merged.iter_mut().find(|earlier| earlier.name == entry.name) {
+    let (mut merged, mut positions) = (Vec::<EntryPoint>::new(), HashMap::new());
+    for entry in found {
+        let position = *positions.entry(entry.name.clone()).or_insert(merged.len());
+        match merged.get_mut(position) {
             Some(earlier) if earlier.is_conditional() => {
                 earlier.condition = combine(&earlier.condition, *b"||", &entry.condition)
             }
@@ -103,7 +107,9 @@ fn hlsl(mut rest: &[Token]) -> Vec<EntryPoint> {
                 }
                 after
             }
-            ("<", Some(_), _) => &after[after.iter().position(|token| token.text.starts_with('>')).unwrap_or(0)..],
+            ("<", Some(_), _) => {
+                &after[after.iter().take(MAX_LOOKAHEAD).position(|token| token.text.starts_with('>')).unwrap_or(0)..]
+            }
             (name, Some(known), [next, ..])
                 if first.kind == Kind::Name && (next.text == "(" || is_generic_function(after)) =>
             {
@@ -119,10 +125,12 @@ fn hlsl(mut rest: &[Token]) -> Vec<EntryPoint> {
 
 /// `<...>(` rather than the arguments of a generic return type.
 fn is_generic_function(tokens: &[Token]) -> bool {
-    let open = tokens.iter().position(|token| token.text == "(").unwrap_or(0);
-    tokens.first().is_some_and(|first| first.text == "<")
-        && tokens[..open].iter().filter(|token| token.text == "<").count()
-            == tokens[..open].iter().map(|token| token.text.matches('>').count()).sum::<usize>()
+    if tokens.first().is_none_or(|first| first.text != "<") {
+        return false;
+    }
+    let open = tokens.iter().take(MAX_LOOKAHEAD).position(|token| token.text == "(").unwrap_or(0);
+    tokens[..open].iter().filter(|token| token.text == "<").count()
+        == tokens[..open].iter().map(|token| token.text.matches('>').count()).sum::<usize>()
         && tokens[..open].last().is_some_and(|last| last.text.ends_with('>'))
         && tokens[..open].array_windows().all(|[a, b]| !(a.text == ">" && b.kind == Kind::Name))
 }
@@ -170,6 +178,9 @@ fn wgsl(mut rest: &[Token]) -> Vec<EntryPoint> {
 
 /// An empty condition is true.
 fn combine(left: &[Term], operator: [u8; 2], right: &[Term]) -> Vec<Term> {
+    if left.len() + right.len() > MAX_TERMS {
+        return vec![Term::Opaque];
+    }
     let operand = |terms: &[Term]| {
         [&[Term::OPEN][..], if terms.is_empty() { &[Term::Number(1)][..] } else { terms }, &[Term::CLOSE]].concat()
     };

@@ -265,6 +265,7 @@ pub struct Request {
     /// The folders of WESL packages.
     pub packages: BTreeMap<String, String>,
     pub max_include_depth: usize,
+    pub max_includes: usize,
 }
 
 impl Request {

@@ -36,9 +36,14 @@ impl Error {
     /// `name` is not among the `known` names of its kind.
     pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         const MAX_LISTED: usize = 12;
+        /// Comparing takes the product of the lengths.
+        const MAX_COMPARED_BYTES: usize = 256;
         let known: indexmap::IndexSet<&str> = known.into_iter().collect();
         let distance = |other: &str| strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase());
-        let is_close = |other: &&str| distance(other) * 3 <= name.len() || (name.len() > 2 && other.contains(name));
+        let is_close = |other: &&str| {
+            name.len().max(other.len()) <= MAX_COMPARED_BYTES
+                && (distance(other) * 3 <= name.len() || (name.len() > 2 && other.contains(name)))
+        };
         let nearest = known.iter().copied().filter(is_close).min_by_key(|other| distance(other));
         let listed: Vec<_> = known.iter().take(MAX_LISTED).map(|name| format!("`{name}`")).collect();
         let hint = match nearest {
@@ -88,6 +93,7 @@ fn remedy(error: &io::Error) -> Option<&'static str> {
     match error.kind() {
         io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => Some("check the folder's permissions"),
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Some("free some disk space"),
+        _ if crate::sys::is_exhaustion(error) => Some("raise `ulimit -n`, or pass a lower `-j`"),
         _ => None,
     }
 }

@@ -112,6 +112,22 @@ pub fn become_worker() -> io::Result<Channel> {
     Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
+/// Takes all the file descriptors that this process may have, and returns their number unless it is unlimited.
+pub fn raise_descriptor_limit() -> Option<u64> {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    getrlimit(Resource::Nofile).current
+}
+
+/// Whether the process or the machine has run out of something, so that the error says nothing about the file.
+pub fn is_exhaustion(error: &io::Error) -> bool {
+    use rustix::io::Errno;
+    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    let mut numbers = causes.filter_map(|cause| Errno::from_io_error(cause.downcast_ref()?));
+    numbers.any(|number| matches!(number, Errno::MFILE | Errno::NFILE | Errno::NOMEM))
+}
+
 /// Starts an outside compiler in a process group of its own, to die with the calling thread.
 #[allow(unsafe_code)]
 pub fn spawn_group(command: &mut Command) -> io::Result<Child> {

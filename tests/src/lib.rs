@@ -1,12 +1,16 @@
 //! What the end-to-end tests and the benchmark share: projects on disk, and the real programs that work on them.
 
+mod kills;
 mod process;
 mod project;
 mod promise;
 mod servers;
+mod soak;
 pub mod tools;
 
-pub use process::{Lines, Run, is_running, signal, wait_until};
+pub use kills::{Victim, check_kills};
+pub use process::{Lines, Run, is_running, memory, signal, wait_until};
 pub use project::{Project, files_under};
 pub use promise::check_promise;
 pub use servers::{Proxy, Server};
+pub use soak::{Footprint, soak};

@@ -113,3 +113,10 @@ pub fn signal(pid: u32, signal: Signal) {
     rustix::process::kill_process(Pid::from_raw(pid as i32).expect("a process id"), signal)
         .expect("the process exists");
 }
+
+/// A line of /proc/PID/status, such as `VmHWM`, in bytes.
+pub fn memory(pid: u32, field: &str) -> u64 {
+    let status = fs_err::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let kib = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<u64>().ok());
+    kib.expect("the kernel reports this field") * 1024
+}

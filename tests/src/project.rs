@@ -8,7 +8,7 @@ use serde_json::Value;
 use shaderd_client::Config;
 use tempfile::TempDir;
 
-use crate::{Lines, Run, tools};
+use crate::{Lines, Run, tools, wait_until};
 
 const OUT: &str = "build/shaders";
 
@@ -174,6 +174,29 @@ impl Project {
 
     pub fn daemon_pid(&self) -> u32 {
         self.status()["pid"].as_u64().unwrap() as u32
+    }
+
+    /// The live processes of this project's cache that have this first argument, such as `daemon` or `worker`.
+    pub fn processes(&self, command: &str) -> Vec<u32> {
+        let variable = format!("SHADERD_CACHE_DIR={}", self.cache.display());
+        let words = |pid: u32, file| std::fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
+        let all =
+            fs_err::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let is_wanted = |pid: &u32| {
+            words(*pid, "cmdline").split('\0').nth(1) == Some(command)
+                && words(*pid, "environ").split('\0').any(|each| each == variable)
+        };
+        all.filter(is_wanted).collect()
+    }
+
+    /// Waits until there is at most one daemon, and no worker but its own.
+    #[track_caller]
+    pub fn assert_no_process_is_left(&self) {
+        let is_settled = || {
+            self.processes("daemon").len() <= 1
+                && self.processes("worker").iter().all(|pid| self.worker_pids().contains(pid))
+        };
+        wait_until("no process is left behind", || is_settled().then_some(()));
     }
 
     /// Empty if no daemon is running.

@@ -22,7 +22,17 @@ pub struct Server {
 impl Server {
     /// `shaderd cache serve`.
     pub fn ours(configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
-        let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new(tools::shaderd()));
+        Self::start(tempfile::tempdir().unwrap(), configure)
+    }
+
+    /// Ours again, with the same data but on a new port.
+    pub fn restarted(self) -> Self {
+        drop(self.process);
+        Self::start(self.folder, |command| command)
+    }
+
+    fn start(folder: TempDir, configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
+        let mut command = Command::new(tools::shaderd());
         command
             .args(["cache", "serve", "--listen", "127.0.0.1:0"])
             .env("SHADERD_CACHE_DIR", folder.path())

@@ -37,7 +37,7 @@ impl Store {
     }
 
     pub fn size(&self) -> u64 {
-        self.cache.recorded_size().unwrap_or(0)
+        self.cache.recorded_size().map_or(0, |[bytes, _]| bytes)
     }
 
     /// The empty blob is always there.

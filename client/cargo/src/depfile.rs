@@ -46,4 +46,20 @@ mod tests {
         assert_eq!(read("out: c.h gone.h"), Err("gone.h".to_owned()));
         assert!(read("").is_err());
     }
+
+    proptest::proptest! {
+        #[test]
+        fn what_is_written_is_read_back(paths in proptest::collection::vec(r"[a-cé /:#$%()\[\]=!;\\\n]{1,6}", 1..4)) {
+            match super::rule("out", paths.iter().map(String::as_str)) {
+                Ok(rule) => assert_eq!((super::prerequisites(&rule, |_| true), rule.lines().count()), (Ok(paths), 1)),
+                Err(_) => assert!(paths.iter().any(|path| path.contains([';', '\\', '\n']) || path.contains("!="))),
+            }
+        }
+
+        #[test]
+        fn any_text_gives_only_files_that_exist(text in r"(a|é|: | |\\|\n|\r|\t|\$|#){0,20}") {
+            let exists = |path: &str| path.len().is_multiple_of(2);
+            assert!(super::prerequisites(&text, exists).iter().flatten().all(|path| exists(path)));
+        }
+    }
 }

@@ -56,9 +56,7 @@ impl Pack {
             return Err(truncated());
         };
         if version != VERSION {
-            return Err(Error::Pack(format!(
-                "it has format {version}, and this reader knows {VERSION}; upgrade shaderd-client"
-            )));
+            return Err(if version > VERSION { Error::NewerPack(version) } else { damaged() });
         }
         let index_at = join(low, high);
         if header.len() < HEADER_BYTES || index_at.checked_add(index_size.into()) != Some(length) {

@@ -16,13 +16,20 @@ pub fn compile_files(options: &FrontOptions, request: &Request, sources: &mut dy
         Err(error) => return Outcome::of(Err(error), Vec::new()),
     };
     // After an error glslang carries on, so headers that include each other twice would take 2^depth steps.
-    let mut too_deep = false;
+    let (mut too_deep, mut includes) = (false, 0);
     let mut resolve = |include: Include| {
         too_deep |= include.depth > request.max_include_depth;
         if too_deep {
             return Err(format!(
                 "includes nest more than {} deep (`limits.include_depth`); do headers include each other with no guard?",
                 request.max_include_depth
+            ));
+        }
+        includes += 1;
+        if includes > request.max_includes {
+            return Err(format!(
+                "the source has more than {} includes in all (`limits.includes`)",
+                request.max_includes
             ));
         }
         let (path, source) =

@@ -5,7 +5,7 @@ use super::outline::{Name, is_predefined};
 
 /// Beyond these a condition is left to glslang, which also ends macros that expand to themselves.
 const MAX_EXPANSION_DEPTH: usize = 16;
-const MAX_TERMS: usize = 1024;
+pub const MAX_TERMS: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Term {

@@ -9,12 +9,17 @@
 //! Many variants give a function the same surroundings, so the third takes few compiles. Whatever is not
 //! understood here counts as live, and is then parsed.
 
+use std::cell::Cell;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use nohash_hasher::{IntMap, IntSet};
 
 use super::vocabulary::{is_built_in_type, is_harmless};
 use super::{Name, UnitText};
+
+/// This runs with no time limit around it. Beyond this many words looked at, all that is left counts as live.
+const MAX_STEPS: usize = 1 << 24;
 
 pub struct DeadCode<'a> {
     analysis: Analysis<'a>,
@@ -31,6 +36,7 @@ struct Analysis<'a> {
     declarations: Vec<Declaration>,
     /// The declarations that may declare each name.
     declarers: IntMap<Name, Vec<usize>>,
+    steps: Cell<usize>,
 }
 
 struct Macro<'a> {
@@ -130,6 +136,7 @@ impl<'a> Analysis<'a> {
             macros,
             declarations: Vec::new(),
             declarers: IntMap::default(),
+            steps: Cell::new(0),
         };
         this.split_declarations()?;
         Some(this)
@@ -148,7 +155,7 @@ impl<'a> Analysis<'a> {
                 _ => {}
             }
             depth += nesting(word);
-            (depth >= 0).then_some(())?;
+            (depth >= 0 && self.spend(0)).then_some(())?;
             if depth == 0 && (word == ";" || (word == "}" && body.is_some())) {
                 let expanded = self.expand(outer.drain(..));
                 let is_plain = is_name(called)
@@ -178,6 +185,11 @@ impl<'a> Analysis<'a> {
         start.is_none().then_some(())
     }
 
+    /// Returns whether there were steps to spend.
+    fn spend(&self, steps: usize) -> bool {
+        self.steps.replace(self.steps.get() + steps) < MAX_STEPS
+    }
+
     fn words(&self, declaration: &Declaration) -> impl Iterator<Item = &'a str> + Clone {
         self.lines[declaration.lines.clone()].iter().copied().filter(|word| !word.starts_with('#'))
     }
@@ -197,6 +209,7 @@ impl<'a> Analysis<'a> {
             );
             next += 1;
         }
+        self.spend(all.len());
         all
     }
 
@@ -229,7 +242,7 @@ impl<'a> Analysis<'a> {
         let is_own = |word: &str| {
             let is_sized = |index: &usize| {
                 let declaration = &self.declarations[*index];
-                declaration.body.is_some() || !self.may_be_unsized(declaration)
+                self.spend(1) && (declaration.body.is_some() || !self.may_be_unsized(declaration))
             };
             let declarers = self.declarers.get(&Name::of(word));
             !word.starts_with("gl_")
@@ -243,9 +256,12 @@ impl<'a> Analysis<'a> {
                 || (is_built_in && !self.declarers.contains_key(&Name::of(word)))
                 || self.macros.contains_key(&Name::of(word))
         };
-        let locals: Vec<&str> =
+        if !self.spend(lines.len()) {
+            return false;
+        }
+        let locals: HashSet<&str> =
             lines.array_windows().filter(|[kind, _]| self.is_type(kind)).map(|[_, name]| *name).collect();
-        let all_known = |words: &[&str], own: &[&str]| {
+        let all_known = |words: &[&str], own: &HashSet<&str>| {
             let is_fine = |(at, word): (usize, &&str)| {
                 let is_local = own.contains(word)
                     && words.get(at + 1) != Some(&"(")
@@ -258,24 +274,27 @@ impl<'a> Analysis<'a> {
             self.expand(lines.iter().copied()).into_iter().filter_map(|word| self.macros.get(&Name::of(word)));
         !lines.iter().any(|line| line.starts_with('#'))
             && all_known(lines, &locals)
-            && used_macros.flatten().all(|each| all_known(&each.words, &each.parameters))
+            && used_macros.flatten().all(|each| all_known(&each.words, &each.parameters.iter().copied().collect()))
     }
 
     /// Whether the declaration surely declares `word`, which is then no keyword: it follows a type, `struct` or a block.
     fn introduces(&self, index: usize, word: &str) -> bool {
         let lines = &self.lines[self.declarations[index].lines.clone()];
-        lines
-            .array_windows()
-            .any(|[before, name]| *name == word && (matches!(*before, "struct" | "}") || self.is_type(before)))
+        self.spend(lines.len())
+            && lines
+                .array_windows()
+                .any(|[before, name]| *name == word && (matches!(*before, "struct" | "}") || self.is_type(before)))
     }
 
     fn is_type(&self, word: &str) -> bool {
-        let is_struct =
-            |index: &usize| self.lines[self.declarations[*index].lines.clone()].starts_with(&["struct", word]);
-        let names_type = |each: &Macro| matches!(each.words[..], [only] if is_built_in_type(only));
+        let is_struct = |index: &usize| {
+            self.spend(1) && self.lines[self.declarations[*index].lines.clone()].starts_with(&["struct", word])
+        };
+        let names_type = |each: &Macro| self.spend(1) && matches!(each.words[..], [only] if is_built_in_type(only));
         is_built_in_type(word)
             || (is_name(word) && self.macros.get(&Name::of(word)).is_some_and(|all| all.iter().all(names_type)))
-            || (is_name(word) && self.declarers.get(&Name::of(word)).is_some_and(|all| all.iter().any(is_struct)))
+            || (is_name(word)
+                && self.declarers.get(&Name::of(word)).is_some_and(|all| self.spend(0) && all.iter().any(is_struct)))
     }
 
     fn may_be_unsized(&self, declaration: &Declaration) -> bool {

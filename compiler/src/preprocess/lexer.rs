@@ -83,8 +83,8 @@ fn token(rest: &str, before: &[Token], starts_line: bool) -> (Kind, usize) {
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
     let run = |goes_on: &dyn Fn(usize) -> bool| (1..bytes.len()).find(|&at| !goes_on(at)).unwrap_or(bytes.len());
     match bytes {
-        [b'"', ..] => string(first_line(rest), b'"', !is_header),
-        [b'<', ..] if is_header => string(first_line(rest), b'>', false),
+        [b'"', ..] => string(rest, b'"', !is_header),
+        [b'<', ..] if is_header => string(rest, b'>', false),
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
             let is_sign = |at: usize| b"+-".contains(&bytes[at]) && b"eEpP".contains(&bytes[at - 1]);
             (Kind::Number, run(&|at| is_word(bytes[at]) || bytes[at] == b'.' || is_sign(at)))
@@ -99,15 +99,18 @@ fn token(rest: &str, before: &[Token], starts_line: bool) -> (Kind, usize) {
     }
 }
 
-fn string(line: &str, close: u8, has_escapes: bool) -> (Kind, usize) {
-    let mut at = 1;
-    while let Some(&byte) = line.as_bytes().get(at) {
-        if byte == close {
+fn string(rest: &str, close: u8, has_escapes: bool) -> (Kind, usize) {
+    let mut is_escaped = false;
+    for (at, byte) in rest.bytes().enumerate().skip(1) {
+        if byte == b'\n' {
+            return (Kind::Stray, at);
+        }
+        if byte == close && !is_escaped {
             return (Kind::String, at + 1);
         }
-        at += if has_escapes && byte == b'\\' { 2 } else { 1 };
+        is_escaped = has_escapes && byte == b'\\' && !is_escaped;
     }
-    (Kind::Stray, line.len())
+    (Kind::Stray, rest.len())
 }
 
 fn first_line(text: &str) -> &str {

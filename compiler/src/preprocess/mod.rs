@@ -10,6 +10,7 @@
 
 pub(crate) mod condition;
 mod dead_code;
+mod expansion;
 pub(crate) mod lexer;
 mod outline;
 mod unit;
@@ -32,5 +33,7 @@ pub fn preprocess(options: &FrontOptions, request: &Request, sources: &mut dyn S
     if is_glsl && !options.debug { walk::slice(request, sources) } else { None }
 }
 
+#[cfg(test)]
+mod properties;
 #[cfg(test)]
 mod tests;

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crate::{Request, Source, Sources};
 
-struct OneFile(Arc<Source>);
+pub struct OneFile(pub Arc<Source>);
 
 impl Sources for OneFile {
     fn read(&mut self, path: &str) -> Result<Option<Arc<Source>>, String> {

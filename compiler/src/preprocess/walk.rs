@@ -98,7 +98,7 @@ struct Place<'a> {
 impl<'a> Walk<'a, '_> {
     fn file(&mut self, path: String, source: Arc<Source>, from: Place<'a>) -> Option<()> {
         let outline = self.arena.alloc(source.clone()).outline()?;
-        (from.depth <= self.request.max_include_depth).then_some(())?;
+        (from.depth <= self.request.max_include_depth && self.files.len() <= self.request.max_includes).then_some(())?;
         (self.allows_continuation || !outline.continues_lines).then_some(())?;
         self.files.push((path, source));
         self.items(&outline.items, Place { file: Some(self.files.len() - 1), outline, ..from })
@@ -106,9 +106,10 @@ impl<'a> Walk<'a, '_> {
 
     fn items(&mut self, items: &'a [Item], place: Place<'a>) -> Option<()> {
         self.steps += items.len() + 1;
-        (self.steps < MAX_STEPS && self.bytes < MAX_BYTES && place.nesting < MAX_NESTING).then_some(())?;
+        (self.bytes < MAX_BYTES && place.nesting < MAX_NESTING).then_some(())?;
         let place = Place { nesting: place.nesting + 1, ..place };
         for item in items {
+            (self.steps < MAX_STEPS).then_some(())?;
             match item {
                 Item::Code(span) => self.keep(span, Role::Code, place),
                 Item::Setting(span) => self.keep(span, Role::Setting, place),
@@ -138,7 +139,7 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn conditional(&mut self, branches: &'a [Branch], endif: &'a Span, place: Place<'a>) -> Option<()> {
-        self.steps += branches.len();
+        self.steps += branches.iter().map(|branch| 1 + branch.condition.len()).sum::<usize>();
         for branch in branches {
             match self.decide(branch) {
                 Some(false) => {}

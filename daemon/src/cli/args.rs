@@ -255,7 +255,10 @@ impl Arguments {
             words.splice(..1, ["shaderd".into(), "glslc".into()]);
         }
         match (1..words.len()).find(|index| words[*index] != "--no-daemon").filter(|index| words[*index] == "glslc") {
-            Some(index) => Self { globals: Globals::parse_from(&words[..index]), command: Command::Glslc { arguments: words.split_off(index + 1) } },
+            Some(index) => Self {
+                globals: Globals::parse_from(&words[..index]),
+                command: Command::Glslc { arguments: words.split_off(index + 1) },
+            },
             None => Self::parse_from(words),
         }
     }

@@ -82,6 +82,12 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
     let mut packs = Vec::new();
     for (target, families) in targets {
         let path = if is_file { output.to_owned() } else { output.join(format!("{}.pack", slug(target))) };
+        if let Some(Err(newer @ shaderd_client::Error::NewerPack(_))) =
+            path.is_file().then(|| shaderd_client::Pack::open(&path))
+        {
+            let error = Error::environment(format!("cannot replace `{}`: {newer}", path.display()));
+            return Err(error.hint("upgrade shaderd, or remove the file").into());
+        }
         save_with(&path, |file| pack::write(&catalog, target, &families, arguments.zstd, file))?;
         let (variants, bytes) =
             (families.iter().map(|family| family.variants.len() as u64).sum(), fs_err::metadata(&path)?.len());

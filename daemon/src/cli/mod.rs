@@ -17,7 +17,7 @@ mod usage;
 mod watch;
 
 use std::fs::File;
-use std::io::{self, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -27,11 +27,15 @@ use shaderd_proto::Diagnostic;
 
 use self::args::{Arguments, Cache, Command, Daemon, Globals, Toolchain};
 use crate::error::Error;
+use crate::manifest::schema::mib;
 
 const SHADER_FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
 /// What a shell reports for a command that SIGINT ended.
 const INTERRUPTED: u8 = 130;
+
+/// Enough for a usage list of a million variants.
+const MAX_TEXT_MIB: u32 = 512;
 
 type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -131,12 +135,14 @@ fn save_with(path: &Path, fill: impl FnOnce(&mut AtomicWriteFile) -> Result<(), 
     Ok(save().map_err(|error| error.context(format!("cannot write `{}`", path.display())))?)
 }
 
+/// It may be a pipe, as for a token that is kept off the disk.
 fn read_text(path: &Path) -> Result<String> {
-    let source = shaderd_compiler::Source::decode(&fs_err::read(path)?);
-    Ok(source
-        .map_err(|reason| Error::invalid(format!("cannot read `{}`: {reason}", path.display())))?
-        .text()
-        .to_string())
+    let (mut bytes, refuse) =
+        (Vec::new(), |reason: &str| Error::invalid(format!("cannot read `{}`: {reason}", path.display())));
+    if fs_err::File::open(path)?.take(mib(MAX_TEXT_MIB) + 1).read_to_end(&mut bytes)? as u64 > mib(MAX_TEXT_MIB) {
+        return Err(refuse(&format!("it is larger than {MAX_TEXT_MIB} MiB")).into());
+    }
+    Ok(shaderd_compiler::Source::decode(&bytes).map_err(refuse)?.text().to_string())
 }
 
 impl Failure {

@@ -109,6 +109,11 @@ impl<'p, 'a> Job<'p, 'a> {
 }
 
 pub fn parse_on(worker: &mut Rental, input: &mut Input, by: &Supervision) -> Result<FrontRecord, Fault> {
+    let of_source = || input.snapshot.read(&input.request.source).source().map_or(0, |source| source.macro_tokens());
+    let limit = input.family.limits.macro_tokens;
+    if input.unit.as_ref().map_or_else(of_source, |unit| unit.text.macro_tokens()) > limit {
+        return Err(Fault::Worker(format!("macros expand to more than {limit} tokens (`limits.macro_tokens`)")));
+    }
     if let Some(unit) = &input.unit {
         return worker.parse_unit(&input.family.front, &unit.text, by);
     }

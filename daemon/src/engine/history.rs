@@ -93,5 +93,5 @@ fn shorten(digest: Digest) -> Short {
 }
 
 fn short_hash(value: &impl Serialize) -> Short {
-    shorten(Digest::of(&postcard::to_stdvec(value).expect("settings are plain data")))
+    shorten(Digest::of(&shaderd_cache::encode(value)))
 }

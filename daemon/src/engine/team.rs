@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use shaderd_cache::remote::{Entry, Team};
-use shaderd_cache::{Key, KeyHasher};
+use shaderd_cache::{Key, KeyHasher, encode};
 
 use super::lookup::{self, BackRecord, FrontRecord, Input};
 use super::pass::Pass;
@@ -69,8 +69,4 @@ fn entry_key(input: &Input) -> Key {
     let mut hasher = KeyHasher::new("team entry");
     hasher.field("back end", &lookup::back_key(input.family, input.record_key().0).0.0);
     hasher.finish()
-}
-
-fn encode(record: &impl serde::Serialize) -> Vec<u8> {
-    postcard::to_stdvec(record).expect("records hold only plain data")
 }

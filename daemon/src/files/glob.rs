@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
 #[derive(Clone, Debug)]
 pub struct Glob {
-    matcher: GlobMatcher,
+    pattern: String,
+    /// Unlike a single matcher, a set reports a pattern that is too complex, and does not panic.
+    matcher: GlobSet,
     /// A folder that is not searched: the output folder.
     skipped: PathBuf,
 }
@@ -19,6 +21,14 @@ pub struct Listing {
     pub files: BTreeSet<String>,
     /// The folders that were searched.
     pub folders: Vec<String>,
+    /// Why files may be missing from it.
+    pub fault: Option<String>,
+}
+
+impl Listing {
+    pub fn has_same_files(&self, other: &Self) -> bool {
+        (&self.files, &self.fault) == (&other.files, &other.fault)
+    }
 }
 
 impl Glob {
@@ -27,8 +37,8 @@ impl Glob {
     }
 
     pub fn new(pattern: &str, skipped: &Path) -> Result<Self, globset::Error> {
-        let matcher = GlobBuilder::new(pattern).literal_separator(true).build()?.compile_matcher();
-        Ok(Self { matcher, skipped: skipped.to_owned() })
+        let matcher = GlobSet::new([GlobBuilder::new(pattern).literal_separator(true).build()?])?;
+        Ok(Self { pattern: pattern.to_owned(), matcher, skipped: skipped.to_owned() })
     }
 
     pub fn matches(&self, path: &str) -> bool {
@@ -37,7 +47,7 @@ impl Glob {
 
     /// Hidden files and folders are passed over, as in a shell.
     pub(super) fn walk(&self, root: &Path) -> Listing {
-        let pattern = self.matcher.glob().glob();
+        let pattern = &self.pattern;
         let literal = pattern.split_inclusive('/').take_while(|part| part.ends_with('/') && !Self::is_pattern(part));
         let (base, rest) = pattern.split_at(literal.map(str::len).sum());
         let max_depth = if rest.contains("**") { usize::MAX } else { rest.split('/').count() };
@@ -47,7 +57,11 @@ impl Glob {
             !entry.file_name().as_encoded_bytes().starts_with(b".") && entry.path() != self.skipped
         };
         let mut listing = Listing { folders: vec![base.to_owned()], ..Listing::default() };
-        for entry in walk.filter_entry(is_searched).flatten() {
+        for entry in walk.filter_entry(is_searched) {
+            // A dangling link, a loop or a folder that is not ours is passed over, as in a shell.
+            let is_fault = |error: &&walkdir::Error| error.io_error().is_some_and(crate::sys::is_exhaustion);
+            listing.fault = listing.fault.or(entry.as_ref().err().filter(is_fault).map(ToString::to_string));
+            let Ok(entry) = entry else { continue };
             let Some(below) = entry.path().strip_prefix(&start).ok().and_then(Path::to_str) else { continue };
             let path = [base, below].concat();
             if entry.file_type().is_dir() {
@@ -60,7 +74,7 @@ impl Glob {
     }
 
     fn identity(&self) -> (&str, &Path) {
-        (self.matcher.glob().glob(), &self.skipped)
+        (&self.pattern, &self.skipped)
     }
 }
 

@@ -5,6 +5,7 @@ mod inputs;
 mod snapshot;
 
 use std::collections::HashMap;
+use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -92,9 +93,7 @@ impl Files {
         match self.try_look(path, max_bytes) {
             Ok(Some(source)) => Content::Present(source),
             Ok(None) => Content::Absent,
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                Content::Absent
-            }
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename) => Content::Absent,
             Err(error) => Content::Unusable(format!("cannot read `{}`: {error}", tidy(path)).into()),
         }
     }

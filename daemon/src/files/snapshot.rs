@@ -91,7 +91,7 @@ impl Snapshot {
         self.all_seen().iter().all(|(path, seen)| {
             now.look(path, seen.max_bytes).digest(Fidelity::Bytes) == seen.content.digest(Fidelity::Bytes)
         }) && self.programs_are_current()
-            && listings.iter().all(|(glob, listing)| now.walk(glob).files == listing.files)
+            && listings.iter().all(|(glob, listing)| now.walk(glob).has_same_files(listing))
     }
 
     pub fn programs_are_current(&self) -> bool {

@@ -244,3 +244,17 @@ fn standard(value: &str) -> Option<(u32, String)> {
     let number = number.parse().ok().filter(|number| VERSIONS.contains(number))?;
     ["", "core", "compatibility", "es"].contains(&profile).then(|| (number, profile.to_owned()))
 }
+
+#[cfg(test)]
+proptest::proptest! {
+    #[test]
+    fn any_arguments_give_an_error_or_one_line_for_each_define(arguments in proptest::collection::vec(
+        "a[.]frag|-[cSEgw]|-(|D|DA|DA=|DF[(]x[)]=|I|o|x|O|M|MD|MF|MT|std=|mfmt=|fshader-stage=|-target-env=|-target-spv=)(|45|0|es|c|s|spv1[.]|vulkan|vert|é|=|\n|\\\\|/[*]){0,2}",
+        0..5,
+    )) {
+        if let Ok(Command::Compile(call)) = parse(&arguments) {
+            assert!(!call.inputs.is_empty() && (call.inputs.len() == 1 || call.output.is_none()));
+            assert!(call.defines.iter().all(|(name, value)| ![name, value].iter().any(|text| text.contains('\n')) && !value.ends_with('\\')));
+        }
+    }
+}

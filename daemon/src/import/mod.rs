@@ -203,3 +203,20 @@ fn value(text: Option<&str>) -> Value {
 fn inline(table: IndexMap<&str, Value>) -> String {
     Value::Table(table.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()).to_string()
 }
+
+#[cfg(test)]
+proptest::proptest! {
+    #[test]
+    fn any_config_gives_an_error_at_a_line_or_a_manifest_that_parses(
+        text in r#"((#if 1|#ifdef A|#else|#endif|// c|(a[.]hlsl|[.][.]/é|"b c"|\{a,b\}) -T (ps|lib|\{vs,cs\})( -D A| -D B=\{0,1\}| -E | -o | -s | -O | -m |--define=|[ {},="'\\é0x\x01]){0,5})\n){0,3}"#
+    ) {
+        let import = Import { file: "config", text: &text, root: Path::new("/"), source_dir: ".", include: &[], defines: &[] };
+        match import.run() {
+            Ok(imported) => {
+                let tables: crate::manifest::schema::Tables = toml::from_str(&imported.manifest).unwrap();
+                assert_eq!(tables.shader.len() as u64, imported.tables);
+            }
+            Err(error) => assert!((1..=text.lines().count()).contains(&(error.diagnostic.line as usize))),
+        }
+    }
+}

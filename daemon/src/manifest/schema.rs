@@ -264,6 +264,10 @@ pub struct Limits {
     pub source_mib: u32,
     /// How deep includes may nest.
     pub include_depth: u16,
+    /// How many includes one compile may follow.
+    pub includes: u32,
+    /// The tokens that macros may add to one source.
+    pub macro_tokens: u64,
     /// Variants built for the project.
     pub variants: u64,
     /// For one compile.
@@ -279,6 +283,8 @@ impl Default for Limits {
         Self {
             source_mib: 16,
             include_depth: 64,
+            includes: 10_000,
+            macro_tokens: 10_000_000,
             variants: 1_000_000,
             compile_seconds: 120,
             compile_mib: 4096,

@@ -1,7 +1,7 @@
 //! Files in the output folder: locked, replaced atomically, and removed only if they are ours.
 
 use std::fs::TryLockError;
-use std::io::{self, BufRead, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -48,14 +48,15 @@ impl Folder {
     }
 
     /// The files that this build wrote, and any killed one before it.
-    pub fn journalled(&self) -> impl Iterator<Item = (String, Digest)> {
-        let lines = File::open(self.scratch("journal"))
-            .into_iter()
-            .flat_map(|file| io::BufReader::new(file).lines().map_while(Result::ok));
-        lines.filter_map(|line| {
+    pub fn journalled(&self) -> io::Result<Vec<(String, Digest)>> {
+        let entry = |line: &str| {
             let (digest, path) = line.split_once(' ').filter(|(_, path)| is_allowed(path))?;
             Some((path.to_owned(), digest.parse().ok()?))
-        })
+        };
+        Ok(String::from_utf8_lossy(&read_if_file(&self.scratch("journal"))?.unwrap_or_default())
+            .lines()
+            .filter_map(entry)
+            .collect())
     }
 
     /// Whether the file has this digest. `stamp` saves reading it, and is brought up to date.
@@ -97,7 +98,7 @@ impl Folder {
 
     /// Removes the file if it is still as it was written, and then the folders that this leaves empty.
     pub fn remove(&self, path: &str, digest: Digest) -> io::Result<()> {
-        if self.holds(path, digest, &mut None) {
+        if read_if_file(&self.path.join(path))?.is_some_and(|bytes| Digest::of(&bytes) == digest) {
             fs_err::remove_file(self.path.join(path))?;
             let folders = Path::new(path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
             let _ = folders.map(|folder| self.path.join(folder)).try_for_each(std::fs::remove_dir);
@@ -113,4 +114,9 @@ impl Folder {
     fn scratch(&self, name: &str) -> PathBuf {
         self.path.join(SCRATCH).join(name)
     }
+}
+
+/// A file that can't be read just now is an error, since to take it for absent would orphan outputs.
+pub fn read_if_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    path.is_file().then(|| fs_err::read(path)).transpose()
 }

@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 use shaderd_cache::Digest;
 use shaderd_proto::{IndexEntry, VariantName};
 
+use super::folder::read_if_file;
 use super::{is_allowed, layout_path};
 use crate::error::{Error, Result};
 use crate::plan::Variant;
@@ -64,24 +65,28 @@ impl Listed {
     }
 }
 
-/// Whatever can't be read is left out: those files are then written again, and never removed.
+/// Whatever can't be parsed is left out: those files are then written again, and never removed.
 pub fn read(path: &Path) -> Result<Listing> {
     #[derive(Deserialize)]
-    struct Index<'a> {
+    struct Header {
         version: u32,
-        #[serde(borrow, default)]
+    }
+    #[derive(Deserialize)]
+    struct Index<'a> {
+        #[serde(borrow)]
         variants: Vec<&'a RawValue>,
     }
-    let bytes = std::fs::read(path).unwrap_or_default();
-    let Ok(index) = serde_json::from_slice::<Index>(&bytes) else { return Ok(Listing::new()) };
-    if index.version > VERSION {
+    let bytes = read_if_file(path).map_err(Error::output)?.unwrap_or_default();
+    if let Ok(Header { version }) = serde_json::from_slice(&bytes)
+        && version > VERSION
+    {
         return Err(Error::environment(format!(
-            "`{}` was written by a newer shaderd (format {})",
-            path.display(),
-            index.version
+            "`{}` was written by a newer shaderd (format {version})",
+            path.display()
         ))
         .hint("upgrade shaderd, or pick another folder with `--out`"));
     }
+    let Ok(index) = serde_json::from_slice::<Index>(&bytes) else { return Ok(Listing::new()) };
     let listed = |raw: &&RawValue| {
         let entry: IndexEntry = serde_json::from_str(raw.get()).ok()?;
         let digests = [entry.digest.parse().ok()?, entry.layout_digest.parse().ok()?];

@@ -122,7 +122,7 @@ impl<'a> Writer<'a> {
             ledger.index_stamp = Some(self.write_index(ledger).map_err(Error::output)?);
             ledger.dirty = false;
         }
-        for (path, digest) in self.folder.journalled() {
+        for (path, digest) in self.folder.journalled().map_err(Error::output)? {
             let is_listed = |artifact: &str| ledger.entries.contains_key(artifact);
             if !is_listed(&path) && !path.strip_suffix(".json").is_some_and(is_listed) {
                 self.folder.remove(&path, digest).map_err(Error::output)?;

@@ -44,6 +44,7 @@ impl Settler<'_> {
             include: include.map(|folder| project_path(folder, self.root)).collect(),
             packages: packages.map(|(name, folder)| (name.clone(), project_path(folder, self.root))).collect(),
             max_include_depth: tables.limits.include_depth.into(),
+            max_includes: tables.limits.includes as usize,
             ..Request::default()
         };
 

@@ -131,7 +131,7 @@ impl Plan {
 
     /// Whether the same manifest would give this plan again.
     pub fn is_current(&self, snapshot: &Snapshot) -> bool {
-        self.observed.listings.iter().all(|(glob, listing)| snapshot.list(glob).files == listing.files)
+        self.observed.listings.iter().all(|(glob, listing)| snapshot.list(glob).has_same_files(listing))
             && self.observed.signatures.keys().all(|source| self.observed.source_is_current(source, snapshot))
             && self.tools.is_current(snapshot)
     }

@@ -13,6 +13,10 @@ use crate::files::{Content, Fidelity, Glob, Listing, Snapshot};
 use crate::manifest::Manifest;
 use crate::manifest::schema::Shader;
 
+const MAX_ENTRY_POINTS: usize = 4096;
+/// Braces nest, and are parsed by recursion.
+const MAX_GLOB_BYTES: usize = 4096;
+
 /// All that a plan takes from a source's contents. Other edits leave the plan as it is.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Signature {
@@ -20,6 +24,8 @@ pub struct Signature {
     /// Those that it declares; or else `main`, if its name gives a stage.
     pub entry_points: Vec<EntryPoint>,
     exists: bool,
+    /// Why it can't be read, if its entry points would have to be.
+    fault: Option<Arc<str>>,
     /// It may be a shader of whatever stage its table gives, rather than a header.
     has_main: bool,
 }
@@ -31,9 +37,14 @@ impl Signature {
         if entry_points.is_empty() {
             entry_points.extend(Stage::from_file_name(path).map(|stage| EntryPoint::new("main", stage)));
         }
+        let is_source = language != Language::Glsl || path.ends_with(".glsl");
+        let fault = match content {
+            Content::Unusable(reason) if is_source && entry_points.is_empty() => Some(reason.clone()),
+            _ => None,
+        };
         let mark = if language == Language::Glsl { "#version" } else { "main" };
         let has_main = content.source().is_some_and(|source| source.text().contains(mark));
-        Self { language, entry_points, exists: !matches!(content, Content::Absent), has_main }
+        Self { language, entry_points, exists: !matches!(content, Content::Absent), fault, has_main }
     }
 }
 
@@ -84,7 +95,7 @@ impl<'a> Finder<'a> {
         let mut found = indexmap::IndexMap::new();
         for written in table.source.get_ref().items() {
             let path = project_path(written, &self.snapshot.files.root);
-            let signature = self.signature(&path, table);
+            let signature = self.signature(&path, table)?;
             if signature.exists {
                 found.insert(path, signature);
                 continue;
@@ -94,8 +105,11 @@ impl<'a> Finder<'a> {
             }
             let glob = self.glob(&path).map_err(blame)?;
             let listing = self.snapshot.list(&glob);
+            if let Some(fault) = &listing.fault {
+                return Err(blame(Error::environment(format!("cannot search for `{written}`: {fault}"))));
+            }
             for path in listing.files.iter().filter(|path| !ignored.iter().any(|glob| glob.matches(path))) {
-                let signature = self.signature(path, table);
+                let signature = self.signature(path, table)?;
                 let is_shader = !signature.entry_points.is_empty()
                     || (table.stage.is_some() && (signature.has_main || table.entry.is_some()));
                 if signature.exists && is_shader && !path.ends_with('~') && !self.explicit.contains(path) {
@@ -111,16 +125,28 @@ impl<'a> Finder<'a> {
         Ok(found.into_iter().collect())
     }
 
-    fn signature(&mut self, path: &str, table: &Shader) -> Signature {
+    fn signature(&mut self, path: &str, table: &Shader) -> Result<Signature> {
         let (language, content) = (table.language.unwrap_or(Language::from_file_name(path)), self.snapshot.read(path));
         let known = self.observed.signatures.entry(path.to_owned()).or_default();
-        match known.iter().find(|(signature, _)| signature.language == language) {
+        let signature = match known.iter().find(|(signature, _)| signature.language == language) {
             Some((signature, _)) => signature.clone(),
             None => known.push_mut((Signature::of(path, language, &content), content.digest(Fidelity::Text))).0.clone(),
-        }
+        };
+        let problem = match &signature.fault {
+            // To pass over it would drop its variants without a word.
+            Some(reason) if table.stage.is_none() || !self.explicit.contains(path) => reason.to_string(),
+            _ if signature.entry_points.len() > MAX_ENTRY_POINTS => {
+                format!("`{path}` has more than {MAX_ENTRY_POINTS} entry points")
+            }
+            _ => return Ok(signature),
+        };
+        Err(self.manifest.blame(table.source.span(), Error::invalid(problem)))
     }
 
     fn glob(&self, pattern: &str) -> Result<Glob> {
+        if pattern.len() > MAX_GLOB_BYTES {
+            return Err(Error::invalid(format!("the glob is longer than {MAX_GLOB_BYTES} bytes")));
+        }
         Glob::new(&project_path(pattern, &self.snapshot.files.root), self.out)
             .map_err(|error| Error::invalid(error.to_string()))
     }

@@ -37,7 +37,11 @@ impl Family {
         Self {
             shader: request.source.clone(),
             target,
-            request: Request { max_include_depth: limits.include_depth.into(), ..request },
+            request: Request {
+                max_include_depth: limits.include_depth.into(),
+                max_includes: limits.includes as usize,
+                ..request
+            },
             entry_point: EntryPoint::new(&front.entry, front.stage),
             front,
             tool: None,

@@ -26,6 +26,7 @@ const UPKEEP_INTERVAL: Duration = Duration::from_secs(1);
 const WIND_DOWN: Duration = Duration::from_secs(2);
 /// Finds a phone that has left the network, so that its subscription ends.
 const KEEPALIVE: Duration = Duration::from_secs(20);
+const MIN_DESCRIPTORS: u64 = 256;
 /// A usage list can name every variant of a project.
 const MAX_OWNER_REQUEST_BYTES: usize = 1 << 30;
 
@@ -38,6 +39,13 @@ pub struct DaemonOptions {
 /// Serves until it is stopped, has been idle, or has lost its socket.
 pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> {
     let paths = Paths::new(cache_dir);
+    // A daemon would keep a low limit, and fail the builds of commands that don't have it.
+    if let Some(limit) = sys::raise_descriptor_limit().filter(|limit| *limit < MIN_DESCRIPTORS) {
+        return Err(Error::environment(format!(
+            "the daemon needs {MIN_DESCRIPTORS} file descriptors, and may have {limit}"
+        ))
+        .hint("raise `ulimit -n`, or use `--no-daemon`"));
+    }
     paths.create_folder().map_err(Error::cache)?;
     let lock = fs_err::File::create(&paths.lock).map_err(Error::cache)?.into_file();
     let deadline = Instant::now() + LOCK_PATIENCE;
@@ -75,6 +83,13 @@ pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> 
             }
             if options.idle_timeout.is_some_and(|timeout| service.calls.idle_for() >= timeout) {
                 return "it is idle";
+            }
+            // The next command starts another, which opens the index afresh.
+            if options.idle_timeout.is_some()
+                && service.calls.active() == 0
+                && service.calls.engine.cache.index.has_failed()
+            {
+                return "its index has failed";
             }
         }
     };

@@ -71,16 +71,7 @@ fn no_daemon_gives_the_same_build_beside_a_daemon_and_leaves_nothing() {
     project.edit("lib/value.glsl", "1", "7");
     project.build_with("--no-daemon", [2, 1, 0]);
     project.assert_outputs_are_clean();
-    let of_this_cache = format!("SHADERD_CACHE_DIR={}\0", project.cache.display());
-    let is_ours = |entry: &std::fs::DirEntry| {
-        std::fs::read_to_string(entry.path().join("environ")).is_ok_and(|all| all.contains(&of_this_cache))
-    };
-    assert_eq!(
-        std::fs::read_dir("/proc").unwrap().flatten().filter(is_ours).count(),
-        1,
-        "only the daemon, which has no worker yet"
-    );
-
+    assert_eq!(["daemon", "worker"].map(|command| project.processes(command).len()), [1, 0]);
     project.edit("lib/value.glsl", "7", "1");
     project.build([0, 1, 0]);
     project.assert_outputs_are_clean();

@@ -1,5 +1,6 @@
 //! The real binary, with real compilers and sockets. One test program, so that it is linked once.
 
+mod abuse;
 mod bindings;
 mod build_systems;
 mod cache;
@@ -9,6 +10,8 @@ mod daemon;
 mod diagnostics;
 mod execution;
 mod farm;
+mod faults;
+mod formats;
 mod gl;
 mod glsl;
 mod glslc;
@@ -75,10 +78,15 @@ fn one_shader(settings: &str, value: &str) -> Project {
     ))
 }
 
-/// A shader that keeps the preprocessor busy for ever, in little memory.
+/// A shader that keeps the preprocessor busy for ever, in little memory. An argument hides that from `limits.macro_tokens`.
 fn endless_shader() -> String {
     let macros: String = (1..60).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
-    format!("#version 450\n#define M0\n{macros}void main() {{ M59 }}\n")
+    format!("#version 450\n#define M0\n{macros}#define BOMB() M59\n#define CALL(f) f()\nvoid main() {{ CALL(BOMB) }}\n")
+}
+
+/// How often a seeded test repeats. `SHADERD_TEST_ROUNDS` makes a long run.
+fn rounds(usual: usize) -> usize {
+    std::env::var("SHADERD_TEST_ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap())
 }
 
 fn block_on<T>(future: impl Future<Output = T>) -> T {

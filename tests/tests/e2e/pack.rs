@@ -170,11 +170,48 @@ fn every_truncation_and_every_flipped_byte_is_an_error_in_both_readers() {
         for (number, bytes) in damaged.enumerate() {
             fs_err::write(paths.push_mut(project.scratch(&number.to_string())), &bytes).unwrap();
             assert!(
-                matches!(Pack::from_bytes(bytes.clone()).and_then(|pack| pack.get(&name)), Err(Error::Pack(_))),
+                matches!(
+                    Pack::from_bytes(bytes.clone()).and_then(|pack| pack.get(&name)),
+                    Err(Error::Pack(_) | Error::NewerPack(_))
+                ),
                 "{number}"
             );
             assert!(Pack::from_bytes(bytes).and_then(|pack| pack.verify()).is_err(), "{number}");
         }
         assert_eq!(c.get(&name, &paths).iter().filter(|line| line.starts_with("error: ")).count(), paths.len());
     }
+}
+
+/// Checksums only find accidents. These indexes have the right one.
+#[test]
+fn a_forged_index_is_an_error_or_some_shader_and_never_a_crash() {
+    let project = one_shader("axes = { VALUE = [1, 2], OTHER = [0, 1] }", "VALUE");
+    let (c, name, mut random) =
+        (CReader::build(&project, true), VariantName::new("a").with("VALUE", 2), fastrand::Rng::with_seed(1));
+    let originals = ["", "--zstd"].map(|flags| {
+        (project.run(&format!("pack {flags}")).success(), fs_err::read(project.out("spirv.pack")).unwrap()).1
+    });
+    let mut outcomes = [0; 2];
+    for batch in 0..crate::rounds(4) {
+        let whole = &originals[batch % 2];
+        let index_at = u32::from_le_bytes(*whole[16..].first_chunk().unwrap()) as usize;
+        let places = Vec::from_iter((16..64).chain(index_at..whole.len()).step_by(4));
+        let forge = |number: usize| {
+            let mut bytes = whole.clone();
+            for _ in 0..random.usize(1..4) {
+                let (at, index_size) = (places[random.usize(..places.len())], (whole.len() - index_at) as u32);
+                let word = [random.u32(..8), random.u32(..index_size + 8), u32::MAX - random.u32(..32), random.u32(..)]
+                    [random.usize(..4)];
+                bytes[at..at + 4].copy_from_slice(&word.to_le_bytes());
+            }
+            let checksum = crc32fast::hash(&[&bytes[16..64], &bytes[index_at..]].concat());
+            bytes[12..16].copy_from_slice(&checksum.to_le_bytes());
+            fs_err::write(project.scratch(&number.to_string()), &bytes).unwrap();
+            outcomes[usize::from(Pack::from_bytes(bytes).and_then(|pack| pack.get(&name)).is_ok())] += 1;
+            project.scratch(&number.to_string())
+        };
+        let paths: Vec<_> = (0..1000).map(forge).collect();
+        assert_eq!(c.get(&name, &paths).len(), paths.len());
+    }
+    assert!(outcomes[0] > 0 && outcomes[1] > 0, "{outcomes:?}");
 }

@@ -5,9 +5,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
-use shaderd_tests::{Project, Run, tools};
+use shaderd_tests::{Project, Run, memory, tools};
 
-use crate::measure::{figure, heading, median, megabytes, memory, percentile, race, timed};
+use crate::measure::{figure, heading, median, megabytes, percentile, race, timed};
 
 pub struct Ggml {
     pub project: Project,

@@ -1,6 +1,7 @@
 //! Runs shaderd and its peers side by side, and prints the ratios. docs/benchmarks.md has the method.
 
 mod edits;
+mod faults;
 mod ggml;
 mod languages;
 mod measure;
@@ -34,7 +35,7 @@ struct Arguments {
     /// For `promise`: the number of edits
     #[arg(long, value_name = "N", default_value_t = 20)]
     rounds: usize,
-    /// For `promise`
+    /// For `promise` and `faults`
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// For `promise`: a project to edit a copy of, instead of ggml. Its GLSL must be under shaders/
@@ -62,6 +63,8 @@ enum Part {
     Scale,
     /// Random edits to ggml, each compared with a clean build
     Promise,
+    /// 200 kills at random moments, and 10,000 edits under `watch`
+    Faults,
 }
 
 fn main() {
@@ -94,6 +97,9 @@ fn main() {
     }
     if wants(Part::Scale) {
         scale::run(jobs, every);
+    }
+    if wants(Part::Faults) {
+        faults::run(seed, every as usize);
     }
     if wants(Part::Promise) {
         let project = project.map_or_else(|| ggml.fresh_checkout(), |root| Project::copy_of(&root));

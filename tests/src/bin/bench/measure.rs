@@ -20,13 +20,6 @@ pub fn median(runs: usize, mut sample: impl FnMut() -> Duration) -> Duration {
     percentile((0..runs).map(|_| sample()).collect(), 50)
 }
 
-/// A line of /proc/PID/status, such as `VmHWM`, in bytes.
-pub fn memory(pid: u32, field: &str) -> u64 {
-    let status = fs_err::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let kib = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<u64>().ok());
-    kib.expect("the kernel reports this field") * 1024
-}
-
 /// The time that the process's present threads have spent on a core.
 pub fn cpu_time(pid: u32) -> Duration {
     let threads = fs_err::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();

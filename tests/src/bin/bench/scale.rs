@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use shaderd_client::{Client, VariantName};
-use shaderd_tests::Project;
+use shaderd_tests::{Project, memory};
 
-use crate::measure::{figure, megabytes, memory, percentile, timed};
+use crate::measure::{figure, megabytes, percentile, timed};
 use crate::reload::Editor;
 
 /// The material has 360 variants for each exposure.

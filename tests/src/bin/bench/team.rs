@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use shaderd_tests::{Proxy, Server};
+use shaderd_tests::{Proxy, Server, memory};
 
 use crate::ggml::Ggml;
-use crate::measure::{figure, heading, median, megabytes, memory, race, timed};
+use crate::measure::{figure, heading, median, megabytes, race, timed};
 
 const CROWD: u64 = 50;
 
