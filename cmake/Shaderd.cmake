@@ -1,4 +1,4 @@
-# shaderd_add_shaders(<target> MANIFEST <file> [OUT <folder>] [PACK] [BINDINGS <header>] [ARGS <argument>...])
+# shaderd_add_shaders(<target> MANIFEST <file> [OUT <folder>] [PACK [ZSTD]] [BINDINGS <header>] [ARGS <argument>...])
 #
 # Adds a target that runs shaderd only when one of its inputs has changed. OUT defaults to <target> in the current
 # build folder. PACK also writes a pack for each of the manifest's targets there, and BINDINGS a C header of that name.
@@ -7,7 +7,7 @@
 find_program(SHADERD_EXECUTABLE shaderd REQUIRED)
 
 function(shaderd_add_shaders target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "PACK" "MANIFEST;OUT;BINDINGS" "ARGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PACK;ZSTD" "MANIFEST;OUT;BINDINGS" "ARGS")
   if(NOT arg_MANIFEST OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "expected shaderd_add_shaders(<target> MANIFEST <file> [OUT ...] [PACK] [BINDINGS ...] [ARGS ...])")
   endif()
@@ -24,6 +24,9 @@ function(shaderd_add_shaders target)
   set(header)
   if(arg_PACK)
     list(APPEND commands COMMAND "${SHADERD_EXECUTABLE}" pack ${options})
+    if(arg_ZSTD)
+      list(APPEND commands --zstd)
+    endif()
   endif()
   if(arg_BINDINGS)
     set(header "${arg_OUT}/${arg_BINDINGS}")

@@ -5,14 +5,14 @@ use std::fs::File;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Key;
+use crate::{Key, lock};
 
 /// sled's default is 1 GiB.
 const MEMORY_BYTES: u64 = 16 << 20;
@@ -53,7 +53,7 @@ impl Index {
 
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
         let Some(stored) = self.guarded(|db| db.get(key.0.0)) else {
-            return postcard::from_bytes(self.memory().get(&key)?).ok();
+            return postcard::from_bytes(lock(&self.memory).get(&key)?).ok();
         };
         let stored = stored?;
         let (used, sum, record) = split(&stored)?;
@@ -98,7 +98,7 @@ impl Index {
                 .map(|()| records.len() - surplus)
         });
         left.unwrap_or_else(|| {
-            let mut memory = self.memory();
+            let mut memory = lock(&self.memory);
             let surplus = memory.len().saturating_sub(max_records);
             memory.extract_if(|_, _| true).take(surplus).for_each(drop);
             memory.len()
@@ -108,7 +108,7 @@ impl Index {
     fn insert(&self, key: Key, record: &[u8]) {
         let stored = [&tick(SystemTime::now()).to_le_bytes(), &checksum(key, record), record].concat();
         if self.write(|db| db.insert(key.0.0, stored)).is_none() {
-            self.memory().insert(key, record.to_vec());
+            lock(&self.memory).insert(key, record.to_vec());
         }
     }
 
@@ -127,10 +127,6 @@ impl Index {
         tracing::warn!("the cache's index has failed; keeping new records in memory");
         disk.has_failed.store(true, Relaxed);
         None
-    }
-
-    fn memory(&self) -> MutexGuard<'_, HashMap<Key, Vec<u8>>> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -15,6 +15,7 @@ pub mod server;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use blobs::Blobs;
 pub use digest::{Digest, Key, KeyHasher};
@@ -67,4 +68,9 @@ fn in_folder<T>(folder: &Path, mut create: impl FnMut() -> io::Result<T>) -> io:
         }
         result => result,
     }
+}
+
+/// Locks data that stays usable even if a holder panicked, so that one bad request can't take the process with it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -17,16 +17,13 @@ mod toolchain;
 mod watch;
 mod worker;
 
+use shaderd_cache::lock;
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
     cli::run()
-}
-
-/// Locks data that stays usable even if a holder panicked, so that one bad request can't take the daemon with it.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 fn count(number: u64, noun: &str) -> String {

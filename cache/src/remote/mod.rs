@@ -5,7 +5,7 @@ mod actions;
 mod cas;
 mod team;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Runtime;
@@ -14,6 +14,7 @@ use tonic::Status;
 pub use self::actions::{Action, File};
 use self::cas::Connection;
 pub use self::team::{Entry, Team};
+use crate::lock;
 
 const REST: Duration = Duration::from_secs(15);
 
@@ -116,8 +117,4 @@ impl Drop for Remote {
     fn drop(&mut self) {
         self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

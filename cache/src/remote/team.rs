@@ -7,14 +7,14 @@ use std::time::Duration;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tonic::{Code, Status};
 
+use super::Remote;
 use super::actions::{File, blob, encode};
 use super::cas::Connection;
-use super::{Remote, lock};
 use crate::reapi::action_cache_client::ActionCacheClient;
 use crate::reapi::{
     ActionResult, Command, Directory, Function, GetActionResultRequest, OutputFile, UpdateActionResultRequest,
 };
-use crate::{Cache, Digest, Key, KeyHasher};
+use crate::{Cache, Digest, Key, KeyHasher, lock};
 
 /// The API has no batched look-up, so they are overlapped. This also bounds the blobs held in memory.
 const ENTRIES_AT_ONCE: usize = 400;

@@ -125,14 +125,7 @@ pub async fn serve(
 impl Service {
     fn allows<T>(&self, request: &Request<T>, access: Access) -> bool {
         let Options { read_token, write_token, .. } = &self.0.options;
-        let given = request.metadata().get("authorization").and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
-        // BLAKE3 hashes compare in constant time.
-        let is = |token: &Option<String>| {
-            token
-                .as_ref()
-                .zip(given)
-                .is_some_and(|(token, given)| blake3::hash(token.as_bytes()) == blake3::hash(given))
-        };
+        let is = |token: &Option<String>| token.as_ref().is_some_and(|token| bears(request, token));
         (read_token.is_none() && write_token.is_none()) || is(write_token) || (access == Access::Read && is(read_token))
     }
 
@@ -172,4 +165,11 @@ impl Service {
         ];
         lines.map(|(name, kind, help, value)| format!("# HELP shaderd_cache_{name} {help}\n# TYPE shaderd_cache_{name} {kind}\nshaderd_cache_{name} {value}\n")).concat()
     }
+}
+
+/// Whether the request has `authorization: Bearer TOKEN`.
+pub fn bears<T>(request: &Request<T>, token: &str) -> bool {
+    let given = request.metadata().get("authorization").and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
+    // BLAKE3 hashes compare in constant time.
+    given.is_some_and(|given| blake3::hash(given) == blake3::hash(token.as_bytes()))
 }

@@ -22,17 +22,18 @@ const VARIABLES: [&str; 3] = ["SHADERD_BIN", "SHADERD_SLANG", "VULKAN_SDK"];
 pub struct Build {
     project: PathBuf,
     arguments: Vec<OsString>,
-    pack: bool,
-    bindings: bool,
+    /// Each is a command with its own flags.
+    build: Vec<&'static str>,
+    bindings: Option<Vec<String>>,
 }
 
 impl Build {
     /// `project` is the folder that holds `shaderd.toml`. Its outputs go to `$OUT_DIR/shaders`.
     pub fn new(project: impl Into<PathBuf>) -> Self {
-        Self { project: project.into(), arguments: Vec::new(), pack: false, bindings: false }
+        Self { project: project.into(), arguments: Vec::new(), build: vec!["build"], bindings: None }
     }
 
-    /// Passes one more argument, such as `--optimize=size` or `--target=vk`.
+    /// Passes one more argument to each command, such as `--optimize=size` or `--target=vk`.
     pub fn arg(mut self, argument: impl Into<OsString>) -> Self {
         self.arguments.push(argument.into());
         self
@@ -40,12 +41,22 @@ impl Build {
 
     /// Also writes `$OUT_DIR/shaders/TARGET.pack` for each target.
     pub fn pack(self) -> Self {
-        Self { pack: true, ..self }
+        Self { build: vec!["pack"], ..self }
+    }
+
+    /// The same, with zstd.
+    pub fn compressed_pack(self) -> Self {
+        Self { build: vec!["pack", "--zstd"], ..self }
     }
 
     /// Also writes Rust bindings to `$OUT_DIR/shaders/bindings.rs`.
     pub fn bindings(self) -> Self {
-        Self { bindings: true, ..self }
+        self.bindings_deriving(&[])
+    }
+
+    /// The same, with more derives on each struct, such as `bytemuck::Pod`.
+    pub fn bindings_deriving(self, paths: &[&str]) -> Self {
+        Self { bindings: Some(paths.iter().map(|path| format!("--derive={path}")).collect()), ..self }
     }
 
     /// Returns the output folder. Warnings go to Cargo, and the error has what the compilers said.
@@ -53,12 +64,10 @@ impl Build {
         let cargo_out =
             PathBuf::from(std::env::var_os("OUT_DIR").ok_or_else(|| io::Error::other("OUT_DIR is not set"))?);
         let (out, list) = (cargo_out.join("shaders"), cargo_out.join("shaders.d"));
-        let mut log = self.shaderd(&out, |command| {
-            command.args([if self.pack { "pack" } else { "build" }, "--depfile"]).arg(&list)
-        })?;
-        if self.bindings {
+        let mut log = self.shaderd(&out, |command| command.args(&self.build).arg("--depfile").arg(&list))?;
+        if let Some(derives) = &self.bindings {
             log = self.shaderd(&out, |command| {
-                command.args(["bindings", "--lang=rust", "-o"]).arg(out.join("bindings.rs"))
+                command.args(["bindings", "--lang=rust", "-o"]).arg(out.join("bindings.rs")).args(derives)
             })?;
         }
         log.lines().filter(|line| line.contains("warning: ")).for_each(|line| println!("cargo::warning={line}"));

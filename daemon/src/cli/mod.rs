@@ -115,7 +115,11 @@ fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(serde_json::to_string(value).map_err(io::Error::from)? + "\n")
 }
 
+/// Even a temporary file would change its folder's time, which a depfile may name.
 fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    if path.is_file() && fs_err::read(path)? == bytes {
+        return Ok(());
+    }
     save_with(path, |file| Ok(file.write_all(bytes)?))
 }
 

@@ -62,8 +62,8 @@ impl Glob {
             let is_fault = |error: &&walkdir::Error| error.io_error().is_some_and(crate::sys::is_exhaustion);
             listing.fault = listing.fault.or(entry.as_ref().err().filter(is_fault).map(ToString::to_string));
             let Ok(entry) = entry else { continue };
-            let Some(below) = entry.path().strip_prefix(&start).ok().and_then(Path::to_str) else { continue };
-            let path = [base, below].concat();
+            let Ok(below) = entry.path().strip_prefix(&start) else { continue };
+            let path = [base, &below.to_string_lossy()].concat();
             if entry.file_type().is_dir() {
                 listing.folders.extend((entry.depth() < max_depth).then_some(path));
             } else if self.matches(&path) {

@@ -112,17 +112,23 @@ impl<'a> Finder<'a> {
                 let signature = self.signature(path, table)?;
                 let is_shader = !signature.entry_points.is_empty()
                     || (table.stage.is_some() && (signature.has_main || table.entry.is_some()));
+                if !signature.exists && path.contains(char::REPLACEMENT_CHARACTER) {
+                    self.warn(blame(Error::invalid(format!("`{path}` is passed over, since its name is not UTF-8"))));
+                }
                 if signature.exists && is_shader && !path.ends_with('~') && !self.explicit.contains(path) {
                     found.insert(path.clone(), signature);
                 }
             }
             if listing.files.is_empty() {
-                let unmatched = blame(Error::invalid(format!("`{written}` matches no file")));
-                self.warnings.push(Diagnostic { severity: "warning".to_owned(), ..*unmatched.diagnostic });
+                self.warn(blame(Error::invalid(format!("`{written}` matches no file"))));
             }
             self.observed.listings.push((glob, listing));
         }
         Ok(found.into_iter().collect())
+    }
+
+    fn warn(&mut self, about: Error) {
+        self.warnings.push(Diagnostic { severity: "warning".to_owned(), ..*about.diagnostic });
     }
 
     fn signature(&mut self, path: &str, table: &Shader) -> Result<Signature> {

@@ -81,12 +81,8 @@ impl Remote {
         Ok(Self { address, token })
     }
 
-    /// Wants `authorization: Bearer TOKEN`, if there is a token.
     pub(super) fn admit(&self, request: Request<()>) -> Result<Request<()>, Status> {
-        let Some(token) = &self.token else { return Ok(request) };
-        let given = request.metadata().get("authorization").and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
-        // BLAKE3 hashes compare in constant time.
-        if given.is_some_and(|given| blake3::hash(given) == blake3::hash(token.as_bytes())) {
+        if self.token.as_ref().is_none_or(|token| shaderd_cache::server::bears(&request, token)) {
             return Ok(request);
         }
         Err(Status::unauthenticated("the token is missing or wrong"))

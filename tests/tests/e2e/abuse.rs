@@ -1,5 +1,7 @@
 //! Input that is too large, endless or hostile.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::process::Command;
 
 use shaderd_client::daemon::over_tcp;
@@ -148,7 +150,8 @@ fn a_source_that_a_glob_cannot_read_is_an_error_and_not_passed_over() {
         "--- shaderd.toml\n[[shader]]\nsource = 'shaders/*'\n--- shaders/a.wgsl\n@compute @workgroup_size(1) fn run() {}",
     );
     project.write("shaders/picture.png", [0; 9]);
-    project.build([1, 1, 0]);
+    fs_err::write(project.path("shaders").join(OsStr::from_bytes(b"caf\xe9.comp")), storing("1")).unwrap();
+    project.run("build").fails(0, &["1 compiled", "its name is not UTF-8"]);
     project.write(
         "shaders/a.wgsl",
         project.read("shaders/a.wgsl").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>(),

@@ -48,6 +48,9 @@ pub fn run(jobs: usize, every: u32) {
             "a one-variant edit to a subscriber, median",
             format!("{:.2?}", runtime.block_on(save_to_client(&project))),
         );
+        build();
+        let (time, _) = timed(&mut project.command("report"));
+        figure("the report, and its size", format!("{time:.2?} {} B", project.read("build/shaders/report.html").len()));
     }
 }
 
