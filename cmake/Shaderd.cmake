@@ -16,36 +16,43 @@ function(shaderd_add_shaders target)
   endif()
   cmake_path(ABSOLUTE_PATH arg_MANIFEST NORMALIZE)
   cmake_path(ABSOLUTE_PATH arg_OUT BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE)
-  set(index "${arg_OUT}/index.json")
-  set(depfile "${CMAKE_CURRENT_BINARY_DIR}/${target}.d")
+  set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${target}.stamp")
   set(options --manifest "${arg_MANIFEST}" --out "${arg_OUT}" --message-format gcc ${arg_ARGS})
 
-  set(commands COMMAND "${SHADERD_EXECUTABLE}" build ${options} --depfile "${depfile}")
-  set(header)
-  if(arg_PACK)
-    list(APPEND commands COMMAND "${SHADERD_EXECUTABLE}" pack ${options})
-    if(arg_ZSTD)
-      list(APPEND commands --zstd)
-    endif()
+  set(build build)
+  if(arg_PACK AND arg_ZSTD)
+    set(build pack --zstd)
+  elseif(arg_PACK)
+    set(build pack)
   endif()
-  if(arg_BINDINGS)
-    set(header "${arg_OUT}/${arg_BINDINGS}")
-    list(APPEND commands COMMAND "${SHADERD_EXECUTABLE}" bindings ${options} --lang c -o "${header}")
-  endif()
-  # shaderd leaves the index untouched if it is the same. Only Ninja remembers that the command has run anyway.
-  if(NOT CMAKE_GENERATOR MATCHES "Ninja")
-    list(APPEND commands COMMAND "${CMAKE_COMMAND}" -E touch "${index}")
-  endif()
-
+  # shaderd leaves an output untouched if it would be the same, so a stamp records that it has run.
   add_custom_command(
-    OUTPUT "${index}"
-    BYPRODUCTS ${header}
-    ${commands}
+    OUTPUT "${stamp}"
+    COMMAND "${SHADERD_EXECUTABLE}" ${build} ${options} --depfile "${stamp}.d" --depfile-target "${stamp}"
+    COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
     DEPENDS "${arg_MANIFEST}" "${SHADERD_EXECUTABLE}"
-    DEPFILE "${depfile}"
+    DEPFILE "${stamp}.d"
     COMMENT "Building shaders for ${target}"
     VERBATIM)
-  add_custom_target(${target}_build ALL DEPENDS "${index}")
+
+  set(header)
+  if(arg_BINDINGS)
+    set(header "${arg_OUT}/${arg_BINDINGS}")
+    # Only Ninja remembers having run a command whose output stayed as it was.
+    set(touch)
+    if(NOT CMAKE_GENERATOR MATCHES "Ninja")
+      set(touch COMMAND "${CMAKE_COMMAND}" -E touch "${header}")
+    endif()
+    add_custom_command(
+      OUTPUT "${header}"
+      COMMAND "${SHADERD_EXECUTABLE}" bindings ${options} --lang c -o "${header}"
+      ${touch}
+      DEPENDS "${stamp}"
+      COMMENT "Building shader bindings for ${target}"
+      VERBATIM)
+  endif()
+
+  add_custom_target(${target}_build ALL DEPENDS "${stamp}" ${header})
   add_library(${target} INTERFACE)
   add_dependencies(${target} ${target}_build)
   target_include_directories(${target} INTERFACE "${arg_OUT}")

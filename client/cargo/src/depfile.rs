@@ -9,6 +9,13 @@ pub fn rule<'a>(target: &str, prerequisites: impl IntoIterator<Item = &'a str>) 
     Ok(format!("{target}:{list}\n"))
 }
 
+/// The rule, and an empty one for each prerequisite, without which Make stops once that is deleted.
+pub fn rules(targets: &[String], prerequisites: &[&str]) -> io::Result<String> {
+    let targets = targets.iter().map(|target| escape(target)).collect::<io::Result<Vec<_>>>()?;
+    let empty = prerequisites.iter().map(|path| rule(&escape(path)?, []));
+    [rule(&targets.join(" "), prerequisites.iter().copied())].into_iter().chain(empty).collect()
+}
+
 /// Refuses what those tools can't all be made to take as a name: Make would run what follows `;` or `!=`.
 pub fn escape(path: &str) -> io::Result<String> {
     if path.contains(|character: char| character.is_control() || ";|\\".contains(character)) || path.contains("!=") {

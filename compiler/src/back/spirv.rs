@@ -1,7 +1,7 @@
 //! Optimised, valid SPIR-V with its layout: the SPIR-V target, and the input of the others.
 
 use shaderd_native::spirv_tools;
-use shaderd_proto::Layout;
+use shaderd_proto::{Layout, Member};
 
 use super::{capabilities, passes};
 use crate::front::Form;
@@ -23,7 +23,24 @@ pub fn prepare(
         Form::DescribedSpirv(declared) => merge::merge(declared, found),
         Form::Spirv | Form::Final(_) => found,
     };
+    let blocks = layout.bindings.iter().filter_map(|binding| binding.block.as_ref()).map(|block| &block.members);
+    blocks
+        .chain(layout.push_constants.iter().map(|block| &block.members))
+        .for_each(|members| warn_of_overlaps(members, warnings));
     Ok((optimized.unwrap_or(original), layout))
+}
+
+/// glslang places what follows `a[N * 2]` as if the array had one element, and the validator can't tell.
+fn warn_of_overlaps(members: &[Member], warnings: &mut Vec<Message>) {
+    for [array, next] in
+        members.array_windows().filter(|[array, next]| (array.offset..array.offset + array.size).contains(&next.offset))
+    {
+        let (array, next) = (&array.name, &next.name);
+        warnings.push(Message::warning(format!(
+            "`{next}` lies inside `{array}`; put an array that a specialization constant sizes last"
+        )));
+    }
+    members.iter().for_each(|member| warn_of_overlaps(&member.members, warnings));
 }
 
 /// The code as glslc would write it.

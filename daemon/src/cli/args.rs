@@ -161,6 +161,9 @@ pub struct Depfile {
     /// Write what it depends on to FILE, for Ninja or Make
     #[arg(long, value_name = "FILE")]
     pub depfile: Option<PathBuf>,
+    /// Make the rule for this file, such as a stamp, and not for index.json or the packs
+    #[arg(long, value_name = "FILE", requires = "depfile")]
+    pub depfile_target: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

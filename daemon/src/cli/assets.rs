@@ -18,7 +18,7 @@ use crate::plan::slug;
 pub struct Pack {
     #[command(flatten)]
     selection: Selection,
-    /// A folder for TARGET.pack files, or one target's file if it ends in .pack [default: the output folder]
+    /// A folder for TARGET.pack files, or one target's file if it has an extension [default: the output folder]
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     /// Compress, at a level from 1 to 22 [default level: 9]
@@ -69,8 +69,7 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
         .succeeded()
         .inspect_err(|_| render::note("nothing was packed: a variant that fails has no output, or a stale one"))?;
     let (catalog, output) = (finished.catalog(), arguments.output.as_deref().unwrap_or(finished.out()));
-    let (targets, is_file) =
-        (catalog.by(|family| &family.target), output.extension().is_some_and(|extension| extension == "pack"));
+    let (targets, is_file) = (catalog.by(|family| &family.target), output.extension().is_some() && !output.is_dir());
     if targets.is_empty() {
         return Err(Error::invalid("there is nothing to pack").hint("declare a shader in the manifest").into());
     }
@@ -102,6 +101,9 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
 }
 
 pub async fn bindings(globals: &Globals, arguments: &Bindings) -> Result<()> {
+    if matches!(arguments.lang, Language::C) && !arguments.derive.is_empty() {
+        return Err(Error::invalid("`--derive` is for `--lang rust`").into());
+    }
     let finished = build::described(globals, &arguments.selection).await?;
     finished.succeeded()?;
     let (text, warnings) = bindings::generate(&finished.catalog(), arguments.lang, &arguments.derive)?;
@@ -125,6 +127,6 @@ pub async fn report(globals: &Globals, arguments: &Report) -> Result<()> {
 fn deliver(path: Option<&Path>, text: &str) -> Result<()> {
     let Some(path) = path.filter(|path| *path != "-") else { return print(text) };
     save(path, text.as_bytes())?;
-    render::note(format!("wrote `{}`", path.display()));
+    render::note(format!("the result is in `{}`", path.display()));
     Ok(())
 }

@@ -85,13 +85,18 @@ impl Finished {
         Catalog { out: self.out(), families: &self.families }
     }
 
-    pub fn write_depfile(&self, depfile: &Depfile, targets: &[PathBuf]) -> Result<()> {
+    pub fn write_depfile(&self, depfile: &Depfile, outputs: &[PathBuf]) -> Result<()> {
         let Some(path) = &depfile.depfile else { return Ok(()) };
-        let targets = targets.iter().map(|target| depfile::escape(&std::path::absolute(target)?.to_string_lossy()));
-        let inputs = self.inputs.files.iter().chain(&self.inputs.folders).map(String::as_str);
-        let rule =
-            targets.collect::<std::io::Result<Vec<_>>>().and_then(|targets| depfile::rule(&targets.join(" "), inputs));
-        super::save(path, rule.map_err(|error| Error::invalid(error.to_string()))?.as_bytes())
+        let outputs: Vec<String> = outputs.iter().map(|output| render::from_here(output)).collect();
+        // A stamp is then also out of date if one of the outputs is gone.
+        let (targets, also) = match &depfile.depfile_target {
+            Some(stamp) => (vec![stamp.to_string_lossy().into_owned()], outputs),
+            None => (outputs, Vec::new()),
+        };
+        let inputs =
+            Vec::from_iter(self.inputs.files.iter().chain(&self.inputs.folders).chain(&also).map(String::as_str));
+        let rules = depfile::rules(&targets, &inputs).map_err(|error| Error::invalid(error.to_string()))?;
+        super::save(path, rules.as_bytes())
     }
 
     fn show(&self, globals: &Globals, started: Instant) {

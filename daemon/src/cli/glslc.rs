@@ -10,6 +10,7 @@ use super::backend::with_connection;
 use super::{Failure, Result, print, render};
 use crate::error::Error;
 use crate::glslc::args::{self, Command, HELP, STANDARD};
+use crate::glslc::cannot_open;
 use crate::manifest::schema::{Limits, mib};
 
 /// Every failure is worded as glslc words them, and exits with 1.
@@ -53,8 +54,7 @@ async fn try_run(globals: &Globals, arguments: Vec<OsString>) -> Result<()> {
         if path == STANDARD {
             print(data)?;
         } else {
-            std::fs::write(&path, data)
-                .map_err(|error| Error::environment(format!("cannot open output file: '{path}': {error}")))?;
+            std::fs::write(&path, data).map_err(|error| Error::environment(cannot_open("output", &path, &error)))?;
         }
     }
     if response.failed { Err(Failure::Shader) } else { Ok(()) }

@@ -6,13 +6,20 @@ use std::path::Path;
 use super::args::Globals;
 use super::{Result, read_text, render};
 use crate::count;
+use crate::error::Error;
 use crate::import::Import;
 
 pub fn run(globals: &Globals, config: &Path, source_dir: Option<&Path>) -> Result<()> {
     let ((path, root), text) = (globals.new_manifest()?, read_text(config)?);
     let from_root = |path: &Path| -> Result<String> {
-        let relative =
-            pathdiff::diff_paths(fs_err::canonicalize(path)?, &root).unwrap_or_default().to_string_lossy().into_owned();
+        let relative = pathdiff::diff_paths(
+            path.canonicalize()
+                .map_err(|error| Error::from(error).context(format!("cannot find `{}`", path.display())))?,
+            &root,
+        )
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
         Ok(if relative.is_empty() { ".".to_owned() } else { relative })
     };
     let import = Import {

@@ -28,20 +28,18 @@ pub fn diagnostics(globals: &Globals, diagnostics: &[Diagnostic]) {
     }
 }
 
-/// Its path starts at the current folder if the file is under that, and is absolute otherwise.
+/// From the current folder if it is under that, and absolute otherwise.
+pub fn from_here(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let path = tidy(&here.join(path).to_string_lossy());
+    Path::new(&path).strip_prefix(here).map_or_else(|_| path.clone(), |below| below.to_string_lossy().into_owned())
+}
+
 fn gcc_line(globals: &Globals, diagnostic: &Diagnostic) -> String {
     let Diagnostic { severity, file, line, column, message, hint, example, .. } = diagnostic;
-    let path = globals.locate().map(|(_, root)| root).unwrap_or_default().join(file);
-    let path = tidy(&path.to_string_lossy());
-    let path = std::env::current_dir()
-        .ok()
-        .and_then(|here| Path::new(&path).strip_prefix(here).ok())
-        .unwrap_or(Path::new(&path));
-    let place = if file.is_empty() {
-        "shaderd".to_owned()
-    } else {
-        format!("{}:{}:{}", path.display(), line.max(&1), column.unwrap_or(1))
-    };
+    let path = from_here(&globals.locate().map(|(_, root)| root).unwrap_or_default().join(file));
+    let place =
+        if file.is_empty() { "shaderd".to_owned() } else { format!("{path}:{}:{}", line.max(&1), column.unwrap_or(1)) };
     let notes =
         example.iter().map(|example| format!(" [{example}]")).chain(hint.iter().map(|hint| format!(" (hint: {hint})")));
     format!("{place}: {severity}: {message}{}", notes.collect::<String>()).replace(char::is_control, " ")

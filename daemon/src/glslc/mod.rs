@@ -49,11 +49,7 @@ impl Outcome {
     fn compile(&mut self, call: &Call, invocation: &Invocation, input: &Input) -> Result<()> {
         let (path, root) = (input.path.as_str(), call.session.root());
         if let Some(error) = (path != STANDARD).then(|| root.join(path).metadata().err()).flatten() {
-            let reason = error.to_string();
-            return self.refuse(format!(
-                "cannot open input file: '{path}': {}",
-                reason.split(" (os").next().unwrap_or_default()
-            ));
+            return self.refuse(cannot_open("input", path, &error));
         }
         let compiled = call.compile_loose(family(invocation, input, root))?;
         if compiled.diagnostics.iter().any(|diagnostic| diagnostic.message == NO_STAGE) {
@@ -81,7 +77,7 @@ impl Outcome {
                 .map(String::into_bytes)
         };
         if invocation.dependencies == Some(Dependencies::Instead) {
-            write(invocation.depfile.as_deref().or(output).unwrap_or(STANDARD), rule(&usual)?);
+            write(output.unwrap_or(STANDARD), rule(&usual)?);
             return Ok(());
         }
         let default = if invocation.only_preprocess {
@@ -166,7 +162,9 @@ fn stage_of_extension(path: &str) -> Option<Stage> {
 
 fn usual_output(invocation: &Invocation, path: &str) -> String {
     let name = path.rsplit('/').next().unwrap_or(path);
-    let stem = name.rsplit_once('.').filter(|_| stage_of_extension(name).is_none()).map_or(name, |(stem, _)| stem);
+    // Only these stay in the name, and not those of later stages.
+    let is_kept = |extension: &str| matches!(extension, "vert" | "frag" | "tesc" | "tese" | "geom" | "comp");
+    let stem = name.rsplit_once('.').filter(|(_, extension)| !is_kept(extension)).map_or(name, |(stem, _)| stem);
     format!("{stem}.{}", if invocation.assembly && !invocation.only_preprocess { "spvasm" } else { "spv" })
 }
 
@@ -180,4 +178,9 @@ fn format_words(code: Vec<u8>, words: Words) -> Vec<u8> {
         code.as_chunks().0.iter().map(|word| format!("{:#010x}", u32::from_le_bytes(*word))).collect();
     let lines: Vec<_> = numbers.chunks(WORDS_PER_LINE).map(|line| line.join(",")).collect();
     format!("{open}{}{close}\n", lines.join(",\n")).into_bytes()
+}
+
+/// With the system's words for the error, and not its number.
+pub fn cannot_open(kind: &str, path: &str, error: &std::io::Error) -> String {
+    format!("cannot open {kind} file: '{path}': {}", error.to_string().split(" (os").next().unwrap_or_default())
 }

@@ -62,6 +62,7 @@ impl Import<'_> {
         let mut imported = Imported {
             manifest: format!(
                 "[project]\ninclude = {}\ndefines = {}\n\n[targets.spirv]\nformat = \"spirv\"\nenv = \"vulkan1.3\"\n\
+                 # ShaderMake and DXC define this for SPIR-V.\ndefines = {{ __spirv__ = true }}\n\
                  # ShaderMake's defaults. Change them if your build passes --sRegShift and the like.\n\
                  register_shifts = {{ s = 100, t = 200, b = 300, u = 400 }}\n",
                 Value::from(self.include.to_vec()),

@@ -122,7 +122,7 @@ fn the_examples_bindings_compile_and_are_left_untouched_if_the_same() {
     assert_eq!(modified(), before);
     assert!(
         project
-            .run("bindings --lang rust --derive bytemuck::Pod")
+            .run("bindings --lang rust --derive bytemuck::Pod --derive Debug")
             .success()
             .text()
             .contains("PartialEq, bytemuck::Pod)]")

@@ -25,7 +25,7 @@ fn ninja_runs_a_build_for_edits_new_shaders_and_shadowing_headers_only() {
         "rule shaderd\n  command = {} build --depfile $out.d\n  depfile = $out.d\n  restat = 1\n",
         tools::shaderd().display()
     );
-    project.write("build/build.ninja", format!("{rule}build {}: shaderd\n", project.out("index.json").display()));
+    project.write("build/build.ninja", format!("{rule}build shaders/index.json: shaderd\n"));
     let runs = || {
         let run = Run::of(project.as_engine(tools::command("ninja").arg("-C").arg(project.path("build")))).success();
         after_a_tick();
@@ -49,6 +49,23 @@ fn ninja_runs_a_build_for_edits_new_shaders_and_shadowing_headers_only() {
 }
 
 #[test]
+fn make_with_a_stamp_runs_until_a_failure_is_mended_and_outlives_a_deleted_header() {
+    let project = two_shaders();
+    let recipe = format!("{} build --depfile $@.d --depfile-target $@", tools::shaderd().display());
+    project.write("Makefile", format!("build/stamp:\n\t{recipe}\n\ttouch $@\n-include build/stamp.d\n"));
+    let make = || {
+        let run = Run::of(project.as_engine(Command::new("make").current_dir(&project.root)));
+        after_a_tick();
+        (run.text().contains("--depfile"), run.code == Some(0))
+    };
+    assert_eq!([make(), make()], [(true, true), (false, true)]);
+    project.remove("lib/value.glsl");
+    assert_eq!([make(), make()], [(true, false); 2]);
+    project.write("lib/outer.glsl", "#define VALUE 1");
+    assert_eq!([make(), make()], [(true, true), (false, true)]);
+}
+
+#[test]
 fn the_cmake_example_builds_and_runs_shaderd_only_when_needed() {
     for generator in ["Ninja", "Unix Makefiles"] {
         let project = Project::example("cmake");
@@ -61,14 +78,25 @@ fn the_cmake_example_builds_and_runs_shaderd_only_when_needed() {
         Run::of(tools::command("cmake").args(flags).args(settings).arg("-S").arg(&project.root).arg("-B").arg(&build))
             .success();
         let make = || Run::of(project.as_engine(tools::command("cmake").arg("--build").arg(&build)));
-        let runs = || (make().success().text().contains("Building shaders"), after_a_tick()).0;
+        let runs = || (make().success().text().contains("Building shader"), after_a_tick()).0;
         let game = || Run::of(Command::new(build.join("game")).arg(build.join("shaders/spirv.pack"))).success().text();
         assert_eq!(([runs(), runs()], game()), ([true, false], line(&project, "blur -D TAPS=9", 2)));
         project.edit("shaders/params.glsl", "binding = 2", "binding = 5");
         assert_eq!(([runs(), runs()], game()), ([true, false], line(&project, "blur -D TAPS=9", 5)));
         project.edit("shaders/params.glsl", "layout", "// A comment.\nlayout");
         assert_eq!([runs(), runs()], [true, false]);
+        project.edit("shaders/blur.comp", "vec4(0)", "vec4(0.5)");
+        assert_eq!(([runs(), runs()], game()), ([true, false], line(&project, "blur -D TAPS=9", 5)));
+        for output in ["spirv.pack", "shaders.h"] {
+            fs_err::remove_file(build.join("shaders").join(output)).unwrap();
+            assert_eq!(
+                ([runs(), runs()], build.join("shaders").join(output).exists()),
+                ([true, false], true),
+                "{generator}: {output}"
+            );
+        }
         project.edit("shaders/params.glsl", "ivec2", "oops");
+        assert_ne!(make().code, Some(0));
         let failed = make();
         assert!(
             (failed.text() + &failed.stderr)

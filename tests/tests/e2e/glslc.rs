@@ -72,6 +72,10 @@ void main() { colour = texture(a, uv) + texture(b, uv); }
 layout(location = 0) uniform vec4 tint;
 layout(location = 0) out vec4 colour;
 void main() { colour = tint; }
+--- rays.rgen
+#version 460
+#extension GL_EXT_ray_tracing : require
+void main() {}
 --- shade.hlsl
 Texture2D t; SamplerState s : register(s2); cbuffer B { float a; float3 b; }
 float4 ps(float2 uv : TEXCOORD) : SV_Target { return t.Sample(s, uv) * b.x; }
@@ -147,7 +151,9 @@ fn outputs_are_those_of_glslc() {
         "-fshader-stage=frag -fentry-point=ps shade.hlsl -S",
         "-x hlsl -fshader-stage=frag -fentry-point=ps -fauto-bind-uniforms - < shade.hlsl",
         "-fentry-point=other a.frag",
+        "-c rays.rgen --target-env=vulkan1.2",
         "-M a.frag",
+        "-M -MF deps a.frag",
         "-MM sub/angle.vert -Ilib -MT target -o list.d",
         "-MD a.frag",
         "-MD -S a.frag",
@@ -192,6 +198,7 @@ fn messages_and_exit_codes_are_those_of_glslc() {
         "-x c a.frag",
         "-mfmt=hex a.frag",
         "a.frag -o",
+        "a.frag -o absent/a.spv",
         "-DGL_x a.frag",
         "-D__x a.frag",
     ]);
@@ -201,7 +208,6 @@ fn messages_and_exit_codes_are_those_of_glslc() {
 fn other_flags_are_refused_by_name_and_a_define_stays_on_its_line() {
     let project = Project::new(SOURCES);
     project.run("glslc -finvert-y a.frag").fails(1, &["glslc: error: unsupported argument: '-finvert-y'"]);
-    project.run("glslc a.frag -o absent/a.spv").fails(1, &["glslc: error: cannot open output file: 'absent/a.spv'"]);
     Run::of(project.command("glslc a.frag").arg("-DSCALE=1\nvoid injected() {}")).fails(1, &["ends on its line"]);
     assert!(!project.path("a.spv").exists());
     assert!(project.run("glslc --version").success().text().starts_with("shaderd "));

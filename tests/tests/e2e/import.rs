@@ -15,6 +15,9 @@ const HLSL: &str = "
     --- src/my rays.hlsl
     [shader(\"raygeneration\")] void generate() {}
     --- lib/common.hlsli
+    #ifndef __spirv__
+    #error not for SPIR-V
+    #endif
     #ifndef SCALE
     #define SCALE 1
     #endif

@@ -1,5 +1,7 @@
 //! A layout from Slang's reflection, which gives each offset from the enclosing variable.
 
+use std::collections::HashMap;
+
 use shaderd_proto::{Binding, Block, Image, Layout, NamedBlock, SpecializationConstant, Varying};
 
 use super::members::{Members, bytes, length, scalar};
@@ -7,6 +9,8 @@ use super::reflection::{Program, TypeLayout, Variable, category, kind};
 use crate::front::bare_layout;
 use crate::reflect::sort_bindings;
 use crate::{BufferLayout, Format, FrontOptions, SlangOptions, Stage};
+
+const GLOBALS: &str = "globalParams";
 
 /// The categories that a resource's slot can be in, with D3D's letter for each.
 const SLOTS: [(u32, char); 5] = [
@@ -27,7 +31,7 @@ pub fn read(
     let members = Members { packs_matrices, referenced: Vec::new() };
     let mut reader = Reader { program, format: slang.format, is_used, members, layout: bare_layout(options) };
     let entry = program.entry_point(0);
-    reader.scope(program.globals(), "globalParams");
+    reader.scope(program.globals(), GLOBALS);
     reader.scope(entry.parameters(), "entryPointParams");
     reader.varyings(entry.parameters(), &Place::default());
     reader.varyings(entry.result(), &Place::default());
@@ -40,6 +44,29 @@ pub fn read(
     }
     sort_bindings(&mut layout);
     layout
+}
+
+/// Slang only warns where explicit registers put two resources at one index.
+pub fn check_metal_indices(layout: &Layout) -> Result<(), String> {
+    let mut taken = HashMap::new();
+    for (binding, index) in layout.bindings.iter().filter_map(|binding| Some((binding, binding.metal_index?))) {
+        if let Some(other) = taken.insert((metal_category(binding), index), &binding.name) {
+            return Err(format!(
+                "`{other}` and `{}` are both at Metal's index {index}; give their registers different numbers",
+                binding.name
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The category that stands for the resource's table in Metal.
+fn metal_category(binding: &Binding) -> u32 {
+    match binding.kind.as_str() {
+        "uniform_buffer" | "storage_buffer" | "acceleration_structure" => category::CONSTANT_BUFFER,
+        "sampler" => category::SAMPLER,
+        _ => category::SHADER_RESOURCE,
+    }
 }
 
 struct Reader<'a> {
@@ -81,7 +108,8 @@ impl<'a> Reader<'a> {
         let (layout, place) =
             (scope.layout(), Place { name: String::new(), parent: name.to_owned(), ..Place::default().enter(scope) });
         if layout.kind() != kind::STRUCT {
-            return self.group(layout, &place, name);
+            // The global scope's offsets are those of its buffer alone. Each global already has its final slot.
+            return self.group(layout, &place, name, (name == GLOBALS).then(Place::default));
         }
         if layout.size(category::BYTES) > 0 {
             let block = Some(self.members.block(layout));
@@ -106,7 +134,7 @@ impl<'a> Reader<'a> {
                 self.value(layout.element(), &Place { count, ..place.clone() });
             }
             kind::CONSTANT_BUFFER | kind::PARAMETER_BLOCK | kind::TEXTURE_BUFFER | kind::STORAGE_BUFFER => {
-                self.group(layout, place, &place.name)
+                self.group(layout, place, &place.name, None)
             }
             kind::RESOURCE => self.resource(layout, place),
             kind::SAMPLER => self.bind(layout, place, Binding { kind: "sampler".to_owned(), ..Binding::default() }),
@@ -122,7 +150,8 @@ impl<'a> Reader<'a> {
     }
 
     /// A constant buffer or parameter block: the buffer itself if it has bytes, and the resources inside it.
-    fn group(&mut self, layout: TypeLayout<'a>, place: &Place, name: &str) {
+    /// Those count from `place` too, unless `contents_from` is given.
+    fn group(&mut self, layout: TypeLayout<'a>, place: &Place, name: &str, contents_from: Option<Place>) {
         let mut place = place.clone();
         if layout.kind() == kind::PARAMETER_BLOCK && layout.size(category::SPACES) > 0 {
             let space = place.index[category::SPACES as usize];
@@ -162,7 +191,11 @@ impl<'a> Reader<'a> {
                 );
             }
         }
-        let mut inside = Place { name: place.name.clone(), parent: name.to_owned(), ..place.enter(contents) };
+        let mut inside = Place {
+            name: place.name.clone(),
+            parent: name.to_owned(),
+            ..contents_from.as_ref().unwrap_or(&place).enter(contents)
+        };
         inside.index[category::BYTES as usize] = 0;
         self.value(inner, &inside);
     }
@@ -212,7 +245,11 @@ impl<'a> Reader<'a> {
     /// Adds `binding`, with the address that `place` has in whichever category `layout` takes up.
     fn bind(&mut self, layout: TypeLayout, place: &Place, binding: Binding) {
         let mut binding = Binding { name: place.name.clone(), count: place.count.unwrap_or(1), used: true, ..binding };
-        let mut slots = SLOTS.iter().filter(|(category, _)| layout.size(*category) > 0);
+        // For Metal, a register makes a resource seem to take up every category.
+        let own = (self.format == Format::Msl).then(|| metal_category(&binding));
+        let has_sampler = binding.kind == "combined_image_sampler";
+        let is_own = |category| own.is_none_or(|own| own == category || (has_sampler && category == category::SAMPLER));
+        let mut slots = SLOTS.iter().filter(|(category, _)| layout.size(*category) > 0 && is_own(*category));
         let address = |category: u32| (place.space[category as usize], place.index[category as usize]);
         match slots.next().filter(|_| layout.size(category::BYTES) == 0) {
             None => {

@@ -1,5 +1,6 @@
 //! Reads Slang's machine-readable log: code, severity, file, line, column, end line, end column and text, by tabs.
 
+use super::ROOT_MODULE;
 use crate::front::glslang_log::MAX_MESSAGES;
 use crate::source::join;
 use crate::{Message, Outcome, Severity};
@@ -35,6 +36,8 @@ pub fn messages(log: &str) -> Vec<Message> {
     }
     // `check_pack_matrix` has found that the pragma agrees with the options.
     messages.retain(|message| !message.text.contains("pack_matrix") && !message.text.contains("compilation ceased"));
+    // The source is loaded as a module, and its own errors say why that failed.
+    messages.retain(|message| !message.text.contains(&format!("import of module '{ROOT_MODULE}' failed")));
     messages.dedup();
     messages.truncate(MAX_MESSAGES);
     messages

@@ -18,13 +18,15 @@ use crate::back::DEFAULT_SHADER_MODEL;
 use crate::entry_points::tokens;
 use crate::source::{join, read_root};
 use crate::{
-    BufferLayout, Format, FrontOptions, MatrixOrder, Message, Outcome, RegisterShifts, Request, SlangOptions, Source,
-    Sources, Stage,
+    BufferLayout, Format, FrontOptions, Language, MatrixOrder, Message, Outcome, RegisterShifts, Request, SlangOptions,
+    Source, Sources, Stage,
 };
 
 const MAX_KEPT_MODULES: usize = 8;
 /// Each link leaves something behind in its session.
 const MAX_USES: u32 = 100;
+/// Slang takes `b0`, `t0` and `u0` all for Metal's buffer 0. This makes each register a semantic that means nothing.
+const IGNORE_REGISTERS: &str = "#define register(...) SHADERD_NO_REGISTER\n#line 1\n";
 const ROOT_MODULE: &str = "shaderd_root";
 
 thread_local! {
@@ -46,6 +48,8 @@ struct Setup {
     request: Request,
     order: MatrixOrder,
     shifts: Option<RegisterShifts>,
+    /// What comes before the source's text.
+    prelude: &'static str,
 }
 
 /// Each path that Slang asked for, with what it got.
@@ -118,7 +122,9 @@ fn setup(options: &FrontOptions, slang: &SlangOptions, request: &Request) -> Set
             request.defines.extend(spellings.map(|id| (format!("SV_{id}"), built_in.to_owned())));
         }
     }
+    let is_hlsl = Language::from_file_name(&request.source) == Language::Hlsl;
     Setup {
+        prelude: if is_hlsl && target == "metal" { IGNORE_REGISTERS } else { "" },
         arguments: flags.split(' ').map(str::to_owned).chain(slang.args.iter().cloned()).collect(),
         request,
         shifts,
@@ -153,7 +159,8 @@ fn check(setup: Setup, sources: &mut dyn Sources) -> Result<Checked, Message> {
         let path = Some(join("", &path.replace('\\', "/"))).filter(|path| !path.ends_with(".slang-module"))?;
         Some(files.entry(path).or_insert_with_key(|path| sources.read(path)).as_ref().ok()?.as_ref()?.text().clone())
     };
-    let module = session.reading(&mut read, || session.load(ROOT_MODULE, &request.source, root.text(), &mut log));
+    let text = [setup.prelude, root.text()].concat();
+    let module = session.reading(&mut read, || session.load(ROOT_MODULE, &request.source, &text, &mut log));
     check_pack_matrix(&files, setup.order)?;
     Ok(Checked { module, session, setup, files, log, uses: 0 })
 }
@@ -219,6 +226,7 @@ fn link(
     if matches!(slang.format, Format::Spirv | Format::Glsl | Format::Essl | Format::Binary) {
         return Ok(Intermediate { code, form: Form::DescribedSpirv(layout) });
     }
+    layout::check_metal_indices(&layout)?;
     // A name that the target reserves, such as `main`, gets a suffix.
     let (text, renamed) = (String::from_utf8_lossy(&code), format!("{}_0", options.entry));
     if !text.contains(&format!(" {}(", options.entry)) && text.contains(&format!(" {renamed}(")) {

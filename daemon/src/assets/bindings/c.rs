@@ -40,6 +40,7 @@ impl Writer<'_> {
         for (name, number) in &module.constants {
             text += &format!("#define {} {number}u\n", self.constant(name));
         }
+        module.keys.iter().for_each(|(ending, axes)| text += &self.key(ending, axes));
         for (name, id) in &module.structs {
             let name = self.type_name(name);
             text += &match self.homes.get(id) {
@@ -47,7 +48,6 @@ impl Writer<'_> {
                 None => self.definition(name, *id),
             };
         }
-        module.keys.iter().for_each(|(ending, axes)| text += &self.key(ending, axes));
         text
     }
 

@@ -7,7 +7,7 @@ use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 /// Of Rust, C and C++, with the macros that C compilers and the included headers define.
 const RESERVED: &str = "abstract alignas alignof and and_eq as asm assert async auto await become bitand bitor bool box break \
     case catch char class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue crate \
-    decltype default delete do double dyn dynamic_cast else enum errno explicit export extern false final float fn for friend gen \
+    decltype default delete do double dyn dynamic_cast else enum EOF errno explicit export extern false final float fn for friend gen \
     goto i386 if impl in inline int let linux long loop macro match mod move mut mutable namespace new noexcept not not_eq NULL \
     nullptr offsetof operator or or_eq override priv private protected pub public ref register reinterpret_cast requires restrict \
     return self Self short signed sizeof static static_assert static_cast struct super switch template this thread_local throw \

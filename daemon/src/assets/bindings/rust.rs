@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexSet;
 use shaderd_proto::Axis;
 
 use super::NOTICE;
@@ -21,7 +22,10 @@ struct Writer<'a> {
 }
 
 pub fn write(modules: &[Module], shapes: &Shapes, derives: &[String]) -> String {
-    let derives = derives.iter().map(|path| format!(", {path}")).collect();
+    let derives: IndexSet<&str> =
+        ["Clone", "Copy", "Debug", "PartialEq"].into_iter().chain(derives.iter().map(String::as_str)).collect();
+    // `Default` is written by hand, since long arrays have none.
+    let derives = Vec::from_iter(derives.into_iter().filter(|path| *path != "Default")).join(", ");
     let (mut writer, mut names) =
         (Writer { shapes, derives, homes: HashMap::new(), module: String::new() }, Scope::default());
     let mut text = format!("// {NOTICE}\n");
@@ -45,6 +49,8 @@ impl Writer<'_> {
         for (name, number) in &module.constants {
             text += &format!("pub const {}: u32 = {number};\n", constants.claim(&shouty(name)));
         }
+        // Keys come first, so that a new struct can't take a name from them.
+        text.extend(module.keys.iter().map(|(ending, axes)| key(ending, axes, &mut types)));
         for (name, id) in &module.structs {
             let name = types.claim(&camel(name));
             text += &match self.homes.contains_key(id) {
@@ -52,7 +58,6 @@ impl Writer<'_> {
                 false => self.definition(name, *id),
             };
         }
-        text.extend(module.keys.iter().map(|(ending, axes)| key(ending, axes, &mut types)));
         text
     }
 
@@ -80,7 +85,7 @@ impl Writer<'_> {
         let packed = if shape.is_packed { format!(", packed({})", shape.alignment) } else { String::new() };
         self.homes.insert(id, (self.module.clone(), name.clone()));
         format!(
-            "\n#[repr(C{packed})]\n#[derive(Clone, Copy, Debug, PartialEq{})]\npub struct {name} {{\n{fields}}}\n\n\
+            "\n#[repr(C{packed})]\n#[derive({})]\npub struct {name} {{\n{fields}}}\n\n\
              impl {name} {{\n    pub const ZERO: Self = Self {{\n{zeros}    }};\n}}\n\n\
              impl ::core::default::Default for {name} {{\n    fn default() -> Self {{\n        Self::ZERO\n    }}\n}}\n\n{checks}",
             self.derives
