@@ -30,7 +30,7 @@ function(shaderd_add_shaders target)
     OUTPUT "${stamp}"
     COMMAND "${SHADERD_EXECUTABLE}" ${build} ${options} --depfile "${stamp}.d" --depfile-target "${stamp}"
     COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
-    DEPENDS "${arg_MANIFEST}" "${SHADERD_EXECUTABLE}"
+    DEPENDS "${arg_MANIFEST}"
     DEPFILE "${stamp}.d"
     COMMENT "Building shaders for ${target}"
     VERBATIM)

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::message::MISSING_INCLUDE;
 use crate::preprocess::Outline;
-use crate::{Message, Request};
+use crate::{MatrixOrder, Message, Request};
 
 /// A file's text. Files that differ only in BOM, UTF-16 or line ends are the same source.
 pub struct Source {
@@ -46,6 +46,14 @@ impl Source {
     /// A digest that ignores comments and spacing. Sources that agree in it give the same [`UnitText`](crate::UnitText).
     pub fn token_digest(&self) -> [u8; 32] {
         self.outline().map_or(self.digest, |outline| outline.digest)
+    }
+
+    /// The line and column of a `#pragma pack_matrix` that asks for `order`.
+    pub fn pack_matrix_pragma(&self, order: MatrixOrder) -> Option<(u32, u32)> {
+        let wanted = ["pragma", "pack_matrix", if order == MatrixOrder::Row { "row_major" } else { "column_major" }];
+        let words = self.text.contains("pack_matrix").then(|| crate::entry_points::tokens(self))?;
+        let [pragma, ..] = words.array_windows().find(|[a, b, _, d]| [a.text, b.text, d.text] == wanted)?;
+        Some((pragma.position.line, pragma.position.column))
     }
 
     /// The line and column of a byte of the text.

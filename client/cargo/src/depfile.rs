@@ -12,7 +12,8 @@ pub fn rule<'a>(target: &str, prerequisites: impl IntoIterator<Item = &'a str>) 
 /// The rule, and an empty one for each prerequisite, without which Make stops once that is deleted.
 pub fn rules(targets: &[String], prerequisites: &[&str]) -> io::Result<String> {
     let targets = targets.iter().map(|target| escape(target)).collect::<io::Result<Vec<_>>>()?;
-    let empty = prerequisites.iter().map(|path| rule(&escape(path)?, []));
+    // Such a rule would be an assignment.
+    let empty = prerequisites.iter().filter(|path| !path.contains('=')).map(|path| rule(&escape(path)?, []));
     [rule(&targets.join(" "), prerequisites.iter().copied())].into_iter().chain(empty).collect()
 }
 

@@ -93,8 +93,10 @@ impl Finished {
             Some(stamp) => (vec![stamp.to_string_lossy().into_owned()], outputs),
             None => (outputs, Vec::new()),
         };
-        let inputs =
-            Vec::from_iter(self.inputs.files.iter().chain(&self.inputs.folders).chain(&also).map(String::as_str));
+        // Another shaderd may compile differently. It is first, where Make would take `a=b` for an assignment.
+        let program = [std::env::current_exe()?.to_string_lossy().into_owned()];
+        let inputs = [&program[..], &self.inputs.files, &self.inputs.folders, &also];
+        let inputs = Vec::from_iter(inputs.into_iter().flatten().map(String::as_str));
         let rules = depfile::rules(&targets, &inputs).map_err(|error| Error::invalid(error.to_string()))?;
         super::save(path, rules.as_bytes())
     }

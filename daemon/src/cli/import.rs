@@ -7,6 +7,7 @@ use super::args::Globals;
 use super::{Result, read_text, render};
 use crate::count;
 use crate::error::Error;
+use crate::files::{Files, Patience, Snapshot};
 use crate::import::Import;
 
 pub fn run(globals: &Globals, config: &Path, source_dir: Option<&Path>) -> Result<()> {
@@ -25,7 +26,7 @@ pub fn run(globals: &Globals, config: &Path, source_dir: Option<&Path>) -> Resul
     let import = Import {
         file: &from_root(config)?,
         text: &text,
-        root: &root,
+        snapshot: &Snapshot::new(Files::new(root.clone()).into(), Patience::None),
         source_dir: &from_root(source_dir.unwrap_or(&config.with_file_name(".")))?,
         include: &globals.include.iter().map(|folder| from_root(folder)).collect::<Result<Vec<_>>>()?,
         defines: &globals.defines,

@@ -6,13 +6,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use indexmap::IndexMap;
-use shaderd_compiler::Language;
+use shaderd_compiler::{Language, MatrixOrder};
 use shaderd_proto::Diagnostic;
 use toml::Value;
 
 use self::config::Job;
 use crate::error::{Error, Result};
-use crate::files::tidy;
+use crate::files::{Content, Snapshot, tidy};
 use crate::manifest::defines::Setting;
 
 const STAGES: [(&str, &str); 8] = [
@@ -30,7 +30,7 @@ pub struct Import<'a> {
     /// The config's path from the root, and its text.
     pub file: &'a str,
     pub text: &'a str,
-    pub root: &'a Path,
+    pub snapshot: &'a Snapshot,
     /// These two are from the root.
     pub source_dir: &'a str,
     pub include: &'a [String],
@@ -110,8 +110,9 @@ impl Import<'_> {
             format!("`-m {model}` is left out: SPIR-V has no shader model; set `version` on an hlsl target")
         }));
         lost.extend((!job.unknown.is_empty()).then(|| format!("`{}` is left out", job.unknown.join(" "))));
+        let content = self.snapshot.read(&source);
         lost.extend(
-            (!self.root.join(&source).is_file())
+            matches!(content, Content::Absent)
                 .then(|| format!("`{source}` does not exist; `--source-dir` says where sources are")),
         );
         let mut keys =
@@ -125,6 +126,9 @@ impl Import<'_> {
                 .into_iter()
                 .filter_map(|(key, text)| Some((key, Value::from(text?).to_string()))),
         );
+        if content.source().is_some_and(|source| source.pack_matrix_pragma(MatrixOrder::Row).is_some()) {
+            keys.push(("matrix_order", "\"row\"".to_owned()));
+        }
         match option("-O") {
             Some("0") => keys.push(("optimize", "\"none\"".to_owned())),
             Some(level @ ("1" | "2")) => lost.push(format!("`-O {level}` becomes full optimisation")),
@@ -211,7 +215,8 @@ proptest::proptest! {
     fn any_config_gives_an_error_at_a_line_or_a_manifest_that_parses(
         text in r#"((#if 1|#ifdef A|#else|#endif|// c|(a[.]hlsl|[.][.]/é|"b c"|\{a,b\}) -T (ps|lib|\{vs,cs\})( -D A| -D B=\{0,1\}| -E | -o | -s | -O | -m |--define=|[ {},="'\\é0x\x01]){0,5})\n){0,3}"#
     ) {
-        let import = Import { file: "config", text: &text, root: Path::new("/"), source_dir: ".", include: &[], defines: &[] };
+        let snapshot = &Snapshot::new(crate::files::Files::new("/".into()).into(), crate::files::Patience::None);
+        let import = Import { file: "config", text: &text, snapshot, source_dir: ".", include: &[], defines: &[] };
         match import.run() {
             Ok(imported) => {
                 let tables: crate::manifest::schema::Tables = toml::from_str(&imported.manifest).unwrap();

@@ -66,6 +66,26 @@ fn make_with_a_stamp_runs_until_a_failure_is_mended_and_outlives_a_deleted_heade
 }
 
 #[test]
+fn make_sees_an_edit_under_a_folder_with_an_equals_sign_and_a_new_shaderd() {
+    let project = two_shaders();
+    let program = project.scratch("shaderd");
+    Run::of(Command::new("cp").arg(tools::shaderd()).arg(&program)).success();
+    project.rename("lib", "label=linux");
+    project.edit("shaderd.toml", "\"lib\"", "\"label=linux\"");
+    let recipe = format!("{} build --no-daemon --depfile $@.d --depfile-target $@", program.display());
+    project.write("Makefile", format!("build/stamp:\n\t{recipe}\n\ttouch $@\n-include build/stamp.d\n"));
+    let runs = || {
+        let run = Run::of(project.as_engine(Command::new("make").current_dir(&project.root))).success();
+        (run.text().contains("--depfile"), after_a_tick()).0
+    };
+    assert_eq!([runs(), runs()], [true, false]);
+    project.write("label=linux/value.glsl", "#define VALUE 3");
+    assert_eq!([runs(), runs()], [true, false]);
+    Run::of(Command::new("touch").arg(&program)).success();
+    assert_eq!([runs(), runs()], [true, false]);
+}
+
+#[test]
 fn the_cmake_example_builds_and_runs_shaderd_only_when_needed() {
     for generator in ["Ninja", "Unix Makefiles"] {
         let project = Project::example("cmake");

@@ -13,6 +13,7 @@ const HLSL: &str = "
     float4 red() : SV_Target { return float4(1, 0, 0, 1); }
     float4 blue() : SV_Target { return float4(0, 0, 1, 1); }
     --- src/my rays.hlsl
+    #pragma pack_matrix(row_major)
     [shader(\"raygeneration\")] void generate() {}
     --- lib/common.hlsli
     #ifndef __spirv__
@@ -51,6 +52,7 @@ fn a_config_becomes_a_manifest_that_builds_its_permutations() {
         "src/shaders.cfg:14",
     ];
     project.run("import src/shaders.cfg -I lib --define RAYS").fails(0, &lost);
+    assert_eq!(project.read("shaderd.toml").matches("matrix_order = \"row\"").count(), 1);
     project.run("build").success();
     let permutation = |scale, flip| json!(["post/blit", "main", "fragment", {"FLIP": flip, "SCALE": scale}]);
     assert_eq!(

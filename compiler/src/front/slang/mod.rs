@@ -15,7 +15,6 @@ use std::sync::Arc;
 use self::ffi::{Component, Library, Log, Session};
 use super::{Form, Intermediate};
 use crate::back::DEFAULT_SHADER_MODEL;
-use crate::entry_points::tokens;
 use crate::source::{join, read_root};
 use crate::{
     BufferLayout, Format, FrontOptions, Language, MatrixOrder, Message, Outcome, RegisterShifts, Request, SlangOptions,
@@ -167,16 +166,14 @@ fn check(setup: Setup, sources: &mut dyn Sources) -> Result<Checked, Message> {
 
 /// Slang ignores the pragma, which would silently transpose every matrix.
 fn check_pack_matrix(files: &Files, order: MatrixOrder) -> Result<(), Message> {
-    let (contrary, remedy) = if order == MatrixOrder::Row { ("column_major", "column") } else { ("row_major", "row") };
+    let (contrary, remedy) =
+        if order == MatrixOrder::Row { (MatrixOrder::Column, "column") } else { (MatrixOrder::Row, "row") };
     for (path, source) in files.iter().filter_map(|(path, file)| Some((path, file.as_ref().ok()?.as_ref()?))) {
-        let words = if source.text().contains("pack_matrix") { tokens(source) } else { Vec::new() };
-        if let Some([pragma, ..]) =
-            words.array_windows().find(|[a, b, _, d]| [a.text, b.text, d.text] == ["pragma", "pack_matrix", contrary])
-        {
+        if let Some(position) = source.pack_matrix_pragma(contrary) {
             let error = Message::error(format!(
                 "Slang ignores `#pragma pack_matrix`; set `matrix_order = \"{remedy}\"` in the manifest"
             ));
-            return Err(error.at(path, (pragma.position.line, pragma.position.column)));
+            return Err(error.at(path, position));
         }
     }
     Ok(())
