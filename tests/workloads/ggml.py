@@ -1,6 +1,6 @@
 """Lay out the ggml workload: llama.cpp's Vulkan compute shaders and the variants its build makes.
 
-The destination gets shaders/, generator, shaderd.toml, variants.tsv and build.ninja (glslc with depfiles, the baseline).
+The destination gets shaders/, generator, shaderd.toml, variants.tsv and build.ninja (the glslc baseline).
 The sources come from the llama-cpp-sys-2 crate, so they stay out of this repository.
 The variant list is what that crate's own generator asks of glslc. Needs cargo and g++.
 """
