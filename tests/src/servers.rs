@@ -43,6 +43,10 @@ impl Server {
 
     /// buildbox-casd, as a cache and a build farm; or, with `upstream`, as a client that keeps its data there.
     pub fn buildbox(upstream: Option<&str>) -> Self {
+        Self::buildbox_with(upstream, |command| command)
+    }
+
+    pub fn buildbox_with(upstream: Option<&str>, configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
         let (folder, programs) =
             (tempfile::tempdir().unwrap(), tools::prefix().join("unpacked/buildstream/subprojects/buildbox"));
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
@@ -56,7 +60,7 @@ impl Server {
             Some(url) => command.args([format!("--cas-remote={url}"), format!("--ac-remote={url}")]),
             None => command.arg(format!("--buildbox-run={}", programs.join("buildbox-run").display())).arg("--jobs=2"),
         };
-        let process = Lines::spawn(command.arg(folder.path().join("casd")));
+        let process = Lines::spawn(configure(command.arg(folder.path().join("casd"))));
         wait_until("buildbox-casd listens", || TcpStream::connect(address).ok());
         Self { url: format!("grpc://{address}"), process, folder }
     }

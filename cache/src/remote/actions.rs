@@ -11,11 +11,12 @@ use super::Remote;
 use super::cas::{Connection, succeeded, within};
 use crate::reapi::execution_client::ExecutionClient;
 use crate::reapi::{
-    self, Command, Digest, Directory, ExecuteRequest, ExecuteResponse, FileNode, Function, Platform, longrunning,
-    platform,
+    self, ActionResult, Command, Digest, Directory, ExecuteRequest, ExecuteResponse, FileNode, Function, Platform,
+    longrunning, platform,
 };
 
 const ATTEMPTS: usize = 2;
+const MAX_QUOTED_CHARS: usize = 300;
 const ABANDON_POLL: Duration = Duration::from_millis(20);
 
 /// An input. It is hashed once, however many actions it is in.
@@ -121,12 +122,24 @@ impl Remote {
         let Some(digest) =
             result.output_files.first().and_then(|file| file.digest.as_ref()).filter(|_| result.exit_code == 0)
         else {
-            self.warn(format!("an action failed with exit code {}", result.exit_code));
+            let cause = last_words(connection, &result).await.map(|line| format!(": {line:?}")).unwrap_or_default();
+            self.warn(format!("an action failed with exit code {}{cause}", result.exit_code));
             return Ok(None);
         };
         let output = connection.download([digest].into_iter()).await?.remove(&digest.hash);
         output.map(Some).ok_or_else(|| Status::data_loss("an action's output is missing or damaged"))
     }
+}
+
+/// The last line of a failed action's stderr, which a server may send inline or as a blob.
+async fn last_words(connection: &Connection, result: &ActionResult) -> Option<String> {
+    let stderr = match &result.stderr_digest {
+        Some(digest) if result.stderr_raw.is_empty() => {
+            connection.download([digest].into_iter()).await.ok()?.remove(&digest.hash)?
+        }
+        _ => result.stderr_raw.to_vec(),
+    };
+    Some(String::from_utf8_lossy(&stderr).trim().lines().last()?.chars().take(MAX_QUOTED_CHARS).collect())
 }
 
 /// The action, its command and its input folder, in that order.

@@ -1,5 +1,7 @@
 //! Remote execution, on buildbox-casd.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -35,6 +37,23 @@ fn lost_actions_run_locally_and_a_get_never_leaves() {
     only_remotely(&project, &format!("executor = '{}'\n", proxy.url));
     assert_eq!(project.run("get a --no-daemon").success().stderr, "");
     assert_eq!(build(&project, &[], [1, 0, 1])["remote_compiles"], 0);
+}
+
+#[test]
+fn a_farm_whose_sandbox_fails_is_quoted() {
+    let project = two_shaders();
+    project.write("bin/bwrap", "#!/bin/sh\necho starting >&2\necho 'no namespaces here' >&2\nexit 3\n");
+    fs_err::set_permissions(project.path("bin/bwrap"), Permissions::from_mode(0o755)).unwrap();
+    let server = Server::buildbox_with(None, |command| command.env("PATH", project.path("bin")));
+    only_remotely(&project, "");
+    let summary = build(&project, &[("EXECUTOR", &server.url)], [2, 0, 1]);
+    assert_eq!(
+        summary["diagnostics"][0]["message"],
+        format!(
+            r#"cannot fully use the remote {}: an action failed with exit code 3: "no namespaces here""#,
+            server.url
+        )
+    );
 }
 
 #[test]
