@@ -65,6 +65,13 @@ impl Project {
         fs_err::write(self.path(path), contents).unwrap();
     }
 
+    pub fn write_executable(&self, path: &str, contents: impl AsRef<[u8]>) {
+        let draft = format!("{path}.txt");
+        self.write(&draft, contents);
+        // By another process, since one that this process forks meanwhile would hold the file open for writing.
+        Run::of(Command::new("install").args([&draft, path]).current_dir(&self.root)).success();
+    }
+
     pub fn read(&self, path: &str) -> String {
         fs_err::read_to_string(self.path(path)).unwrap()
     }

@@ -1,7 +1,5 @@
 //! Remote execution, on buildbox-casd.
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -42,8 +40,7 @@ fn lost_actions_run_locally_and_a_get_never_leaves() {
 #[test]
 fn a_farm_whose_sandbox_fails_is_quoted() {
     let project = two_shaders();
-    project.write("bin/bwrap", "#!/bin/sh\necho starting >&2\necho 'no namespaces here' >&2\nexit 3\n");
-    fs_err::set_permissions(project.path("bin/bwrap"), Permissions::from_mode(0o755)).unwrap();
+    project.write_executable("bin/bwrap", "#!/bin/sh\necho starting >&2\necho 'no namespaces here' >&2\nexit 3\n");
     let server = Server::buildbox_with(None, |command| command.env("PATH", project.path("bin")));
     only_remotely(&project, "");
     let summary = build(&project, &[("EXECUTOR", &server.url)], [2, 0, 1]);

@@ -1,8 +1,6 @@
 //! Outside compilers: real glslc and slangc, and scripts for the faults.
 
-use std::process::Command;
-
-use shaderd_tests::{Project, Run, is_running, tools};
+use shaderd_tests::{Project, is_running, tools};
 
 use crate::two_shaders;
 
@@ -20,12 +18,10 @@ fn scripted(before: &str, after: &str) -> Project {
 }
 
 fn write_script(project: &Project, before: &str, after: &str) {
-    project.write(
-        "cc.txt",
+    project.write_executable(
+        "cc",
         format!("#!/bin/sh\n{before}\n{:?} \"$@\" || exit\n{after}\n", tools::prefix().join("bin/glslc")),
     );
-    // By another process, since one that this process forks meanwhile would hold the file open for writing.
-    Run::of(Command::new("install").args(["cc.txt", "cc"]).current_dir(&project.root)).success();
 }
 
 #[test]
