@@ -100,6 +100,7 @@ mod tests {
 
     use super::*;
     use crate::Digest;
+    use crate::record::tests::Number;
 
     /// Stores 100 bytes, and waits until the file system's clock has moved on.
     fn put(cache: &Cache, fill: u8) -> Digest {
@@ -126,10 +127,10 @@ mod tests {
         for cache in [Cache::open(folder.path()).unwrap(), Cache::open(folder.path()).unwrap()] {
             let keys = (0..3 * MIN_RECORDS).map(|number| crate::Key(Digest::of(&number.to_le_bytes())));
             for key in keys.clone() {
-                cache.index.put(key, &());
+                cache.index.put(key, &Number::<1>(0));
                 cache.collect_if_needed(1).unwrap();
             }
-            let left = keys.filter_map(|key| cache.index.get::<()>(key)).count() as u64;
+            let left = keys.filter_map(|key| cache.index.get::<Number<1>>(key)).count() as u64;
             assert!((MIN_RECORDS / 2..=MIN_RECORDS).contains(&left), "{left}");
         }
     }

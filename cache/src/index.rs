@@ -9,10 +9,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
-use crate::{Key, lock};
+use crate::{Key, Record, encode, lock};
 
 /// sled's default is 1 GiB.
 const MEMORY_BYTES: u64 = 16 << 20;
@@ -51,7 +48,8 @@ impl Index {
         self.disk.as_ref().is_some_and(|disk| disk.has_failed.load(Relaxed))
     }
 
-    pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+    pub fn get<R: Record>(&self, key: Key) -> Option<R> {
+        let key = key.for_record::<R>();
         let Some(stored) = self.guarded(|db| db.get(key.0.0)) else {
             return postcard::from_bytes(lock(&self.memory).get(&key)?).ok();
         };
@@ -65,8 +63,8 @@ impl Index {
         postcard::from_bytes(record).ok()
     }
 
-    pub fn put<T: Serialize>(&self, key: Key, record: &T) {
-        self.insert(key, &encode(record));
+    pub fn put<R: Record>(&self, key: Key, record: &R) {
+        self.insert(key.for_record::<R>(), &encode(record));
         self.added.fetch_add(1, Relaxed);
     }
 
@@ -149,11 +147,6 @@ impl Disk {
         let _ = std::fs::remove_file(&damage_marker);
         Ok(Self { db: opened?, unflushed: false.into(), has_failed: false.into(), damage_marker, _lock: lock })
     }
-}
-
-/// A record as it is stored.
-pub fn encode(record: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(record).expect("records hold only plain data")
 }
 
 /// Whether the fault is the machine's, and says nothing about the database.

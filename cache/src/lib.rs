@@ -10,6 +10,7 @@ mod eviction;
 mod index;
 mod lease;
 mod reapi;
+mod record;
 pub mod remote;
 pub mod server;
 
@@ -20,8 +21,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use blobs::Blobs;
 pub use digest::{Digest, Key, KeyHasher};
 pub use eviction::Usage;
-pub use index::{Index, encode};
+pub use index::Index;
 pub use lease::Lease;
+pub use record::{Record, encode};
 
 /// A new format gets a new folder, so versions never read or damage each other's data.
 const FORMAT_FOLDER: &str = "v1";

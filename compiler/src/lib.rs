@@ -1,35 +1,52 @@
 //! The three stages of a compile, each of which can be called alone.
 //!
-//! 1. [`preprocess`] cuts a source and its includes down to what one variant reads. It is fast, and safe to run
-//!    in any process.
-//! 2. [`front`] or [`front_unit`] parses, and gives unoptimised SPIR-V, or the final text where a
-//!    language has its own way to the target.
-//! 3. [`back`] optimises, validates and translates that, and gives the artifact and its layout.
+//! 1. [`FrontEnd::preprocess`] cuts a source and its includes down to what one variant reads. It is fast, and safe to
+//!    run in any process.
+//! 2. [`FrontEnd::compile`] has one of the [`COMPILERS`] parse it. That gives unoptimised SPIR-V, or the final text
+//!    where the compiler has its own way to the target.
+//! 3. [`back`] optimises, validates and translates that for a [`Target`], and gives the artifact and its layout.
 //!
 //! The last two run C++ compilers that may crash or hang. Each stage's result depends only on its arguments
 //! and [`toolchain`].
 
-mod back;
-mod entry_points;
-mod front;
+mod compilers;
+mod entry_point;
+mod interface;
+mod intermediate;
 mod message;
+mod optimizer;
 mod options;
+mod path;
 mod preprocess;
+#[cfg(test)]
+mod properties;
 mod reflect;
+mod scan;
 mod source;
 mod spirv_module;
 mod stage;
+mod targets;
+pub mod template;
 
 use std::sync::LazyLock;
 
-pub use back::{Artifact, back};
-pub use entry_points::{EntryPoint, entry_points};
-pub use front::{Intermediate, adopt, front, front_unit, load_slang};
-pub use message::{Message, NO_STAGE, NOT_OPTIMISED, Outcome, Severity};
-pub use options::*;
-pub use preprocess::{DeadCode, Unit, UnitText, preprocess};
+pub use compilers::{
+    AnyCompiler, COMPILERS, FrontEnd, Glslang, GlslcOptions, KnownCompiler, Outside, SourceForm, StageSource, Standard,
+    entry_points,
+};
+pub use entry_point::EntryPoint;
+pub use interface::{Compiler, Description, Library, Package, Program, ProgramFiles, Refusal, Settings};
+pub use intermediate::{Artifact, Intermediate};
+pub use message::{Message, Outcome, Severity, Topic};
+pub use options::{
+    BackOptions, BufferLayout, Dialect, Format, FrontOptions, GlslcOutput, HlslOptions, Language, MatrixOrder,
+    Optimize, RegisterShifts, Request, Version,
+};
+pub use path::ProjectPath;
+pub use preprocess::{DeadCode, DeadCodeDigests, Unit, UnitText, source_macro_tokens, unit_macro_tokens};
 pub use source::{Source, Sources};
 pub use stage::Stage;
+pub use targets::{Target, back, target};
 
 /// The compilers that Cargo.toml pins.
 const PINS: [(&str, &str); 8] = [

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Later ones mostly follow from these, and all of them are cached.
+pub(crate) const MAX_MESSAGES: usize = 50;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Severity {
     Warning,
@@ -17,25 +20,34 @@ pub struct Message {
     pub line: u32,
     pub column: Option<u32>,
     pub text: String,
+    pub topic: Topic,
 }
 
-/// Starts the warning that the optimiser was skipped.
-pub const NOT_OPTIMISED: &str = "not optimised: ";
-/// The error of [`Compiler::Glslc`](crate::Compiler::Glslc) for a source with no stage.
-pub const NO_STAGE: &str = "unable to determine the shader stage";
-pub(crate) const MISSING_INCLUDE: &str = "cannot find the include ";
+/// What a message is about, for callers that act on it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Topic {
+    Other,
+    /// No include folder has this header.
+    MissingInclude(String),
+    /// The drop-in was given no stage, and the source names none.
+    NoStage,
+    /// The optimiser was skipped.
+    NotOptimized,
+}
 
 impl Message {
     /// The `line` of a message about something missing after the source's last line.
     pub const END_OF_FILE: u32 = u32::MAX;
 
-    /// The header, if this says that an include was not found.
-    pub fn missing_include(&self) -> Option<&str> {
-        Some(self.text.strip_prefix(MISSING_INCLUDE)?.trim_matches('`'))
-    }
-
     pub fn error(text: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, file: String::new(), line: 0, column: None, text: text.into() }
+        Self {
+            severity: Severity::Error,
+            file: String::new(),
+            line: 0,
+            column: None,
+            text: text.into(),
+            topic: Topic::Other,
+        }
     }
 
     pub(crate) fn at(self, file: &str, (line, column): (u32, u32)) -> Self {
@@ -45,23 +57,42 @@ impl Message {
     pub fn warning(text: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(text) }
     }
+
+    pub(crate) fn about(self, topic: Topic) -> Self {
+        Self { topic, ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
 }
 
 /// A stage's result. `output` is `None` if it failed, and `messages` then holds an error.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcome<T> {
     pub output: Option<T>,
     pub messages: Vec<Message>,
 }
 
 impl<T> Outcome<T> {
+    pub fn success(output: T) -> Self {
+        Self { output: Some(output), messages: Vec::new() }
+    }
+
     pub fn failure(text: impl Into<String>) -> Self {
         Self { output: None, messages: vec![Message::error(text)] }
     }
 
     /// The outcome of a stage that stops at its first error. It has collected `warnings` until then.
-    pub(crate) fn of(result: Result<T, Message>, mut warnings: Vec<Message>) -> Self {
-        Self { output: result.map_err(|error| warnings.push(error)).ok(), messages: warnings }
+    pub(crate) fn of(result: Result<T, Message>, warnings: Vec<Message>) -> Self {
+        let mut messages = warnings;
+        match result {
+            Ok(output) => Self { output: Some(output), messages },
+            Err(error) => {
+                messages.push(error);
+                Self { output: None, messages }
+            }
+        }
     }
 
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {

@@ -6,7 +6,10 @@ use std::fmt::{self, Display, Formatter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Stage;
+use crate::{ProjectPath, Stage};
+
+/// For HLSL that names none, as in [`BackOptions::version`].
+pub(crate) const DEFAULT_SHADER_MODEL: u32 = 60;
 
 /// A Vulkan or SPIR-V version, 1.`minor`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -18,7 +21,13 @@ pub struct Version {
 impl Version {
     /// The newest SPIR-V that this version of Vulkan must accept.
     pub fn default_spirv(self) -> Self {
-        Self { minor: [0, 3, 5].get(usize::from(self.minor)).copied().unwrap_or(6) }
+        let minor = match self.minor {
+            0 => 0,
+            1 => 3,
+            2 => 5,
+            _ => 6,
+        };
+        Self { minor }
     }
 }
 
@@ -97,72 +106,22 @@ impl Display for Format {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Dialect {
+    #[default]
+    Vulkan,
+    OpenGl,
+}
+
+/// The options that every compiler has.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrontOptions {
-    pub compiler: Compiler,
     pub stage: Stage,
     pub entry: String,
     pub vulkan: Version,
     pub spirv: Version,
     pub debug: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Compiler {
-    /// Vulkan's GLSL, by glslang.
-    Glsl,
-    /// OpenGL's GLSL, checked by glslang and emitted as text. With no `version`, the source's own stands if it can.
-    OpenGl {
-        version: Option<u32>,
-        es: bool,
-    },
-    /// HLSL, by glslang.
-    Hlsl(HlslOptions),
-    Slang(SlangOptions),
-    /// WGSL and WESL, by naga. `as_text` if the target is WGSL too.
-    Wgsl {
-        as_text: bool,
-    },
-    /// The caller runs it, and hands its output to [`adopt`](crate::adopt).
-    Outside(OutsideCompiler),
-    /// GLSL or HLSL, by glslang as glslc runs it. Messages keep glslang's own words.
-    Glslc(GlslcOptions),
-}
-
-impl Compiler {
-    /// Whether the body of a function that is never called can leave the result as it is.
-    pub fn ignores_dead_code(&self) -> bool {
-        match self {
-            Self::Glslc(glslc) => !glslc.auto_bind && !glslc.auto_locations,
-            other => *other == Self::Glsl,
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct GlslcOptions {
-    pub hlsl: bool,
-    pub stage: StageSource,
-    /// `-std`: a version, and a profile that may be empty.
-    pub standard: Option<(u32, String)>,
-    pub opengl: bool,
-    pub auto_bind: bool,
-    pub auto_locations: bool,
-    /// The result is the preprocessed text.
-    pub only_preprocess: bool,
-}
-
-/// How [`FrontOptions::stage`] stands to a `#pragma shader_stage`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum StageSource {
-    /// It wins.
-    Given,
-    /// It holds if there is no pragma.
-    FileName,
-    /// It means nothing, so the pragma is needed.
-    #[default]
-    Pragma,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -201,28 +160,6 @@ pub enum BufferLayout {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SlangOptions {
-    /// The digest of the library that [`load_slang`](crate::load_slang) must have been given.
-    pub library: String,
-    /// The target's format. Slang emits some itself, and SPIR-V for the others.
-    pub format: Format,
-    /// For HLSL, as in [`BackOptions::version`].
-    pub shader_model: Option<u32>,
-    pub hlsl: HlslOptions,
-    pub args: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct OutsideCompiler {
-    pub name: String,
-    /// The digests of the program and of the libraries named with it.
-    pub identity: Vec<String>,
-    pub args: Vec<String>,
-    pub profile: String,
-    pub env: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BackOptions {
     pub format: Format,
     /// Of the format: 410 for GLSL 4.10, 24 for MSL 2.4, 51 for shader model 5.1.
@@ -248,22 +185,22 @@ pub struct GlslcOutput {
 impl BackOptions {
     /// `None` for OpenGL's SPIR-V.
     pub(crate) fn vulkan_minor(&self) -> Option<u8> {
-        self.glslc.is_none_or(|glslc| !glslc.opengl).then_some(self.vulkan.minor)
+        if self.glslc.is_some_and(|glslc| glslc.opengl) { None } else { Some(self.vulkan.minor) }
     }
 }
 
-/// One variant's source. Paths are as [`Sources`](crate::Sources) takes them.
+/// One variant's source.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Request {
-    pub source: String,
-    pub include: Vec<String>,
+    pub source: ProjectPath,
+    pub include: Vec<ProjectPath>,
     pub defines: BTreeMap<String, String>,
     /// Slang's link-time constants.
     pub constants: BTreeMap<String, String>,
     /// Slang's type arguments, in the manifest's order.
     pub types: Vec<(String, String)>,
     /// The folders of WESL packages.
-    pub packages: BTreeMap<String, String>,
+    pub packages: BTreeMap<String, ProjectPath>,
     pub max_include_depth: usize,
     pub max_includes: usize,
 }

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::message::MISSING_INCLUDE;
-use crate::preprocess::Outline;
-use crate::{MatrixOrder, Message, Request};
+use crate::scan::lexer::{Token, lex};
+use crate::scan::outline::Outline;
+use crate::{MatrixOrder, Message, ProjectPath, Request};
 
 /// A file's text. Files that differ only in BOM, UTF-16 or line ends are the same source.
 pub struct Source {
@@ -51,7 +51,10 @@ impl Source {
     /// The line and column of a `#pragma pack_matrix` that asks for `order`.
     pub fn pack_matrix_pragma(&self, order: MatrixOrder) -> Option<(u32, u32)> {
         let wanted = ["pragma", "pack_matrix", if order == MatrixOrder::Row { "row_major" } else { "column_major" }];
-        let words = self.text.contains("pack_matrix").then(|| crate::entry_points::tokens(self))?;
+        if !self.text.contains("pack_matrix") {
+            return None;
+        }
+        let words = self.tokens();
         let [pragma, ..] = words.array_windows().find(|[a, b, _, d]| [a.text, b.text, d.text] == wanted)?;
         Some((pragma.position.line, pragma.position.column))
     }
@@ -63,48 +66,57 @@ impl Source {
         (before.matches('\n').count() as u32 + 1, line.chars().count() as u32 + 1)
     }
 
+    /// Empty if the text can't be lexed, which its compiler will explain.
+    pub(crate) fn tokens(&self) -> Vec<Token<'_>> {
+        lex(&self.text).map(|lexed| lexed.tokens).unwrap_or_default()
+    }
+
     pub(crate) fn outline(&self) -> Option<&Outline> {
         self.outline.get_or_init(|| Outline::parse(&self.text)).as_ref()
     }
 }
 
-/// The only way that a stage reads a file. Paths use `/`, and are absolute or start at the project's root.
+/// The only way that a stage reads a file.
 pub trait Sources {
     /// `Ok(None)` if there is no such file; `Err` says why one that exists can't be used.
-    fn read(&mut self, path: &str) -> Result<Option<Arc<Source>>, String>;
+    fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String>;
 }
 
 pub(crate) fn read_root(request: &Request, sources: &mut dyn Sources) -> Result<Arc<Source>, Message> {
     sources.read(&request.source).map_err(Message::error)?.ok_or_else(|| Message::error("the source does not exist"))
 }
 
+pub(crate) struct Included {
+    pub path: ProjectPath,
+    pub source: Arc<Source>,
+}
+
 /// Looks for `header` beside its includer (unless it is in angle brackets), then in each include folder.
+/// The error is that of [`Sources::read`].
 pub(crate) fn find_include(
     request: &Request,
     sources: &mut dyn Sources,
     header: &str,
-    includer: Option<&str>,
-) -> Result<(String, Arc<Source>), String> {
+    includer: Option<&ProjectPath>,
+) -> Result<Option<Included>, String> {
     let header = header.replace('\\', "/");
-    let own_folder = includer.map(|path| path.rfind('/').map_or("", |slash| &path[..=slash]));
-    for folder in own_folder.into_iter().chain(request.include.iter().map(String::as_str)) {
-        let path = join(folder, &header);
+    let own_folder = includer.map(ProjectPath::folder);
+    for folder in own_folder.iter().chain(&request.include) {
+        let path = folder.join(&header);
         if let Some(source) = sources.read(&path)? {
-            return Ok((path, source));
+            return Ok(Some(Included { path, source }));
         }
     }
-    Err(format!("{MISSING_INCLUDE}`{header}`"))
+    Ok(None)
 }
 
-/// `..` is kept, because only the file system knows where it leads after a symbolic link.
-pub(crate) fn join(folder: &str, header: &str) -> String {
-    let folder = if header.starts_with('/') { "/" } else { folder };
-    let mut path = String::from(if folder.starts_with('/') { "/" } else { "" });
-    for part in folder.split('/').chain(header.split('/')).filter(|part| !matches!(*part, "" | ".")) {
-        if !path.is_empty() && !path.ends_with('/') {
-            path.push('/');
-        }
-        path.push_str(part);
+/// A project whose only file is `a.comp`.
+#[cfg(test)]
+pub(crate) struct OneFile(pub Arc<Source>);
+
+#[cfg(test)]
+impl Sources for OneFile {
+    fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String> {
+        Ok((path.as_str() == "a.comp").then(|| self.0.clone()))
     }
-    path
 }

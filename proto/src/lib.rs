@@ -3,6 +3,7 @@
 //! Messages also serialise with serde, to the JSON that the command line prints. The `grpc` feature adds
 //! the client and the server.
 
+mod binding_kind;
 mod display;
 #[cfg(feature = "grpc")]
 mod status;
@@ -11,6 +12,7 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/shaderd.v1.rs"));
 }
 
+pub use binding_kind::BindingKind;
 pub use generated::*;
 
 /// The protos as an encoded `FileDescriptorSet`, for gRPC reflection.

@@ -8,7 +8,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use shaderd_cache::remote::{Entry, Remote, Settings, Team};
-use shaderd_cache::{Cache, Digest, Key};
+use shaderd_cache::{Cache, Digest, Key, Record};
 use tempfile::TempDir;
 
 use crate::{Lines, tools, wait_until};
@@ -88,14 +88,15 @@ impl Server {
                 (Team::new(remote.unwrap(), cache.clone()), |n: u64| Key(Digest::of(&n.to_le_bytes())), [0, 0]);
             for _ in 0..rounds {
                 let numbers: Vec<u64> = (0..10).map(|_| random.u64(..KEYS)).collect();
-                for (number, entry) in numbers.iter().zip(team.fetch(&Vec::from_iter(numbers.iter().copied().map(key))))
+                for (number, entry) in
+                    numbers.iter().zip(team.fetch::<Label>(&Vec::from_iter(numbers.iter().copied().map(key))))
                 {
                     counts[usize::from(entry.is_none())] += 1;
                     match entry {
                         Some(entry) => assert!(cache.blobs.get(entry.blobs[0]).unwrap() == Some(contents(*number))),
                         None => team.publish(
                             key(*number),
-                            Entry { record: vec![1], blobs: vec![cache.blobs.put(&contents(*number)).unwrap()] },
+                            Entry { record: Label(1), blobs: vec![cache.blobs.put(&contents(*number)).unwrap()] },
                         ),
                     }
                 }
@@ -110,6 +111,15 @@ impl Server {
             threads.into_iter().map(|thread| thread.join().unwrap()).fold([0, 0], |a, b| [a[0] + b[0], a[1] + b[1]])
         })
     }
+}
+
+/// The record of each entry that a crowd stores.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Label(u8);
+
+impl Record for Label {
+    const KIND: &'static str = "label";
+    const VERSION: u32 = 1;
 }
 
 pub struct Proxy {

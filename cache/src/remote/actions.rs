@@ -17,7 +17,6 @@ use crate::reapi::{
 
 const ATTEMPTS: usize = 2;
 const MAX_QUOTED_CHARS: usize = 300;
-const ABANDON_POLL: Duration = Duration::from_millis(20);
 
 /// An input. It is hashed once, however many actions it is in.
 pub struct File {
@@ -48,13 +47,8 @@ pub struct Action {
 }
 
 impl Remote {
-    /// The output; `None` if the action was lost twice, failed, or was given up because `is_wanted` said so.
-    pub fn execute(&self, action: &Action, is_wanted: &dyn Fn() -> bool) -> Option<Vec<u8>> {
-        let abandoned = async {
-            while is_wanted() {
-                tokio::time::sleep(ABANDON_POLL).await;
-            }
-        };
+    /// The output; `None` if the action was lost twice or failed, or once `abandoned` is ready.
+    pub fn execute(&self, action: &Action, abandoned: impl Future<Output = ()>) -> Option<Vec<u8>> {
         self.attempt_until(abandoned, async |connection| {
             for _ in 1..ATTEMPTS {
                 if let Ok(output) = self.run(&connection, action).await {

@@ -5,6 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::{Deserialize, Serialize};
 use tonic::{Code, Status};
 
 use super::Remote;
@@ -14,7 +15,7 @@ use crate::reapi::action_cache_client::ActionCacheClient;
 use crate::reapi::{
     ActionResult, Command, Directory, Function, GetActionResultRequest, OutputFile, UpdateActionResultRequest,
 };
-use crate::{Cache, Digest, Key, KeyHasher, lock};
+use crate::{Cache, Digest, Key, KeyHasher, Record, lock};
 
 /// The API has no batched look-up, so they are overlapped. This also bounds the blobs held in memory.
 const ENTRIES_AT_ONCE: usize = 400;
@@ -23,9 +24,20 @@ const LINGER: Duration = Duration::from_millis(250);
 
 /// A small record, and blobs of the local cache.
 #[derive(Clone)]
-pub struct Entry {
-    pub record: Vec<u8>,
+pub struct Entry<R> {
+    pub record: R,
     pub blobs: Vec<Digest>,
+}
+
+type EncodedEntry = Entry<Vec<u8>>;
+
+/// Says that an entry has gone to or come from one server.
+#[derive(Serialize, Deserialize)]
+struct Shared;
+
+impl Record for Shared {
+    const KIND: &'static str = "shared";
+    const VERSION: u32 = 1;
 }
 
 pub struct Team {
@@ -37,7 +49,7 @@ pub struct Team {
 
 #[derive(Default)]
 struct Uploads {
-    queue: Vec<(Key, Entry)>,
+    queue: Vec<(Key, EncodedEntry)>,
     is_running: bool,
     is_awaited: bool,
 }
@@ -48,24 +60,30 @@ impl Team {
     }
 
     /// Each key's entry, with its blobs now in the local cache.
-    pub fn fetch(&self, keys: &[Key]) -> Vec<Option<Entry>> {
-        let some = |keys: &[Key]| {
-            self.remote
-                .attempt(async |connection| self.download(&connection, keys).await)
-                .unwrap_or_else(|| vec![None; keys.len()])
-        };
-        keys.chunks(ENTRIES_AT_ONCE).flat_map(some).collect()
+    pub fn fetch<R: Record>(&self, keys: &[Key]) -> Vec<Option<Entry<R>>> {
+        let decode =
+            |Entry { record, blobs }: EncodedEntry| Some(Entry { record: postcard::from_bytes(&record).ok()?, blobs });
+        let mut entries = Vec::with_capacity(keys.len());
+        for keys in keys.chunks(ENTRIES_AT_ONCE) {
+            let keys: Vec<Key> = keys.iter().map(|key| key.for_record::<R>()).collect();
+            match self.remote.attempt(async |connection| self.download(&connection, &keys).await) {
+                Some(downloaded) => entries.extend(downloaded.into_iter().map(|entry| entry.and_then(decode))),
+                None => entries.extend(keys.iter().map(|_| None)),
+            }
+        }
+        entries
     }
 
     /// Whether this entry has gone to or come from the server.
-    pub fn is_shared(&self, key: Key) -> bool {
-        self.cache.index.get::<()>(self.mark(key)).is_some()
+    pub fn is_shared<R: Record>(&self, key: Key) -> bool {
+        self.cache.index.get::<Shared>(self.mark(key.for_record::<R>())).is_some()
     }
 
     /// Uploads in the background.
-    pub fn publish(self: &Arc<Self>, key: Key, entry: Entry) {
+    pub fn publish<R: Record>(self: &Arc<Self>, key: Key, entry: Entry<R>) {
+        let encoded = Entry { record: crate::encode(&entry.record), blobs: entry.blobs };
         let mut uploads = lock(&self.uploads);
-        uploads.queue.push((key, entry));
+        uploads.queue.push((key.for_record::<R>(), encoded));
         if !uploads.is_running {
             let this = self.clone();
             uploads.is_running = std::thread::Builder::new().spawn(move || this.upload_queue()).is_ok();
@@ -80,7 +98,7 @@ impl Team {
         drop(self.changed.wait_while(uploads, |uploads| uploads.is_running));
     }
 
-    async fn download(&self, connection: &Connection, keys: &[Key]) -> Result<Vec<Option<Entry>>, Status> {
+    async fn download(&self, connection: &Connection, keys: &[Key]) -> Result<Vec<Option<EncodedEntry>>, Status> {
         let look_up = async |key: &Key| {
             let request = GetActionResultRequest {
                 instance_name: connection.instance.clone(),
@@ -108,7 +126,7 @@ impl Team {
             })?;
             let (record, rest) = parts.split_first()?;
             let blobs = rest.iter().map(|bytes| self.cache.blobs.put(bytes).ok()).collect::<Option<_>>()?;
-            self.cache.index.put(self.mark(*key), &());
+            self.cache.index.put(self.mark(*key), &Shared);
             Some(Entry { record: record.to_vec(), blobs })
         };
         Ok(keys.iter().zip(&results).map(entry).collect())
@@ -135,9 +153,9 @@ impl Team {
         }
     }
 
-    async fn upload(&self, connection: &Connection, batch: Vec<(Key, Entry)>) -> Result<(), Status> {
+    async fn upload(&self, connection: &Connection, batch: Vec<(Key, EncodedEntry)>) -> Result<(), Status> {
         let function = connection.function;
-        let load = |(key, entry): (Key, Entry)| {
+        let load = |(key, entry): (Key, EncodedEntry)| {
             let blobs = entry.blobs.iter().map(|digest| self.cache.blobs.get(*digest).ok()?);
             let outputs = [Some(entry.record)].into_iter().chain(blobs).map(|bytes| Some(File::new("", bytes?)));
             Some((key, action(key, function), outputs.collect::<Option<Vec<_>>>()?))
@@ -166,7 +184,7 @@ impl Team {
             ActionCacheClient::new(connection.channel.clone())
                 .update_action_result(connection.request(request))
                 .await?;
-            self.cache.index.put(self.mark(*key), &());
+            self.cache.index.put(self.mark(*key), &Shared);
             Ok(())
         };
         connection.timed(0, stream::iter(&loaded).map(update).buffer_unordered(ENTRIES_AT_ONCE).try_collect()).await

@@ -14,9 +14,11 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use nohash_hasher::{IntMap, IntSet};
+use serde::{Deserialize, Serialize};
 
+use super::UnitText;
 use super::vocabulary::{is_built_in_type, is_harmless};
-use super::{Name, UnitText};
+use crate::scan::outline::Name;
 
 /// This runs with no time limit around it. Beyond this many words looked at, all that is left counts as live.
 const MAX_STEPS: usize = 1 << 24;
@@ -25,6 +27,14 @@ pub struct DeadCode<'a> {
     analysis: Analysis<'a>,
     /// The declarations that are never called and inert.
     inert: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeadCodeDigests {
+    /// Of the unit without the bodies that are never called and inert.
+    pub live: [u8; 32],
+    /// Of each of those bodies.
+    pub bodies: Vec<[u8; 16]>,
 }
 
 struct Analysis<'a> {
@@ -61,8 +71,7 @@ impl<'a> DeadCode<'a> {
         (!inert.is_empty()).then_some(Self { analysis, inert })
     }
 
-    /// The digest of the unit without those bodies, and then that of each body.
-    pub fn digests(&self) -> ([u8; 32], Vec<[u8; 16]>) {
+    pub fn digests(&self) -> DeadCodeDigests {
         let Analysis { lines, define_count, declarations, .. } = &self.analysis;
         let hash =
             |hasher: &mut blake3::Hasher, lines: &[&str]| _ = hasher.update(lines.join("\n").as_bytes()).update(b"\0");
@@ -76,10 +85,10 @@ impl<'a> DeadCode<'a> {
             start = declaration.lines.end;
         }
         hash(&mut rest, &lines[start..]);
-        (rest.finalize().into(), bodies)
+        DeadCodeDigests { live: rest.finalize().into(), bodies }
     }
 
-    /// A small unit that compiles cleanly only if the body at this place in [`DeadCode::digests`] is valid.
+    /// A small unit that compiles cleanly only if the body at this place in [`DeadCodeDigests::bodies`] is valid.
     pub fn check(&self, body: usize) -> UnitText {
         let analysis = &self.analysis;
         let function = &analysis.declarations[self.inert[body]];

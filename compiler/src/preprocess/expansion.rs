@@ -7,9 +7,10 @@ use std::rc::Rc;
 
 use nohash_hasher::IntMap;
 
-use super::lexer::{Token, lex};
-use super::{Name, UnitText};
+use super::UnitText;
 use crate::Source;
+use crate::scan::lexer::{Token, lex};
+use crate::scan::outline::Name;
 
 const MAX_DEPTH: usize = 200;
 const MAX_STEPS: usize = 1 << 22;
@@ -33,33 +34,29 @@ struct Macro<'a> {
 /// Tokens of its own, and then how often each parameter is repeated.
 type Cost = Vec<u64>;
 
-impl UnitText {
-    pub fn macro_tokens(&self) -> u64 {
-        let (mut counter, lines) = (Counter::default(), Vec::from_iter(self.defines.lines().chain(self.code.lines())));
-        for run in lines.chunk_by(|a, b| !a.starts_with('#') && !b.starts_with('#')) {
-            match run[0].starts_with('#') {
-                true => counter.directive(&lex(run[0]).map(|lexed| lexed.tokens).unwrap_or_default()),
-                false => counter.code(run),
-            }
+pub fn unit_macro_tokens(unit: &UnitText) -> u64 {
+    let (mut counter, lines) = (Counter::default(), Vec::from_iter(unit.defines.lines().chain(unit.code.lines())));
+    for run in lines.chunk_by(|a, b| !a.starts_with('#') && !b.starts_with('#')) {
+        match run[0].starts_with('#') {
+            true => counter.directive(&lex(run[0]).map(|lexed| lexed.tokens).unwrap_or_default()),
+            false => counter.code(run),
         }
-        counter.total
     }
+    counter.total
 }
 
-impl Source {
-    /// Of this file alone. An include may change any macro, so it forgets them.
-    pub fn macro_tokens(&self) -> u64 {
-        let (mut counter, tokens) = (Counter::default(), crate::entry_points::tokens(self));
-        let lines = Vec::from_iter(tokens.chunk_by(|_, next| !next.starts_line));
-        for run in lines.chunk_by(|a, b| a[0].text != "#" && b[0].text != "#") {
-            match run[0] {
-                [hash, word, ..] if hash.text == "#" && word.text == "include" => counter.macros.clear(),
-                line if line[0].text == "#" => counter.directive(line),
-                _ => counter.code(&Vec::from_iter(run.iter().copied().flatten().map(|token| token.text))),
-            }
+/// Of this file alone. An include may change any macro, so it forgets them.
+pub fn source_macro_tokens(source: &Source) -> u64 {
+    let (mut counter, tokens) = (Counter::default(), source.tokens());
+    let lines = Vec::from_iter(tokens.chunk_by(|_, next| !next.starts_line));
+    for run in lines.chunk_by(|a, b| a[0].text != "#" && b[0].text != "#") {
+        match run[0] {
+            [hash, word, ..] if hash.text == "#" && word.text == "include" => counter.macros.clear(),
+            line if line[0].text == "#" => counter.directive(line),
+            _ => counter.code(&Vec::from_iter(run.iter().copied().flatten().map(|token| token.text))),
         }
-        counter.total
     }
+    counter.total
 }
 
 impl<'a> Counter<'a> {
@@ -151,7 +148,7 @@ mod tests {
 
     #[test]
     fn doubling_is_counted_through_bodies_and_arguments_but_not_under_a_conditional() {
-        let count = |text: String| Source::new(text.into()).macro_tokens();
+        let count = |text: String| super::source_macro_tokens(&Source::new(text.into()));
         let chain: String = (1..=20).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
         assert_eq!(count(format!("{chain}M20")), (1 << 21) - 2);
         assert_eq!(count(format!("{chain}#if 0\nM20\n#endif\n#undef M19\nM20")), 2);

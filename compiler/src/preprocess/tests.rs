@@ -1,21 +1,12 @@
-use std::sync::Arc;
-
-use crate::{Request, Source, Sources};
-
-pub struct OneFile(pub Arc<Source>);
-
-impl Sources for OneFile {
-    fn read(&mut self, path: &str) -> Result<Option<Arc<Source>>, String> {
-        Ok((path == "a.comp").then(|| self.0.clone()))
-    }
-}
+use crate::source::OneFile;
+use crate::{ProjectPath, Request, Source};
 
 /// The unit of `body` under a version line, with its lines joined by spaces.
 fn unit(body: &str, defines: &[(&str, &str)]) -> Option<String> {
     let defines = defines.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-    let request = Request { source: "a.comp".into(), defines, ..Request::default() };
+    let request = Request { source: ProjectPath::verbatim("a.comp"), defines, ..Request::default() };
     let source = Source::new(format!("#version 450\n{body}").into());
-    let text = super::walk::slice(&request, &mut OneFile(source.into()))?.text;
+    let text = super::walk::slice(&request, &mut OneFile(source.into()))?.text();
     Some((text.defines + text.code.strip_prefix("#version 450\n")?).replace('\n', " ").trim().to_owned())
 }
 

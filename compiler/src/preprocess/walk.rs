@@ -5,10 +5,10 @@ use std::sync::Arc;
 use nohash_hasher::{IntMap, IntSet};
 use typed_arena::Arena;
 
-use super::condition::{Meaning, Scope};
-use super::outline::{Branch, Item, Macro, Name, Outline, Span};
 use super::unit::Unit;
-use crate::source::find_include;
+use crate::scan::condition::{Meaning, Scope};
+use crate::scan::outline::{Branch, Item, Macro, Name, Outline, Span};
+use crate::source::{Included, find_include};
 use crate::{Request, Source, Sources};
 
 /// This runs with no time or memory limit around it, so larger inputs are left to a worker.
@@ -19,16 +19,16 @@ const MAX_NESTING: usize = 256;
 const POSITION_MACROS: [Name; 2] = [Name::constant("__LINE__"), Name::constant("__FILE__")];
 
 /// A stretch of a file that the variant comes to.
-pub struct Piece<'a> {
+struct Piece<'a> {
     /// An index into the files read; `None` for the request's defines.
-    pub file: Option<usize>,
-    pub outline: &'a Outline,
-    pub span: &'a Span,
-    pub role: Role<'a>,
+    file: Option<usize>,
+    outline: &'a Outline,
+    span: &'a Span,
+    role: Role<'a>,
 }
 
 #[derive(Clone, Copy)]
-pub enum Role<'a> {
+enum Role<'a> {
     Code,
     /// A directive of a conditional that glslang decides.
     Condition,
@@ -38,6 +38,8 @@ pub enum Role<'a> {
     Undef(Name),
 }
 
+/// `None` if positions could reach the code (`__LINE__`, `#line`), or if the source is at fault or unusual in a way
+/// that glslang must judge.
 pub fn slice(request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
     let root = sources.read(&request.source).ok()??;
     let Some(&Item::Version { number, es, .. }) = root.outline()?.items.first() else { return None };
@@ -58,12 +60,18 @@ pub fn slice(request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
     };
     walk.items(&defines.items, Place { file: None, outline: &defines, depth: 0, nesting: 0, undecided: false })?;
     walk.file(
-        request.source.clone(),
-        root,
+        Included { path: request.source.clone(), source: root },
         Place { depth: 0, nesting: 0, undecided: false, file: None, outline: &defines },
     )?;
     let pieces = without_unused_macros(walk.pieces, walk.redefined)?;
-    Some(Unit::assemble(&pieces, walk.files))
+    let mut unit = Unit::new(walk.files);
+    for piece in pieces {
+        match piece.file {
+            Some(file) => unit.add_code(file, piece.span),
+            None => unit.add_defines(&piece.outline.text[piece.span.bytes.clone()]),
+        }
+    }
+    Some(unit.finish())
 }
 
 struct Walk<'a, 'r> {
@@ -72,7 +80,7 @@ struct Walk<'a, 'r> {
     arena: &'a Arena<Arc<Source>>,
     es: bool,
     allows_continuation: bool,
-    files: Vec<(String, Arc<Source>)>,
+    files: Vec<Included>,
     pieces: Vec<Piece<'a>>,
     macros: IntMap<Name, Meaning<'a>>,
     /// Macros defined over an earlier definition, which may be an error even if they are never used.
@@ -96,11 +104,13 @@ struct Place<'a> {
 }
 
 impl<'a> Walk<'a, '_> {
-    fn file(&mut self, path: String, source: Arc<Source>, from: Place<'a>) -> Option<()> {
-        let outline = self.arena.alloc(source.clone()).outline()?;
+    fn file(&mut self, file: Included, from: Place<'a>) -> Option<()> {
+        let outline = self.arena.alloc(file.source.clone()).outline()?;
         (from.depth <= self.request.max_include_depth && self.files.len() <= self.request.max_includes).then_some(())?;
+        // A unit keeps its offsets in 32 bits.
+        u32::try_from(outline.text.len()).ok()?;
         (self.allows_continuation || !outline.continues_lines).then_some(())?;
-        self.files.push((path, source));
+        self.files.push(file);
         self.items(&outline.items, Place { file: Some(self.files.len() - 1), outline, ..from })
     }
 
@@ -127,9 +137,9 @@ impl<'a> Walk<'a, '_> {
                     self.keep(span, Role::Undef(*name), place);
                 }
                 Item::Include { header, quoted } => {
-                    let includer = place.file.filter(|_| *quoted).map(|file| self.files[file].0.as_str());
-                    let (path, source) = find_include(self.request, self.sources, header, includer).ok()?;
-                    self.file(path, source, Place { depth: place.depth + 1, ..place })?;
+                    let includer = place.file.filter(|_| *quoted).map(|file| &self.files[file].path);
+                    let file = find_include(self.request, self.sources, header, includer).ok()??;
+                    self.file(file, Place { depth: place.depth + 1, ..place })?;
                 }
                 Item::Conditional { branches, endif } => self.conditional(branches, endif, place)?,
                 Item::Version { .. } | Item::Error(_) | Item::Unsupported => return None,

@@ -4,25 +4,26 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use shaderd_client::daemon::{Connection, default_cache_dir};
+use shaderd_engine::Error;
 use shaderd_proto::{DaemonStatus, ManageCacheRequest};
+use shaderd_tools::count;
 
 use super::args::{Cache, Format, Globals, Run, token};
 use super::backend::{in_process, launcher};
 use super::{Result, print, print_json, render};
-use crate::count;
-use crate::error::Error;
-use crate::service::{self, DaemonOptions, Remote};
+use crate::service::{self, DaemonOptions, GuestPort};
 
 const DEFAULT_IDLE_SECONDS: u64 = 1800;
 
 pub async fn run_daemon(run: &Run) -> Result<()> {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(false).with_target(false).init();
     let idle_seconds = run.idle_timeout.unwrap_or(if run.listen.is_some() { 0 } else { DEFAULT_IDLE_SECONDS });
-    let remote = run
+    let guest_port = run
         .listen
-        .map(|address| Result::<_>::Ok(Remote::new(address, token(run.token_file.as_deref(), "SHADERD_TOKEN")?)?))
+        .map(|address| Result::<_>::Ok(GuestPort::new(address, token(run.token_file.as_deref(), "SHADERD_TOKEN")?)?))
         .transpose()?;
-    let options = DaemonOptions { idle_timeout: (idle_seconds > 0).then(|| Duration::from_secs(idle_seconds)), remote };
+    let options =
+        DaemonOptions { idle_timeout: (idle_seconds > 0).then(|| Duration::from_secs(idle_seconds)), guest_port };
     Ok(service::run_daemon(&default_cache_dir()?, options).await?)
 }
 

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use shaderd_client::MANIFEST_NAME;
+use shaderd_engine::Error;
 use shaderd_proto::{BuildRequest, Project, VariantName};
 
 use super::{Result, assets, usage};
-use crate::error::Error;
 
 /// An incremental shader build daemon.
 ///
@@ -134,9 +134,9 @@ pub enum Command {
     /// List or install compilers
     #[command(subcommand)]
     Toolchain(Toolchain),
-    #[command(name = crate::worker::COMMAND, hide = true)]
+    #[command(name = shaderd_engine::WORKER_COMMAND, hide = true)]
     Worker,
-    #[command(name = crate::worker::batch::COMMAND, hide = true)]
+    #[command(name = shaderd_engine::BATCH_COMMAND, hide = true)]
     Batch,
 }
 
@@ -245,7 +245,7 @@ pub enum Toolchain {
     List,
     /// Install a compiler into the cache folder, with pip
     Install {
-        #[arg(value_parser = ["slang"])]
+        #[arg(value_parser = super::toolchain::installable_names())]
         name: String,
     },
 }

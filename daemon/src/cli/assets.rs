@@ -3,16 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use serde::Serialize;
+use shaderd_engine::Error;
+use shaderd_engine::project::slug;
+use shaderd_tools::{bindings, count, pack, report};
 
 use super::args::{Depfile, Format, Globals, Selection};
 use super::{Result, build, print, print_json, render, save, save_with};
-use crate::assets::bindings::{self, Language};
-use crate::assets::{pack, report};
-use crate::count;
-use crate::error::Error;
-use crate::plan::slug;
 
 #[derive(Args)]
 pub struct Pack {
@@ -42,6 +40,12 @@ pub struct Bindings {
     /// Rust: also derive this for each struct, such as bytemuck::Pod; may be given more than once
     #[arg(long, value_name = "PATH", value_parser = bindings::rust_path)]
     derive: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    Rust,
+    C,
 }
 
 #[derive(Args)]
@@ -101,12 +105,14 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
 }
 
 pub async fn bindings(globals: &Globals, arguments: &Bindings) -> Result<()> {
-    if matches!(arguments.lang, Language::C) && !arguments.derive.is_empty() {
-        return Err(Error::invalid("`--derive` is for `--lang rust`").into());
-    }
+    let language = match arguments.lang {
+        Language::Rust => bindings::Language::Rust,
+        Language::C if arguments.derive.is_empty() => bindings::Language::C,
+        Language::C => return Err(Error::invalid("`--derive` is for `--lang rust`").into()),
+    };
     let finished = build::described(globals, &arguments.selection).await?;
     finished.succeeded()?;
-    let (text, warnings) = bindings::generate(&finished.catalog(), arguments.lang, &arguments.derive)?;
+    let (text, warnings) = bindings::generate(&finished.catalog(), language, &arguments.derive)?;
     render::diagnostics(globals, &warnings);
     deliver(arguments.output.as_deref(), &text)
 }

@@ -7,7 +7,8 @@ use super::{Failure, Result};
 use crate::{service, sys};
 
 pub fn launcher() -> Result<Launcher> {
-    Ok(Launcher::new(default_cache_dir()?, std::env::current_exe()?).replacing_builds_before(sys::build_time()))
+    Ok(Launcher::new(default_cache_dir()?, std::env::current_exe()?)
+        .replacing_builds_before(shaderd_engine::build_time()))
 }
 
 /// Runs `command` once more if the daemon goes away under it, as when it was just exiting or being replaced.

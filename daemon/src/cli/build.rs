@@ -5,15 +5,14 @@ use std::time::Instant;
 
 use shaderd_build::depfile;
 use shaderd_client::daemon::Connection;
+use shaderd_engine::Error;
 use shaderd_proto::{BuildInputs, BuildRequest, BuildSummary, Family, build_event};
+use shaderd_tools::{Catalog, count};
 
 use super::args::{Depfile, Format, Globals, Selection};
 use super::backend::with_connection;
 use super::render::{self, ProgressView};
 use super::{Failure, Result, print_json};
-use crate::assets::Catalog;
-use crate::count;
-use crate::error::Error;
 
 #[derive(Default)]
 pub struct Finished {
@@ -27,7 +26,7 @@ pub async fn build(globals: &Globals, selection: &Selection, depfile: &Depfile, 
     let finished = async {
         let request = BuildRequest { list_inputs: depfile.depfile.is_some(), ..selection.request(globals.project()?)? };
         let finished = run(globals, request).await?;
-        finished.write_depfile(depfile, &[finished.out().join(crate::outputs::INDEX_NAME)])?;
+        finished.write_depfile(depfile, &[finished.out().join(shaderd_engine::project::INDEX_NAME)])?;
         Ok(finished)
     };
     let finished: Finished = finished.await.or_else(|failure: Failure| {

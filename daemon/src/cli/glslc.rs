@@ -3,15 +3,15 @@
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 
+use shaderd_engine::Error;
+use shaderd_engine::project::manifest::{Limits, mib};
 use shaderd_proto::{GlslcFile, GlslcRequest};
 
 use super::args::Globals;
 use super::backend::with_connection;
 use super::{Failure, Result, print, render};
-use crate::error::Error;
 use crate::glslc::args::{self, Command, HELP, STANDARD};
 use crate::glslc::cannot_open;
-use crate::manifest::schema::{Limits, mib};
 
 /// Every failure is worded as glslc words them, and exits with 1.
 pub async fn run(globals: &Globals, arguments: Vec<OsString>) -> Result<()> {

@@ -3,12 +3,13 @@
 use std::io::Write;
 use std::path::Path;
 
+use shaderd_engine::Error;
+use shaderd_engine::vfs::{Files, MidSave, Snapshot};
+use shaderd_tools::count;
+use shaderd_tools::shadermake::Import;
+
 use super::args::Globals;
 use super::{Result, read_text, render};
-use crate::count;
-use crate::error::Error;
-use crate::files::{Files, Patience, Snapshot};
-use crate::import::Import;
 
 pub fn run(globals: &Globals, config: &Path, source_dir: Option<&Path>) -> Result<()> {
     let ((path, root), text) = (globals.new_manifest()?, read_text(config)?);
@@ -26,7 +27,7 @@ pub fn run(globals: &Globals, config: &Path, source_dir: Option<&Path>) -> Resul
     let import = Import {
         file: &from_root(config)?,
         text: &text,
-        snapshot: &Snapshot::new(Files::new(root.clone()).into(), Patience::None),
+        snapshot: &Snapshot::new(Files::in_folder(&root), MidSave::TakeAsIs),
         source_dir: &from_root(source_dir.unwrap_or(&config.with_file_name(".")))?,
         include: &globals.include.iter().map(|folder| from_root(folder)).collect::<Result<Vec<_>>>()?,
         defines: &globals.defines,

@@ -2,42 +2,42 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
-use std::path::Path;
 
 use shaderd_compiler::{Language, Stage};
+use shaderd_engine::project::Signature;
+use shaderd_engine::project::manifest::{Limits, mib};
+use shaderd_engine::vfs::{Files, Glob, MidSave, ProjectPath, Snapshot};
 
 use super::args::Globals;
 use super::{Result, render};
-use crate::files::{Files, Glob, Patience, Snapshot};
-use crate::manifest::schema::{Limits, mib};
-use crate::plan::Signature;
 
 /// What build tools and package managers fill with copies of other people's shaders.
 const GENERATED_FOLDERS: [&str; 3] = ["build", "target", "node_modules"];
 
 pub fn run(globals: &Globals) -> Result<()> {
     let (path, root) = globals.new_manifest()?;
-    let snapshot = Snapshot::new(Files::new(root.clone()).into(), Patience::None);
+    let snapshot = Snapshot::new(Files::in_folder(&root), MidSave::TakeAsIs);
     snapshot.limit_sources(mib(Limits::default().source_mib));
-    let listing = snapshot.list(&Glob::new("**", &root.join("target")).expect("the pattern is valid"));
-    let is_own = |file: &&String| file.split_once('/').is_none_or(|(top, _)| !GENERATED_FOLDERS.contains(&top));
-    let files: Vec<&str> = listing.files.iter().filter(is_own).map(String::as_str).collect();
+    let everything = Glob::new(&ProjectPath::parse("**"), &ProjectPath::parse("target")).expect("the pattern is valid");
+    let listing = snapshot.list(&everything);
+    let is_own = |file: &&ProjectPath| file.split_once('/').is_none_or(|(top, _)| !GENERATED_FOLDERS.contains(&top));
+    let files: Vec<&ProjectPath> = listing.files.iter().filter(is_own).collect();
 
-    let is_shader = |file: &&str| {
+    let is_shader = |file: &&ProjectPath| {
         let language = Language::from_file_name(file);
         let may_be = language != Language::Glsl || file.ends_with(".glsl") || Stage::from_file_name(file).is_some();
         may_be && !Signature::of(file, language, &snapshot.read(file)).entry_points.is_empty()
     };
-    let shaders: Vec<&str> = files.iter().copied().filter(is_shader).collect();
+    let shaders: Vec<&ProjectPath> = files.iter().copied().filter(is_shader).collect();
     let text = manifest(&globs(&shaders), &include_folders(&shaders, &files, &snapshot));
     fs_err::File::create_new(&path)?.write_all(text.as_bytes())?;
-    let found = crate::count(shaders.len() as u64, "shader");
+    let found = shaderd_tools::count(shaders.len() as u64, "shader");
     render::note(format!("wrote `{}` for {found}; `shaderd build` compiles them", path.display()));
     Ok(())
 }
 
 /// One glob for each top folder, with the extensions that are in use there.
-fn globs(shaders: &[&str]) -> Vec<String> {
+fn globs(shaders: &[&ProjectPath]) -> Vec<String> {
     let mut extensions: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
     for shader in shaders {
         let folder = shader.split_once('/').map_or(String::new(), |(top, _)| format!("{}/**/", globset::escape(top)));
@@ -54,23 +54,23 @@ fn globs(shaders: &[&str]) -> Vec<String> {
 }
 
 /// The folders that hold headers which are not found beside their includer.
-fn include_folders<'a>(shaders: &[&'a str], files: &[&'a str], snapshot: &Snapshot) -> BTreeSet<&'a str> {
+fn include_folders<'a>(shaders: &[&ProjectPath], files: &[&'a ProjectPath], snapshot: &Snapshot) -> BTreeSet<&'a str> {
     let (mut folders, mut seen) = (BTreeSet::new(), BTreeSet::new());
-    let mut pending: Vec<String> = shaders.iter().map(|shader| shader.to_string()).collect();
+    let mut pending: Vec<ProjectPath> = shaders.iter().copied().cloned().collect();
     while let Some(file) = pending.pop() {
         let content = snapshot.read(&file);
         let Some(source) = content.source().filter(|_| seen.insert(file.clone())) else { continue };
         for directive in source.text().lines().filter_map(|line| line.trim_start().strip_prefix("#include")) {
             let Some(header) = directive.split(['"', '<', '>']).nth(1) else { continue };
-            let beside = crate::files::tidy(&Path::new(&file).with_file_name(header).to_string_lossy());
-            let folder_of = |found: &&'a str| {
+            let beside = ProjectPath::verbatim(&file.folder().join(header).tidy());
+            let folder_of = |found: &&'a ProjectPath| {
                 found.strip_suffix(header).filter(|folder| folder.is_empty() || folder.ends_with('/'))
             };
             if !directive.contains('<') && snapshot.read(&beside).source().is_some() {
                 pending.push(beside);
             } else if let Some(folder) = files.iter().find_map(folder_of) {
                 folders.insert(if folder.is_empty() { "." } else { folder.trim_end_matches('/') });
-                pending.push([folder, header].concat());
+                pending.push(ProjectPath::verbatim(folder).join(header));
             }
         }
     }

@@ -5,12 +5,12 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use shaderd_client::Shader;
+use shaderd_engine::Error;
 use shaderd_proto::{Diagnostic, Explanation, VariantRequest};
 
 use super::args::{Globals, Query, Variant};
 use super::backend::with_connection;
 use super::{Failure, Result, layout_table, print, print_json, render};
-use crate::error::Error;
 
 pub async fn get(globals: &Globals, variant: &Variant, output: Option<&Path>) -> Result<()> {
     let request = request(globals, variant)?;

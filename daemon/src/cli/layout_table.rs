@@ -1,8 +1,7 @@
 //! A layout as a table for people, with the padding shown.
 
 use shaderd_proto::{Binding, Layout, Member, NamedBlock, Varying};
-
-use crate::assets::{Span, spans};
+use shaderd_tools::blocks::{Span, spans};
 
 pub fn render(layout: &Layout) -> String {
     let mut lines = vec![match layout.stages.join(", ") {

@@ -23,11 +23,11 @@ use std::process::ExitCode;
 
 use atomic_write_file::AtomicWriteFile;
 use clap::CommandFactory;
+use shaderd_engine::Error;
+use shaderd_engine::project::manifest::mib;
 use shaderd_proto::Diagnostic;
 
 use self::args::{Arguments, Cache, Command, Daemon, Globals, Toolchain};
-use crate::error::Error;
-use crate::manifest::schema::mib;
 
 const SHADER_FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
@@ -52,19 +52,19 @@ enum Failure {
 pub fn run() -> ExitCode {
     let Arguments { command, globals } = Arguments::of(std::env::args_os().collect());
     let result = match command {
-        Command::Worker => crate::worker::serve().map_err(Failure::from),
-        Command::Batch => crate::worker::batch::serve().map_err(Failure::from),
+        Command::Worker => shaderd_engine::serve_worker().map_err(Failure::from),
+        Command::Batch => shaderd_engine::serve_batch().map_err(Failure::from),
         Command::Cache(Cache::Serve(serve)) => serve::run(&globals, &serve),
         Command::Init => init::run(&globals),
         Command::Import { config, source_dir } => import::run(&globals, &config, source_dir.as_deref()),
-        Command::Schema => print(crate::manifest::json_schema()),
+        Command::Schema => print(shaderd_engine::project::manifest::json_schema()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "shaderd", &mut script);
             print(script)
         }
         Command::Toolchain(Toolchain::List) => toolchain::list(),
-        Command::Toolchain(Toolchain::Install { .. }) => toolchain::install_slang(),
+        Command::Toolchain(Toolchain::Install { name }) => toolchain::install(&name),
         command => in_runtime(command, &globals),
     };
     let Err(failure) = result else { return ExitCode::SUCCESS };

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
+use shaderd_engine::vfs::tidy_native;
 use shaderd_proto::{Diagnostic, Progress};
 
 use super::args::{Globals, MessageFormat};
-use crate::files::tidy;
 
 /// Keeps a log of a long build short.
 const PLAIN_INTERVAL: Duration = Duration::from_secs(1);
@@ -31,7 +31,7 @@ pub fn diagnostics(globals: &Globals, diagnostics: &[Diagnostic]) {
 /// From the current folder if it is under that, and absolute otherwise.
 pub fn from_here(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    let path = tidy(&here.join(path).to_string_lossy());
+    let path = tidy_native(&here.join(path));
     Path::new(&path).strip_prefix(here).map_or_else(|_| path.clone(), |below| below.to_string_lossy().into_owned())
 }
 

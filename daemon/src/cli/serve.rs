@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use clap::Args;
 use shaderd_cache::server::{self, Options};
 use shaderd_client::daemon::default_cache_dir;
+use shaderd_engine::{DEFAULT_CACHE_BYTES, Error};
 
 use super::args::{Globals, token};
 use super::{Result, render};
-use crate::engine::DEFAULT_CACHE_BYTES;
-use crate::error::Error;
 
 #[derive(Args)]
 pub struct Serve {

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Deserialize;
+use shaderd_engine::Error;
 use shaderd_proto::{GetUsageRequest, UsageList, VariantName};
 
 use super::args::Globals;
 use super::backend::with_connection;
 use super::{Result, print, read_text, render, save};
-use crate::error::Error;
 
 const VERSION: u32 = 1;
 
@@ -36,7 +36,7 @@ pub async fn run(globals: &Globals, output: Option<&Path>, clear: bool) -> Resul
             }
             let (text, count) = format(&names);
             save(path, text.as_bytes())?;
-            render::note(format!("`{}` lists {}", path.display(), crate::count(count as u64, "variant")));
+            render::note(format!("`{}` lists {}", path.display(), shaderd_tools::count(count as u64, "variant")));
         }
     }
     // Only now, so that a failure to write loses nothing.

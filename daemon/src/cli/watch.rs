@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use shaderd_client::daemon::Connection;
 use shaderd_proto::{Project, WatchReport, WatchRequest, watch_event};
+use shaderd_tools::count;
 
 use super::args::{Format, Globals, Selection};
 use super::backend::with_connection;
 use super::render::{self, ProgressView};
 use super::{Failure, Result, print_json};
-use crate::count;
 
 /// More changes than this are counted rather than listed.
 const MAX_LISTED: usize = 10;

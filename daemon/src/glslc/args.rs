@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use shaderd_compiler::{Optimize, Stage, Version};
-
-use crate::manifest::defines::{ends_on_its_line, is_identifier};
+use shaderd_compiler::{Optimize, Stage, Standard, Version};
+use shaderd_engine::project::manifest::{ends_on_its_line, is_identifier};
 
 /// The file name for standard input and output.
 pub const STANDARD: &str = "-";
@@ -53,7 +52,7 @@ pub struct Invocation {
     pub debug: bool,
     pub hide_warnings: bool,
     pub warnings_as_errors: bool,
-    pub standard: Option<(u32, String)>,
+    pub standard: Option<Standard>,
     pub opengl: bool,
     pub vulkan_minor: u8,
     pub spirv: Option<Version>,
@@ -239,10 +238,12 @@ impl Invocation {
     }
 }
 
-fn standard(value: &str) -> Option<(u32, String)> {
+fn standard(value: &str) -> Option<Standard> {
     let (number, profile) = value.split_at_checked(3)?;
     let number = number.parse().ok().filter(|number| VERSIONS.contains(number))?;
-    ["", "core", "compatibility", "es"].contains(&profile).then(|| (number, profile.to_owned()))
+    ["", "core", "compatibility", "es"]
+        .contains(&profile)
+        .then(|| Standard { version: number, profile: profile.to_owned() })
 }
 
 #[cfg(test)]

@@ -6,17 +6,19 @@ use std::path::Path;
 
 use shaderd_build::depfile;
 use shaderd_compiler::{
-    BackOptions, Compiler, Format, FrontOptions, GlslcOptions, GlslcOutput, NO_STAGE, NOT_OPTIMISED, Optimize, Request,
-    Stage, StageSource, Version,
+    AnyCompiler, BackOptions, Format, FrontEnd, FrontOptions, Glslang, GlslcOptions, GlslcOutput, Optimize, Request,
+    Stage, StageSource, Topic, Version,
 };
+use shaderd_engine::project::Family;
+use shaderd_engine::requests::{Call, standalone};
+use shaderd_engine::vfs::{ProjectPath, Root};
+use shaderd_engine::{Cancel, Engine, Error, Remark, Result};
 use shaderd_proto::{Diagnostic, GlslcFile, GlslcRequest, GlslcResponse};
 
 use self::args::{Command, Dependencies, Input, Invocation, STANDARD, Words};
-use crate::cancel::Cancel;
-use crate::engine::{Call, Engine, STDIN};
-use crate::error::{Error, Result};
-use crate::plan::{Family, project_path};
 
+/// The path that stands for standard input.
+const STDIN: &str = "<stdin>";
 const WORDS_PER_LINE: usize = 4;
 
 #[derive(Default)]
@@ -30,14 +32,21 @@ pub fn run(engine: &Engine, request: &GlslcRequest, cancel: &Cancel) -> Result<G
     let Command::Compile(invocation) = args::parse(&request.arguments).map_err(Error::invalid)? else {
         return Err(Error::invalid("the arguments ask for no compile"));
     };
-    let (call, mut outcome) =
-        (Call { engine, session: engine.open_folder(request)?.into(), cancel }, Outcome::default());
+    let reads_stdin = invocation.inputs.iter().any(|input| input.path == STANDARD);
+    let setting = standalone::Setting {
+        folder: Path::new(&request.directory),
+        supplied: reads_stdin.then(|| (ProjectPath::verbatim(STDIN), request.stdin.clone())),
+        remote: request.remote.clone(),
+        cache_size: request.cache_size,
+    };
+    let call = Call { engine, session: standalone::open(engine, setting)?, cancel };
+    let mut outcome = Outcome::default();
     invocation.warnings.iter().for_each(|warning| outcome.response.stderr += &format!("glslc: warning: {warning}\n"));
     for input in &invocation.inputs {
         outcome.compile(&call, &invocation, input)?;
     }
     let counts = [(outcome.warnings, "warning"), (outcome.errors, "error")].into_iter().filter(|(count, _)| *count > 0);
-    let counts: Vec<_> = counts.map(|(count, noun)| crate::count(count as u64, noun)).collect();
+    let counts: Vec<_> = counts.map(|(count, noun)| shaderd_tools::count(count as u64, noun)).collect();
     if !counts.is_empty() {
         outcome.response.stderr += &format!("{} generated.\n", counts.join(" and "));
     }
@@ -48,11 +57,11 @@ pub fn run(engine: &Engine, request: &GlslcRequest, cancel: &Cancel) -> Result<G
 impl Outcome {
     fn compile(&mut self, call: &Call, invocation: &Invocation, input: &Input) -> Result<()> {
         let (path, root) = (input.path.as_str(), call.session.root());
-        if let Some(error) = (path != STANDARD).then(|| root.join(path).metadata().err()).flatten() {
+        if let Some(error) = (path != STANDARD).then(|| root.folder().join(path).metadata().err()).flatten() {
             return self.refuse(cannot_open("input", path, &error));
         }
-        let compiled = call.compile_loose(family(invocation, input, root))?;
-        if compiled.diagnostics.iter().any(|diagnostic| diagnostic.message == NO_STAGE) {
+        let compiled = standalone::compile(call, family(invocation, input, root))?;
+        if compiled.remarks.iter().any(|remark| remark.topic == Topic::NoStage) {
             return self.refuse(match path.rsplit_once('.') {
                 Some((_, extension @ ("glsl" | "hlsl"))) => {
                     format!("'{path}': .{extension} file encountered but no -fshader-stage specified ahead")
@@ -64,7 +73,9 @@ impl Outcome {
             });
         }
         let errors_before = self.errors;
-        compiled.diagnostics.iter().for_each(|diagnostic| self.show(invocation, diagnostic));
+        for remark in &compiled.remarks {
+            self.show(invocation, remark);
+        }
         let Some(code) = compiled.code.filter(|_| self.errors == errors_before) else {
             self.response.failed = true;
             return Ok(());
@@ -95,9 +106,9 @@ impl Outcome {
         Ok(())
     }
 
-    fn show(&mut self, invocation: &Invocation, diagnostic: &Diagnostic) {
+    fn show(&mut self, invocation: &Invocation, Remark { diagnostic, topic }: &Remark) {
         // Builds take any text that glslc would not have printed for a failure.
-        if diagnostic.message.starts_with(NOT_OPTIMISED) {
+        if *topic == Topic::NotOptimized {
             return tracing::warn!("{diagnostic}");
         }
         if diagnostic.is_error() || !invocation.hide_warnings {
@@ -115,7 +126,7 @@ impl Outcome {
     }
 }
 
-fn family(invocation: &Invocation, input: &Input, root: &Path) -> Family {
+fn family(invocation: &Invocation, input: &Input, root: &Root) -> Family {
     let Invocation { opengl, assembly, auto_bind, auto_locations, only_preprocess, debug, .. } = *invocation;
     let hlsl = input.hlsl.unwrap_or(input.path.ends_with(".hlsl"));
     let (stage, stage_source) = match (input.stage, stage_of_extension(&input.path)) {
@@ -127,14 +138,14 @@ fn family(invocation: &Invocation, input: &Input, root: &Path) -> Family {
     let glslc =
         GlslcOptions { hlsl, stage: stage_source, standard, opengl, auto_bind, auto_locations, only_preprocess };
     let vulkan = Version { minor: invocation.vulkan_minor };
-    let front = FrontOptions {
-        compiler: Compiler::Glslc(glslc),
+    let options = FrontOptions {
         stage,
         entry: input.entry.clone().filter(|_| hlsl).unwrap_or_else(|| "main".to_owned()),
         vulkan,
         spirv: invocation.spirv.unwrap_or(vulkan.default_spirv()),
         debug,
     };
+    let front = FrontEnd { compiler: AnyCompiler::Glslang(Glslang::Glslc(glslc)), identity: Vec::new(), options };
     let back = BackOptions {
         format: Format::Spirv,
         version: None,
@@ -146,13 +157,14 @@ fn family(invocation: &Invocation, input: &Input, root: &Path) -> Family {
         glslc: Some(GlslcOutput { opengl, assembly }),
     };
     let request = Request {
-        source: if input.path == STANDARD { STDIN.to_owned() } else { input.path.clone() },
-        include: invocation.include.clone(),
+        source: ProjectPath::verbatim(if input.path == STANDARD { STDIN } else { &input.path }),
+        include: invocation.include.iter().map(|folder| ProjectPath::verbatim(folder)).collect(),
         defines: invocation.defines.clone(),
         ..Request::default()
     };
     // The output tells apart the compiles of one source, for what is remembered of each.
-    Family::loose(request, front, back, project_path(invocation.output.as_deref().unwrap_or_default(), root))
+    let output = root.parse(invocation.output.as_deref().unwrap_or_default());
+    Family::standalone(request, front, back, output.to_string())
 }
 
 /// glslc does not look behind `.glsl`.

@@ -4,12 +4,10 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use shaderd_cache::Digest;
+use shaderd_engine::requests::Call;
+use shaderd_engine::{Cancel, Engine, Error, Result, Session};
 use shaderd_proto::Project;
 use tonic::{Request, Status};
-
-use crate::cancel::Cancel;
-use crate::engine::{Call, Engine, Session};
-use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -44,33 +42,35 @@ fn open_session(engine: &Engine, project: &Project) -> Result<Arc<Session>> {
     if *project != (Project { manifest: project.manifest.clone(), ..Project::default() }) {
         return Err(Error::invalid("a client over TCP can't change a project's settings"));
     }
-    let name = |session: &Session| session.root().file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name =
+        |session: &Session| session.root().folder().file_name().unwrap_or_default().to_string_lossy().into_owned();
     let is_named = |session: &Session| {
         project.manifest.is_empty()
             || name(session) == project.manifest
-            || session.manifest.as_os_str() == project.manifest.as_str()
+            || session.manifest().as_os_str() == project.manifest.as_str()
     };
     let open = engine.sessions();
     let named: Vec<_> = open.iter().filter(|session| is_named(session)).collect();
     match named.last() {
-        Some(&latest) if named.iter().all(|other| other.manifest == latest.manifest) => Ok(latest.clone()),
+        Some(&latest) if named.iter().all(|other| other.manifest() == latest.manifest()) => Ok(latest.clone()),
         Some(_) => Err(Error::invalid("more than one project is open")
             .hint("name one by its folder's name or its manifest's path")),
-        None => {
-            Err(Error::new(crate::error::Kind::NotFound, format!("the project `{}` is not open", project.manifest))
-                .hint("run `shaderd build` or `shaderd watch` in it on the daemon's machine"))
-        }
+        None => Err(Error::new(
+            shaderd_engine::ErrorKind::NotFound,
+            format!("the project `{}` is not open", project.manifest),
+        )
+        .hint("run `shaderd build` or `shaderd watch` in it on the daemon's machine")),
     }
 }
 
 /// Where guests connect, and the token that they must send.
 #[derive(Clone)]
-pub struct Remote {
+pub struct GuestPort {
     pub(super) address: SocketAddr,
     token: Option<String>,
 }
 
-impl Remote {
+impl GuestPort {
     pub fn new(address: SocketAddr, token: Option<String>) -> Result<Self> {
         if token.is_none() && !address.ip().is_loopback() {
             return Err(Error::invalid(format!(
@@ -98,8 +98,8 @@ mod tests {
         for (address, is_loopback) in
             [("127.0.0.1:1", true), ("[::1]:1", true), ("0.0.0.0:1", false), ("[::]:1", false)]
         {
-            assert_eq!(Remote::new(address.parse().unwrap(), None).is_ok(), is_loopback, "{address}");
-            assert!(Remote::new(address.parse().unwrap(), Some("token".to_owned())).is_ok());
+            assert_eq!(GuestPort::new(address.parse().unwrap(), None).is_ok(), is_loopback, "{address}");
+            assert!(GuestPort::new(address.parse().unwrap(), Some("token".to_owned())).is_ok());
         }
     }
 }

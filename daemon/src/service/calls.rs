@@ -4,15 +4,13 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use shaderd_cache::lock;
+use shaderd_engine::{Cancel, Engine, Error, ErrorKind, Result};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_stream::{Stream, StreamExt};
+use tokio_util::sync::DropGuard;
 use tonic::{Code, Response, Status};
-
-use crate::cancel::Cancel;
-use crate::engine::Engine;
-use crate::error::{Error, Kind, Result};
-use crate::lock;
 
 pub type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 
@@ -20,8 +18,13 @@ pub struct Calls {
     pub engine: Engine,
     /// Cancels every call.
     pub stop: Cancel,
-    /// How many calls are running, and when one last ended.
-    activity: Mutex<(u32, Instant)>,
+    activity: Mutex<Activity>,
+}
+
+#[derive(Clone, Copy)]
+struct Activity {
+    running: u32,
+    last_ended: Instant,
 }
 
 /// The sending end of a streamed reply. It holds one message, so a client that doesn't read costs no more.
@@ -41,16 +44,20 @@ impl<T> Outbox<T> {
 
 impl Calls {
     pub fn new(engine: Engine) -> Self {
-        Self { engine, stop: Cancel::default(), activity: Mutex::new((0, Instant::now())) }
+        Self {
+            engine,
+            stop: Cancel::default(),
+            activity: Mutex::new(Activity { running: 0, last_ended: Instant::now() }),
+        }
     }
 
     pub fn active(&self) -> u32 {
-        lock(&self.activity).0
+        lock(&self.activity).running
     }
 
     pub fn idle_for(&self) -> Duration {
-        let (active, last_ended) = *lock(&self.activity);
-        if active == 0 { last_ended.elapsed() } else { Duration::ZERO }
+        let Activity { running, last_ended } = *lock(&self.activity);
+        if running == 0 { last_ended.elapsed() } else { Duration::ZERO }
     }
 
     pub async fn unary<T: Send + 'static>(
@@ -89,28 +96,22 @@ impl Calls {
         Ok(Response::new(Box::pin(replies)))
     }
 
+    /// The work is cancelled when the guard is dropped.
     fn start(
         self: &Arc<Self>,
         work: impl FnOnce(&Engine, &Cancel) + Send + 'static,
         spawn: impl FnOnce(Box<dyn FnOnce() + Send>) -> std::io::Result<()>,
-    ) -> Result<CancelOnDrop, Status> {
+    ) -> Result<DropGuard, Status> {
         self.stop.check().map_err(status)?;
-        let (cancel, running) = (self.stop.child(), Running::new(self.clone()));
-        let guard = CancelOnDrop(cancel.clone());
+        let cancel = self.stop.child();
+        let guard = cancel.on_drop();
+        let running = Running::new(self.clone());
         spawn(Box::new(move || {
             work(&running.0.engine, &cancel);
-            running.0.engine.cache.index.flush();
+            running.0.engine.flush();
         }))
         .map_err(|error| status(Error::from(error).context("cannot start a thread")))?;
         Ok(guard)
-    }
-}
-
-struct CancelOnDrop(Cancel);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
     }
 }
 
@@ -118,7 +119,7 @@ struct Running(Arc<Calls>);
 
 impl Running {
     fn new(calls: Arc<Calls>) -> Self {
-        lock(&calls.activity).0 += 1;
+        lock(&calls.activity).running += 1;
         Self(calls)
     }
 }
@@ -126,16 +127,17 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         let mut activity = lock(&self.0.activity);
-        *activity = (activity.0 - 1, Instant::now());
+        activity.running -= 1;
+        activity.last_ended = Instant::now();
     }
 }
 
 fn status(error: Error) -> Status {
     error.diagnostic.into_status(match error.kind {
-        Kind::Invalid => Code::InvalidArgument,
-        Kind::NotFound => Code::NotFound,
-        Kind::Environment => Code::FailedPrecondition,
-        Kind::Cancelled => Code::Unavailable,
+        ErrorKind::Invalid => Code::InvalidArgument,
+        ErrorKind::NotFound => Code::NotFound,
+        ErrorKind::Environment => Code::FailedPrecondition,
+        ErrorKind::Cancelled => Code::Unavailable,
     })
 }
 

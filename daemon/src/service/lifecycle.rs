@@ -6,18 +6,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use shaderd_client::daemon::{self, Paths};
+use shaderd_engine::{Engine, Error, Lifetime, Result, Stamp};
 use shaderd_proto::DaemonStatus;
 use shaderd_proto::shaderd_server::ShaderdServer;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::Server;
 use tonic::transport::server::{Router, TcpIncoming};
 
-use super::access::{Access, Remote};
+use super::access::{Access, GuestPort};
 use super::calls::Calls;
 use super::rpc::Service;
-use crate::engine::Engine;
-use crate::error::{Error, Result};
-use crate::sys::{self, Stamp};
+use crate::sys;
 
 /// Clients take the lock for an instant, to see whether a daemon has it.
 const LOCK_PATIENCE: Duration = Duration::from_millis(20);
@@ -33,7 +32,7 @@ const MAX_OWNER_REQUEST_BYTES: usize = 1 << 30;
 pub struct DaemonOptions {
     /// `None`: never exit.
     pub idle_timeout: Option<Duration>,
-    pub remote: Option<Remote>,
+    pub guest_port: Option<GuestPort>,
 }
 
 /// Serves until it is stopped, has been idle, or has lost its socket.
@@ -56,15 +55,15 @@ pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> 
         }
         tokio::time::sleep(Duration::from_millis(1)).await;
     }
-    let mut service = service(cache_dir, false)?;
+    let mut service = service(cache_dir, Lifetime::Daemon)?;
     service.identity.socket = paths.socket.display().to_string();
-    if let Some(remote) = options.remote {
-        let address = remote.address;
+    if let Some(guest_port) = options.guest_port {
+        let address = guest_port.address;
         let refused = |error: io::Error| Error::from(error).context(format!("cannot listen on {address}"));
         let incoming = TcpIncoming::bind(address).map_err(refused)?.with_nodelay(Some(true));
         service.identity.listen = Some(incoming.local_addr()?.to_string());
         let guest = ShaderdServer::new(Service { access: Access::Guest, ..service.clone() });
-        let guest = InterceptedService::new(guest, move |request| remote.admit(request));
+        let guest = InterceptedService::new(guest, move |request| guest_port.admit(request));
         let router = Server::builder().http2_keepalive_interval(Some(KEEPALIVE)).add_service(guest);
         tokio::spawn(with_standard_services(router).await.serve_with_incoming(incoming));
     }
@@ -85,9 +84,7 @@ pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> 
                 return "it is idle";
             }
             // The next command starts another, which opens the index afresh.
-            if options.idle_timeout.is_some()
-                && service.calls.active() == 0
-                && service.calls.engine.cache.index.has_failed()
+            if options.idle_timeout.is_some() && service.calls.active() == 0 && service.calls.engine.index_has_failed()
             {
                 return "its index has failed";
             }
@@ -123,22 +120,23 @@ impl InProcess {
 }
 
 pub async fn in_process(cache_dir: &Path) -> Result<InProcess> {
-    let (service, (ours, theirs)) = (service(cache_dir, true)?, sys::Stream::pair()?);
+    let service = service(cache_dir, Lifetime::OneCommand)?;
+    let (ours, theirs) = sys::Stream::pair()?;
     let incoming = tokio_stream::StreamExt::chain(tokio_stream::once(io::Result::Ok(theirs)), tokio_stream::pending());
     tokio::spawn(owner_router(&service).serve_with_incoming(incoming));
     let connection = daemon::over_stream(ours).await.map_err(|error| Error::environment(error.to_string()))?;
     Ok(InProcess { connection, calls: service.calls })
 }
 
-fn service(cache_dir: &Path, is_transient: bool) -> Result<Service> {
+fn service(cache_dir: &Path, lifetime: Lifetime) -> Result<Service> {
     let identity = DaemonStatus {
         version: env!("CARGO_PKG_VERSION").to_owned(),
-        build_time: sys::build_time(),
+        build_time: shaderd_engine::build_time(),
         pid: std::process::id(),
         cache_dir: cache_dir.display().to_string(),
         ..DaemonStatus::default()
     };
-    let calls = Calls::new(Engine::open(cache_dir, is_transient)?).into();
+    let calls = Calls::new(Engine::open(cache_dir, lifetime)?).into();
     Ok(Service { calls, access: Access::Owner, started: Instant::now(), identity, stop_requested: Arc::default() })
 }
 
@@ -172,7 +170,5 @@ async fn wind_down(calls: &Calls) {
             break;
         }
     }
-    calls.engine.pool.stop_idle();
-    calls.engine.finish_uploads();
-    calls.engine.cache.index.flush();
+    calls.engine.shut_down();
 }

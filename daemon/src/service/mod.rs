@@ -5,5 +5,5 @@ mod calls;
 mod lifecycle;
 mod rpc;
 
-pub use access::Remote;
+pub use access::GuestPort;
 pub use lifecycle::{DaemonOptions, in_process, run_daemon};

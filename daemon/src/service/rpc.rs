@@ -3,16 +3,18 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use shaderd_engine::requests::build::{Observer, build};
+use shaderd_engine::requests::explain::explain;
+use shaderd_engine::requests::{Watched, get, usage};
+use shaderd_engine::vfs::{MidSave, TimedInputs, tidy_native};
+use shaderd_engine::{Error, ErrorKind};
 use shaderd_proto::shaderd_server::Shaderd;
 use shaderd_proto::*;
 use tonic::{Request, Response, Status};
 
 use super::access::Access;
 use super::calls::{Calls, Outbox, Replies};
-use crate::engine::{Fetched, Observer};
-use crate::error::{Error, Kind};
-use crate::files::{Patience, tidy};
-use crate::{glslc, lock, watch};
+use crate::{glslc, watch};
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -33,22 +35,27 @@ impl Service {
         let access = self.access;
         let fetch = move |engine: &_, cancel: &_| {
             let call = access.call(engine, request.project.as_ref(), cancel)?;
-            let Fetched { variant, update, diagnostics, .. } = call.fetch_one(&request.variant.unwrap_or_default())?;
-            call.record_usage([&variant]);
+            let answer = get::get_one(&call, &request.variant.unwrap_or_default())?;
+            usage::record(&call, [&answer.variant]);
             call.trim_cache();
-            Ok(GetVariantResponse { variant: update.map(|(variant, _)| variant), diagnostics })
+            Ok(GetVariantResponse {
+                variant: answer.update.map(|update| update.variant),
+                diagnostics: answer.diagnostics,
+            })
         };
         self.calls.unary(fetch).await
     }
 }
 
-impl Observer for Outbox<BuildEvent> {
+struct BuildOutbox<'a>(&'a Outbox<BuildEvent>);
+
+impl Observer for BuildOutbox<'_> {
     fn progress(&self, progress: Progress) {
-        self.offer(BuildEvent { event: Some(build_event::Event::Progress(progress)) });
+        self.0.offer(BuildEvent { event: Some(build_event::Event::Progress(progress)) });
     }
 
     fn family(&self, family: Family) {
-        self.send(BuildEvent { event: Some(build_event::Event::Family(family)) });
+        self.0.send(BuildEvent { event: Some(build_event::Event::Family(family)) });
     }
 }
 
@@ -65,13 +72,12 @@ impl Shaderd for Service {
         let request = request.into_inner();
         self.calls.stream(move |engine, cancel, outbox| {
             let call = Access::Owner.call(engine, request.project.as_ref(), cancel)?;
-            let (summary, snapshot) = call.build(&request, Patience::None, outbox);
-            let summary = summary?;
+            let Watched { result, snapshot } = build(&call, &request, MidSave::TakeAsIs, &BuildOutbox(outbox));
+            let summary = result?;
             if request.list_inputs {
-                let (out, [files, folders]) =
-                    (tidy(&lock(&call.session.ledger).folder().to_string_lossy()), snapshot.timed_inputs());
-                outbox
-                    .send(BuildEvent { event: Some(build_event::Event::Inputs(BuildInputs { out, files, folders })) });
+                let TimedInputs { files, folders } = snapshot.timed_inputs();
+                let inputs = BuildInputs { out: tidy_native(&call.session.output_folder()), files, folders };
+                outbox.send(BuildEvent { event: Some(build_event::Event::Inputs(inputs)) });
             }
             outbox.send(BuildEvent { event: Some(build_event::Event::Summary(summary)) });
             Ok(())
@@ -95,10 +101,11 @@ impl Shaderd for Service {
     }
 
     async fn get_layout(&self, request: Request<VariantRequest>) -> Reply<GetLayoutResponse> {
-        let (access, request) = (self.access, request.into_inner());
+        let access = self.access;
+        let request = request.into_inner();
         let VariantRequest { project, variant } = request.clone();
         let of_program = move |engine: &_, cancel: &_| {
-            access.call(engine, project.as_ref(), cancel)?.program_layout(&variant.unwrap_or_default())
+            get::program_layout(&access.call(engine, project.as_ref(), cancel)?, &variant.unwrap_or_default())
         };
         if let Some(merged) = self.calls.unary(of_program).await?.into_inner() {
             return Ok(Response::new(merged));
@@ -108,7 +115,8 @@ impl Shaderd for Service {
     }
 
     async fn subscribe(&self, request: Request<SubscribeRequest>) -> Reply<Self::SubscribeStream> {
-        let (access, request) = (self.access, request.into_inner());
+        let access = self.access;
+        let request = request.into_inner();
         self.calls.stream(move |engine, cancel, outbox| {
             watch::subscribe(&access.call(engine, request.project.as_ref(), cancel)?, &request, &|update| {
                 outbox.send(update)
@@ -117,16 +125,13 @@ impl Shaderd for Service {
     }
 
     async fn read_blob(&self, request: Request<ReadBlobRequest>) -> Reply<Self::ReadBlobStream> {
-        let (access, hex) = (self.access, request.into_inner().digest);
+        let access = self.access;
+        let hex = request.into_inner().digest;
         self.calls.stream(move |engine, _, outbox| {
             let digest = hex.parse().map_err(|error| Error::invalid(format!("that is no digest: {error}")))?;
-            let blob = if access.may_read(engine, digest) {
-                engine.cache.blobs.get(digest).map_err(Error::cache)?
-            } else {
-                None
-            };
+            let blob = if access.may_read(engine, digest) { engine.read_blob(digest)? } else { None };
             let blob = blob.ok_or_else(|| {
-                Error::new(Kind::NotFound, format!("there is no blob {digest}")).hint("get the variant again")
+                Error::new(ErrorKind::NotFound, format!("there is no blob {digest}")).hint("get the variant again")
             })?;
             blob.chunks(CHUNK_BYTES).for_each(|data| outbox.send(Chunk { data: data.to_vec() }));
             Ok(())
@@ -138,7 +143,7 @@ impl Shaderd for Service {
         let VariantRequest { project, variant } = request.into_inner();
         self.calls
             .unary(move |engine, cancel| {
-                Access::Owner.call(engine, project.as_ref(), cancel)?.explain(&variant.unwrap_or_default())
+                explain(&Access::Owner.call(engine, project.as_ref(), cancel)?, &variant.unwrap_or_default())
             })
             .await
     }
@@ -147,11 +152,10 @@ impl Shaderd for Service {
         self.access.owner_only()?;
         let GetUsageRequest { project, clear } = request.into_inner();
         self.calls.stream(move |engine, cancel, outbox| {
-            Access::Owner
-                .call(engine, project.as_ref(), cancel)?
-                .usage(clear)?
-                .into_iter()
-                .for_each(|name| outbox.send(name));
+            let call = Access::Owner.call(engine, project.as_ref(), cancel)?;
+            for name in usage::list(&call, clear)? {
+                outbox.send(name);
+            }
             Ok(())
         })
     }
@@ -165,10 +169,10 @@ impl Shaderd for Service {
         self.access.owner_only()?;
         let engine = &self.calls.engine;
         let projects: indexmap::IndexSet<_> =
-            engine.sessions().iter().map(|session| session.manifest.display().to_string()).collect();
+            engine.sessions().iter().map(|session| session.manifest().display().to_string()).collect();
         Ok(Response::new(DaemonStatus {
             uptime_seconds: self.started.elapsed().as_secs(),
-            workers: engine.pool.pids(),
+            workers: engine.worker_pids(),
             projects: projects.into_iter().collect(),
             active_calls: self.calls.active(),
             ..self.identity.clone()

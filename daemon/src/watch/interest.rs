@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
-use crate::files::Snapshot;
+use shaderd_engine::vfs::Snapshot;
 
 /// Linux gives up on a path after this many symbolic links.
 const MAX_LINKS: usize = 40;
@@ -24,13 +24,13 @@ pub struct Names {
 
 impl Interest {
     pub fn of(snapshot: &Snapshot) -> Self {
-        let root = &snapshot.files.root;
+        let root = snapshot.root().folder();
         let mut tracer = Tracer { interest: Self::default(), root, steps: HashMap::new() };
-        for path in snapshot.paths() {
+        for path in snapshot.native_paths() {
             tracer.follow(PathBuf::new(), &path, 0);
         }
         for folder in snapshot.glob_folders() {
-            if let Some(real) = tracer.follow(PathBuf::new(), &root.join(folder), 0) {
+            if let Some(real) = tracer.follow(PathBuf::new(), &folder, 0) {
                 tracer.interest.folders.entry(real).or_default().any = true;
             }
         }
@@ -56,7 +56,9 @@ impl Tracer<'_> {
         for part in path.components() {
             match part {
                 Component::CurDir => {}
-                Component::ParentDir => drop(folder.pop()),
+                Component::ParentDir => {
+                    folder.pop();
+                }
                 Component::Normal(name) => folder = self.step(folder, name.into(), links)?,
                 Component::RootDir | Component::Prefix(_) => folder.push(part),
             }

@@ -5,9 +5,9 @@
 //! each other, and a follower that can't send just falls behind, holding one update.
 
 mod interest;
-mod outputs;
+mod rebuild;
 mod subscribe;
 mod watcher;
 
-pub use outputs::watch;
+pub use rebuild::watch;
 pub use subscribe::subscribe;

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use notify::event::{AccessKind, CreateKind, ModifyKind, RemoveKind};
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use shaderd_cache::lock;
+use shaderd_engine::vfs::Snapshot;
+use shaderd_engine::{Cancel, Result};
 
 use super::interest::Interest;
-use crate::cancel::Cancel;
-use crate::error::Result;
-use crate::files::Snapshot;
-use crate::{lock, sys};
+use crate::sys;
 
 /// The quiet after a finished write that ends a save. It keeps a burst, such as a checkout, in one update.
 const QUIET: Duration = Duration::from_millis(2);
@@ -21,8 +21,6 @@ const QUIET_WHILE_OPEN: Duration = Duration::from_millis(100);
 /// Events that never stop don't hold an update back for longer than this.
 const MAX_DELAY: Duration = Duration::from_millis(500);
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
-/// How soon an idle follower notices that its client has gone.
-const CANCEL_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Watcher {
     shared: Arc<Shared>,
@@ -40,11 +38,17 @@ struct Shared {
 #[derive(Default)]
 struct Pending {
     interest: Interest,
-    /// When the first and the latest event arrived since the last look.
-    burst: Option<(Instant, Instant)>,
+    burst: Option<Burst>,
     open_files: HashSet<PathBuf>,
     /// The queue overflowed, or a watched folder went away: all watches must be made anew.
     lost_track: bool,
+}
+
+/// When the first and the latest event arrived since the last look.
+#[derive(Clone, Copy)]
+struct Burst {
+    first: Instant,
+    latest: Instant,
 }
 
 impl Watcher {
@@ -60,7 +64,8 @@ impl Watcher {
             if !self.polling
                 && let Err(reason) = self.watch(Interest::of(snapshot))
             {
-                (self.polling, self.events) = (true, None);
+                self.polling = true;
+                self.events = None;
                 notice(format!("{reason}; polling for changes every {} ms", POLL_INTERVAL.as_millis()));
             }
             self.settle();
@@ -87,8 +92,9 @@ impl Watcher {
 
         let events = match &mut self.events {
             Some(events) => events,
-            none => {
-                none.insert(listen(self.shared.clone()).map_err(|error| format!("cannot get file events: {error}"))?)
+            None => {
+                let events = listen(self.shared.clone()).map_err(|error| format!("cannot get file events: {error}"))?;
+                self.events.insert(events)
             }
         };
         for unneeded in self.watched.extract_if(|folder| !folders.contains(folder)) {
@@ -102,7 +108,9 @@ impl Watcher {
                 return Err(format!("`{}` is on {kind}, where changes may give no events", folder.display()));
             }
             match events.watch(&folder, RecursiveMode::NonRecursive) {
-                Ok(()) => drop(self.watched.insert(folder)),
+                Ok(()) => {
+                    self.watched.insert(folder);
+                }
                 // It has just been removed, which its parent's watch reports.
                 Err(_) if !folder.is_dir() => {}
                 Err(error) => return Err(format!("cannot watch `{}`: {error}", folder.display())),
@@ -112,23 +120,26 @@ impl Watcher {
     }
 
     fn wait_for_event(&self, cancel: &Cancel) -> Result<()> {
+        let shared = self.shared.clone();
+        let _interruption = cancel.interrupt_with(move || {
+            // With the lock, this can't fall between the waiter's look at the token and its wait.
+            let _pending = lock(&shared.pending);
+            shared.arrived.notify_all();
+        });
+        let pending = lock(&self.shared.pending);
+        let is_quiet = |pending: &mut Pending| pending.burst.is_none() && !cancel.is_cancelled();
         if self.polling {
-            std::thread::sleep(POLL_INTERVAL);
-            return cancel.check();
+            drop(self.shared.arrived.wait_timeout_while(pending, POLL_INTERVAL, is_quiet));
+        } else {
+            drop(self.shared.arrived.wait_while(pending, is_quiet));
         }
-        let mut pending = lock(&self.shared.pending);
-        while pending.burst.is_none() {
-            cancel.check()?;
-            pending =
-                self.shared.arrived.wait_timeout(pending, CANCEL_INTERVAL).unwrap_or_else(PoisonError::into_inner).0;
-        }
-        Ok(())
+        cancel.check()
     }
 
     /// Waits for the current burst of events, if there is one, to end.
     fn settle(&self) {
         let mut pending = lock(&self.shared.pending);
-        while let Some((first, latest)) = pending.burst {
+        while let Some(Burst { first, latest }) = pending.burst {
             let quiet = if pending.open_files.is_empty() { QUIET } else { QUIET_WHILE_OPEN };
             let Some(left) = (latest + quiet).min(first + MAX_DELAY).checked_duration_since(Instant::now()) else {
                 break;
@@ -156,34 +167,42 @@ impl Pending {
     fn note(&mut self, event: Option<Event>) -> bool {
         let mut matters = false;
         match event.filter(|event| !event.need_rescan()) {
-            None => (self.lost_track, matters) = (true, true),
+            None => {
+                self.lost_track = true;
+                matters = true;
+            }
             Some(Event { kind, paths, .. }) => {
                 for path in paths {
-                    let moves = matches!(
-                        kind,
-                        EventKind::Remove(RemoveKind::Folder | RemoveKind::Other | RemoveKind::Any)
-                            | EventKind::Modify(ModifyKind::Name(_))
-                    );
-                    let replaces_folder = moves && self.interest.folders.contains_key(&path);
-                    self.lost_track |= replaces_folder;
-                    if replaces_folder || self.interest.covers(&path) {
-                        matters = true;
-                        self.track_writing(kind, path);
-                    }
+                    matters |= self.note_path(kind, path);
                 }
             }
         }
         if matters {
             let now = Instant::now();
-            self.burst = Some((self.burst.map_or(now, |(first, _)| first), now));
+            self.burst.get_or_insert(Burst { first: now, latest: now }).latest = now;
         }
         matters
+    }
+
+    fn note_path(&mut self, kind: EventKind, path: PathBuf) -> bool {
+        let moves = matches!(
+            kind,
+            EventKind::Remove(RemoveKind::Folder | RemoveKind::Other | RemoveKind::Any)
+                | EventKind::Modify(ModifyKind::Name(_))
+        );
+        let replaces_folder = moves && self.interest.folders.contains_key(&path);
+        if !replaces_folder && !self.interest.covers(&path) {
+            return false;
+        }
+        self.lost_track |= replaces_folder;
+        self.track_writing(kind, path);
+        true
     }
 
     fn track_writing(&mut self, kind: EventKind, path: PathBuf) {
         match kind {
             EventKind::Create(CreateKind::File) | EventKind::Modify(ModifyKind::Data(_)) => {
-                _ = self.open_files.insert(path)
+                self.open_files.insert(path);
             }
             EventKind::Access(AccessKind::Close(_)) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)) => {
                 self.open_files.remove(&path);

@@ -1,0 +1,129 @@
+//! glslang as glslc runs it: the stage may come from a pragma, and `-E` stops after preprocessing.
+
+use serde::{Deserialize, Serialize};
+use shaderd_native::glslang::{Debug, Dialect, Job, Profile, Switches};
+
+use super::includes::{ENABLE_INCLUDES, Includes};
+use super::log::Wording;
+use super::run::{native_stage, run};
+use crate::intermediate::{Form, bare_layout};
+use crate::{FrontOptions, Intermediate, Message, Outcome, Stage, Topic};
+
+pub const STAGE_PRAGMA: &str = "shader_stage";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GlslcOptions {
+    pub hlsl: bool,
+    pub stage: StageSource,
+    pub standard: Option<Standard>,
+    pub opengl: bool,
+    pub auto_bind: bool,
+    pub auto_locations: bool,
+    /// The result is the preprocessed text.
+    pub only_preprocess: bool,
+}
+
+/// `-std`, which overrides the source's `#version`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Standard {
+    pub version: u32,
+    /// May be empty.
+    pub profile: String,
+}
+
+/// How [`FrontOptions::stage`] stands to a `#pragma shader_stage`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StageSource {
+    /// It wins.
+    Given,
+    /// It holds if there is no pragma.
+    FileName,
+    /// It means nothing, so the pragma is needed.
+    #[default]
+    Pragma,
+}
+
+impl GlslcOptions {
+    pub(super) fn compile(&self, job: Job, options: &FrontOptions, includes: &mut Includes) -> Outcome<Intermediate> {
+        let mut job = Job {
+            dialect: if self.hlsl { Dialect::Hlsl } else { Dialect::Vulkan },
+            debug: if options.debug { Debug::Lines } else { Debug::None },
+            switches: self.switches(),
+            ..job
+        };
+        if self.only_preprocess {
+            let text = preprocess(job, includes).map(|text| without_preamble(&text, job.name, includes.any_was_met()));
+            return text.map(|text| Intermediate { code: text.into_bytes(), form: Form::Final(bare_layout(options)) });
+        }
+        let mut declared = None;
+        let may_have_pragma = job.source.contains(STAGE_PRAGMA) || job.source.contains("include");
+        if self.stage != StageSource::Given && may_have_pragma {
+            let Outcome { output, messages } = preprocess(job, includes);
+            let Some(text) = output else { return Outcome { output: None, messages } };
+            match pragma_stage(&text) {
+                Ok(found) => declared = found,
+                Err(error) => return Outcome::of(Err(error), Vec::new()),
+            }
+        }
+        match declared {
+            Some(stage) => job.stage = native_stage(stage),
+            None if self.stage == StageSource::Pragma => {
+                let error = Message::error("unable to determine the shader stage").about(Topic::NoStage);
+                return Outcome::of(Err(error), Vec::new());
+            }
+            None => {}
+        }
+        let form = if self.hlsl { Form::HlslSpirv } else { Form::Spirv };
+        run(&job, includes, Wording::Verbatim).map(|code| Intermediate { code, form })
+    }
+
+    fn switches(&self) -> Switches {
+        let standard = self.standard.as_ref().filter(|_| !self.hlsl);
+        Switches {
+            version: standard.map_or(0, |standard| standard.version),
+            profile: match standard.map_or("", |standard| &standard.profile) {
+                "core" => Profile::Core,
+                "compatibility" => Profile::Compatibility,
+                "es" => Profile::Es,
+                _ => Profile::None,
+            },
+            auto_bind: self.auto_bind,
+            auto_locations: self.auto_locations,
+            spirv_for_opengl: self.opengl,
+            ..Switches::default()
+        }
+    }
+}
+
+fn preprocess(job: Job, includes: &mut Includes) -> Outcome<String> {
+    let job = Job { switches: Switches { only_preprocess: true, ..job.switches }, ..job };
+    run(&job, includes, Wording::Verbatim).map(|text| String::from_utf8_lossy(&text).into_owned())
+}
+
+fn pragma_stage(preprocessed: &str) -> Result<Option<Stage>, Message> {
+    let pragmas =
+        preprocessed.lines().filter_map(|line| line.trim().strip_prefix("#pragma")?.trim().strip_prefix(STAGE_PRAGMA));
+    let mut found = None;
+    for name in pragmas.map(|argument| argument.trim_matches(['(', ')', ' '])) {
+        let refuse = |problem| Message::error(format!("'#pragma': {problem} for '{STAGE_PRAGMA}' #pragma: '{name}'"));
+        let stage = Stage::from_name(name).ok_or_else(|| refuse("invalid stage"))?;
+        if found.replace(stage).is_some_and(|earlier| earlier != stage) {
+            return Err(refuse("conflicting stages"));
+        }
+    }
+    Ok(found)
+}
+
+/// glslang puts the preamble's lines first. Text that had includes keeps its extension, for its `#line "file"`s.
+fn without_preamble(text: &str, name: &str, has_includes: bool) -> String {
+    let body = text.split_once(ENABLE_INCLUDES).map_or(text, |(_, body)| body);
+    if !has_includes {
+        return body.to_owned();
+    }
+    let version = body.lines().find(|line| line.starts_with("#version")).unwrap_or_default();
+    let number: u32 = version.split(' ').nth(1).and_then(|number| number.parse().ok()).unwrap_or(110);
+    // In older versions, `#line` numbers its own line and not the next.
+    let first_line = u32::from(number >= 330 || version.ends_with(" es"));
+    let head = if version.is_empty() { String::new() } else { format!("{version}\n") };
+    format!("{head}{ENABLE_INCLUDES}#line {first_line} \"{name}\"\n{}", body.replacen(version, "", 1))
+}

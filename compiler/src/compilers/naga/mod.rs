@@ -1,0 +1,105 @@
+//! WGSL by naga, after WESL has resolved any imports and conditions.
+
+mod entry_points;
+mod wesl;
+
+use naga::back::{PipelineConstants, pipeline_constants, spv};
+use serde::{Deserialize, Serialize};
+use shaderd_proto::Layout;
+
+use self::wesl::Linked;
+use crate::interface::Configure;
+use crate::intermediate::Form;
+use crate::message::with_causes;
+use crate::source::read_root;
+use crate::{
+    Compiler, Description, Format, FrontOptions, Intermediate, Language, Message, Outcome, Refusal, Request, Settings,
+    Sources, reflect,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Naga {
+    /// The target is WGSL too.
+    as_text: bool,
+}
+
+impl Configure for Naga {
+    const DESCRIPTION: Description = Description {
+        name: "naga",
+        title: "naga",
+        languages: &[Language::Wgsl],
+        default_for: &[Language::Wgsl],
+        own_formats: &[Format::Wgsl],
+        has_link_time_axes: false,
+        entry_points: entry_points::find,
+        library: None,
+    };
+
+    fn configure(settings: &Settings) -> Result<Self, Refusal> {
+        Ok(Self { as_text: settings.format == Format::Wgsl })
+    }
+}
+
+impl Compiler for Naga {
+    fn compile(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
+        Outcome::of(compile(options, self.as_text, request, sources), Vec::new())
+    }
+}
+
+fn compile(
+    options: &FrontOptions,
+    as_text: bool,
+    request: &Request,
+    sources: &mut dyn Sources,
+) -> Result<Intermediate, Message> {
+    let linked = Linked::new(read_root(request, sources)?, &options.entry, request, sources)?;
+    let module = naga::front::wgsl::parse_str(&linked.text).map_err(|error| {
+        let (span, label) = error.labels().next().unwrap_or_default();
+        let parts = [error.message()]
+            .into_iter()
+            .chain(Some(label).filter(|label| !error.message().contains(label)))
+            .chain(error.notes());
+        linked.locate(parts.collect::<Vec<_>>().join("; "), span)
+    })?;
+    let info = reflect::naga::validate(&module).map_err(|error| {
+        linked.locate(
+            with_causes(error.as_inner()),
+            error.spans().last().map_or_else(naga::Span::default, |(span, _)| *span),
+        )
+    })?;
+    let index = module.entry_points.iter().position(|entry| entry.name == options.entry);
+    let index = index.ok_or_else(|| format!("there is no entry point `{}`", options.entry))?;
+    let mut layout = Layout { stage: options.stage.name().to_owned(), ..reflect::naga::layout(&module, &info, index) };
+    linked.restore_names(&mut layout);
+    if as_text {
+        return Ok(Intermediate { code: linked.text.into_bytes(), form: Form::Final(layout) });
+    }
+
+    // naga can't make specialization constants, so each override takes its default, or a define of its name.
+    let value = |(_, constant): (_, &naga::Override)| {
+        let name = constant.name.clone()?;
+        let value = request.defines.get(&name)?.parse().ok()?;
+        Some((constant.id.map_or(name, |id| id.to_string()), value))
+    };
+    let values: PipelineConstants = module.overrides.iter().filter_map(value).collect();
+    let pipeline =
+        spv::PipelineOptions { shader_stage: module.entry_points[index].stage, entry_point: options.entry.clone() };
+    let (module, info) =
+        pipeline_constants::process_overrides(&module, &info, Some((pipeline.shader_stage, &options.entry)), &values)
+            .map_err(|error| {
+            format!("{}; outside WGSL, an override needs a default or a define of its name", with_causes(&error))
+        })?;
+    layout.specialization_constants.clear();
+
+    let debug_info =
+        spv::DebugInfo { source_code: &linked.text, file_name: &request.source, language: spv::SourceLanguage::WGSL };
+    let settings = spv::Options {
+        lang_version: (1, options.spirv.minor),
+        flags: spv::WriterFlags::DEBUG | spv::WriterFlags::LABEL_VARYINGS,
+        force_loop_bounding: false,
+        debug_info: options.debug.then_some(debug_info),
+        ..spv::Options::default()
+    };
+    let words = spv::write_vec(&module, &info, &settings, Some(&pipeline)).map_err(|error| with_causes(&error))?;
+    Ok(Intermediate { code: crate::spirv_module::Module { words }.to_bytes(), form: Form::DescribedSpirv(layout) })
+}

@@ -1,0 +1,24 @@
+//! The optimiser's passes, as spirv-opt's flags.
+
+use shaderd_native::spirv_tools;
+
+use crate::spirv_module::Module;
+use crate::{BackOptions, Format, Optimize};
+
+pub fn run_passes(module: &Module, options: &BackOptions, flags: &str) -> Result<Module, String> {
+    Module::parse(&spirv_tools::optimize(&module.words, options.vulkan_minor(), flags)?)
+}
+
+/// Empty if the code is to be left as it is.
+pub fn flags(options: &BackOptions, legalize: bool) -> String {
+    let is_final = matches!(options.format, Format::Spirv | Format::Binary);
+    let passes = match options.optimize {
+        Optimize::None => "",
+        // This drops unused members of blocks, which would move the others in any language without explicit offsets.
+        Optimize::Size if is_final => "-Os --trim-capabilities",
+        Optimize::Size | Optimize::Performance => "-O --trim-capabilities",
+    };
+    // Like glslc, optimised SPIR-V loses its names. The layout keeps them.
+    let strip = if is_final && !options.debug && !passes.is_empty() { "--strip-debug" } else { "" };
+    format!("{strip} {} {passes}", if legalize { "--legalize-hlsl" } else { "" }).trim().to_owned()
+}

@@ -1,0 +1,72 @@
+//! The scanners on random text. They run in the daemon, where a panic or a wrong answer is not contained.
+
+use proptest::prelude::*;
+
+use crate::source::OneFile;
+use crate::{
+    Compiler, DeadCode, FrontOptions, Glslang, Language, Message, ProjectPath, Request, Source, Stage, Version,
+};
+
+/// Fragments of every language, and what breaks a lexer.
+const SOUP: &str = r#"(#(define|undef|if|ifdef|elif|else|endif|include|pragma shader_stage|line|version) ?|\n|\n|\\\n|[ (){}\[\]<>;,=#"\\.@é]|##|/\*|\*/|//|A|B|F\(|x|0x|1e\+|defined|void f\(\) \{|int |struct |main|fn |@(if|elif|else|vertex)|\[shader\("pixel"\)\]|\[numthreads\()*"#;
+
+/// Lines that mostly make a valid shader. No two definitions differ in spacing alone, which only glslang refuses.
+const LINE: &str = r"(#define [AB] ([AB0-2]|F\([AB1]\)|\([AB1] [-+*<] [AB2]\))|#undef [AB]|#define F\(x\) (x|x\+[AB]|x ?## ?1)|data (\+|-|\*)= ?([AB1]|F\([AB2]\));( // c| /\* c \*/)?)\n";
+const CONDITION: &str = r"#(ifdef [AB]|ifndef (A|GL_EXT_x|VULKAN)|if (!?defined\(?[AB]\)?|[AB0-2]|F\(A\)|__VERSION__)( ?(&&|\|\||==|<|-|%) ?[AB0-2]){0,2})\n";
+
+fn options() -> FrontOptions {
+    let version = Version { minor: 0 };
+    FrontOptions { stage: Stage::Compute, entry: "main".into(), vulkan: version, spirv: version, debug: false }
+}
+
+fn request() -> Request {
+    Request { source: ProjectPath::verbatim("a.comp"), ..Request::default() }
+}
+
+fn body() -> impl Strategy<Value = String> {
+    LINE.prop_recursive(3, 12, 4, |inner| {
+        let block = prop::collection::vec(inner, 0..4).prop_map(|lines| lines.concat());
+        prop_oneof![
+            block.clone(),
+            (CONDITION, block.clone(), "#else\n|#elif B\n|", block)
+                .prop_map(|(test, then, word, other)| format!("{test}{then}{word}{other}#endif\n")),
+        ]
+    })
+}
+
+proptest! {
+    #[test]
+    fn any_text_is_scanned_and_its_messages_are_placed_in_it(text in SOUP) {
+        let source = std::sync::Arc::new(Source::new(format!("#version 450\n{text}").into()));
+        for language in [Language::Glsl, Language::Slang, Language::Wgsl] {
+            for entry in crate::entry_points(language, &source) {
+                entry.exists_with(&Default::default());
+                assert!(entry.name == "main" || text.contains(&entry.name));
+            }
+        }
+        crate::source_macro_tokens(&source);
+        if let Some(unit) = Glslang::Vulkan.preprocess(&options(), &request(), &mut OneFile(source.clone())) {
+            let unit_text = unit.text();
+            crate::unit_macro_tokens(&unit_text);
+            if let Some(dead) = DeadCode::find(&unit_text) {
+                (0..dead.digests().bodies.len()).for_each(|body| _ = dead.check(body));
+            }
+            for line in 1..=unit_text.code.lines().count() as u32 + 1 {
+                let placed = unit.locate(&Message { line, ..Message::error("") });
+                assert!((1..=source.text().lines().count()).contains(&(placed.line as usize)));
+            }
+        }
+    }
+
+    #[test]
+    fn a_unit_compiles_to_what_its_source_does(start in "(#define A [0-2]\n)?(#define B [0-2]\n)?(#define F[(]x[)] x\n)?", body in body()) {
+        let text = format!("#version 450\n{start}layout(binding = 0) buffer D {{ int data; }};\nvoid main() {{\n{body}}}\n");
+        let mut files = OneFile(Source::new(text.into()).into());
+        let direct = Glslang::Vulkan.compile(&options(), &request(), &mut files).output.map(|parsed| parsed.code);
+        if let Some(unit) = Glslang::Vulkan.preprocess(&options(), &request(), &mut files) {
+            let sliced = Glslang::Vulkan.compile_unit(&options(), &unit.text()).output.map(|parsed| parsed.code);
+            prop_assert_eq!(sliced.is_some(), direct.is_some());
+            prop_assert!(sliced == direct);
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! What shaderd needs of a target.
+
+use shaderd_proto::Layout;
+
+use crate::spirv_module::Module;
+use crate::{BackOptions, Stage, Version};
+
+pub struct Target {
+    /// Of its artifacts.
+    pub extension: &'static str,
+    /// What a manifest's `version` may be. Their digits are [`BackOptions::version`].
+    pub versions: &'static [&'static str],
+    pub has_stage: fn(Stage) -> bool,
+    /// The SPIR-V that it is best made from, if that is not the newest that the Vulkan version has.
+    pub preferred_spirv: Option<Version>,
+    pub(super) route: Route,
+}
+
+/// How a target's artifact is made. Any but `Spirv` also takes one that the compiler has finished itself.
+pub(super) enum Route {
+    /// It is the optimised SPIR-V.
+    Spirv,
+    /// The optimised SPIR-V is translated. The function also makes the layout true of the text.
+    Translated(fn(&Translation, &mut Layout) -> Result<String, String>),
+    /// Only a compiler can write it.
+    CompilerOnly,
+    /// It is whatever an outside compiler wrote, and is optimised if that is SPIR-V.
+    Opaque,
+}
+
+pub(super) struct Translation<'a> {
+    pub module: &'a Module,
+    pub options: &'a BackOptions,
+    /// The source's instance index does not include the base instance, as in every language but GLSL.
+    pub counts_instances_from_zero: bool,
+}
+
+impl Target {
+    /// Whether every compiler that makes SPIR-V reaches it.
+    pub fn is_made_from_spirv(&self) -> bool {
+        matches!(self.route, Route::Spirv | Route::Translated(_))
+    }
+}

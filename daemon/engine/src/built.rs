@@ -1,0 +1,144 @@
+//! A variant's result as a request gets it, with the compilers' messages turned into diagnostics at today's positions.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use shaderd_cache::{Digest, lock};
+use shaderd_compiler::{Message, Severity, Topic};
+use shaderd_proto::Diagnostic;
+
+use crate::input::Input;
+use crate::project::Variant;
+use crate::store::{Product, Records};
+use crate::vfs::{Dependencies, Fidelity, Files, ProjectPath, Reads};
+
+const MAX_SOURCE_LINE_BYTES: usize = 500;
+
+pub struct Built {
+    pub dependencies: Arc<Dependencies>,
+    /// `None` if the variant failed.
+    pub product: Option<Product>,
+    pub remarks: Box<[Remark]>,
+}
+
+/// A diagnostic, and what it is about.
+#[derive(Clone)]
+pub struct Remark {
+    pub diagnostic: Diagnostic,
+    pub topic: Topic,
+}
+
+impl Built {
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.remarks.iter().map(|remark| &remark.diagnostic)
+    }
+}
+
+/// The last good result of each of a project's variants. One may be out of date, which its dependencies tell.
+#[derive(Default)]
+pub struct Memory(Mutex<HashMap<Variant, Arc<Built>>>);
+
+impl Memory {
+    pub fn get(&self, variant: &Variant) -> Option<Arc<Built>> {
+        lock(&self.0).get(variant).cloned()
+    }
+
+    /// A failure is not kept. It may be a crash, and its hints depend on more than its dependencies.
+    pub fn keep(&self, variant: &Variant, built: &Arc<Built>) {
+        if built.product.is_some() {
+            lock(&self.0).insert(variant.clone(), built.clone());
+        }
+    }
+
+    pub fn retain(&self, is_kept: impl Fn(&Variant) -> bool) {
+        lock(&self.0).retain(|variant, _| is_kept(variant));
+    }
+
+    pub fn has_code(&self, digest: Digest) -> bool {
+        lock(&self.0).values().any(|built| built.product.is_some_and(|product| product.code == digest))
+    }
+}
+
+/// Makes results from records. Every result passes through here, whether it was compiled or found.
+pub struct Assembler<'a> {
+    files: &'a Files,
+    /// For each path that was absent, the file that differs from it only in letter case.
+    lookalikes: Mutex<HashMap<ProjectPath, Option<ProjectPath>>>,
+}
+
+impl<'a> Assembler<'a> {
+    pub fn new(files: &'a Files) -> Self {
+        Self { files, lookalikes: Mutex::default() }
+    }
+
+    pub fn assemble(&self, input: &Input, records: &Records) -> Built {
+        let Records { reads, front, back } = records;
+        let family = input.family();
+        let mut messages: Vec<Message> = front.messages.iter().map(|message| input.locate(message)).collect();
+        // Only the source's own warnings: one about a skipped optimisation is nothing that its author can mend.
+        if family.warnings_as_errors {
+            for message in &mut messages {
+                message.severity = Severity::Error;
+            }
+        }
+        let mut product = None;
+        if let Some(back) = back {
+            messages.extend_from_slice(&back.messages);
+            product = back.product;
+        }
+        if let Some(Err(reason)) = product.map(|product| family.limits.check_artifact(product.size)) {
+            messages.push(Message::error(reason));
+        }
+        if messages.iter().any(Message::is_error) {
+            product = None;
+        }
+        // A comment moves the line of a warning.
+        let fidelity = if front.messages.is_empty() { input.fidelity() } else { input.fidelity().max(Fidelity::Text) };
+        let remarks = messages.into_iter().map(|message| self.remark(&family.request.source, reads, message));
+        Built { dependencies: reads.dependencies(fidelity).clone(), product, remarks: remarks.collect() }
+    }
+
+    fn remark(&self, source: &ProjectPath, reads: &Reads, message: Message) -> Remark {
+        let file = if message.file.is_empty() { source.clone() } else { ProjectPath::verbatim(&message.file) };
+        // `#line` can name any file, and only those that were compiled may be quoted.
+        let text = reads.source(&file).map(|source| &**source.text());
+        let line = match text {
+            // What is missing at the end is reported past the last line. `#line` can make any other number right.
+            Some(text) if !text.contains("#line") => message.line.min(text.lines().count() as u32),
+            _ if message.line == Message::END_OF_FILE => 0,
+            _ => message.line,
+        };
+        let mut diagnostic = match message.severity {
+            Severity::Error => Diagnostic::error(message.text),
+            Severity::Warning => Diagnostic::warning(message.text),
+        };
+        diagnostic.file = file.tidy();
+        diagnostic.line = line;
+        diagnostic.column = message.column;
+        diagnostic.source_line = text.and_then(|text| quote(text, line));
+        if let Topic::MissingInclude(header) = &message.topic {
+            diagnostic.hint = Some(self.include_hint(reads, header));
+        }
+        Remark { diagnostic, topic: message.topic }
+    }
+
+    fn include_hint(&self, reads: &Reads, header: &str) -> String {
+        let absent = reads.iter().filter(|(_, content)| content.is_absent()).map(|(path, _)| path);
+        let tried: Vec<_> = absent.filter(|path| path.ends_with(header.trim_start_matches("./"))).collect();
+        if let Some(real) = tried.iter().find_map(|path| self.lookalike(path)) {
+            return format!("letter case matters: the file is `{}`", real.tidy());
+        }
+        let tried: String = tried.iter().map(|path| format!("`{}` does not exist; ", path.tidy())).collect();
+        tried + "add its folder to `include` in the manifest"
+    }
+
+    fn lookalike(&self, path: &ProjectPath) -> Option<ProjectPath> {
+        lock(&self.lookalikes).entry(path.clone()).or_insert_with(|| self.files.find_ignoring_case(path)).clone()
+    }
+}
+
+/// The start of a line, which counts from 1.
+fn quote(text: &str, line: u32) -> Option<String> {
+    let line = text.lines().nth(line.checked_sub(1)? as usize)?;
+    Some(line[..line.floor_char_boundary(MAX_SOURCE_LINE_BYTES)].to_owned())
+}

@@ -1,0 +1,107 @@
+//! What a run needs of anything that compiles.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use shaderd_cache::Digest;
+use shaderd_compiler::{Artifact, BackOptions, Message, Outcome, SourceForm, source_macro_tokens, unit_macro_tokens};
+
+use crate::cancel::Cancel;
+use crate::error::{Error, Result};
+use crate::project::Family;
+use crate::vfs::{Reader, Snapshot};
+
+/// It knows neither jobs nor the cache, and stores nothing.
+pub trait Executor: Send + Sync {
+    /// Calls `collect` with the index of each task, once it can answer for that task. A local worker then compiles as
+    /// it is asked to, and a farm has already done so.
+    ///
+    /// A farm may lose or decline any task, and then leaves it out. The local executor must hand over every one.
+    fn execute(&self, tasks: Vec<Task>, context: &Context, collect: &mut Collect) -> Result<()>;
+}
+
+pub type Collect<'a> = dyn FnMut(usize, &mut dyn Compile) -> Result<()> + 'a;
+
+/// One task's two halves. They are asked for one by one, since the cache often has the second once the first is known.
+pub trait Compile {
+    /// Gives the digest of the intermediate. Files that the compiler read are noted in `reader`.
+    fn front(&mut self, reader: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault>;
+
+    /// For one of the task's `backs`, after a front end that succeeded. Nothing more may be asked after a fault.
+    fn back(&mut self, options: &BackOptions) -> Result<Timed<Outcome<Artifact>>, Fault>;
+}
+
+/// One parse, and the back-end runs that may follow it.
+pub struct Task {
+    /// Its front end, tool and limits are the task's.
+    pub family: Arc<Family>,
+    pub source: SourceForm,
+    pub backs: Vec<BackOptions>,
+}
+
+/// What the tasks of one call share.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub snapshot: &'a Snapshot,
+    pub priority: Priority,
+    /// How many compiles the request may run at once.
+    pub parallelism: usize,
+    pub cancel: &'a Cancel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    /// Someone is waiting for this variant. One worker beyond the cores is kept for such jobs.
+    Urgent,
+    Batch,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Timed<T> {
+    pub value: T,
+    pub took: Duration,
+}
+
+/// Why a compile has no outcome. None of these says anything certain about the shader, so none is cached.
+#[derive(Clone)]
+pub enum Fault {
+    /// The compiler crashed or passed a limit.
+    Aborted(String),
+    /// An outside compiler failed, and said this. What it read is not known.
+    Refused(Vec<Message>),
+    /// An input changed while an outside compiler ran.
+    InputsChanged,
+    /// The whole request must end.
+    Request(Error),
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Request(error)
+    }
+}
+
+impl Task {
+    /// Refuses a macro bomb before any compiler meets it.
+    pub fn check_limits(&self, snapshot: &Snapshot) -> Result<(), Fault> {
+        let tokens = match &self.source {
+            SourceForm::Unit(unit) => unit_macro_tokens(unit),
+            SourceForm::Files(request) => {
+                snapshot.read(&request.source).source().map_or(0, |source| source_macro_tokens(source))
+            }
+        };
+        let limit = self.family.limits.macro_tokens;
+        if tokens > limit {
+            return Err(Fault::Aborted(format!("macros expand to more than {limit} tokens (`limits.macro_tokens`)")));
+        }
+        Ok(())
+    }
+}
+
+impl<T> Timed<T> {
+    pub fn measure(work: impl FnOnce() -> T) -> Self {
+        let started = Instant::now();
+        Self { value: work(), took: started.elapsed() }
+    }
+}

@@ -1,0 +1,147 @@
+//! Compiles on a build farm, by the Remote Execution API. Whatever goes wrong only leaves tasks unanswered.
+
+mod batch;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use shaderd_cache::remote::{Action, File, Remote};
+use shaderd_cache::{Digest, lock};
+use shaderd_compiler::{Artifact, BackOptions, Outcome, SourceForm};
+
+use self::batch::{Answer, Batch, Finished, SentTask};
+pub use self::batch::{BATCH_COMMAND, serve_batch};
+use super::executor::{Collect, Compile, Context, Executor, Fault, Task, Timed};
+use super::worker::{SentFile, send_file};
+use crate::error::Result;
+use crate::project::toolchain::{CompilerLibrary, Tool};
+use crate::sys;
+use crate::vfs::{ProjectPath, Reader, Snapshot};
+
+/// A first build does not know its includes. Each round learns those that the last one's files name.
+const MAX_ROUNDS: usize = 8;
+/// Beyond this, sending the sources would take longer than compiling them.
+const MAX_SOURCE_BYTES: usize = 32 << 20;
+
+/// It holds this program and the compilers' libraries in memory, so it should last for one run only.
+pub struct FarmExecutor {
+    remote: Arc<Remote>,
+    platform: BTreeMap<String, String>,
+    /// `None` where a file could not be read.
+    program: OnceLock<Option<Vec<Arc<File>>>>,
+    libraries: Mutex<HashMap<Digest, Option<Arc<File>>>>,
+}
+
+impl Executor for FarmExecutor {
+    fn execute(&self, tasks: Vec<Task>, context: &Context, collect: &mut Collect) -> Result<()> {
+        // An outside compiler is not ours to send.
+        let is_sent = |index: &usize| tasks[*index].family.front.compiler.program().is_none();
+        let mut pending: Vec<usize> = (0..tasks.len()).filter(is_sent).collect();
+        for _ in 0..MAX_ROUNDS {
+            let round: Vec<&Task> = pending.iter().map(|index| &tasks[*index]).collect();
+            let Some(answers) = self.run_batch(&round, context) else { break };
+            for (index, answer) in std::mem::take(&mut pending).into_iter().zip(answers) {
+                match answer {
+                    Answer::Done(finished) => collect(index, &mut FarmCompile::new(&tasks[index], finished))?,
+                    Answer::Needs(paths) => {
+                        // The next round sends all that the snapshot has seen.
+                        context.snapshot.reads_of(&paths);
+                        pending.push(index);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FarmExecutor {
+    pub fn new(remote: Arc<Remote>, platform: BTreeMap<String, String>) -> Self {
+        Self { remote, platform, program: OnceLock::new(), libraries: Mutex::default() }
+    }
+
+    /// `None` if there are no tasks, or they could not be sent or were not answered.
+    fn run_batch(&self, tasks: &[&Task], context: &Context) -> Option<Vec<Answer>> {
+        let limits = tasks.first()?.family.limits;
+        let mut shared = self.program.get_or_init(own_files).clone()?;
+        let mut batch = Batch { libraries: BTreeMap::new(), files: BTreeMap::new(), tasks: Vec::new() };
+        for Task { family, source, backs } in tasks {
+            if let (Some(known), Some(tool)) = (CompilerLibrary::used_by(&family.front.compiler), &family.tool)
+                && !batch.libraries.contains_key(known.name)
+            {
+                batch.libraries.insert(known.name.to_owned(), known.library.file_name.to_owned());
+                shared.push(self.library_file(known.library.file_name, tool)?);
+            }
+            batch.tasks.push(SentTask { front: family.front.clone(), source: source.clone(), backs: backs.clone() });
+        }
+        if tasks.iter().any(|task| matches!(task.source, SourceForm::Files(_))) {
+            batch.files = files_seen(context.snapshot)?;
+        }
+        let action = Action {
+            shared,
+            own: vec![File::new(batch::INPUT, shaderd_cache::encode(&batch))],
+            arguments: ["./loader", "--library-path", ".", "./shaderd", BATCH_COMMAND].map(String::from).into(),
+            output: batch::OUTPUT.to_owned(),
+            platform: self.platform.clone(),
+            timeout: Duration::from_secs(2 * u64::from(limits.compile_seconds)),
+        };
+        drop(batch);
+        postcard::from_bytes(&self.remote.execute(&action, context.cancel.cancelled())?).ok()
+    }
+
+    /// `None` if the file is no longer the one in the keys.
+    fn library_file(&self, name: &str, tool: &Tool) -> Option<Arc<File>> {
+        let read = || {
+            let bytes = std::fs::read(&tool.path).ok()?;
+            (Digest::of(&bytes) == tool.digest).then(|| File::new(name, bytes))
+        };
+        lock(&self.libraries).entry(tool.digest).or_insert_with(read).clone()
+    }
+}
+
+/// `None` if they are too large.
+fn files_seen(snapshot: &Snapshot) -> Option<BTreeMap<ProjectPath, SentFile>> {
+    let contents = snapshot.contents();
+    let bytes: usize =
+        contents.iter().filter_map(|(_, content)| content.source()).map(|source| source.text().len()).sum();
+    if bytes > MAX_SOURCE_BYTES {
+        return None;
+    }
+    Some(contents.into_iter().map(|(path, content)| (path, send_file(&content))).collect())
+}
+
+/// A sandbox may hold nothing but the action's inputs.
+fn own_files() -> Option<Vec<Arc<File>>> {
+    let files = sys::own_program_files().ok()?;
+    files.into_iter().map(|(name, path)| Some(File::new(&name, std::fs::read(path).ok()?))).collect()
+}
+
+/// Hands out what the farm has sent back for one task.
+struct FarmCompile<'a> {
+    reads: Vec<ProjectPath>,
+    front: Timed<Outcome<Digest>>,
+    backs: Vec<(&'a BackOptions, Timed<Outcome<Artifact>>)>,
+}
+
+impl<'a> FarmCompile<'a> {
+    fn new(task: &'a Task, finished: Finished) -> Self {
+        Self { reads: finished.reads, front: finished.front, backs: task.backs.iter().zip(finished.backs).collect() }
+    }
+}
+
+impl Compile for FarmCompile<'_> {
+    fn front(&mut self, reader: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault> {
+        for path in &self.reads {
+            reader.note(path);
+        }
+        Ok(self.front.clone())
+    }
+
+    fn back(&mut self, options: &BackOptions) -> Result<Timed<Outcome<Artifact>>, Fault> {
+        let found = self.backs.iter().find(|(known, _)| *known == options);
+        found
+            .map(|(_, back)| back.clone())
+            .ok_or_else(|| Fault::Aborted("the farm's answer has no artifact".to_owned()))
+    }
+}

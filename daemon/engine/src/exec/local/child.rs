@@ -1,0 +1,80 @@
+//! The worker's side. It is handed source text, and never reads a project's files.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+
+use shaderd_cache::Digest;
+use shaderd_compiler::{Intermediate, Outcome, Source, Sources};
+
+use super::protocol::{self, Order, Report};
+use crate::exec::worker::{STACK_BYTES, load_library, receive_file};
+use crate::sys::{self, Channel};
+use crate::vfs::ProjectPath;
+
+/// Compiles on a second thread, so that this one notices at once when the daemon is gone.
+pub fn serve_worker() -> io::Result<()> {
+    let channel = sys::become_worker()?;
+    let (orders, inbox) = mpsc::channel();
+    let daemon = Daemon { channel: channel.try_clone()?, inbox };
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| obey(&daemon)));
+        std::process::abort();
+    })?;
+    while let Ok(order) = protocol::receive(&channel) {
+        orders.send(order).map_err(io::Error::other)?;
+    }
+    Ok(())
+}
+
+struct Daemon {
+    channel: Channel,
+    inbox: Receiver<Order>,
+}
+
+/// Returns when the daemon is gone, or has sent an order out of turn.
+fn obey(daemon: &Daemon) {
+    let mut parsed: Option<Intermediate> = None;
+    for order in &daemon.inbox {
+        let report = match (order, &parsed) {
+            (Order::LoadLibrary { compiler, path }, _) => Report::Loaded(load_library(&compiler, &path)),
+            (Order::Parse(front, source), _) => {
+                keep(front.compile(&source, &mut AskedFiles { daemon, files: HashMap::new() }), &mut parsed)
+            }
+            (Order::Adopt(options, code), _) => {
+                keep(Outcome::success(Intermediate::adopt(&options, code)), &mut parsed)
+            }
+            (Order::Emit(options), Some(parsed)) => Report::Emitted(shaderd_compiler::back(parsed, &options)),
+            (Order::Emit(_), None) | (Order::File(_), _) => return,
+        };
+        if protocol::send(&daemon.channel, &report).is_err() {
+            return;
+        }
+    }
+}
+
+fn keep(outcome: Outcome<Intermediate>, parsed: &mut Option<Intermediate>) -> Report {
+    *parsed = outcome.output;
+    let digest = parsed.as_ref().map(|intermediate| Digest(intermediate.digest()));
+    Report::Parsed(Outcome { output: digest, messages: outcome.messages })
+}
+
+/// The files of one parse. The daemon is asked for each once.
+struct AskedFiles<'a> {
+    daemon: &'a Daemon,
+    files: HashMap<ProjectPath, Result<Option<Arc<Source>>, String>>,
+}
+
+impl Sources for AskedFiles<'_> {
+    fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String> {
+        let ask = || {
+            let sent = protocol::send(&self.daemon.channel, &Report::Read(path.clone()));
+            match sent.map(|()| self.daemon.inbox.recv()) {
+                Ok(Ok(Order::File(file))) => receive_file(file),
+                _ => Err("the daemon is gone".to_owned()),
+            }
+        };
+        self.files.entry(path.clone()).or_insert_with(ask).clone()
+    }
+}

@@ -1,0 +1,77 @@
+//! Compiles on this machine: in a warm worker, after running the program if the compiler is an outside one.
+
+mod child;
+mod pool;
+mod process;
+mod program;
+mod protocol;
+mod supervision;
+
+use std::time::Duration;
+
+use shaderd_cache::Digest;
+use shaderd_compiler::{Artifact, BackOptions, Outcome, SourceForm};
+
+pub use self::child::serve_worker;
+pub use self::pool::Pool;
+use self::pool::Rental;
+use self::program::ProgramRun;
+pub use self::protocol::WORKER_COMMAND;
+use self::supervision::Supervision;
+use super::executor::{Collect, Compile, Context, Executor, Fault, Task, Timed};
+use crate::error::Result;
+use crate::project::toolchain::CompilerLibrary;
+use crate::vfs::Reader;
+
+impl Executor for Pool {
+    fn execute(&self, tasks: Vec<Task>, context: &Context, collect: &mut Collect) -> Result<()> {
+        for (index, task) in tasks.into_iter().enumerate() {
+            let worker = self.rent(context.priority, context.parallelism, context.cancel)?;
+            collect(index, &mut LocalCompile { task, worker, context, front_took: Duration::ZERO })?;
+        }
+        Ok(())
+    }
+}
+
+struct LocalCompile<'a> {
+    task: Task,
+    worker: Rental<'a>,
+    context: &'a Context<'a>,
+    /// It counts against the time limit of each back-end run.
+    front_took: Duration,
+}
+
+impl Compile for LocalCompile<'_> {
+    fn front(&mut self, reader: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault> {
+        let Timed { value, took } = Timed::measure(|| self.parse(reader));
+        self.front_took = took;
+        Ok(Timed { value: value?, took })
+    }
+
+    fn back(&mut self, options: &BackOptions) -> Result<Timed<Outcome<Artifact>>, Fault> {
+        let supervision = Supervision::start(self.task.family.limits, self.context.cancel, self.front_took);
+        let Timed { value, took } = Timed::measure(|| self.worker.emit(options, &supervision));
+        Ok(Timed { value: value?, took })
+    }
+}
+
+impl LocalCompile<'_> {
+    fn parse(&mut self, reader: &mut Reader) -> Result<Outcome<Digest>, Fault> {
+        let Task { family, source, .. } = &self.task;
+        let options = &family.front.options;
+        let supervision = Supervision::start(family.limits, self.context.cancel, Duration::ZERO);
+        if let (Some(program), Some(tool), SourceForm::Files(request)) =
+            (family.front.compiler.program(), &family.tool, source)
+        {
+            let snapshot = self.context.snapshot;
+            let output =
+                ProgramRun { program, tool, options, request, snapshot, supervision: &supervision }.run(reader)?;
+            let adopted = self.worker.adopt(options, output.code, &supervision)?;
+            return Ok(Outcome { messages: output.warnings, ..adopted });
+        }
+        if let (Some(library), Some(tool)) = (CompilerLibrary::used_by(&family.front.compiler), &family.tool) {
+            self.worker.use_library(library, tool, &supervision)?;
+        }
+        self.worker.parse(&family.front, source, reader, &supervision)
+    }
+}

@@ -1,0 +1,171 @@
+//! The daemon's side of one worker.
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+use std::net::Shutdown;
+use std::process::Child;
+use std::sync::Arc;
+
+use shaderd_cache::Digest;
+use shaderd_compiler::{Artifact, BackOptions, FrontEnd, FrontOptions, Outcome, SourceForm};
+
+use super::protocol::{self, Order, Report, WORKER_COMMAND};
+use super::supervision::{MEASURE_INTERVAL, Supervision};
+use crate::error::Error;
+use crate::exec::executor::Fault;
+use crate::exec::worker::send_file;
+use crate::project::toolchain::{CompilerLibrary, Tool};
+use crate::sys::{self, Channel};
+use crate::vfs::Reader;
+
+/// A worker that has grown past this is replaced between jobs. Each library that it has loaded gets as much again.
+const MAX_IDLE_BYTES: u64 = 256 << 20;
+
+pub struct Worker {
+    child: Child,
+    channel: Arc<Channel>,
+    /// An order was left unfinished, so the process is of no more use.
+    is_broken: bool,
+    /// The digest of each compiler's library that it has loaded. It can never load another for that compiler.
+    libraries: HashMap<&'static str, Digest>,
+}
+
+impl Worker {
+    pub fn spawn() -> io::Result<Self> {
+        let (child, channel) = sys::spawn_worker(WORKER_COMMAND)?;
+        let worker = Self { child, channel: channel.into(), is_broken: false, libraries: HashMap::new() };
+        worker.channel.set_read_timeout(Some(MEASURE_INTERVAL))?;
+        Ok(worker)
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    pub fn is_reusable(&self) -> bool {
+        let limit = MAX_IDLE_BYTES * (1 + self.libraries.len() as u64);
+        !self.is_broken && sys::resident_bytes(self.pid()).is_none_or(|bytes| bytes <= limit)
+    }
+
+    pub fn loaded(&self, library: CompilerLibrary) -> Option<Digest> {
+        self.libraries.get(library.name).copied()
+    }
+
+    pub fn load(&mut self, library: CompilerLibrary, tool: &Tool, supervision: &Supervision) -> Result<(), Fault> {
+        let order = Order::LoadLibrary { compiler: library.name.to_owned(), path: tool.path.clone() };
+        match self.call(&order, supervision)? {
+            Report::Loaded(Ok(())) => {
+                self.libraries.insert(library.name, tool.digest);
+                Ok(())
+            }
+            Report::Loaded(Err(reason)) => {
+                self.is_broken = true;
+                let hint = format!("`shaderd toolchain install {}` installs one that works", library.name);
+                Err(Error::environment(reason).hint(hint).into())
+            }
+            _ => Err(self.crash()),
+        }
+    }
+
+    /// Serves each file that the compiler asks for from `reader`.
+    pub fn parse(
+        &mut self,
+        front: &FrontEnd,
+        source: &SourceForm,
+        reader: &mut Reader,
+        supervision: &Supervision,
+    ) -> Result<Outcome<Digest>, Fault> {
+        let mut order = Order::Parse(front.clone().into(), source.clone());
+        loop {
+            order = match self.call(&order, supervision)? {
+                Report::Read(path) => Order::File(send_file(reader.note(&path))),
+                Report::Parsed(outcome) => return Ok(outcome),
+                _ => return Err(self.crash()),
+            };
+        }
+    }
+
+    pub fn adopt(
+        &mut self,
+        options: &FrontOptions,
+        code: Vec<u8>,
+        supervision: &Supervision,
+    ) -> Result<Outcome<Digest>, Fault> {
+        match self.call(&Order::Adopt(options.clone(), code), supervision)? {
+            Report::Parsed(outcome) => Ok(outcome),
+            _ => Err(self.crash()),
+        }
+    }
+
+    /// Runs the back end on what this worker parsed last.
+    pub fn emit(&mut self, options: &BackOptions, supervision: &Supervision) -> Result<Outcome<Artifact>, Fault> {
+        match self.call(&Order::Emit(options.clone()), supervision)? {
+            Report::Emitted(outcome) => Ok(outcome),
+            _ => Err(self.crash()),
+        }
+    }
+
+    fn call(&mut self, order: &Order, supervision: &Supervision) -> Result<Report, Fault> {
+        supervision.check(None)?;
+        self.is_broken = true;
+        let channel = self.channel.clone();
+        let interruption = supervision.cancel.interrupt_with(move || {
+            let _ = channel.shutdown(Shutdown::Both);
+        });
+        let mut reader = Supervised { worker: self, supervision, fault: None };
+        let report = protocol::send(&*self.channel, order).and_then(|()| protocol::receive(&mut reader));
+        drop(interruption);
+        // Even if the report came, the channel may have been shut just after it.
+        supervision.cancel.check()?;
+        match (report, reader.fault) {
+            (Ok(report), _) => {
+                self.is_broken = false;
+                Ok(report)
+            }
+            (Err(_), Some(fault)) => Err(fault),
+            (Err(_), None) => Err(self.crash()),
+        }
+    }
+
+    fn crash(&mut self) -> Fault {
+        self.is_broken = true;
+        // A process that is already dying keeps its own cause of death.
+        let _ = self.child.kill();
+        let cause = self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
+        Fault::Aborted(format!("the compiler crashed ({cause})"))
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// Reads from a worker, and checks the limits whenever it has been silent for a moment.
+struct Supervised<'a> {
+    worker: &'a Worker,
+    supervision: &'a Supervision<'a>,
+    fault: Option<Fault>,
+}
+
+impl Read for Supervised<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match (&*self.worker.channel).read(buffer) {
+                Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) => {
+                    if let Err(fault) = self.supervision.check(sys::resident_bytes(self.worker.pid())) {
+                        self.fault = Some(fault);
+                        return Err(error);
+                    }
+                }
+                result => return result,
+            }
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Where compiles run. Compilers crash, hang and leak, so none runs in the daemon.
+
+mod executor;
+mod farm;
+mod local;
+mod worker;
+
+pub use self::executor::{Compile, Context, Executor, Fault, Priority, Task, Timed};
+pub use self::farm::{BATCH_COMMAND, FarmExecutor, serve_batch};
+pub use self::local::{Pool, WORKER_COMMAND, serve_worker};

@@ -1,0 +1,97 @@
+//! Every key of a result. One list of parts gives both the hash and what `explain` prints, so they can't disagree.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::Value;
+use shaderd_cache::{Digest, Key, KeyHasher};
+use shaderd_compiler::{BackOptions, DeadCodeDigests, Request, UnitText};
+use shaderd_proto::{KeyExplanation, KeyPart};
+
+use crate::project::Family;
+use crate::vfs::{Fidelity, Reads};
+
+pub struct Parts<'a> {
+    step: &'static str,
+    parts: Vec<(Cow<'a, str>, Cow<'a, str>)>,
+}
+
+/// Step 1. It leads to lists of the paths that compiles have read.
+pub fn direct<'a>(family: &Family, request: &Request) -> Parts<'a> {
+    Parts::of_front_end("direct", family).with_fields(request)
+}
+
+/// Step 1 with what one such list holds now. It leads to the front end's result.
+pub fn direct_with_files(direct: Key, reads: &Reads, fidelity: Fidelity) -> Key {
+    let mut hasher = KeyHasher::new("direct with files");
+    hasher.field("direct", &direct.0.0);
+    for (path, content) in reads.iter() {
+        hasher.field(path, content.digest(fidelity).as_ref().map_or(&[], |digest| &digest.0));
+    }
+    hasher.finish()
+}
+
+/// Step 2. It leads to the front end's result.
+pub fn preprocessed<'a>(family: &Family, unit: &'a UnitText) -> Parts<'a> {
+    Parts::of_front_end("preprocessed", family)
+        .with("defines read", unit.defines.as_str())
+        .with_digest("tokens", Digest::of(unit.code.as_bytes()))
+}
+
+/// Step 2 without the bodies of uncalled functions. It leads to the SPIR-V of a unit that had other bodies there.
+pub fn live(family: &Family, dead_code: &DeadCodeDigests) -> Key {
+    Parts::of_front_end("live", family).with_digest("tokens", Digest(dead_code.live)).key()
+}
+
+/// Step 3. It leads to the artifact and its layout.
+pub fn intermediate<'a>(options: &BackOptions, intermediate: Digest) -> Parts<'a> {
+    Parts::new("intermediate").with_fields(options).with_digest("unoptimised SPIR-V", intermediate)
+}
+
+/// A front end's key and the back end's options. It leads to both their results, in a team cache.
+pub fn team_entry(front: Key, options: &BackOptions) -> Key {
+    Parts::new("team entry").with_fields(options).with_digest("front end", front.0).key()
+}
+
+impl<'a> Parts<'a> {
+    pub fn key(&self) -> Key {
+        let mut hasher = KeyHasher::new(self.step);
+        for (name, value) in &self.parts {
+            hasher.field(name, value.as_bytes());
+        }
+        hasher.finish()
+    }
+
+    pub fn explain(&self) -> KeyExplanation {
+        let parts = self.parts.iter().map(|(name, value)| KeyPart { name: name.to_string(), value: value.to_string() });
+        KeyExplanation { step: self.step.to_owned(), key: self.key().0.to_string(), parts: parts.collect() }
+    }
+
+    fn new(step: &'static str) -> Self {
+        Self { step, parts: Vec::new() }.with("toolchain", shaderd_compiler::toolchain())
+    }
+
+    /// The limit is checked before a compile, so a result must not be found under a lower one.
+    fn of_front_end(step: &'static str, family: &Family) -> Self {
+        Self::new(step)
+            .with("compiler", serde_json::to_string(&family.front.compiler).expect("options are plain data"))
+            .with("compiler's files", family.front.identity.join(" "))
+            .with_fields(&family.front.options)
+            .with("max_macro_tokens", family.limits.macro_tokens.to_string())
+    }
+
+    fn with(mut self, name: impl Into<Cow<'a, str>>, value: impl Into<Cow<'a, str>>) -> Self {
+        self.parts.push((name.into(), value.into()));
+        self
+    }
+
+    fn with_digest(self, name: &'static str, digest: Digest) -> Self {
+        self.with(name, digest.to_string())
+    }
+
+    /// Goes through serde, so that a new option can't be left out of a key.
+    fn with_fields(self, fields: &impl Serialize) -> Self {
+        let Ok(Value::Object(fields)) = serde_json::to_value(fields) else { unreachable!("options are plain structs") };
+        fields.into_iter().fold(self, |parts, (name, value)| parts.with(name, value.to_string()))
+    }
+}

@@ -1,0 +1,135 @@
+//! Files in the output folder: locked, replaced atomically, and removed only if they are ours.
+
+use std::fs::TryLockError;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, SystemTime};
+
+use fs_err::File;
+use shaderd_cache::{Digest, lock};
+use tokio::sync::oneshot;
+
+use crate::cancel::Cancel;
+use crate::error::{Error, Result};
+use crate::project::{SCRATCH_FOLDER, is_allowed_output};
+use crate::sys::Stamp;
+
+const JOURNAL: &str = "journal";
+
+pub struct Folder {
+    pub path: PathBuf,
+    /// Another build was writing to it, and had to be waited for.
+    pub was_contended: bool,
+    /// Lists each file before it is put in place, so that those of a killed build can be told from a user's.
+    journal: Mutex<Option<File>>,
+    staged: AtomicU64,
+    _lock: std::fs::File,
+}
+
+impl Folder {
+    /// Waits until no other build, of any process, is writing to it.
+    pub fn lock(path: &Path, cancel: &Cancel) -> Result<Self> {
+        fs_err::create_dir_all(path).map_err(Error::output)?;
+        let mut handle = File::open(path).map_err(Error::output)?.into_file();
+        // Some network file systems have no locks. Replacing files is still atomic there.
+        let was_contended = matches!(handle.try_lock(), Err(TryLockError::WouldBlock));
+        if was_contended {
+            handle = wait_for_lock(handle, cancel)?;
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            was_contended,
+            journal: Mutex::default(),
+            staged: AtomicU64::new(0),
+            _lock: handle,
+        })
+    }
+
+    /// The files that this build wrote, and any killed one before it.
+    pub fn journalled(&self) -> io::Result<Vec<(String, Digest)>> {
+        let entry = |line: &str| {
+            let (digest, path) = line.split_once(' ').filter(|(_, path)| is_allowed_output(path))?;
+            Some((path.to_owned(), digest.parse().ok()?))
+        };
+        let journal = read_if_file(&self.scratch(JOURNAL))?.unwrap_or_default();
+        Ok(String::from_utf8_lossy(&journal).lines().filter_map(entry).collect())
+    }
+
+    /// Whether the file has this digest. `stamp` saves reading it, and is brought up to date.
+    pub fn holds(&self, path: &str, digest: Digest, stamp: &mut Option<Stamp>) -> bool {
+        let path = self.path.join(path);
+        let started = SystemTime::now();
+        let Some(found) = path.metadata().ok().filter(|metadata| metadata.is_file()).as_ref().map(Stamp::of) else {
+            return false;
+        };
+        if *stamp == Some(found) {
+            return true;
+        }
+        let matches = std::fs::read(path).is_ok_and(|bytes| Digest::of(&bytes) == digest);
+        *stamp = if matches { found.if_old_at(started) } else { None };
+        matches
+    }
+
+    pub fn write_output(&self, path: &str, digest: Digest, bytes: &[u8]) -> io::Result<Stamp> {
+        self.add_to_journal(path, digest)?;
+        self.replace(path, |file| file.write_all(bytes))
+    }
+
+    fn add_to_journal(&self, path: &str, digest: Digest) -> io::Result<()> {
+        let mut journal = lock(&self.journal);
+        let file = match &mut *journal {
+            Some(file) => file,
+            None => {
+                fs_err::create_dir_all(self.scratch(""))?;
+                journal.insert(File::options().create(true).append(true).open(self.scratch(JOURNAL))?)
+            }
+        };
+        // The newline comes first, in case a killed build left half a line.
+        file.write_all(format!("\n{digest} {path}").as_bytes())
+    }
+
+    pub fn replace(&self, path: &str, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<Stamp> {
+        let staged = self.scratch(&self.staged.fetch_add(1, Ordering::Relaxed).to_string());
+        let mut file = shaderd_cache::creating_parent(&staged, || File::create(&staged))?;
+        fill(&mut file)?;
+        // Any later write, even in the same tick of the clock, now changes the stamp.
+        file.set_modified(file.metadata()?.modified()? - Duration::from_nanos(1))?;
+        let destination = self.path.join(path);
+        shaderd_cache::creating_parent(&destination, || fs_err::rename(&staged, &destination))?;
+        Ok(Stamp::of(&file.metadata()?))
+    }
+
+    /// Removes the file if it is still as it was written, and then the folders that this leaves empty.
+    pub fn remove(&self, path: &str, digest: Digest) -> io::Result<()> {
+        if read_if_file(&self.path.join(path))?.is_some_and(|bytes| Digest::of(&bytes) == digest) {
+            fs_err::remove_file(self.path.join(path))?;
+            let folders = Path::new(path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+            let _ = folders.map(|folder| self.path.join(folder)).try_for_each(std::fs::remove_dir);
+        }
+        Ok(())
+    }
+
+    /// Call this once index.json accounts for every file.
+    pub fn clear_scratch(&self) {
+        let _ = std::fs::remove_dir_all(self.scratch(""));
+    }
+
+    fn scratch(&self, name: &str) -> PathBuf {
+        self.path.join(SCRATCH_FOLDER).join(name)
+    }
+}
+
+/// Nothing can interrupt the wait for a lock, so another thread does it. After a cancellation that thread lets go of
+/// the lock as soon as it has it.
+fn wait_for_lock(handle: std::fs::File, cancel: &Cancel) -> Result<std::fs::File> {
+    let (sender, locked) = oneshot::channel();
+    std::thread::Builder::new().spawn(move || sender.send(handle.lock().map(|()| handle)))?;
+    cancel.wait(locked)?.expect("the thread always answers").map_err(Error::output)
+}
+
+/// A file that can't be read just now is an error, since to take it for absent would orphan outputs.
+pub fn read_if_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    path.is_file().then(|| fs_err::read(path)).transpose()
+}

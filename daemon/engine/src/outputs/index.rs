@@ -1,0 +1,103 @@
+//! index.json, which is also the record of which files shaderd wrote.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+use shaderd_cache::Digest;
+use shaderd_proto::{IndexEntry, VariantName};
+
+use super::folder::read_if_file;
+use crate::error::{Error, Result};
+use crate::project::{PerFile, Variant, is_allowed_output, layout_path};
+
+const VERSION: u32 = 1;
+
+/// The entries by artifact path.
+pub type Listing = BTreeMap<Arc<str>, Arc<Listed>>;
+
+/// One entry without its paths. A project can have a million, so it is kept small, and nearly ready to write.
+#[derive(PartialEq, Eq)]
+pub struct Listed {
+    /// The JSON object that names the variant, without its closing brace.
+    head: Box<str>,
+    pub digests: PerFile<Digest>,
+    pub stale: bool,
+}
+
+impl Listed {
+    pub(super) fn new(variant: &Variant, digests: PerFile<Digest>, stale: bool) -> Self {
+        let VariantName { shader, entry, target, permutation } = variant.name();
+        let stage = variant.family.entry.stage.name().to_owned();
+        Self::of(
+            &IndexEntry { shader, entry, stage, target, permutation, stale: Some(stale), ..IndexEntry::default() },
+            digests,
+        )
+    }
+
+    pub fn entry(&self, artifact: &str) -> IndexEntry {
+        serde_json::from_str(&self.line(artifact)).expect("the line was made from an entry")
+    }
+
+    fn of(listed: &IndexEntry, digests: PerFile<Digest>) -> Self {
+        let IndexEntry { shader, entry, stage, target, permutation, .. } = listed;
+        let head =
+            json!({"shader": shader, "entry": entry, "stage": stage, "target": target, "permutation": permutation})
+                .to_string();
+        Self { head: head[..head.len() - 1].into(), digests, stale: listed.stale() }
+    }
+
+    fn line(&self, artifact: &str) -> String {
+        let Self { head, digests: PerFile { code, layout }, .. } = self;
+        let paths = format!(r#""artifact":{},"layout":{}"#, json!(artifact), json!(layout_path(artifact)));
+        let stale = if self.stale { r#","stale":true"# } else { "" };
+        format!(r#"{head},{paths},"digest":"{code}","layout_digest":"{layout}"{stale}}}"#)
+    }
+}
+
+/// Whatever can't be parsed is left out: those files are then written again, and never removed.
+pub fn read(path: &Path) -> Result<Listing> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+    }
+    #[derive(Deserialize)]
+    struct Index<'a> {
+        #[serde(borrow)]
+        variants: Vec<&'a RawValue>,
+    }
+    let bytes = read_if_file(path).map_err(Error::output)?.unwrap_or_default();
+    if let Ok(Header { version }) = serde_json::from_slice(&bytes)
+        && version > VERSION
+    {
+        return Err(Error::environment(format!(
+            "`{}` was written by a newer shaderd (format {version})",
+            path.display()
+        ))
+        .hint("upgrade shaderd, or pick another folder with `--out`"));
+    }
+    let Ok(index) = serde_json::from_slice::<Index>(&bytes) else { return Ok(Listing::new()) };
+    let listed = |raw: &&RawValue| {
+        let entry: IndexEntry = serde_json::from_str(raw.get()).ok()?;
+        if !is_allowed_output(&entry.artifact) {
+            return None;
+        }
+        let digests = PerFile { code: entry.digest.parse().ok()?, layout: entry.layout_digest.parse().ok()? };
+        Some((entry.artifact.as_str().into(), Listed::of(&entry, digests).into()))
+    };
+    Ok(index.variants.iter().filter_map(listed).collect())
+}
+
+pub fn write<'a>(file: &mut dyn Write, entries: impl Iterator<Item = (&'a str, &'a Listed)>) -> io::Result<()> {
+    let mut file = io::BufWriter::with_capacity(1 << 16, file);
+    write!(file, "{{\"version\": {VERSION}, \"variants\": [")?;
+    for (position, (artifact, listed)) in entries.enumerate() {
+        write!(file, "{}\n  {}", if position == 0 { "" } else { "," }, listed.line(artifact))?;
+    }
+    file.write_all(b"\n]}\n")?;
+    file.flush()
+}

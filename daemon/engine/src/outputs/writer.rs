@@ -1,0 +1,208 @@
+//! Brings the output folder in line with a build's results, touching only what differs.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use shaderd_cache::{Blobs, Digest, lock};
+use shaderd_proto::BuildRequest;
+
+use super::folder::Folder;
+use super::index::{self, Listed, Listing};
+use crate::error::{Error, Result};
+use crate::project::{INDEX_NAME, PerFile, Variant, is_selected, layout_path};
+use crate::sys::Stamp;
+
+/// What is known of an output folder from one build to the next.
+#[derive(Default)]
+pub struct Ledger {
+    folder: PathBuf,
+    index_stamp: Option<Stamp>,
+    entries: BTreeMap<Arc<str>, Entry>,
+    /// index.json does not say what `entries` does.
+    dirty: bool,
+    /// Rises with each attempt at a build.
+    round: u64,
+}
+
+#[derive(Clone)]
+struct Entry {
+    listed: Arc<Listed>,
+    /// The variant that `listed` was made from, if it was not read from index.json.
+    variant: Option<Variant>,
+    stamps: PerFile<Option<Stamp>>,
+    /// The last attempt that wanted this entry.
+    round: u64,
+}
+
+impl Entry {
+    /// A stamp says nothing of a file that is to hold something else.
+    fn stamps_vouching_for(&self, digests: PerFile<Digest>) -> PerFile<Option<Stamp>> {
+        PerFile {
+            code: if digests.code == self.listed.digests.code { self.stamps.code } else { None },
+            layout: if digests.layout == self.listed.digests.layout { self.stamps.layout } else { None },
+        }
+    }
+}
+
+impl Ledger {
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn listing(&self) -> Listing {
+        self.entries.iter().map(|(path, entry)| (path.clone(), entry.listed.clone())).collect()
+    }
+
+    /// Takes in what another process has written since.
+    fn reload(&mut self, folder: &Path) -> Result<()> {
+        if self.folder != folder {
+            *self = Self { folder: folder.to_owned(), ..Self::default() };
+        }
+        let path = folder.join(INDEX_NAME);
+        let stamp = Stamp::at(&path);
+        if stamp.is_some() && stamp == self.index_stamp {
+            return Ok(());
+        }
+        for (path, listed) in index::read(&path)? {
+            if self.entries.get(&path).is_none_or(|entry| entry.listed != listed) {
+                self.entries.insert(path, Entry { listed, variant: None, stamps: PerFile::default(), round: 0 });
+            }
+        }
+        self.dirty = true;
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Placement {
+    InPlace,
+    /// A file had to be written, and the cache no longer has it.
+    BlobLost,
+}
+
+pub struct Writer<'a> {
+    folder: Folder,
+    ledger: &'a Mutex<Ledger>,
+    blobs: &'a Blobs,
+    /// The artifact paths of the variants that had a file written.
+    written: Mutex<HashSet<Arc<str>>>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn open(folder: Folder, ledger: &'a Mutex<Ledger>, blobs: &'a Blobs) -> Result<Self> {
+        lock(ledger).reload(&folder.path)?;
+        Ok(Self { folder, ledger, blobs, written: Mutex::default() })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.folder.path
+    }
+
+    /// Starts an attempt: every entry is obsolete until its variant is placed.
+    pub fn begin_round(&self) {
+        lock(self.ledger).round += 1;
+    }
+
+    /// Puts a variant's files in place.
+    pub fn place(&self, variant: &Variant, digests: PerFile<Digest>) -> Result<Placement> {
+        self.place_as(variant, digests, false)
+    }
+
+    /// Keeps the last good files of a variant that failed, if it has any, and marks them as stale.
+    pub fn keep_last_good(&self, variant: &Variant) -> Result<()> {
+        let last_good = lock(self.ledger).entries.get(variant.artifact_path().as_str()).map(|old| old.listed.digests);
+        if let Some(digests) = last_good {
+            self.place_as(variant, digests, true)?;
+        }
+        Ok(())
+    }
+
+    /// Writes index.json, and returns how many variants had a file written. For a `finished` build, it first
+    /// removes the outputs of variants that the build would have covered and that no longer exist.
+    pub fn close(self, finished: Option<&BuildRequest>) -> Result<u64> {
+        let ledger = &mut *lock(self.ledger);
+        if let Some(request) = finished.filter(|request| request.usage.is_none()) {
+            self.remove_obsolete(ledger, request).map_err(Error::output)?;
+        }
+        if ledger.dirty {
+            ledger.index_stamp = Some(self.write_index(ledger).map_err(Error::output)?);
+            ledger.dirty = false;
+        }
+        self.remove_unlisted(ledger).map_err(Error::output)?;
+        self.folder.clear_scratch();
+        Ok(lock(&self.written).len() as u64)
+    }
+
+    fn remove_obsolete(&self, ledger: &mut Ledger, request: &BuildRequest) -> io::Result<()> {
+        let unplaced = ledger.entries.iter().filter(|(_, entry)| entry.round != ledger.round);
+        let unplaced: Vec<_> = unplaced.map(|(artifact, entry)| (artifact.clone(), entry.listed.clone())).collect();
+        for (artifact, listed) in unplaced {
+            let entry = listed.entry(&artifact);
+            if is_selected(request, &entry.shader, &entry.target) {
+                self.folder.remove(&entry.artifact, listed.digests.code)?;
+                self.folder.remove(&entry.layout, listed.digests.layout)?;
+                ledger.entries.remove(&artifact);
+                ledger.dirty = true;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the files that a build wrote, and that no entry accounts for.
+    fn remove_unlisted(&self, ledger: &Ledger) -> io::Result<()> {
+        let is_listed = |artifact: &str| ledger.entries.contains_key(artifact);
+        for (path, digest) in self.folder.journalled()? {
+            if !is_listed(&path) && !path.strip_suffix(".json").is_some_and(is_listed) {
+                self.folder.remove(&path, digest)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn place_as(&self, variant: &Variant, digests: PerFile<Digest>, stale: bool) -> Result<Placement> {
+        let artifact = Arc::<str>::from(variant.artifact_path());
+        let old = lock(self.ledger).entries.get(&artifact).cloned();
+        let mut stamps = old.as_ref().map(|old| old.stamps_vouching_for(digests)).unwrap_or_default();
+        for (path, digest, stamp) in [
+            (&*artifact, digests.code, &mut stamps.code),
+            (&layout_path(&artifact), digests.layout, &mut stamps.layout),
+        ] {
+            if !self.folder.holds(path, digest, stamp) {
+                let Some(bytes) = self.blobs.get(digest).map_err(Error::cache)? else { return Ok(Placement::BlobLost) };
+                *stamp = Some(self.folder.write_output(path, digest, &bytes).map_err(Error::output)?);
+                lock(&self.written).insert(artifact.clone());
+            }
+        }
+        let listed = match &old {
+            Some(Entry { listed, variant: Some(same), .. })
+                if same == variant && listed.digests == digests && listed.stale == stale =>
+            {
+                listed.clone()
+            }
+            _ => Listed::new(variant, digests, stale).into(),
+        };
+        let mut ledger = lock(self.ledger);
+        ledger.dirty |= old.is_none_or(|old| old.listed != listed);
+        let entry = Entry { listed, variant: Some(variant.clone()), stamps, round: ledger.round };
+        ledger.entries.insert(artifact, entry);
+        Ok(Placement::InPlace)
+    }
+
+    /// Leaves the file untouched if it would be the same, as after a restart.
+    fn write_index(&self, ledger: &Ledger) -> io::Result<Stamp> {
+        let write = |file: &mut dyn io::Write| {
+            index::write(file, ledger.entries.iter().map(|(path, entry)| (&**path, &*entry.listed)))
+        };
+        let path = self.folder.path.join(INDEX_NAME);
+        if let Some(stamp) = Stamp::at(&path).filter(|stamp| Some(*stamp) != ledger.index_stamp) {
+            let mut hasher = blake3::Hasher::new();
+            write(&mut hasher)?;
+            if self.folder.holds(INDEX_NAME, Digest(hasher.finalize().into()), &mut None) {
+                return Ok(stamp);
+            }
+        }
+        self.folder.replace(INDEX_NAME, |file| write(file))
+    }
+}

@@ -1,0 +1,220 @@
+//! Picks the compiler for one shader and one target, and settles its options. Only the manifest decides.
+
+use shaderd_compiler::{
+    AnyCompiler, BackOptions, COMPILERS, EntryPoint, Format, FrontEnd, FrontOptions, HlslOptions, KnownCompiler,
+    Language, Optimize, Outside, Refusal, Settings, Stage, template,
+};
+use toml::{Spanned, Value};
+
+use super::Overrides;
+use super::manifest::{CompilerTable, Manifest, ShaderTable, TargetTable};
+use super::toolchain::{CompilerLibrary, Tool, ToolFinder, ToolName};
+use crate::error::{Error, Result};
+
+const DEFAULT_UNITS_PER_SET: u32 = 8;
+const REQUIRED_PLACEHOLDERS: [&str; 3] = ["source", "output", "depfile"];
+
+/// Where the shader and the target both set an option, the shader's holds.
+pub struct Chooser<'a> {
+    pub manifest: &'a Manifest,
+    pub overrides: &'a Overrides,
+    pub tools: &'a ToolFinder<'a>,
+    pub shader: &'a ShaderTable,
+    pub target_name: &'a str,
+    pub target: &'a TargetTable,
+}
+
+pub struct Choice {
+    pub front: FrontEnd,
+    pub back: BackOptions,
+    pub tool: Option<Tool>,
+    pub extension: String,
+}
+
+/// A compiler, and the files that make it up. The first is the one to load or run.
+struct Configured {
+    compiler: AnyCompiler,
+    files: Vec<Tool>,
+}
+
+impl Chooser<'_> {
+    pub fn choose(&self, language: Language, entry: &EntryPoint) -> Result<Choice> {
+        let Self { shader, target, overrides, .. } = *self;
+        let format = target.format;
+        let written_version = shader.version.as_ref().or(target.version.as_ref());
+        let version = written_version.map(|written| self.version(written)).transpose()?;
+        let outside = self.outside_table()?;
+        let Configured { compiler, files } = match outside {
+            Some((name, table)) => self.configure_outside(name, table, entry.stage)?,
+            None => self.configure_known(language, entry.stage, version).map_err(|error| self.blame_pair(error))?,
+        };
+        let has_link_time_axes = compiler.description().is_some_and(|known| known.has_link_time_axes);
+        let needs_link_time_axes = !shader.constants.is_empty() || !shader.types.is_empty();
+        if needs_link_time_axes && !has_link_time_axes {
+            let able = titles(|known| known.description.has_link_time_axes);
+            let error = Error::invalid(format!("only {able} has `constants` and `types`")).hint("use `axes`");
+            return Err(self.blame_pair(error));
+        }
+
+        let format_traits = shaderd_compiler::target(format);
+        let vulkan = shader.env.or(target.env).unwrap_or_default().version();
+        let spirv = shader.spirv.or(target.spirv).or(format_traits.preferred_spirv).unwrap_or(vulkan.default_spirv());
+        let debug = format == Format::Spirv && overrides.debug.or(shader.debug).or(target.debug).unwrap_or(false);
+        // An outside compiler's own arguments say how to optimise.
+        let usual_optimize = if outside.is_some() { Optimize::None } else { Optimize::Performance };
+        let extension = outside.and_then(|(_, table)| table.extension.as_deref()).unwrap_or(format_traits.extension);
+        Ok(Choice {
+            front: FrontEnd {
+                compiler,
+                identity: files.iter().map(|file| file.digest.to_string()).collect(),
+                options: FrontOptions { stage: entry.stage, entry: entry.name.clone(), vulkan, spirv, debug },
+            },
+            back: BackOptions {
+                format,
+                version,
+                units_per_set: shader.units_per_set.or(target.units_per_set).unwrap_or(DEFAULT_UNITS_PER_SET),
+                vulkan,
+                optimize: overrides.optimize.or(shader.optimize).or(target.optimize).unwrap_or(usual_optimize),
+                debug,
+                capabilities: shader.capabilities.as_ref().or(target.capabilities.as_ref()).cloned(),
+                glslc: None,
+            },
+            tool: files.into_iter().next(),
+            extension: extension.to_owned(),
+        })
+    }
+
+    fn blame_pair(&self, error: Error) -> Error {
+        self.manifest.blame(self.shader.source.span(), error.context(format!("target `{}`", self.target_name)))
+    }
+
+    fn configure_known(&self, language: Language, stage: Stage, version: Option<u32>) -> Result<Configured> {
+        let Self { shader, target, .. } = *self;
+        check_stage(target.format, stage)?;
+        let known = self.known_compiler(language)?;
+        check_reach(known, target.format)?;
+        let settings = Settings {
+            language,
+            format: target.format,
+            version,
+            dialect: shader.dialect.or(target.dialect).unwrap_or_default(),
+            hlsl: HlslOptions {
+                register_shifts: shader.register_shifts.or(target.register_shifts).unwrap_or_default(),
+                matrix_order: shader.matrix_order.or(target.matrix_order).unwrap_or_default(),
+                buffer_layout: shader.buffer_layout.or(target.buffer_layout),
+            },
+            args: shader.args.as_deref().or(target.args.as_deref()).unwrap_or_default(),
+        };
+        let compiler =
+            (known.configure)(&settings).map_err(|Refusal { problem, hint }| Error::invalid(problem).hint(hint))?;
+        let mut files = Vec::new();
+        if let Some(library) = CompilerLibrary::used_by(&compiler) {
+            let pin = self.manifest.tables.toolchain.pin(library.name);
+            files.push(self.tools.find(ToolName::Library { compiler: library.name, pin })?);
+        }
+        Ok(Configured { compiler, files })
+    }
+
+    /// A target's choice is for the languages that it compiles; a shader's must be met.
+    fn known_compiler(&self, language: Language) -> Result<&'static KnownCompiler> {
+        let named = |name: &Option<Spanned<String>>| KnownCompiler::named(name.as_ref()?.get_ref());
+        let compiles = |known: &&KnownCompiler| known.description.languages.contains(&language);
+        match named(&self.shader.compiler) {
+            Some(own) if compiles(&own) => Ok(own),
+            Some(own) => Err(Error::invalid(format!("{} does not compile {language:?}", own.description.name))
+                .hint("remove `compiler`, or set `language`")),
+            None => Ok(named(&self.target.compiler).filter(compiles).unwrap_or(KnownCompiler::default_for(language))),
+        }
+    }
+
+    /// The `[compilers]` table that `compiler` picks, and its name. It wins over a known compiler of that name.
+    fn outside_table(&self) -> Result<Option<(&Spanned<String>, &CompilerTable)>> {
+        let Some(name) = self.shader.compiler.as_ref().or(self.target.compiler.as_ref()) else { return Ok(None) };
+        let tables = &self.manifest.tables.compilers;
+        if !tables.contains_key(name) && KnownCompiler::named(name.get_ref()).is_none() {
+            let declared = tables.keys().map(|declared| declared.get_ref().as_str());
+            let names = declared.chain(COMPILERS.iter().map(|known| known.description.name));
+            return Err(self.manifest.blame(name.span(), Error::unknown("compiler", name.get_ref(), names)));
+        }
+        Ok(tables.get_key_value(name))
+    }
+
+    fn configure_outside(&self, name: &Spanned<String>, table: &CompilerTable, stage: Stage) -> Result<Configured> {
+        let used = placeholders(table.args.get_ref()).map_err(|error| self.manifest.blame(table.args.span(), error))?;
+        let profile = table.profiles.iter().find(|(name, _)| Stage::from_name(name.get_ref()) == Some(stage));
+        if profile.is_none() && used.contains(&"profile") {
+            let error = Error::invalid(format!("the compiler `{name}` has no profile for the {} stage", stage.name()));
+            return Err(self.manifest.blame(name.span(), error.hint("add one to its `profiles`")));
+        }
+        let mut files = Vec::new();
+        for file in [&table.program].into_iter().chain(&table.libraries) {
+            let found = self.tools.find(ToolName::File(file.get_ref().clone()));
+            files.push(found.map_err(|error| self.manifest.blame(file.span(), error))?);
+        }
+        let compiler = AnyCompiler::Outside(Outside {
+            name: name.get_ref().clone(),
+            args: table.args.get_ref().clone(),
+            profile: profile.map(|(_, profile)| profile.clone()).unwrap_or_default(),
+            env: table.env.clone(),
+        });
+        Ok(Configured { compiler, files })
+    }
+
+    /// "410", "300 es", "2.4" and "6_0" all become their digits.
+    fn version(&self, written: &Spanned<Value>) -> Result<u32> {
+        let format = self.target.format;
+        let known = shaderd_compiler::target(format).versions;
+        let text = written.get_ref().as_str().map_or_else(|| written.get_ref().to_string(), str::to_owned);
+        let digits = |text: &str| text.replace(|character: char| !character.is_ascii_digit(), "").parse::<u32>().ok();
+        let error = match digits(&text) {
+            Some(number) if known.iter().any(|each| digits(each) == Some(number)) => return Ok(number),
+            _ if known.is_empty() => Error::invalid(format!("the format {format} has no `version`")),
+            _ => Error::invalid(format!("unknown {format} version `{text}`"))
+                .hint(format!("expected one of {}", known.join(", "))),
+        };
+        Err(self.manifest.blame(written.span(), error))
+    }
+}
+
+/// Those that an outside compiler's arguments use.
+fn placeholders(args: &[String]) -> Result<Vec<&str>> {
+    let mut used = Vec::new();
+    for argument in args {
+        used.extend(template::split(argument).map_err(Error::invalid)?.iter().filter_map(|each| each.placeholder));
+    }
+    if let Some(unknown) = used.iter().find(|name| !Outside::PLACEHOLDERS.contains(name)) {
+        return Err(Error::unknown("placeholder", unknown, Outside::PLACEHOLDERS));
+    }
+    if let Some(missing) = REQUIRED_PLACEHOLDERS.into_iter().find(|name| !used.contains(name)) {
+        return Err(Error::invalid(format!("`args` must hold `{{{missing}}}`")));
+    }
+    Ok(used)
+}
+
+fn check_stage(format: Format, stage: Stage) -> Result<()> {
+    if (shaderd_compiler::target(format).has_stage)(stage) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("{format} has no {} stage", stage.name()))
+        .hint("leave the target out of this shader's `targets`"))
+}
+
+fn check_reach(known: &KnownCompiler, format: Format) -> Result<()> {
+    let emits = |known: &KnownCompiler| known.description.own_formats.contains(&format);
+    if emits(known) || shaderd_compiler::target(format).is_made_from_spirv() {
+        return Ok(());
+    }
+    let able = titles(emits);
+    if able.is_empty() {
+        let error = Error::invalid(format!("the format {format} is for outside compilers"));
+        return Err(error.hint("set the target's `compiler`"));
+    }
+    Err(Error::invalid(format!("only {able} emits {format}, and this source is for {}", known.description.name))
+        .hint("leave the target out of its `targets`"))
+}
+
+/// Those of the known compilers that can do something, such as "Slang".
+fn titles(is_able: impl Fn(&KnownCompiler) -> bool) -> String {
+    let able: Vec<_> = COMPILERS.iter().filter(|known| is_able(known)).map(|known| known.description.title).collect();
+    able.join(" or ")
+}

@@ -1,0 +1,77 @@
+//! Reads `shaderd.toml`, and points errors at its lines.
+
+mod defines;
+mod limits;
+mod schema;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use shaderd_compiler::Source;
+use shaderd_proto::Diagnostic;
+
+pub use self::defines::{Setting, ends_on_its_line, is_identifier};
+pub use self::limits::{Limits, mib};
+pub(crate) use self::schema::{CompilerTable, RemoteTable, ShaderTable, Table, TargetTable};
+use crate::error::{Error, ErrorKind, Result};
+use crate::vfs::ProjectPath;
+
+pub struct Manifest {
+    pub(crate) tables: schema::Tables,
+    pub(crate) source: Arc<Source>,
+    pub(crate) path: ProjectPath,
+}
+
+impl Manifest {
+    pub fn parse(path: ProjectPath, source: Arc<Source>) -> Result<Self> {
+        let parsed = toml::from_str(source.text());
+        let manifest = Self { tables: schema::Tables::default(), source, path };
+        match parsed {
+            Ok(tables) => Ok(Self { tables, ..manifest }),
+            Err(error) => Err(manifest.blame(error.span().unwrap_or_default(), reword(error.message()))),
+        }
+    }
+
+    /// How many `[[shader]]` tables it has.
+    pub fn shader_count(&self) -> usize {
+        self.tables.shader.len()
+    }
+
+    /// Makes `error` the manifest's fault, at the start of `span`.
+    pub(crate) fn blame(&self, span: Range<usize>, mut error: Error) -> Error {
+        error.kind = ErrorKind::Invalid;
+        self.place(span, &mut error.diagnostic);
+        error
+    }
+
+    pub(crate) fn place(&self, span: Range<usize>, diagnostic: &mut Diagnostic) {
+        let text = self.source.text();
+        let before = &text[..text.floor_char_boundary(span.start)];
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        diagnostic.file = self.path.to_string();
+        diagnostic.line = self.line(span.start);
+        diagnostic.column = Some(before[line_start..].chars().count() as u32 + 1);
+        diagnostic.source_line = text[line_start..].lines().next().map(str::to_owned);
+    }
+
+    pub(crate) fn line(&self, offset: usize) -> u32 {
+        self.source.text().bytes().take(offset).filter(|byte| *byte == b'\n').count() as u32 + 1
+    }
+}
+
+/// Draft 7, which the TOML extensions of editors read.
+pub fn json_schema() -> String {
+    let schema =
+        schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<schema::Tables>();
+    format!("{:#}\n", schema.as_value())
+}
+
+/// serde says "unknown field `a`, expected one of `b`, `c`".
+fn reword(message: &str) -> Error {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    match (message.split_once(" `").map(|(start, _)| start), quoted.next()) {
+        (Some("unknown field"), Some(name)) => Error::unknown("key", name, quoted),
+        (Some("unknown variant"), Some(name)) => Error::unknown("value", name, quoted),
+        _ => Error::invalid(message.trim().replace("missing field", "missing key")),
+    }
+}

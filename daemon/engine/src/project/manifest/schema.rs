@@ -1,0 +1,317 @@
+//! The manifest's keys, as they are written. Their comments become the JSON Schema's descriptions.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU16;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use shaderd_compiler::{BufferLayout, Dialect, Format, Language, MatrixOrder, Optimize, RegisterShifts, Version};
+use toml::{Spanned, Value};
+
+use super::Limits;
+
+pub type Table<T> = IndexMap<Spanned<String>, T>;
+
+/// The schema's stand-ins for `Table` and `Value`.
+type Map<T> = BTreeMap<String, T>;
+
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "only its schema is used")]
+enum Plain {
+    Boolean(bool),
+    Number(f64),
+    Text(String),
+}
+
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "only its schema is used")]
+enum PlainOrList {
+    One(Plain),
+    Many(Vec<Plain>),
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "shaderd.toml")]
+pub struct Tables {
+    /// Settings for every shader.
+    pub project: Project,
+    /// What to compile for, by name. With none there is one, named `spirv`.
+    #[schemars(with = "Map<TargetTable>")]
+    pub targets: Table<TargetTable>,
+    /// Axes that shaders take with `shared_axes`.
+    #[schemars(with = "Map<Vec<Plain>>")]
+    pub axes: Table<Vec<Value>>,
+    /// The shaders.
+    #[schemars(with = "Vec<ShaderTable>")]
+    pub shader: Vec<Spanned<ShaderTable>>,
+    /// Stages that are checked against each other, and hot-reloaded together.
+    pub program: Vec<Program>,
+    /// Outside compilers, by name.
+    #[schemars(with = "Map<CompilerTable>")]
+    pub compilers: Table<CompilerTable>,
+    /// The folders of WESL packages, by name.
+    pub packages: IndexMap<String, String>,
+    /// Which versions of outside toolchains to accept.
+    pub toolchain: Toolchain,
+    /// A team cache and a build farm.
+    pub remote: RemoteTable,
+    /// What is refused as too large.
+    pub limits: Limits,
+}
+
+#[derive(PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Remote")]
+pub struct RemoteTable {
+    /// The team cache, as grpc://HOST:PORT or grpcs://.
+    pub cache: Option<String>,
+    /// The build farm, as grpc://HOST:PORT or grpcs://.
+    pub executor: Option<String>,
+    /// The instance name.
+    pub instance: String,
+    /// Upload nothing.
+    pub read_only: bool,
+    /// A PEM file with the certificate authority to trust.
+    pub ca: Option<String>,
+    /// For a round trip.
+    pub timeout_seconds: u16,
+    /// The farm's platform properties.
+    pub platform: BTreeMap<String, String>,
+    /// Actions in flight.
+    pub jobs: NonZeroU16,
+    /// False leaves the compiling to the farm, unless it fails.
+    pub local: bool,
+}
+
+impl Default for RemoteTable {
+    fn default() -> Self {
+        Self {
+            cache: None,
+            executor: None,
+            instance: String::new(),
+            read_only: false,
+            ca: None,
+            timeout_seconds: 5,
+            platform: BTreeMap::new(),
+            jobs: const { NonZeroU16::new(32).unwrap() },
+            local: true,
+        }
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Toolchain {
+    /// The version of Slang, or its first parts.
+    pub slang: Option<String>,
+}
+
+impl Toolchain {
+    pub fn pin(&self, compiler: &str) -> Option<String> {
+        match compiler {
+            "slang" => self.slang.clone(),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "OutsideCompiler")]
+pub struct CompilerTable {
+    /// A name on PATH, or a path from the root.
+    #[schemars(with = "String")]
+    pub program: Spanned<String>,
+    /// Must hold {source}, {output} and {depfile}.
+    #[schemars(with = "Vec<String>")]
+    pub args: Spanned<Vec<String>>,
+    /// The value of {profile} for each stage.
+    #[serde(default)]
+    #[schemars(with = "Map<String>")]
+    pub profiles: Table<String>,
+    /// Files that the program loads, whose contents belong in the key.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub libraries: Vec<Spanned<String>>,
+    /// Its environment.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    /// Of its artifacts.
+    pub extension: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Project {
+    /// Include folders.
+    pub include: Vec<String>,
+    /// The output folder.
+    pub out: Option<String>,
+    /// Macros for every shader.
+    #[schemars(with = "Map<Plain>")]
+    pub defines: Table<Value>,
+}
+
+/// The options that a target sets and a shader may override. serde's `flatten` would let unknown keys through.
+macro_rules! with_options {
+    ($(#[$attribute:meta])* pub struct $name:ident { $($fields:tt)* }) => {
+        $(#[$attribute])*
+        #[serde(deny_unknown_fields)]
+        pub struct $name {
+            $($fields)*
+            /// Macros. False leaves one undefined, and true defines it as 1.
+            #[serde(default)]
+            #[schemars(with = "Map<Plain>")]
+            pub defines: Table<Value>,
+            /// The version of Vulkan.
+            pub env: Option<Environment>,
+            /// The version of SPIR-V, from "1.0" to "1.6". The default is the newest that `env` requires.
+            #[schemars(with = "Option<String>")]
+            pub spirv: Option<Version>,
+            /// The default is `performance`.
+            pub optimize: Option<Optimize>,
+            /// Source-level debug info.
+            pub debug: Option<bool>,
+            /// A variant that needs any other SPIR-V capability fails.
+            pub capabilities: Option<Vec<String>>,
+            /// Fail on the compiler's warnings about the source.
+            pub warnings_as_errors: Option<bool>,
+            /// Of GLSL, ESSL, MSL, or the shader model.
+            #[schemars(with = "Option<Plain>")]
+            pub version: Option<Spanned<Value>>,
+            /// How many GL units each descriptor set gets.
+            pub units_per_set: Option<u32>,
+            /// `glslang`, `slang`, `naga`, or the name of a `[compilers]` table.
+            #[schemars(with = "Option<String>")]
+            pub compiler: Option<Spanned<String>>,
+            /// Which GLSL the source is written in.
+            pub dialect: Option<Dialect>,
+            /// For Slang and HLSL.
+            pub buffer_layout: Option<BufferLayout>,
+            /// For Slang and HLSL.
+            pub matrix_order: Option<MatrixOrder>,
+            /// What is added to HLSL's register numbers to make bindings.
+            pub register_shifts: Option<RegisterShifts>,
+            /// More arguments for Slang.
+            pub args: Option<Vec<String>>,
+        }
+    };
+}
+
+with_options! {
+    #[derive(Default, Deserialize, JsonSchema)]
+    #[schemars(rename = "Target")]
+    pub struct TargetTable {
+        /// What to emit.
+        #[serde(default)]
+        pub format: Format,
+    }
+}
+
+with_options! {
+    #[derive(Deserialize, JsonSchema)]
+    #[schemars(rename = "Shader")]
+    pub struct ShaderTable {
+        /// The default is the source's path. May hold {dir}, {file}, {stem}, {stage} and {entry}.
+        #[schemars(with = "Option<String>")]
+        pub name: Option<Spanned<String>>,
+        /// A path, a glob, or a list of them.
+        #[schemars(with = "OneOrMany")]
+        pub source: Spanned<OneOrMany>,
+        /// Globs taken out of `source`'s.
+        #[schemars(with = "Option<OneOrMany>")]
+        pub ignore: Option<Spanned<OneOrMany>>,
+        /// The default goes by the file's name.
+        pub language: Option<Language>,
+        /// The default goes by the source's attributes, or else its extension.
+        #[schemars(with = "Option<String>")]
+        pub stage: Option<Spanned<String>>,
+        /// One entry point or a list.
+        #[schemars(with = "Option<OneOrMany>")]
+        pub entry: Option<Spanned<OneOrMany>>,
+        /// The default is all.
+        #[schemars(with = "Option<Vec<String>>")]
+        pub targets: Option<Vec<Spanned<String>>>,
+        /// Searched before the project's include folders.
+        #[serde(default)]
+        pub include: Vec<String>,
+        /// Macros with a list of values each. The first is the default.
+        #[serde(default)]
+        #[schemars(with = "Map<Vec<Plain>>")]
+        pub axes: Table<Vec<Value>>,
+        /// Axes that are Slang's link-time constants.
+        #[serde(default)]
+        #[schemars(with = "Map<Vec<Plain>>")]
+        pub constants: Table<Vec<Value>>,
+        /// Axes that are Slang's type arguments.
+        #[serde(default)]
+        #[schemars(with = "Map<Vec<Plain>>")]
+        pub types: Table<Vec<Value>>,
+        /// Names from the top-level `[axes]`.
+        #[serde(default)]
+        #[schemars(with = "Vec<String>")]
+        pub shared_axes: Vec<Spanned<String>>,
+        /// Tables of axis values that don't go together.
+        #[serde(default)]
+        #[schemars(with = "Vec<Map<PlainOrList>>")]
+        pub exclude: Vec<Spanned<Table<Value>>>,
+        /// The path under `out`, with placeholders.
+        #[schemars(with = "Option<String>")]
+        pub output: Option<Spanned<String>>,
+        /// `build` skips it, and variants compile when asked for.
+        #[serde(default)]
+        pub on_demand: bool,
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Program {
+    /// What `layout` and clients call it.
+    #[schemars(with = "String")]
+    pub name: Spanned<String>,
+    /// Each is SHADER or SHADER:ENTRY.
+    #[schemars(with = "Vec<String>")]
+    pub shaders: Vec<Spanned<String>>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+pub enum Environment {
+    #[serde(rename = "vulkan1.0")]
+    Vulkan10,
+    #[serde(rename = "vulkan1.1")]
+    Vulkan11,
+    #[default]
+    #[serde(rename = "vulkan1.2")]
+    Vulkan12,
+    #[serde(rename = "vulkan1.3")]
+    Vulkan13,
+    #[serde(rename = "vulkan1.4")]
+    Vulkan14,
+}
+
+impl Environment {
+    pub fn version(self) -> Version {
+        Version { minor: self as u8 }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
+pub enum OneOrMany {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl OneOrMany {
+    pub fn items(&self) -> &[String] {
+        match self {
+            Self::One(item) => std::slice::from_ref(item),
+            Self::Many(items) => items,
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! What a client sets over the manifest, as an outer build system does.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use shaderd_compiler::Optimize;
+use shaderd_proto::{Project, RemoteOverrides};
+
+use super::manifest::Setting;
+use super::toolchain::SearchPaths;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Overrides {
+    pub out: Option<String>,
+    pub include: Vec<String>,
+    pub defines: Vec<(String, Setting)>,
+    pub debug: Option<bool>,
+    pub optimize: Option<Optimize>,
+    pub tools: SearchPaths,
+    pub remote: RemoteOverrides,
+}
+
+impl Overrides {
+    pub fn of(project: &Project, cache_dir: &Path) -> Result<Self> {
+        let define = |argument: &String| Setting::from_argument(argument).map(|(name, value)| (name.to_owned(), value));
+        let optimize = |level: &str| {
+            Optimize::deserialize(level.into_deserializer())
+                .map_err(|error: serde::de::value::Error| Error::invalid(format!("--optimize: {error}")))
+        };
+        Ok(Self {
+            out: project.out.clone(),
+            include: project.include.clone(),
+            defines: project.defines.iter().map(define).collect::<Result<_>>()?,
+            debug: project.debug,
+            optimize: project.optimize.as_deref().map(optimize).transpose()?,
+            remote: project.remote.clone().unwrap_or_default(),
+            tools: SearchPaths::new(project.tools.clone().unwrap_or_default(), cache_dir),
+        })
+    }
+}

@@ -1,0 +1,210 @@
+//! Finds the compilers that are not linked in: libraries, and outside programs. Only the client's environment counts.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use shaderd_cache::Digest;
+use shaderd_compiler::{AnyCompiler, COMPILERS, Description, Library};
+use shaderd_proto::ToolPaths;
+
+use crate::error::{Error, Result};
+use crate::vfs::Snapshot;
+
+/// A file to load or run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tool {
+    pub path: PathBuf,
+    pub digest: Digest,
+    /// The client's PATH, for the programs that it runs in turn.
+    pub path_variable: String,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum ToolName {
+    /// `pin` is its version, or the first parts of that.
+    Library { compiler: &'static str, pin: Option<String> },
+    /// A name on PATH, or a path from the project's root.
+    File(String),
+}
+
+/// A compiler that is loaded at run time.
+#[derive(Clone, Copy)]
+pub struct CompilerLibrary {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub library: &'static Library,
+}
+
+impl CompilerLibrary {
+    pub fn all() -> impl Iterator<Item = Self> {
+        COMPILERS.iter().filter_map(|known| Self::of(known.description))
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|known| known.name == name)
+    }
+
+    pub(crate) fn used_by(compiler: &AnyCompiler) -> Option<Self> {
+        Self::of(compiler.description()?)
+    }
+
+    fn of(description: &'static Description) -> Option<Self> {
+        Some(Self { name: description.name, title: description.title, library: description.library.as_ref()? })
+    }
+}
+
+/// One copy of a compiler's library on this machine.
+pub struct Installation {
+    pub file: PathBuf,
+    pub version: String,
+    /// What led to it.
+    pub origin: &'static str,
+}
+
+impl Installation {
+    fn in_folder(folder: &Path, origin: &'static str, library: &Library) -> Option<Self> {
+        if !folder.is_absolute() {
+            return None;
+        }
+        let newest_in = |folder: &Path| {
+            let entries = folder.read_dir().ok()?.flatten();
+            let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(library.file_name));
+            named.filter_map(|entry| entry.path().canonicalize().ok()).max()
+        };
+        let file = newest_in(&folder.join("lib")).or_else(|| newest_in(folder))?;
+        let name = file.file_name()?.to_str().filter(|name| name.starts_with(library.file_name))?;
+        let version = (library.version_of)(name).unwrap_or("unknown").to_owned();
+        Some(Self { file, version, origin })
+    }
+
+    fn has_version(&self, pin: &str) -> bool {
+        format!("{}.", self.version).starts_with(&format!("{pin}."))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SearchPaths {
+    client: ToolPaths,
+    toolchains: PathBuf,
+}
+
+impl SearchPaths {
+    pub fn new(client: ToolPaths, cache_dir: &Path) -> Self {
+        Self { client, toolchains: cache_dir.join("toolchains") }
+    }
+
+    /// Where `toolchain install` puts it.
+    pub fn install_folder(&self, compiler: CompilerLibrary) -> PathBuf {
+        self.toolchains.join(format!("{}-{}", compiler.name, compiler.library.package.version))
+    }
+
+    /// In order of preference. The compiler's own variable, if it is set, is the only place.
+    pub fn installations(&self, compiler: CompilerLibrary) -> Vec<Installation> {
+        let library = compiler.library;
+        if let Some(folder) = self.variable(library.variable) {
+            return Vec::from_iter(Installation::in_folder(Path::new(folder), library.variable, library));
+        }
+        let mut places =
+            vec![("installed", self.install_folder(compiler)), ("VULKAN_SDK", PathBuf::from(&self.client.vulkan_sdk))];
+        for companion in self.path_folders().filter_map(|folder| folder.join(library.companion).canonicalize().ok()) {
+            let bin = companion.with_file_name("");
+            places.extend([("PATH", bin.join("..")), ("PATH", bin)]);
+        }
+        places.into_iter().filter_map(|(origin, folder)| Installation::in_folder(&folder, origin, library)).collect()
+    }
+
+    /// The client's value of a variable that names a library's folder.
+    fn variable(&self, name: &str) -> Option<&str> {
+        let value = match name {
+            "SHADERD_SLANG" => &self.client.slang,
+            _ => return None,
+        };
+        if value.is_empty() { None } else { Some(value) }
+    }
+
+    fn path_folders(&self) -> impl Iterator<Item = PathBuf> {
+        std::env::split_paths(&self.client.path).filter(|folder| folder.is_absolute())
+    }
+
+    fn locate(&self, name: &ToolName, snapshot: &Snapshot) -> Result<Tool> {
+        match name {
+            ToolName::File(name) => self.locate_file(name, snapshot),
+            ToolName::Library { compiler, pin } => {
+                let compiler = CompilerLibrary::named(compiler).expect("the name is from the table of compilers");
+                self.locate_library(compiler, pin.as_deref(), snapshot)
+            }
+        }
+    }
+
+    fn locate_file(&self, name: &str, snapshot: &Snapshot) -> Result<Tool> {
+        let folders =
+            if name.contains('/') { vec![snapshot.root().folder().to_owned()] } else { self.path_folders().collect() };
+        folders.into_iter().find_map(|folder| self.identify(folder.join(name), snapshot)).ok_or_else(|| {
+            Error::environment(format!("cannot find `{name}`"))
+                .hint("put it on PATH, or give its path from the manifest's folder")
+        })
+    }
+
+    fn locate_library(&self, compiler: CompilerLibrary, pin: Option<&str>, snapshot: &Snapshot) -> Result<Tool> {
+        let installations = self.installations(compiler);
+        let mut allowed = installations.iter().filter(|found| pin.is_none_or(|pin| found.has_version(pin)));
+        if let Some(tool) = allowed.find_map(|found| self.identify(found.file.clone(), snapshot)) {
+            return Ok(tool);
+        }
+        let CompilerLibrary { name, title, library: Library { variable, file_name, package, .. } } = compiler;
+        let problem = match (installations.first(), pin, self.variable(variable)) {
+            (Some(first), Some(pin), _) => {
+                format!("the manifest pins {title} {pin}, but `{}` is version {}", first.file.display(), first.version)
+            }
+            (_, _, Some(folder)) => format!("this needs {title}, and {variable} (`{folder}`) holds no {file_name}"),
+            (_, _, None) => format!("this needs {title}, and none was found"),
+        };
+        Err(Error::environment(problem).hint(format!(
+            "`shaderd toolchain install {name}` installs {}; {variable} names the folder of another",
+            package.version
+        )))
+    }
+
+    fn identify(&self, path: PathBuf, snapshot: &Snapshot) -> Option<Tool> {
+        Some(Tool { digest: snapshot.identify(&path)?, path, path_variable: self.client.path.clone() })
+    }
+}
+
+/// Finds each tool once for a plan.
+pub(crate) struct ToolFinder<'a> {
+    paths: &'a SearchPaths,
+    snapshot: &'a Snapshot,
+    found: RefCell<HashMap<ToolName, Tool>>,
+}
+
+impl<'a> ToolFinder<'a> {
+    pub fn new(paths: &'a SearchPaths, snapshot: &'a Snapshot) -> Self {
+        Self { paths, snapshot, found: RefCell::default() }
+    }
+
+    pub fn find(&self, name: ToolName) -> Result<Tool> {
+        if let Some(known) = self.found.borrow().get(&name) {
+            return Ok(known.clone());
+        }
+        let tool = self.paths.locate(&name, self.snapshot)?;
+        self.found.borrow_mut().insert(name, tool.clone());
+        Ok(tool)
+    }
+
+    pub fn finish(self) -> FoundTools {
+        FoundTools { paths: self.paths.clone(), tools: self.found.into_inner() }
+    }
+}
+
+/// The tools that a plan was made with.
+pub(crate) struct FoundTools {
+    paths: SearchPaths,
+    tools: HashMap<ToolName, Tool>,
+}
+
+impl FoundTools {
+    pub fn is_current(&self, snapshot: &Snapshot) -> bool {
+        self.tools.iter().all(|(name, tool)| self.paths.locate(name, snapshot).is_ok_and(|now| now == *tool))
+    }
+}

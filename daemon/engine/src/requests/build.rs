@@ -1,0 +1,181 @@
+//! A build: a run whose results go to the output folder.
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use shaderd_cache::lock;
+use shaderd_proto::{BuildRequest, BuildSummary, Family, Layout, Progress};
+
+use super::call::{Attempt, Call, Policy, Watched};
+use super::catalog::{self, Made};
+use super::programs::{self, StageLayout};
+use super::tally::Tally;
+use crate::built::Built;
+use crate::error::{Error, Result};
+use crate::exec::Priority;
+use crate::outputs::{Folder, Placement, Writer};
+use crate::project::{PerFile, Plan, Variant, layout_path};
+use crate::run::{Counts, Delivery, Ending};
+use crate::session::Scope;
+use crate::vfs::MidSave;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Hears how a build goes.
+pub trait Observer: Sync {
+    fn progress(&self, progress: Progress);
+
+    /// For a request that asks to `describe`.
+    fn family(&self, _family: Family) {}
+
+    /// The output folder is locked and the session has read its index, and nothing is written yet.
+    fn opened(&self) {}
+}
+
+pub fn build(call: &Call, request: &BuildRequest, mid_save: MidSave, observer: &dyn Observer) -> Watched<BuildSummary> {
+    let parallelism = if request.jobs == 0 { call.engine.pool.cores } else { request.jobs as usize };
+    let policy = Policy { priority: Priority::Batch, parallelism, asks_team: true, mid_save };
+    let counts = Counts::default();
+    let mut build = Build { call, request, observer, writer: None };
+    // A cache that can't be written to can still serve a build that compiles nothing.
+    let lease = call.engine.cache.lease().ok();
+    let Watched { result, snapshot } = call.until_current(policy, &counts, |attempt| build.attempt(attempt));
+
+    let finished = if result.is_ok() { Some(request) } else { None };
+    let changed = build.writer.map_or(Ok(0), |writer| writer.close(finished));
+    drop(lease);
+    call.trim_cache();
+    let result = result.and_then(|summary| {
+        Ok(BuildSummary {
+            compiled: counts.compiled.into_inner(),
+            back_end_runs: counts.back_end_runs.into_inner(),
+            remote_hits: counts.remote_hits.into_inner(),
+            remote_compiles: counts.remote_compiles.into_inner(),
+            changed: changed?,
+            ..summary
+        })
+    });
+    Watched { result, snapshot }
+}
+
+struct Build<'a> {
+    call: &'a Call<'a>,
+    request: &'a BuildRequest,
+    observer: &'a dyn Observer,
+    /// The output folder stays locked from one attempt to the next.
+    writer: Option<Writer<'a>>,
+}
+
+/// What one attempt has delivered so far.
+struct Delivered {
+    done: u64,
+    failed: u64,
+    tally: Tally,
+    stages: Vec<StageLayout>,
+    /// Only filled for a request that asks to `describe`.
+    made: Vec<Made>,
+    last_reported: Instant,
+}
+
+impl Build<'_> {
+    fn attempt(&mut self, attempt: &Attempt) -> Result<Ending<BuildSummary>> {
+        let plan = self.call.session.plan(attempt.snapshot, Scope::All)?;
+        let selection = plan.select(self.request)?;
+        let variants = &selection.variants;
+        let had_to_wait = self.open_writer(&attempt.snapshot.root().native(&plan.out))?;
+        // The build that we waited for may have written newer results than this snapshot would give.
+        let Some(writer) = self.writer.as_ref().filter(|_| !had_to_wait) else { return Ok(Ending::Outdated) };
+        writer.begin_round();
+
+        let delivered = Mutex::new(Delivered {
+            done: 0,
+            failed: 0,
+            tally: Tally::default(),
+            stages: Vec::new(),
+            made: Vec::new(),
+            last_reported: Instant::now(),
+        });
+        let sink = |position: usize, built: &Built| {
+            if place(writer, &variants[position], built)? == Placement::BlobLost {
+                return Ok(Delivery::BlobLost);
+            }
+            self.note(&mut lock(&delivered), &plan, variants, position, built);
+            Ok(Delivery::Taken)
+        };
+        let remotes = attempt.remotes(&plan.manifest.tables.remote)?;
+        let Ending::Complete(()) = attempt.run(&remotes, variants, &sink)? else { return Ok(Ending::Outdated) };
+        let Delivered { mut failed, mut tally, stages, made, .. } =
+            delivered.into_inner().unwrap_or_else(PoisonError::into_inner);
+
+        // The cache may have evicted a layout, but its file is in place.
+        let layout_at = |position: usize| read_layout(writer.path(), &variants[position]);
+        for (position, errors) in programs::check(&self.call.session, &plan, variants, &stages, &layout_at)? {
+            failed += 1;
+            tally.add(position, &variants[position], &errors);
+        }
+        if self.request.describe {
+            for family in catalog::describe(self.call.histories(), &plan, self.request, variants, made) {
+                self.observer.family(family);
+            }
+        }
+        let mut diagnostics = Vec::from_iter(attempt.remote_warning(&remotes));
+        diagnostics.extend(selection.warnings);
+        diagnostics.extend(tally.finish());
+        Ok(Ending::Complete(BuildSummary {
+            variants: variants.len() as u64,
+            failed,
+            diagnostics,
+            ..Default::default()
+        }))
+    }
+
+    /// Returns whether another build held the folder, and had to be waited for.
+    fn open_writer(&mut self, out: &Path) -> Result<bool> {
+        if let Some(elsewhere) = self.writer.take_if(|writer| writer.path() != out) {
+            elsewhere.close(None)?;
+        }
+        if self.writer.is_some() {
+            return Ok(false);
+        }
+        let folder = Folder::lock(out, self.call.cancel)?;
+        let had_to_wait = folder.was_contended;
+        self.writer = Some(Writer::open(folder, &self.call.session.ledger, &self.call.engine.cache.blobs)?);
+        self.observer.opened();
+        Ok(had_to_wait)
+    }
+
+    fn note(&self, delivered: &mut Delivered, plan: &Plan, variants: &[Variant], position: usize, built: &Built) {
+        let variant = &variants[position];
+        delivered.done += 1;
+        delivered.tally.add(position, variant, built.diagnostics());
+        match built.product {
+            None => delivered.failed += 1,
+            Some(product) => {
+                if plan.programs.has_stage(variant) {
+                    delivered.stages.push(StageLayout { position, layout: product.layout });
+                }
+                if self.request.describe {
+                    delivered.made.push(Made { position, product, dependencies: built.dependencies.clone() });
+                }
+            }
+        }
+        if delivered.last_reported.elapsed() >= PROGRESS_INTERVAL {
+            delivered.last_reported = Instant::now();
+            let latest = variant.name().to_string();
+            self.observer.progress(Progress { done: delivered.done, total: variants.len() as u64, latest });
+        }
+    }
+}
+
+fn place(writer: &Writer, variant: &Variant, built: &Built) -> Result<Placement> {
+    match built.product {
+        Some(product) => writer.place(variant, PerFile { code: product.code, layout: product.layout }),
+        None => writer.keep_last_good(variant).map(|()| Placement::InPlace),
+    }
+}
+
+fn read_layout(out: &Path, variant: &Variant) -> Result<Layout> {
+    let bytes = fs_err::read(out.join(layout_path(&variant.artifact_path()))).map_err(Error::output)?;
+    serde_json::from_slice(&bytes).map_err(|error| Error::output(error.into()))
+}

@@ -1,0 +1,14 @@
+//! What the engine can be asked. Each request is a function that takes a [`Call`], and most make one or more runs.
+
+pub mod build;
+mod call;
+mod catalog;
+pub mod explain;
+pub mod get;
+mod programs;
+pub mod standalone;
+mod tally;
+pub mod usage;
+
+pub use self::call::{Call, Watched};
+pub use self::tally::Tally;

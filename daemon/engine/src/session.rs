@@ -1,0 +1,135 @@
+//! What the daemon remembers of one project. All of it is checked against the disk before it is used.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use shaderd_cache::{Digest, lock};
+
+use crate::built::Memory;
+use crate::error::{Error, Result};
+use crate::outputs::{Ledger, Listing};
+use crate::project::linkage::KnownMismatches;
+use crate::project::manifest::{Manifest, mib};
+use crate::project::{FamilyId, Overrides, Plan, Variant};
+use crate::vfs::{Content, Files, MidSave, ProjectPath, Root, Snapshot};
+
+pub struct Session {
+    /// For compiles with no project, it is the folder that they run in.
+    manifest: PathBuf,
+    files: Arc<Files>,
+    plan: Mutex<Option<Arc<Plan>>>,
+    preferences: Mutex<Preferences>,
+    pub(crate) overrides: Overrides,
+    pub(crate) memory: Memory,
+    pub(crate) ledger: Mutex<Ledger>,
+    /// The variants that are known to be in the usage record.
+    pub(crate) requested: Mutex<HashSet<Variant>>,
+    pub(crate) mismatches: KnownMismatches,
+}
+
+/// Those of the local client that used the project last. None of them decides a result.
+#[derive(Clone, Copy, Default)]
+pub struct Preferences {
+    pub cache_size: Option<u64>,
+    pub poll: bool,
+}
+
+/// How much of a plan must be up to date.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope<'a> {
+    All,
+    /// It may be out of date about the other shaders.
+    Shaders(&'a [&'a str]),
+}
+
+impl Session {
+    pub(crate) fn new(manifest: PathBuf, overrides: Overrides, files: Arc<Files>) -> Self {
+        Self {
+            manifest,
+            files,
+            overrides,
+            plan: Mutex::default(),
+            preferences: Mutex::default(),
+            memory: Memory::default(),
+            ledger: Mutex::default(),
+            requested: Mutex::default(),
+            mismatches: KnownMismatches::default(),
+        }
+    }
+
+    pub fn manifest(&self) -> &Path {
+        &self.manifest
+    }
+
+    pub fn root(&self) -> &Root {
+        self.files.root()
+    }
+
+    pub fn preferences(&self) -> Preferences {
+        *lock(&self.preferences)
+    }
+
+    /// Whether this is the code of one of the project's variants.
+    pub fn has_code(&self, digest: Digest) -> bool {
+        self.memory.has_code(digest)
+    }
+
+    /// Where the last build wrote.
+    pub fn output_folder(&self) -> PathBuf {
+        lock(&self.ledger).folder().to_owned()
+    }
+
+    /// What that folder's index lists.
+    pub fn output_listing(&self) -> Listing {
+        lock(&self.ledger).listing()
+    }
+
+    pub(crate) fn set_preferences(&self, preferences: Preferences) {
+        *lock(&self.preferences) = preferences;
+    }
+
+    pub(crate) fn snapshot(&self, mid_save: MidSave) -> Snapshot {
+        Snapshot::new(self.files.clone(), mid_save)
+    }
+
+    /// The plan as of `snapshot`.
+    pub(crate) fn plan(&self, snapshot: &Snapshot, scope: Scope) -> Result<Arc<Plan>> {
+        let previous = lock(&self.plan).clone();
+        let manifest = self.read_manifest(snapshot, previous.as_deref())?;
+        snapshot.limit_sources(mib(manifest.tables.limits.source_mib));
+        if let Some(plan) = previous.as_ref().filter(|plan| Arc::ptr_eq(&plan.manifest, &manifest)) {
+            let is_current = match scope {
+                Scope::All => plan.is_current(snapshot),
+                Scope::Shaders(names) => names.iter().all(|name| plan.is_current_for(name, snapshot)),
+            };
+            if is_current {
+                return Ok(plan.clone());
+            }
+        }
+        let plan = Arc::new(Plan::new(manifest, &self.overrides, snapshot, previous.as_deref())?);
+        *lock(&self.plan) = Some(plan.clone());
+        let families: HashSet<FamilyId> = plan.families().map(|family| family.id).collect();
+        // Results that are only remembered would never be offered to a new team cache.
+        let has_same_remote =
+            previous.is_none_or(|previous| previous.manifest.tables.remote == plan.manifest.tables.remote);
+        self.memory.retain(|variant| has_same_remote && families.contains(&variant.family.id));
+        lock(&self.requested).retain(|variant| families.contains(&variant.family.id));
+        Ok(plan)
+    }
+
+    fn read_manifest(&self, snapshot: &Snapshot, previous: Option<&Plan>) -> Result<Arc<Manifest>> {
+        let path = ProjectPath::verbatim(&self.manifest.file_name().unwrap_or_default().to_string_lossy());
+        match (snapshot.read(&path), previous) {
+            (Content::Present(source), Some(plan)) if plan.manifest.source.digest() == source.digest() => {
+                Ok(plan.manifest.clone())
+            }
+            (Content::Present(source), _) => Ok(Manifest::parse(path, source)?.into()),
+            (Content::Unusable(reason), _) => Err(Error::invalid(&*reason)),
+            (Content::Absent, _) => {
+                let error = Error::invalid(format!("there is no manifest at `{}`", self.manifest.display()));
+                Err(error.hint("`shaderd init` writes one"))
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! How each variant last got a new result: for `explain`, the report, and starting the longest compiles first.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use shaderd_cache::{Digest, Index, Key, KeyHasher, Record};
+
+use super::Effort;
+use crate::input::Input;
+use crate::project::Variant;
+use crate::vfs::{Fidelity, Reads};
+
+const MAX_REASONS: usize = 8;
+
+/// The histories of one project's variants.
+#[derive(Clone, Copy)]
+pub struct Histories<'a> {
+    pub index: &'a Index,
+    pub manifest: &'a Path,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct History {
+    /// `None` for a result whose teammate did not know either.
+    pub cost: Option<Duration>,
+    /// The last compile went as far as the back end, so the next is likely to change its output too.
+    pub ran_back_end: bool,
+    /// Why it was compiled; empty if it came from the team cache.
+    pub reasons: Vec<String>,
+    causes: Causes,
+}
+
+/// What a variant was made from, in just enough detail to word what has changed. No result depends on it.
+#[derive(Serialize, Deserialize)]
+struct Causes {
+    toolchain: ShortDigest,
+    options: ShortDigest,
+    defines: ShortDigest,
+    folders: ShortDigest,
+    /// An absent file has no digest.
+    files: BTreeMap<String, Option<ShortDigest>>,
+}
+
+type ShortDigest = [u8; 4];
+
+/// Says that some checkout has had a result for a variant of this name and source.
+#[derive(Serialize, Deserialize)]
+struct BuiltBefore;
+
+impl Record for History {
+    const KIND: &'static str = "history";
+    const VERSION: u32 = 1;
+}
+
+impl Record for BuiltBefore {
+    const KIND: &'static str = "built before";
+    const VERSION: u32 = 1;
+}
+
+impl Histories<'_> {
+    pub fn get(&self, variant: &Variant) -> Option<History> {
+        self.index.get(self.key(variant))
+    }
+
+    /// A checkout that found every result in the cache has no history of its own, and this still holds for it.
+    pub fn was_built_in_any_checkout(&self, variant: &Variant) -> bool {
+        self.index.get::<BuiltBefore>(key_in_any_checkout(variant)).is_some()
+    }
+
+    /// Also for a compile that gave no result.
+    pub fn note_compile(&self, input: &Input, reads: &Reads, effort: Effort) {
+        let previous = self.get(input.variant);
+        let causes = Causes::of(input.variant, reads);
+        let reasons = match &previous {
+            Some(previous) => causes.changes_since(&previous.causes),
+            None => vec!["it had not been compiled before".to_owned()],
+        };
+        let mut cost = Some(effort.cost);
+        if !effort.ran_back_end {
+            // That was only a part of what a whole compile takes.
+            cost = cost.max(previous.as_ref().and_then(|previous| previous.cost));
+        }
+        self.put(input.variant, &History { cost, ran_back_end: effort.ran_back_end, reasons, causes }, previous);
+    }
+
+    pub(super) fn note_pull(&self, input: &Input, reads: &Reads, cost: Option<Duration>) {
+        let history =
+            History { cost, ran_back_end: true, reasons: Vec::new(), causes: Causes::of(input.variant, reads) };
+        self.put(input.variant, &history, self.get(input.variant));
+    }
+
+    fn put(&self, variant: &Variant, history: &History, previous: Option<History>) {
+        self.index.put(self.key(variant), history);
+        if previous.is_none() {
+            self.index.put(key_in_any_checkout(variant), &BuiltBefore);
+        }
+    }
+
+    fn key(&self, variant: &Variant) -> Key {
+        variant_key(self.manifest.as_os_str().as_encoded_bytes(), variant)
+    }
+}
+
+fn key_in_any_checkout(variant: &Variant) -> Key {
+    variant_key(variant.family.request.source.as_bytes(), variant)
+}
+
+fn variant_key(file: &[u8], variant: &Variant) -> Key {
+    let mut hasher = KeyHasher::new("variant");
+    hasher.field("file", file);
+    hasher.field("name", variant.name().to_string().as_bytes());
+    hasher.finish()
+}
+
+impl Causes {
+    fn of(variant: &Variant, reads: &Reads) -> Self {
+        let request = variant.request();
+        let files = reads.iter().map(|(path, content)| (path.tidy(), content.digest(Fidelity::Text).map(shorten)));
+        Self {
+            toolchain: short_hash(&shaderd_compiler::toolchain()),
+            options: short_hash(&(&variant.family.front, &variant.family.back, variant.family.limits.macro_tokens)),
+            defines: short_hash(&(&request.defines, &request.constants, &request.types)),
+            folders: short_hash(&(&request.source, &request.include)),
+            files: files.collect(),
+        }
+    }
+
+    fn changes_since(&self, old: &Self) -> Vec<String> {
+        let mut reasons = Vec::new();
+        for (what, has_changed) in [
+            ("the toolchain", self.toolchain != old.toolchain),
+            ("its compiler or options", self.options != old.options),
+            ("its defines", self.defines != old.defines),
+            ("its source or include folders", self.folders != old.folders),
+        ] {
+            if has_changed {
+                reasons.push(format!("{what} changed"));
+            }
+        }
+        for (path, digest) in &self.files {
+            reasons.push(match (old.files.get(path), digest) {
+                (Some(before), now) if before == now => continue,
+                (None, None) => continue,
+                (None, Some(_)) => format!("it now reads `{path}`"),
+                (Some(None), _) => format!("`{path}` was created"),
+                (Some(_), None) => format!("`{path}` was removed"),
+                (Some(_), Some(_)) => format!("`{path}` changed"),
+            });
+        }
+        reasons.truncate(MAX_REASONS);
+        if reasons.is_empty() {
+            reasons.push("its result was no longer in the cache".to_owned());
+        }
+        reasons
+    }
+}
+
+fn shorten(digest: Digest) -> ShortDigest {
+    let [a, b, c, d, ..] = digest.0;
+    [a, b, c, d]
+}
+
+fn short_hash(value: &impl Serialize) -> ShortDigest {
+    shorten(Digest::of(&shaderd_cache::encode(value)))
+}

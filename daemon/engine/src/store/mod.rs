@@ -1,0 +1,145 @@
+//! Results in the cache. [`Store::find`] looks one up, and [`Store::commit`] is the only way in.
+
+mod history;
+mod path_lists;
+mod records;
+mod team;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use shaderd_cache::{Cache, Digest, Key, Record};
+use shaderd_compiler::{Artifact, DeadCodeDigests, Outcome};
+
+pub use self::history::Histories;
+use self::records::LiveRecord;
+pub use self::records::{BackRecord, BodyCheck, FrontRecord, Product, Records};
+pub use self::team::{Pulled, TeamCache};
+use crate::error::{Error, Result};
+use crate::input::Input;
+use crate::keys;
+use crate::project::Family;
+use crate::vfs::{Reads, Snapshot};
+
+/// The cache, as one snapshot of one project sees it.
+#[derive(Clone, Copy)]
+pub struct Store<'a> {
+    pub cache: &'a Cache,
+    pub snapshot: &'a Snapshot,
+    pub histories: Histories<'a>,
+}
+
+/// Where a result came from.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    /// An executor compiled it, here or on the farm.
+    Compiled(Effort),
+    /// The team cache had it.
+    Team { cost: Option<Duration> },
+    /// It was taken over from a unit that differs only in functions that are never called.
+    Inferred,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Effort {
+    pub cost: Duration,
+    /// False if the compile ended at key step 3.
+    pub ran_back_end: bool,
+}
+
+pub struct FoundFront {
+    pub record: FrontRecord,
+    pub reads: Arc<Reads>,
+}
+
+impl Store<'_> {
+    /// `None` unless the cache has all that the variant needs.
+    pub fn find(&self, input: &Input) -> Option<Records> {
+        self.complete(input.family(), self.find_front(input)?)
+    }
+
+    pub fn find_front(&self, input: &Input) -> Option<FoundFront> {
+        let having_read = |reads: Arc<Reads>| {
+            let record = self.cache.index.get(input.front_key(&reads))?;
+            Some(FoundFront { record, reads })
+        };
+        if let Some(reads) = input.known_reads() {
+            return having_read(reads.clone());
+        }
+        let lists = path_lists::get(&self.cache.index, input.key);
+        lists.0.iter().find_map(|paths| having_read(self.snapshot.reads_of(paths)))
+    }
+
+    /// Adds the back end's record, if the front end's result needs one and the cache has it.
+    pub fn complete(&self, family: &Family, front: FoundFront) -> Option<Records> {
+        let back = match front.record.intermediate {
+            Some(intermediate) => Some(self.find_back(back_key(family, intermediate))?),
+            None => None,
+        };
+        Some(Records { reads: front.reads, front: front.record, back })
+    }
+
+    /// A record whose blobs are gone is a miss.
+    pub fn find_back(&self, key: Key) -> Option<BackRecord> {
+        let has_blobs =
+            |product: Product| self.cache.blobs.touch(product.code) && self.cache.blobs.touch(product.layout);
+        self.cache.index.get::<BackRecord>(key).filter(|record| record.product.is_none_or(has_blobs))
+    }
+
+    /// A clean compile of a unit that has the same live code, and the positions of the uncalled bodies that differ.
+    pub fn find_live(&self, family: &Family, dead_code: &DeadCodeDigests) -> Option<(Digest, Vec<usize>)> {
+        let record: LiveRecord = self.cache.index.get(keys::live(family, dead_code))?;
+        let differs = |body: &usize| record.bodies.get(*body) != Some(&dead_code.bodies[*body]);
+        Some((record.intermediate, (0..dead_code.bodies.len()).filter(differs).collect()))
+    }
+
+    /// Stores the blobs that the record names. Nothing leads to them until it is committed.
+    pub fn put_blobs(&self, outcome: Outcome<Artifact>) -> Result<BackRecord> {
+        let put = |bytes: &[u8]| self.cache.blobs.put(bytes).map_err(Error::cache);
+        let product = match outcome.output {
+            Some(Artifact { code, layout }) => {
+                Some(Product { code: put(&code)?, layout: put(&layout)?, size: code.len() as u64 })
+            }
+            None => None,
+        };
+        Ok(BackRecord { product, messages: outcome.messages })
+    }
+
+    /// Stores a result with all that later edits need of it, so that they cost the same wherever it came from.
+    pub fn commit(&self, input: &Input, records: &Records, origin: Origin) {
+        let Records { reads, front, back } = records;
+        if let (Some(intermediate), Some(back)) = (front.intermediate, back) {
+            self.put_unless_there(back_key(input.family(), intermediate), back);
+        }
+        let is_new = self.put_unless_there(input.front_key(reads), front);
+        if input.known_reads().is_none() {
+            path_lists::add(&self.cache.index, input.key, reads.paths());
+        }
+        match origin {
+            Origin::Compiled(effort) => self.histories.note_compile(input, reads, effort),
+            Origin::Team { cost } => self.histories.note_pull(input, reads, cost),
+            // What it was inferred from stays the base of the next inference.
+            Origin::Inferred => return,
+        }
+        if is_new
+            && let Some(intermediate) = front.clean()
+            && let Some(dead_code) = input.dead_code_digests()
+        {
+            let record = LiveRecord { intermediate, bodies: dead_code.bodies.clone() };
+            self.cache.index.put(keys::live(input.family(), dead_code), &record);
+        }
+    }
+
+    /// Returns whether it was written. Variants share records, and reading is cheaper than writing.
+    fn put_unless_there<R: Record + PartialEq>(&self, key: Key, record: &R) -> bool {
+        let is_new = self.cache.index.get::<R>(key).as_ref() != Some(record);
+        if is_new {
+            self.cache.index.put(key, record);
+        }
+        is_new
+    }
+}
+
+pub fn back_key(family: &Family, intermediate: Digest) -> Key {
+    keys::intermediate(&family.back, intermediate).key()
+}

@@ -1,0 +1,54 @@
+//! What is at a path.
+
+use std::sync::Arc;
+
+use shaderd_cache::Digest;
+use shaderd_compiler::Source;
+
+#[derive(Clone)]
+pub enum Content {
+    Absent,
+    /// It exists but can't be a source, for this reason.
+    Unusable(Arc<str>),
+    Present(Arc<Source>),
+}
+
+/// How much of a file a result depends on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fidelity {
+    /// Not its comments or spacing.
+    Tokens,
+    /// Not its encoding or line ends.
+    Text,
+    Bytes,
+}
+
+impl Content {
+    pub fn source(&self) -> Option<&Arc<Source>> {
+        if let Self::Present(source) = self { Some(source) } else { None }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::Absent)
+    }
+
+    /// As a compiler's [`Sources`](shaderd_compiler::Sources) gives it.
+    pub fn for_compiler(&self) -> Result<Option<Arc<Source>>, String> {
+        match self {
+            Self::Absent => Ok(None),
+            Self::Unusable(reason) => Err(reason.to_string()),
+            Self::Present(source) => Ok(Some(source.clone())),
+        }
+    }
+
+    /// `None` if the file is absent.
+    pub fn digest(&self, fidelity: Fidelity) -> Option<Digest> {
+        Some(match (self, fidelity) {
+            (Self::Absent, _) => return None,
+            (Self::Unusable(reason), _) => Digest::of(&[b"\0", reason.as_bytes()].concat()),
+            (Self::Present(source), Fidelity::Tokens) => Digest(source.token_digest()),
+            (Self::Present(source), Fidelity::Text) => Digest(source.digest()),
+            (Self::Present(source), Fidelity::Bytes) => Digest(source.file_digest()),
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! The sources of one project as they were last read, so that a file that has not changed is not read or lexed again.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+use shaderd_cache::{Digest, lock};
+use shaderd_compiler::Source;
+
+use super::{Content, Disk, Glob, Listing, ProjectPath, RealDisk, Root, Status};
+use crate::sys::{self, Stamp};
+
+pub struct Files {
+    root: Root,
+    disk: Arc<dyn Disk>,
+    sources: Mutex<HashMap<ProjectPath, KnownSource>>,
+    listings: Mutex<HashMap<Glob, Arc<Listing>>>,
+    tools: Mutex<HashMap<PathBuf, KnownTool>>,
+}
+
+#[derive(Clone)]
+struct KnownSource {
+    source: Arc<Source>,
+    stamp: Option<Stamp>,
+}
+
+struct KnownTool {
+    digest: Digest,
+    stamp: Stamp,
+}
+
+impl Files {
+    pub fn new(root: Root, disk: Arc<dyn Disk>) -> Arc<Self> {
+        Self { root, disk, sources: Mutex::default(), listings: Mutex::default(), tools: Mutex::default() }.into()
+    }
+
+    /// The real files under an absolute folder.
+    pub fn in_folder(folder: &Path) -> Arc<Self> {
+        let root = Root::new(folder);
+        Self::new(root.clone(), Arc::new(RealDisk::new(root)))
+    }
+
+    pub fn root(&self) -> &Root {
+        &self.root
+    }
+
+    pub fn is_folder(&self, path: &ProjectPath) -> bool {
+        matches!(self.disk.status(path), Ok(Status::Folder))
+    }
+
+    /// The file that `path` would name if letter case did not count.
+    pub fn find_ignoring_case(&self, path: &ProjectPath) -> Option<ProjectPath> {
+        let mut found = ProjectPath::verbatim(if path.is_absolute() { "/" } else { "" });
+        for part in path.parts() {
+            let exact = found.join(part);
+            if self.disk.status(&exact).is_ok_and(|status| status != Status::Absent) {
+                found = exact;
+                continue;
+            }
+            let wanted = part.to_lowercase();
+            let name = self.disk.names_in(&found).into_iter().filter(|name| name.to_lowercase() == wanted).min()?;
+            found = found.join(&name);
+        }
+        matches!(self.disk.status(&found), Ok(Status::File { .. })).then_some(found)
+    }
+
+    pub(super) fn look(&self, path: &ProjectPath, max_bytes: u64) -> Content {
+        match self.try_look(path, max_bytes) {
+            Ok(Some(source)) => Content::Present(source),
+            Ok(None) => Content::Absent,
+            Err(error) => Content::Unusable(format!("cannot read `{}`: {error}", path.tidy()).into()),
+        }
+    }
+
+    fn try_look(&self, path: &ProjectPath, max_bytes: u64) -> io::Result<Option<Arc<Source>>> {
+        let stamp = match self.disk.status(path)? {
+            Status::Absent | Status::Folder => return Ok(None),
+            Status::Special => return Err(io::Error::other("it is not a regular file")),
+            Status::File { size, .. } if size > max_bytes => {
+                let limit = max_bytes >> 20;
+                return Err(io::Error::other(format!("it is larger than {limit} MiB (`limits.source_mib`)")));
+            }
+            Status::File { stamp, .. } => stamp,
+        };
+        let known = lock(&self.sources).get(path).cloned();
+        if let Some(known) = &known
+            && stamp.is_some()
+            && known.stamp == stamp
+        {
+            return Ok(Some(known.source.clone()));
+        }
+        let Some(bytes) = self.disk.read(path, max_bytes)? else { return Ok(None) };
+        let read = Source::decode(&bytes).map_err(io::Error::other)?;
+        let source = match known {
+            // Keeping the old one keeps its outline.
+            Some(known) if known.source.file_digest() == read.file_digest() => known.source,
+            _ => Arc::new(read),
+        };
+        if !source.text().is_empty() {
+            lock(&self.sources).insert(path.clone(), KnownSource { source: source.clone(), stamp });
+        }
+        Ok(Some(source))
+    }
+
+    /// Whether the file was there, and not empty, when it was last looked at.
+    pub(super) fn had_text(&self, path: &ProjectPath) -> bool {
+        lock(&self.sources).contains_key(path)
+    }
+
+    pub(super) fn forget(&self, path: &ProjectPath) {
+        lock(&self.sources).remove(path);
+    }
+
+    pub(super) fn search(&self, glob: &Glob) -> Listing {
+        self.disk.search(glob)
+    }
+
+    pub(super) fn last_listing(&self, glob: &Glob) -> Option<Arc<Listing>> {
+        lock(&self.listings).get(glob).cloned()
+    }
+
+    pub(super) fn keep_listing(&self, glob: &Glob, listing: Arc<Listing>) {
+        lock(&self.listings).insert(glob.clone(), listing);
+    }
+
+    /// The digest of a program or library; `None` if there is none that can be read. The operating system is to run
+    /// or load it, so it is never on another [`Disk`] than the real one.
+    pub(super) fn identify(&self, path: &Path) -> Option<Digest> {
+        let started = SystemTime::now();
+        let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
+        let stamp = Stamp::of(&metadata);
+        if let Some(known) = lock(&self.tools).get(path).filter(|known| known.stamp == stamp) {
+            return Some(known.digest);
+        }
+        let file = sys::open_without_blocking(path).ok()?;
+        let digest = Digest(blake3::Hasher::new().update_reader(file).ok()?.finalize().into());
+        if let Some(stamp) = stamp.if_old_at(started) {
+            lock(&self.tools).insert(path.to_owned(), KnownTool { digest, stamp });
+        }
+        Some(digest)
+    }
+}

@@ -1,0 +1,21 @@
+//! The only code that reads a project's files. Events and memory are never trusted: each request looks at the disk.
+
+mod content;
+mod disk;
+mod files;
+mod glob;
+mod overlay;
+mod reads;
+mod root;
+mod snapshot;
+
+pub use shaderd_compiler::ProjectPath;
+
+pub use self::content::{Content, Fidelity};
+pub use self::disk::{Disk, RealDisk, Status};
+pub use self::files::Files;
+pub use self::glob::{Glob, Listing};
+pub use self::overlay::Overlay;
+pub use self::reads::{Dependencies, Reader, Reads};
+pub use self::root::{Root, tidy_native};
+pub use self::snapshot::{MidSave, Snapshot, TimedInputs};

@@ -1,0 +1,98 @@
+//! What one compile read, including each path that it tried and found absent.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use indexmap::IndexMap;
+use shaderd_cache::Digest;
+use shaderd_compiler::{Source, Sources};
+
+use super::{Content, Fidelity, ProjectPath, Snapshot};
+
+/// Hands out a snapshot's files, and notes which.
+pub struct Reader<'a> {
+    snapshot: &'a Snapshot,
+    files: IndexMap<ProjectPath, Content>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        Self { snapshot, files: IndexMap::new() }
+    }
+
+    pub fn note(&mut self, path: &ProjectPath) -> &Content {
+        self.files.entry(path.clone()).or_insert_with(|| self.snapshot.read(path))
+    }
+
+    /// What has been read so far.
+    pub fn reads(&self) -> Arc<Reads> {
+        self.snapshot.reads_of(&Vec::from_iter(self.files.keys().cloned()))
+    }
+}
+
+impl Sources for Reader<'_> {
+    fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String> {
+        self.note(path).for_compiler()
+    }
+}
+
+/// Paths in the order in which they were read, with what one snapshot has at each. Many variants share one.
+pub struct Reads {
+    files: IndexMap<ProjectPath, Content>,
+    /// By [`Fidelity`].
+    dependencies: [OnceLock<Arc<Dependencies>>; 3],
+}
+
+impl Reads {
+    pub(super) fn new(files: IndexMap<ProjectPath, Content>) -> Self {
+        Self { files, dependencies: Default::default() }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&ProjectPath, &Content)> {
+        self.files.iter()
+    }
+
+    pub fn paths(&self) -> Vec<ProjectPath> {
+        self.files.keys().cloned().collect()
+    }
+
+    /// `None` unless this path was read, and had a source.
+    pub fn source(&self, path: &str) -> Option<&Arc<Source>> {
+        self.files.get(path)?.source()
+    }
+
+    pub fn dependencies(&self, fidelity: Fidelity) -> &Arc<Dependencies> {
+        self.dependencies[fidelity as usize].get_or_init(|| {
+            let files = self.iter().map(|(path, content)| (path.clone(), content.digest(fidelity)));
+            Dependencies { id: DependenciesId::unique(), files: files.collect(), fidelity }.into()
+        })
+    }
+}
+
+/// The files that a result holds for. It keeps digests and no text, so it can outlast its snapshot.
+pub struct Dependencies {
+    pub(super) id: DependenciesId,
+    /// An absent file has no digest.
+    files: Box<[(ProjectPath, Option<Digest>)]>,
+    fidelity: Fidelity,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct DependenciesId(u64);
+
+impl DependenciesId {
+    fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl Dependencies {
+    pub fn present(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.files.iter().filter(|(_, digest)| digest.is_some()).map(|(path, _)| path)
+    }
+
+    pub(super) fn match_files_of(&self, snapshot: &Snapshot) -> bool {
+        self.files.iter().all(|(path, digest)| snapshot.read(path).digest(self.fidelity) == *digest)
+    }
+}

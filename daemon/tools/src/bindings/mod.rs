@@ -1,0 +1,40 @@
+//! Host bindings. `module` and `shapes` decide what to declare, and `rust` and `c` spell it.
+
+mod c;
+mod module;
+mod names;
+mod rust;
+mod shapes;
+
+use shaderd_engine::Result;
+use shaderd_engine::project::manifest::is_identifier;
+use shaderd_proto::Diagnostic;
+
+use self::module::Module;
+use self::shapes::Shapes;
+use crate::Catalog;
+
+const NOTICE: &str = "Written by `shaderd bindings`. Do not edit.";
+
+#[derive(Clone, Copy)]
+pub enum Language {
+    Rust,
+    C,
+}
+
+/// The text, and a warning for each thing that had to be kept apart or left out.
+pub fn generate(catalog: &Catalog, language: Language, derives: &[String]) -> Result<(String, Vec<Diagnostic>)> {
+    let (layouts, mut shapes) = (catalog.layouts()?, Shapes::default());
+    let shaders = catalog.by(|family| &family.shader);
+    let modules: Vec<Module> = shaders.values().map(|families| Module::of(families, &layouts, &mut shapes)).collect();
+    let text = match language {
+        Language::Rust => rust::write(&modules, &shapes, derives),
+        Language::C => c::write(&modules, &shapes),
+    };
+    Ok((text, modules.into_iter().flat_map(|module| module.warnings).collect()))
+}
+
+pub fn rust_path(text: &str) -> Result<String, &'static str> {
+    let is_path = text.trim_start_matches("::").split("::").all(is_identifier);
+    is_path.then(|| text.to_owned()).ok_or("expected a path such as bytemuck::Pod")
+}
