@@ -18,6 +18,8 @@ mod run;
 mod session;
 mod store;
 mod sys;
+#[cfg(test)]
+mod tests;
 pub mod vfs;
 
 pub use built::Remark;

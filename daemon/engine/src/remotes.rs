@@ -23,6 +23,7 @@ pub struct Remotes {
     connections: Vec<Arc<Remote>>,
 }
 
+#[derive(Clone)]
 pub struct Farm {
     pub executor: Arc<dyn Executor>,
     pub actions_in_flight: usize,

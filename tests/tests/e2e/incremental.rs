@@ -1,6 +1,8 @@
 //! An edit costs what it changed, and gives what a clean build gives.
 
-use shaderd_tests::{Project, check_promise};
+use shaderd_tests::{Project, Server, check_promise};
+
+use crate::{one_shader, team};
 
 /// `USE` picks the one variant of three that calls `helper`.
 fn with_helper() -> Project {
@@ -44,6 +46,39 @@ fn an_edit_to_a_function_is_compiled_only_for_its_callers() {
     project.edit("shaders/lib.glsl", "2.0", "3.0");
     project.build([1, 1, 0]);
     project.assert_outputs_are_clean();
+}
+
+#[test]
+fn an_edit_costs_no_more_after_a_pull_a_farm_or_another_checkouts_build() {
+    let team_cache = Server::ours(|command| command);
+    let build_farm = Server::buildbox(None);
+    let first = with_helper();
+    team::build(&first, &[("CACHE", &team_cache.url)], [3, 0, 0]);
+
+    let pulled = with_helper();
+    team::build(&pulled, &[("CACHE", &team_cache.url)], [0, 3, 0]);
+    let farmed = with_helper();
+    farmed.write("shaderd.toml", farmed.read("shaderd.toml") + "[remote]\nlocal = false\njobs = 1\n");
+    assert_eq!(team::build(&farmed, &[("EXECUTOR", &build_farm.url)], [3, 0, 0])["remote_compiles"], 3);
+    let mut beside_first = with_helper();
+    beside_first.cache = first.cache.clone();
+    beside_first.build([0, 3, 0]);
+
+    for project in [pulled, farmed, beside_first] {
+        project.edit("shaders/lib.glsl", "2.0", "3.0");
+        project.build([1, 1, 0]);
+        project.assert_outputs_are_clean();
+        let explained = project.run("explain shaders/a.frag -D USE=1 --json").success().json();
+        assert!(project.cache == first.cache || explained["reasons"][0] == "`shaders/lib.glsl` changed", "{explained}");
+    }
+}
+
+#[test]
+fn a_lowered_macro_limit_holds_for_a_result_that_is_cached() {
+    let project = one_shader("defines.SUM = '1 + 1 + 1 + 1'", "SUM + SUM");
+    project.build([1, 1, 0]);
+    project.write("shaderd.toml", project.read("shaderd.toml") + "[limits]\nmacro_tokens = 5\n");
+    project.run("build").fails(1, &["macros expand to more than 5 tokens"]);
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod farm;
 mod local;
 mod worker;
 
+#[cfg(test)]
+pub use self::executor::Collect;
 pub use self::executor::{Compile, Context, Executor, Fault, Priority, Task, Timed};
 pub use self::farm::{BATCH_COMMAND, FarmExecutor, serve_batch};
 pub use self::local::{Pool, WORKER_COMMAND, serve_worker};

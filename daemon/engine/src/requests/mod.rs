@@ -1,7 +1,7 @@
 //! What the engine can be asked. Each request is a function that takes a [`Call`], and most make one or more runs.
 
 pub mod build;
-mod call;
+pub(crate) mod call;
 mod catalog;
 pub mod explain;
 pub mod get;

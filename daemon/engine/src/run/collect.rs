@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::exec::{Compile, Fault, Timed};
 use crate::input::Input;
 use crate::store::{self, Effort, FrontRecord, Origin, Records, Store};
-use crate::vfs::{Reader, Reads};
+use crate::vfs::{Reader, Reads, Snapshot};
 
 /// Parses once, for the first job that needs it, and runs the back end for each whose artifact the cache lacks.
 pub struct Collector<'a> {
@@ -23,11 +23,13 @@ pub struct Collector<'a> {
     parsed: Option<Parsed>,
 }
 
+#[derive(Clone)]
 struct Parsed {
     /// What the compiler asked for. It is empty for a unit.
     reads: Arc<Reads>,
     /// A fault would come again for the group's other jobs, perhaps after as long a time.
     front: Result<FrontRecord, Fault>,
+    took: Duration,
 }
 
 /// What became of one job.
@@ -35,6 +37,8 @@ pub struct Collected {
     pub result: Result<Records, Failure>,
     /// `None` if the compiler did nothing for this job.
     pub effort: Option<Effort>,
+    /// A fault of the back end may have taken the parse with it, so the group's other jobs need a new compile.
+    pub ends_the_compile: bool,
 }
 
 pub struct Failure {
@@ -47,45 +51,37 @@ impl<'a> Collector<'a> {
         Self { store, claims, cancel, compile, parsed: None }
     }
 
-    /// False after a fault of the back end, which may have taken the parse with it.
-    pub fn can_go_on_after(&self, collected: &Collected) -> bool {
-        collected.result.is_ok() || self.parsed.as_ref().is_some_and(|parsed| parsed.front.is_err())
-    }
-
     pub fn collect(&mut self, input: &Input) -> Collected {
         let started = Instant::now();
-        let mut effort = None;
-        let parsed = match &self.parsed {
-            Some(parsed) => parsed,
-            None => {
-                let mut reader = Reader::new(self.store.snapshot);
-                let front = self.compile.front(&mut reader);
-                let cost = front.as_ref().map_or(Duration::ZERO, |front| front.took);
-                effort = Some(Effort { cost, ran_back_end: false });
-                self.parsed.insert(Parsed { reads: reader.reads(), front: front.map(|front| front.value.into()) })
-            }
-        };
-        let reads = input.known_reads().unwrap_or(&parsed.reads).clone();
-        let result = match parsed.front.clone() {
-            Ok(front) => {
-                self.commit(input, Records { reads: reads.clone(), front, back: None }, effort.get_or_insert_default())
+        let is_first = self.parsed.is_none();
+        let parsed = self.parsed.get_or_insert_with(|| Parsed::by(self.compile, self.store.snapshot)).clone();
+        let reads = input.known_reads().cloned().unwrap_or(parsed.reads);
+        let mut effort = Effort { cost: if is_first { parsed.took } else { Duration::ZERO }, ran_back_end: false };
+
+        let result = match parsed.front {
+            Ok(front) => self.commit(input, Records { reads: reads.clone(), front, back: None }, &mut effort),
+            Err(fault) if !is_first => {
+                return Collected { result: Err(Failure { fault, reads }), effort: None, ends_the_compile: false };
             }
             Err(fault) => Err(fault),
         };
-        if let (Err(fault), Some(effort)) = (&result, &mut effort)
-            && !matches!(fault, Fault::Request(_))
-        {
-            // A compile that ran into its time limit should be the first to start next time.
+        if matches!(result, Err(Fault::Aborted(_) | Fault::Refused(_) | Fault::InputsChanged)) {
+            // `explain` can then say why it was tried, and one that ran into its time limit starts first next time.
             effort.cost = started.elapsed();
-            self.store.histories.note_compile(input, &reads, *effort);
+            self.store.histories.note_compile(input, &reads, effort);
         }
-        Collected { result: result.map_err(|fault| Failure { fault, reads }), effort }
+        Collected {
+            ends_the_compile: result.is_err() && effort.ran_back_end,
+            result: result.map_err(|fault| Failure { fault, reads }),
+            effort: Some(effort),
+        }
     }
 
     /// Adds the back end's record, from the cache if the intermediate is a known one.
     fn commit(&mut self, input: &Input, mut records: Records, effort: &mut Effort) -> Result<Records, Fault> {
         let family = input.family();
         let back_key = records.front.intermediate.map(|intermediate| store::back_key(family, intermediate));
+        // It is held until the commit, which is what lets the next claimant find the record.
         let _claim = back_key.map(|key| self.claims.claim(key, self.cancel)).transpose()?;
         if let Some(key) = back_key {
             records.back = self.store.find_back(key);
@@ -98,6 +94,16 @@ impl<'a> Collector<'a> {
         }
         self.store.commit(input, &records, Origin::Compiled(*effort));
         Ok(records)
+    }
+}
+
+impl Parsed {
+    fn by(compile: &mut dyn Compile, snapshot: &Snapshot) -> Self {
+        let mut reader = Reader::new(snapshot);
+        match compile.front(&mut reader) {
+            Ok(Timed { value, took }) => Self { reads: reader.reads(), front: Ok(value.into()), took },
+            Err(fault) => Self { reads: reader.reads(), front: Err(fault), took: Duration::ZERO },
+        }
     }
 }
 
@@ -117,9 +123,9 @@ impl Failure {
 }
 
 /// Stands in for an executor's compile where the task must not be started.
-pub struct Refusal(pub Fault);
+pub struct NeverStarted(pub Fault);
 
-impl Compile for Refusal {
+impl Compile for NeverStarted {
     fn front(&mut self, _: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault> {
         Err(self.0.clone())
     }

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 pub use self::claims::Claims;
-use self::collect::{Collector, Refusal};
+use self::collect::{Collector, NeverStarted};
 pub use self::edits::{Clock, EditCheck};
 use self::inference::Inference;
 use self::queue::{Group, GroupId, Queue};
@@ -265,7 +265,7 @@ impl Run<'_> {
 
     fn execute_locally(&self, task: Task, group: &mut Group) -> Result<()> {
         if let Err(fault) = task.check_limits(self.context.snapshot) {
-            return self.collect(group, &mut Refusal(fault), Place::Local);
+            return self.collect(group, &mut NeverStarted(fault), Place::Local);
         }
         self.local.execute(vec![task], &self.context, &mut |_, compile| self.collect(group, compile, Place::Local))
     }
@@ -281,7 +281,6 @@ impl Run<'_> {
                 continue;
             }
             let collected = collector.collect(&job.input);
-            let can_go_on = collector.can_go_on_after(&collected);
             if let Some(effort) = collected.effort {
                 self.counts.note_compile(effort, place);
             }
@@ -292,7 +291,7 @@ impl Run<'_> {
                 failure.into_records(&job.input)
             })?;
             self.deliver(job, &records)?;
-            if !can_go_on {
+            if collected.ends_the_compile {
                 break;
             }
         }

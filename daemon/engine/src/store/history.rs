@@ -27,7 +27,7 @@ pub struct History {
     pub cost: Option<Duration>,
     /// The last compile went as far as the back end, so the next is likely to change its output too.
     pub ran_back_end: bool,
-    /// Why it was compiled; empty if it came from the team cache.
+    /// Why it was last compiled; empty if it has only ever come from the team cache.
     pub reasons: Vec<String>,
     causes: Causes,
 }
@@ -86,9 +86,10 @@ impl Histories<'_> {
     }
 
     pub(super) fn note_pull(&self, input: &Input, reads: &Reads, cost: Option<Duration>) {
-        let history =
-            History { cost, ran_back_end: true, reasons: Vec::new(), causes: Causes::of(input.variant, reads) };
-        self.put(input.variant, &history, self.get(input.variant));
+        let previous = self.get(input.variant);
+        let reasons = previous.as_ref().map(|previous| previous.reasons.clone()).unwrap_or_default();
+        let history = History { cost, ran_back_end: true, reasons, causes: Causes::of(input.variant, reads) };
+        self.put(input.variant, &history, previous);
     }
 
     fn put(&self, variant: &Variant, history: &History, previous: Option<History>) {
@@ -164,4 +165,20 @@ fn shorten(digest: Digest) -> ShortDigest {
 
 fn short_hash(value: &impl Serialize) -> ShortDigest {
     shorten(Digest::of(&shaderd_cache::encode(value)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::records::tests::check_format;
+
+    #[test]
+    fn each_version_of_a_history_has_one_encoding() {
+        let files = [("f".to_owned(), Some([5; 4]))].into();
+        let causes = Causes { toolchain: [1; 4], options: [2; 4], defines: [3; 4], folders: [4; 4], files };
+        let history =
+            History { cost: Some(Duration::new(8, 9)), ran_back_end: true, reasons: vec!["x".into()], causes };
+        let head = [1, 8, 9, 1, 1, 1, b'x'];
+        check_format(history, 1, &[&head, &[1; 4], &[2; 4], &[3; 4], &[4; 4], &[1, 1, b'f', 1], &[5; 4]]);
+    }
 }

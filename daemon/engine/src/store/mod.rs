@@ -40,7 +40,7 @@ pub enum Origin {
     Inferred,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Effort {
     pub cost: Duration,
     /// False if the compile ended at key step 3.

@@ -113,3 +113,37 @@ impl Record for TeamRecord {
     const KIND: &'static str = "team entry";
     const VERSION: u32 = 1;
 }
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+
+    /// If this fails because a record's fields have changed, raise its version along with the bytes.
+    #[track_caller]
+    pub fn check_format<R: Record>(record: R, version: u32, postcard: &[&[u8]]) {
+        assert_eq!((R::VERSION, shaderd_cache::encode(&record)), (version, postcard.concat()), "{}", R::KIND);
+    }
+
+    #[test]
+    fn each_version_of_a_record_has_one_encoding() {
+        const SOME: &[u8] = &[1];
+        const ONE_ITEM: &[u8] = &[1];
+        let message = Message { file: "f".into(), line: 7, column: Some(9), ..Message::error("x") };
+        let message_bytes: &[u8] = &[1, 1, b'f', 7, 1, 9, 1, b'x', 0];
+        let front = FrontRecord { intermediate: Some(Digest([2; 32])), messages: vec![message] };
+        let front_bytes = [SOME, &[2; 32], ONE_ITEM, message_bytes].concat();
+        let product = Product { code: Digest([3; 32]), layout: Digest([4; 32]), size: 5 };
+        let back = BackRecord { product: Some(product), messages: Vec::new() };
+        let back_bytes = [SOME, &[3; 32], &[4; 32], &[5, 0]].concat();
+
+        check_format(front.clone(), 1, &[&front_bytes]);
+        check_format(back.clone(), 1, &[&back_bytes]);
+        check_format(PathLists(vec![vec![ProjectPath::parse("a")]]), 1, &[ONE_ITEM, ONE_ITEM, &[1, b'a']]);
+        let live = LiveRecord { intermediate: Digest([2; 32]), bodies: vec![[6; 16]] };
+        check_format(live, 1, &[&[2; 32], ONE_ITEM, &[6; 16]]);
+        check_format(BodyCheck { is_clean: true }, 1, &[&[1]]);
+        let dead_code = Some(DeadCodeDigests { live: [7; 32], bodies: vec![[6; 16]] });
+        let entry = TeamRecord { front, back, dead_code, cost: Some(Duration::new(8, 9)) };
+        check_format(entry, 1, &[&front_bytes, &back_bytes, SOME, &[7; 32], ONE_ITEM, &[6; 16], SOME, &[8, 9]]);
+    }
+}
