@@ -6,7 +6,9 @@ use crate::measure::{figure, megabytes};
 
 pub fn run(seed: u64, every: usize) {
     println!("\nSIGKILL during a build (seed {seed}); the next build equalled a clean one after each");
-    check_kills(seed, 200 / every).into_iter().for_each(|(victim, count)| figure(&format!("{victim:?}"), count));
+    for (victim, count) in check_kills(seed, 200 / every) {
+        figure(&format!("{victim:?}"), count);
+    }
     for cache_size in ["1MiB", "10GiB"] {
         println!(
             "\nedits under `watch`, with a cache of {cache_size}\n     edits    daemon   descriptors     index   records     blobs"

@@ -2,7 +2,7 @@
 
 use shaderd_tests::{Project, tools};
 
-use crate::measure::{figure, heading, race, timed};
+use crate::measure::{figure, heading, peer, race, time, timed};
 
 pub fn run(jobs: usize) {
     slang(jobs);
@@ -14,10 +14,11 @@ pub fn run(jobs: usize) {
     let five_more: String = ["glsl", "essl", "msl", "hlsl", "wgsl"]
         .map(|format| format!("[targets.{format}]\nformat = '{format}'\n"))
         .concat();
-    let (one, six) = (cold(""), cold(&five_more));
+    let one = cold("");
+    let six = cold(&five_more);
     println!("\nexamples/lit, cold");
-    figure("one target", format!("{one:.2?}"));
-    figure("six targets", format!("{six:.2?}"));
+    time("one target", one);
+    time("six targets", six);
     figure("six, as a multiple of one", format!("{:.1}", six.div_duration_f64(one)));
 }
 
@@ -49,7 +50,8 @@ fn slang(jobs: usize) {
         );
     }
     project.write("build.ninja", ninja);
-    let peer = timed(tools::command("ninja").args(["--quiet", "-j", &jobs.to_string(), "-C"]).arg(&project.root)).0;
+    let theirs =
+        peer(|| timed(tools::command("ninja").args(["--quiet", "-j", &jobs.to_string(), "-C"]).arg(&project.root)).0);
     heading("examples/slang", "ninja + slangc");
-    race(&format!("{} variants, cold, daemon start included", index.len()), ours, peer);
+    race(&format!("{} variants, cold, daemon start included", index.len()), ours, theirs);
 }

@@ -7,6 +7,7 @@ mod languages;
 mod measure;
 mod parity;
 mod pipeline;
+mod release;
 mod reload;
 mod scale;
 mod team;
@@ -41,6 +42,15 @@ struct Arguments {
     /// For `promise`: a project to edit a copy of, instead of ggml. Its GLSL must be under shaders/
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
+    /// Compare with this other shaderd, such as the last release, and with no peer
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["chart", "project"])]
+    beside: Option<PathBuf>,
+    /// For --beside: how often each side runs
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    repeats: u32,
+    /// One side's run of --beside
+    #[arg(long, hide = true)]
+    alone: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -68,13 +78,18 @@ enum Part {
 }
 
 fn main() {
-    let Arguments { parts, every, jobs, chart, rounds, seed, project } = Arguments::parse();
+    let Arguments { parts, every, jobs, chart, rounds, seed, project, beside, repeats, alone } = Arguments::parse();
+    if alone {
+        measure::leave_peers_out();
+    } else if let Some(other) = beside {
+        return release::compare(&other, &Vec::from_iter(std::env::args().skip(1)), repeats as usize);
+    }
     let jobs = jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     let wants = |part| parts.is_empty() || parts.contains(&part);
     let ggml = std::cell::LazyCell::new(|| Ggml::lay_out(every, jobs));
     if wants(Part::Build) {
         ggml.builds();
-        parity::compare(&ggml);
+        measure::peer(|| parity::compare(&ggml));
     }
     if wants(Part::Glslc) {
         pipeline::drop_in(&ggml);
@@ -92,8 +107,10 @@ fn main() {
         team::run(&ggml);
     }
     if wants(Part::Edits) {
-        let rows = edits::run(&ggml);
-        chart.inspect(|path| edits::write_chart(&rows, path));
+        let bars = edits::run(&ggml);
+        if let Some(path) = chart {
+            edits::write_chart(&bars, &path);
+        }
     }
     if wants(Part::Scale) {
         scale::run(jobs, every);

@@ -1,9 +1,22 @@
 //! Clocks, process statistics and the lines of the report.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use shaderd_tests::Run;
+
+static IS_ALONE: AtomicBool = AtomicBool::new(false);
+
+/// From now on no peer is run, and each figure is printed after a tab, for `release` to read.
+pub fn leave_peers_out() {
+    IS_ALONE.store(true, Relaxed);
+}
+
+/// `None` if peers are left out.
+pub fn peer<T>(run: impl FnOnce() -> T) -> Option<T> {
+    if IS_ALONE.load(Relaxed) { None } else { Some(run()) }
+}
 
 pub fn timed(command: &mut Command) -> (Duration, Run) {
     let started = Instant::now();
@@ -30,15 +43,30 @@ pub fn cpu_time(pid: u32) -> Duration {
 }
 
 pub fn heading(title: &str, peer: &str) {
-    println!("\n{title:<58}{:>10}{peer:>16}{:>14}", "shaderd", "times faster");
+    if IS_ALONE.load(Relaxed) {
+        println!("\n{title}");
+    } else {
+        println!("\n{title:<58}{:>10}{peer:>16}{:>14}", "shaderd", "times faster");
+    }
 }
 
-pub fn race(label: &str, ours: Duration, peer: Duration) {
-    println!("  {label:<56}{ours:>10.2?}{peer:>16.2?}{:>14.1}", peer.div_duration_f64(ours));
+pub fn race(label: &str, ours: Duration, peer: Option<Duration>) {
+    match peer {
+        Some(peer) => println!("  {label:<56}{ours:>10.2?}{peer:>16.2?}{:>14.1}", peer.div_duration_f64(ours)),
+        None => time(label, ours),
+    }
+}
+
+pub fn time(label: &str, time: Duration) {
+    figure(label, format!("{time:.2?}"));
 }
 
 pub fn figure(label: &str, value: impl std::fmt::Display) {
-    println!("  {label:<56}{:>10}", value.to_string());
+    if IS_ALONE.load(Relaxed) {
+        println!("  {label}\t{value}");
+    } else {
+        println!("  {label:<56}{:>10}", value.to_string());
+    }
 }
 
 pub fn megabytes(bytes: u64) -> String {

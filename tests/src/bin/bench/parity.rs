@@ -17,24 +17,37 @@ pub fn compare(ggml: &Ggml) {
         let table = manifest.split("[[shader]]").find(|table| table.contains(&format!("name = \"{name}\"\n")));
         !table.expect("each output has a table").contains("optimize = \"none\"")
     };
-    let (mut unoptimised, mut different, mut invalid, mut invalid_for_glslc) = (0, Vec::new(), Vec::new(), 0);
-    let mut optimised_bytes = [0, 0];
+    let mut unoptimised = 0;
+    let mut different = Vec::new();
+    let mut invalid = Vec::new();
+    let mut invalid_for_glslc = 0;
+    let mut our_optimised_bytes = 0;
+    let mut their_optimised_bytes = 0;
     let index = project.index();
     for entry in &index {
         let text = |key: &str| entry[key].as_str().expect("the index has this key");
-        let paths = [project.out(text("artifact")), project.path(&format!("baseline/{}.spv", text("shader")))];
-        let [ours, theirs] = paths.each_ref().map(|path| fs_err::read(path).unwrap());
+        let our_path = project.out(text("artifact"));
+        let their_path = project.path(&format!("baseline/{}.spv", text("shader")));
+        let ours = fs_err::read(&our_path).unwrap();
+        let theirs = fs_err::read(&their_path).unwrap();
         if is_optimised(text("shader")) {
-            optimised_bytes = [optimised_bytes[0] + ours.len(), optimised_bytes[1] + theirs.len()];
+            our_optimised_bytes += ours.len();
+            their_optimised_bytes += theirs.len();
         } else {
             unoptimised += 1;
-            different.extend((ours[CODE_START..] != theirs[CODE_START..]).then(|| text("shader")));
+            if ours[CODE_START..] != theirs[CODE_START..] {
+                different.push(text("shader"));
+            }
         }
         let environment = text("target").replace("vk1", "vulkan1.");
-        match paths.each_ref().map(|path| move |environment: &str| tools::validate(path, environment).code == Some(0)) {
-            [is_valid, _] if is_valid(&environment) => {}
-            [_, glslc_is_valid] if glslc_is_valid(&environment) => invalid.push(text("shader")),
-            _ => invalid_for_glslc += 1,
+        let is_valid = |path| tools::validate(path, &environment).code == Some(0);
+        if is_valid(&our_path) {
+            continue;
+        }
+        if is_valid(&their_path) {
+            invalid.push(text("shader"));
+        } else {
+            invalid_for_glslc += 1;
         }
     }
     let validator = Run::of(Command::new(tools::prefix().join("bin/spirv-val")).arg("--version")).text();
@@ -44,7 +57,7 @@ pub fn compare(ggml: &Ggml) {
     figure("unoptimised and identical to glslc's", format!("{} of {unoptimised}", unoptimised - different.len()));
     figure(
         "optimised size, as a share of glslc -O's",
-        format!("{:.1}%", 100.0 * optimised_bytes[0] as f64 / optimised_bytes[1] as f64),
+        format!("{:.1}%", 100.0 * our_optimised_bytes as f64 / their_optimised_bytes as f64),
     );
     assert!(invalid.is_empty() && different.is_empty(), "invalid: {invalid:?}; different: {different:?}");
 }

@@ -6,10 +6,11 @@ use shaderd_client::{Pack, VariantName};
 use shaderd_tests::{Run, files_under, tools};
 
 use crate::ggml::Ggml;
-use crate::measure::{figure, heading, median, percentile, race, timed};
+use crate::measure::{figure, heading, median, percentile, race, time, timed};
 
 pub fn drop_in(ggml: &Ggml) {
-    let (peer, project) = (ggml.ninja_cold(), ggml.fresh_checkout());
+    let peer = ggml.ninja_cold();
+    let project = ggml.fresh_checkout();
     let link = tools::link_as_glslc(&project.scratch("bin"));
     project.edit("build.ninja", "command = glslc", &format!("command = {}", link.display()));
     let ninja = || timed(project.as_engine(&mut ggml.ninja_command(&project))).0;
@@ -39,32 +40,34 @@ pub fn drop_in(ggml: &Ggml) {
 
 pub fn pack(ggml: &Ggml) {
     ggml.shaderd_cold();
-    let (project, size) = (&ggml.project, |bytes: usize| format!("{:.1} MB", bytes as f64 / 1e6));
-    let (outputs, index) = (project.outputs(), project.index());
+    let project = &ggml.project;
+    let size = |bytes: usize| format!("{:.1} MB", bytes as f64 / 1e6);
+    let outputs = project.outputs();
+    let index = project.index();
     let loose = |key: &str| index.iter().map(|entry| outputs[entry[key].as_str().unwrap()].len()).sum::<usize>();
     println!("\nggml's packs");
     figure("loose code", size(loose("artifact")));
     figure("loose layouts", size(loose("layout")));
     for flags in ["", "--zstd", "--zstd=19"] {
         let folder = project.scratch("packs");
-        let (time, _) = timed(project.command(&format!("pack {flags} -o")).arg(&folder));
+        let (writing, _) = timed(project.command(&format!("pack {flags} -o")).arg(&folder));
         let bytes: usize = files_under(&folder).values().map(Vec::len).sum();
         let fetch = |entry: &serde_json::Value| {
-            let (name, started): (VariantName, _) = (serde_json::from_value(entry.clone()).unwrap(), Instant::now());
+            let name: VariantName = serde_json::from_value(entry.clone()).unwrap();
+            let started = Instant::now();
             let shader = Pack::open(folder.join(format!("{}.pack", name.target))).unwrap().get(&name).unwrap();
             let time = started.elapsed();
             assert_eq!(shader.code, outputs[entry["artifact"].as_str().unwrap()]);
             time
         };
         let fetches: Vec<Duration> = index.iter().map(fetch).collect();
-        figure(&format!("pack {flags}, written in {time:.2?}"), size(bytes));
+        figure(&format!("pack {flags}"), size(bytes));
+        time("  written in", writing);
         figure(
             "  as a share of the loose code alone",
             format!("{:.1}%", 100.0 * bytes as f64 / loose("artifact") as f64),
         );
-        figure(
-            "  open it and fetch one variant, median and p99",
-            format!("{:.2?} {:.2?}", percentile(fetches.clone(), 50), percentile(fetches, 99)),
-        );
+        time("  open it and fetch one variant, median", percentile(fetches.clone(), 50));
+        time("  the same, 99th percentile", percentile(fetches, 99));
     }
 }

@@ -6,7 +6,7 @@ use shaderd_client::{Client, Subscription, VariantName};
 use shaderd_tests::{Lines, Project, tools, wait_until};
 
 use crate::ggml::Ggml;
-use crate::measure::{cpu_time, figure, heading, median, percentile, race, timed};
+use crate::measure::{cpu_time, figure, heading, median, peer, percentile, race, timed};
 
 const SAVES: usize = 200;
 const GETS: usize = 2000;
@@ -23,9 +23,11 @@ async fn measure(ggml: &Ggml) {
     let project = Project::example("lit");
     let defines = "-DLIGHTS=2 -DSHADOWS=0 -DQUALITY=MEDIUM -DQUALITY_MEDIUM=1 -DTONEMAP=ACES -DTONEMAP_ACES=1";
     let arguments = format!("--target-env=vulkan1.2 -O -I shaders/lib {defines} shaders/lit.frag -o -");
-    let glslc = median(11, || timed(tools::command("glslc").args(arguments.split(' ')).current_dir(&project.root)).0);
+    let run_glslc = || timed(tools::command("glslc").args(arguments.split(' ')).current_dir(&project.root)).0;
+    let glslc = peer(|| median(11, run_glslc));
 
-    let (client, name) = (Client::connect(project.config()).await.unwrap(), VariantName::new("lit.frag"));
+    let client = Client::connect(project.config()).await.unwrap();
+    let name = VariantName::new("lit.frag");
     let mut editor = Editor::new(&project, "shaders/lib/brdf.glsl", client.subscribe([name.clone()])).await;
     heading("hot reload of examples/lit", "one glslc run");
     let samples = editor.save_while(|| true).await;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use shaderd_client::{Client, VariantName};
 use shaderd_tests::{Project, memory};
 
-use crate::measure::{figure, megabytes, percentile, timed};
+use crate::measure::{figure, megabytes, percentile, time, timed};
 use crate::reload::Editor;
 
 /// The material has 360 variants for each exposure.
@@ -31,12 +31,13 @@ pub fn run(jobs: usize, every: u32) {
         let build = || timed(&mut project.command(&format!("build --json -j {jobs}")));
         let (cold, run) = build();
         let variants = run.json()["variants"].as_u64().unwrap();
-        let (unchanged, peak) = (build().0, memory(project.daemon_pid(), "VmHWM"));
+        let unchanged = build().0;
+        let peak = memory(project.daemon_pid(), "VmHWM");
         let (base_variants, base) = *smallest.get_or_insert((variants, peak));
 
         println!("\nexamples/lit with {variants} variants, {jobs} jobs");
-        figure("cold, for each variant", format!("{:.2?}", cold / variants as u32));
-        figure("nothing changed, for each variant", format!("{:.2?}", unchanged / variants as u32));
+        time("cold, for each variant", cold / variants as u32);
+        time("nothing changed, for each variant", unchanged / variants as u32);
         figure("daemon, peak resident", megabytes(peak));
         if variants > base_variants {
             figure(
@@ -44,13 +45,10 @@ pub fn run(jobs: usize, every: u32) {
                 format!("{} B", peak.saturating_sub(base) / (variants - base_variants)),
             );
         }
-        figure(
-            "a one-variant edit to a subscriber, median",
-            format!("{:.2?}", runtime.block_on(save_to_client(&project))),
-        );
+        time("a one-variant edit to a subscriber, median", runtime.block_on(save_to_client(&project)));
         build();
-        let (time, _) = timed(&mut project.command("report"));
-        figure("the report, and its size", format!("{time:.2?} {} B", project.read("build/shaders/report.html").len()));
+        time("the report", timed(&mut project.command("report")).0);
+        figure("its size", format!("{} B", project.read("build/shaders/report.html").len()));
     }
 }
 

@@ -2,34 +2,58 @@
 
 use std::time::Duration;
 
-use shaderd_tests::{Proxy, Server, memory};
+use serde_json::Value;
+use shaderd_tests::{Project, Proxy, Server, memory};
 
-use crate::ggml::Ggml;
-use crate::measure::{figure, heading, median, megabytes, race, timed};
+use crate::ggml::{Ggml, edit_helper};
+use crate::measure::{figure, heading, median, megabytes, race, time, timed};
 
 const CROWD: u64 = 50;
 
-pub fn run(ggml: &Ggml) {
-    let server = Server::ours(|command| command);
-    // Each build is of a fresh checkout with an empty local cache, and ends when its uploads have.
-    let build = |variable: &str, url: &str, settings: &str| {
+/// A fresh checkout that started with an empty local cache, after its first build.
+struct FirstBuild {
+    checkout: Project,
+    /// Until its uploads had ended.
+    took: Duration,
+    summary: Value,
+}
+
+impl FirstBuild {
+    /// `remote` ends the name of the variable that is set to `url`, and `settings` go into the manifest.
+    fn run(ggml: &Ggml, remote: &str, url: &str, settings: &str) -> Self {
         let checkout = ggml.fresh_checkout();
         checkout.write("shaderd.toml", checkout.read("shaderd.toml") + settings);
-        let (time, run) =
-            timed(ggml.build_command(&checkout).arg("--no-daemon").env(format!("SHADERD_REMOTE_{variable}"), url));
-        (time, run.json())
-    };
-    let (alone, filling) = (build("CACHE", "", "").0, build("CACHE", &server.url, "").0);
-    let from = |url: &str| {
-        let (time, summary) = build("CACHE", url, "");
+        let (took, run) =
+            timed(ggml.build_command(&checkout).arg("--no-daemon").env(format!("SHADERD_REMOTE_{remote}"), url));
+        Self { checkout, took, summary: run.json() }
+    }
+
+    fn pull(ggml: &Ggml, url: &str) -> Self {
+        let build = Self::run(ggml, "CACHE", url, "");
+        let summary = &build.summary;
         assert!(summary["compiled"] == 0 && summary["remote_hits"] == summary["variants"], "{summary}");
-        time
-    };
-    let (peer, distant) = (ggml.ninja_cold(), Proxy::new(&server, Duration::from_millis(30)));
+        build
+    }
+
+    /// With no remote.
+    fn show_cost_of_an_edit(&self, ggml: &Ggml, label: &str) {
+        edit_helper(&self.checkout);
+        let (took, run) = timed(ggml.build_command(&self.checkout).arg("--no-daemon"));
+        time(label, took);
+        figure("  compiled", &run.json()["compiled"]);
+    }
+}
+
+pub fn run(ggml: &Ggml) {
+    let server = Server::ours(|command| command);
+    let local = FirstBuild::run(ggml, "CACHE", "", "");
+    let filling = FirstBuild::run(ggml, "CACHE", &server.url, "").took;
+    let peer = ggml.ninja_cold();
+    let distant = Proxy::new(&server, Duration::from_millis(30));
     heading("ggml from a full team cache", "ninja + glslc");
-    race("on loopback", median(3, || from(&server.url)), peer);
-    race("with 30 ms added to each round trip", median(3, || from(&distant.url)), peer);
-    figure("filling it adds to a cold build", format!("{:.1}%", 100.0 * (filling.div_duration_f64(alone) - 1.0)));
+    race("on loopback", median(3, || FirstBuild::pull(ggml, &server.url).took), peer);
+    race("with 30 ms added to each round trip", median(3, || FirstBuild::pull(ggml, &distant.url).took), peer);
+    figure("filling it adds to a cold build", format!("{:.1}%", 100.0 * (filling.div_duration_f64(local.took) - 1.0)));
 
     let small = Server::ours(|command| command.args(["--cache-size", "16MiB"]));
     let [hits, misses] = small.crowd(CROWD, 10);
@@ -40,14 +64,20 @@ pub fn run(ggml: &Ggml) {
 
     // The farm has this machine's cores, so the difference is what remote execution itself costs.
     let farm = Server::buildbox(None);
-    let (remote, summary) = build("EXECUTOR", &farm.url, &format!("[remote]\nlocal = false\njobs = {}\n", ggml.jobs));
-    let compiles = summary["remote_compiles"].as_u64().unwrap();
-    assert_eq!(summary["compiled"], compiles);
+    let remote =
+        FirstBuild::run(ggml, "EXECUTOR", &farm.url, &format!("[remote]\nlocal = false\njobs = {}\n", ggml.jobs));
+    let compiles = remote.summary["remote_compiles"].as_u64().unwrap();
+    assert_eq!(remote.summary["compiled"], compiles);
     println!("\nggml, cold, all on buildbox-casd on this machine");
-    figure("locally", format!("{alone:.2?}"));
-    figure("remotely", format!("{remote:.2?}"));
-    figure(
+    time("locally", local.took);
+    time("remotely", remote.took);
+    time(
         "core time added for each variant",
-        format!("{:.2?}", remote.saturating_sub(alone) * ggml.jobs as u32 / compiles as u32),
+        remote.took.saturating_sub(local.took) * ggml.jobs as u32 / compiles as u32,
     );
+
+    println!("\na constant in one function of ggml, with no daemon");
+    local.show_cost_of_an_edit(ggml, "after a local build");
+    FirstBuild::pull(ggml, &server.url).show_cost_of_an_edit(ggml, "after a pull from the team cache");
+    remote.show_cost_of_an_edit(ggml, "after a build on the farm");
 }
