@@ -6,6 +6,8 @@ use crate::Stage;
 use crate::scan::condition::{MAX_TERMS, Meaning, Scope, Term};
 use crate::scan::outline::Name;
 
+const TRUE: &[Term] = &[Term::Number(1)];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EntryPoint {
     pub name: String,
@@ -27,8 +29,7 @@ impl EntryPoint {
     pub fn exists_with(&self, defines: &BTreeMap<String, String>) -> bool {
         let enabled = defines.iter().filter(|(_, value)| is_enabled(value)).map(|(name, _)| name.as_str());
         let enabled: Vec<Name> = enabled.chain(["true"]).map(Name::of).collect();
-        let lookup =
-            |name| if enabled.contains(&name) { Meaning::Defined(&[Term::Number(1)]) } else { Meaning::Undefined };
+        let lookup = |name| if enabled.contains(&name) { Meaning::Defined(TRUE) } else { Meaning::Undefined };
         Scope { lookup: &lookup, undefined_is_zero: true }.decide(&self.condition).unwrap_or(true)
     }
 
@@ -40,7 +41,7 @@ impl EntryPoint {
             let position = *positions.entry(entry.name.clone()).or_insert(merged.len());
             match merged.get_mut(position) {
                 Some(earlier) if earlier.is_conditional() => {
-                    earlier.condition = combine(&earlier.condition, *b"||", &entry.condition);
+                    earlier.condition = combine(&earlier.condition, Term::OR, &entry.condition);
                 }
                 Some(_) => {}
                 None => merged.push(entry),
@@ -56,12 +57,14 @@ pub(crate) fn is_enabled(value: &str) -> bool {
 }
 
 /// An empty condition is true.
-pub(crate) fn combine(left: &[Term], operator: [u8; 2], right: &[Term]) -> Vec<Term> {
+pub(crate) fn combine(left: &[Term], operator: Term, right: &[Term]) -> Vec<Term> {
     if left.len() + right.len() > MAX_TERMS {
         return vec![Term::Opaque];
     }
-    let operand = |terms: &[Term]| {
-        [&[Term::OPEN][..], if terms.is_empty() { &[Term::Number(1)][..] } else { terms }, &[Term::CLOSE]].concat()
-    };
-    [operand(left), vec![Term::Operator(operator)], operand(right)].concat()
+    [parenthesized(left), vec![operator], parenthesized(right)].concat()
+}
+
+fn parenthesized(condition: &[Term]) -> Vec<Term> {
+    let terms = if condition.is_empty() { TRUE } else { condition };
+    [&[Term::OPEN], terms, &[Term::CLOSE]].concat()
 }

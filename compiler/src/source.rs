@@ -50,20 +50,25 @@ impl Source {
 
     /// The line and column of a `#pragma pack_matrix` that asks for `order`.
     pub fn pack_matrix_pragma(&self, order: MatrixOrder) -> Option<(u32, u32)> {
-        let wanted = ["pragma", "pack_matrix", if order == MatrixOrder::Row { "row_major" } else { "column_major" }];
         if !self.text.contains("pack_matrix") {
             return None;
         }
-        let words = self.tokens();
-        let [pragma, ..] = words.array_windows().find(|[a, b, _, d]| [a.text, b.text, d.text] == wanted)?;
-        Some((pragma.position.line, pragma.position.column))
+        let wanted = if order == MatrixOrder::Row { "row_major" } else { "column_major" };
+        for [pragma, name, _open, argument] in self.tokens().array_windows() {
+            if pragma.text == "pragma" && name.text == "pack_matrix" && argument.text == wanted {
+                return Some((pragma.position.line, pragma.position.column));
+            }
+        }
+        None
     }
 
     /// The line and column of a byte of the text.
     pub(crate) fn position(&self, offset: usize) -> (u32, u32) {
         let before = &self.text[..self.text.floor_char_boundary(offset)];
-        let line = before.rsplit('\n').next().unwrap_or_default();
-        (before.matches('\n').count() as u32 + 1, line.chars().count() as u32 + 1)
+        let start_of_line = before.rsplit('\n').next().unwrap_or_default();
+        let line = before.matches('\n').count() as u32 + 1;
+        let column = start_of_line.chars().count() as u32 + 1;
+        (line, column)
     }
 
     /// Empty if the text can't be lexed, which its compiler will explain.

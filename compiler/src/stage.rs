@@ -22,22 +22,30 @@ pub enum Stage {
     Callable,
 }
 
-/// Each stage's name, its file extension, and its name in glslc's `#pragma shader_stage`.
-const STAGES: [(Stage, &str, &str, &str); 14] = [
-    (Stage::Vertex, "vertex", "vert", "vertex"),
-    (Stage::TessControl, "tess_control", "tesc", "tesscontrol"),
-    (Stage::TessEvaluation, "tess_evaluation", "tese", "tesseval"),
-    (Stage::Geometry, "geometry", "geom", "geometry"),
-    (Stage::Task, "task", "task", "task"),
-    (Stage::Mesh, "mesh", "mesh", "mesh"),
-    (Stage::Fragment, "fragment", "frag", "fragment"),
-    (Stage::Compute, "compute", "comp", "compute"),
-    (Stage::RayGeneration, "ray_generation", "rgen", "raygen"),
-    (Stage::Intersection, "intersection", "rint", "intersect"),
-    (Stage::AnyHit, "any_hit", "rahit", "anyhit"),
-    (Stage::ClosestHit, "closest_hit", "rchit", "closest"),
-    (Stage::Miss, "miss", "rmiss", "miss"),
-    (Stage::Callable, "callable", "rcall", "callable"),
+struct StageNames {
+    stage: Stage,
+    name: &'static str,
+    extension: &'static str,
+    /// Its name in glslc's `#pragma shader_stage`.
+    pragma: &'static str,
+}
+
+/// These are in the order of [`Stage`], which indexes them.
+const STAGES: [StageNames; 14] = [
+    StageNames { stage: Stage::Vertex, name: "vertex", extension: "vert", pragma: "vertex" },
+    StageNames { stage: Stage::TessControl, name: "tess_control", extension: "tesc", pragma: "tesscontrol" },
+    StageNames { stage: Stage::TessEvaluation, name: "tess_evaluation", extension: "tese", pragma: "tesseval" },
+    StageNames { stage: Stage::Geometry, name: "geometry", extension: "geom", pragma: "geometry" },
+    StageNames { stage: Stage::Task, name: "task", extension: "task", pragma: "task" },
+    StageNames { stage: Stage::Mesh, name: "mesh", extension: "mesh", pragma: "mesh" },
+    StageNames { stage: Stage::Fragment, name: "fragment", extension: "frag", pragma: "fragment" },
+    StageNames { stage: Stage::Compute, name: "compute", extension: "comp", pragma: "compute" },
+    StageNames { stage: Stage::RayGeneration, name: "ray_generation", extension: "rgen", pragma: "raygen" },
+    StageNames { stage: Stage::Intersection, name: "intersection", extension: "rint", pragma: "intersect" },
+    StageNames { stage: Stage::AnyHit, name: "any_hit", extension: "rahit", pragma: "anyhit" },
+    StageNames { stage: Stage::ClosestHit, name: "closest_hit", extension: "rchit", pragma: "closest" },
+    StageNames { stage: Stage::Miss, name: "miss", extension: "rmiss", pragma: "miss" },
+    StageNames { stage: Stage::Callable, name: "callable", extension: "rcall", pragma: "callable" },
 ];
 
 /// The names in HLSL's `[shader("...")]` that differ from all of those.
@@ -52,26 +60,25 @@ const HLSL_NAMES: [(&str, Stage); 6] = [
 
 impl Stage {
     pub fn name(self) -> &'static str {
-        STAGES[self as usize].1
+        STAGES[self as usize].name
     }
 
     pub fn names() -> impl Iterator<Item = &'static str> {
-        STAGES.iter().map(|stage| stage.1)
+        STAGES.iter().map(|names| names.name)
     }
 
     /// Takes any name that a stage goes by.
     pub fn from_name(name: &str) -> Option<Self> {
-        let hlsl = HLSL_NAMES.iter().find(|stage| stage.0 == name).map(|stage| stage.1);
-        STAGES.iter().find(|stage| [stage.1, stage.2, stage.3].contains(&name)).map(|stage| stage.0).or(hlsl)
+        if let Some(names) = STAGES.iter().find(|names| [names.name, names.extension, names.pragma].contains(&name)) {
+            return Some(names.stage);
+        }
+        HLSL_NAMES.iter().find(|(hlsl_name, _)| *hlsl_name == name).map(|(_, stage)| *stage)
     }
 
     /// The stage of `a.frag`, `a.frag.glsl` or `a.frag.hlsl`.
     pub fn from_file_name(path: &str) -> Option<Self> {
-        let (_, extension) = [".glsl", ".hlsl", ".slang"]
-            .iter()
-            .find_map(|ending| path.strip_suffix(ending))
-            .unwrap_or(path)
-            .rsplit_once('.')?;
-        STAGES.iter().find(|stage| stage.2 == extension).map(|stage| stage.0)
+        let without_language = [".glsl", ".hlsl", ".slang"].iter().find_map(|ending| path.strip_suffix(ending));
+        let (_, extension) = without_language.unwrap_or(path).rsplit_once('.')?;
+        STAGES.iter().find(|names| names.extension == extension).map(|names| names.stage)
     }
 }

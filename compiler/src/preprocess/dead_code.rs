@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::UnitText;
 use super::vocabulary::{is_built_in_type, is_harmless};
+use crate::scan::lexer::{depth_change, is_name};
 use crate::scan::outline::Name;
 
 /// This runs with no time limit around it. Beyond this many words looked at, all that is left counts as live.
@@ -60,52 +61,76 @@ struct Declaration {
     body: Option<usize>,
 }
 
+/// What has been read of a declaration whose end is still to come.
+#[derive(Default)]
+struct OpenDeclaration<'a> {
+    /// The words outside all brackets.
+    outer_words: Vec<&'a str>,
+    /// The last of them that a `(` followed.
+    function_name: &'a str,
+    /// The line of a `{` that looks like the start of a function's body.
+    body: Option<usize>,
+}
+
+impl OpenDeclaration<'_> {
+    /// Keeps the list's memory for the next declaration.
+    fn clear(&mut self) {
+        self.outer_words.clear();
+        self.function_name = "";
+        self.body = None;
+    }
+}
+
+/// What some words lead to.
+struct Reached {
+    /// One flag for each declaration.
+    declarations: Vec<bool>,
+    /// All names on the way.
+    names: IntSet<Name>,
+}
+
 impl<'a> DeadCode<'a> {
     /// `None` if the unit has no such function, or has conditionals or macros that could hide its structure.
     pub fn find(unit: &'a UnitText) -> Option<Self> {
         let analysis = Analysis::new(unit)?;
         let roots = analysis.declarations.iter().filter(|declaration| declaration.body.is_none());
-        let live = analysis.reached(roots.flat_map(|declaration| analysis.words(declaration)).chain(["main"])).0;
-        let is_dead = |index: &usize| analysis.declarations[*index].body.is_some() && !live[*index];
-        let inert: Vec<_> = (0..live.len()).filter(is_dead).filter(|index| analysis.is_inert(*index)).collect();
-        (!inert.is_empty()).then_some(Self { analysis, inert })
+        let live = analysis.reached(roots.flat_map(|declaration| analysis.words(declaration)).chain(["main"]));
+        let mut inert = Vec::new();
+        for (index, declaration) in analysis.declarations.iter().enumerate() {
+            let is_dead = declaration.body.is_some() && !live.declarations[index];
+            if is_dead && analysis.is_inert(declaration) {
+                inert.push(index);
+            }
+        }
+        if inert.is_empty() {
+            return None;
+        }
+        Some(Self { analysis, inert })
     }
 
     pub fn digests(&self) -> DeadCodeDigests {
         let Analysis { lines, define_count, declarations, .. } = &self.analysis;
-        let hash =
-            |hasher: &mut blake3::Hasher, lines: &[&str]| _ = hasher.update(lines.join("\n").as_bytes()).update(b"\0");
-        let (mut rest, mut start, mut bodies) = (blake3::Hasher::new(), 0, Vec::new());
-        rest.update(&define_count.to_le_bytes());
-        for declaration in self.inert.iter().map(|index| &declarations[*index]) {
-            let (open, mut body) = (declaration.body.unwrap_or(start), blake3::Hasher::new());
-            hash(&mut rest, &lines[start..open]);
-            hash(&mut body, &lines[open..declaration.lines.end]);
+        let mut live = blake3::Hasher::new();
+        live.update(&define_count.to_le_bytes());
+        let mut live_start = 0;
+        let mut bodies = Vec::new();
+        for &index in &self.inert {
+            let declaration = &declarations[index];
+            let body_start = declaration.body.unwrap_or(live_start);
+            hash_lines(&mut live, &lines[live_start..body_start]);
+            let mut body = blake3::Hasher::new();
+            hash_lines(&mut body, &lines[body_start..declaration.lines.end]);
             bodies.push(*body.finalize().as_bytes().first_chunk().expect("a hash is longer"));
-            start = declaration.lines.end;
+            live_start = declaration.lines.end;
         }
-        hash(&mut rest, &lines[start..]);
-        DeadCodeDigests { live: rest.finalize().into(), bodies }
+        hash_lines(&mut live, &lines[live_start..]);
+        DeadCodeDigests { live: live.finalize().into(), bodies }
     }
 
     /// A small unit that compiles cleanly only if the body at this place in [`DeadCodeDigests::bodies`] is valid.
     pub fn check(&self, body: usize) -> UnitText {
         let analysis = &self.analysis;
-        let function = &analysis.declarations[self.inert[body]];
-        let (needed, names) = analysis.reached(analysis.words(function));
-        let mut is_kept: Vec<bool> = analysis
-            .lines
-            .iter()
-            .map(|line| match macro_name(line) {
-                Some(name) => names.contains(&Name::of(name)),
-                None => line.starts_with('#'),
-            })
-            .collect();
-        for (declaration, needed) in analysis.declarations.iter().zip(needed) {
-            if needed || analysis.words(declaration).any(|word| word == "precision") {
-                declaration.lines.clone().for_each(|line| is_kept[line] |= !analysis.lines[line].starts_with('#'));
-            }
-        }
+        let is_kept = analysis.lines_needed_by(&analysis.declarations[self.inert[body]]);
         let text = |lines: Range<usize>| {
             lines.filter(|line| is_kept[*line]).flat_map(|line| [analysis.lines[line], "\n"]).collect::<String>()
         };
@@ -116,30 +141,30 @@ impl<'a> DeadCode<'a> {
     }
 }
 
+impl<'a> Macro<'a> {
+    /// Reads what follows the name in a `#define`. `None` if its brackets don't balance.
+    fn parse(text: &'a str) -> Option<Self> {
+        let (parameters, body) = match text.strip_prefix('(') {
+            Some(list) => list.split_once(')')?,
+            None => ("", text),
+        };
+        let words: Vec<&str> = body.split_whitespace().collect();
+        if !is_balanced(&words) {
+            return None;
+        }
+        Some(Self { parameters: parameters.split_whitespace().collect(), words })
+    }
+
+    fn may_vanish(&self) -> bool {
+        self.words.is_empty() || !self.parameters.is_empty()
+    }
+}
+
 impl<'a> Analysis<'a> {
     fn new(unit: &'a UnitText) -> Option<Self> {
         let lines: Vec<&str> = unit.defines.split_terminator('\n').chain(unit.code.split_terminator('\n')).collect();
-        let mut macros: IntMap<Name, Vec<Macro>> = IntMap::default();
-        for line in lines.iter().filter(|line| line.starts_with('#')) {
-            (!line.starts_with("#if") && !line[1..].contains('#') && !line.contains('"')).then_some(())?;
-            if let Some((name, rest)) = line
-                .strip_prefix("#define ")
-                .and(macro_name(line))
-                .map(|name| (name, &line["#define ".len() + name.len()..]))
-            {
-                let (parameters, body) =
-                    rest.strip_prefix('(').map_or(Some(("", rest)), |list| list.split_once(')'))?;
-                let words: Vec<&str> = body.split_whitespace().collect();
-                (words.iter().try_fold(0, |depth: i32, word| Some(depth + nesting(word)).filter(|depth| *depth >= 0))
-                    == Some(0))
-                .then_some(())?;
-                macros
-                    .entry(Name::of(name))
-                    .or_default()
-                    .push(Macro { parameters: parameters.split_whitespace().collect(), words });
-            }
-        }
-        let mut this = Self {
+        let macros = read_macros(&lines)?;
+        let mut analysis = Self {
             lines,
             define_count: unit.defines.lines().count(),
             macros,
@@ -147,185 +172,295 @@ impl<'a> Analysis<'a> {
             declarers: IntMap::default(),
             steps: Cell::new(0),
         };
-        this.split_declarations()?;
-        Some(this)
+        analysis.split_declarations()?;
+        Some(analysis)
     }
 
+    /// `None` if a bracket or a declaration is left unfinished, or if the steps run out.
     fn split_declarations(&mut self) -> Option<()> {
-        // `outer` has the words outside all brackets; `called`, the last of them that a `(` followed.
-        let (mut start, mut depth, mut body, mut called) = (None, 0, None, "");
-        let (mut outer, mut previous) = (Vec::new(), "");
-        for (line, &word) in self.lines.iter().enumerate().filter(|(_, word)| !word.starts_with('#')) {
-            let first = *start.get_or_insert(line);
-            match (depth, word) {
-                (0, "(") => called = previous,
-                (0, "{") if previous == ")" && !outer.contains(&"=") => body = Some(line),
-                (0, _) => outer.push(word),
-                _ => {}
+        let mut open = OpenDeclaration::default();
+        let mut start = None;
+        let mut depth = 0;
+        let mut previous = "";
+        for line in 0..self.lines.len() {
+            let word = self.lines[line];
+            if is_directive(word) {
+                continue;
             }
-            depth += nesting(word);
-            (depth >= 0 && self.spend(0)).then_some(())?;
-            if depth == 0 && (word == ";" || (word == "}" && body.is_some())) {
-                let expanded = self.expand(outer.drain(..));
-                let is_plain = is_name(called)
-                    && !self.macros.contains_key(&Name::of(called))
-                    && !expanded.iter().any(|word| matches!(*word, ";" | "}"));
-                let declaration = Declaration { lines: first..line + 1, body: body.filter(|_| is_plain) };
-                // The members of a block with no instance name are global, and a macro could declare any of its words.
-                let is_opaque = body.is_some()
-                    || (previous == "}" && !expanded.contains(&"struct"))
-                    || expanded.contains(&"}")
-                    || self.macros.contains_key(&Name::of(called));
-                let declared = match declaration.body {
-                    Some(_) => vec![called],
-                    None if is_opaque => self.expand(self.words(&declaration)),
-                    None => expanded,
-                };
-                for name in
-                    declared.into_iter().filter(|word| is_name(word) && !is_built_in_type(word) && !is_qualifier(word))
-                {
-                    self.declarers.entry(Name::of(name)).or_default().push(self.declarations.len());
+            let first_line = *start.get_or_insert(line);
+            if depth == 0 {
+                match word {
+                    "(" => open.function_name = previous,
+                    "{" if previous == ")" && !open.outer_words.contains(&"=") => open.body = Some(line),
+                    _ => open.outer_words.push(word),
                 }
-                self.declarations.push(declaration);
-                (start, body, called) = (None, None, "");
+            }
+            depth += depth_change(word);
+            if depth < 0 || !self.has_steps_left() {
+                return None;
+            }
+            let ends_declaration = depth == 0 && (word == ";" || (word == "}" && open.body.is_some()));
+            if ends_declaration {
+                self.add_declaration(&open, first_line..line + 1, previous);
+                open.clear();
+                start = None;
             }
             previous = word;
         }
-        start.is_none().then_some(())
+        if start.is_some() {
+            return None;
+        }
+        Some(())
+    }
+
+    /// `before_end` is the word before the final `;` or `}`.
+    fn add_declaration(&mut self, open: &OpenDeclaration<'a>, lines: Range<usize>, before_end: &str) {
+        let outer_words = self.expand(open.outer_words.iter().copied());
+        let calls_macro = self.is_macro(open.function_name);
+        let is_plain =
+            is_name(open.function_name) && !calls_macro && !outer_words.iter().any(|word| matches!(*word, ";" | "}"));
+        let declaration = Declaration { lines, body: if is_plain { open.body } else { None } };
+
+        // The members of a block with no instance name are global, and a macro could declare any of its words.
+        let is_unnamed_block = before_end == "}" && !outer_words.contains(&"struct");
+        let is_opaque = open.body.is_some() || is_unnamed_block || outer_words.contains(&"}") || calls_macro;
+        let declared = match declaration.body {
+            Some(_) => vec![open.function_name],
+            None if is_opaque => self.expand(self.words(&declaration)),
+            None => outer_words,
+        };
+        for word in declared {
+            if is_name(word) && !is_built_in_type(word) && !is_qualifier(word) {
+                self.declarers.entry(Name::of(word)).or_default().push(self.declarations.len());
+            }
+        }
+        self.declarations.push(declaration);
+    }
+
+    fn has_steps_left(&self) -> bool {
+        self.steps.get() < MAX_STEPS
     }
 
     /// Returns whether there were steps to spend.
     fn spend(&self, steps: usize) -> bool {
-        self.steps.replace(self.steps.get() + steps) < MAX_STEPS
+        let had_steps_left = self.has_steps_left();
+        self.steps.set(self.steps.get() + steps);
+        had_steps_left
+    }
+
+    fn lines_of(&self, declaration: &Declaration) -> &[&'a str] {
+        &self.lines[declaration.lines.clone()]
     }
 
     fn words(&self, declaration: &Declaration) -> impl Iterator<Item = &'a str> + Clone {
-        self.lines[declaration.lines.clone()].iter().copied().filter(|word| !word.starts_with('#'))
+        self.lines_of(declaration).iter().copied().filter(|word| !is_directive(word))
+    }
+
+    fn is_macro(&self, word: &str) -> bool {
+        self.macros.contains_key(&Name::of(word))
+    }
+
+    fn may_be_declared(&self, word: &str) -> bool {
+        self.declarers.contains_key(&Name::of(word))
+    }
+
+    /// Empty if the name is no macro.
+    fn definitions_of(&self, name: Name) -> &[Macro<'a>] {
+        self.macros.get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    fn declarers_of(&self, name: Name) -> &[usize] {
+        self.declarers.get(&name).map_or(&[], Vec::as_slice)
     }
 
     /// The words, and those of each macro that they could expand.
     fn expand(&self, words: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-        let (mut all, mut seen, mut next) = (Vec::from_iter(words), IntSet::default(), 0);
+        let mut all: Vec<&str> = words.collect();
+        let mut seen = IntSet::default();
+        let mut next = 0;
         while let Some(&word) = all.get(next) {
-            let definitions =
-                Some(word).filter(|word| is_name(word)).and_then(|word| self.macros.get_key_value(&Name::of(word)));
-            all.extend(
-                definitions
-                    .filter(|(name, _)| seen.insert(**name))
-                    .into_iter()
-                    .flat_map(|(_, all)| all)
-                    .flat_map(|each| &each.words),
-            );
             next += 1;
+            if !is_name(word) {
+                continue;
+            }
+            let name = Name::of(word);
+            let Some(definitions) = self.macros.get(&name) else { continue };
+            if seen.insert(name) {
+                all.extend(definitions.iter().flat_map(|definition| &definition.words));
+            }
         }
         self.spend(all.len());
         all
     }
 
-    /// Which declarations these words lead to, and all names on the way.
-    fn reached(&self, words: impl Iterator<Item = &'a str>) -> (Vec<bool>, IntSet<Name>) {
-        let (mut reached, mut names) = (vec![false; self.declarations.len()], IntSet::default());
+    fn reached(&self, words: impl Iterator<Item = &'a str>) -> Reached {
+        let mut reached = Reached { declarations: vec![false; self.declarations.len()], names: IntSet::default() };
         let mut pending: Vec<&str> = words.filter(|word| is_name(word)).collect();
         while let Some(word) = pending.pop() {
             let name = Name::of(word);
-            if !names.insert(name) {
+            if !reached.names.insert(name) {
                 continue;
             }
-            pending.extend(
-                self.macros.get(&name).into_iter().flatten().flat_map(|each| &each.words).filter(|word| is_name(word)),
-            );
-            for &index in self.declarers.get(&name).into_iter().flatten() {
-                if !std::mem::replace(&mut reached[index], true) {
+            for definition in self.definitions_of(name) {
+                pending.extend(definition.words.iter().filter(|word| is_name(word)));
+            }
+            for &index in self.declarers_of(name) {
+                if !reached.declarations[index] {
+                    reached.declarations[index] = true;
                     pending.extend(self.words(&self.declarations[index]).filter(|word| is_name(word)));
                 }
             }
         }
-        (reached, names)
+        reached
+    }
+
+    /// One flag for each line: what the function leads to, default precisions, and directives that are about no macro.
+    fn lines_needed_by(&self, function: &Declaration) -> Vec<bool> {
+        let reached = self.reached(self.words(function));
+        let is_needed_directive = |line: &str| match macro_name(line) {
+            Some(name) => reached.names.contains(&Name::of(name)),
+            None => is_directive(line),
+        };
+        let mut is_needed: Vec<bool> = self.lines.iter().map(|line| is_needed_directive(line)).collect();
+        for (declaration, &is_reached) in self.declarations.iter().zip(&reached.declarations) {
+            if is_reached || self.words(declaration).any(|word| word == "precision") {
+                for line in declaration.lines.clone() {
+                    if !is_directive(self.lines[line]) {
+                        is_needed[line] = true;
+                    }
+                }
+            }
+        }
+        is_needed
     }
 
     /// Parsing can change the module even for a function that is then dropped: `t[7]` sizes an array declared as
     /// `t[]`, and a built-in variable, a type such as `coopmat` or a call such as `EmitStreamVertex` sets a mode.
     /// So each name must be a local, a member, a harmless built-in, or the user's own and of a fixed size.
-    fn is_inert(&self, index: usize) -> bool {
-        let lines = &self.lines[self.declarations[index].lines.clone()];
-        let is_own = |word: &str| {
-            let is_sized = |index: &usize| {
-                let declaration = &self.declarations[*index];
-                self.spend(1) && (declaration.body.is_some() || !self.may_be_unsized(declaration))
-            };
-            let declarers = self.declarers.get(&Name::of(word));
-            !word.starts_with("gl_")
-                && declarers.is_some_and(|all| {
-                    all.iter().all(is_sized) && all.iter().any(|index| self.introduces(*index, word))
-                })
-        };
-        let is_known = |word: &str| {
-            let is_built_in = is_built_in_type(word) || is_harmless(word);
-            is_own(word)
-                || (is_built_in && !self.declarers.contains_key(&Name::of(word)))
-                || self.macros.contains_key(&Name::of(word))
-        };
+    fn is_inert(&self, function: &Declaration) -> bool {
+        let lines = self.lines_of(function);
         if !self.spend(lines.len()) {
             return false;
         }
         let locals: HashSet<&str> =
-            lines.array_windows().filter(|[kind, _]| self.is_type(kind)).map(|[_, name]| *name).collect();
-        let all_known = |words: &[&str], own: &HashSet<&str>| {
-            let is_fine = |(at, word): (usize, &&str)| {
-                let is_local = own.contains(word)
-                    && words.get(at + 1) != Some(&"(")
-                    && !self.declarers.contains_key(&Name::of(word));
-                !is_name(word) || is_local || (at > 0 && words[at - 1] == ".") || is_known(word)
-            };
-            words.iter().enumerate().all(is_fine)
-        };
-        let used_macros =
-            self.expand(lines.iter().copied()).into_iter().filter_map(|word| self.macros.get(&Name::of(word)));
-        !lines.iter().any(|line| line.starts_with('#'))
-            && all_known(lines, &locals)
-            && used_macros.flatten().all(|each| all_known(&each.words, &each.parameters.iter().copied().collect()))
+            lines.array_windows().filter(|[before, _]| self.is_type(before)).map(|[_, name]| *name).collect();
+        let expanded = self.expand(lines.iter().copied());
+        if lines.iter().any(|line| is_directive(line)) || !self.are_inert_words(lines, &locals) {
+            return false;
+        }
+        let mut used_macros = expanded.into_iter().flat_map(|word| self.definitions_of(Name::of(word)));
+        used_macros.all(|definition| {
+            let parameters = definition.parameters.iter().copied().collect();
+            self.are_inert_words(&definition.words, &parameters)
+        })
+    }
+
+    fn are_inert_words(&self, words: &[&str], locals: &HashSet<&str>) -> bool {
+        words.iter().enumerate().all(|(at, word)| {
+            let is_called = words.get(at + 1) == Some(&"(");
+            let is_local = locals.contains(word) && !is_called && !self.may_be_declared(word);
+            let is_member = at > 0 && words[at - 1] == ".";
+            !is_name(word) || is_local || is_member || self.is_inert_global(word)
+        })
+    }
+
+    /// A macro passes, since [`Analysis::is_inert`] looks at its words too.
+    fn is_inert_global(&self, word: &str) -> bool {
+        if self.is_own_and_sized(word) {
+            return true;
+        }
+        let is_built_in = is_built_in_type(word) || is_harmless(word);
+        (is_built_in && !self.may_be_declared(word)) || self.is_macro(word)
+    }
+
+    /// Whether the user surely declares `word`, and gives it a fixed size.
+    fn is_own_and_sized(&self, word: &str) -> bool {
+        if word.starts_with("gl_") {
+            return false;
+        }
+        let declarers = self.declarers_of(Name::of(word));
+        for &index in declarers {
+            if !self.spend(1) {
+                return false;
+            }
+            let declaration = &self.declarations[index];
+            if declaration.body.is_none() && self.may_be_unsized(declaration) {
+                return false;
+            }
+        }
+        declarers.iter().any(|&index| self.introduces(&self.declarations[index], word))
     }
 
     /// Whether the declaration surely declares `word`, which is then no keyword: it follows a type, `struct` or a block.
-    fn introduces(&self, index: usize, word: &str) -> bool {
-        let lines = &self.lines[self.declarations[index].lines.clone()];
-        self.spend(lines.len())
-            && lines
-                .array_windows()
-                .any(|[before, name]| *name == word && (matches!(*before, "struct" | "}") || self.is_type(before)))
+    fn introduces(&self, declaration: &Declaration, word: &str) -> bool {
+        let lines = self.lines_of(declaration);
+        if !self.spend(lines.len()) {
+            return false;
+        }
+        lines
+            .array_windows()
+            .any(|[before, name]| *name == word && (matches!(*before, "struct" | "}") || self.is_type(before)))
     }
 
     fn is_type(&self, word: &str) -> bool {
-        let is_struct = |index: &usize| {
-            self.spend(1) && self.lines[self.declarations[*index].lines.clone()].starts_with(&["struct", word])
-        };
-        let names_type = |each: &Macro| self.spend(1) && matches!(each.words[..], [only] if is_built_in_type(only));
-        is_built_in_type(word)
-            || (is_name(word) && self.macros.get(&Name::of(word)).is_some_and(|all| all.iter().all(names_type)))
-            || (is_name(word)
-                && self.declarers.get(&Name::of(word)).is_some_and(|all| self.spend(0) && all.iter().any(is_struct)))
+        is_built_in_type(word) || (is_name(word) && (self.is_macro_for_built_in_type(word) || self.is_struct(word)))
+    }
+
+    fn is_macro_for_built_in_type(&self, word: &str) -> bool {
+        let Some(definitions) = self.macros.get(&Name::of(word)) else { return false };
+        definitions
+            .iter()
+            .all(|definition| self.spend(1) && matches!(definition.words[..], [only] if is_built_in_type(only)))
+    }
+
+    fn is_struct(&self, word: &str) -> bool {
+        if !self.has_steps_left() {
+            return false;
+        }
+        let declares_struct = |index: usize| self.lines_of(&self.declarations[index]).starts_with(&["struct", word]);
+        self.declarers_of(Name::of(word)).iter().any(|&index| self.spend(1) && declares_struct(index))
     }
 
     fn may_be_unsized(&self, declaration: &Declaration) -> bool {
         let words = self.expand(self.words(declaration));
-        let may_vanish = |word: &&str| {
-            self.macros
-                .get(&Name::of(word))
-                .into_iter()
-                .flatten()
-                .any(|each| each.words.is_empty() || !each.parameters.is_empty())
-        };
-        words.array_windows().any(|pair| *pair == ["[", "]"]) || words.iter().any(may_vanish)
+        if words.array_windows().any(|pair| *pair == ["[", "]"]) {
+            return true;
+        }
+        words.iter().flat_map(|word| self.definitions_of(Name::of(word))).any(Macro::may_vanish)
     }
+}
+
+/// All definitions of each macro. `None` if a directive could hide the unit's structure.
+fn read_macros<'a>(lines: &[&'a str]) -> Option<IntMap<Name, Vec<Macro<'a>>>> {
+    let mut macros: IntMap<Name, Vec<Macro>> = IntMap::default();
+    for line in lines.iter().filter(|line| is_directive(line)) {
+        let pastes_or_stringifies = line[1..].contains('#');
+        if line.starts_with("#if") || pastes_or_stringifies || line.contains('"') {
+            return None;
+        }
+        if let Some(operands) = line.strip_prefix("#define ")
+            && let Some(name) = macro_name(line)
+        {
+            let definition = Macro::parse(&operands[name.len()..])?;
+            macros.entry(Name::of(name)).or_default().push(definition);
+        }
+    }
+    Some(macros)
 }
 
 /// The macro that a `#define` or `#undef` line is about.
 fn macro_name(line: &str) -> Option<&str> {
-    line.strip_prefix("#define ").or(line.strip_prefix("#undef "))?.split([' ', '(']).next()
+    let operands = line.strip_prefix("#define ").or(line.strip_prefix("#undef "))?;
+    operands.split([' ', '(']).next()
 }
 
-fn is_name(word: &str) -> bool {
-    word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+fn hash_lines(hasher: &mut blake3::Hasher, lines: &[&str]) {
+    hasher.update(lines.join("\n").as_bytes());
+    hasher.update(b"\0");
+}
+
+fn is_directive(line: &str) -> bool {
+    line.starts_with('#')
 }
 
 fn is_qualifier(word: &str) -> bool {
@@ -348,10 +483,13 @@ fn is_qualifier(word: &str) -> bool {
     )
 }
 
-fn nesting(word: &str) -> i32 {
-    match word {
-        "(" | "[" | "{" => 1,
-        ")" | "]" | "}" => -1,
-        _ => 0,
+fn is_balanced(words: &[&str]) -> bool {
+    let mut depth = 0;
+    for word in words {
+        depth += depth_change(word);
+        if depth < 0 {
+            return false;
+        }
     }
+    depth == 0
 }

@@ -20,7 +20,7 @@ const MAX_PARAMETERS: usize = 64;
 struct Counter<'a> {
     macros: IntMap<Name, Rc<Macro<'a>>>,
     costs: IntMap<Name, Cost>,
-    conditionals: usize,
+    open_conditionals: usize,
     steps: usize,
     total: u64,
 }
@@ -31,83 +31,132 @@ struct Macro<'a> {
     body: Vec<&'a str>,
 }
 
-/// Tokens of its own, and then how often each parameter is repeated.
-type Cost = Vec<u64>;
+/// The tokens that some text expands to.
+#[derive(Clone, Default)]
+struct Cost {
+    /// Those that come from no parameter.
+    own: u64,
+    /// How often each parameter is repeated.
+    repeats: Vec<u64>,
+}
+
+impl Cost {
+    fn add_times(&mut self, other: &Self, times: u64) {
+        self.own = self.own.saturating_add(other.own.saturating_mul(times));
+        for (sum, repeats) in self.repeats.iter_mut().zip(&other.repeats) {
+            *sum = sum.saturating_add(repeats.saturating_mul(times));
+        }
+    }
+}
 
 pub fn unit_macro_tokens(unit: &UnitText) -> u64 {
-    let (mut counter, lines) = (Counter::default(), Vec::from_iter(unit.defines.lines().chain(unit.code.lines())));
+    let mut counter = Counter::default();
+    let lines: Vec<&str> = unit.defines.lines().chain(unit.code.lines()).collect();
+    // A run is one directive, or all the code between two.
     for run in lines.chunk_by(|a, b| !a.starts_with('#') && !b.starts_with('#')) {
-        match run[0].starts_with('#') {
-            true => counter.directive(&lex(run[0]).map(|lexed| lexed.tokens).unwrap_or_default()),
-            false => counter.code(run),
+        if !run[0].starts_with('#') {
+            counter.code(run);
+        } else if let Some(lexed) = lex(run[0]) {
+            counter.directive(&lexed.tokens);
         }
     }
     counter.total
 }
 
-/// Of this file alone. An include may change any macro, so it forgets them.
+/// Counts this file alone. An include may change any macro, so it forgets them.
 pub fn source_macro_tokens(source: &Source) -> u64 {
-    let (mut counter, tokens) = (Counter::default(), source.tokens());
-    let lines = Vec::from_iter(tokens.chunk_by(|_, next| !next.starts_line));
+    let mut counter = Counter::default();
+    let tokens = source.tokens();
+    let lines: Vec<&[Token]> = tokens.chunk_by(|_, next| !next.starts_line).collect();
     for run in lines.chunk_by(|a, b| a[0].text != "#" && b[0].text != "#") {
         match run[0] {
             [hash, word, ..] if hash.text == "#" && word.text == "include" => counter.macros.clear(),
             line if line[0].text == "#" => counter.directive(line),
-            _ => counter.code(&Vec::from_iter(run.iter().copied().flatten().map(|token| token.text))),
+            _ => {
+                let words: Vec<&str> = run.iter().copied().flatten().map(|token| token.text).collect();
+                counter.code(&words);
+            }
         }
     }
     counter.total
 }
 
+impl<'a> Macro<'a> {
+    /// Reads what follows the name in a `#define`. `None` if it has too many parameters.
+    fn parse(tokens: &[Token<'a>]) -> Option<Self> {
+        let mut body: Vec<&str> = tokens.iter().map(|token| token.text).collect();
+        let takes_arguments = tokens.first().is_some_and(|open| open.text == "(" && !open.follows_space);
+        let mut parameters = None;
+        if takes_arguments && let Some(close) = body.iter().position(|word| *word == ")") {
+            // Each parameter is two tokens: the `(` or `,` before it, and its name.
+            if close > 2 * MAX_PARAMETERS {
+                return None;
+            }
+            let list = body.drain(..=close);
+            parameters = Some(list.skip(1).step_by(2).collect());
+        }
+        Some(Self { parameters, body })
+    }
+}
+
 impl<'a> Counter<'a> {
     fn directive(&mut self, line: &[Token<'a>]) {
-        match line {
-            [_, word, ..] if word.text.starts_with("if") => self.conditionals += 1,
-            [_, word, ..] if word.text == "endif" => self.conditionals = self.conditionals.saturating_sub(1),
-            [_, word, name, rest @ ..] if matches!(word.text, "define" | "undef") => {
-                self.macros.remove(&Name::of(name.text));
-                self.costs = IntMap::default();
-                let mut body = Vec::from_iter(rest.iter().map(|token| token.text));
-                let takes_arguments = rest.first().is_some_and(|open| open.text == "(" && !open.follows_space);
-                let head = body.iter().position(|word| *word == ")").filter(|_| takes_arguments);
-                let parameters: Option<Vec<_>> = head.map(|close| body.drain(..=close).skip(1).step_by(2).collect());
-                if word.text == "define"
-                    && self.conditionals == 0
-                    && head.is_none_or(|close| close <= 2 * MAX_PARAMETERS)
+        let [_hash, word, operands @ ..] = line else { return };
+        match (word.text, operands) {
+            _ if word.text.starts_with("if") => self.open_conditionals += 1,
+            ("endif", _) => self.open_conditionals = self.open_conditionals.saturating_sub(1),
+            ("undef", [name, ..]) => self.forget(Name::of(name.text)),
+            ("define", [name, rest @ ..]) => {
+                let name = Name::of(name.text);
+                self.forget(name);
+                if self.open_conditionals == 0
+                    && let Some(definition) = Macro::parse(rest)
                 {
-                    self.macros.insert(Name::of(name.text), Macro { parameters, body }.into());
+                    self.macros.insert(name, Rc::new(definition));
                 }
             }
             _ => {}
         }
     }
 
+    /// Drops every cost as well, since any of them may depend on this macro.
+    fn forget(&mut self, name: Name) {
+        self.macros.remove(&name);
+        self.costs = IntMap::default();
+    }
+
     fn code(&mut self, words: &[&'a str]) {
-        if self.conditionals == 0 && !self.macros.is_empty() {
-            self.total = self.total.saturating_add(self.cost(words, &[], 0)[0].saturating_sub(words.len() as u64));
+        if self.open_conditionals > 0 || self.macros.is_empty() {
+            return;
         }
+        let expanded = self.cost(words, &[], 0).own;
+        let added = expanded.saturating_sub(words.len() as u64);
+        self.total = self.total.saturating_add(added);
     }
 
     fn cost(&mut self, mut rest: &[&'a str], parameters: &[&str], depth: usize) -> Cost {
-        let mut total = vec![0u64; parameters.len() + 1];
-        while let Some(word) = rest.split_off_first().filter(|_| self.steps < MAX_STEPS && depth < MAX_DEPTH) {
+        let mut total = Cost { own: 0, repeats: vec![0; parameters.len()] };
+        while self.steps < MAX_STEPS && depth < MAX_DEPTH {
+            let Some(word) = rest.split_off_first() else { break };
             self.steps += 1;
-            let slot = parameters.iter().position(|parameter| parameter == word).map_or(0, |index| index + 1);
-            total[slot] = total[slot].saturating_add(1);
-            let name = Name::of(word);
-            let Some(called) = self.macros.get(&name).filter(|_| slot == 0).cloned() else { continue };
-            let Some(arguments) = called.parameters.as_ref().map_or(Some(Vec::new()), |_| self.arguments(&mut rest))
-            else {
+            if let Some(index) = parameters.iter().position(|parameter| parameter == word) {
+                total.repeats[index] = total.repeats[index].saturating_add(1);
                 continue;
-            };
-            let own = self.cost_of_macro(name, &called, depth);
-            total[0] = total[0].saturating_add(own[0]);
-            for (argument, repeats) in arguments.into_iter().zip(&own[1..]) {
-                let argument = self.cost(argument, parameters, depth + 1);
-                total
-                    .iter_mut()
-                    .zip(argument)
-                    .for_each(|(sum, each)| *sum = sum.saturating_add(each.saturating_mul(*repeats)));
+            }
+            total.own = total.own.saturating_add(1);
+
+            let name = Name::of(word);
+            let Some(called) = self.macros.get(&name).cloned() else { continue };
+            let mut arguments = Vec::new();
+            if called.parameters.is_some() {
+                let Some(given) = self.take_arguments(&mut rest) else { continue };
+                arguments = given;
+            }
+            let body = self.cost_of_macro(name, &called, depth);
+            total.own = total.own.saturating_add(body.own);
+            for (argument, repeats) in arguments.into_iter().zip(body.repeats) {
+                let argument_cost = self.cost(argument, parameters, depth + 1);
+                total.add_times(&argument_cost, repeats);
             }
         }
         total
@@ -118,22 +167,33 @@ impl<'a> Counter<'a> {
             return known.clone();
         }
         // A macro does not expand inside itself.
-        self.costs.insert(name, vec![0]);
+        self.costs.insert(name, Cost::default());
         let cost = self.cost(&called.body, called.parameters.as_deref().unwrap_or_default(), depth + 1);
         self.costs.insert(name, cost.clone());
         cost
     }
 
     /// Takes `(a, b)` off the start of `rest`.
-    fn arguments<'w>(&mut self, rest: &mut &'w [&'a str]) -> Option<Vec<&'w [&'a str]>> {
-        let (mut arguments, mut start, mut nesting) = (Vec::new(), 1, 0);
-        for (at, word) in rest.iter().enumerate().take_while(|_| rest[0] == "(") {
+    fn take_arguments<'w>(&mut self, rest: &mut &'w [&'a str]) -> Option<Vec<&'w [&'a str]>> {
+        if rest.first() != Some(&"(") {
+            return None;
+        }
+        let mut arguments = Vec::new();
+        let mut start = 1;
+        let mut nesting: i64 = 0;
+        for (at, word) in rest.iter().enumerate() {
             self.steps += 1;
-            nesting += i64::from(*word == "(") - i64::from(*word == ")");
-            if nesting == 0 || (nesting == 1 && *word == ",") {
-                arguments.push(&rest[std::mem::replace(&mut start, at + 1)..at]);
+            match *word {
+                "(" => nesting += 1,
+                ")" => nesting -= 1,
+                "," if nesting == 1 => {
+                    arguments.push(&rest[start..at]);
+                    start = at + 1;
+                }
+                _ => {}
             }
             if nesting == 0 {
+                arguments.push(&rest[start..at]);
                 *rest = &rest[at + 1..];
                 return Some(arguments);
             }

@@ -1,5 +1,8 @@
 //! The words of GLSL that leave no trace in a module when the function that has them is dropped.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 const SCALARS: [&str; 16] = [
     "void",
     "bool",
@@ -34,15 +37,19 @@ const FUNCTIONS: &str = "radians degrees sin cos tan asin acos atan sinh cosh ta
     imulExtended bitfieldExtract bitfieldInsert bitfieldReverse bitCount findLSB findMSB";
 
 pub fn is_built_in_type(word: &str) -> bool {
-    let is_shaped = |kind| {
-        let shape = word.split_once(kind).filter(|(prefix, _)| VECTOR_PREFIXES.contains(prefix));
-        shape.is_some_and(|(_, size)| matches!(size.as_bytes(), [b'2'..=b'4'] | [b'2'..=b'4', b'x', b'2'..=b'4']))
-    };
-    SCALARS.contains(&word) || (word.ends_with(['2', '3', '4']) && (is_shaped("vec") || is_shaped("mat")))
+    if SCALARS.contains(&word) {
+        return true;
+    }
+    word.ends_with(['2', '3', '4']) && (is_vector_or_matrix(word, "vec") || is_vector_or_matrix(word, "mat"))
+}
+
+/// Whether `word` is a prefix, then `stem`, then a size, as in `ivec3` and `dmat2x4`.
+fn is_vector_or_matrix(word: &str, stem: &str) -> bool {
+    let Some((prefix, size)) = word.split_once(stem) else { return false };
+    VECTOR_PREFIXES.contains(&prefix) && matches!(size.as_bytes(), [b'2'..=b'4'] | [b'2'..=b'4', b'x', b'2'..=b'4'])
 }
 
 pub fn is_harmless(word: &str) -> bool {
-    static WORDS: std::sync::LazyLock<std::collections::HashSet<&str>> =
-        std::sync::LazyLock::new(|| KEYWORDS.split(' ').chain(FUNCTIONS.split(' ')).collect());
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| KEYWORDS.split(' ').chain(FUNCTIONS.split(' ')).collect());
     WORDS.contains(word)
 }

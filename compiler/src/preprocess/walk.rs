@@ -16,6 +16,10 @@ const MAX_STEPS: usize = 1 << 20;
 const MAX_BYTES: usize = 32 << 20;
 const MAX_NESTING: usize = 256;
 
+/// The first versions that allow a `\` at the end of a line.
+const CONTINUATION_VERSION: u32 = 420;
+const CONTINUATION_VERSION_ES: u32 = 300;
+
 const POSITION_MACROS: [Name; 2] = [Name::constant("__LINE__"), Name::constant("__FILE__")];
 
 /// A stretch of a file that the variant comes to.
@@ -41,15 +45,16 @@ enum Role<'a> {
 /// `None` if positions could reach the code (`__LINE__`, `#line`), or if the source is at fault or unusual in a way
 /// that glslang must judge.
 pub fn slice(request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
-    let root = sources.read(&request.source).ok()??;
+    let Ok(Some(root)) = sources.read(&request.source) else { return None };
     let Some(&Item::Version { number, es, .. }) = root.outline()?.items.first() else { return None };
-    let (defines, arena) = (Outline::parse(&request.define_lines())?, Arena::new());
+    let defines = Outline::parse(&request.define_lines())?;
+    let arena = Arena::new();
     let mut walk = Walk {
         request,
         sources,
         arena: &arena,
         es,
-        allows_continuation: number >= if es { 300 } else { 420 },
+        allows_continuation: number >= if es { CONTINUATION_VERSION_ES } else { CONTINUATION_VERSION },
         files: Vec::new(),
         pieces: Vec::new(),
         macros: IntMap::default(),
@@ -58,11 +63,10 @@ pub fn slice(request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
         steps: 0,
         bytes: 0,
     };
-    walk.items(&defines.items, Place { file: None, outline: &defines, depth: 0, nesting: 0, undecided: false })?;
-    walk.file(
-        Included { path: request.source.clone(), source: root },
-        Place { depth: 0, nesting: 0, undecided: false, file: None, outline: &defines },
-    )?;
+    let start = Place { file: None, outline: &defines, include_depth: 0, nesting: 0, undecided: false };
+    walk.items(&defines.items, start)?;
+    walk.file(Included { path: request.source.clone(), source: root }, start)?;
+
     let pieces = without_unused_macros(walk.pieces, walk.redefined)?;
     let mut unit = Unit::new(walk.files);
     for piece in pieces {
@@ -77,6 +81,7 @@ pub fn slice(request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
 struct Walk<'a, 'r> {
     request: &'r Request,
     sources: &'r mut dyn Sources,
+    /// Keeps the files alive while pieces and macros point into their outlines.
     arena: &'a Arena<Arc<Source>>,
     es: bool,
     allows_continuation: bool,
@@ -96,7 +101,7 @@ struct Place<'a> {
     file: Option<usize>,
     outline: &'a Outline,
     /// The includes that led here.
-    depth: usize,
+    include_depth: usize,
     /// The includes and conditionals that led here.
     nesting: usize,
     /// Inside a branch that glslang may or may not take.
@@ -106,46 +111,63 @@ struct Place<'a> {
 impl<'a> Walk<'a, '_> {
     fn file(&mut self, file: Included, from: Place<'a>) -> Option<()> {
         let outline = self.arena.alloc(file.source.clone()).outline()?;
-        (from.depth <= self.request.max_include_depth && self.files.len() <= self.request.max_includes).then_some(())?;
+        if from.include_depth > self.request.max_include_depth || self.files.len() > self.request.max_includes {
+            return None;
+        }
         // A unit keeps its offsets in 32 bits.
-        u32::try_from(outline.text.len()).ok()?;
-        (self.allows_continuation || !outline.continues_lines).then_some(())?;
+        if u32::try_from(outline.text.len()).is_err() {
+            return None;
+        }
+        if outline.continues_lines && !self.allows_continuation {
+            return None;
+        }
         self.files.push(file);
         self.items(&outline.items, Place { file: Some(self.files.len() - 1), outline, ..from })
     }
 
     fn items(&mut self, items: &'a [Item], place: Place<'a>) -> Option<()> {
         self.steps += items.len() + 1;
-        (self.bytes < MAX_BYTES && place.nesting < MAX_NESTING).then_some(())?;
+        if self.bytes >= MAX_BYTES || place.nesting >= MAX_NESTING {
+            return None;
+        }
         let place = Place { nesting: place.nesting + 1, ..place };
         for item in items {
-            (self.steps < MAX_STEPS).then_some(())?;
+            if self.steps >= MAX_STEPS {
+                return None;
+            }
             match item {
                 Item::Code(span) => self.keep(span, Role::Code, place),
                 Item::Setting(span) => self.keep(span, Role::Setting, place),
-                Item::Version { span, .. } if place.depth == 0 => self.keep(span, Role::Setting, place),
+                Item::Version { span, .. } if place.include_depth == 0 => self.keep(span, Role::Setting, place),
                 Item::Error(span) if place.undecided => self.keep(span, Role::Setting, place),
-                Item::Define(definition) => {
-                    let earlier = self.set(definition.name, Meaning::Defined(&definition.value), place);
-                    if definition.is_reserved || !matches!(earlier, Meaning::Undefined) {
-                        self.redefined.push(definition.name);
-                    }
-                    self.keep(&definition.span, Role::Define(definition), place);
-                }
+                Item::Define(definition) => self.define(definition, place),
                 Item::Undef(span, name) => {
-                    self.set(*name, Meaning::Undefined, place);
+                    self.set_macro(*name, Meaning::Undefined, place);
                     self.keep(span, Role::Undef(*name), place);
                 }
-                Item::Include { header, quoted } => {
-                    let includer = place.file.filter(|_| *quoted).map(|file| &self.files[file].path);
-                    let file = find_include(self.request, self.sources, header, includer).ok()??;
-                    self.file(file, Place { depth: place.depth + 1, ..place })?;
-                }
+                Item::Include { header, quoted } => self.include(header, *quoted, place)?,
                 Item::Conditional { branches, endif } => self.conditional(branches, endif, place)?,
                 Item::Version { .. } | Item::Error(_) | Item::Unsupported => return None,
             }
         }
         Some(())
+    }
+
+    fn define(&mut self, definition: &'a Macro, place: Place<'a>) {
+        let earlier = self.set_macro(definition.name, Meaning::Defined(&definition.value), place);
+        if definition.is_reserved || !matches!(earlier, Meaning::Undefined) {
+            self.redefined.push(definition.name);
+        }
+        self.keep(&definition.span, Role::Define(definition), place);
+    }
+
+    fn include(&mut self, header: &str, quoted: bool, place: Place<'a>) -> Option<()> {
+        let includer = match place.file {
+            Some(file) if quoted => Some(&self.files[file].path),
+            _ => None,
+        };
+        let Ok(Some(file)) = find_include(self.request, self.sources, header, includer) else { return None };
+        self.file(file, Place { include_depth: place.include_depth + 1, ..place })
     }
 
     fn conditional(&mut self, branches: &'a [Branch], endif: &'a Span, place: Place<'a>) -> Option<()> {
@@ -154,22 +176,23 @@ impl<'a> Walk<'a, '_> {
             match self.decide(branch) {
                 Some(false) => {}
                 Some(true) => return self.items(&branch.items, place),
-                None => return self.undecided(branches, endif, place),
+                None => return self.keep_conditional(branches, endif, place),
             }
         }
         Some(())
     }
 
     /// Keeps the conditional for glslang, with every branch that it might take.
-    fn undecided(&mut self, branches: &'a [Branch], endif: &'a Span, place: Place<'a>) -> Option<()> {
+    fn keep_conditional(&mut self, branches: &'a [Branch], endif: &'a Span, place: Place<'a>) -> Option<()> {
         let mut changed = Vec::new();
         for branch in branches {
             self.keep(&branch.directive, Role::Condition, place);
-            let (decision, mark) = (self.decide(branch), self.undo.len());
+            let decision = self.decide(branch);
+            let undo_start = self.undo.len();
             if decision != Some(false) {
                 self.items(&branch.items, Place { undecided: true, ..place })?;
             }
-            for (name, earlier) in self.undo.drain(mark..).rev() {
+            for (name, earlier) in self.undo.drain(undo_start..).rev() {
                 self.macros.insert(name, earlier);
                 changed.push(name);
             }
@@ -179,7 +202,7 @@ impl<'a> Walk<'a, '_> {
         }
         self.keep(endif, Role::Condition, place);
         for name in changed {
-            self.set(name, Meaning::Unknown, place);
+            self.set_macro(name, Meaning::Unknown, place);
         }
         Some(())
     }
@@ -189,7 +212,8 @@ impl<'a> Walk<'a, '_> {
         Scope { lookup: &lookup, undefined_is_zero: !self.es }.decide(&branch.condition)
     }
 
-    fn set(&mut self, name: Name, meaning: Meaning<'a>, place: Place) -> Meaning<'a> {
+    /// Returns the macro's earlier meaning.
+    fn set_macro(&mut self, name: Name, meaning: Meaning<'a>, place: Place) -> Meaning<'a> {
         let earlier = self.macros.insert(name, meaning).unwrap_or(Meaning::Undefined);
         if place.undecided {
             self.undo.push((name, earlier));
@@ -205,8 +229,21 @@ impl<'a> Walk<'a, '_> {
 
 /// Drops the macros that no kept text can expand. `None` if positions or spacing could reach the code.
 fn without_unused_macros(mut pieces: Vec<Piece>, redefined: Vec<Name>) -> Option<Vec<Piece>> {
+    let used = used_macros(&pieces, redefined)?;
+    if POSITION_MACROS.iter().any(|name| used.contains(name)) {
+        return None;
+    }
+    pieces.retain(|piece| match piece.role {
+        Role::Define(&Macro { name, .. }) | Role::Undef(name) => used.contains(&name),
+        _ => true,
+    });
+    Some(pieces)
+}
+
+/// The `redefined` macros, and all that they or the pieces can expand. `None` if one of them stringifies.
+fn used_macros(pieces: &[Piece], redefined: Vec<Name>) -> Option<IntSet<Name>> {
     let mut definitions: IntMap<Name, Vec<&Macro>> = POSITION_MACROS.iter().map(|name| (*name, Vec::new())).collect();
-    for piece in &pieces {
+    for piece in pieces {
         if let Role::Define(definition) = piece.role {
             definitions.entry(definition.name).or_default().push(definition);
         }
@@ -215,21 +252,24 @@ fn without_unused_macros(mut pieces: Vec<Piece>, redefined: Vec<Name>) -> Option
     let mut pending = redefined;
     pending.extend(expanded.flat_map(|piece| &piece.span.names).filter(|name| definitions.contains_key(name)));
 
-    let (mut used, mut pastes) = (IntSet::default(), false);
+    let mut used = IntSet::default();
+    let mut has_met_pasting = false;
     while let Some(name) = pending.pop() {
-        for definition in definitions.get(&name).filter(|_| used.insert(name)).into_iter().flatten() {
-            (!definition.stringifies).then_some(())?;
+        let Some(own_definitions) = definitions.get(&name) else { continue };
+        if !used.insert(name) {
+            continue;
+        }
+        for definition in own_definitions {
+            if definition.stringifies {
+                return None;
+            }
             pending.extend(&definition.span.names);
-            if definition.pastes && !std::mem::replace(&mut pastes, true) {
+            if definition.pastes && !has_met_pasting {
+                has_met_pasting = true;
                 // Pasting can spell any macro's name.
                 pending.extend(definitions.keys().filter(|name| !POSITION_MACROS.contains(name)));
             }
         }
     }
-    POSITION_MACROS.iter().all(|name| !used.contains(name)).then_some(())?;
-    pieces.retain(|piece| match piece.role {
-        Role::Define(&Macro { name, .. }) | Role::Undef(name) => used.contains(&name),
-        _ => true,
-    });
-    Some(pieces)
+    Some(used)
 }

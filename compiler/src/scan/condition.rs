@@ -20,6 +20,8 @@ pub enum Term {
 
 impl Term {
     pub const NOT: Self = Self::Operator(*b"! ");
+    pub const AND: Self = Self::Operator(*b"&&");
+    pub const OR: Self = Self::Operator(*b"||");
     pub const OPEN: Self = Self::Operator(*b"( ");
     pub const CLOSE: Self = Self::Operator(*b") ");
 
@@ -27,16 +29,19 @@ impl Term {
         match (token.kind, token.text.as_bytes()) {
             (Kind::Name, b"defined") => Self::Defined,
             (Kind::Name, _) if !is_predefined(token.text) => Self::Name(Name::of(token.text)),
-            (Kind::Number, digits) => match digits {
-                [b'0', b'x' | b'X', ..] => i32::from_str_radix(&token.text[2..], 16),
-                [b'0', ..] => i32::from_str_radix(token.text, 8),
-                _ => token.text.parse(),
-            }
-            .map_or(Self::Opaque, Self::Number),
+            (Kind::Number, _) => parse_integer(token.text).map_or(Self::Opaque, Self::Number),
             (Kind::Operator, &[first]) => Self::Operator([first, b' ']),
             (Kind::Operator, &[first, second]) => Self::Operator([first, second]),
             _ => Self::Opaque,
         }
+    }
+}
+
+fn parse_integer(text: &str) -> Option<i32> {
+    match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => i32::from_str_radix(&text[2..], 16).ok(),
+        [b'0', ..] => i32::from_str_radix(text, 8).ok(),
+        _ => text.parse().ok(),
     }
 }
 
@@ -56,14 +61,17 @@ pub struct Scope<'s, 'a> {
 }
 
 impl Scope<'_, '_> {
+    /// `None` if the condition is left to glslang.
     pub fn decide(&self, condition: &[Term]) -> Option<bool> {
-        let (mut terms, mut budget) = (Vec::with_capacity(condition.len()), MAX_TERMS);
+        let mut terms = Vec::with_capacity(condition.len());
+        let mut budget = MAX_TERMS;
         self.expand(condition, 0, &mut terms, &mut budget)?;
         let mut rest = terms.as_slice();
         let value = expression(&mut rest, 0)?;
         rest.is_empty().then_some(value != 0)
     }
 
+    /// Replaces macros and `defined`, so that `out` gets only numbers and operators.
     fn expand(&self, mut rest: &[Term], depth: usize, out: &mut Vec<Term>, budget: &mut usize) -> Option<()> {
         while !rest.is_empty() {
             *budget = budget.checked_sub(1)?;
@@ -103,9 +111,12 @@ impl Scope<'_, '_> {
 /// Overflow and division by zero are left to glslang.
 fn expression(rest: &mut &[Term], min_precedence: u8) -> Option<i32> {
     let mut left = operand(rest)?;
-    while let Some((precedence, apply)) = rest.first().and_then(binary).filter(|operator| operator.0 > min_precedence) {
+    while let Some(operator) = rest.first().and_then(binary_operator)
+        && operator.precedence > min_precedence
+    {
         *rest = &rest[1..];
-        left = apply(left, expression(rest, precedence)?)?;
+        let right = expression(rest, operator.precedence)?;
+        left = (operator.apply)(left, right)?;
     }
     Some(left)
 }
@@ -113,7 +124,11 @@ fn expression(rest: &mut &[Term], min_precedence: u8) -> Option<i32> {
 fn operand(rest: &mut &[Term]) -> Option<i32> {
     match *rest.split_off_first()? {
         Term::Number(value) => Some(value),
-        Term::OPEN => expression(rest, 0).filter(|_| rest.split_off_first() == Some(&Term::CLOSE)),
+        Term::OPEN => {
+            let value = expression(rest, 0)?;
+            let next = rest.split_off_first()?;
+            if *next == Term::CLOSE { Some(value) } else { None }
+        }
         Term::NOT => Some((operand(rest)? == 0).into()),
         Term::Operator([b'-', b' ']) => operand(rest)?.checked_neg(),
         Term::Operator([b'+', b' ']) => operand(rest),
@@ -124,9 +139,15 @@ fn operand(rest: &mut &[Term]) -> Option<i32> {
 
 type Operation = fn(i32, i32) -> Option<i32>;
 
-fn binary(term: &Term) -> Option<(u8, Operation)> {
+struct BinaryOperator {
+    /// A higher one binds tighter.
+    precedence: u8,
+    apply: Operation,
+}
+
+fn binary_operator(term: &Term) -> Option<BinaryOperator> {
     let Term::Operator(operator) = term else { return None };
-    Some(match operator {
+    let (precedence, apply): (u8, Operation) = match operator {
         b"||" => (1, |a, b| Some((a != 0 || b != 0).into())),
         b"&&" => (2, |a, b| Some((a != 0 && b != 0).into())),
         b"| " => (3, |a, b| Some(a | b)),
@@ -146,5 +167,6 @@ fn binary(term: &Term) -> Option<(u8, Operation)> {
         b"/ " => (10, i32::checked_div),
         b"% " => (10, i32::checked_rem),
         _ => return None,
-    })
+    };
+    Some(BinaryOperator { precedence, apply })
 }

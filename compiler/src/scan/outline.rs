@@ -1,5 +1,6 @@
 //! One file as a tree of code and directives, shared by every variant that reads it.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::condition::Term;
@@ -7,6 +8,9 @@ use super::lexer::{Kind, Position, Token, lex};
 
 /// glslang's limit.
 const MAX_NESTING: usize = 64;
+
+/// In a directive's line, the index of the token after the `#` and the directive's name.
+const FIRST_OPERAND: usize = 2;
 
 /// An identifier, by a hash that is cheap to compare and look up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -94,9 +98,13 @@ impl Outline {
         let lexed = lex(source)?;
         let mut parser = Parser { rest: &lexed.tokens, text: String::new(), positions: Vec::new() };
         let items = parser.items(0)?;
-        parser.rest.is_empty().then_some(())?;
+        if !parser.rest.is_empty() {
+            return None;
+        }
         let mut hasher = blake3::Hasher::new_derive_key("shaderd outline");
-        let digest = hasher.update(&[lexed.continues_lines.into()]).update(parser.text.as_bytes()).finalize().into();
+        hasher.update(&[lexed.continues_lines.into()]);
+        hasher.update(parser.text.as_bytes());
+        let digest = hasher.finalize().into();
         Some(Self {
             text: parser.text,
             positions: parser.positions,
@@ -113,13 +121,19 @@ struct Parser<'t, 'a> {
     positions: Vec<Position>,
 }
 
+/// Where a [`Span`] starts.
+struct SpanStart {
+    byte: usize,
+    line: usize,
+}
+
 impl<'t, 'a> Parser<'t, 'a> {
     /// Reads up to the end of the file or of the enclosing branch.
     fn items(&mut self, nesting: usize) -> Option<Vec<Item>> {
         let mut items = Vec::new();
         while let Some(first) = self.rest.first() {
             if !starts_directive(first) {
-                let code = self.take(starts_directive);
+                let code = self.take_until(starts_directive);
                 items.push(self.code(code));
                 continue;
             }
@@ -127,7 +141,7 @@ impl<'t, 'a> Parser<'t, 'a> {
                 "elif" | "else" | "endif" => break,
                 "if" | "ifdef" | "ifndef" => items.push(self.conditional(nesting + 1)?),
                 _ => {
-                    let line = self.take(|token| token.starts_line);
+                    let line = self.take_line();
                     items.push(self.directive(line));
                 }
             }
@@ -136,13 +150,18 @@ impl<'t, 'a> Parser<'t, 'a> {
     }
 
     fn conditional(&mut self, nesting: usize) -> Option<Item> {
-        (nesting < MAX_NESTING).then_some(())?;
-        let (mut branches, mut after_else) = (Vec::new(), false);
+        if nesting >= MAX_NESTING {
+            return None;
+        }
+        let mut branches = Vec::new();
+        let mut after_else = false;
         loop {
-            self.rest.first()?;
+            if self.rest.is_empty() {
+                return None;
+            }
             let word = self.next_directive();
-            let line = self.take(|token| token.starts_line);
-            let condition = match (word, &line[2..]) {
+            let line = self.take_line();
+            let condition = match (word, &line[FIRST_OPERAND..]) {
                 ("endif", []) => return Some(Item::Conditional { branches, endif: self.write_directive(line) }),
                 _ if after_else => return None,
                 ("if" | "elif", tokens) => tokens.iter().map(Term::of).collect(),
@@ -153,12 +172,13 @@ impl<'t, 'a> Parser<'t, 'a> {
             };
             after_else = word == "else";
             let directive = self.write_directive(line);
-            branches.push(Branch { directive, condition, items: self.items(nesting)? });
+            let items = self.items(nesting)?;
+            branches.push(Branch { directive, condition, items });
         }
     }
 
     fn code(&mut self, tokens: &[Token]) -> Item {
-        let start = (self.text.len(), self.positions.len());
+        let start = self.start_span();
         for token in tokens {
             self.text.extend([token.text, "\n"]);
             self.positions.push(token.position);
@@ -174,7 +194,8 @@ impl<'t, 'a> Parser<'t, 'a> {
         if line[0].text != "#" || line.iter().any(|token| token.kind == Kind::Stray) {
             return self.unsupported();
         }
-        let item = match (line.get(1).map_or("", |word| word.text), line.get(2..).unwrap_or_default()) {
+        let word = line.get(1).map_or("", |word| word.text);
+        let item = match (word, operands(line)) {
             ("extension" | "pragma" | "", _) => Some(Item::Setting(span)),
             ("error", _) => Some(Item::Error(span)),
             ("define", [name, rest @ ..]) => define(span, name, rest).map(Item::Define),
@@ -185,12 +206,7 @@ impl<'t, 'a> Parser<'t, 'a> {
                 header: header.text[1..header.text.len() - 1].to_owned(),
                 quoted: header.text.starts_with('"'),
             }),
-            ("version", [number, profile @ ..]) => {
-                let es = number.text == "100" || profile.first().is_some_and(|profile| profile.text == "es");
-                // ES allows not even a comment before `#version`.
-                let is_first = span.lines.start == 0 && (!es || line[0].position.line == 1);
-                number.text.parse().ok().filter(|_| is_first).map(|number| Item::Version { span, number, es })
-            }
+            ("version", [number, profile @ ..]) => version(span, line[0].position, number, profile.first()),
             _ => None,
         };
         item.unwrap_or_else(|| self.unsupported())
@@ -204,30 +220,37 @@ impl<'t, 'a> Parser<'t, 'a> {
     }
 
     fn write_directive(&mut self, line: &[Token]) -> Span {
-        let start = (self.text.len(), self.positions.len());
+        let start = self.start_span();
         let is_define = line.get(1).is_some_and(|word| word.text == "define");
         // `#define X(a)` is not `#define X (a)`; and glslang pastes on for as long as tokens touch.
         let pastes = is_define && line[1..].iter().any(|token| token.text.starts_with('#'));
         for (index, token) in line.iter().enumerate() {
-            let spacing_matters = pastes || (is_define && index == 3);
-            if index > 1 && (token.follows_space || !spacing_matters) {
+            let is_operand = index >= FIRST_OPERAND;
+            let follows_macro_name = is_define && index == FIRST_OPERAND + 1;
+            let spacing_matters = pastes || follows_macro_name;
+            if is_operand && (token.follows_space || !spacing_matters) {
                 self.text.push(' ');
             }
             self.text.push_str(token.text);
         }
         self.text.push('\n');
         self.positions.push(line[0].position);
-        self.span_since(start, line.get(2..).unwrap_or_default())
+        self.span_since(start, operands(line))
     }
 
-    fn span_since(&self, (byte, line): (usize, usize), tokens: &[Token]) -> Span {
+    fn start_span(&self) -> SpanStart {
+        SpanStart { byte: self.text.len(), line: self.positions.len() }
+    }
+
+    fn span_since(&self, start: SpanStart, tokens: &[Token]) -> Span {
         let mut names: Vec<_> =
             tokens.iter().filter(|token| token.kind == Kind::Name).map(|token| Name::of(token.text)).collect();
         names.sort_unstable();
         names.dedup();
-        Span { bytes: byte..self.text.len(), lines: line..self.positions.len(), names: names.into() }
+        Span { bytes: start.byte..self.text.len(), lines: start.line..self.positions.len(), names: names.into() }
     }
 
+    /// The name of the directive that comes next; empty if it has none.
     fn next_directive(&self) -> &'a str {
         match self.rest {
             [hash, word, ..] if hash.text == "#" && !word.starts_line => word.text,
@@ -235,8 +258,12 @@ impl<'t, 'a> Parser<'t, 'a> {
         }
     }
 
+    fn take_line(&mut self) -> &'t [Token<'a>] {
+        self.take_until(|token| token.starts_line)
+    }
+
     /// Takes one token, and then all before the next that `stops`.
-    fn take(&mut self, stops: impl Fn(&Token) -> bool) -> &'t [Token<'a>] {
+    fn take_until(&mut self, stops: impl Fn(&Token) -> bool) -> &'t [Token<'a>] {
         let length = self.rest[1..].iter().position(stops).map_or(self.rest.len(), |at| at + 1);
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
@@ -248,27 +275,60 @@ fn starts_directive(token: &Token) -> bool {
     token.starts_line && token.text.starts_with('#')
 }
 
+fn operands<'t, 'a>(directive: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    directive.get(FIRST_OPERAND..).unwrap_or_default()
+}
+
 fn is_reserved(name: &str) -> bool {
     is_predefined(name) || name.contains("__") || name == "defined"
 }
 
-fn define(span: Span, name: &Token, rest: &[Token]) -> Option<Macro> {
-    (name.kind == Kind::Name).then_some(())?;
-    let value = match rest.first() {
-        Some(open) if !open.follows_space => {
-            let close = rest.iter().position(|token| token.text == ")").filter(|_| open.text == "(")?;
-            are_parameters(&rest[1..close]).then(|| vec![Term::Opaque])?
-        }
-        _ => rest.iter().map(Term::of).collect(),
-    };
-    let has = |operator| rest.iter().any(|token| token.text == operator);
-    let (pastes, stringifies) = (has("##"), has("#"));
-    Some(Macro { span, name: Name::of(name.text), value, is_reserved: is_reserved(name.text), pastes, stringifies })
+fn version(span: Span, position: Position, number: &Token, profile: Option<&Token>) -> Option<Item> {
+    let es = number.text == "100" || profile.is_some_and(|profile| profile.text == "es");
+    // ES allows not even a comment before `#version`.
+    let is_first = span.lines.start == 0 && (!es || position.line == 1);
+    if !is_first {
+        return None;
+    }
+    Some(Item::Version { span, number: number.text.parse().ok()?, es })
 }
 
-fn are_parameters(list: &[Token]) -> bool {
-    let mut seen = std::collections::HashSet::new();
-    let mut parameters = list.split(|token| token.text == ",");
-    list.is_empty()
-        || parameters.all(|tokens| matches!(tokens, [name] if name.kind == Kind::Name && seen.insert(name.text)))
+fn define(span: Span, name: &Token, rest: &[Token]) -> Option<Macro> {
+    if name.kind != Kind::Name {
+        return None;
+    }
+    let touches_name = rest.first().is_some_and(|next| !next.follows_space);
+    if touches_name && !starts_with_parameter_list(rest) {
+        return None;
+    }
+    let value = if touches_name { vec![Term::Opaque] } else { rest.iter().map(Term::of).collect() };
+    let has = |operator| rest.iter().any(|token| token.text == operator);
+    Some(Macro {
+        span,
+        name: Name::of(name.text),
+        value,
+        is_reserved: is_reserved(name.text),
+        pastes: has("##"),
+        stringifies: has("#"),
+    })
+}
+
+/// Whether `tokens` starts with `(a, b)`, in which no name comes twice.
+fn starts_with_parameter_list(tokens: &[Token]) -> bool {
+    let Some(close) = tokens.iter().position(|token| token.text == ")") else { return false };
+    if tokens[0].text != "(" {
+        return false;
+    }
+    let list = &tokens[1..close];
+    if list.is_empty() {
+        return true;
+    }
+    let mut seen = HashSet::new();
+    for parameter in list.split(|token| token.text == ",") {
+        let [name] = parameter else { return false };
+        if name.kind != Kind::Name || !seen.insert(name.text) {
+            return false;
+        }
+    }
+    true
 }

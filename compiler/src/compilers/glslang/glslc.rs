@@ -11,6 +11,11 @@ use crate::{FrontOptions, Intermediate, Message, Outcome, Stage, Topic};
 
 pub const STAGE_PRAGMA: &str = "shader_stage";
 
+/// The version of a source that has no `#version`.
+const DEFAULT_VERSION: u32 = 110;
+/// In older desktop versions, `#line` numbers its own line and not the next.
+const FIRST_VERSION_TO_NUMBER_NEXT_LINE: u32 = 330;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GlslcOptions {
     pub hlsl: bool,
@@ -55,17 +60,17 @@ impl GlslcOptions {
             let text = preprocess(job, includes).map(|text| without_preamble(&text, job.name, includes.any_was_met()));
             return text.map(|text| Intermediate { code: text.into_bytes(), form: Form::Final(bare_layout(options)) });
         }
-        let mut declared = None;
+        let mut declared_stage = None;
         let may_have_pragma = job.source.contains(STAGE_PRAGMA) || job.source.contains("include");
         if self.stage != StageSource::Given && may_have_pragma {
             let Outcome { output, messages } = preprocess(job, includes);
             let Some(text) = output else { return Outcome { output: None, messages } };
             match pragma_stage(&text) {
-                Ok(found) => declared = found,
+                Ok(found) => declared_stage = found,
                 Err(error) => return Outcome::of(Err(error), Vec::new()),
             }
         }
-        match declared {
+        match declared_stage {
             Some(stage) => job.stage = native_stage(stage),
             None if self.stage == StageSource::Pragma => {
                 let error = Message::error("unable to determine the shader stage").about(Topic::NoStage);
@@ -78,7 +83,7 @@ impl GlslcOptions {
     }
 
     fn switches(&self) -> Switches {
-        let standard = self.standard.as_ref().filter(|_| !self.hlsl);
+        let standard = if self.hlsl { None } else { self.standard.as_ref() };
         Switches {
             version: standard.map_or(0, |standard| standard.version),
             profile: match standard.map_or("", |standard| &standard.profile) {
@@ -101,17 +106,23 @@ fn preprocess(job: Job, includes: &mut Includes) -> Outcome<String> {
 }
 
 fn pragma_stage(preprocessed: &str) -> Result<Option<Stage>, Message> {
-    let pragmas =
-        preprocessed.lines().filter_map(|line| line.trim().strip_prefix("#pragma")?.trim().strip_prefix(STAGE_PRAGMA));
     let mut found = None;
-    for name in pragmas.map(|argument| argument.trim_matches(['(', ')', ' '])) {
+    for name in preprocessed.lines().filter_map(pragma_stage_name) {
         let refuse = |problem| Message::error(format!("'#pragma': {problem} for '{STAGE_PRAGMA}' #pragma: '{name}'"));
         let stage = Stage::from_name(name).ok_or_else(|| refuse("invalid stage"))?;
-        if found.replace(stage).is_some_and(|earlier| earlier != stage) {
+        if found.is_some_and(|earlier| earlier != stage) {
             return Err(refuse("conflicting stages"));
         }
+        found = Some(stage);
     }
     Ok(found)
+}
+
+/// The `name` of a line that is `#pragma shader_stage(name)`.
+fn pragma_stage_name(line: &str) -> Option<&str> {
+    let pragma = line.trim().strip_prefix("#pragma")?;
+    let argument = pragma.trim().strip_prefix(STAGE_PRAGMA)?;
+    Some(argument.trim_matches(['(', ')', ' ']))
 }
 
 /// glslang puts the preamble's lines first. Text that had includes keeps its extension, for its `#line "file"`s.
@@ -121,9 +132,9 @@ fn without_preamble(text: &str, name: &str, has_includes: bool) -> String {
         return body.to_owned();
     }
     let version = body.lines().find(|line| line.starts_with("#version")).unwrap_or_default();
-    let number: u32 = version.split(' ').nth(1).and_then(|number| number.parse().ok()).unwrap_or(110);
-    // In older versions, `#line` numbers its own line and not the next.
-    let first_line = u32::from(number >= 330 || version.ends_with(" es"));
+    let number: u32 = version.split(' ').nth(1).and_then(|number| number.parse().ok()).unwrap_or(DEFAULT_VERSION);
+    let numbers_next_line = number >= FIRST_VERSION_TO_NUMBER_NEXT_LINE || version.ends_with(" es");
+    let first_line = if numbers_next_line { 1 } else { 0 };
     let head = if version.is_empty() { String::new() } else { format!("{version}\n") };
     format!("{head}{ENABLE_INCLUDES}#line {first_line} \"{name}\"\n{}", body.replacen(version, "", 1))
 }

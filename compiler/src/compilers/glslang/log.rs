@@ -23,54 +23,90 @@ pub enum Wording {
     Verbatim,
 }
 
+/// A message's place as glslang prints it.
+#[derive(Default)]
+struct Location<'a> {
+    file: &'a str,
+    line: i64,
+    column: i64,
+}
+
 pub fn outcome(output: Output, wording: Wording) -> Outcome<Vec<u8>> {
-    let mut messages: Vec<Message> = Vec::new();
-    for line in output.log.lines().filter(|line| !is_noise(line)) {
-        let start = PREFIXES.iter().find_map(|(prefix, severity)| Some((line.strip_prefix(prefix)?, *severity)));
-        match (start, messages.last_mut()) {
-            (Some((rest, severity)), _) => messages.push(parse(rest, severity, wording)),
-            (None, Some(previous)) => previous.text.extend([" ", line.trim()]),
-            (None, None) => messages.push(Message::warning(line.trim().trim_start_matches("Warning, "))),
-        }
-    }
-    messages.dedup();
-    let is_error = |message: &Message| message.severity == Severity::Error;
+    let mut messages = parse_log(&output.log, wording);
     let first_error = messages.iter().find(|message| is_error(message)).cloned();
-    let code = output.code.filter(|_| first_error.is_none());
+    let code = if first_error.is_some() { None } else { output.code };
     messages.truncate(MAX_MESSAGES);
+    // A failure needs an error, even if warnings have crowded it out.
     if code.is_none() && !messages.iter().any(is_error) {
         messages.push(first_error.unwrap_or_else(|| Message::error("glslang failed, and gave no reason")));
     }
     Outcome { output: code, messages }
 }
 
+fn is_error(message: &Message) -> bool {
+    message.severity == Severity::Error
+}
+
+fn parse_log(log: &str, wording: Wording) -> Vec<Message> {
+    let mut messages: Vec<Message> = Vec::new();
+    for line in log.lines().filter(|line| !is_noise(line)) {
+        if let Some((severity, rest)) = split_severity(line) {
+            messages.push(parse_message(rest, severity, wording));
+        } else if let Some(previous) = messages.last_mut() {
+            previous.text.push(' ');
+            previous.text.push_str(line.trim());
+        } else {
+            messages.push(Message::warning(line.trim().trim_start_matches("Warning, ")));
+        }
+    }
+    messages.dedup();
+    messages
+}
+
 fn is_noise(line: &str) -> bool {
     line.trim().is_empty() || line.ends_with("No code generated.") || line.contains("'' : compilation terminated")
 }
 
-fn parse(line: &str, severity: Severity, wording: Wording) -> Message {
-    let located = line.match_indices(": ").find_map(|(end, _)| {
-        let mut parts = line[..end].rsplitn(3, ':');
-        let (column, number) = (parts.next()?.parse::<i64>().ok()?, parts.next()?.parse::<i64>().ok()?);
-        Some((parts.next()?, number, column, &line[end + 2..]))
-    });
-    let (file, number, column, text) = located.unwrap_or(("", 0, 0, line));
-    let mut message =
-        Message { severity, ..Message::error(if wording == Wording::Tidied { tidy(text) } else { text.trim() }) };
+fn split_severity(line: &str) -> Option<(Severity, &str)> {
+    PREFIXES.iter().find_map(|(prefix, severity)| Some((*severity, line.strip_prefix(prefix)?)))
+}
+
+fn parse_message(line: &str, severity: Severity, wording: Wording) -> Message {
+    let (location, text) = split_location(line).unwrap_or((Location::default(), line));
+    let text = match wording {
+        Wording::Tidied => tidy(text),
+        Wording::Verbatim => text.trim(),
+    };
+    let mut message = Message { severity, ..Message::error(text) };
     // glslang numbers its strings: the defines are below 0, and what it appends to the source is above.
-    match file.parse::<i64>() {
+    match location.file.parse::<i64>() {
         Ok(..0) => message.text += " (in a define of the manifest or command line)",
         Ok(_) => message.line = Message::END_OF_FILE,
         Err(_) => {
-            message.file = file.to_owned();
-            message.line = number.try_into().unwrap_or(0);
-            message.column = column.try_into().ok().filter(|column| *column > 0);
+            message.file = location.file.to_owned();
+            message.line = location.line.try_into().unwrap_or(0);
+            message.column = if location.column > 0 { location.column.try_into().ok() } else { None };
         }
     }
     message
 }
 
+/// Tries each `: ` in turn, since a file's name may hold one.
+fn split_location(line: &str) -> Option<(Location<'_>, &str)> {
+    line.match_indices(": ").find_map(|(end, separator)| {
+        let location = parse_location(&line[..end])?;
+        Some((location, &line[end + separator.len()..]))
+    })
+}
+
+fn parse_location(text: &str) -> Option<Location<'_>> {
+    let (file_and_line, column) = text.rsplit_once(':')?;
+    let (file, line) = file_and_line.rsplit_once(':')?;
+    Some(Location { file, line: line.parse().ok()?, column: column.parse().ok()? })
+}
+
 fn tidy(text: &str) -> &str {
     let text = text.strip_prefix("'' : ").unwrap_or(text).trim();
-    text.strip_prefix("'#include' : ").and_then(|text| text.split(" for header name: ").next()).unwrap_or(text)
+    let Some(reason) = text.strip_prefix("'#include' : ") else { return text };
+    reason.split_once(" for header name: ").map_or(reason, |(reason, _header)| reason)
 }

@@ -3,12 +3,23 @@
 use serde::{Deserialize, Serialize};
 
 use crate::intermediate::Form;
+use crate::scan::lexer::is_name;
 use crate::spirv_module::Module;
 use crate::{Intermediate, Message, Outcome, UnitText, reflect};
 
 /// The error for a source that glslang accepts, but that gives no unit.
 pub const NO_UNIT: &str = "with `dialect = \"opengl\"`, a source must start with `#version`, and can't use `__LINE__`, \
     `__FILE__`, `#line`, `#` in a macro, or a `\\` inside a word or comment";
+
+/// A version of desktop GLSL, and its counterpart in ES.
+struct Versions {
+    desktop: u32,
+    es: u32,
+}
+
+const DEFAULT_VERSION: Versions = Versions { desktop: 330, es: 300 };
+const FIRST_WITH_UNIFORM_BLOCKS: Versions = Versions { desktop: 140, es: 300 };
+const FIRST_WITH_BUFFER_BLOCKS: Versions = Versions { desktop: 430, es: 310 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpenGl {
@@ -20,27 +31,21 @@ pub struct OpenGl {
 impl OpenGl {
     /// `check` compiles a text to SPIR-V, from which the layout is read.
     pub fn compile(self, unit: &UnitText, check: impl Fn(&UnitText) -> Outcome<Intermediate>) -> Outcome<Intermediate> {
-        let Self { version, es } = self;
-        let (version_line, body) = unit.code.split_once('\n').unwrap_or_default();
-        let was_es = version_line.ends_with(" es") || version_line == "#version 100";
-        let own = version_line.split(' ').nth(1).and_then(|number| number.parse().ok()).filter(|_| was_es == es);
-        let number = version.or(own).unwrap_or(if es { 300 } else { 330 });
-        let version_line = match (own == Some(number), es) {
-            (true, _) => version_line.to_owned(),
-            (false, true) => format!("#version {number} es"),
-            (false, false) => format!("#version {number}"),
+        let (source_line, body) = unit.code.split_once('\n').unwrap_or_default();
+        let source_is_es = source_line.ends_with(" es") || source_line == "#version 100";
+        // The source's number means nothing in the other profile.
+        let source_version = if source_is_es == self.es { version_number(source_line) } else { None };
+        let version = self.version.or(source_version).unwrap_or(self.pick(DEFAULT_VERSION));
+        let version_line = if source_version == Some(version) {
+            source_line.to_owned()
+        } else if self.es {
+            format!("#version {version} es")
+        } else {
+            format!("#version {version}")
         };
 
-        // Without a rule, a block's offsets would be the driver's choice, and no layout could give them.
-        let mut defaults = String::new();
-        for (statement, is_needed) in [
-            ("precision highp float ; precision highp int ; ", es && !was_es),
-            ("layout ( std140 ) uniform ; ", number >= if es { 300 } else { 140 }),
-            ("layout ( std430 ) buffer ; ", number >= if es { 310 } else { 430 }),
-        ] {
-            defaults += if is_needed { statement } else { "" };
-        }
-        // They share a line with the first token, so that no line number moves.
+        let defaults = self.default_statements(version, source_is_es);
+        // The defaults share a line with the first token, so that no line number moves.
         let (directives, code) = body.split_at(first_declaration(body));
         let checked =
             UnitText { defines: unit.defines.clone(), code: format!("{version_line}\n{directives}{defaults}{code}") };
@@ -48,20 +53,42 @@ impl OpenGl {
         let Some(spirv) = output else { return Outcome { output: None, messages } };
 
         let layout = Module::parse(&spirv.code).and_then(|module| reflect::opengl_layout(&module));
-        let text =
-            format!("{version_line}\n{}{directives}{}", unit.defines, reflow(&(defaults.replace(' ', "\n") + code)));
-        Outcome::of(
-            layout
-                .map(|layout| Intermediate { code: text.into_bytes(), form: Form::Final(layout) })
-                .map_err(Message::from),
-            messages,
-        )
+        let statements = reflow(&(defaults.replace(' ', "\n") + code));
+        let text = format!("{version_line}\n{}{directives}{statements}", unit.defines);
+        let result = layout.map(|layout| Intermediate { code: text.into_bytes(), form: Form::Final(layout) });
+        Outcome::of(result.map_err(Message::from), messages)
     }
+
+    fn pick(self, versions: Versions) -> u32 {
+        if self.es { versions.es } else { versions.desktop }
+    }
+
+    /// What goes before the first declaration, with a space after each token.
+    fn default_statements(self, version: u32, source_is_es: bool) -> String {
+        let mut statements = String::new();
+        if self.es && !source_is_es {
+            statements += "precision highp float ; precision highp int ; ";
+        }
+        // Without a rule, a block's offsets would be the driver's choice, and no layout could give them.
+        if version >= self.pick(FIRST_WITH_UNIFORM_BLOCKS) {
+            statements += "layout ( std140 ) uniform ; ";
+        }
+        if version >= self.pick(FIRST_WITH_BUFFER_BLOCKS) {
+            statements += "layout ( std430 ) buffer ; ";
+        }
+        statements
+    }
+}
+
+fn version_number(version_line: &str) -> Option<u32> {
+    version_line.split(' ').nth(1)?.parse().ok()
 }
 
 /// The offset of the first token that is in no conditional. `#extension` must come before it.
 fn first_declaration(body: &str) -> usize {
-    let (mut offset, mut outermost, mut depth) = (0, 0, 0);
+    let mut offset = 0;
+    let mut outermost = 0;
+    let mut depth = 0;
     for line in body.split_inclusive('\n') {
         if depth == 0 {
             outermost = offset;
@@ -69,7 +96,11 @@ fn first_declaration(body: &str) -> usize {
         if !line.starts_with('#') {
             break;
         }
-        depth += i32::from(line.starts_with("#if")) - i32::from(line.starts_with("#endif"));
+        if line.starts_with("#if") {
+            depth += 1;
+        } else if line.starts_with("#endif") {
+            depth -= 1;
+        }
         offset += line.len();
     }
     outermost
@@ -77,28 +108,40 @@ fn first_declaration(body: &str) -> usize {
 
 /// From one token on each line to one statement on each, for people who read the artifact.
 fn reflow(tokens: &str) -> String {
-    let (mut text, mut braces, mut parentheses, mut previous) = (String::new(), 0usize, 0usize, "");
+    let mut text = String::new();
+    let mut braces = 0usize;
+    let mut parentheses = 0usize;
+    let mut previous = "";
     for token in tokens.lines() {
+        if token == "}" {
+            braces = braces.saturating_sub(1);
+        }
         let is_directive = token.starts_with('#');
-        braces = braces.saturating_sub((token == "}").into());
-        let ends_line =
-            matches!(previous, "{" | ";") && parentheses == 0 || previous == "}" && !matches!(token, ";" | "," | ")");
-        if ends_line || is_directive || previous.starts_with('#') {
-            text += if text.is_empty() { "" } else { "\n" };
-            text += &"    ".repeat(if is_directive { 0 } else { braces });
+        let follows_statement = matches!(previous, "{" | ";") && parentheses == 0;
+        let follows_block = previous == "}" && !matches!(token, ";" | "," | ")");
+        if follows_statement || follows_block || is_directive || previous.starts_with('#') {
+            if !text.is_empty() {
+                text.push('\n');
+            }
+            if !is_directive {
+                text += &"    ".repeat(braces);
+            }
         } else if !text.is_empty() && needs_space(previous, token) {
             text.push(' ');
         }
         text += token;
-        braces += usize::from(token == "{");
-        parentheses = (parentheses + usize::from(token == "(")).saturating_sub((token == ")").into());
+        match token {
+            "{" => braces += 1,
+            "(" => parentheses += 1,
+            ")" => parentheses = parentheses.saturating_sub(1),
+            _ => {}
+        }
         previous = token;
     }
     text + "\n"
 }
 
 fn needs_space(previous: &str, token: &str) -> bool {
-    let is_name = |text: &str| text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
     let touches = matches!(previous, "(" | "[")
         || matches!(token, ")" | "]" | "," | ";" | "[")
         || (token == "(" && is_name(previous) && !matches!(previous, "if" | "for" | "while" | "return" | "switch"))

@@ -2,23 +2,27 @@
 
 use crate::entry_point::combine;
 use crate::scan::condition::Term;
-use crate::scan::lexer::bracketed;
+use crate::scan::lexer::{Token, bracketed};
 use crate::{EntryPoint, Language, Source, Stage};
 
 pub fn find(_: Language, source: &Source) -> Vec<EntryPoint> {
     let tokens = source.tokens();
     let mut rest = tokens.as_slice();
     let mut found = Vec::new();
+    let mut stage = None;
+    let mut condition = Vec::new();
     // `untaken` holds if no earlier branch of the current `@if` chain does.
-    let (mut stage, mut condition, mut untaken) = (None, Vec::new(), Vec::new());
+    let mut untaken = Vec::new();
     while let [first, after @ ..] = rest {
         rest = match (first.text, after) {
             ("@", [word, arguments @ ..]) if matches!(word.text, "if" | "elif") => {
+                if word.text == "if" {
+                    untaken.clear();
+                }
                 let (own, after) = bracketed(arguments);
-                let (own, earlier) =
-                    (Vec::from_iter(own.iter().map(Term::of)), if word.text == "if" { &[][..] } else { &untaken });
-                condition = combine(earlier, *b"&&", &own);
-                untaken = combine(earlier, *b"&&", &[&[Term::NOT, Term::OPEN], &own[..], &[Term::CLOSE]].concat());
+                let own: Vec<Term> = own.iter().map(Term::of).collect();
+                condition = combine(&untaken, Term::AND, &own);
+                untaken = combine(&untaken, Term::AND, &negated(&own));
                 after
             }
             ("@", [word, after @ ..]) => {
@@ -30,20 +34,28 @@ pub fn find(_: Language, source: &Source) -> Vec<EntryPoint> {
                 after
             }
             ("fn", [name, after @ ..]) => {
-                found.extend(
-                    stage
-                        .take()
-                        .map(|stage| EntryPoint { condition: condition.clone(), ..EntryPoint::new(name.text, stage) }),
-                );
+                if let Some(stage) = stage.take() {
+                    found.push(EntryPoint { condition: condition.clone(), ..EntryPoint::new(name.text, stage) });
+                }
                 after
             }
-            ("(", _) => bracketed(rest).1,
+            ("(", _) => skip_group(rest),
             ("{" | ";", _) => {
                 condition.clear();
-                bracketed(rest).1
+                skip_group(rest)
             }
             _ => after,
         };
     }
     found
+}
+
+fn negated(condition: &[Term]) -> Vec<Term> {
+    [&[Term::NOT, Term::OPEN], condition, &[Term::CLOSE]].concat()
+}
+
+/// Skips the first token, and all up to its partner if it is an opening bracket.
+fn skip_group<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    let (_inside, after) = bracketed(tokens);
+    after
 }

@@ -4,6 +4,7 @@ mod entry_points;
 mod wesl;
 
 use naga::back::{PipelineConstants, pipeline_constants, spv};
+use naga::valid::ModuleInfo;
 use serde::{Deserialize, Serialize};
 use shaderd_proto::Layout;
 
@@ -53,20 +54,8 @@ fn compile(
     sources: &mut dyn Sources,
 ) -> Result<Intermediate, Message> {
     let linked = Linked::new(read_root(request, sources)?, &options.entry, request, sources)?;
-    let module = naga::front::wgsl::parse_str(&linked.text).map_err(|error| {
-        let (span, label) = error.labels().next().unwrap_or_default();
-        let parts = [error.message()]
-            .into_iter()
-            .chain(Some(label).filter(|label| !error.message().contains(label)))
-            .chain(error.notes());
-        linked.locate(parts.collect::<Vec<_>>().join("; "), span)
-    })?;
-    let info = reflect::naga::validate(&module).map_err(|error| {
-        linked.locate(
-            with_causes(error.as_inner()),
-            error.spans().last().map_or_else(naga::Span::default, |(span, _)| *span),
-        )
-    })?;
+    let module = parse(&linked)?;
+    let info = validate(&module, &linked)?;
     let index = module.entry_points.iter().position(|entry| entry.name == options.entry);
     let index = index.ok_or_else(|| format!("there is no entry point `{}`", options.entry))?;
     let mut layout = Layout { stage: options.stage.name().to_owned(), ..reflect::naga::layout(&module, &info, index) };
@@ -75,24 +64,63 @@ fn compile(
         return Ok(Intermediate { code: linked.text.into_bytes(), form: Form::Final(layout) });
     }
 
-    // naga can't make specialization constants, so each override takes its default, or a define of its name.
-    let value = |(_, constant): (_, &naga::Override)| {
-        let name = constant.name.clone()?;
-        let value = request.defines.get(&name)?.parse().ok()?;
-        Some((constant.id.map_or(name, |id| id.to_string()), value))
-    };
-    let values: PipelineConstants = module.overrides.iter().filter_map(value).collect();
-    let pipeline =
-        spv::PipelineOptions { shader_stage: module.entry_points[index].stage, entry_point: options.entry.clone() };
-    let (module, info) =
-        pipeline_constants::process_overrides(&module, &info, Some((pipeline.shader_stage, &options.entry)), &values)
-            .map_err(|error| {
-            format!("{}; outside WGSL, an override needs a default or a define of its name", with_causes(&error))
-        })?;
     layout.specialization_constants.clear();
+    let stage = module.entry_points[index].stage;
+    let code = write_spirv(&module, &info, stage, &linked.text, options, request)?;
+    Ok(Intermediate { code, form: Form::DescribedSpirv(layout) })
+}
 
+fn parse(linked: &Linked) -> Result<naga::Module, Message> {
+    naga::front::wgsl::parse_str(&linked.text).map_err(|error| {
+        let (span, label) = error.labels().next().unwrap_or_default();
+        let mut parts = vec![error.message()];
+        if !error.message().contains(label) {
+            parts.push(label);
+        }
+        parts.extend(error.notes());
+        linked.locate(parts.join("; "), span)
+    })
+}
+
+fn validate(module: &naga::Module, linked: &Linked) -> Result<ModuleInfo, Message> {
+    reflect::naga::validate(module).map_err(|error| {
+        let span = error.spans().last().map_or_else(naga::Span::default, |(span, _)| *span);
+        linked.locate(with_causes(error.as_inner()), span)
+    })
+}
+
+/// naga can't make specialization constants, so each override takes its default, or a define of its name.
+fn override_values(module: &naga::Module, request: &Request) -> PipelineConstants {
+    let mut values = PipelineConstants::default();
+    for (_, constant) in module.overrides.iter() {
+        if let Some(name) = &constant.name
+            && let Some(define) = request.defines.get(name)
+            && let Ok(value) = define.parse()
+        {
+            let key = constant.id.map_or_else(|| name.clone(), |id| id.to_string());
+            values.insert(key, value);
+        }
+    }
+    values
+}
+
+fn write_spirv(
+    module: &naga::Module,
+    info: &ModuleInfo,
+    stage: naga::ShaderStage,
+    text: &str,
+    options: &FrontOptions,
+    request: &Request,
+) -> Result<Vec<u8>, Message> {
+    let values = override_values(module, request);
+    let processed = pipeline_constants::process_overrides(module, info, Some((stage, &options.entry)), &values);
+    let (module, info) = processed.map_err(|error| {
+        format!("{}; outside WGSL, an override needs a default or a define of its name", with_causes(&error))
+    })?;
+
+    let pipeline = spv::PipelineOptions { shader_stage: stage, entry_point: options.entry.clone() };
     let debug_info =
-        spv::DebugInfo { source_code: &linked.text, file_name: &request.source, language: spv::SourceLanguage::WGSL };
+        spv::DebugInfo { source_code: text, file_name: &request.source, language: spv::SourceLanguage::WGSL };
     let settings = spv::Options {
         lang_version: (1, options.spirv.minor),
         flags: spv::WriterFlags::DEBUG | spv::WriterFlags::LABEL_VARYINGS,
@@ -101,5 +129,5 @@ fn compile(
         ..spv::Options::default()
     };
     let words = spv::write_vec(&module, &info, &settings, Some(&pipeline)).map_err(|error| with_causes(&error))?;
-    Ok(Intermediate { code: crate::spirv_module::Module { words }.to_bytes(), form: Form::DescribedSpirv(layout) })
+    Ok(crate::spirv_module::Module { words }.to_bytes())
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use shaderd_proto::Layout;
@@ -15,13 +16,47 @@ use crate::entry_point::is_enabled;
 use crate::scan::lexer::Token;
 use crate::{Message, ProjectPath, Request, Source, Sources};
 
-type File = (ProjectPath, Arc<Source>);
+#[derive(Clone)]
+struct File {
+    path: ProjectPath,
+    source: Arc<Source>,
+}
+
+impl File {
+    fn place(&self, message: Message, offset: usize) -> Message {
+        message.at(&self.path, self.source.position(offset))
+    }
+}
 
 pub struct Linked {
     pub text: String,
     root: File,
     /// Absent for plain WGSL, whose text is the file's.
-    map: Option<(BasicSourceMap, HashMap<ModulePath, File>)>,
+    origins: Option<Origins>,
+}
+
+/// Where the declarations of a linked text came from.
+struct Origins {
+    map: BasicSourceMap,
+    files: HashMap<ModulePath, File>,
+}
+
+impl Origins {
+    /// Linking renames what is imported; this is the name that it was declared with.
+    fn declared_name<'a>(&'a self, linked_name: &'a str) -> &'a str {
+        self.map.get_decl(linked_name).map_or(linked_name, |(_, name)| name)
+    }
+
+    /// The file that has a declaration, and its name there.
+    fn find(&self, linked_name: &str) -> Option<(&File, &str)> {
+        let (module, name) = self.map.get_decl(linked_name)?;
+        Some((self.files.get(module)?, name))
+    }
+}
+
+struct Declaration {
+    name: String,
+    bytes: Range<usize>,
 }
 
 impl Linked {
@@ -31,33 +66,22 @@ impl Linked {
         request: &Request,
         sources: &mut dyn Sources,
     ) -> Result<Self, Message> {
-        let root = (request.source.clone(), source.clone());
-        let is_wesl = |[a, b]: &[Token; 2]| matches!([a.text, b.text], ["@", "if"] | ["import" | "::", _]);
-        if !source.tokens().array_windows().any(is_wesl) {
-            return Ok(Self { text: source.text().to_string(), root, map: None });
+        let root = File { path: request.source.clone(), source };
+        if !uses_wesl(&root.source) {
+            return Ok(Self { text: root.source.text().to_string(), root, origins: None });
         }
 
-        let (root_path, own_folder) = place(request);
-        let files = RefCell::new([(root_path.clone(), root.clone())].into());
-        let modules = Modules { request, own_folder, sources: RefCell::new(sources), files };
-        // The root's resources stay even if they are unused, so that the layout lists them.
-        let is_variable = |declaration: &&GlobalDeclaration| matches!(declaration, GlobalDeclaration::Declaration(value) if matches!(value.kind, DeclarationKind::Var(_)));
-        let unit: TranslationUnit = source.text().parse().unwrap_or_default();
-        let variables = unit.global_declarations.iter().map(|declaration| declaration.node()).filter(is_variable);
-        let flags =
-            request.defines.iter().map(|(name, value)| (name.clone(), Feature::from(is_enabled(value)))).collect();
-        let options = CompileOptions {
-            keep: Some(variables.filter_map(name).chain([entry.to_owned()]).collect()),
-            features: Features { default: Feature::Disable, flags },
-            ..CompileOptions::default()
-        };
-        let compiled = wesl::compile_sourcemap(&root_path, &modules, &EscapeMangler, &options);
+        let (root_module, package_folder) = root_module(request);
+        let files = RefCell::new(HashMap::from([(root_module.clone(), root.clone())]));
+        let modules = Modules { request, package_folder, sources: RefCell::new(sources), files };
+        let options = compile_options(&root.source, entry, request);
+        let compiled = wesl::compile_sourcemap(&root_module, &modules, &EscapeMangler, &options);
         let files = modules.files.into_inner();
         match compiled {
             Ok(compiled) => Ok(Self {
                 text: compiled.syntax.to_string(),
                 root,
-                map: Some((compiled.sourcemap.unwrap_or_default(), files)),
+                origins: Some(Origins { map: compiled.sourcemap.unwrap_or_default(), files }),
             }),
             Err(error) => Err(describe(error.into(), &files, &root)),
         }
@@ -67,37 +91,37 @@ impl Linked {
     pub fn locate(&self, text: String, span: naga::Span) -> Message {
         let error = Message::error(text);
         let Some(span) = span.to_range() else { return error };
-        let Some((map, files)) = &self.map else { return error.at(&self.root.0, self.root.1.position(span.start)) };
-        let linked = Source::new(self.text.as_str().into());
-        let Some((name, whole)) = declarations(&linked).into_iter().rfind(|(_, whole)| whole.start <= span.start)
-        else {
-            return error;
-        };
-        let (file, name) = map
-            .get_decl(&name)
-            .and_then(|(module, name)| Some((files.get(module)?, name)))
-            .unwrap_or((&self.root, &name));
-        let Some((_, original)) = declarations(&file.1).into_iter().find(|(other, _)| other == name) else {
-            return error;
-        };
+        match self.trace_back(span) {
+            Some((file, offset)) => file.place(error, offset),
+            None => error,
+        }
+    }
+
+    /// The file and the offset that a span of the linked text came from.
+    fn trace_back(&self, span: Range<usize>) -> Option<(&File, usize)> {
+        let Some(origins) = &self.origins else { return Some((&self.root, span.start)) };
+        let linked = declarations(&self.text).into_iter().rfind(|declaration| declaration.bytes.start <= span.start)?;
+        let (file, name) = origins.find(&linked.name).unwrap_or((&self.root, &linked.name));
+        let original = find_declaration(&file.source, name)?;
 
         // Linking reformats the text and renames imports, so look for the same occurrence of the span's first word.
-        let word = self.text[span.clone()]
-            .split(|character: char| !character.is_alphanumeric() && character != '_')
-            .next()
-            .unwrap_or("");
-        let occurrence = self.text[whole.start..span.start].matches(word).count();
-        let word = map.get_decl(word).map_or(word, |(_, name)| name);
-        let found = file.1.text()[original.clone()].match_indices(word).nth(occurrence).filter(|_| !word.is_empty());
-        error.at(&file.0, file.1.position(original.start + found.map_or(0, |(offset, _)| offset)))
+        let linked_word = first_word(&self.text[span.clone()]);
+        let occurrence = self.text[linked.bytes.start..span.start].matches(linked_word).count();
+        let word = origins.declared_name(linked_word);
+        let original_text = &file.source.text()[original.bytes.clone()];
+        let offset = match original_text.match_indices(word).nth(occurrence) {
+            Some((offset, _)) if !word.is_empty() => offset,
+            _ => 0,
+        };
+        Some((file, original.bytes.start + offset))
     }
 
     /// Gives imported resources the names that they were declared with.
     pub fn restore_names(&self, layout: &mut Layout) {
-        let Some((map, _)) = &self.map else { return };
+        let Some(origins) = &self.origins else { return };
         let restore = |name: &mut String| {
             let (mangled, lengths) = name.split_at(name.find('[').unwrap_or(name.len()));
-            *name = [map.get_decl(mangled).map_or(mangled, |(_, original)| original), lengths].concat();
+            *name = [origins.declared_name(mangled), lengths].concat();
         };
         let mut members: Vec<_> = layout.push_constants.iter_mut().flat_map(|block| &mut block.members).collect();
         for binding in &mut layout.bindings {
@@ -114,68 +138,108 @@ impl Linked {
     }
 }
 
-fn name(declaration: &GlobalDeclaration) -> Option<String> {
+fn uses_wesl(source: &Source) -> bool {
+    let is_wesl = |[token, next]: &[Token; 2]| matches!((token.text, next.text), ("@", "if") | ("import" | "::", _));
+    source.tokens().array_windows().any(is_wesl)
+}
+
+fn compile_options(root: &Source, entry: &str, request: &Request) -> CompileOptions {
+    // The root's resources stay even if they are unused, so that the layout lists them.
+    let unit: TranslationUnit = root.text().parse().unwrap_or_default();
+    let globals = unit.global_declarations.iter().map(|declaration| declaration.node());
+    let mut keep: Vec<String> = globals.filter(|global| is_variable(global)).filter_map(name_of).collect();
+    keep.push(entry.to_owned());
+
+    let flags = request.defines.iter().map(|(name, value)| (name.clone(), Feature::from(is_enabled(value)))).collect();
+    CompileOptions {
+        keep: Some(keep),
+        features: Features { default: Feature::Disable, flags },
+        ..CompileOptions::default()
+    }
+}
+
+fn is_variable(declaration: &GlobalDeclaration) -> bool {
+    let GlobalDeclaration::Declaration(value) = declaration else { return false };
+    matches!(value.kind, DeclarationKind::Var(_))
+}
+
+fn name_of(declaration: &GlobalDeclaration) -> Option<String> {
     wgsl_parse::SyntaxNode::ident(declaration).map(|ident| ident.to_string())
 }
 
-/// Each named declaration with its bytes.
-fn declarations(source: &Source) -> Vec<(String, std::ops::Range<usize>)> {
-    let unit: TranslationUnit = source.text().parse().unwrap_or_default();
+/// The declarations that have a name.
+fn declarations(text: &str) -> Vec<Declaration> {
+    let unit: TranslationUnit = text.parse().unwrap_or_default();
     unit.global_declarations
         .iter()
-        .filter_map(|declaration| Some((name(declaration.node())?, declaration.span().range())))
+        .filter_map(|global| Some(Declaration { name: name_of(global.node())?, bytes: global.span().range() }))
         .collect()
+}
+
+fn find_declaration(source: &Source, name: &str) -> Option<Declaration> {
+    declarations(source.text()).into_iter().find(|declaration| declaration.name == name)
+}
+
+/// Empty if the text starts with something else.
+fn first_word(text: &str) -> &str {
+    text.split(|character: char| !character.is_alphanumeric() && character != '_').next().unwrap_or("")
 }
 
 fn describe(diagnostic: wesl::Diagnostic<wesl::Error>, files: &HashMap<ModulePath, File>, root: &File) -> Message {
     let mut error = Message::error(match &*diagnostic.error {
-        // Without its byte offsets.
+        // This leaves out its byte offsets.
         wesl::Error::ParseError(parse) => parse.error.to_string(),
         other => other.to_string(),
     });
     let detail = &diagnostic.detail;
-    let (path, source) = detail.module_path.as_ref().and_then(|module| files.get(module)).unwrap_or(root);
-    let declaration = || declarations(source).into_iter().find(|(name, _)| Some(name) == detail.declaration.as_ref());
-    match detail.span.map(|span| span.start).or_else(|| Some(declaration()?.1.start)) {
-        Some(offset) => error = error.at(path, source.position(offset)),
-        None => error.file = path.to_string(),
+    let file = detail.module_path.as_ref().and_then(|module| files.get(module)).unwrap_or(root);
+    if let Some(span) = detail.span {
+        return file.place(error, span.start);
     }
+    if let Some(name) = &detail.declaration
+        && let Some(declaration) = find_declaration(&file.source, name)
+    {
+        return file.place(error, declaration.bytes.start);
+    }
+    error.file = file.path.to_string();
     error
 }
 
 /// The source's module, and the folder that `package::` means: the declared package or the include folder that holds
 /// it, or else its own folder.
-fn place(request: &Request) -> (ModulePath, ProjectPath) {
-    let source = request.source.rsplit_once('.').map_or(request.source.as_str(), |(stem, _)| stem);
-    let own_folder = source.rsplit_once('/').map_or("", |(folder, _)| folder);
+fn root_module(request: &Request) -> (ModulePath, ProjectPath) {
+    let stem = request.source.rsplit_once('.').map_or(request.source.as_str(), |(stem, _)| stem);
+    let own_folder = stem.rsplit_once('/').map_or("", |(folder, _)| folder);
     let packages = request.packages.iter().map(|(name, folder)| (PathOrigin::Package(name.clone()), folder.as_str()));
-    let folders = request
-        .include
-        .iter()
-        .map(ProjectPath::as_str)
-        .chain([own_folder])
-        .map(|folder| (PathOrigin::Absolute, folder));
-    let placed = |(origin, folder): (PathOrigin, &str)| {
-        let below = if folder.is_empty() { source } else { source.strip_prefix(folder)?.strip_prefix('/')? };
-        Some((
-            ModulePath { origin, components: below.split('/').map(str::to_owned).collect() },
-            ProjectPath::verbatim(folder),
-        ))
-    };
-    packages.chain(folders).find_map(placed).expect("a source is in its own folder")
+    let folders = request.include.iter().map(ProjectPath::as_str).chain([own_folder]);
+    for (origin, folder) in packages.chain(folders.map(|folder| (PathOrigin::Absolute, folder))) {
+        if let Some(below) = path_below(stem, folder) {
+            let components = below.split('/').map(str::to_owned).collect();
+            return (ModulePath { origin, components }, ProjectPath::verbatim(folder));
+        }
+    }
+    unreachable!("a source is in its own folder")
+}
+
+fn path_below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    if folder.is_empty() {
+        return Some(path);
+    }
+    path.strip_prefix(folder)?.strip_prefix('/')
 }
 
 struct Modules<'a> {
     request: &'a Request,
-    own_folder: ProjectPath,
+    /// The folder that `package::` means.
+    package_folder: ProjectPath,
     sources: RefCell<&'a mut dyn Sources>,
     files: RefCell<HashMap<ModulePath, File>>,
 }
 
 impl Resolver for Modules<'_> {
     fn resolve_source<'a>(&'a self, module: &ModulePath) -> Result<Cow<'a, str>, ResolveError> {
-        if let Some((_, source)) = self.files.borrow().get(module) {
-            return Ok(source.text().to_string().into());
+        if let Some(file) = self.files.borrow().get(module) {
+            return Ok(file.source.text().to_string().into());
         }
         let missing = |reason: String| ResolveError::ModuleNotFound(module.clone(), reason);
         let folder = match &module.origin {
@@ -188,13 +252,13 @@ impl Resolver for Modules<'_> {
                     .get(name)
                     .ok_or_else(|| missing(format!("`[packages]` in the manifest has no `{name}`")))?,
             },
-            _ => &self.own_folder,
+            _ => &self.package_folder,
         };
         let stem = if module.components.is_empty() { "package".to_owned() } else { module.components.join("/") };
         let paths = ["wesl", "wgsl"].map(|extension| folder.join(&format!("{stem}.{extension}")));
         for path in &paths {
             if let Some(source) = self.sources.borrow_mut().read(path).map_err(missing)? {
-                self.files.borrow_mut().insert(module.clone(), (path.clone(), source.clone()));
+                self.files.borrow_mut().insert(module.clone(), File { path: path.clone(), source: source.clone() });
                 return Ok(source.text().to_string().into());
             }
         }
@@ -203,6 +267,7 @@ impl Resolver for Modules<'_> {
 }
 
 impl Modules<'_> {
+    /// The text of the `constants` package, which has the defines that are numbers.
     fn constants(&self) -> String {
         let is_number =
             |value: &str| value.trim_end_matches(['u', 'i', 'f', 'h']).parse::<f64>().is_ok_and(f64::is_finite);

@@ -23,48 +23,81 @@ pub fn arguments<'a>(request: &'a Request, entry: &str, files: &[Arc<Source>]) -
         return Ok(arguments);
     }
     let files: Vec<Vec<Token>> = files.iter().map(|file| file.tokens()).collect();
-    let statements = || files.iter().flat_map(|tokens| tokens.split(|token| matches!(token.text, ";" | "{" | "}")));
-    let text = |tokens: &[Token]| tokens.iter().map(|token| token.text).collect::<Vec<_>>().join(" ");
-    // The words of `extern ... NAME ...`, up to any default.
-    let declaration = |name: &str| {
-        statements().find_map(|statement| {
-            let words = statement[statement.iter().position(|token| token.text == "extern")? + 1..]
-                .split(|token| token.text == "=")
-                .next()?;
-            words
-                .split(|token| token.text == ":")
-                .next()?
-                .last()
-                .is_some_and(|last| last.text == name)
-                .then(|| text(words))
-        })
-    };
     for (name, value) in &request.constants {
-        let declared = declaration(name)
+        let declared = find_extern(&files, name)
             .ok_or_else(|| format!("the axis `{name}` needs `extern static const TYPE {name};` in the source"))?;
-        arguments.exports += &format!("export {declared} = {value};\n");
+        arguments.exports += &export(declared, value);
     }
 
-    let starts_signature = |at: &usize| files[0][*at].text == entry && matches!(files[0][*at + 1].text, "(" | "<");
-    let after_name =
-        (0..files[0].len().saturating_sub(1)).rfind(starts_signature).map_or(&[][..], |at| &files[0][at + 1..]);
-    let open = after_name.iter().position(|token| token.text == "(").unwrap_or(0);
-    let signature = [&after_name[..open], bracketed(&after_name[open..]).0].concat();
+    let root = &files[0];
+    let signature = signature(root, entry);
     let mut in_signature = Vec::new();
     for (name, value) in &request.types {
-        match (declaration(name), signature.iter().position(|token| token.text == name)) {
-            (Some(declared), _) => arguments.exports += &format!("export {declared} = {value};\n"),
-            (None, Some(position)) => in_signature.push((position, value.as_str())),
-            (None, None) => arguments.global_types.push(value),
+        if let Some(declared) = find_extern(&files, name) {
+            arguments.exports += &export(declared, value);
+        } else if let Some(position) = position_of(&signature, name) {
+            in_signature.push((position, value.as_str()));
+        } else {
+            arguments.global_types.push(value);
         }
     }
     in_signature.sort_unstable();
     arguments.entry_types = in_signature.into_iter().map(|(_, value)| value).collect();
     if !arguments.exports.is_empty() {
-        let imports = files[0]
-            .split(|token| token.text == ";")
-            .filter_map(|words| Some(&words[words.iter().position(|token| token.text == "import")?..]));
-        arguments.exports.insert_str(0, &imports.map(|words| text(words) + ";\n").collect::<String>());
+        arguments.exports.insert_str(0, &imports(root));
     }
     Ok(arguments)
+}
+
+/// The words after `extern` in `extern ... NAME ...`, up to any default.
+fn find_extern<'t, 'a>(files: &'t [Vec<Token<'a>>], name: &str) -> Option<&'t [Token<'a>]> {
+    let statements = files.iter().flat_map(|tokens| tokens.split(|token| matches!(token.text, ";" | "{" | "}")));
+    for statement in statements {
+        let Some(keyword) = position_of(statement, "extern") else { continue };
+        let declared = up_to(&statement[keyword + 1..], "=");
+        if up_to(declared, ":").last().is_some_and(|last| last.text == name) {
+            return Some(declared);
+        }
+    }
+    None
+}
+
+fn export(declared: &[Token], value: &str) -> String {
+    format!("export {} = {value};\n", join(declared))
+}
+
+/// The entry point's generic parameters, and then its ordinary ones. Empty if it is not found.
+fn signature<'a>(tokens: &[Token<'a>], entry: &str) -> Vec<Token<'a>> {
+    let starts_signature = |[name, next]: &[Token; 2]| name.text == entry && matches!(next.text, "(" | "<");
+    let Some(name) = tokens.array_windows().rposition(starts_signature) else { return Vec::new() };
+    let after_name = &tokens[name + 1..];
+    let open = position_of(after_name, "(").unwrap_or(0);
+    let (generics, after_generics) = after_name.split_at(open);
+    let (parameters, _) = bracketed(after_generics);
+    [generics, parameters].concat()
+}
+
+/// The file's `import` statements, one on each line.
+fn imports(tokens: &[Token]) -> String {
+    let mut text = String::new();
+    for statement in tokens.split(|token| token.text == ";") {
+        if let Some(keyword) = position_of(statement, "import") {
+            text += &join(&statement[keyword..]);
+            text += ";\n";
+        }
+    }
+    text
+}
+
+fn position_of(tokens: &[Token], text: &str) -> Option<usize> {
+    tokens.iter().position(|token| token.text == text)
+}
+
+/// The tokens before the first `end`, or all if there is none.
+fn up_to<'t, 'a>(tokens: &'t [Token<'a>], end: &str) -> &'t [Token<'a>] {
+    &tokens[..position_of(tokens, end).unwrap_or(tokens.len())]
+}
+
+fn join(tokens: &[Token]) -> String {
+    tokens.iter().map(|token| token.text).collect::<Vec<_>>().join(" ")
 }
