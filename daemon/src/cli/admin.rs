@@ -10,7 +10,9 @@ use shaderd_tools::count;
 
 use super::args::{Cache, Format, Globals, Run, token};
 use super::backend::{in_process, launcher};
-use super::{Result, print, print_json, render};
+use super::failure::Result;
+use super::files::{print, print_json};
+use super::render;
 use crate::service::{self, DaemonOptions, GuestPort};
 
 const DEFAULT_IDLE_SECONDS: u64 = 1800;
@@ -18,12 +20,12 @@ const DEFAULT_IDLE_SECONDS: u64 = 1800;
 pub async fn run_daemon(run: &Run) -> Result<()> {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(false).with_target(false).init();
     let idle_seconds = run.idle_timeout.unwrap_or(if run.listen.is_some() { 0 } else { DEFAULT_IDLE_SECONDS });
-    let guest_port = run
-        .listen
-        .map(|address| Result::<_>::Ok(GuestPort::new(address, token(run.token_file.as_deref(), "SHADERD_TOKEN")?)?))
-        .transpose()?;
-    let options =
-        DaemonOptions { idle_timeout: (idle_seconds > 0).then(|| Duration::from_secs(idle_seconds)), guest_port };
+    let idle_timeout = if idle_seconds == 0 { None } else { Some(Duration::from_secs(idle_seconds)) };
+    let guest_port = match run.listen {
+        Some(address) => Some(GuestPort::new(address, token(run.token_file.as_deref(), "SHADERD_TOKEN")?)?),
+        None => None,
+    };
+    let options = DaemonOptions { idle_timeout, guest_port };
     Ok(service::run_daemon(&default_cache_dir()?, options).await?)
 }
 
@@ -37,13 +39,18 @@ pub async fn status(format: Format) -> Result<()> {
     let DaemonStatus { version, pid, uptime_seconds, cache_dir, socket, workers, active_calls, .. } = &status;
     let mut text = format!("shaderd {version} is running\npid      {pid}\nuptime   {uptime_seconds} s\n");
     text += &format!("cache    {cache_dir}\nsocket   {socket}\nworkers  {}\ncalls    {active_calls}\n", workers.len());
-    text.extend(status.listen.iter().map(|address| format!("listen   {address}\n")));
-    text.extend(status.projects.iter().map(|manifest| format!("project  {manifest}\n")));
+    if let Some(address) = &status.listen {
+        text += &format!("listen   {address}\n");
+    }
+    for manifest in &status.projects {
+        text += &format!("project  {manifest}\n");
+    }
     print(text)
 }
 
 pub async fn stop() -> Result<()> {
-    render::note(if launcher()?.stop().await? { "the daemon has stopped" } else { "the daemon is not running" });
+    let was_running = launcher()?.stop().await?;
+    render::note(if was_running { "the daemon has stopped" } else { "the daemon is not running" });
     Ok(())
 }
 
@@ -52,22 +59,32 @@ pub async fn cache(globals: &Globals, action: &Cache) -> Result<()> {
     let (Cache::Stats(format) | Cache::Gc(format) | Cache::Verify(format)) = action else {
         unreachable!("`serve` has a runtime of its own")
     };
-    let (collect, verify) = (matches!(action, Cache::Gc(_)), matches!(action, Cache::Verify(_)));
+    let collect = matches!(action, Cache::Gc(_));
+    let verify = matches!(action, Cache::Verify(_));
     let request = ManageCacheRequest { collect, verify, cache_size: globals.cache_size() };
     let manage = async |mut connection: Connection| Ok(connection.manage_cache(request).await?.into_inner());
-    let report = match launcher()?.connect().await?.filter(|_| !globals.no_daemon) {
+    let mut daemon = launcher()?.connect().await?;
+    if globals.no_daemon {
+        daemon = None;
+    }
+    let report = match daemon {
         Some((connection, _)) => manage(connection).await?,
         None => in_process(manage).await?,
     };
     if format.json {
         return print_json(&report);
     }
-    let (size, limit) = (ByteSize(report.bytes), ByteSize(report.max_bytes));
+    let size = ByteSize(report.bytes);
+    let limit = ByteSize(report.max_bytes);
     let mut text = format!(
         "folder   {}\nsize     {size} of {limit}\nblobs    {}\nrecords  {}\n",
         report.directory, report.blobs, report.records
     );
-    text.extend(collect.then(|| format!("evicted  {}\n", count(report.evicted, "blob"))));
-    text.extend(verify.then(|| format!("damaged  {}, now removed\n", count(report.corrupt, "blob"))));
+    if collect {
+        text += &format!("evicted  {}\n", count(report.evicted, "blob"));
+    }
+    if verify {
+        text += &format!("damaged  {}, now removed\n", count(report.corrupt, "blob"));
+    }
     print(text)
 }

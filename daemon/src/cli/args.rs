@@ -10,7 +10,9 @@ use shaderd_client::MANIFEST_NAME;
 use shaderd_engine::Error;
 use shaderd_proto::{BuildRequest, Project, VariantName};
 
-use super::{Result, assets, usage};
+use super::failure::Result;
+use super::files::read_text;
+use super::{assets, usage};
 
 /// An incremental shader build daemon.
 ///
@@ -253,17 +255,18 @@ pub enum Toolchain {
 impl Arguments {
     /// Keeps glslc's arguments from clap, which would take `-I` for its own. A build starts glslc thousands of times,
     /// so this also spares it the setting up of every other command.
-    pub fn of(mut words: Vec<OsString>) -> Self {
+    pub fn from_words(mut words: Vec<OsString>) -> Self {
         if words.first().is_some_and(|program| Path::new(program).file_name() == Some("glslc".as_ref())) {
             words.splice(..1, ["shaderd".into(), "glslc".into()]);
         }
-        match (1..words.len()).find(|index| words[*index] != "--no-daemon").filter(|index| words[*index] == "glslc") {
-            Some(index) => Self {
-                globals: Globals::parse_from(&words[..index]),
-                command: Command::Glslc { arguments: words.split_off(index + 1) },
-            },
-            None => Self::parse_from(words),
+        if let Some(index) = (1..words.len()).find(|index| words[*index] != "--no-daemon")
+            && words[index] == "glslc"
+        {
+            let globals = Globals::parse_from(&words[..index]);
+            let arguments = words.split_off(index + 1);
+            return Self { command: Command::Glslc { arguments }, globals };
         }
+        Self::parse_from(words)
     }
 }
 
@@ -343,7 +346,7 @@ impl Variant {
 
 /// From a file or a variable; never from a flag, since anyone can read a command line.
 pub fn token(file: Option<&Path>, variable: &str) -> Result<Option<String>> {
-    let token = file.map(super::read_text).transpose()?.or(std::env::var(variable).ok());
+    let token = file.map(read_text).transpose()?.or(std::env::var(variable).ok());
     match token.as_deref().map(str::trim) {
         Some(token) if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
             Err(Error::invalid("a token must be one word of printable ASCII").into())

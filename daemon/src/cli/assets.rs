@@ -10,7 +10,9 @@ use shaderd_engine::project::slug;
 use shaderd_tools::{bindings, count, pack, report};
 
 use super::args::{Depfile, Format, Globals, Selection};
-use super::{Result, build, print, print_json, render, save, save_with};
+use super::failure::Result;
+use super::files::{print, print_json, save, save_with};
+use super::{build, render};
 
 #[derive(Args)]
 pub struct Pack {
@@ -68,12 +70,15 @@ struct Packed<'a> {
 }
 
 pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
-    let finished = build::described(globals, &arguments.selection).await?;
-    finished
-        .succeeded()
-        .inspect_err(|_| render::note("nothing was packed: a variant that fails has no output, or a stale one"))?;
-    let (catalog, output) = (finished.catalog(), arguments.output.as_deref().unwrap_or(finished.out()));
-    let (targets, is_file) = (catalog.by(|family| &family.target), output.extension().is_some() && !output.is_dir());
+    let finished = build::with_catalog(globals, &arguments.selection).await?;
+    if let Err(failure) = finished.succeeded() {
+        render::note("nothing was packed: a variant that fails has no output, or a stale one");
+        return Err(failure);
+    }
+    let catalog = finished.catalog();
+    let targets = catalog.group_by(|family| &family.target);
+    let output = arguments.output.as_deref().unwrap_or(finished.out());
+    let is_file = output.extension().is_some() && !output.is_dir();
     if targets.is_empty() {
         return Err(Error::invalid("there is nothing to pack").hint("declare a shader in the manifest").into());
     }
@@ -85,23 +90,31 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
     let mut packs = Vec::new();
     for (target, families) in targets {
         let path = if is_file { output.to_owned() } else { output.join(format!("{}.pack", slug(target))) };
-        if let Some(Err(newer @ shaderd_client::Error::NewerPack(_))) =
-            path.is_file().then(|| shaderd_client::Pack::open(&path))
-        {
-            let error = Error::environment(format!("cannot replace `{}`: {newer}", path.display()));
-            return Err(error.hint("upgrade shaderd, or remove the file").into());
-        }
+        check_replaceable(&path)?;
         save_with(&path, |file| pack::write(&catalog, target, &families, arguments.zstd, file))?;
-        let (variants, bytes) =
-            (families.iter().map(|family| family.variants.len() as u64).sum(), fs_err::metadata(&path)?.len());
+        let variants = families.iter().map(|family| family.variants.len() as u64).sum();
+        let bytes = fs_err::metadata(&path)?.len();
         render::note(format!("`{}` holds {} in {}", path.display(), count(variants, "variant"), ByteSize(bytes)));
-        for skipped in families.iter().filter(|family| family.on_demand && arguments.selection.usage.is_none()) {
-            render::note(format!("warning: `{}` is `on_demand`, so only `--usage` packs it", skipped.shader));
+        if arguments.selection.usage.is_none() {
+            for skipped in families.iter().filter(|family| family.on_demand) {
+                render::note(format!("warning: `{}` is `on_demand`, so only `--usage` packs it", skipped.shader));
+            }
         }
         packs.push(Packed { target, path, variants, bytes });
     }
     finished.write_depfile(&arguments.depfile, &Vec::from_iter(packs.iter().map(|pack| pack.path.clone())))?;
     if arguments.format.json { print_json(&serde_json::json!({ "packs": packs })) } else { Ok(()) }
+}
+
+/// A pack that a newer shaderd wrote is not replaced.
+fn check_replaceable(path: &Path) -> Result<()> {
+    if path.is_file()
+        && let Err(newer @ shaderd_client::Error::NewerPack(_)) = shaderd_client::Pack::open(path)
+    {
+        let error = Error::environment(format!("cannot replace `{}`: {newer}", path.display()));
+        return Err(error.hint("upgrade shaderd, or remove the file").into());
+    }
+    Ok(())
 }
 
 pub async fn bindings(globals: &Globals, arguments: &Bindings) -> Result<()> {
@@ -110,27 +123,28 @@ pub async fn bindings(globals: &Globals, arguments: &Bindings) -> Result<()> {
         Language::C if arguments.derive.is_empty() => bindings::Language::C,
         Language::C => return Err(Error::invalid("`--derive` is for `--lang rust`").into()),
     };
-    let finished = build::described(globals, &arguments.selection).await?;
+    let finished = build::with_catalog(globals, &arguments.selection).await?;
     finished.succeeded()?;
     let (text, warnings) = bindings::generate(&finished.catalog(), language, &arguments.derive)?;
     render::diagnostics(globals, &warnings);
-    deliver(arguments.output.as_deref(), &text)
+    save_or_print(arguments.output.as_deref(), &text)
 }
 
 /// A variant that fails is left out, and sets the exit code.
 pub async fn report(globals: &Globals, arguments: &Report) -> Result<()> {
-    let finished = build::described(globals, &arguments.selection).await?;
+    let finished = build::with_catalog(globals, &arguments.selection).await?;
     let report = report::Report::of(&finished.catalog(), finished.summary.failed)?;
     if arguments.format.json {
-        deliver(arguments.output.as_deref(), &(serde_json::to_string(&report).map_err(std::io::Error::from)? + "\n"))?;
+        let json = serde_json::to_string(&report).map_err(std::io::Error::from)? + "\n";
+        save_or_print(arguments.output.as_deref(), &json)?;
     } else {
         let path = arguments.output.clone().unwrap_or_else(|| finished.out().join("report.html"));
-        deliver(Some(&path), &report::page(&report))?;
+        save_or_print(Some(&path), &report::page(&report))?;
     }
     finished.succeeded()
 }
 
-fn deliver(path: Option<&Path>, text: &str) -> Result<()> {
+fn save_or_print(path: Option<&Path>, text: &str) -> Result<()> {
     let Some(path) = path.filter(|path| *path != "-") else { return print(text) };
     save(path, text.as_bytes())?;
     render::note(format!("the result is in `{}`", path.display()));

@@ -3,7 +3,7 @@
 use shaderd_client::daemon::{Connection, Launcher, default_cache_dir};
 
 use super::args::Globals;
-use super::{Failure, Result};
+use super::failure::{Failure, Result};
 use crate::{service, sys};
 
 pub fn launcher() -> Result<Launcher> {

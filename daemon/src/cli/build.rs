@@ -11,8 +11,9 @@ use shaderd_tools::{Catalog, count};
 
 use super::args::{Depfile, Format, Globals, Selection};
 use super::backend::with_connection;
+use super::failure::{Failure, Result};
+use super::files::{print_json, save};
 use super::render::{self, ProgressView};
-use super::{Failure, Result, print_json};
 
 #[derive(Default)]
 pub struct Finished {
@@ -23,18 +24,14 @@ pub struct Finished {
 
 pub async fn build(globals: &Globals, selection: &Selection, depfile: &Depfile, format: Format) -> Result<()> {
     let started = Instant::now();
-    let finished = async {
-        let request = BuildRequest { list_inputs: depfile.depfile.is_some(), ..selection.request(globals.project()?)? };
-        let finished = run(globals, request).await?;
-        finished.write_depfile(depfile, &[finished.out().join(shaderd_engine::project::INDEX_NAME)])?;
-        Ok(finished)
-    };
-    let finished: Finished = finished.await.or_else(|failure: Failure| {
-        if let Some(diagnostic) = failure.diagnostic().filter(|_| format.json) {
-            print_json(&BuildSummary { diagnostics: vec![diagnostic], ..BuildSummary::default() })?;
-        }
-        Err(failure)
-    })?;
+    let result = run_with_depfile(globals, selection, depfile).await;
+    if format.json
+        && let Err(failure) = &result
+        && let Some(diagnostic) = failure.diagnostic()
+    {
+        print_json(&BuildSummary { diagnostics: vec![diagnostic], ..BuildSummary::default() })?;
+    }
+    let finished = result?;
     if format.json {
         print_json(&finished.summary)?;
     } else {
@@ -43,12 +40,18 @@ pub async fn build(globals: &Globals, selection: &Selection, depfile: &Depfile, 
     finished.succeeded()
 }
 
+async fn run_with_depfile(globals: &Globals, selection: &Selection, depfile: &Depfile) -> Result<Finished> {
+    let request = BuildRequest { list_inputs: depfile.depfile.is_some(), ..selection.request(globals.project()?)? };
+    let finished = run(globals, request).await?;
+    finished.write_depfile(depfile, &[finished.out().join(shaderd_engine::project::INDEX_NAME)])?;
+    Ok(finished)
+}
+
 /// Builds and shows how that went, but leaves it to the caller what a failed variant means.
-pub async fn described(globals: &Globals, selection: &Selection) -> Result<Finished> {
+pub async fn with_catalog(globals: &Globals, selection: &Selection) -> Result<Finished> {
     let started = Instant::now();
-    let finished =
-        run(globals, BuildRequest { list_inputs: true, describe: true, ..selection.request(globals.project()?)? })
-            .await?;
+    let request = BuildRequest { list_inputs: true, describe: true, ..selection.request(globals.project()?)? };
+    let finished = run(globals, request).await?;
     finished.show(globals, started);
     Ok(finished)
 }
@@ -58,7 +61,8 @@ async fn run(globals: &Globals, request: BuildRequest) -> Result<Finished> {
 }
 
 async fn receive(mut connection: Connection, request: BuildRequest) -> Result<Finished> {
-    let (mut events, mut view) = (connection.build(request).await?.into_inner(), ProgressView::new());
+    let mut events = connection.build(request).await?.into_inner();
+    let mut view = ProgressView::new();
     let mut finished = Finished::default();
     loop {
         match events.message().await?.ok_or_else(Failure::ended_early)?.event {
@@ -87,23 +91,28 @@ impl Finished {
     pub fn write_depfile(&self, depfile: &Depfile, outputs: &[PathBuf]) -> Result<()> {
         let Some(path) = &depfile.depfile else { return Ok(()) };
         let outputs: Vec<String> = outputs.iter().map(|output| render::from_here(output)).collect();
-        // A stamp is then also out of date if one of the outputs is gone.
-        let (targets, also) = match &depfile.depfile_target {
-            Some(stamp) => (vec![stamp.to_string_lossy().into_owned()], outputs),
-            None => (outputs, Vec::new()),
-        };
         // Another shaderd may compile differently. It is first, where Make would take `a=b` for an assignment.
-        let program = [std::env::current_exe()?.to_string_lossy().into_owned()];
-        let inputs = [&program[..], &self.inputs.files, &self.inputs.folders, &also];
-        let inputs = Vec::from_iter(inputs.into_iter().flatten().map(String::as_str));
+        let program = std::env::current_exe()?.to_string_lossy().into_owned();
+        let mut inputs = vec![program.as_str()];
+        inputs.extend(self.inputs.files.iter().map(String::as_str));
+        inputs.extend(self.inputs.folders.iter().map(String::as_str));
+        let targets = match &depfile.depfile_target {
+            Some(stamp) => {
+                // The stamp is then also out of date if one of the outputs is gone.
+                inputs.extend(outputs.iter().map(String::as_str));
+                vec![stamp.to_string_lossy().into_owned()]
+            }
+            None => outputs,
+        };
         let rules = depfile::rules(&targets, &inputs).map_err(|error| Error::invalid(error.to_string()))?;
-        super::save(path, rules.as_bytes())
+        save(path, rules.as_bytes())
     }
 
     fn show(&self, globals: &Globals, started: Instant) {
         render::diagnostics(globals, &self.summary.diagnostics);
         let BuildSummary { variants, compiled, changed, failed, remote_hits, .. } = self.summary;
-        let (variants, seconds) = (count(variants, "variant"), started.elapsed().as_secs_f32());
+        let variants = count(variants, "variant");
+        let seconds = started.elapsed().as_secs_f32();
         let shared = if remote_hits > 0 { format!("{remote_hits} from the team cache, ") } else { String::new() };
         render::note(format!(
             "{variants}: {shared}{compiled} compiled, {changed} changed, {failed} failed in {seconds:.2} s"

@@ -9,27 +9,19 @@ use shaderd_tools::count;
 use shaderd_tools::shadermake::Import;
 
 use super::args::Globals;
-use super::{Result, read_text, render};
+use super::failure::Result;
+use super::files::read_text;
+use super::render;
 
 pub fn run(globals: &Globals, config: &Path, source_dir: Option<&Path>) -> Result<()> {
-    let ((path, root), text) = (globals.new_manifest()?, read_text(config)?);
-    let from_root = |path: &Path| -> Result<String> {
-        let relative = pathdiff::diff_paths(
-            path.canonicalize()
-                .map_err(|error| Error::from(error).context(format!("cannot find `{}`", path.display())))?,
-            &root,
-        )
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned();
-        Ok(if relative.is_empty() { ".".to_owned() } else { relative })
-    };
+    let (path, root) = globals.new_manifest()?;
+    let text = read_text(config)?;
     let import = Import {
-        file: &from_root(config)?,
+        file: &from_root(&root, config)?,
         text: &text,
         snapshot: &Snapshot::new(Files::in_folder(&root), MidSave::TakeAsIs),
-        source_dir: &from_root(source_dir.unwrap_or(&config.with_file_name(".")))?,
-        include: &globals.include.iter().map(|folder| from_root(folder)).collect::<Result<Vec<_>>>()?,
+        source_dir: &from_root(&root, source_dir.unwrap_or(&config.with_file_name(".")))?,
+        include: &globals.include.iter().map(|folder| from_root(&root, folder)).collect::<Result<Vec<_>>>()?,
         defines: &globals.defines,
     };
     let imported = import.run()?;
@@ -40,4 +32,11 @@ pub fn run(globals: &Globals, config: &Path, source_dir: Option<&Path>) -> Resul
         "note: ShaderMake's command line is not in its config; check the platform, register shifts and matrix order in the manifest",
     );
     Ok(())
+}
+
+fn from_root(root: &Path, path: &Path) -> Result<String> {
+    let not_found = |error: std::io::Error| Error::from(error).context(format!("cannot find `{}`", path.display()));
+    let real = path.canonicalize().map_err(not_found)?;
+    let relative = pathdiff::diff_paths(real, root).unwrap_or_default().to_string_lossy().into_owned();
+    Ok(if relative.is_empty() { ".".to_owned() } else { relative })
 }

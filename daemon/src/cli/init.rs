@@ -9,7 +9,8 @@ use shaderd_engine::project::manifest::{Limits, mib};
 use shaderd_engine::vfs::{Files, Glob, MidSave, ProjectPath, Snapshot};
 
 use super::args::Globals;
-use super::{Result, render};
+use super::failure::Result;
+use super::render;
 
 /// What build tools and package managers fill with copies of other people's shaders.
 const GENERATED_FOLDERS: [&str; 3] = ["build", "target", "node_modules"];
@@ -22,13 +23,7 @@ pub fn run(globals: &Globals) -> Result<()> {
     let listing = snapshot.list(&everything);
     let is_own = |file: &&ProjectPath| file.split_once('/').is_none_or(|(top, _)| !GENERATED_FOLDERS.contains(&top));
     let files: Vec<&ProjectPath> = listing.files.iter().filter(is_own).collect();
-
-    let is_shader = |file: &&ProjectPath| {
-        let language = Language::from_file_name(file);
-        let may_be = language != Language::Glsl || file.ends_with(".glsl") || Stage::from_file_name(file).is_some();
-        may_be && !Signature::of(file, language, &snapshot.read(file)).entry_points.is_empty()
-    };
-    let shaders: Vec<&ProjectPath> = files.iter().copied().filter(is_shader).collect();
+    let shaders: Vec<&ProjectPath> = files.iter().copied().filter(|file| is_shader(file, &snapshot)).collect();
     let text = manifest(&globs(&shaders), &include_folders(&shaders, &files, &snapshot));
     fs_err::File::create_new(&path)?.write_all(text.as_bytes())?;
     let found = shaderd_tools::count(shaders.len() as u64, "shader");
@@ -36,12 +31,20 @@ pub fn run(globals: &Globals) -> Result<()> {
     Ok(())
 }
 
+fn is_shader(file: &ProjectPath, snapshot: &Snapshot) -> bool {
+    let language = Language::from_file_name(file);
+    let has_shader_name =
+        language != Language::Glsl || file.ends_with(".glsl") || Stage::from_file_name(file).is_some();
+    has_shader_name && !Signature::of(file, language, &snapshot.read(file)).entry_points.is_empty()
+}
+
 /// One glob for each top folder, with the extensions that are in use there.
 fn globs(shaders: &[&ProjectPath]) -> Vec<String> {
     let mut extensions: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
     for shader in shaders {
         let folder = shader.split_once('/').map_or(String::new(), |(top, _)| format!("{}/**/", globset::escape(top)));
-        extensions.entry(folder).or_default().extend(shader.rsplit('.').next());
+        let extension = shader.rsplit('.').next().unwrap_or_default();
+        extensions.entry(folder).or_default().insert(extension);
     }
     if extensions.is_empty() {
         extensions.insert("shaders/**/".to_owned(), ["vert", "frag", "comp"].into());
@@ -55,26 +58,32 @@ fn globs(shaders: &[&ProjectPath]) -> Vec<String> {
 
 /// The folders that hold headers which are not found beside their includer.
 fn include_folders<'a>(shaders: &[&ProjectPath], files: &[&'a ProjectPath], snapshot: &Snapshot) -> BTreeSet<&'a str> {
-    let (mut folders, mut seen) = (BTreeSet::new(), BTreeSet::new());
+    let mut folders = BTreeSet::new();
+    let mut seen = BTreeSet::new();
     let mut pending: Vec<ProjectPath> = shaders.iter().copied().cloned().collect();
     while let Some(file) = pending.pop() {
         let content = snapshot.read(&file);
-        let Some(source) = content.source().filter(|_| seen.insert(file.clone())) else { continue };
+        let Some(source) = content.source() else { continue };
+        if !seen.insert(file.clone()) {
+            continue;
+        }
         for directive in source.text().lines().filter_map(|line| line.trim_start().strip_prefix("#include")) {
             let Some(header) = directive.split(['"', '<', '>']).nth(1) else { continue };
             let beside = ProjectPath::verbatim(&file.folder().join(header).tidy());
-            let folder_of = |found: &&'a ProjectPath| {
-                found.strip_suffix(header).filter(|folder| folder.is_empty() || folder.ends_with('/'))
-            };
             if !directive.contains('<') && snapshot.read(&beside).source().is_some() {
                 pending.push(beside);
-            } else if let Some(folder) = files.iter().find_map(folder_of) {
+            } else if let Some(folder) = files.iter().find_map(|found| include_folder(found, header)) {
                 folders.insert(if folder.is_empty() { "." } else { folder.trim_end_matches('/') });
                 pending.push(ProjectPath::verbatim(folder).join(header));
             }
         }
     }
     folders
+}
+
+/// The folder from which an `#include` of `header` would find `file`.
+fn include_folder<'a>(file: &'a ProjectPath, header: &str) -> Option<&'a str> {
+    file.strip_suffix(header).filter(|folder| folder.is_empty() || folder.ends_with('/'))
 }
 
 fn manifest(globs: &[String], include: &BTreeSet<&str>) -> String {

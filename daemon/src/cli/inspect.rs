@@ -1,6 +1,5 @@
 //! `get`, `layout` and `explain`: the commands about one variant.
 
-use std::fmt::Write;
 use std::io::IsTerminal;
 use std::path::Path;
 
@@ -10,13 +9,20 @@ use shaderd_proto::{Diagnostic, Explanation, VariantRequest};
 
 use super::args::{Globals, Query, Variant};
 use super::backend::with_connection;
-use super::{Failure, Result, layout_table, print, print_json, render};
+use super::failure::{Failure, Result};
+use super::files::{print, print_json};
+use super::{layout_table, render};
+
+/// The width of the column that names the parts of a key.
+const PART_NAME_WIDTH: usize = 20;
 
 pub async fn get(globals: &Globals, variant: &Variant, output: Option<&Path>) -> Result<()> {
     let request = request(globals, variant)?;
     let shader = with_connection(globals, async |mut connection| {
         let reply = connection.get_variant(request.clone()).await?.into_inner();
-        Ok(Shader::complete(compiled(globals, reply.variant, &reply.diagnostics)?, Vec::new(), &mut connection).await?)
+        render::diagnostics(globals, &reply.diagnostics);
+        let variant = reply.variant.ok_or(Failure::Shader)?;
+        Ok(Shader::complete(variant, Vec::new(), &mut connection).await?)
     });
     let code = shader.await?.code;
     match output.filter(|path| *path != "-") {
@@ -35,7 +41,8 @@ pub async fn layout(globals: &Globals, query: &Query) -> Result<()> {
     let reply =
         with_connection(globals, async |mut connection| Ok(connection.get_layout(request.clone()).await?.into_inner()))
             .await?;
-    let layout = compiled(globals, reply.layout, &reply.diagnostics)?;
+    render::diagnostics(globals, &reply.diagnostics);
+    let layout = reply.layout.ok_or(Failure::Shader)?;
     if query.format.json { print_json(&layout) } else { print(layout_table::render(&layout)) }
 }
 
@@ -44,17 +51,17 @@ pub async fn explain(globals: &Globals, query: &Query) -> Result<()> {
     let reply =
         with_connection(globals, async |mut connection| Ok(connection.explain(request.clone()).await?.into_inner()))
             .await?;
-    if query.format.json { print_json(&reply) } else { print(describe(&reply)) }?;
-    compiled(globals, Some(()).filter(|()| !reply.diagnostics.iter().any(Diagnostic::is_error)), &reply.diagnostics)
+    if query.format.json {
+        print_json(&reply)?;
+    } else {
+        print(describe(&reply))?;
+    }
+    render::diagnostics(globals, &reply.diagnostics);
+    if reply.diagnostics.iter().any(Diagnostic::is_error) { Err(Failure::Shader) } else { Ok(()) }
 }
 
 fn request(globals: &Globals, variant: &Variant) -> Result<VariantRequest> {
     Ok(VariantRequest { project: Some(globals.project()?), variant: Some(variant.name()) })
-}
-
-fn compiled<T>(globals: &Globals, result: Option<T>, diagnostics: &[Diagnostic]) -> Result<T> {
-    render::diagnostics(globals, diagnostics);
-    result.ok_or(Failure::Shader)
 }
 
 fn describe(explanation: &Explanation) -> String {
@@ -68,13 +75,14 @@ fn describe(explanation: &Explanation) -> String {
     text += "\nDepends on\n";
     for dependency in &explanation.dependencies {
         let state = if dependency.digest.is_empty() { "(being absent)" } else { &dependency.digest };
-        let _ = writeln!(text, "  {state:<16.16}  {}", dependency.path);
+        text += &format!("  {state:<16.16}  {}\n", dependency.path);
     }
+    let continuation = format!("\n  {:PART_NAME_WIDTH$}", "");
     for key in &explanation.keys {
-        let _ = writeln!(text, "\nKey, {}: {}", key.step, key.key);
+        text += &format!("\nKey, {}: {}\n", key.step, key.key);
         for part in &key.parts {
-            let _ =
-                writeln!(text, "  {:<20}{}", part.name, part.value.trim_end().replace('\n', &format!("\n{:22}", "")));
+            let value = part.value.trim_end().replace('\n', &continuation);
+            text += &format!("  {:<PART_NAME_WIDTH$}{value}\n", part.name);
         }
     }
     text

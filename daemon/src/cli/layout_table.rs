@@ -4,19 +4,9 @@ use shaderd_proto::{Binding, Layout, Member, NamedBlock, Varying};
 use shaderd_tools::blocks::{Span, spans};
 
 pub fn render(layout: &Layout) -> String {
-    let mut lines = vec![match layout.stages.join(", ") {
-        stages if stages.is_empty() => format!("{} shader, entry point `{}`", layout.stage, layout.entry_point),
-        stages => format!("program of {stages}"),
-    }];
+    let mut lines = vec![title(layout)];
     if !layout.workgroup_size.is_empty() {
-        let size = |(dimension, size): (u32, &u32)| {
-            let constant = layout.workgroup_size_constants.iter().find(|constant| constant.dimension == dimension);
-            constant.map_or_else(|| size.to_string(), |constant| format!("{size} (constant {})", constant.id))
-        };
-        lines.push(format!(
-            "workgroup size {}",
-            (0..).zip(&layout.workgroup_size).map(size).collect::<Vec<_>>().join(" x ")
-        ));
+        lines.push(workgroup_size(layout));
     }
     let mut section = |title: &str, rows: Vec<String>| {
         if !rows.is_empty() {
@@ -47,6 +37,27 @@ pub fn render(layout: &Layout) -> String {
     section("capabilities", layout.capabilities.clone());
     section("extensions", layout.extensions.clone());
     lines.join("\n") + "\n"
+}
+
+fn title(layout: &Layout) -> String {
+    let stages = layout.stages.join(", ");
+    if stages.is_empty() {
+        format!("{} shader, entry point `{}`", layout.stage, layout.entry_point)
+    } else {
+        format!("program of {stages}")
+    }
+}
+
+fn workgroup_size(layout: &Layout) -> String {
+    let mut sizes = Vec::new();
+    for (dimension, size) in (0..).zip(&layout.workgroup_size) {
+        let constant = layout.workgroup_size_constants.iter().find(|constant| constant.dimension == dimension);
+        sizes.push(match constant {
+            Some(constant) => format!("{size} (constant {})", constant.id),
+            None => size.to_string(),
+        });
+    }
+    format!("workgroup size {}", sizes.join(" x "))
 }
 
 fn unused(used: bool) -> &'static str {
@@ -106,21 +117,26 @@ fn named_block(block: &NamedBlock) -> Vec<String> {
 }
 
 fn with_members(title: String, members: &[Member]) -> Vec<String> {
-    let heading = (!members.is_empty()).then(|| format!("{:>8} {:>6}", "offset", "size"));
-    let row = |Span { offset, size, depth, member }| {
-        format!(
-            "{offset:>8} {size:>6}  {}{}",
-            "  ".repeat(depth),
-            member.map_or_else(|| "(padding)".to_owned(), declaration)
-        )
-    };
-    [title].into_iter().chain(heading).chain(spans(members, 0).into_iter().map(row)).collect()
+    let mut rows = vec![title];
+    if !members.is_empty() {
+        rows.push(format!("{:>8} {:>6}", "offset", "size"));
+    }
+    for Span { offset, size, depth, member } in spans(members, 0) {
+        let indent = "  ".repeat(depth);
+        let content = member.map_or_else(|| "(padding)".to_owned(), declaration);
+        rows.push(format!("{offset:>8} {size:>6}  {indent}{content}"));
+    }
+    rows
 }
 
 fn declaration(member: &Member) -> String {
     let mut text = format!("{} {}", member.reference.as_ref().unwrap_or(&member.r#type), member.name);
-    text.extend(member.array_stride.map(|stride| format!(", element stride {stride}")));
-    let major = if member.row_major == Some(true) { "row" } else { "column" };
-    text.extend(member.matrix_stride.map(|stride| format!(", {major} stride {stride}")));
+    if let Some(stride) = member.array_stride {
+        text += &format!(", element stride {stride}");
+    }
+    if let Some(stride) = member.matrix_stride {
+        let major = if member.row_major() { "row" } else { "column" };
+        text += &format!(", {major} stride {stride}");
+    }
     text
 }

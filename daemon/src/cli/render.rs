@@ -40,15 +40,21 @@ fn gcc_line(globals: &Globals, diagnostic: &Diagnostic) -> String {
     let path = from_here(&globals.locate().map(|(_, root)| root).unwrap_or_default().join(file));
     let place =
         if file.is_empty() { "shaderd".to_owned() } else { format!("{path}:{}:{}", line.max(&1), column.unwrap_or(1)) };
-    let notes =
-        example.iter().map(|example| format!(" [{example}]")).chain(hint.iter().map(|hint| format!(" (hint: {hint})")));
-    format!("{place}: {severity}: {message}{}", notes.collect::<String>()).replace(char::is_control, " ")
+    let mut text = format!("{place}: {severity}: {message}");
+    if let Some(example) = example {
+        text += &format!(" [{example}]");
+    }
+    if let Some(hint) = hint {
+        text += &format!(" (hint: {hint})");
+    }
+    text.replace(char::is_control, " ")
 }
 
 fn group(diagnostic: &Diagnostic) -> Group<'_> {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
     let mut group = Group::with_title(level.primary_title(&diagnostic.message));
-    let (file, line) = (diagnostic.file.as_str(), diagnostic.line as usize);
+    let file = diagnostic.file.as_str();
+    let line = diagnostic.line as usize;
     group = match &diagnostic.source_line {
         Some(text) => {
             let marked = AnnotationKind::Primary.span(token_at(text, diagnostic.column));
@@ -103,7 +109,9 @@ impl ProgressView {
     }
 
     pub fn clear(&mut self) {
-        self.bar.take().inspect(|bar| bar.finish_and_clear());
+        if let Some(bar) = self.bar.take() {
+            bar.finish_and_clear();
+        }
     }
 }
 

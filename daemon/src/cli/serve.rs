@@ -9,7 +9,9 @@ use shaderd_client::daemon::default_cache_dir;
 use shaderd_engine::{DEFAULT_CACHE_BYTES, Error};
 
 use super::args::{Globals, token};
-use super::{Result, render};
+use super::failure::Result;
+use super::files::print;
+use super::render;
 
 #[derive(Args)]
 pub struct Serve {
@@ -50,10 +52,12 @@ pub fn run(globals: &Globals, serve: &Serve) -> Result<()> {
     let scheme = if options.tls.is_some() { "grpcs" } else { "grpc" };
     let listening = |address| {
         render::note("the team cache is listening; set SHADERD_REMOTE_CACHE to");
-        let _ = super::print(format!("{scheme}://{address}\n"));
+        let _ = print(format!("{scheme}://{address}\n"));
     };
-    let served = tokio::runtime::Runtime::new()?
-        .block_on(server::serve(options, listening, async { _ = crate::sys::interrupted().await }));
+    let stopped = async {
+        let _ = crate::sys::interrupted().await;
+    };
+    let served = tokio::runtime::Runtime::new()?.block_on(server::serve(options, listening, stopped));
     Ok(served.map_err(|error| Error::environment(error.to_string()))?)
 }
 

@@ -8,7 +8,9 @@ use shaderd_compiler::Package;
 use shaderd_engine::Error;
 use shaderd_engine::project::toolchain::{CompilerLibrary, Installation, SearchPaths};
 
-use super::{Result, print, render};
+use super::failure::Result;
+use super::files::print;
+use super::render;
 
 fn search_paths() -> Result<SearchPaths> {
     Ok(SearchPaths::new(shaderd_client::tool_paths(), &default_cache_dir()?))

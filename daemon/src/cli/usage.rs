@@ -6,44 +6,48 @@ use std::path::Path;
 use serde::Deserialize;
 use shaderd_engine::Error;
 use shaderd_proto::{GetUsageRequest, UsageList, VariantName};
+use shaderd_tools::count;
 
 use super::args::Globals;
 use super::backend::with_connection;
-use super::{Result, print, read_text, render, save};
+use super::failure::Result;
+use super::files::{print, read_text, save};
+use super::render;
 
 const VERSION: u32 = 1;
 
 pub async fn run(globals: &Globals, output: Option<&Path>, clear: bool) -> Result<()> {
-    let project = Some(globals.project()?);
-    let recorded = async |clear| {
-        with_connection(globals, async |mut connection| {
-            let mut stream =
-                connection.get_usage(GetUsageRequest { project: project.clone(), clear }).await?.into_inner();
-            let mut names = Vec::new();
-            while let Some(name) = stream.message().await? {
-                names.push(name);
-            }
-            Ok(names)
-        })
-        .await
-    };
-    let mut names = recorded(false).await?;
+    let project = globals.project()?;
+    let request = GetUsageRequest { project: Some(project), clear: false };
+    let mut names = fetch(globals, &request).await?;
     match output {
-        None => print(format(&names).0)?,
+        None => print(file_text(&sorted_lines(&names)))?,
         Some(path) => {
             if path.exists() {
                 names.extend(read(path)?.variants);
             }
-            let (text, count) = format(&names);
-            save(path, text.as_bytes())?;
-            render::note(format!("`{}` lists {}", path.display(), shaderd_tools::count(count as u64, "variant")));
+            let lines = sorted_lines(&names);
+            save(path, file_text(&lines).as_bytes())?;
+            render::note(format!("`{}` lists {}", path.display(), count(lines.len() as u64, "variant")));
         }
     }
-    // Only now, so that a failure to write loses nothing.
+    // The record is cleared last, so that a failure to write loses nothing.
     if clear {
-        recorded(true).await?;
+        fetch(globals, &GetUsageRequest { clear: true, ..request }).await?;
     }
     Ok(())
+}
+
+async fn fetch(globals: &Globals, request: &GetUsageRequest) -> Result<Vec<VariantName>> {
+    with_connection(globals, async |mut connection| {
+        let mut stream = connection.get_usage(request.clone()).await?.into_inner();
+        let mut names = Vec::new();
+        while let Some(name) = stream.message().await? {
+            names.push(name);
+        }
+        Ok(names)
+    })
+    .await
 }
 
 pub fn read(path: &Path) -> Result<UsageList> {
@@ -68,9 +72,13 @@ pub fn read(path: &Path) -> Result<UsageList> {
     Ok(UsageList { variants: serde_json::from_str::<Body>(&text).map_err(malformed)?.variants })
 }
 
-/// Sorted and one to a line, so that version control merges it well. Also gives the number of variants.
-fn format(names: &[VariantName]) -> (String, usize) {
+/// Each variant has one line, and the lines are sorted, so that version control merges the file well.
+fn sorted_lines(names: &[VariantName]) -> Vec<String> {
     let line = |name| format!("\n  {}", serde_json::to_string(name).expect("a name is plain data"));
-    let lines = Vec::from_iter(names.iter().map(line).collect::<BTreeSet<_>>());
-    (format!("{{\"version\": {VERSION}, \"variants\": [{}\n]}}\n", lines.join(",")), lines.len())
+    let lines: BTreeSet<String> = names.iter().map(line).collect();
+    lines.into_iter().collect()
+}
+
+fn file_text(lines: &[String]) -> String {
+    format!("{{\"version\": {VERSION}, \"variants\": [{}\n]}}\n", lines.join(","))
 }

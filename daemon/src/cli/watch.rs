@@ -8,8 +8,9 @@ use shaderd_tools::count;
 
 use super::args::{Format, Globals, Selection};
 use super::backend::with_connection;
+use super::failure::{Failure, Result};
+use super::files::print_json;
 use super::render::{self, ProgressView};
-use super::{Failure, Result, print_json};
 
 /// More changes than this are counted rather than listed.
 const MAX_LISTED: usize = 10;
@@ -40,7 +41,8 @@ async fn receive(
     request: WatchRequest,
     show: &mut impl FnMut(WatchReport) -> Result<()>,
 ) -> Result<()> {
-    let (mut events, mut view) = (connection.watch(request).await?.into_inner(), ProgressView::new());
+    let mut events = connection.watch(request).await?.into_inner();
+    let mut view = ProgressView::new();
     loop {
         match events.message().await?.ok_or_else(Failure::ended_early)?.event {
             Some(watch_event::Event::Progress(progress)) => view.show(progress),
@@ -57,11 +59,15 @@ async fn receive(
 fn describe(globals: &Globals, report: &WatchReport) {
     render::diagnostics(globals, &report.diagnostics);
     for (verb, entries) in [("updated", &report.updated), ("removed", &report.removed)] {
-        for entry in entries.iter().filter(|_| entries.len() <= MAX_LISTED) {
+        if entries.len() > MAX_LISTED {
+            continue;
+        }
+        for entry in entries {
             let layout = if entry.layout_changed == Some(true) { " (new layout)" } else { "" };
             render::note(format!("{verb} {}{layout}", entry.artifact));
         }
     }
-    let (updated, removed) = (count(report.updated.len() as u64, "variant"), report.removed.len());
+    let updated = count(report.updated.len() as u64, "variant");
+    let removed = report.removed.len();
     render::note(format!("{updated} updated, {removed} removed, {} failing; watching for changes", report.failed));
 }

@@ -6,9 +6,13 @@ use shaderd_compiler::{Optimize, Stage, Standard, Version};
 use shaderd_engine::project::manifest::{ends_on_its_line, is_identifier};
 
 /// The file name for standard input and output.
-pub const STANDARD: &str = "-";
+pub const STDIO: &str = "-";
 
-const VERSIONS: [u32; 17] = [100, 110, 120, 130, 140, 150, 300, 310, 320, 330, 400, 410, 420, 430, 440, 450, 460];
+const GLSL_VERSIONS: [u32; 17] = [100, 110, 120, 130, 140, 150, 300, 310, 320, 330, 400, 410, 420, 430, 440, 450, 460];
+const GLSL_VERSION_DIGITS: usize = 3;
+const GLSL_PROFILES: [&str; 4] = ["", "core", "compatibility", "es"];
+/// These take their value glued on, or from the next argument.
+const SEPARABLE_FLAGS: [&str; 5] = ["-o", "-I", "-x", "-MF", "-MT"];
 
 pub const HELP: &str = "\
 Usage: glslc [options] file...
@@ -45,7 +49,7 @@ pub struct Invocation {
     pub is_separate: bool,
     pub assembly: bool,
     pub only_preprocess: bool,
-    pub words: Words,
+    pub word_format: WordFormat,
     pub defines: BTreeMap<String, String>,
     pub include: Vec<String>,
     pub optimize: Option<Optimize>,
@@ -74,7 +78,7 @@ pub struct Input {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Words {
+pub enum WordFormat {
     #[default]
     Binary,
     CList,
@@ -83,36 +87,43 @@ pub enum Words {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dependencies {
-    Instead,
-    Beside,
+    InsteadOfCode,
+    BesideCode,
 }
 
 /// An error is what follows `glslc: error: `.
 pub fn parse(arguments: &[String]) -> Result<Command, String> {
-    let (mut call, mut next, mut rest) = (Invocation::default(), Input::default(), arguments.iter());
+    let mut invocation = Invocation::default();
+    // Some flags apply only to the files that follow them.
+    let mut next_input = Input::default();
+    let mut rest = arguments.iter();
     while let Some(argument) = rest.next() {
-        let separable = ["-o", "-I", "-x", "-MF", "-MT"].into_iter().find(|flag| argument.starts_with(flag));
+        let separable = SEPARABLE_FLAGS.into_iter().find(|flag| argument.starts_with(flag));
         if let Some(flag) = separable {
             let missing = || format!("argument to '{flag}' is missing (expected 1 value)");
             let value = if argument == flag { rest.next().ok_or_else(missing)? } else { &argument[flag.len()..] };
-            call.set_separable(flag, value.to_owned(), &mut next)?;
+            invocation.set_separable(flag, value.to_owned(), &mut next_input)?;
             continue;
         }
         match argument.as_str() {
             "-h" | "--help" => return Ok(Command::Help),
             "--version" => return Ok(Command::Version),
-            path if path == STANDARD || !path.starts_with('-') => {
-                call.inputs.push(Input { path: path.to_owned(), ..next.clone() })
+            path if path == STDIO || !path.starts_with('-') => {
+                invocation.inputs.push(Input { path: path.to_owned(), ..next_input.clone() })
             }
-            flag => call.set(flag, &mut next)?,
+            flag => invocation.set(flag, &mut next_input)?,
         }
     }
-    call.check()?;
-    Ok(Command::Compile(call.into()))
+    invocation.check()?;
+    Ok(Command::Compile(invocation.into()))
 }
 
 impl Invocation {
-    fn set_separable(&mut self, flag: &str, value: String, next: &mut Input) -> Result<(), String> {
+    pub fn reads_stdin(&self) -> bool {
+        self.inputs.iter().any(|input| input.path == STDIO)
+    }
+
+    fn set_separable(&mut self, flag: &str, value: String, next_input: &mut Input) -> Result<(), String> {
         match flag {
             "-o" => self.output = Some(value),
             "-I" => self.include.push(value),
@@ -121,31 +132,32 @@ impl Invocation {
                 return Err("the value of '-MT' holds a control character".to_owned());
             }
             "-MT" => self.depfile_target = Some(value),
-            _ if value == "glsl" || value == "hlsl" => next.hlsl = Some(value == "hlsl"),
-            _ => return Err(format!("language not recognized: '{value}'")),
+            "-x" => match value.as_str() {
+                "glsl" => next_input.hlsl = Some(false),
+                "hlsl" => next_input.hlsl = Some(true),
+                _ => return Err(format!("language not recognized: '{value}'")),
+            },
+            _ => unreachable!("`{flag}` is not one of SEPARABLE_FLAGS"),
         }
         Ok(())
     }
 
-    fn set(&mut self, flag: &str, next: &mut Input) -> Result<(), String> {
+    fn set(&mut self, flag: &str, next_input: &mut Input) -> Result<(), String> {
         let (name, value) = flag.split_at(flag.find('=').map_or(flag.len(), |at| at + 1));
         let invalid = || format!("invalid value '{value}' in '{flag}'");
         match name {
             _ if flag.starts_with("-D") => return self.define(flag),
             "-c" => self.is_separate = true,
-            "-S" => (self.is_separate, self.assembly) = (true, true),
-            "-E" => (self.is_separate, self.only_preprocess) = (true, true),
-            "-M" | "-MM" | "-MD" => {
-                let wanted = if name == "-MD" { Dependencies::Beside } else { Dependencies::Instead };
-                if self.dependencies.replace(wanted).is_some_and(|earlier| earlier != wanted) {
-                    return Err(
-                        "both -M (or -MM) and -MD are specified. Only one should be used at one time.".to_owned()
-                    );
-                }
-                if wanted == Dependencies::Instead {
-                    (self.is_separate, self.only_preprocess, self.hide_warnings) = (true, true, true);
-                }
+            "-S" => {
+                self.is_separate = true;
+                self.assembly = true;
             }
+            "-E" => {
+                self.is_separate = true;
+                self.only_preprocess = true;
+            }
+            "-M" | "-MM" => self.set_dependencies(Dependencies::InsteadOfCode)?,
+            "-MD" => self.set_dependencies(Dependencies::BesideCode)?,
             "-O" => self.optimize = Some(Optimize::Performance),
             "-Os" => self.optimize = Some(Optimize::Size),
             "-O0" => self.optimize = None,
@@ -155,32 +167,22 @@ impl Invocation {
             "-Werror" => self.warnings_as_errors = true,
             "-fauto-bind-uniforms" => self.auto_bind = true,
             "-fauto-map-locations" => self.auto_locations = true,
-            "-fentry-point=" => next.entry = Some(value.to_owned()),
+            "-fentry-point=" => next_input.entry = Some(value.to_owned()),
             "-fshader-stage=" => {
-                next.stage = Some(Stage::from_name(value).ok_or_else(|| format!("stage not recognized: '{value}'"))?);
+                next_input.stage =
+                    Some(Stage::from_name(value).ok_or_else(|| format!("stage not recognized: '{value}'"))?);
             }
             "-std=" => self.standard = Some(standard(value).ok_or_else(invalid)?),
             "--target-env=" => {
-                let vulkan = ["vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.3", "vulkan1.4"]
-                    .iter()
-                    .position(|name| *name == value);
                 self.opengl = matches!(value, "opengl" | "opengl4.5");
-                self.vulkan_minor =
-                    vulkan.or((self.opengl || value == "vulkan").then_some(0)).ok_or_else(invalid)? as u8;
+                self.vulkan_minor = if self.opengl { 0 } else { vulkan_minor(value).ok_or_else(invalid)? };
             }
-            "--target-spv=" => {
-                self.spirv = Some(
-                    value
-                        .strip_prefix("spv")
-                        .and_then(|version| version.to_owned().try_into().ok())
-                        .ok_or_else(invalid)?,
-                );
-            }
+            "--target-spv=" => self.spirv = Some(spirv_version(value).ok_or_else(invalid)?),
             "-mfmt=" => {
-                self.words = match value {
-                    "bin" => Words::Binary,
-                    "c" => Words::CList,
-                    "num" => Words::Numbers,
+                self.word_format = match value {
+                    "bin" => WordFormat::Binary,
+                    "c" => WordFormat::CList,
+                    "num" => WordFormat::Numbers,
                     _ => return Err(invalid()),
                 }
             }
@@ -189,6 +191,19 @@ impl Invocation {
                     "unsupported argument: '{flag}' (this is shaderd's glslc; --help lists what it takes)"
                 ));
             }
+        }
+        Ok(())
+    }
+
+    fn set_dependencies(&mut self, wanted: Dependencies) -> Result<(), String> {
+        if self.dependencies.is_some_and(|earlier| earlier != wanted) {
+            return Err("both -M (or -MM) and -MD are specified. Only one should be used at one time.".to_owned());
+        }
+        self.dependencies = Some(wanted);
+        if wanted == Dependencies::InsteadOfCode {
+            self.is_separate = true;
+            self.only_preprocess = true;
+            self.hide_warnings = true;
         }
         Ok(())
     }
@@ -205,45 +220,62 @@ impl Invocation {
         if !is_identifier(name) || !ends_on_its_line(&format!("{head} {value}")) {
             return Err(format!("'{}' is not a macro that ends on its line", flag.escape_debug()));
         }
-        self.warnings.extend(
-            name.contains("__").then(|| format!("names containing consecutive underscores are reserved: {flag}")),
-        );
+        if name.contains("__") {
+            self.warnings.push(format!("names containing consecutive underscores are reserved: {flag}"));
+        }
         self.defines.insert(head.to_owned(), value.to_owned());
         Ok(())
     }
 
-    fn check(&self) -> Result<(), String> {
-        let (several, names_depfile) = (self.inputs.len() > 1, self.depfile.is_some() || self.depfile_target.is_some());
-        let problems = [
-            (self.inputs.is_empty(), "no input files"),
-            (
-                several && !self.is_separate,
-                "linking multiple files is not supported yet. Use -c to compile files individually.",
-            ),
-            (several && self.output.is_some(), "cannot specify -o when generating multiple output files"),
-            (
-                names_depfile && self.dependencies.is_none(),
-                "to generate dependencies you must specify either -M (-MM) or -MD",
-            ),
-            (
-                names_depfile && several,
+    fn check(&self) -> Result<(), &'static str> {
+        let has_several_inputs = self.inputs.len() > 1;
+        let names_depfile = self.depfile.is_some() || self.depfile_target.is_some();
+        if self.inputs.is_empty() {
+            return Err("no input files");
+        }
+        if has_several_inputs && !self.is_separate {
+            return Err("linking multiple files is not supported yet. Use -c to compile files individually.");
+        }
+        if has_several_inputs && self.output.is_some() {
+            return Err("cannot specify -o when generating multiple output files");
+        }
+        if names_depfile && self.dependencies.is_none() {
+            return Err("to generate dependencies you must specify either -M (-MM) or -MD");
+        }
+        if names_depfile && has_several_inputs {
+            return Err(
                 "to specify dependency info file name or dependency info target, only one input file is allowed.",
-            ),
-            (
-                self.words != Words::Binary && (self.assembly || self.only_preprocess),
-                "cannot use -mfmt when the output is not SPIR-V binary code",
-            ),
-        ];
-        problems.into_iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, problem)| Err(problem.to_owned()))
+            );
+        }
+        if self.word_format != WordFormat::Binary && (self.assembly || self.only_preprocess) {
+            return Err("cannot use -mfmt when the output is not SPIR-V binary code");
+        }
+        Ok(())
     }
 }
 
+fn vulkan_minor(environment: &str) -> Option<u8> {
+    match environment {
+        "vulkan" | "vulkan1.0" => Some(0),
+        "vulkan1.1" => Some(1),
+        "vulkan1.2" => Some(2),
+        "vulkan1.3" => Some(3),
+        "vulkan1.4" => Some(4),
+        _ => None,
+    }
+}
+
+fn spirv_version(value: &str) -> Option<Version> {
+    value.strip_prefix("spv")?.to_owned().try_into().ok()
+}
+
 fn standard(value: &str) -> Option<Standard> {
-    let (number, profile) = value.split_at_checked(3)?;
-    let number = number.parse().ok().filter(|number| VERSIONS.contains(number))?;
-    ["", "core", "compatibility", "es"]
-        .contains(&profile)
-        .then(|| Standard { version: number, profile: profile.to_owned() })
+    let (digits, profile) = value.split_at_checked(GLSL_VERSION_DIGITS)?;
+    let version = digits.parse().ok()?;
+    if !GLSL_VERSIONS.contains(&version) || !GLSL_PROFILES.contains(&profile) {
+        return None;
+    }
+    Some(Standard { version, profile: profile.to_owned() })
 }
 
 #[cfg(test)]

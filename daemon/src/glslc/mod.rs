@@ -14,116 +14,162 @@ use shaderd_engine::requests::{Call, standalone};
 use shaderd_engine::vfs::{ProjectPath, Root};
 use shaderd_engine::{Cancel, Engine, Error, Remark, Result};
 use shaderd_proto::{Diagnostic, GlslcFile, GlslcRequest, GlslcResponse};
+use shaderd_tools::count;
 
-use self::args::{Command, Dependencies, Input, Invocation, STANDARD, Words};
+use self::args::{Command, Dependencies, Input, Invocation, STDIO, WordFormat};
 
 /// The path that stands for standard input.
-const STDIN: &str = "<stdin>";
+const STDIN_SOURCE: &str = "<stdin>";
 const WORDS_PER_LINE: usize = 4;
 
+/// What glslc would have printed and written so far.
 #[derive(Default)]
-struct Outcome {
+struct Transcript {
     response: GlslcResponse,
-    warnings: usize,
-    errors: usize,
+    warnings: u64,
+    errors: u64,
 }
 
 pub fn run(engine: &Engine, request: &GlslcRequest, cancel: &Cancel) -> Result<GlslcResponse> {
     let Command::Compile(invocation) = args::parse(&request.arguments).map_err(Error::invalid)? else {
         return Err(Error::invalid("the arguments ask for no compile"));
     };
-    let reads_stdin = invocation.inputs.iter().any(|input| input.path == STANDARD);
     let setting = standalone::Setting {
         folder: Path::new(&request.directory),
-        supplied: reads_stdin.then(|| (ProjectPath::verbatim(STDIN), request.stdin.clone())),
+        supplied: invocation.reads_stdin().then(|| (ProjectPath::verbatim(STDIN_SOURCE), request.stdin.clone())),
         remote: request.remote.clone(),
         cache_size: request.cache_size,
     };
     let call = Call { engine, session: standalone::open(engine, setting)?, cancel };
-    let mut outcome = Outcome::default();
-    invocation.warnings.iter().for_each(|warning| outcome.response.stderr += &format!("glslc: warning: {warning}\n"));
+    let mut transcript = Transcript::default();
+    for warning in &invocation.warnings {
+        transcript.response.stderr += &format!("glslc: warning: {warning}\n");
+    }
     for input in &invocation.inputs {
-        outcome.compile(&call, &invocation, input)?;
+        transcript.compile(&call, &invocation, input)?;
     }
-    let counts = [(outcome.warnings, "warning"), (outcome.errors, "error")].into_iter().filter(|(count, _)| *count > 0);
-    let counts: Vec<_> = counts.map(|(count, noun)| shaderd_tools::count(count as u64, noun)).collect();
-    if !counts.is_empty() {
-        outcome.response.stderr += &format!("{} generated.\n", counts.join(" and "));
-    }
+    transcript.show_counts();
     call.trim_cache();
-    Ok(outcome.response)
+    Ok(transcript.response)
 }
 
-impl Outcome {
+impl Transcript {
     fn compile(&mut self, call: &Call, invocation: &Invocation, input: &Input) -> Result<()> {
-        let (path, root) = (input.path.as_str(), call.session.root());
-        if let Some(error) = (path != STANDARD).then(|| root.folder().join(path).metadata().err()).flatten() {
-            return self.refuse(cannot_open("input", path, &error));
+        let path = input.path.as_str();
+        let root = call.session.root();
+        if path != STDIO
+            && let Err(error) = root.folder().join(path).metadata()
+        {
+            self.refuse(&cannot_open("input", path, &error));
+            return Ok(());
         }
         let compiled = standalone::compile(call, family(invocation, input, root))?;
         if compiled.remarks.iter().any(|remark| remark.topic == Topic::NoStage) {
-            return self.refuse(match path.rsplit_once('.') {
-                Some((_, extension @ ("glsl" | "hlsl"))) => {
-                    format!("'{path}': .{extension} file encountered but no -fshader-stage specified ahead")
-                }
-                _ if path == STANDARD => {
-                    "'-': -fshader-stage required when input is from standard input \"-\"".to_owned()
-                }
-                _ => format!("'{path}': file not recognized: File format not recognized"),
-            });
+            self.refuse(&no_stage_message(path));
+            return Ok(());
         }
         let errors_before = self.errors;
         for remark in &compiled.remarks {
             self.show(invocation, remark);
         }
-        let Some(code) = compiled.code.filter(|_| self.errors == errors_before) else {
-            self.response.failed = true;
-            return Ok(());
-        };
-        let (usual, output) = (usual_output(invocation, path), invocation.output.as_deref());
-        let mut write = |path: &str, data| self.response.files.push(GlslcFile { path: path.to_owned(), data });
-        let rule = |target: &str| {
-            let target = invocation.depfile_target.clone().map_or_else(|| depfile::escape(target), Ok)?;
-            depfile::rule(&target, compiled.files.iter().map(|path| &**path).filter(|path| *path != STDIN))
-                .map(String::into_bytes)
-        };
-        if invocation.dependencies == Some(Dependencies::Instead) {
-            write(output.unwrap_or(STANDARD), rule(&usual)?);
+        match compiled.code {
+            Some(code) if self.errors == errors_before => self.add_outputs(invocation, path, code, &compiled.files)?,
+            _ => self.response.failed = true,
+        }
+        Ok(())
+    }
+
+    /// `sources` are the input at `path` and its includes.
+    fn add_outputs(
+        &mut self,
+        invocation: &Invocation,
+        path: &str,
+        code: Vec<u8>,
+        sources: &[ProjectPath],
+    ) -> Result<()> {
+        let usual = usual_output(invocation, path);
+        let output = invocation.output.as_deref();
+        if invocation.dependencies == Some(Dependencies::InsteadOfCode) {
+            self.add_file(output.unwrap_or(STDIO), depfile_rule(invocation, &usual, sources)?);
             return Ok(());
         }
         let default = if invocation.only_preprocess {
-            STANDARD
+            STDIO
         } else if invocation.is_separate {
             &usual
         } else {
             "a.spv"
         };
-        write(output.unwrap_or(default), format_words(code, invocation.words));
-        if invocation.dependencies.is_some() {
+        self.add_file(output.unwrap_or(default), format_words(code, invocation.word_format));
+        if invocation.dependencies == Some(Dependencies::BesideCode) {
             let target = output.unwrap_or(&usual);
-            write(invocation.depfile.as_ref().unwrap_or(&format!("{target}.d")), rule(target)?);
+            let depfile = invocation.depfile.clone().unwrap_or_else(|| format!("{target}.d"));
+            self.add_file(&depfile, depfile_rule(invocation, target, sources)?);
         }
         Ok(())
+    }
+
+    fn add_file(&mut self, path: &str, data: Vec<u8>) {
+        self.response.files.push(GlslcFile { path: path.to_owned(), data });
     }
 
     fn show(&mut self, invocation: &Invocation, Remark { diagnostic, topic }: &Remark) {
         // Builds take any text that glslc would not have printed for a failure.
         if *topic == Topic::NotOptimized {
-            return tracing::warn!("{diagnostic}");
+            tracing::warn!("{diagnostic}");
+            return;
         }
-        if diagnostic.is_error() || !invocation.hide_warnings {
-            let is_error = diagnostic.is_error() || invocation.warnings_as_errors;
-            *if is_error { &mut self.errors } else { &mut self.warnings } += 1;
-            let severity = if is_error { "error" } else { "warning" }.to_owned();
-            self.response.stderr += &format!("{}\n", Diagnostic { severity, hint: None, ..diagnostic.clone() });
+        if !diagnostic.is_error() && invocation.hide_warnings {
+            return;
+        }
+        let is_error = diagnostic.is_error() || invocation.warnings_as_errors;
+        if is_error {
+            self.errors += 1;
+        } else {
+            self.warnings += 1;
+        }
+        let severity = if is_error { "error" } else { "warning" };
+        let shown = Diagnostic { severity: severity.to_owned(), hint: None, ..diagnostic.clone() };
+        self.response.stderr += &format!("{shown}\n");
+    }
+
+    fn show_counts(&mut self) {
+        let mut counts = Vec::new();
+        if self.warnings > 0 {
+            counts.push(count(self.warnings, "warning"));
+        }
+        if self.errors > 0 {
+            counts.push(count(self.errors, "error"));
+        }
+        if !counts.is_empty() {
+            self.response.stderr += &format!("{} generated.\n", counts.join(" and "));
         }
     }
 
-    fn refuse(&mut self, problem: String) -> Result<()> {
+    fn refuse(&mut self, problem: &str) {
         self.response.stderr += &format!("glslc: error: {problem}\n");
         self.response.failed = true;
-        Ok(())
     }
+}
+
+fn no_stage_message(path: &str) -> String {
+    match path.rsplit_once('.') {
+        Some((_, extension @ ("glsl" | "hlsl"))) => {
+            format!("'{path}': .{extension} file encountered but no -fshader-stage specified ahead")
+        }
+        _ if path == STDIO => "'-': -fshader-stage required when input is from standard input \"-\"".to_owned(),
+        _ => format!("'{path}': file not recognized: File format not recognized"),
+    }
+}
+
+/// The rule is for `output`, unless `-MT` names another target.
+fn depfile_rule(invocation: &Invocation, output: &str, sources: &[ProjectPath]) -> Result<Vec<u8>> {
+    let target = match &invocation.depfile_target {
+        Some(target) => target.clone(),
+        None => depfile::escape(output)?,
+    };
+    let prerequisites = sources.iter().map(|path| &**path).filter(|path| *path != STDIN_SOURCE);
+    Ok(depfile::rule(&target, prerequisites)?.into_bytes())
 }
 
 fn family(invocation: &Invocation, input: &Input, root: &Root) -> Family {
@@ -138,9 +184,13 @@ fn family(invocation: &Invocation, input: &Input, root: &Root) -> Family {
     let glslc =
         GlslcOptions { hlsl, stage: stage_source, standard, opengl, auto_bind, auto_locations, only_preprocess };
     let vulkan = Version { minor: invocation.vulkan_minor };
+    let entry = match &input.entry {
+        Some(entry) if hlsl => entry,
+        _ => "main",
+    };
     let options = FrontOptions {
         stage,
-        entry: input.entry.clone().filter(|_| hlsl).unwrap_or_else(|| "main".to_owned()),
+        entry: entry.to_owned(),
         vulkan,
         spirv: invocation.spirv.unwrap_or(vulkan.default_spirv()),
         debug,
@@ -157,7 +207,7 @@ fn family(invocation: &Invocation, input: &Input, root: &Root) -> Family {
         glslc: Some(GlslcOutput { opengl, assembly }),
     };
     let request = Request {
-        source: ProjectPath::verbatim(if input.path == STANDARD { STDIN } else { &input.path }),
+        source: ProjectPath::verbatim(if input.path == STDIO { STDIN_SOURCE } else { &input.path }),
         include: invocation.include.iter().map(|folder| ProjectPath::verbatim(folder)).collect(),
         defines: invocation.defines.clone(),
         ..Request::default()
@@ -176,15 +226,18 @@ fn usual_output(invocation: &Invocation, path: &str) -> String {
     let name = path.rsplit('/').next().unwrap_or(path);
     // Only these stay in the name, and not those of later stages.
     let is_kept = |extension: &str| matches!(extension, "vert" | "frag" | "tesc" | "tese" | "geom" | "comp");
-    let stem = name.rsplit_once('.').filter(|(_, extension)| !is_kept(extension)).map_or(name, |(stem, _)| stem);
+    let stem = match name.rsplit_once('.') {
+        Some((stem, extension)) if !is_kept(extension) => stem,
+        _ => name,
+    };
     format!("{stem}.{}", if invocation.assembly && !invocation.only_preprocess { "spvasm" } else { "spv" })
 }
 
-fn format_words(code: Vec<u8>, words: Words) -> Vec<u8> {
-    let (open, close) = match words {
-        Words::Binary => return code,
-        Words::CList => ("{", "}"),
-        Words::Numbers => ("", ""),
+fn format_words(code: Vec<u8>, format: WordFormat) -> Vec<u8> {
+    let (open, close) = match format {
+        WordFormat::Binary => return code,
+        WordFormat::CList => ("{", "}"),
+        WordFormat::Numbers => ("", ""),
     };
     let numbers: Vec<_> =
         code.as_chunks().0.iter().map(|word| format!("{:#010x}", u32::from_le_bytes(*word))).collect();

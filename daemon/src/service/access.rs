@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use shaderd_cache::Digest;
 use shaderd_engine::requests::Call;
-use shaderd_engine::{Cancel, Engine, Error, Result, Session};
+use shaderd_engine::{Cancel, Engine, Error, ErrorKind, Result, Session};
 use shaderd_proto::Project;
 use tonic::{Request, Status};
 
@@ -27,7 +27,7 @@ impl Access {
         let project = project.unwrap_or(&unnamed);
         let session = match self {
             Self::Owner => engine.open_project(project)?,
-            Self::Guest => open_session(engine, project)?,
+            Self::Guest => find_open_session(engine, project)?,
         };
         Ok(Call { engine, session, cancel })
     }
@@ -38,29 +38,26 @@ impl Access {
 }
 
 /// Never looks at the disk, so a guest can't even learn which paths exist.
-fn open_session(engine: &Engine, project: &Project) -> Result<Arc<Session>> {
+fn find_open_session(engine: &Engine, project: &Project) -> Result<Arc<Session>> {
     if *project != (Project { manifest: project.manifest.clone(), ..Project::default() }) {
         return Err(Error::invalid("a client over TCP can't change a project's settings"));
     }
-    let name =
-        |session: &Session| session.root().folder().file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let is_named = |session: &Session| {
-        project.manifest.is_empty()
-            || name(session) == project.manifest
-            || session.manifest().as_os_str() == project.manifest.as_str()
-    };
     let open = engine.sessions();
-    let named: Vec<_> = open.iter().filter(|session| is_named(session)).collect();
+    let named: Vec<_> = open.iter().filter(|session| answers_to(session, &project.manifest)).collect();
     match named.last() {
         Some(&latest) if named.iter().all(|other| other.manifest() == latest.manifest()) => Ok(latest.clone()),
         Some(_) => Err(Error::invalid("more than one project is open")
             .hint("name one by its folder's name or its manifest's path")),
-        None => Err(Error::new(
-            shaderd_engine::ErrorKind::NotFound,
-            format!("the project `{}` is not open", project.manifest),
-        )
-        .hint("run `shaderd build` or `shaderd watch` in it on the daemon's machine")),
+        None => Err(Error::new(ErrorKind::NotFound, format!("the project `{}` is not open", project.manifest))
+            .hint("run `shaderd build` or `shaderd watch` in it on the daemon's machine")),
     }
+}
+
+/// A project goes by its folder's name or its manifest's path, and the empty name stands for any project.
+fn answers_to(session: &Session, name: &str) -> bool {
+    name.is_empty()
+        || session.root().folder().file_name().unwrap_or_default().to_string_lossy() == name
+        || session.manifest().as_os_str() == name
 }
 
 /// Where guests connect, and the token that they must send.

@@ -65,14 +65,16 @@ impl Calls {
         work: impl FnOnce(&Engine, &Cancel) -> Result<T> + Send + 'static,
     ) -> Result<Response<T>, Status> {
         let (reply, answer) = tokio::sync::oneshot::channel();
-        let _guard = self.start(
-            |engine, cancel| drop(reply.send(work(engine, cancel))),
-            |task| {
-                tokio::task::spawn_blocking(task);
-                Ok(())
-            },
-        )?;
-        Ok(Response::new(answer.await.map_err(|_| crashed())?.map_err(status)?))
+        let task = |engine: &Engine, cancel: &Cancel| {
+            // The caller may have gone.
+            let _ = reply.send(work(engine, cancel));
+        };
+        let _guard = self.start(task, |task| {
+            tokio::task::spawn_blocking(task);
+            Ok(())
+        })?;
+        let result = answer.await.map_err(|_| crashed())?;
+        result.map(Response::new).map_err(status)
     }
 
     /// Streams get threads of their own, since they can last for days and must not use up tokio's.
@@ -84,9 +86,12 @@ impl Calls {
         let task = move |engine: &Engine, cancel: &Cancel| {
             let outbox = Outbox(sender);
             let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(engine, cancel, &outbox)));
-            if let Err(status) = result.map_err(|_| crashed()).and_then(|result| result.map_err(status)) {
-                let _ = outbox.0.blocking_send(Err(status));
-            }
+            let failure = match result {
+                Ok(Ok(())) => return,
+                Ok(Err(error)) => status(error),
+                Err(_panic) => crashed(),
+            };
+            let _ = outbox.0.blocking_send(Err(failure));
         };
         let guard = self.start(task, |task| std::thread::Builder::new().spawn(task).map(drop))?;
         let replies = ReceiverStream::new(receiver).map(move |reply| {
@@ -115,6 +120,7 @@ impl Calls {
     }
 }
 
+/// Counts a call as running until it is dropped.
 struct Running(Arc<Calls>);
 
 impl Running {

@@ -1,5 +1,6 @@
 //! Starting and ending a daemon, and the stand-in that `--no-daemon` runs inside the command's own process.
 
+use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -19,8 +20,9 @@ use super::rpc::Service;
 use crate::sys;
 
 /// Clients take the lock for an instant, to see whether a daemon has it.
-const LOCK_PATIENCE: Duration = Duration::from_millis(20);
-const UPKEEP_INTERVAL: Duration = Duration::from_secs(1);
+const LOCK_TIMEOUT: Duration = Duration::from_millis(20);
+const STOP_CHECK_INTERVAL: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// How long cancelled calls get to write index.json. One that is stuck on a stalled client is not waited for.
 const WIND_DOWN: Duration = Duration::from_secs(2);
 /// Finds a phone that has left the network, so that its subscription ends.
@@ -38,72 +40,109 @@ pub struct DaemonOptions {
 /// Serves until it is stopped, has been idle, or has lost its socket.
 pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> {
     let paths = Paths::new(cache_dir);
-    // A daemon would keep a low limit, and fail the builds of commands that don't have it.
-    if let Some(limit) = sys::raise_descriptor_limit().filter(|limit| *limit < MIN_DESCRIPTORS) {
-        return Err(Error::environment(format!(
-            "the daemon needs {MIN_DESCRIPTORS} file descriptors, and may have {limit}"
-        ))
-        .hint("raise `ulimit -n`, or use `--no-daemon`"));
-    }
+    ensure_descriptors()?;
     paths.create_folder().map_err(Error::cache)?;
-    let lock = fs_err::File::create(&paths.lock).map_err(Error::cache)?.into_file();
-    let deadline = Instant::now() + LOCK_PATIENCE;
-    while lock.try_lock().is_err() {
-        if Instant::now() > deadline {
-            return Err(Error::environment(format!("a daemon is already running for `{}`", cache_dir.display()))
-                .hint("`shaderd daemon stop` ends it"));
-        }
-        tokio::time::sleep(Duration::from_millis(1)).await;
-    }
+    let lock = take_lock(&paths, cache_dir).await?;
     let mut service = service(cache_dir, Lifetime::Daemon)?;
     service.identity.socket = paths.socket.display().to_string();
     if let Some(guest_port) = options.guest_port {
-        let address = guest_port.address;
-        let refused = |error: io::Error| Error::from(error).context(format!("cannot listen on {address}"));
-        let incoming = TcpIncoming::bind(address).map_err(refused)?.with_nodelay(Some(true));
-        service.identity.listen = Some(incoming.local_addr()?.to_string());
-        let guest = ShaderdServer::new(Service { access: Access::Guest, ..service.clone() });
-        let guest = InterceptedService::new(guest, move |request| guest_port.admit(request));
-        let router = Server::builder().http2_keepalive_interval(Some(KEEPALIVE)).add_service(guest);
-        tokio::spawn(with_standard_services(router).await.serve_with_incoming(incoming));
+        serve_guests(&mut service, guest_port).await?;
     }
     let listener = sys::listen(&paths.socket).map_err(Error::cache)?;
-    let socket = Stamp::at(&paths.socket);
-    let has_socket = || Stamp::at(&paths.socket).zip(socket).is_some_and(|(now, ours)| now.is_same_file(&ours));
+    let socket = SocketFile { path: &paths.socket, stamp: Stamp::at(&paths.socket) };
     tracing::info!("shaderd {} is listening on {}", service.identity.version, service.identity.socket);
-    service.identity.listen.iter().for_each(|address| tracing::info!("engines can connect to {address}"));
+    if let Some(address) = &service.identity.listen {
+        tracing::info!("engines can connect to {address}");
+    }
     let server = with_standard_services(owner_router(&service)).await.serve_with_incoming(sys::Incoming::new(listener));
 
-    let upkeep = async {
-        loop {
-            tokio::time::sleep(UPKEEP_INTERVAL).await;
-            if !has_socket() {
-                return "its socket was removed";
-            }
-            if options.idle_timeout.is_some_and(|timeout| service.calls.idle_for() >= timeout) {
-                return "it is idle";
-            }
-            // The next command starts another, which opens the index afresh.
-            if options.idle_timeout.is_some() && service.calls.active() == 0 && service.calls.engine.index_has_failed()
-            {
-                return "its index has failed";
-            }
-        }
-    };
     let reason = tokio::select! {
         _ = server => "its server failed",
         _ = sys::interrupted() => "it got a signal",
         () = service.stop_requested.notified() => "it was asked to",
-        reason = upkeep => reason,
+        reason = wait_for_reason_to_stop(&service.calls, &socket, options.idle_timeout) => reason,
     };
     tracing::info!("the daemon is stopping, because {reason}");
-    if has_socket() {
-        let _ = std::fs::remove_file(&paths.socket);
+    if socket.is_still_ours() {
+        let _ = std::fs::remove_file(socket.path);
     }
     wind_down(&service.calls).await;
     // The next daemon may start once this lock is free, and the index's lock only goes with the process.
     std::mem::forget(lock);
     Ok(())
+}
+
+/// A daemon would keep a low limit, and fail the builds of commands that don't have it.
+fn ensure_descriptors() -> Result<()> {
+    if let Some(limit) = sys::raise_descriptor_limit()
+        && limit < MIN_DESCRIPTORS
+    {
+        let message = format!("the daemon needs {MIN_DESCRIPTORS} file descriptors, and may have {limit}");
+        return Err(Error::environment(message).hint("raise `ulimit -n`, or use `--no-daemon`"));
+    }
+    Ok(())
+}
+
+async fn take_lock(paths: &Paths, cache_dir: &Path) -> Result<File> {
+    let lock = fs_err::File::create(&paths.lock).map_err(Error::cache)?.into_file();
+    let deadline = Instant::now() + LOCK_TIMEOUT;
+    while lock.try_lock().is_err() {
+        if Instant::now() > deadline {
+            let message = format!("a daemon is already running for `{}`", cache_dir.display());
+            return Err(Error::environment(message).hint("`shaderd daemon stop` ends it"));
+        }
+        tokio::time::sleep(POLL_INTERVAL).await;
+    }
+    Ok(lock)
+}
+
+/// Serves in the background, and notes in the service's status which address it got.
+async fn serve_guests(service: &mut Service, guest_port: GuestPort) -> Result<()> {
+    let address = guest_port.address;
+    let refused = |error: io::Error| Error::from(error).context(format!("cannot listen on {address}"));
+    let incoming = TcpIncoming::bind(address).map_err(refused)?.with_nodelay(Some(true));
+    service.identity.listen = Some(incoming.local_addr()?.to_string());
+    let guest = ShaderdServer::new(Service { access: Access::Guest, ..service.clone() });
+    let guest = InterceptedService::new(guest, move |request| guest_port.admit(request));
+    let router = Server::builder().http2_keepalive_interval(Some(KEEPALIVE)).add_service(guest);
+    tokio::spawn(with_standard_services(router).await.serve_with_incoming(incoming));
+    Ok(())
+}
+
+/// The socket's file, as it was when this daemon made it.
+struct SocketFile<'a> {
+    path: &'a Path,
+    stamp: Option<Stamp>,
+}
+
+impl SocketFile<'_> {
+    fn is_still_ours(&self) -> bool {
+        match (Stamp::at(self.path), &self.stamp) {
+            (Some(now), Some(ours)) => now.is_same_file(ours),
+            _ => false,
+        }
+    }
+}
+
+async fn wait_for_reason_to_stop(
+    calls: &Calls,
+    socket: &SocketFile<'_>,
+    idle_timeout: Option<Duration>,
+) -> &'static str {
+    loop {
+        tokio::time::sleep(STOP_CHECK_INTERVAL).await;
+        if !socket.is_still_ours() {
+            return "its socket was removed";
+        }
+        let Some(idle_timeout) = idle_timeout else { continue };
+        if calls.idle_for() >= idle_timeout {
+            return "it is idle";
+        }
+        // The next command starts another, which opens the index afresh.
+        if calls.active() == 0 && calls.engine.index_has_failed() {
+            return "its index has failed";
+        }
+    }
 }
 
 /// A service in this process, and a connection to it.
@@ -165,7 +204,7 @@ async fn wind_down(calls: &Calls) {
     let deadline = Instant::now() + WIND_DOWN;
     loop {
         // Also lets the last replies leave.
-        tokio::time::sleep(Duration::from_millis(1)).await;
+        tokio::time::sleep(POLL_INTERVAL).await;
         if calls.active() == 0 || Instant::now() > deadline {
             break;
         }

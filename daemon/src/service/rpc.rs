@@ -105,7 +105,8 @@ impl Shaderd for Service {
         let request = request.into_inner();
         let VariantRequest { project, variant } = request.clone();
         let of_program = move |engine: &_, cancel: &_| {
-            get::program_layout(&access.call(engine, project.as_ref(), cancel)?, &variant.unwrap_or_default())
+            let call = access.call(engine, project.as_ref(), cancel)?;
+            get::program_layout(&call, &variant.unwrap_or_default())
         };
         if let Some(merged) = self.calls.unary(of_program).await?.into_inner() {
             return Ok(Response::new(merged));
@@ -118,9 +119,8 @@ impl Shaderd for Service {
         let access = self.access;
         let request = request.into_inner();
         self.calls.stream(move |engine, cancel, outbox| {
-            watch::subscribe(&access.call(engine, request.project.as_ref(), cancel)?, &request, &|update| {
-                outbox.send(update)
-            })
+            let call = access.call(engine, request.project.as_ref(), cancel)?;
+            watch::subscribe(&call, &request, &|update| outbox.send(update))
         })
     }
 
@@ -133,7 +133,9 @@ impl Shaderd for Service {
             let blob = blob.ok_or_else(|| {
                 Error::new(ErrorKind::NotFound, format!("there is no blob {digest}")).hint("get the variant again")
             })?;
-            blob.chunks(CHUNK_BYTES).for_each(|data| outbox.send(Chunk { data: data.to_vec() }));
+            for data in blob.chunks(CHUNK_BYTES) {
+                outbox.send(Chunk { data: data.to_vec() });
+            }
             Ok(())
         })
     }
@@ -143,7 +145,8 @@ impl Shaderd for Service {
         let VariantRequest { project, variant } = request.into_inner();
         self.calls
             .unary(move |engine, cancel| {
-                explain(&Access::Owner.call(engine, project.as_ref(), cancel)?, &variant.unwrap_or_default())
+                let call = Access::Owner.call(engine, project.as_ref(), cancel)?;
+                explain(&call, &variant.unwrap_or_default())
             })
             .await
     }

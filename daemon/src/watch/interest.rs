@@ -17,8 +17,8 @@ pub struct Interest {
 
 #[derive(Default)]
 pub struct Names {
-    /// A glob searches this folder.
-    any: bool,
+    /// A glob searches this folder, so every name in it matters.
+    is_globbed: bool,
     listed: HashSet<OsString>,
 }
 
@@ -31,15 +31,16 @@ impl Interest {
         }
         for folder in snapshot.glob_folders() {
             if let Some(real) = tracer.follow(PathBuf::new(), &folder, 0) {
-                tracer.interest.folders.entry(real).or_default().any = true;
+                tracer.interest.folders.entry(real).or_default().is_globbed = true;
             }
         }
         tracer.interest
     }
 
     pub fn covers(&self, path: &Path) -> bool {
-        let names = path.parent().and_then(|folder| self.folders.get(folder));
-        names.zip(path.file_name()).is_some_and(|(names, name)| names.any || names.listed.contains(name))
+        let Some(names) = path.parent().and_then(|folder| self.folders.get(folder)) else { return false };
+        let Some(name) = path.file_name() else { return false };
+        names.is_globbed || names.listed.contains(name)
     }
 }
 
@@ -73,7 +74,8 @@ impl Tracer<'_> {
         }
         let leads_to = match path.read_link() {
             Ok(target) if links < MAX_LINKS => self.follow(folder.clone(), &target, links + 1),
-            _ => path.is_dir().then(|| path.clone()),
+            _ if path.is_dir() => Some(path.clone()),
+            _ => None,
         };
         // The folders far above the project are busy with other things, and are taken to stay.
         let is_above_root =

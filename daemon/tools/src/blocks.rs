@@ -1,13 +1,15 @@
 //! The blocks of a layout: their members, padding and scalar types.
 
-use shaderd_proto::{Layout, Member};
+use shaderd_proto::{BindingKind, Layout, Member};
 
 /// Memory that the host fills or reads, as one layout describes it.
 pub struct Block<'a> {
     /// Its binding's or instance's name.
     pub name: &'a str,
     pub type_name: &'a str,
+    /// As the report spells it.
     pub kind: &'a str,
+    pub is_uniform_buffer: bool,
     /// With the padding of a structured buffer's element.
     pub size: u64,
     pub members: &'a [Member],
@@ -16,9 +18,14 @@ pub struct Block<'a> {
 pub fn blocks(layout: &Layout) -> impl Iterator<Item = Block<'_>> {
     let bound = layout.bindings.iter().filter_map(|binding| {
         let block = binding.block.as_ref()?;
-        let (type_name, size) =
-            (if block.r#type.is_empty() { &binding.name } else { &block.r#type }, block.stride.unwrap_or(block.size));
-        Some(Block { name: &binding.name, type_name, kind: &binding.kind, size, members: &block.members })
+        Some(Block {
+            name: &binding.name,
+            type_name: if block.r#type.is_empty() { &binding.name } else { &block.r#type },
+            kind: &binding.kind,
+            is_uniform_buffer: binding.is(BindingKind::UniformBuffer),
+            size: block.stride.unwrap_or(block.size),
+            members: &block.members,
+        })
     });
     let unbound = [
         ("push_constants", &layout.push_constants),
@@ -30,6 +37,7 @@ pub fn blocks(layout: &Layout) -> impl Iterator<Item = Block<'_>> {
             name: &block.name,
             type_name: &block.name,
             kind,
+            is_uniform_buffer: false,
             size: block.size,
             members: &block.members,
         })
@@ -44,35 +52,44 @@ pub struct Span<'a> {
     pub size: u64,
     /// How many structs it is inside.
     pub depth: usize,
+    /// `None` for padding.
     pub member: Option<&'a Member>,
 }
 
 /// In order of offset, each struct before its members. An array of structs has those of its first element.
 pub fn spans(members: &[Member], size: u64) -> Vec<Span<'_>> {
-    fn add<'a>(members: &'a [Member], base: u64, size: u64, depth: usize, spans: &mut Vec<Span<'a>>) {
-        let padding = |from: u64, to: u64| {
-            (to > from).then(|| Span { offset: base + from, size: to - from, depth, member: None })
-        };
-        let mut end = 0;
-        for member in by_offset(members) {
-            spans.extend(padding(end, member.offset));
-            spans.push(Span { offset: base + member.offset, size: member.size, depth, member: Some(member) });
-            if !member.members.is_empty() {
-                add(
-                    &member.members,
-                    base + member.offset,
-                    member.array_stride.unwrap_or(member.size),
-                    depth + 1,
-                    spans,
-                );
-            }
-            end = end.max(member.offset + member.size);
-        }
-        spans.extend(padding(end, size));
-    }
     let mut spans = Vec::new();
-    add(members, 0, size, 0, &mut spans);
+    add_spans(members, 0, size, 0, &mut spans);
     spans
+}
+
+fn add_spans<'a>(members: &'a [Member], base: u64, size: u64, depth: usize, spans: &mut Vec<Span<'a>>) {
+    let padding = |from: u64, to: u64| Span { offset: base + from, size: to - from, depth, member: None };
+    let mut end = 0;
+    for member in by_offset(members) {
+        if member.offset > end {
+            spans.push(padding(end, member.offset));
+        }
+        let offset = base + member.offset;
+        spans.push(Span { offset, size: member.size, depth, member: Some(member) });
+        if !member.members.is_empty() {
+            add_spans(&member.members, offset, element_size(member), depth + 1, spans);
+        }
+        end = end.max(member.offset + member.size);
+    }
+    if size > end {
+        spans.push(padding(end, size));
+    }
+}
+
+/// The size of one element with its padding. A member that is no array is its own element.
+pub(crate) fn element_size(member: &Member) -> u64 {
+    member.array_stride.unwrap_or(member.size)
+}
+
+/// The member's type without its array dimensions.
+pub(crate) fn element_type(member: &Member) -> &str {
+    member.r#type.split('[').next().unwrap_or_default()
 }
 
 /// Explicit offsets may put members out of their order of declaration.
@@ -85,41 +102,80 @@ pub(crate) fn by_offset(members: &[Member]) -> Vec<&Member> {
 /// A scalar type, as a layout names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scalar {
-    /// `f`, `i` or `u`. What a host has no type for, such as `half`, is `u`.
-    pub kind: char,
+    pub kind: ScalarKind,
     pub bytes: u64,
 }
 
-impl Scalar {
-    pub(crate) const BYTE: Self = Self { kind: 'u', bytes: 1 };
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScalarKind {
+    Float,
+    Signed,
+    /// Also stands for what a host has no type for, such as `half`.
+    Unsigned,
+}
 
-    /// The scalar that a member is made of, and how many of them one element has; `None` for structs and opaque types.
-    pub(crate) fn of(member: &Member) -> Option<(Self, u64)> {
-        const NAMES: [(&str, char, u64); 13] = [
-            ("float", 'f', 4),
-            ("double", 'f', 8),
-            ("half", 'u', 2),
-            ("int8", 'i', 1),
-            ("int16", 'i', 2),
-            ("int64", 'i', 8),
-            ("int", 'i', 4),
-            ("uint8", 'u', 1),
-            ("uint16", 'u', 2),
-            ("uint64", 'u', 8),
-            ("uint", 'u', 4),
-            ("bool", 'u', 4),
-            ("pointer", 'u', 8),
-        ];
-        let name = member.r#type.split('[').next().filter(|_| member.members.is_empty())?;
-        let (shape, kind, bytes) =
-            NAMES.iter().find_map(|(prefix, kind, bytes)| Some((name.strip_prefix(prefix)?, *kind, *bytes)))?;
-        let count = shape
-            .split('x')
-            .filter(|part| !part.is_empty())
-            .map(|part| part.parse::<u64>().ok().filter(|n| *n <= 4))
-            .product::<Option<u64>>()?;
+/// A vector has at most this many components, and a matrix this many rows or columns.
+const MAX_COMPONENTS: u64 = 4;
+const BOOL_BYTES: u64 = 4;
+
+/// The first name that a type starts with is taken, so `int8` comes before `int`.
+const SCALAR_NAMES: [(&str, Scalar); 13] = [
+    ("float", Scalar { kind: ScalarKind::Float, bytes: 4 }),
+    ("double", Scalar { kind: ScalarKind::Float, bytes: 8 }),
+    ("half", Scalar { kind: ScalarKind::Unsigned, bytes: 2 }),
+    ("int8", Scalar { kind: ScalarKind::Signed, bytes: 1 }),
+    ("int16", Scalar { kind: ScalarKind::Signed, bytes: 2 }),
+    ("int64", Scalar { kind: ScalarKind::Signed, bytes: 8 }),
+    ("int", Scalar { kind: ScalarKind::Signed, bytes: 4 }),
+    ("uint8", Scalar { kind: ScalarKind::Unsigned, bytes: 1 }),
+    ("uint16", Scalar { kind: ScalarKind::Unsigned, bytes: 2 }),
+    ("uint64", Scalar { kind: ScalarKind::Unsigned, bytes: 8 }),
+    ("uint", Scalar { kind: ScalarKind::Unsigned, bytes: 4 }),
+    ("bool", Scalar { kind: ScalarKind::Unsigned, bytes: BOOL_BYTES }),
+    ("pointer", Scalar { kind: ScalarKind::Unsigned, bytes: 8 }),
+];
+
+impl Scalar {
+    pub(crate) const BYTE: Self = Self { kind: ScalarKind::Unsigned, bytes: 1 };
+}
+
+/// The scalars that one element of a member is made of.
+#[derive(Clone, Copy)]
+pub(crate) struct Components {
+    pub scalar: Scalar,
+    pub count: u64,
+}
+
+impl Components {
+    /// `None` for structs and opaque types.
+    pub fn of(member: &Member) -> Option<Self> {
+        if !member.members.is_empty() {
+            return None;
+        }
+        let name = element_type(member);
+        let &(prefix, scalar) = SCALAR_NAMES.iter().find(|(prefix, _)| name.starts_with(prefix))?;
+        let count = component_count(&name[prefix.len()..])?;
         // Metal, C++ and CUDA give a bool one byte.
-        let is_small_bool = name.starts_with("bool") && member.array_stride.unwrap_or(member.size) < 4 * count;
-        Some((if is_small_bool { Self::BYTE } else { Self { kind, bytes } }, count))
+        if name.starts_with("bool") && element_size(member) < BOOL_BYTES * count {
+            return Some(Self { scalar: Scalar::BYTE, count });
+        }
+        Some(Self { scalar, count })
     }
+
+    pub fn bytes(self) -> u64 {
+        self.scalar.bytes * self.count
+    }
+}
+
+/// `suffix` is what follows the scalar's name in a type, such as `3` or `4x4`.
+fn component_count(suffix: &str) -> Option<u64> {
+    let mut count = 1;
+    for part in suffix.split('x').filter(|part| !part.is_empty()) {
+        let length: u64 = part.parse().ok()?;
+        if length > MAX_COMPONENTS {
+            return None;
+        }
+        count *= length;
+    }
+    Some(count)
 }

@@ -16,9 +16,11 @@ pub struct Catalog<'a> {
 
 impl<'a> Catalog<'a> {
     /// The families that agree in `key`, in the manifest's order.
-    pub fn by(&self, key: fn(&Family) -> &String) -> IndexMap<&'a str, Vec<&'a Family>> {
+    pub fn group_by(&self, key: fn(&Family) -> &String) -> IndexMap<&'a str, Vec<&'a Family>> {
         let mut groups: IndexMap<&str, Vec<&Family>> = IndexMap::new();
-        self.families.iter().for_each(|family| groups.entry(key(family)).or_default().push(family));
+        for family in self.families {
+            groups.entry(key(family)).or_default().push(family);
+        }
         groups
     }
 

@@ -6,22 +6,24 @@ use shaderd_cache::Digest;
 use shaderd_proto::Axis;
 
 use super::NOTICE;
+use super::forms::Form;
 use super::module::Module;
-use super::names::{Scope, camel, comment, shouty, snake, value_words};
+use super::names::{Named, Scope, camel, comment, shouty, snake, value_words};
 use super::shapes::{Base, Field, ShapeId, Shapes};
-use crate::blocks::Scalar;
+use crate::blocks::{Scalar, ScalarKind};
 
 struct Writer<'a> {
     shapes: &'a Shapes,
     names: Scope,
     /// The name that each shape is defined under.
-    homes: HashMap<ShapeId, String>,
+    defined: HashMap<ShapeId, String>,
+    /// What the current shader's names start with.
     prefix: String,
 }
 
 pub fn write(modules: &[Module], shapes: &Shapes) -> String {
-    let (mut writer, mut prefixes) =
-        (Writer { shapes, names: Scope::default(), homes: HashMap::new(), prefix: String::new() }, Scope::default());
+    let mut writer = Writer { shapes, names: Scope::default(), defined: HashMap::new(), prefix: String::new() };
+    let mut prefixes = Scope::default();
     let mut body = String::new();
     for module in modules {
         writer.prefix = prefixes.claim(&snake(module.shader)).trim_end_matches('_').to_owned();
@@ -37,14 +39,16 @@ pub fn write(modules: &[Module], shapes: &Shapes) -> String {
 impl Writer<'_> {
     fn items(&mut self, module: &Module) -> String {
         let mut text = format!("\n#define {} {}\n", self.constant("shader"), literal(module.shader));
-        for (name, number) in &module.constants {
-            text += &format!("#define {} {number}u\n", self.constant(name));
+        for Named { words, value } in &module.constants {
+            text += &format!("#define {} {value}u\n", self.constant(words));
         }
-        module.keys.iter().for_each(|(ending, axes)| text += &self.key(ending, axes));
-        for (name, id) in &module.structs {
-            let name = self.type_name(name);
-            text += &match self.homes.get(id) {
-                Some(home) => format!("\ntypedef {home} {name};\n"),
+        for Form { ending, value: axes } in &module.keys {
+            text += &self.key(ending, axes);
+        }
+        for Named { words, value: id } in &module.structs {
+            let name = self.type_name(words);
+            text += &match self.defined.get(id) {
+                Some(original) => format!("\ntypedef {original} {name};\n"),
                 None => self.definition(name, *id),
             };
         }
@@ -52,45 +56,58 @@ impl Writer<'_> {
     }
 
     fn definition(&mut self, name: String, id: ShapeId) -> String {
-        let (shape, mut names, mut fields) = (self.shapes.get(id), Scope::default(), String::new());
+        let shape = self.shapes.get(id);
+        let mut names = Scope::default();
+        let mut fields = String::new();
         let mut checks = format!("static_assert(sizeof({name}) == {}, \"size\");\n", shape.size);
         for Field { member, offset, base, dimensions } in &shape.fields {
-            let (field, note) = match member {
-                Some((member, written)) => (names.claim(member), format!(" /* {} */", comment(written))),
-                None => (names.padding(*offset), String::new()),
+            let field = match member {
+                Some(member) => names.claim(&member.name),
+                None => names.padding(*offset),
             };
-            let base = match *base {
-                Base::Struct(id) => self.homes[&id].clone(),
-                Base::Scalar(Scalar { kind: 'f', bytes }) => if bytes == 4 { "float" } else { "double" }.to_owned(),
-                Base::Scalar(Scalar { kind, bytes }) => {
-                    format!("{}int{}_t", if kind == 'u' { "u" } else { "" }, 8 * bytes)
-                }
+            let note = match member {
+                Some(member) => format!(" /* {} */", comment(&member.type_name)),
+                None => String::new(),
             };
-            fields += &format!(
-                "    {base} {field}{};{note}\n",
-                dimensions.iter().map(|length| format!("[{length}]")).collect::<String>()
-            );
+            let lengths: String = dimensions.iter().map(|length| format!("[{length}]")).collect();
+            fields += &format!("    {} {field}{lengths};{note}\n", self.base_type(*base));
             checks += &format!("static_assert(offsetof({name}, {field}) == {offset}, \"offset\");\n");
         }
         let mut text = format!("typedef struct {name} {{\n{fields}}} {name};\n");
         if shape.is_packed {
             text = format!("#pragma pack(push, {})\n{text}#pragma pack(pop)\n", shape.alignment);
         }
-        self.homes.insert(id, name);
+        self.defined.insert(id, name);
         format!("\n{text}{checks}")
+    }
+
+    fn base_type(&self, base: Base) -> String {
+        match base {
+            Base::Struct(id) => self.defined[&id].clone(),
+            Base::Scalar(Scalar { kind, bytes }) => match kind {
+                ScalarKind::Float if bytes == 4 => "float".to_owned(),
+                ScalarKind::Float => "double".to_owned(),
+                ScalarKind::Signed => format!("int{}_t", 8 * bytes),
+                ScalarKind::Unsigned => format!("uint{}_t", 8 * bytes),
+            },
+        }
     }
 
     /// A key that is all zeros is the default variant.
     fn key(&mut self, ending: &str, axes: &[Axis]) -> String {
-        let (name, mut names) = (self.type_name(&format!("key {ending}")), Scope::default());
-        let (mut enums, mut fields, mut body) = (String::new(), String::new(), String::new());
+        let name = self.type_name(&format!("key {ending}"));
+        let mut names = Scope::default();
+        let mut enums = String::new();
+        let mut fields = String::new();
+        let mut body = String::new();
         for (index, axis) in axes.iter().enumerate() {
-            let (words, field) = (format!("{} {ending}", axis.name), names.claim(&snake(&axis.name)));
-            let kind = self.type_name(&words);
+            let words = format!("{} {ending}", axis.name);
+            let field = names.claim(&snake(&axis.name));
+            let enum_name = self.type_name(&words);
             let values: Vec<_> =
                 axis.values.iter().map(|value| self.constant(&format!("{words} {}", value_words(value)))).collect();
-            enums += &format!("\ntypedef enum {kind} {{\n    {}\n}} {kind};\n", values.join(",\n    "));
-            fields += &format!("    {kind} {field};\n");
+            enums += &format!("\ntypedef enum {enum_name} {{\n    {}\n}} {enum_name};\n", values.join(",\n    "));
+            fields += &format!("    {enum_name} {field};\n");
             let settings: Vec<_> = axis.values.iter().map(|value| literal(&format!("{}={value}", axis.name))).collect();
             body += &format!("    static const char* const axis{index}[] = {{{}}};\n", settings.join(", "));
             body += &format!("    settings[{index}] = axis{index}[key.{field}];\n");

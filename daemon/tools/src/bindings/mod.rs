@@ -1,6 +1,7 @@
-//! Host bindings. `module` and `shapes` decide what to declare, and `rust` and `c` spell it.
+//! Host bindings. `module`, `forms` and `shapes` decide what to declare, and `rust` and `c` spell it.
 
 mod c;
+mod forms;
 mod module;
 mod names;
 mod rust;
@@ -24,8 +25,9 @@ pub enum Language {
 
 /// The text, and a warning for each thing that had to be kept apart or left out.
 pub fn generate(catalog: &Catalog, language: Language, derives: &[String]) -> Result<(String, Vec<Diagnostic>)> {
-    let (layouts, mut shapes) = (catalog.layouts()?, Shapes::default());
-    let shaders = catalog.by(|family| &family.shader);
+    let layouts = catalog.layouts()?;
+    let mut shapes = Shapes::default();
+    let shaders = catalog.group_by(|family| &family.shader);
     let modules: Vec<Module> = shaders.values().map(|families| Module::of(families, &layouts, &mut shapes)).collect();
     let text = match language {
         Language::Rust => rust::write(&modules, &shapes, derives),
@@ -36,5 +38,5 @@ pub fn generate(catalog: &Catalog, language: Language, derives: &[String]) -> Re
 
 pub fn rust_path(text: &str) -> Result<String, &'static str> {
     let is_path = text.trim_start_matches("::").split("::").all(is_identifier);
-    is_path.then(|| text.to_owned()).ok_or("expected a path such as bytemuck::Pod")
+    if is_path { Ok(text.to_owned()) } else { Err("expected a path such as bytemuck::Pod") }
 }

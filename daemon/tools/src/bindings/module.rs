@@ -2,191 +2,162 @@
 
 use std::collections::HashMap;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use shaderd_proto::{Axis, Diagnostic, Family, Layout};
 
-use super::names::value_words;
-use super::shapes::{ShapeId, Shapes};
+use super::forms::{Contexts, Distinction, Form, Sighting};
+use super::names::Named;
+use super::shapes::{Declared, ShapeId, ShapeUse, Shapes};
 
-/// Names are words, for each language to join in its own way.
 pub struct Module<'a> {
     pub shader: &'a str,
-    /// The axes of each key, after what its names end in.
-    pub keys: Vec<(String, &'a [Axis])>,
-    pub constants: Vec<(String, u64)>,
+    /// The axes of each key.
+    pub keys: Vec<Form<&'a [Axis]>>,
+    pub constants: Vec<Named<u64>>,
     /// In the order to declare them.
-    pub structs: Vec<(String, ShapeId)>,
+    pub structs: Vec<Named<ShapeId>>,
     pub warnings: Vec<Diagnostic>,
 }
 
-/// Where something was seen: an index into the shader's contexts, and a path in the layout.
-type Sightings<'a, T> = IndexMap<String, Vec<(usize, &'a str, T)>>;
-
-/// What could tell two sightings apart, besides their paths: the entry point, each axis and the target.
-struct Contexts<'a> {
-    dimensions: Vec<&'a str>,
-    values: Vec<Vec<&'a str>>,
-}
+/// Where each name was seen.
+type Sightings<'a, T> = IndexMap<String, Vec<Sighting<'a, T>>>;
 
 impl<'a> Module<'a> {
     pub fn of(families: &[&'a Family], layouts: &HashMap<&str, Layout>, shapes: &mut Shapes) -> Self {
-        let axes: IndexSet<&str> =
-            families.iter().flat_map(|family| &family.axes).map(|axis| axis.name.as_str()).collect();
-        let mut contexts =
-            Contexts { dimensions: [&["entry"][..], &Vec::from_iter(axes), &["target"]].concat(), values: Vec::new() };
-        let mut declared = IndexMap::new();
-        for variant in families.iter().flat_map(|family| &family.variants) {
-            declared.entry(&variant.layout_digest).or_insert_with(|| {
-                let layout = &layouts[variant.layout_digest.as_str()];
-                let mut declared = shapes.declare(layout);
-                declared.constants.extend(numbers(layout));
-                declared
-            });
-        }
-        let (mut keys, mut constants, mut structs) = (Vec::new(), Sightings::new(), Sightings::new());
+        let declarations = declare_layouts(families, layouts, shapes);
+        let mut contexts = Contexts::new(families);
+        let mut constants = Sightings::new();
+        let mut structs = Sightings::new();
         for family in families {
-            keys.push((contexts.add(family, &[]), "", &family.axes[..]));
             for variant in &family.variants {
-                let (context, declared) = (contexts.add(family, &variant.values), &declared[&variant.layout_digest]);
-                declared
-                    .constants
-                    .iter()
-                    .for_each(|(name, number)| constants.entry(name.clone()).or_default().push((context, "", *number)));
-                declared.shapes.iter().for_each(|(id, path)| {
-                    structs.entry(shapes.get(*id).name.clone()).or_default().push((context, path, *id))
-                });
+                let context = contexts.add(family, &variant.values);
+                let declared = &declarations[variant.layout_digest.as_str()];
+                for Named { words, value } in &declared.constants {
+                    constants.entry(words.clone()).or_default().push(Sighting { context, path: "", form: *value });
+                }
+                for ShapeUse { id, path } in &declared.shapes {
+                    let name = shapes.get(*id).name.clone();
+                    structs.entry(name).or_default().push(Sighting { context, path, form: *id });
+                }
             }
         }
-        let mut keys = contexts.apart(&keys).1;
-        keys.retain(|(_, axes)| !axes.is_empty());
         let mut module = Self {
             shader: &families[0].shader,
-            keys,
+            keys: keys(families, &mut contexts),
             constants: Vec::new(),
             structs: Vec::new(),
             warnings: Vec::new(),
         };
-        module.constants = module.name_all(&contexts, constants, "the number", families[0]);
-        module.structs = module.name_all(&contexts, structs, "the layout of", families[0]);
-        module.structs.sort_by_key(|(_, id)| *id);
+        let source = &families[0].source;
+        module.constants = module.name_forms(&contexts, constants, "the number", source);
+        module.structs = module.name_forms(&contexts, structs, "the layout of", source);
+        module.structs.sort_by_key(|named| named.value);
         if families.iter().any(|family| family.on_demand && family.variants.is_empty()) {
-            let warning = Diagnostic::warning(format!("`{}` is `on_demand`, so it gets only its key", module.shader));
-            module
-                .warnings
-                .push(Diagnostic { hint: Some("pass `--usage FILE` for its structs".to_owned()), ..warning });
+            module.warn_on_demand();
         }
         module
     }
 
-    fn name_all<T: Copy + PartialEq>(
+    /// Warns of each name that has several forms. `what` comes before the name in that warning.
+    fn name_forms<T: Copy + PartialEq>(
         &mut self,
         contexts: &Contexts,
         sightings: Sightings<T>,
         what: &str,
-        family: &Family,
-    ) -> Vec<(String, T)> {
+        source: &str,
+    ) -> Vec<Named<T>> {
         let mut named = Vec::new();
         for (name, sightings) in sightings {
-            let (causes, forms) = contexts.apart(&sightings);
+            let Distinction { causes, forms } = contexts.distinguish(&sightings);
             if !causes.is_empty() {
-                let message = format!(
-                    "in `{}`, {what} `{name}` depends on {}, so each has its own",
-                    self.shader,
-                    causes.join(" and ")
-                );
-                self.warnings.push(Diagnostic { file: family.source.clone(), ..Diagnostic::warning(message) });
+                let causes = causes.join(" and ");
+                let message = format!("in `{}`, {what} `{name}` depends on {causes}, so each has its own", self.shader);
+                self.warnings.push(Diagnostic { file: source.to_owned(), ..Diagnostic::warning(message) });
             }
-            named.extend(forms.into_iter().map(|(ending, form)| (format!("{name} {ending}"), form)));
+            for Form { ending, value } in forms {
+                named.push(Named { words: format!("{name} {ending}"), value });
+            }
         }
         named
     }
-}
 
-impl<'a> Contexts<'a> {
-    fn add(&mut self, family: &'a Family, point: &[u32]) -> usize {
-        let setting = |name: &&str| family.axes.iter().zip(point).find(|(axis, _)| axis.name == *name);
-        let axes = self.dimensions[1..self.dimensions.len() - 1].iter().map(setting);
-        let values = axes.map(|setting| setting.map_or("", |(axis, value)| axis.values[*value as usize].as_str()));
-        self.values.push([family.entry.as_str()].into_iter().chain(values).chain([family.target.as_str()]).collect());
-        self.values.len() - 1
-    }
-
-    /// The fewest things that decide which form is seen, and the form for each of their settings, in words.
-    fn apart<T: Copy + PartialEq>(&self, sightings: &[(usize, &str, T)]) -> (Vec<String>, Vec<(String, T)>) {
-        if sightings.iter().all(|(.., form)| *form == sightings[0].2) {
-            return (Vec::new(), vec![(String::new(), sightings[0].2)]);
-        }
-        let (path, target) = (self.dimensions.len(), self.dimensions.len() - 1);
-        let group = |kept: &[usize]| {
-            let (mut forms, mut decides) = (IndexMap::new(), true);
-            for (context, place, form) in sightings {
-                let settings: Vec<&str> =
-                    kept.iter().map(|dimension| *self.values[*context].get(*dimension).unwrap_or(place)).collect();
-                decides &= *forms.entry(settings).or_insert(*form) == *form;
-            }
-            (forms, decides)
-        };
-        let mut kept = Vec::from_iter(0..=path);
-        for dimension in [path].into_iter().chain(0..path) {
-            let rest: Vec<usize> = kept.iter().copied().filter(|other| *other != dimension).collect();
-            kept = if group(&rest).1 { rest } else { kept };
-        }
-        let axis = |dimension: usize| (1..target).contains(&dimension).then(|| self.dimensions[dimension]);
-        let cause = |dimension: &usize| match (axis(*dimension), self.dimensions.get(*dimension)) {
-            (Some(axis), _) => format!("`{axis}`"),
-            (_, Some(other)) => format!("the {other}"),
-            _ => "where it is used".to_owned(),
-        };
-        let words = |settings: Vec<&str>| {
-            let word = |(dimension, value): (&usize, &str)| {
-                format!("{} {} ", axis(*dimension).unwrap_or_default(), value_words(value))
-            };
-            kept.iter().zip(settings).map(word).collect()
-        };
-        (
-            kept.iter().map(cause).collect(),
-            group(&kept).0.into_iter().map(|(settings, form)| (words(settings), form)).collect(),
-        )
+    fn warn_on_demand(&mut self) {
+        let warning = Diagnostic::warning(format!("`{}` is `on_demand`, so it gets only its key", self.shader));
+        let hint = Some("pass `--usage FILE` for its structs".to_owned());
+        self.warnings.push(Diagnostic { hint, ..warning });
     }
 }
 
-/// The numbers that an engine binds by, each with its name in words.
-fn numbers(layout: &Layout) -> Vec<(String, u64)> {
-    let (mut numbers, register) =
-        (Vec::new(), |name: &Option<String>| name.as_ref().and_then(|name| name.get(1..)?.parse().ok()));
-    let mut add = |name: &str, fields: &[(&str, Option<u32>)]| {
-        numbers.extend(
-            fields.iter().filter_map(|(field, number)| Some((format!("{name} {field}"), u64::from((*number)?)))),
-        );
+/// What each different layout declares, by its digest.
+fn declare_layouts<'a>(
+    families: &[&'a Family],
+    layouts: &HashMap<&str, Layout>,
+    shapes: &mut Shapes,
+) -> HashMap<&'a str, Declared> {
+    let mut declarations = HashMap::new();
+    for variant in families.iter().flat_map(|family| &family.variants) {
+        let digest = variant.layout_digest.as_str();
+        if declarations.contains_key(digest) {
+            continue;
+        }
+        let layout = &layouts[digest];
+        let mut declared = shapes.declare(layout);
+        declared.constants.extend(binding_numbers(layout));
+        declarations.insert(digest, declared);
+    }
+    declarations
+}
+
+fn keys<'a>(families: &[&'a Family], contexts: &mut Contexts<'a>) -> Vec<Form<&'a [Axis]>> {
+    let mut sightings = Vec::new();
+    for family in families {
+        let context = contexts.add(family, &[]);
+        sightings.push(Sighting { context, path: "", form: family.axes.as_slice() });
+    }
+    let mut keys = contexts.distinguish(&sightings).forms;
+    keys.retain(|key| !key.value.is_empty());
+    keys
+}
+
+/// The numbers that an engine binds by.
+fn binding_numbers(layout: &Layout) -> Vec<Named<u64>> {
+    let mut numbers = Vec::new();
+    let mut add = |name: &str, field: &str, number: Option<u32>| {
+        if let Some(number) = number {
+            numbers.push(Named { words: format!("{name} {field}"), value: u64::from(number) });
+        }
     };
     for binding in &layout.bindings {
-        add(&binding.name, &[("set", Some(binding.set)), ("binding", Some(binding.binding)), ("unit", binding.unit)]);
-        add(
-            &binding.name,
-            &[
-                ("register", register(&binding.register)),
-                ("sampler register", register(&binding.sampler_register)),
-                ("space", binding.space),
-            ],
-        );
-        add(
-            &binding.name,
-            &[("metal index", binding.metal_index), ("metal sampler index", binding.metal_sampler_index)],
-        );
+        let name = &binding.name;
+        add(name, "set", Some(binding.set));
+        add(name, "binding", Some(binding.binding));
+        add(name, "unit", binding.unit);
+        add(name, "register", register_number(binding.register.as_deref()));
+        add(name, "sampler register", register_number(binding.sampler_register.as_deref()));
+        add(name, "space", binding.space);
+        add(name, "metal index", binding.metal_index);
+        add(name, "metal sampler index", binding.metal_sampler_index);
     }
     for block in &layout.push_constants {
-        add(
-            &block.name,
-            &[("register", register(&block.register)), ("space", block.space), ("metal index", block.metal_index)],
-        );
+        add(&block.name, "register", register_number(block.register.as_deref()));
+        add(&block.name, "space", block.space);
+        add(&block.name, "metal index", block.metal_index);
     }
-    layout.combined_samplers.iter().for_each(|pair| add(&pair.name, &[("unit", Some(pair.unit))]));
-    let constants = layout.specialization_constants.iter().filter(|constant| !constant.name.is_empty());
-    constants.for_each(|constant| add(&constant.name, &[("constant id", Some(constant.id))]));
-    layout
-        .inputs
-        .iter()
-        .filter(|_| layout.stage == "vertex")
-        .for_each(|input| add(&input.name, &[("location", input.location)]));
+    for pair in &layout.combined_samplers {
+        add(&pair.name, "unit", Some(pair.unit));
+    }
+    for constant in layout.specialization_constants.iter().filter(|constant| !constant.name.is_empty()) {
+        add(&constant.name, "constant id", Some(constant.id));
+    }
+    if layout.stage == "vertex" {
+        for input in &layout.inputs {
+            add(&input.name, "location", input.location);
+        }
+    }
     numbers
+}
+
+/// The number in a register's name, such as the 3 of `t3`.
+fn register_number(register: Option<&str>) -> Option<u32> {
+    register?.get(1..)?.parse().ok()
 }

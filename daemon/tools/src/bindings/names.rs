@@ -15,6 +15,12 @@ const RESERVED: &str = "abstract alignas alignof and and_eq as asm assert async 
     volatile where while xor xor_eq yield";
 const RESERVED_ENDINGS: [&str; 4] = ["_t", "_MAX", "_MIN", "_WIDTH"];
 
+/// A name is words, for each language to join in its own way.
+pub struct Named<T> {
+    pub words: String,
+    pub value: T,
+}
+
 /// Hands out each identifier once.
 #[derive(Default)]
 pub struct Scope(HashSet<String>);
@@ -22,12 +28,13 @@ pub struct Scope(HashSet<String>);
 impl Scope {
     pub fn claim(&mut self, text: &str) -> String {
         let mut name = plain(text).trim_start_matches('_').to_owned();
+        if name.is_empty() {
+            name.push('0');
+        }
         if !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
             name.insert(0, '_');
-            name.extend((name.len() == 1).then_some('0'));
         }
-        if RESERVED.split(' ').any(|word| word == name) || RESERVED_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        {
+        if is_reserved(&name) {
             name.push('_');
         }
         self.unique(name)
@@ -38,9 +45,19 @@ impl Scope {
     }
 
     fn unique(&mut self, name: String) -> String {
-        let mut candidates = [name.clone()].into_iter().chain((2..).map(|number| format!("{name}_{number}")));
-        candidates.find(|candidate| self.0.insert(candidate.clone())).expect("there are more numbers than names")
+        let mut candidate = name.clone();
+        let mut number = 1;
+        while self.0.contains(&candidate) {
+            number += 1;
+            candidate = format!("{name}_{number}");
+        }
+        self.0.insert(candidate.clone());
+        candidate
     }
+}
+
+fn is_reserved(name: &str) -> bool {
+    RESERVED.split(' ').any(|word| word == name) || RESERVED_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 pub fn snake(text: &str) -> String {

@@ -12,7 +12,7 @@ use shaderd_engine::Result;
 use shaderd_proto::{Family, Member};
 
 use crate::Catalog;
-use crate::blocks::{Scalar, blocks};
+use crate::blocks::{Components, blocks, element_size};
 
 const VERSION: u32 = 1;
 
@@ -72,7 +72,7 @@ struct Block<'a> {
 impl<'a> Report<'a> {
     pub fn of(catalog: &Catalog<'a>, failed: u64) -> Result<Self> {
         let mut shaders: Vec<_> =
-            catalog.by(|family| &family.shader).values().map(|families| Shader::of(families)).collect();
+            catalog.group_by(|family| &family.shader).values().map(|families| Shader::of(families)).collect();
         shaders.sort_by_key(|shader| Reverse((shader.cost.compile_microseconds, shader.cost.bytes)));
         let total = Cost::of(&Vec::from_iter(catalog.families));
         Ok(Self {
@@ -104,24 +104,35 @@ impl<'a> Shader<'a> {
     fn of(families: &[&'a Family]) -> Self {
         let axes: IndexSet<&str> =
             families.iter().flat_map(|family| &family.axes).map(|axis| axis.name.as_str()).collect();
-        let is_dead = |axis: &&str| {
-            families.iter().filter_map(|family| changes_something(family, axis)).reduce(|a, b| a || b) == Some(false)
-        };
-        let dead_axes = axes.iter().copied().filter(is_dead).collect();
+        let dead_axes = axes.iter().copied().filter(|axis| is_dead(axis, families)).collect();
         Self { shader: &families[0].shader, source: &families[0].source, cost: Cost::of(families), axes, dead_axes }
     }
 }
 
-/// `None` if no two of the variants differ in this axis alone.
-fn changes_something(family: &Family, axis: &str) -> Option<bool> {
-    let (axis, mut results) = (family.axes.iter().position(|known| known.name == axis)?, HashMap::new());
+#[derive(PartialEq, Eq)]
+enum AxisEffect {
+    /// No two of the variants differ in this axis alone.
+    Unknown,
+    ChangesNothing,
+    ChangesOutput,
+}
+
+fn is_dead(axis: &str, families: &[&Family]) -> bool {
+    let effects: Vec<_> = families.iter().map(|family| axis_effect(family, axis)).collect();
+    effects.contains(&AxisEffect::ChangesNothing) && !effects.contains(&AxisEffect::ChangesOutput)
+}
+
+fn axis_effect(family: &Family, axis: &str) -> AxisEffect {
+    let Some(position) = family.axes.iter().position(|known| known.name == axis) else { return AxisEffect::Unknown };
+    let mut first_variants = HashMap::new();
     for variant in &family.variants {
-        let result = (&variant.digest, &variant.layout_digest);
-        if *results.entry((&variant.values[..axis], &variant.values[axis + 1..])).or_insert(result) != result {
-            return Some(true);
+        let other_values = (&variant.values[..position], &variant.values[position + 1..]);
+        let first = *first_variants.entry(other_values).or_insert(variant);
+        if first.digest != variant.digest || first.layout_digest != variant.layout_digest {
+            return AxisEffect::ChangesOutput;
         }
     }
-    (results.len() < family.variants.len()).then_some(false)
+    if first_variants.len() < family.variants.len() { AxisEffect::ChangesNothing } else { AxisEffect::Unknown }
 }
 
 fn headers(families: &[Family]) -> Vec<Header<'_>> {
@@ -137,7 +148,8 @@ fn headers(families: &[Family]) -> Vec<Header<'_>> {
 }
 
 fn distinct_blocks<'a>(catalog: &Catalog<'a>) -> Result<Vec<Block<'a>>> {
-    let (layouts, mut distinct) = (catalog.layouts()?, IndexMap::new());
+    let layouts = catalog.layouts()?;
+    let mut distinct = IndexMap::new();
     let uses = catalog
         .families
         .iter()
@@ -162,20 +174,23 @@ fn distinct_blocks<'a>(catalog: &Catalog<'a>) -> Result<Vec<Block<'a>>> {
     Ok(blocks)
 }
 
-/// A runtime-sized array counts as one element.
+/// The unused bytes between the members and inside them. A runtime-sized array counts as one element.
 fn padding(members: &[Member], size: u64) -> u64 {
-    let inside = |member: &Member| {
-        let elements =
-            member.array.iter().fold(1, |count: u64, dimension| count.saturating_mul(dimension.length.max(1).into()));
-        let stride = member.array_stride.unwrap_or(member.size);
-        let each = match Scalar::of(member) {
-            Some((scalar, count)) => stride.saturating_sub(scalar.bytes * count),
-            None if member.members.is_empty() => 0,
-            None => padding(&member.members, stride),
-        };
-        // D3D leaves the last element unpadded.
-        let unpadded = if member.size == 0 { 0 } else { elements.saturating_mul(stride).saturating_sub(member.size) };
-        elements.saturating_mul(each).saturating_sub(unpadded)
+    let between = size.saturating_sub(members.iter().map(|member| member.size).sum());
+    let inside: u64 = members.iter().map(padding_inside).sum();
+    between + inside
+}
+
+fn padding_inside(member: &Member) -> u64 {
+    let elements =
+        member.array.iter().fold(1, |count: u64, dimension| count.saturating_mul(dimension.length.max(1).into()));
+    let stride = element_size(member);
+    let per_element = match Components::of(member) {
+        Some(components) => stride.saturating_sub(components.bytes()),
+        None if member.members.is_empty() => 0,
+        None => padding(&member.members, stride),
     };
-    size.saturating_sub(members.iter().map(|member| member.size).sum()) + members.iter().map(inside).sum::<u64>()
+    // D3D leaves the last element unpadded.
+    let unpadded = if member.size == 0 { 0 } else { elements.saturating_mul(stride).saturating_sub(member.size) };
+    elements.saturating_mul(per_element).saturating_sub(unpadded)
 }

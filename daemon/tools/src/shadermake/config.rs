@@ -1,142 +1,255 @@
 //! Reads a ShaderMake config into the compiles that it asks for.
 
-use indexmap::IndexMap;
+use std::ops::Range;
+
+use indexmap::{IndexMap, IndexSet};
 
 /// Braces that are no axis multiply a line. Real configs stay far below this.
-const MAX_JOBS: usize = 100_000;
+const MAX_SHADER_LINES: usize = 100_000;
 const MAX_NESTING: usize = 256;
 const MAX_LINE_BYTES: usize = 16 << 10;
 
-#[derive(Clone, Default)]
-pub struct Job {
-    pub line: u32,
+/// A line that asks for a compile, once the braces that are no axis have been expanded.
+#[derive(Default)]
+pub struct ShaderLine {
+    pub number: u32,
     pub source: String,
-    /// By the short name of each option; the last one given stands.
-    pub options: IndexMap<&'static str, String>,
+    pub options: Options,
     /// One value, or an axis. `None` for a macro with no value.
     pub defines: IndexMap<String, Vec<Option<String>>>,
     pub unknown: Vec<String>,
 }
 
+/// Where a line gives an option twice, the last one stands.
+#[derive(Default)]
+pub struct Options {
+    pub profile: Option<String>,
+    pub entry_point: Option<String>,
+    pub optimization: Option<String>,
+    pub output: Option<String>,
+    pub output_suffix: Option<String>,
+    pub shader_model: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Flag {
+    Profile,
+    EntryPoint,
+    Define,
+    Optimization,
+    Output,
+    OutputSuffix,
+    ShaderModel,
+}
+
+struct Spelling {
+    flag: Flag,
+    short: &'static str,
+    long: &'static str,
+}
+
+const SPELLINGS: [Spelling; 7] = [
+    Spelling { flag: Flag::Profile, short: "-T", long: "--profile" },
+    Spelling { flag: Flag::EntryPoint, short: "-E", long: "--entryPoint" },
+    Spelling { flag: Flag::Define, short: "-D", long: "--define" },
+    Spelling { flag: Flag::Optimization, short: "-O", long: "--optimization" },
+    Spelling { flag: Flag::Output, short: "-o", long: "--output" },
+    Spelling { flag: Flag::OutputSuffix, short: "-s", long: "--outputSuffix" },
+    Spelling { flag: Flag::ShaderModel, short: "-m", long: "--shaderModel" },
+];
+
 #[derive(Default)]
 pub struct Config {
-    pub jobs: Vec<Job>,
-    /// Each `#ifdef` that was decided: its line, its macro, and whether that was defined.
-    pub conditions: Vec<(u32, String, bool)>,
+    pub shader_lines: Vec<ShaderLine>,
+    pub conditions: Vec<Condition>,
 }
 
-/// An error has its line.
-pub fn parse(text: &str, is_defined: impl Fn(&str) -> bool) -> Result<Config, (u32, String)> {
-    let (mut config, mut open) = (Config::default(), Vec::<(u32, bool)>::new());
-    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
-        let is_active = open.iter().all(|(_, taken)| *taken);
-        match line.split_whitespace().collect::<Vec<_>>()[..] {
-            [] => {}
-            _ if line.starts_with("//") => {}
-            ["#if", value @ ("0" | "1"), ..] => open.push((number, value == "1")),
-            ["#ifdef", name, ..] => {
-                config.conditions.extend(is_active.then(|| (number, name.to_owned(), is_defined(name))));
-                open.push((number, is_defined(name)));
-            }
-            [directive @ ("#else" | "#endif"), ..] => {
-                let (start, taken) = open.pop().ok_or_else(|| (number, format!("`{directive}` has no `#if`")))?;
-                open.extend((directive == "#else").then_some((start, !taken)));
-            }
-            _ if line.starts_with('#') => {
-                return Err((
-                    number,
-                    "a config has only `#ifdef NAME`, `#if 0`, `#if 1`, `#else` and `#endif`".to_owned(),
-                ));
-            }
-            _ if is_active => add_jobs(line, number, &mut config.jobs).map_err(|problem| (number, problem))?,
-            _ => {}
-        }
-        if open.len() > MAX_NESTING {
-            return Err((number, format!("conditions nest more than {MAX_NESTING} deep")));
-        }
+/// An `#ifdef` that was decided.
+pub struct Condition {
+    pub line: u32,
+    pub name: String,
+    pub is_defined: bool,
+}
+
+pub struct ParseError {
+    pub line: u32,
+    pub message: String,
+}
+
+/// A branch whose `#endif` is still to come.
+struct Branch {
+    /// The line of its `#if` or `#ifdef`.
+    start: u32,
+    is_taken: bool,
+}
+
+#[derive(Default)]
+struct Parser {
+    config: Config,
+    open: Vec<Branch>,
+}
+
+pub fn parse(text: &str, is_defined: impl Fn(&str) -> bool) -> Result<Config, ParseError> {
+    let mut parser = Parser::default();
+    for (number, line) in (1..).zip(text.lines()) {
+        parser.read_line(line.trim(), number, &is_defined).map_err(|message| ParseError { line: number, message })?;
     }
-    open.last().map_or(Ok(config), |(start, _)| Err((*start, "this condition has no `#endif`".to_owned())))
+    if let Some(branch) = parser.open.last() {
+        return Err(ParseError { line: branch.start, message: "this condition has no `#endif`".to_owned() });
+    }
+    Ok(parser.config)
 }
 
-/// `-D NAME={a,b}` becomes an axis, and any other braces a job for each of their texts.
-fn add_jobs(line: &str, number: u32, jobs: &mut Vec<Job>) -> Result<(), String> {
+impl Parser {
+    fn read_line(&mut self, line: &str, number: u32, is_defined: impl Fn(&str) -> bool) -> Result<(), String> {
+        if line.is_empty() || line.starts_with("//") {
+            return Ok(());
+        }
+        if line.starts_with('#') {
+            return self.read_directive(line, number, is_defined);
+        }
+        if self.is_active() {
+            add_expansions(line, number, &mut self.config.shader_lines)?;
+        }
+        Ok(())
+    }
+
+    fn read_directive(&mut self, line: &str, number: u32, is_defined: impl Fn(&str) -> bool) -> Result<(), String> {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        match words[..] {
+            ["#if", value @ ("0" | "1"), ..] => self.open.push(Branch { start: number, is_taken: value == "1" }),
+            ["#ifdef", name, ..] => {
+                let is_defined = is_defined(name);
+                if self.is_active() {
+                    self.config.conditions.push(Condition { line: number, name: name.to_owned(), is_defined });
+                }
+                self.open.push(Branch { start: number, is_taken: is_defined });
+            }
+            ["#else", ..] => {
+                let branch = self.open.last_mut().ok_or("`#else` has no `#if`")?;
+                branch.is_taken = !branch.is_taken;
+            }
+            ["#endif", ..] => {
+                self.open.pop().ok_or("`#endif` has no `#if`")?;
+            }
+            _ => return Err("a config has only `#ifdef NAME`, `#if 0`, `#if 1`, `#else` and `#endif`".to_owned()),
+        }
+        if self.open.len() > MAX_NESTING {
+            return Err(format!("conditions nest more than {MAX_NESTING} deep"));
+        }
+        Ok(())
+    }
+
+    fn is_active(&self) -> bool {
+        self.open.iter().all(|branch| branch.is_taken)
+    }
+}
+
+/// Braces that stand for each of their texts in turn.
+struct Alternatives<'a> {
+    /// Where they are in the line, with both braces.
+    range: Range<usize>,
+    texts: Vec<&'a str>,
+}
+
+/// `-D NAME={a,b}` becomes an axis, and any other braces a line for each of their texts.
+fn add_expansions(line: &str, number: u32, shader_lines: &mut Vec<ShaderLine>) -> Result<(), String> {
     if line.len() > MAX_LINE_BYTES {
         return Err(format!("the line is longer than {} KiB", MAX_LINE_BYTES >> 10));
     }
-    let mut groups = Vec::new();
-    for (open, _) in line.match_indices('{') {
-        let close = open
-            + line[open..]
-                .find('}')
-                .filter(|length| !line[open + 1..open + length].contains('{'))
-                .ok_or("a `{` is never closed")?;
-        groups.extend((!is_axis(&line[..open], &line[open + 1..close], &line[close + 1..])).then_some(open..close + 1));
-    }
-    let choices: Vec<Vec<&str>> =
-        groups.iter().map(|group| line[group.start + 1..group.end - 1].split(',').collect()).collect();
-    let count = choices.iter().fold(1, |count: usize, texts| count.saturating_mul(texts.len()));
-    if jobs.len().saturating_add(count) > MAX_JOBS {
-        return Err(format!("braces expand the config to more than {MAX_JOBS} lines"));
+    let groups = find_alternatives(line)?;
+    let count = groups.iter().fold(1, |count: usize, group| count.saturating_mul(group.texts.len()));
+    if shader_lines.len().saturating_add(count) > MAX_SHADER_LINES {
+        return Err(format!("braces expand the config to more than {MAX_SHADER_LINES} lines"));
     }
     for mut choice in 0..count {
         let mut expanded = line.to_owned();
-        for (group, texts) in groups.iter().zip(&choices).rev() {
-            expanded.replace_range(group.clone(), texts[choice % texts.len()]);
+        for Alternatives { range, texts } in groups.iter().rev() {
+            expanded.replace_range(range.clone(), texts[choice % texts.len()]);
             choice /= texts.len();
         }
-        jobs.push(job(&expanded, number)?);
+        shader_lines.push(ShaderLine::parse(&expanded, number)?);
     }
     Ok(())
 }
 
-/// Whether braces are the whole value of a define.
-fn is_axis(before: &str, inside: &str, after: &str) -> bool {
-    let mut words = before.split_whitespace().rev();
-    let is_define = match (words.next(), words.next()) {
-        (Some(name), previous)
-            if name.find('=') == Some(name.len() - 1) && !name.contains('}') && before.ends_with('=') =>
-        {
-            name.starts_with("-D") || matches!(previous, Some("-D" | "--define"))
+fn find_alternatives(line: &str) -> Result<Vec<Alternatives<'_>>, &'static str> {
+    const UNCLOSED: &str = "a `{` is never closed";
+    let mut groups = Vec::new();
+    for (open, _) in line.match_indices('{') {
+        let (inside, after) = line[open + 1..].split_once('}').ok_or(UNCLOSED)?;
+        if inside.contains('{') {
+            return Err(UNCLOSED);
         }
-        _ => false,
-    };
-    is_define && !inside.contains([' ', '\t', '"']) && after.chars().next().is_none_or(char::is_whitespace)
+        if !is_axis(&line[..open], inside, after) {
+            groups.push(Alternatives { range: open..line.len() - after.len(), texts: inside.split(',').collect() });
+        }
+    }
+    Ok(groups)
 }
 
-fn job(line: &str, number: u32) -> Result<Job, String> {
-    const OPTIONS: [(&str, &str); 7] = [
-        ("-T", "--profile"),
-        ("-E", "--entryPoint"),
-        ("-D", "--define"),
-        ("-O", "--optimization"),
-        ("-o", "--output"),
-        ("-s", "--outputSuffix"),
-        ("-m", "--shaderModel"),
-    ];
-    let mut words = words(line).into_iter();
-    let mut job = Job { line: number, source: words.next().unwrap_or_default(), ..Job::default() };
-    while let Some(word) = words.next() {
-        let (long_name, long_value) = word.split_once('=').unwrap_or((&word, ""));
-        let Some(&(short, _)) = OPTIONS.iter().find(|(short, long)| word.starts_with(short) || long_name == *long)
-        else {
-            job.unknown.push(word);
-            continue;
-        };
-        let value = match word.strip_prefix(short).unwrap_or(long_value) {
-            "" => words.next().ok_or_else(|| format!("`{word}` needs a value"))?,
-            attached => attached.to_owned(),
-        };
-        if short != "-D" {
-            job.options.insert(short, value);
-            continue;
-        }
-        let (name, text) = value.split_once('=').map_or((value.as_str(), None), |(name, text)| (name, Some(text)));
-        let axis = text.and_then(|text| text.strip_prefix('{')?.strip_suffix('}'));
-        let values: indexmap::IndexSet<_> =
-            axis.map_or_else(|| [text].into(), |axis| axis.split(',').map(Some).collect());
-        job.defines.insert(name.to_owned(), values.into_iter().map(|text| text.map(str::to_owned)).collect());
+/// Whether braces are the whole value of a define.
+fn is_axis(before: &str, inside: &str, after: &str) -> bool {
+    let ends_word = after.chars().next().is_none_or(char::is_whitespace);
+    ends_with_define_name(before) && !inside.contains([' ', '\t', '"']) && ends_word
+}
+
+/// Whether the text ends as `-D NAME=` does.
+fn ends_with_define_name(text: &str) -> bool {
+    if !text.ends_with('=') {
+        return false;
     }
-    Ok(job)
+    let mut words = text.split_whitespace().rev();
+    let Some(name) = words.next().and_then(|word| word.strip_suffix('=')) else { return false };
+    if name.contains(['=', '}']) {
+        return false;
+    }
+    name.starts_with("-D") || matches!(words.next(), Some("-D" | "--define"))
+}
+
+impl ShaderLine {
+    fn parse(text: &str, number: u32) -> Result<Self, String> {
+        let mut words = words(text).into_iter();
+        let mut line = Self { number, source: words.next().unwrap_or_default(), ..Self::default() };
+        while let Some(word) = words.next() {
+            let (long_name, long_value) = word.split_once('=').unwrap_or((&word, ""));
+            let spelling = SPELLINGS.iter().find(|known| word.starts_with(known.short) || long_name == known.long);
+            let Some(spelling) = spelling else {
+                line.unknown.push(word);
+                continue;
+            };
+            let value = match word.strip_prefix(spelling.short).unwrap_or(long_value) {
+                "" => words.next().ok_or_else(|| format!("`{word}` needs a value"))?,
+                attached => attached.to_owned(),
+            };
+            line.set(spelling.flag, value);
+        }
+        Ok(line)
+    }
+
+    fn set(&mut self, flag: Flag, value: String) {
+        match flag {
+            Flag::Profile => self.options.profile = Some(value),
+            Flag::EntryPoint => self.options.entry_point = Some(value),
+            Flag::Define => self.define(&value),
+            Flag::Optimization => self.options.optimization = Some(value),
+            Flag::Output => self.options.output = Some(value),
+            Flag::OutputSuffix => self.options.output_suffix = Some(value),
+            Flag::ShaderModel => self.options.shader_model = Some(value),
+        }
+    }
+
+    fn define(&mut self, definition: &str) {
+        let Some((name, text)) = definition.split_once('=') else {
+            self.defines.insert(definition.to_owned(), vec![None]);
+            return;
+        };
+        let values: IndexSet<&str> = match text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+            Some(axis) => axis.split(',').collect(),
+            None => [text].into(),
+        };
+        self.defines.insert(name.to_owned(), values.into_iter().map(|value| Some(value.to_owned())).collect());
+    }
 }
 
 /// Double quotes keep spaces in a word. `\` escapes nothing, since paths hold it.

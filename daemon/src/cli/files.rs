@@ -1,0 +1,74 @@
+//! How commands read files, and write to files and stdout.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+use shaderd_engine::Error;
+use shaderd_engine::project::manifest::mib;
+
+use super::failure::{Failure, Result};
+
+/// Enough for a usage list of a million variants.
+const MAX_TEXT_MIB: u32 = 512;
+
+pub fn print(data: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(data.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Failure::OutputClosed),
+        result => Ok(result?),
+    }
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(serde_json::to_string(value).map_err(io::Error::from)? + "\n")
+}
+
+/// Even a temporary file would change its folder's time, which a depfile may name.
+pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    if path.is_file() && fs_err::read(path)? == bytes {
+        return Ok(());
+    }
+    save_with(path, |file| Ok(file.write_all(bytes)?))
+}
+
+/// Replaces a file atomically, and leaves it untouched if it would be the same, so that nothing is rebuilt for it.
+pub fn save_with(path: &Path, fill: impl FnOnce(&mut AtomicWriteFile) -> Result<(), Error>) -> Result<()> {
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return Err(Error::invalid(format!("cannot write `{}`: it is not a regular file", path.display())).into());
+    }
+    Ok(replace_if_different(path, fill).map_err(|error| error.context(format!("cannot write `{}`", path.display())))?)
+}
+
+fn replace_if_different(
+    path: &Path,
+    fill: impl FnOnce(&mut AtomicWriteFile) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut file = shaderd_cache::creating_parent(path, || AtomicWriteFile::options().read(true).open(path))?;
+    fill(&mut file)?;
+    file.rewind()?;
+    let is_same = path.is_file() && digest(&File::open(path)?)? == digest(file.as_file())?;
+    if is_same {
+        file.discard()?;
+    } else {
+        file.commit()?;
+    }
+    Ok(())
+}
+
+fn digest(file: &File) -> io::Result<blake3::Hash> {
+    Ok(blake3::Hasher::new().update_reader(file)?.finalize())
+}
+
+/// It may be a pipe, as for a token that is kept off the disk.
+pub fn read_text(path: &Path) -> Result<String> {
+    let refuse = |reason: &str| Error::invalid(format!("cannot read `{}`: {reason}", path.display()));
+    let limit = mib(MAX_TEXT_MIB);
+    let mut bytes = Vec::new();
+    fs_err::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(refuse(&format!("it is larger than {MAX_TEXT_MIB} MiB")).into());
+    }
+    Ok(shaderd_compiler::Source::decode(&bytes).map_err(refuse)?.text().to_string())
+}
