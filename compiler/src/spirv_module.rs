@@ -3,6 +3,7 @@
 use spirv::Op;
 
 const HEADER_WORDS: usize = 5;
+const ID_BOUND_WORD: usize = 3;
 
 #[derive(Clone)]
 pub struct Module {
@@ -31,7 +32,9 @@ impl Module {
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
         let mut rest = self.words.get(HEADER_WORDS..).unwrap_or_default();
         std::iter::from_fn(move || {
-            let (first, operands) = rest.split_off(..(*rest.first()? >> 16) as usize)?.split_first()?;
+            // An instruction's first word has its length in the high half, and its opcode in the low half.
+            let length = (*rest.first()? >> 16) as usize;
+            let (first, operands) = rest.split_off(..length)?.split_first()?;
             Some(Instruction { op: Op::from_u32(first & 0xffff), operands })
         })
     }
@@ -41,18 +44,25 @@ impl Module {
         self.instructions().take_while(|instruction| instruction.op != Some(Op::Function))
     }
 
+    /// Every id in the module is below this.
+    pub fn id_bound(&self) -> u32 {
+        self.words[ID_BOUND_WORD]
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
     }
 
     /// A copy in which `edit` may change each instruction's operands, or drop it by returning false.
     pub fn rewritten(&self, mut edit: impl FnMut(Option<Op>, &mut [u32]) -> bool) -> Self {
-        let (mut words, mut start) = (self.words[..HEADER_WORDS].to_vec(), HEADER_WORDS);
+        let mut words = self.words[..HEADER_WORDS].to_vec();
+        let mut start = HEADER_WORDS;
         for instruction in self.instructions() {
-            let (mark, length) = (words.len(), instruction.operands.len() + 1);
+            let copy_start = words.len();
+            let length = instruction.operands.len() + 1;
             words.extend(&self.words[start..start + length]);
-            if !edit(instruction.op, &mut words[mark + 1..]) {
-                words.truncate(mark);
+            if !edit(instruction.op, &mut words[copy_start + 1..]) {
+                words.truncate(copy_start);
             }
             start += length;
         }

@@ -117,7 +117,8 @@ pub fn compile(job: &Job<'_>, resolver: &mut Resolver<'_>) -> Output {
     };
     let mut context = Context { resolver, lent: Vec::new() };
     let includes = Includes { context: &mut context, resolve };
-    let (mut code, mut log) = (Vec::new(), Vec::new());
+    let mut code = Vec::new();
+    let mut log = Vec::new();
     // SAFETY: the arguments mirror the shim's structs, and it keeps no pointer once it returns.
     let compiled = unsafe { shaderd_glslang_compile(&raw, includes, Sink::new(&mut code), Sink::new(&mut log)) };
     Output { code: compiled.then_some(code), log: String::from_utf8_lossy(&log).into_owned() }
@@ -148,7 +149,13 @@ struct RawJob<'a> {
 struct Context<'a, 'r> {
     resolver: &'a mut Resolver<'r>,
     /// Text that glslang points into until the compile ends. Growing the list does not move it.
-    lent: Vec<(String, Arc<str>)>,
+    lent: Vec<Answer>,
+}
+
+/// A header as the shim takes it. With an empty name, the text is the error to report.
+struct Answer {
+    name: String,
+    text: Arc<str>,
 }
 
 #[repr(C)]
@@ -166,9 +173,14 @@ extern "C" fn resolve<'t>(
     name: &mut Text<'t>,
     text: &mut Text<'t>,
 ) {
-    let answer = (context.resolver)(Include { header: &header.to_str(), includer: &includer.to_str(), quoted, depth });
-    let lent = context.lent.push_mut(answer.unwrap_or_else(|error| (String::new(), error.into())));
-    (*name, *text) = (Text::new(&lent.0), Text::new(&lent.1));
+    let include = Include { header: &header.to_str(), includer: &includer.to_str(), quoted, depth };
+    let answer = match (context.resolver)(include) {
+        Ok((name, text)) => Answer { name, text },
+        Err(error) => Answer { name: String::new(), text: error.into() },
+    };
+    let lent = context.lent.push_mut(answer);
+    *name = Text::new(&lent.name);
+    *text = Text::new(&lent.text);
 }
 
 #[allow(improper_ctypes, reason = "the shim only hands the Rust types back")]

@@ -22,7 +22,8 @@ pub fn validate(words: &[u32], vulkan_minor: Option<u8>) -> Result<(), String> {
 }
 
 pub fn disassemble(words: &[u32], vulkan_minor: Option<u8>) -> Result<Vec<u8>, String> {
-    let (module, mut text) = (Module::new(words, vulkan_minor)?, Vec::new());
+    let module = Module::new(words, vulkan_minor)?;
+    let mut text = Vec::new();
     // SAFETY: as in `optimize`.
     logged(|log| unsafe { shaderd_spirv_disassemble(&module, Sink::new(&mut text), log) })?;
     Ok(text)

@@ -4,8 +4,9 @@ use std::ops::RangeInclusive;
 
 use spirv::{Capability, Op};
 
+use super::passes::run_passes;
 use crate::BackOptions;
-use crate::spirv_module::Module;
+use crate::spirv_module::{Module, string};
 
 /// Capabilities that the optimiser's own pass never removes, each with all the opcodes that need it.
 const NEEDED_BY: [(Capability, RangeInclusive<Op>); 6] = [
@@ -20,36 +21,50 @@ const NEEDED_BY: [(Capability, RangeInclusive<Op>); 6] = [
 const DEMOTE_EXTENSION: &str = "SPV_EXT_demote_to_helper_invocation";
 
 pub fn trim(module: Module, options: &BackOptions) -> Result<Module, String> {
-    let is_needed = |opcodes: &RangeInclusive<Op>| {
-        let numbers = *opcodes.start() as u32..=*opcodes.end() as u32;
-        module.instructions().filter_map(|instruction| instruction.op).any(|op| numbers.contains(&(op as u32)))
-    };
-    let is_declared =
-        |capability: Capability| module.declared(Op::Capability).any(|operands| operands == [capability as u32]);
-    let unneeded: Vec<_> = NEEDED_BY
-        .iter()
-        .filter(|(name, opcodes)| is_declared(*name) && !is_needed(opcodes))
-        .map(|each| each.0)
-        .collect();
+    let mut unneeded = Vec::new();
+    for (capability, opcodes) in NEEDED_BY {
+        if declares(&module, capability) && !uses_any(&module, opcodes) {
+            unneeded.push(capability);
+        }
+    }
     if unneeded.is_empty() {
         return Ok(module);
     }
-    // The subgroup capabilities imply the basic one, which the rest of the code may be relying on.
-    let mut has_basic = is_declared(Capability::GroupNonUniform);
-    let trimmed =
-        module.rewritten(|op, operands| match (op, operands.first().copied().and_then(Capability::from_u32)) {
-            (Some(Op::Capability), Some(capability)) if unneeded.contains(&capability) => {
-                operands[0] = Capability::GroupNonUniform as u32;
-                format!("{capability:?}").starts_with("GroupNonUniform") && !std::mem::replace(&mut has_basic, true)
+    let mut has_basic = declares(&module, Capability::GroupNonUniform);
+    let trimmed = module.rewritten(|op, operands| match op {
+        Some(Op::Capability) => {
+            let Some(capability) = operands.first().copied().and_then(Capability::from_u32) else { return true };
+            if !unneeded.contains(&capability) {
+                return true;
             }
-            (Some(Op::Extension), _) => {
-                !(unneeded.contains(&Capability::DemoteToHelperInvocation)
-                    && crate::spirv_module::string(operands) == DEMOTE_EXTENSION)
+            if has_basic || !is_subgroup(capability) {
+                return false;
             }
-            _ => true,
-        });
+            // The subgroup capabilities imply the basic one, which the rest of the code may be relying on.
+            operands[0] = Capability::GroupNonUniform as u32;
+            has_basic = true;
+            true
+        }
+        Some(Op::Extension) if unneeded.contains(&Capability::DemoteToHelperInvocation) => {
+            string(operands) != DEMOTE_EXTENSION
+        }
+        _ => true,
+    });
     // The optimiser can tell whether the basic one is needed, now that nothing declared implies it.
-    if has_basic { super::passes::run_passes(&trimmed, options, "--trim-capabilities") } else { Ok(trimmed) }
+    if has_basic { run_passes(&trimmed, options, "--trim-capabilities") } else { Ok(trimmed) }
+}
+
+fn declares(module: &Module, capability: Capability) -> bool {
+    module.declared(Op::Capability).any(|operands| operands == [capability as u32])
+}
+
+fn uses_any(module: &Module, opcodes: RangeInclusive<Op>) -> bool {
+    let numbers = *opcodes.start() as u32..=*opcodes.end() as u32;
+    module.instructions().filter_map(|instruction| instruction.op).any(|op| numbers.contains(&(op as u32)))
+}
+
+fn is_subgroup(capability: Capability) -> bool {
+    format!("{capability:?}").starts_with("GroupNonUniform")
 }
 
 pub fn check(needed: &[String], options: &BackOptions) -> Result<(), String> {

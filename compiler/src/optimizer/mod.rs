@@ -25,24 +25,28 @@ pub fn prepare(
         Form::DescribedSpirv(declared) => merge::merge(declared, found),
         Form::Spirv | Form::Final(_) => found,
     };
-    let blocks = layout.bindings.iter().filter_map(|binding| binding.block.as_ref()).map(|block| &block.members);
-    blocks
-        .chain(layout.push_constants.iter().map(|block| &block.members))
-        .for_each(|members| warn_of_overlaps(members, warnings));
+    for block in layout.bindings.iter().filter_map(|binding| binding.block.as_ref()) {
+        warn_of_overlaps(&block.members, warnings);
+    }
+    for block in &layout.push_constants {
+        warn_of_overlaps(&block.members, warnings);
+    }
     Ok((optimized.unwrap_or(original), layout))
 }
 
 /// glslang places what follows `a[N * 2]` as if the array had one element, and the validator can't tell.
 fn warn_of_overlaps(members: &[Member], warnings: &mut Vec<Message>) {
-    for [array, next] in
-        members.array_windows().filter(|[array, next]| (array.offset..array.offset + array.size).contains(&next.offset))
-    {
-        let (array, next) = (&array.name, &next.name);
-        warnings.push(Message::warning(format!(
-            "`{next}` lies inside `{array}`; put an array that a specialization constant sizes last"
-        )));
+    for [array, next] in members.array_windows() {
+        if (array.offset..array.offset + array.size).contains(&next.offset) {
+            warnings.push(Message::warning(format!(
+                "`{}` lies inside `{}`; put an array that a specialization constant sizes last",
+                next.name, array.name
+            )));
+        }
     }
-    members.iter().for_each(|member| warn_of_overlaps(&member.members, warnings));
+    for member in members {
+        warn_of_overlaps(&member.members, warnings);
+    }
 }
 
 /// The code as glslc would write it.
@@ -54,7 +58,8 @@ pub fn like_glslc(
     if matches!(intermediate.form, Form::Final(_)) {
         return Ok(intermediate.code.clone());
     }
-    let (mut module, legalize) = (Module::parse(&intermediate.code)?, matches!(intermediate.form, Form::HlslSpirv));
+    let mut module = Module::parse(&intermediate.code)?;
+    let legalize = matches!(intermediate.form, Form::HlslSpirv);
     if legalize || options.optimize != Optimize::None {
         module = optimize(&module, options, legalize, warnings)?.unwrap_or(module);
     }
@@ -76,10 +81,6 @@ fn optimize(
     warnings: &mut Vec<Message>,
 ) -> Result<Option<Module>, String> {
     let flags = passes::flags(options, legalize);
-    let validate = |module: &Module| {
-        spirv_tools::validate(&module.words, options.vulkan_minor())
-            .map_err(|reason| format!("the SPIR-V is not valid: {reason}"))
-    };
     if let Some(name) = original.extensions().find(|name| !spirv_tools::knows_extension(name)) {
         if !flags.is_empty() {
             warnings.push(not_optimized(format!("the linked SPIRV-Tools does not know {name}")));
@@ -87,18 +88,31 @@ fn optimize(
         return Ok(None);
     }
     if flags.is_empty() {
-        return validate(original).map(|()| None);
+        validate(original, options)?;
+        return Ok(None);
     }
     // What ships is what gets validated. Only if that fails is the input checked too, to place the blame.
-    let trim =
-        |module| if options.optimize == Optimize::None { Ok(module) } else { capabilities::trim(module, options) };
-    match run_passes(original, options, &flags).and_then(trim).and_then(|module| validate(&module).map(|()| module)) {
+    match run_and_validate(original, options, &flags) {
         Ok(module) => Ok(Some(module)),
         Err(reason) if legalize => Err(reason),
         Err(reason) => {
-            validate(original)?;
+            validate(original, options)?;
             warnings.push(not_optimized(format!("the optimiser failed: {reason}")));
             Ok(None)
         }
     }
+}
+
+fn run_and_validate(original: &Module, options: &BackOptions, flags: &str) -> Result<Module, String> {
+    let mut module = run_passes(original, options, flags)?;
+    if options.optimize != Optimize::None {
+        module = capabilities::trim(module, options)?;
+    }
+    validate(&module, options)?;
+    Ok(module)
+}
+
+fn validate(module: &Module, options: &BackOptions) -> Result<(), String> {
+    spirv_tools::validate(&module.words, options.vulkan_minor())
+        .map_err(|reason| format!("the SPIR-V is not valid: {reason}"))
 }

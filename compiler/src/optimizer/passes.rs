@@ -20,5 +20,6 @@ pub fn flags(options: &BackOptions, legalize: bool) -> String {
     };
     // Like glslc, optimised SPIR-V loses its names. The layout keeps them.
     let strip = if is_final && !options.debug && !passes.is_empty() { "--strip-debug" } else { "" };
-    format!("{strip} {} {passes}", if legalize { "--legalize-hlsl" } else { "" }).trim().to_owned()
+    let legalize = if legalize { "--legalize-hlsl" } else { "" };
+    format!("{strip} {legalize} {passes}").trim().to_owned()
 }

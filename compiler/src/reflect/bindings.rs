@@ -1,10 +1,14 @@
 //! Descriptors, push constants and shader records.
 
-use shaderd_proto::{Binding, Image, NamedBlock};
+use shaderd_proto::{Binding, BindingKind, Image, NamedBlock};
 use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
 use super::declarations::Variable;
+use super::is_storage;
 use super::types::Types;
+
+/// The `Sampled` operand of an image type that is used without a sampler.
+const STORAGE_IMAGE: u32 = 2;
 
 pub fn binding(types: &Types, variable: &Variable, used: bool) -> Option<Binding> {
     let declarations = types.declarations;
@@ -22,31 +26,39 @@ pub fn binding(types: &Types, variable: &Variable, used: bool) -> Option<Binding
         (Op::TypeStruct, _) => {
             binding.block = Some(types.block(element)?);
             // Before SPIR-V 1.3, a storage buffer was a uniform with this decoration.
-            let is_storage =
+            let is_storage_buffer =
                 variable.class == StorageClass::StorageBuffer || declarations.has(element, Decoration::BufferBlock);
-            if is_storage { "storage_buffer" } else { "uniform_buffer" }
+            if is_storage_buffer { BindingKind::StorageBuffer } else { BindingKind::UniformBuffer }
         }
         (Op::TypeImage, _) => image(types, variable, element, false, &mut binding)?,
         (Op::TypeSampledImage, &[inner]) => image(types, variable, inner, true, &mut binding)?,
-        (Op::TypeSampler, _) => "sampler",
-        (Op::TypeAccelerationStructureKHR, _) => "acceleration_structure",
-        (Op::TypeTensorARM, _) => "tensor",
+        (Op::TypeSampler, _) => BindingKind::Sampler,
+        (Op::TypeAccelerationStructureKHR, _) => BindingKind::AccelerationStructure,
+        (Op::TypeTensorARM, _) => BindingKind::Tensor,
         _ => return None,
     };
-    if kind.starts_with("storage_") {
-        let forbids = |decoration| {
-            let mut members = declarations.members(element).peekable();
-            declarations.has(variable.id, decoration)
-                || (members.peek().is_some() && members.all(|(member, _)| declarations.has(member, decoration)))
-        };
-        let access = match (forbids(Decoration::NonWritable), forbids(Decoration::NonReadable)) {
-            (true, _) => "read",
-            (false, true) => "write",
-            (false, false) => "read_write",
-        };
-        binding.access = Some(access.to_owned());
+    if is_storage(kind) {
+        binding.access = Some(access(types, variable, element).to_owned());
     }
-    Some(Binding { kind: kind.to_owned(), ..binding })
+    Some(Binding { kind: kind.into(), ..binding })
+}
+
+fn access(types: &Types, variable: &Variable, element: u32) -> &'static str {
+    let declarations = types.declarations;
+    let is_decorated = |decoration| {
+        if declarations.has(variable.id, decoration) {
+            return true;
+        }
+        let mut members = declarations.members(element).peekable();
+        members.peek().is_some() && members.all(|(member, _)| declarations.has(member, decoration))
+    };
+    if is_decorated(Decoration::NonWritable) {
+        "read"
+    } else if is_decorated(Decoration::NonReadable) {
+        "write"
+    } else {
+        "read_write"
+    }
 }
 
 pub fn named_block(types: &Types, variable: &Variable, used: bool) -> Option<NamedBlock> {
@@ -61,15 +73,16 @@ pub fn named_block(types: &Types, variable: &Variable, used: bool) -> Option<Nam
 }
 
 fn name(types: &Types, variable: &Variable, block: u32) -> String {
-    Some(types.declarations.name(variable.id)).filter(|name| !name.is_empty()).unwrap_or_else(|| types.name(block))
+    let name = types.declarations.name(variable.id);
+    if name.is_empty() { types.name(block) } else { name }
 }
 
 /// Describes the image in `binding`, and returns the binding's kind.
-fn image(types: &Types, variable: &Variable, id: u32, combined: bool, binding: &mut Binding) -> Option<&'static str> {
+fn image(types: &Types, variable: &Variable, id: u32, combined: bool, binding: &mut Binding) -> Option<BindingKind> {
     let (_, &[texel, dim, depth, arrayed, multisampled, sampled, format, ..]) = types.declarations.type_of(id)? else {
         return None;
     };
-    let (dim, is_storage) = (Dim::from_u32(dim)?, sampled == 2);
+    let dim = Dim::from_u32(dim)?;
     let dimension = match dim {
         Dim::Dim1D => "1d",
         Dim::Dim2D => "2d",
@@ -89,12 +102,12 @@ fn image(types: &Types, variable: &Variable, id: u32, combined: bool, binding: &
         format: format.map(|format| format!("{format:?}").to_lowercase()),
         input_attachment_index: types.declarations.value(variable.id, Decoration::InputAttachmentIndex),
     });
-    Some(match dimension {
-        "subpass" => "input_attachment",
-        "buffer" if is_storage => "storage_texel_buffer",
-        "buffer" => "uniform_texel_buffer",
-        _ if is_storage => "storage_image",
-        _ if combined => "combined_image_sampler",
-        _ => "sampled_image",
+    Some(match dim {
+        Dim::DimSubpassData | Dim::DimTileImageDataEXT => BindingKind::InputAttachment,
+        Dim::DimBuffer if sampled == STORAGE_IMAGE => BindingKind::StorageTexelBuffer,
+        Dim::DimBuffer => BindingKind::UniformTexelBuffer,
+        _ if sampled == STORAGE_IMAGE => BindingKind::StorageImage,
+        _ if combined => BindingKind::CombinedImageSampler,
+        _ => BindingKind::SampledImage,
     })
 }

@@ -47,34 +47,45 @@ pub struct Constant<'a> {
 
 impl<'a> Declarations<'a> {
     pub fn read(module: &'a Module) -> Self {
-        let mut this = Self::default();
+        let mut declarations = Self::default();
         for instruction in module.declarations() {
-            let Some(op) = instruction.op else { continue };
-            match (op, instruction.operands) {
-                (Op::Name, [id, name @ ..]) => drop(this.names.insert(Target::Id(*id), name)),
-                (Op::MemberName, [id, index, name @ ..]) => drop(this.names.insert(Target::Member(*id, *index), name)),
-                (Op::Decorate, [id, kind, rest @ ..]) => drop(this.decorations.insert((Target::Id(*id), *kind), rest)),
-                (Op::MemberDecorate, [id, index, kind, rest @ ..]) => {
-                    this.decorations.insert((Target::Member(*id, *index), *kind), rest);
-                }
-                (Op::ExecutionMode | Op::ExecutionModeId, [_, mode @ ..]) => this.modes.push(mode),
-                (Op::Variable, &[pointer, id, class, ..]) => {
-                    if let (Some((_, &[_, type_id])), Some(class)) =
-                        (this.type_of(pointer), StorageClass::from_u32(class))
-                    {
-                        this.variables.push(Variable { id, class, type_id });
-                    }
-                }
-                (_, [id, rest @ ..]) if op.is_type() || op == Op::TypeTensorARM => {
-                    _ = this.types.insert(*id, (op, rest))
-                }
-                (_, [type_id, id, operands @ ..]) if op.is_constant() => {
-                    this.constants.insert(*id, Constant { op, type_id: *type_id, operands });
-                }
-                _ => {}
+            if let Some(op) = instruction.op {
+                declarations.add(op, instruction.operands);
             }
         }
-        this
+        declarations
+    }
+
+    fn add(&mut self, op: Op, operands: &'a [u32]) {
+        match (op, operands) {
+            (Op::Name, [id, name @ ..]) => {
+                self.names.insert(Target::Id(*id), name);
+            }
+            (Op::MemberName, [id, index, name @ ..]) => {
+                self.names.insert(Target::Member(*id, *index), name);
+            }
+            (Op::Decorate, [id, kind, rest @ ..]) => {
+                self.decorations.insert((Target::Id(*id), *kind), rest);
+            }
+            (Op::MemberDecorate, [id, index, kind, rest @ ..]) => {
+                self.decorations.insert((Target::Member(*id, *index), *kind), rest);
+            }
+            (Op::ExecutionMode | Op::ExecutionModeId, [_, mode @ ..]) => self.modes.push(mode),
+            (Op::Variable, &[pointer, id, class, ..]) => {
+                if let Some((_, &[_, type_id])) = self.type_of(pointer)
+                    && let Some(class) = StorageClass::from_u32(class)
+                {
+                    self.variables.push(Variable { id, class, type_id });
+                }
+            }
+            (_, [id, rest @ ..]) if op.is_type() || op == Op::TypeTensorARM => {
+                self.types.insert(*id, (op, rest));
+            }
+            (_, [type_id, id, operands @ ..]) if op.is_constant() => {
+                self.constants.insert(*id, Constant { op, type_id: *type_id, operands });
+            }
+            _ => {}
+        }
     }
 
     pub fn name(&self, target: impl Into<Target>) -> String {
@@ -95,7 +106,76 @@ impl<'a> Declarations<'a> {
 
     /// A struct's members with their types; nothing for any other type.
     pub fn members(&self, id: u32) -> impl Iterator<Item = (Target, u32)> + use<'a> {
-        let types = self.type_of(id).filter(|(op, _)| *op == Op::TypeStruct).map_or(&[][..], |(_, types)| types);
+        let types = match self.type_of(id) {
+            Some((Op::TypeStruct, types)) => types,
+            _ => &[],
+        };
         (0..).zip(types).map(move |(index, type_id)| (Target::Member(id, index), *type_id))
+    }
+
+    /// The id of the specialization constant that `id` is, perhaps with its sign converted.
+    pub fn spec_id(&self, id: u32) -> Option<u32> {
+        const ADD: u32 = Op::IAdd as u32;
+        let constant = self.constants.get(&id)?;
+        if let (Op::SpecConstantOp, &[ADD, value, addend]) = (constant.op, constant.operands)
+            && self.is_zero(addend)
+        {
+            return self.spec_id(value);
+        }
+        self.value(id, Decoration::SpecId)
+    }
+
+    fn is_zero(&self, id: u32) -> bool {
+        self.constants.get(&id).is_some_and(|constant| constant.op == Op::Constant && constant.operands == [0])
+    }
+
+    /// A scalar's value: extended by its sign if it is signed, and its bits if it is a float.
+    /// Specialization constants are at their defaults.
+    pub fn integer(&self, id: u32) -> Option<i64> {
+        let constant = self.constants.get(&id)?;
+        let value = match (constant.op, constant.operands) {
+            (Op::ConstantTrue | Op::SpecConstantTrue, _) => 1,
+            (Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull, _) => 0,
+            (Op::Constant | Op::SpecConstant, &[word]) => word.into(),
+            (Op::Constant | Op::SpecConstant, &[low, high]) => i64::from(high) << 32 | i64::from(low),
+            (Op::SpecConstantOp, [op, operands @ ..]) => self.operation(Op::from_u32(*op)?, operands)?,
+            _ => return None,
+        };
+        Some(match self.type_of(constant.type_id)? {
+            (Op::TypeInt, &[bits @ 1..64, 0]) => value & ((1 << bits) - 1),
+            (Op::TypeInt, &[bits @ 1..64, _]) => value << (64 - bits) >> (64 - bits),
+            _ => value,
+        })
+    }
+
+    fn operation(&self, op: Op, operands: &[u32]) -> Option<i64> {
+        if let (Op::CompositeExtract, [composite, path @ ..]) = (op, operands) {
+            let part = |id: u32, index: &u32| self.constants.get(&id)?.operands.get(*index as usize).copied();
+            return self.integer(path.iter().try_fold(*composite, part)?);
+        }
+        let values: Vec<i64> = operands.iter().map(|id| self.integer(*id)).collect::<Option<_>>()?;
+        Some(match (op, &values[..]) {
+            (Op::SConvert | Op::UConvert, &[a]) => a,
+            (Op::SNegate, &[a]) => a.wrapping_neg(),
+            (Op::Not, &[a]) => !a,
+            (Op::LogicalNot, &[a]) => (a == 0).into(),
+            (Op::IAdd, &[a, b]) => a.wrapping_add(b),
+            (Op::ISub, &[a, b]) => a.wrapping_sub(b),
+            (Op::IMul, &[a, b]) => a.wrapping_mul(b),
+            (Op::UDiv | Op::SDiv, &[a, b]) => a.checked_div(b).unwrap_or(0),
+            (Op::UMod | Op::SMod | Op::SRem, &[a, b]) => a.checked_rem(b).unwrap_or(0),
+            (Op::ShiftLeftLogical, &[a, b]) => a.wrapping_shl(b as u32),
+            (Op::ShiftRightLogical | Op::ShiftRightArithmetic, &[a, b]) => a.wrapping_shr(b as u32),
+            (Op::BitwiseAnd | Op::LogicalAnd, &[a, b]) => a & b,
+            (Op::BitwiseOr | Op::LogicalOr, &[a, b]) => a | b,
+            (Op::BitwiseXor, &[a, b]) => a ^ b,
+            (Op::IEqual | Op::LogicalEqual, &[a, b]) => (a == b).into(),
+            (Op::INotEqual | Op::LogicalNotEqual, &[a, b]) => (a != b).into(),
+            (Op::ULessThan | Op::SLessThan, &[a, b]) | (Op::UGreaterThan | Op::SGreaterThan, &[b, a]) => (a < b).into(),
+            (Op::ULessThanEqual | Op::SLessThanEqual, &[a, b]) => (a <= b).into(),
+            (Op::UGreaterThanEqual | Op::SGreaterThanEqual, &[a, b]) => (a >= b).into(),
+            (Op::Select, &[0, _, value] | &[_, value, _]) => value,
+            _ => return None,
+        })
     }
 }

@@ -9,14 +9,16 @@ const ELEMENTS: &str = "@data";
 
 pub fn as_declared(mut layout: Layout) -> Layout {
     for block in layout.bindings.iter_mut().filter_map(|binding| binding.block.as_mut()) {
-        block.members.iter_mut().for_each(transpose);
+        transpose_matrices(&mut block.members);
         if let [elements] = &block.members[..]
             && elements.name == ELEMENTS
         {
             *block = element_block(elements);
         }
     }
-    layout.push_constants.iter_mut().flat_map(|block| &mut block.members).for_each(transpose);
+    for block in &mut layout.push_constants {
+        transpose_matrices(&mut block.members);
+    }
     for varying in layout.inputs.iter_mut().chain(&mut layout.outputs) {
         varying.name = varying.name.trim_start_matches("@entryPointOutput").trim_start_matches('.').to_owned();
     }
@@ -24,19 +26,21 @@ pub fn as_declared(mut layout: Layout) -> Layout {
 }
 
 /// An HLSL matrix's rows are SPIR-V's columns.
-fn transpose(member: &mut Member) {
-    member.members.iter_mut().for_each(transpose);
-    if let (Some(rows), Some(columns), Some(scalar)) =
-        (member.columns, member.rows, member.r#type.split(char::is_numeric).next())
-    {
-        member.r#type = with_lengths(shaped(scalar, &[columns, rows]), &member.array);
-        (member.columns, member.rows, member.row_major) =
-            (Some(columns), Some(rows), member.row_major.map(|major| !major));
+fn transpose_matrices(members: &mut [Member]) {
+    for member in members {
+        transpose_matrices(&mut member.members);
+        let (Some(spirv_columns), Some(spirv_rows)) = (member.columns, member.rows) else { continue };
+        let scalar = member.r#type.split(char::is_numeric).next().unwrap_or_default();
+        member.r#type = with_lengths(shaped(scalar, &[spirv_rows, spirv_columns]), &member.array);
+        member.columns = Some(spirv_rows);
+        member.rows = Some(spirv_columns);
+        member.row_major = member.row_major.map(|row_major| !row_major);
     }
 }
 
 fn element_block(elements: &Member) -> Block {
-    let (r#type, stride) = (elements.r#type.trim_end_matches("[]").to_owned(), elements.array_stride);
+    let r#type = elements.r#type.trim_end_matches("[]").to_owned();
+    let stride = elements.array_stride;
     if !elements.members.is_empty() {
         return Block { r#type, size: end_of(&elements.members), members: elements.members.clone(), stride };
     }

@@ -16,31 +16,41 @@ pub fn varyings(types: &Types, variable: &Variable, stage: Stage, used: bool) ->
     };
     let varying = |name, target: Target, type_id, location| {
         let has = |decoration| declarations.has(target, decoration) || declarations.has(variable.id, decoration);
-        let modes = [(Decoration::Flat, "flat"), (Decoration::NoPerspective, "noperspective")];
+        let interpolation = if has(Decoration::Flat) {
+            Some("flat".to_owned())
+        } else if has(Decoration::NoPerspective) {
+            Some("noperspective".to_owned())
+        } else {
+            None
+        };
         Varying {
             name,
             location,
             component: declarations.value(target, Decoration::Component),
             r#type: types.name(type_id),
-            interpolation: modes.iter().find(|(decoration, _)| has(*decoration)).map(|(_, name)| name.to_string()),
+            interpolation,
             index: declarations.value(target, Decoration::Index),
             used,
             ..Varying::default()
         }
     };
-    let (name, mut next) = (declarations.name(variable.id), declarations.value(variable.id, Decoration::Location));
+    let name = declarations.name(variable.id);
+    let mut next_location = declarations.value(variable.id, Decoration::Location);
     if !declarations.has(type_id, Decoration::Block) {
-        let is_own = !declarations.has(variable.id, Decoration::BuiltIn) && !name.starts_with("gl_");
-        return Some(is_own.then(|| varying(name, variable.id.into(), type_id, next)).into_iter().collect());
+        if declarations.has(variable.id, Decoration::BuiltIn) || name.starts_with("gl_") {
+            return Some(Vec::new());
+        }
+        return Some(vec![varying(name, variable.id.into(), type_id, next_location)]);
     }
     let prefix = if name.is_empty() { name } else { name + "." };
     let mut members = Vec::new();
-    for (member, type_id) in
-        declarations.members(type_id).filter(|(member, _)| !declarations.has(*member, Decoration::BuiltIn))
-    {
-        let location = declarations.value(member, Decoration::Location).or(next);
+    for (member, type_id) in declarations.members(type_id) {
+        if declarations.has(member, Decoration::BuiltIn) {
+            continue;
+        }
+        let location = declarations.value(member, Decoration::Location).or(next_location);
         members.push(varying(prefix.clone() + &declarations.name(member), member, type_id, location));
-        next = location.zip(locations(types, type_id)).map(|(first, count)| first + count);
+        next_location = location.zip(location_count(types, type_id)).map(|(first, count)| first + count);
     }
     Some(members)
 }
@@ -58,7 +68,7 @@ pub fn ray_data(types: &Types, variable: &Variable) -> Option<RayData> {
         name: types.declarations.name(variable.id),
         kind: kind.to_owned(),
         r#type: types.name(variable.type_id),
-        size: types.scalar_layout(variable.type_id)?.0,
+        size: types.scalar_layout(variable.type_id)?.size,
         location: types.declarations.value(variable.id, Decoration::Location),
     })
 }
@@ -66,7 +76,8 @@ pub fn ray_data(types: &Types, variable: &Variable) -> Option<RayData> {
 /// Whether the variable's outermost array counts vertices or primitives, and takes no locations.
 fn is_per_vertex(types: &Types, variable: &Variable, stage: Stage) -> bool {
     let declarations = types.declarations;
-    let mut members = declarations.members(types.peel_arrays(variable.type_id).1);
+    let (_, element) = types.peel_arrays(variable.type_id);
+    let mut members = declarations.members(element);
     let is_patch = declarations.has(variable.id, Decoration::Patch)
         || members.any(|(member, _)| declarations.has(member, Decoration::Patch));
     match (stage, variable.class) {
@@ -77,12 +88,14 @@ fn is_per_vertex(types: &Types, variable: &Variable, stage: Stage) -> bool {
 }
 
 /// How many locations a type takes. Each holds 16 bytes, and no two vectors share one.
-fn locations(types: &Types, id: u32) -> Option<u32> {
+fn location_count(types: &Types, id: u32) -> Option<u32> {
     let (dimensions, element) = types.peel_arrays(id);
     let each = match types.declarations.type_of(element)? {
-        (Op::TypeStruct, members) => members.iter().map(|member| locations(types, *member)).sum::<Option<u32>>()?,
-        (Op::TypeMatrix, &[column, columns]) => locations(types, column)? * columns,
-        _ => types.scalar_layout(element)?.0.div_ceil(16) as u32,
+        (Op::TypeStruct, members) => {
+            members.iter().map(|member| location_count(types, *member)).sum::<Option<u32>>()?
+        }
+        (Op::TypeMatrix, &[column, columns]) => location_count(types, column)? * columns,
+        _ => types.scalar_layout(element)?.size.div_ceil(16) as u32,
     };
     Some(dimensions.iter().fold(each, |total, dimension| total.saturating_mul(dimension.length)))
 }

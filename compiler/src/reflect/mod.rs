@@ -15,7 +15,7 @@ mod types;
 mod usage;
 
 use shaderd_native::glslang::capability_name;
-use shaderd_proto::{ArrayDimension, LAYOUT_VERSION, Layout, Member};
+use shaderd_proto::{ArrayDimension, BindingKind, LAYOUT_VERSION, Layout, Member};
 use spirv::{Decoration, ExecutionModel as Model, Op, StorageClass};
 
 use self::declarations::Declarations;
@@ -38,11 +38,13 @@ fn unreadable() -> String {
 }
 
 fn read(original: &Module, emitted: &Module, is_opengl: bool) -> Option<Layout> {
-    let (declarations, usage) = (Declarations::read(original), Usage::read(emitted));
+    let declarations = Declarations::read(original);
+    let usage = Usage::read(emitted);
     let [model, _, name @ ..] = emitted.declared(Op::EntryPoint).next()? else { return None };
     let stage = stage(*model)?;
     let capability =
         |operands: &[u32]| operands.first().map(|id| capability_name(*id).unwrap_or_else(|| id.to_string()));
+    let workgroup_size = constants::workgroup_size(&declarations);
     let mut layout = Layout {
         version: LAYOUT_VERSION,
         stage: stage.name().to_owned(),
@@ -50,9 +52,10 @@ fn read(original: &Module, emitted: &Module, is_opengl: bool) -> Option<Layout> 
         capabilities: emitted.declared(Op::Capability).filter_map(capability).collect(),
         extensions: emitted.extensions().collect(),
         specialization_constants: constants::specialization_constants(&declarations, &usage),
+        workgroup_size: workgroup_size.threads,
+        workgroup_size_constants: workgroup_size.constants,
         ..Layout::default()
     };
-    (layout.workgroup_size, layout.workgroup_size_constants) = constants::workgroup_size(&declarations);
 
     let types = Types::new(&declarations);
     for variable in &declarations.variables {
@@ -72,7 +75,11 @@ fn read(original: &Module, emitted: &Module, is_opengl: bool) -> Option<Layout> 
             }
             StorageClass::Input => layout.inputs.extend(interface::varyings(&types, variable, stage, used)?),
             StorageClass::Output => layout.outputs.extend(interface::varyings(&types, variable, stage, used)?),
-            _ => layout.ray_data.extend(interface::ray_data(&types, variable)),
+            _ => {
+                if let Some(data) = interface::ray_data(&types, variable) {
+                    layout.ray_data.push(data);
+                }
+            }
         }
     }
     layout.buffer_references = types.buffer_references(&usage)?;
@@ -85,6 +92,11 @@ fn read(original: &Module, emitted: &Module, is_opengl: bool) -> Option<Layout> 
 
 pub fn sort_bindings(layout: &mut Layout) {
     layout.bindings.sort_by(|a, b| (a.set, a.binding, &a.name).cmp(&(b.set, b.binding, &b.name)));
+}
+
+/// Whether a binding of this kind has an `access`.
+pub fn is_storage(kind: BindingKind) -> bool {
+    matches!(kind, BindingKind::StorageBuffer | BindingKind::StorageImage | BindingKind::StorageTexelBuffer)
 }
 
 /// A vector's or matrix's type, such as `float3`, `uint16x2` or `half4x3`. A matrix has columns before rows.
@@ -101,7 +113,8 @@ pub fn with_lengths(element: String, dimensions: &[ArrayDimension]) -> String {
 /// Turns the description of one element into that of an array of them.
 pub fn into_array(element: Member, array: Vec<ArrayDimension>) -> Member {
     let (Some(outermost), Some(innermost)) = (array.first(), array.last()) else { return element };
-    let (size, array_stride) = (u64::from(outermost.length) * outermost.stride, Some(innermost.stride));
+    let size = u64::from(outermost.length) * outermost.stride;
+    let array_stride = Some(innermost.stride);
     Member { r#type: with_lengths(element.r#type, &array), size, array_stride, array, ..element }
 }
 

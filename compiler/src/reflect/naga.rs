@@ -2,14 +2,18 @@
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
 use naga::{
-    AddressSpace, ArraySize, Handle, ImageClass, Module, Scalar, ScalarKind, StorageAccess, Type, TypeInner, WithSpan,
+    AddressSpace, ArraySize, Handle, ImageClass, ImageDimension, Module, Scalar, ScalarKind, StorageAccess, Type,
+    TypeInner, WithSpan,
 };
 use shaderd_proto::{
-    ArrayDimension, Binding, Block, Image, LAYOUT_VERSION, Layout, Member, NamedBlock, SpecializationConstant, Varying,
-    WorkgroupSizeConstant,
+    ArrayDimension, Binding, BindingKind, Block, Image, LAYOUT_VERSION, Layout, Member, NamedBlock,
+    SpecializationConstant, Varying, WorkgroupSizeConstant,
 };
 
 use super::{end_of, into_array, shaped, sort_bindings};
+
+/// The first number past those that `@id` can give.
+const FIRST_IMPLICIT_ID: u32 = 1 << 16;
 
 /// Whatever an optional feature permits passes: the device is not known here.
 pub fn validate(module: &Module) -> Result<ModuleInfo, Box<WithSpan<ValidationError>>> {
@@ -21,7 +25,8 @@ pub fn layout(module: &Module, info: &ModuleInfo, index: usize) -> Layout {
     let entry = &module.entry_points[index];
     let mut layout = Layout { version: LAYOUT_VERSION, entry_point: entry.name.clone(), ..Layout::default() };
     for (handle, global) in module.global_variables.iter() {
-        let (name, used) = (global.name.clone().unwrap_or_default(), !info.get_entry_point(index)[handle].is_empty());
+        let name = global.name.clone().unwrap_or_default();
+        let used = !info.get_entry_point(index)[handle].is_empty();
         if let Some(slot) = &global.binding {
             layout.bindings.push(Binding {
                 name,
@@ -49,82 +54,89 @@ pub fn layout(module: &Module, info: &ModuleInfo, index: usize) -> Layout {
     layout
 }
 
-/// An override with no `@id` is set by name, and gets a number past those that `@id` can give.
 fn add_overrides(module: &Module, entry: &naga::EntryPoint, layout: &mut Layout) {
-    let id = |handle: Handle<naga::Override>| {
-        module.overrides[handle].id.map_or((1 << 16) + handle.index() as u32, u32::from)
-    };
-    let default = |handle: Handle<naga::Override>| match module.overrides[handle]
-        .init
-        .map(|init| &module.global_expressions[init])
-    {
-        Some(naga::Expression::Literal(literal)) => {
-            format!("{literal:?}").split(['(', ')']).nth(1).unwrap_or_default().to_owned()
-        }
-        _ => String::new(),
-    };
     for (handle, constant) in module.overrides.iter() {
-        let (Some(name), r#type) = (constant.name.clone(), member(module, constant.ty).r#type) else { continue };
+        let Some(name) = constant.name.clone() else { continue };
         layout.specialization_constants.push(SpecializationConstant {
             name,
-            id: id(handle),
-            r#type,
-            default: default(handle),
+            id: override_id(module, handle),
+            r#type: member(module, constant.ty).r#type,
+            default: override_default(module, handle),
             used: true,
         });
     }
     for (dimension, size) in (0..).zip(entry.workgroup_size_overrides.into_iter().flatten()) {
-        if let Some(&naga::Expression::Override(handle)) = size.map(|size| &module.global_expressions[size]) {
-            layout.workgroup_size_constants.push(WorkgroupSizeConstant { dimension, id: id(handle) });
-            layout.workgroup_size[dimension as usize] = default(handle).parse().unwrap_or(1);
+        if let Some(size) = size
+            && let naga::Expression::Override(handle) = module.global_expressions[size]
+        {
+            layout.workgroup_size_constants.push(WorkgroupSizeConstant { dimension, id: override_id(module, handle) });
+            layout.workgroup_size[dimension as usize] = override_default(module, handle).parse().unwrap_or(1);
         }
     }
 }
 
+/// An override with no `@id` is set by name, and gets a number that no `@id` can have.
+fn override_id(module: &Module, handle: Handle<naga::Override>) -> u32 {
+    match module.overrides[handle].id {
+        Some(id) => id.into(),
+        None => FIRST_IMPLICIT_ID + handle.index() as u32,
+    }
+}
+
+/// It is empty unless the default is a literal.
+fn override_default(module: &Module, handle: Handle<naga::Override>) -> String {
+    let Some(init) = module.overrides[handle].init else { return String::new() };
+    let naga::Expression::Literal(literal) = &module.global_expressions[init] else { return String::new() };
+    // A literal prints as `F32(1.0)`.
+    format!("{literal:?}").split(['(', ')']).nth(1).unwrap_or_default().to_owned()
+}
+
 fn binding(module: &Module, space: AddressSpace, ty: Handle<Type>) -> Binding {
-    let of_kind = |kind: &str| Binding { kind: kind.to_owned(), count: 1, ..Binding::default() };
     match (&module.types[ty].inner, space) {
         (TypeInner::BindingArray { base, size }, _) => {
             Binding { count: length(*size), ..binding(module, space, *base) }
         }
-        (TypeInner::Sampler { .. }, _) => of_kind("sampler"),
-        (TypeInner::AccelerationStructure { .. }, _) => of_kind("acceleration_structure"),
-        (&TypeInner::Image { dim, arrayed, class }, _) => {
-            let dimension =
-                format!("{dim:?}").to_lowercase().replace("d1", "1d").replace("d2", "2d").replace("d3", "3d");
-            let image = |kind, multisampled, depth, format| {
-                let sampled_type = scalar_name(Scalar { kind, width: 4 });
-                Some(Image {
-                    dimension,
-                    sampled_type,
-                    arrayed,
-                    multisampled,
-                    depth,
-                    format,
-                    input_attachment_index: None,
-                })
-            };
-            match class {
-                ImageClass::Sampled { kind, multi } => {
-                    Binding { image: image(kind, multi, false, None), ..of_kind("sampled_image") }
-                }
-                ImageClass::Depth { multi } => {
-                    Binding { image: image(ScalarKind::Float, multi, true, None), ..of_kind("sampled_image") }
-                }
-                ImageClass::External => {
-                    Binding { image: image(ScalarKind::Float, false, false, None), ..of_kind("sampled_image") }
-                }
-                ImageClass::Storage { format, access } => {
-                    let image =
-                        image(Scalar::from(format).kind, false, false, Some(format!("{format:?}").to_lowercase()));
-                    Binding { image, access: access_name(access), ..of_kind("storage_image") }
-                }
-            }
+        (TypeInner::Sampler { .. }, _) => of_kind(BindingKind::Sampler),
+        (TypeInner::AccelerationStructure { .. }, _) => of_kind(BindingKind::AccelerationStructure),
+        (&TypeInner::Image { dim, arrayed, class }, _) => image_binding(dim, arrayed, class),
+        (_, AddressSpace::Storage { access }) => Binding {
+            block: Some(block(module, ty)),
+            access: access_name(access),
+            ..of_kind(BindingKind::StorageBuffer)
+        },
+        _ => Binding { block: Some(block(module, ty)), ..of_kind(BindingKind::UniformBuffer) },
+    }
+}
+
+fn of_kind(kind: BindingKind) -> Binding {
+    Binding { kind: kind.into(), count: 1, ..Binding::default() }
+}
+
+fn image_binding(dimension: ImageDimension, arrayed: bool, class: ImageClass) -> Binding {
+    let dimension = match dimension {
+        ImageDimension::D1 => "1d",
+        ImageDimension::D2 => "2d",
+        ImageDimension::D3 => "3d",
+        ImageDimension::Cube => "cube",
+    };
+    let image_of = |kind| Image {
+        dimension: dimension.to_owned(),
+        sampled_type: scalar_name(Scalar { kind, width: 4 }),
+        arrayed,
+        ..Image::default()
+    };
+    let sampled = |image| Binding { image: Some(image), ..of_kind(BindingKind::SampledImage) };
+    match class {
+        ImageClass::Sampled { kind, multi } => sampled(Image { multisampled: multi, ..image_of(kind) }),
+        ImageClass::Depth { multi } => {
+            sampled(Image { multisampled: multi, depth: true, ..image_of(ScalarKind::Float) })
         }
-        (_, AddressSpace::Storage { access }) => {
-            Binding { block: Some(block(module, ty)), access: access_name(access), ..of_kind("storage_buffer") }
+        ImageClass::External => sampled(image_of(ScalarKind::Float)),
+        ImageClass::Storage { format, access } => {
+            let image =
+                Image { format: Some(format!("{format:?}").to_lowercase()), ..image_of(Scalar::from(format).kind) };
+            Binding { image: Some(image), access: access_name(access), ..of_kind(BindingKind::StorageImage) }
         }
-        _ => Binding { block: Some(block(module, ty)), ..of_kind("uniform_buffer") },
     }
 }
 
@@ -140,7 +152,8 @@ fn access_name(access: StorageAccess) -> Option<String> {
 /// A buffer that is no struct has one member with no name.
 fn block(module: &Module, ty: Handle<Type>) -> Block {
     let whole = member(module, ty);
-    let (r#type, size) = (whole.r#type.clone(), whole.size);
+    let r#type = whole.r#type.clone();
+    let size = whole.size;
     let members = if matches!(module.types[ty].inner, TypeInner::Struct { .. }) { whole.members } else { vec![whole] };
     Block { r#type, size, members, stride: None }
 }
@@ -157,8 +170,10 @@ fn member(module: &Module, mut ty: Handle<Type>) -> Member {
         TypeInner::Scalar(scalar) | TypeInner::Atomic(scalar) => scalar_name(scalar),
         TypeInner::Vector { size, scalar } => shaped(&scalar_name(scalar), &[size as u32]),
         TypeInner::Matrix { columns, rows, scalar } => {
-            (element.columns, element.rows) = (Some(columns as u32), Some(rows as u32));
-            (element.matrix_stride, element.row_major) = (Some(element.size / columns as u64), Some(false));
+            element.columns = Some(columns as u32);
+            element.rows = Some(rows as u32);
+            element.matrix_stride = Some(element.size / columns as u64);
+            element.row_major = Some(false);
             shaped(&scalar_name(scalar), &[columns as u32, rows as u32])
         }
         TypeInner::Struct { ref members, .. } => {
@@ -190,11 +205,10 @@ fn add_varyings(
                 Some(naga::Interpolation::Linear) => Some("noperspective".to_owned()),
                 _ => None,
             };
-            let (name, r#type) = (name.unwrap_or_default().to_owned(), member(module, ty).r#type);
             list.push(Varying {
-                name,
+                name: name.unwrap_or_default().to_owned(),
                 location: Some(location),
-                r#type,
+                r#type: member(module, ty).r#type,
                 interpolation,
                 index: blend_src,
                 used: true,
@@ -203,9 +217,9 @@ fn add_varyings(
             list.sort_by_key(|varying| varying.location);
         }
         (None, TypeInner::Struct { members, .. }) => {
-            members
-                .iter()
-                .for_each(|field| add_varyings(module, field.name.as_deref(), field.ty, field.binding.as_ref(), list));
+            for field in members {
+                add_varyings(module, field.name.as_deref(), field.ty, field.binding.as_ref(), list);
+            }
         }
         _ => {}
     }

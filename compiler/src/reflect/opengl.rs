@@ -9,34 +9,35 @@ use super::types::Types;
 
 pub fn add_uniform(types: &Types, variable: &Variable, used: bool, layout: &mut Layout) -> Option<()> {
     let declarations = types.declarations;
-    let element = types.peel_arrays(variable.type_id).1;
+    let (_, element) = types.peel_arrays(variable.type_id);
     let is_block = declarations.has(element, Decoration::Block) || declarations.has(element, Decoration::BufferBlock);
-    if is_block || matches!(declarations.type_of(element)?.0, Op::TypeImage | Op::TypeSampledImage) {
+    if is_block || matches!(declarations.type_of(element)?, (Op::TypeImage | Op::TypeSampledImage, _)) {
         let gl_name = Some(declarations.name(if is_block { element } else { variable.id }));
         let unit = declarations.value(variable.id, Decoration::Binding);
         layout.bindings.push(Binding { gl_name, unit, ..bindings::binding(types, variable, used)? });
         return Some(());
     }
     let location = declarations.value(variable.id, Decoration::Location);
-    add_leaves(
-        types,
-        variable.type_id,
-        Uniform { name: declarations.name(variable.id), r#type: String::new(), location, used },
-        layout,
-    );
+    let uniform = Uniform { name: declarations.name(variable.id), r#type: String::new(), location, used };
+    add_leaves(types, variable.type_id, uniform, layout);
     Some(())
 }
 
+/// Adds the uniform, or each of its parts if it is a struct or an array of structs.
 fn add_leaves(types: &Types, type_id: u32, uniform: Uniform, layout: &mut Layout) {
-    let (declarations, (dimensions, element)) = (types.declarations, types.peel_arrays(type_id));
+    let declarations = types.declarations;
+    let (dimensions, element) = types.peel_arrays(type_id);
     let part = |name| Uniform { name, location: None, ..uniform.clone() };
     match (declarations.type_of(type_id), declarations.type_of(element)) {
-        (Some((Op::TypeStruct, _)), _) => declarations.members(type_id).for_each(|(member, member_type)| {
-            add_leaves(types, member_type, part(format!("{}.{}", uniform.name, declarations.name(member))), layout);
-        }),
+        (Some((Op::TypeStruct, _)), _) => {
+            for (member, member_type) in declarations.members(type_id) {
+                add_leaves(types, member_type, part(format!("{}.{}", uniform.name, declarations.name(member))), layout);
+            }
+        }
         (Some((Op::TypeArray, &[inner, _])), Some((Op::TypeStruct, _))) => {
-            (0..dimensions[0].length)
-                .for_each(|index| add_leaves(types, inner, part(format!("{}[{index}]", uniform.name)), layout));
+            for index in 0..dimensions[0].length {
+                add_leaves(types, inner, part(format!("{}[{index}]", uniform.name)), layout);
+            }
         }
         (_, Some((Op::TypeSampledImage, _))) => {
             layout.uniforms.push(Uniform { r#type: "handle".to_owned(), ..uniform })

@@ -17,6 +17,18 @@ pub struct Types<'d> {
     referenced: RefCell<Vec<u32>>,
 }
 
+/// The room that a type takes under scalar alignment.
+pub struct ScalarLayout {
+    pub size: u64,
+    alignment: u64,
+}
+
+struct Matrix {
+    scalar_type: u32,
+    columns: u32,
+    rows: u32,
+}
+
 impl<'d> Types<'d> {
     pub fn new(declarations: &'d Declarations<'d>) -> Self {
         Self { declarations, referenced: RefCell::default() }
@@ -40,17 +52,11 @@ impl<'d> Types<'d> {
         let (dimensions, element) = self.peel_arrays(id);
         let name = match self.declarations.type_of(element) {
             Some((Op::TypeBool, _)) => "bool".to_owned(),
-            Some((Op::TypeInt, &[bits, signed])) => {
-                format!(
-                    "{}int{}",
-                    if signed == 0 { "u" } else { "" },
-                    if bits == 32 { String::new() } else { bits.to_string() }
-                )
-            }
+            Some((Op::TypeInt, &[bits, signed])) => integer_name(bits, signed != 0),
             Some((Op::TypeFloat, operands)) => float_name(operands),
             Some((Op::TypeVector, &[scalar, count])) => shaped(&self.name(scalar), &[count]),
-            Some((Op::TypeMatrix, _)) if let Some((scalar, columns, rows)) = self.matrix(element) => {
-                shaped(&self.name(scalar), &[columns, rows])
+            Some((Op::TypeMatrix, _)) if let Some(matrix) = self.matrix(element) => {
+                shaped(&self.name(matrix.scalar_type), &[matrix.columns, matrix.rows])
             }
             Some((Op::TypePointer, _)) => "pointer".to_owned(),
             _ => self.declarations.name(element),
@@ -58,11 +64,10 @@ impl<'d> Types<'d> {
         with_lengths(name, &dimensions)
     }
 
-    /// A matrix's scalar type, columns and rows.
-    pub fn matrix(&self, id: u32) -> Option<(u32, u32, u32)> {
+    fn matrix(&self, id: u32) -> Option<Matrix> {
         let (Op::TypeMatrix, &[column, columns]) = self.declarations.type_of(id)? else { return None };
-        let (_, &[scalar, rows]) = self.declarations.type_of(column)? else { return None };
-        Some((scalar, columns, rows))
+        let (_, &[scalar_type, rows]) = self.declarations.type_of(column)? else { return None };
+        Some(Matrix { scalar_type, columns, rows })
     }
 
     pub fn block(&self, id: u32) -> Option<Block> {
@@ -74,7 +79,9 @@ impl<'d> Types<'d> {
     /// Call this after every block has been read.
     pub fn buffer_references(&self, usage: &Usage) -> Option<Vec<NamedBlock>> {
         let mut blocks = Vec::new();
-        while let Some(id) = { self.referenced.borrow().get(blocks.len()).copied() } {
+        // Reading a block may add to the list, so it is not borrowed meanwhile.
+        let referenced = |index: usize| self.referenced.borrow().get(index).copied();
+        while let Some(id) = referenced(blocks.len()) {
             let Block { r#type: name, size, members, .. } = self.block(id)?;
             blocks.push(NamedBlock { name, size, members, used: usage.has_struct(id), ..NamedBlock::default() });
         }
@@ -82,23 +89,35 @@ impl<'d> Types<'d> {
     }
 
     /// The size and alignment of a type that has no offsets of its own, under scalar alignment.
-    pub fn scalar_layout(&self, id: u32) -> Option<(u64, u64)> {
+    pub fn scalar_layout(&self, id: u32) -> Option<ScalarLayout> {
         let (dimensions, element) = self.peel_arrays(id);
-        let (size, alignment) = match self.declarations.type_of(element)? {
-            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => (u64::from(bits.div_ceil(8)), u64::from(bits.div_ceil(8))),
-            (Op::TypeBool, _) => (4, 4),
-            (Op::TypePointer, _) => (POINTER_BYTES, POINTER_BYTES),
+        let scalar = |size| ScalarLayout { size, alignment: size };
+        let mut layout = match self.declarations.type_of(element)? {
+            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => scalar(u64::from(bits.div_ceil(8))),
+            (Op::TypeBool, _) => scalar(4),
+            (Op::TypePointer, _) => scalar(POINTER_BYTES),
             (Op::TypeVector | Op::TypeMatrix, &[part, count]) => {
-                self.scalar_layout(part).map(|(size, alignment)| (size * u64::from(count), alignment))?
+                let part = self.scalar_layout(part)?;
+                ScalarLayout { size: part.size * u64::from(count), ..part }
             }
-            (Op::TypeStruct, members) => members.iter().try_fold((0u64, 1), |(end, widest), member| {
-                let (size, alignment) = self.scalar_layout(*member)?;
-                Some((end.next_multiple_of(alignment) + size, alignment.max(widest)))
-            })?,
+            (Op::TypeStruct, members) => self.struct_scalar_layout(members)?,
             _ => return None,
         };
-        let elements: u64 = dimensions.iter().map(|dimension| u64::from(dimension.length)).product();
-        Some((if dimensions.is_empty() { size } else { elements * size.next_multiple_of(alignment) }, alignment))
+        if !dimensions.is_empty() {
+            let elements: u64 = dimensions.iter().map(|dimension| u64::from(dimension.length)).product();
+            layout.size = elements * layout.size.next_multiple_of(layout.alignment);
+        }
+        Some(layout)
+    }
+
+    fn struct_scalar_layout(&self, member_types: &[u32]) -> Option<ScalarLayout> {
+        let mut whole = ScalarLayout { size: 0, alignment: 1 };
+        for &member_type in member_types {
+            let member = self.scalar_layout(member_type)?;
+            whole.size = whole.size.next_multiple_of(member.alignment) + member.size;
+            whole.alignment = whole.alignment.max(member.alignment);
+        }
+        Some(whole)
     }
 
     fn member(&self, target: Target, type_id: u32) -> Option<Member> {
@@ -116,11 +135,13 @@ impl<'d> Types<'d> {
                 block.size
             }
             (Op::TypeMatrix, _) => {
-                let (_, columns, rows) = self.matrix(element)?;
+                let Matrix { columns, rows, .. } = self.matrix(element)?;
                 let stride = u64::from(self.declarations.value(target, Decoration::MatrixStride)?);
                 let row_major = self.declarations.has(target, Decoration::RowMajor);
-                (member.matrix_stride, member.row_major) = (Some(stride), Some(row_major));
-                (member.columns, member.rows) = (Some(columns), Some(rows));
+                member.matrix_stride = Some(stride);
+                member.row_major = Some(row_major);
+                member.columns = Some(columns);
+                member.rows = Some(rows);
                 stride * u64::from(if row_major { rows } else { columns })
             }
             (Op::TypePointer, &[_, pointee]) => {
@@ -131,10 +152,15 @@ impl<'d> Types<'d> {
                 }
                 POINTER_BYTES
             }
-            _ => self.scalar_layout(element)?.0,
+            _ => self.scalar_layout(element)?.size,
         };
         Some(into_array(member, array))
     }
+}
+
+fn integer_name(bits: u32, is_signed: bool) -> String {
+    let name = if is_signed { "int" } else { "uint" };
+    if bits == 32 { name.to_owned() } else { format!("{name}{bits}") }
 }
 
 fn float_name(operands: &[u32]) -> String {

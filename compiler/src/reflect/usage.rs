@@ -19,15 +19,21 @@ impl Usage {
         let mut usage = Self::default();
         for instruction in module.declarations() {
             match (instruction.op, instruction.operands) {
-                (Some(Op::Decorate), &[_, SPEC_ID, id]) => drop(usage.spec_ids.insert(id)),
-                (Some(Op::TypeStruct), &[id, ..]) => drop(usage.structs.insert(id)),
+                (Some(Op::Decorate), &[_, SPEC_ID, id]) => {
+                    usage.spec_ids.insert(id);
+                }
+                (Some(Op::TypeStruct), &[id, ..]) => {
+                    usage.structs.insert(id);
+                }
                 _ => {}
             }
         }
         for instruction in module.instructions().skip_while(|instruction| instruction.op != Some(Op::Function)) {
-            usage
-                .pointers
-                .extend(instruction.op.and_then(|op| pointer_operands(op, instruction.operands)).unwrap_or_default());
+            if let Some(op) = instruction.op
+                && let Some(pointers) = pointer_operands(op, instruction.operands)
+            {
+                usage.pointers.extend(pointers);
+            }
         }
         usage
     }

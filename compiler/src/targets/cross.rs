@@ -5,8 +5,9 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use shaderd_proto::Binding;
-use spirv::{ExecutionModel, Op};
+use shaderd_proto::{Binding, BindingKind};
+use spirv::{Decoration, ExecutionModel, Op};
+use spirv_cross2::reflect::Resource;
 use spirv_cross2::targets::Target;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
@@ -35,7 +36,7 @@ pub fn open<T: Target>(module: &Module) -> Result<Compiler<T>, SpirvCrossError> 
     Compiler::new(spirv_cross2::Module::from_words(&module.words))
 }
 
-pub fn model(module: &Module) -> Result<ExecutionModel, String> {
+pub fn execution_model(module: &Module) -> Result<ExecutionModel, String> {
     let model =
         module.declared(Op::EntryPoint).next().and_then(|operands| ExecutionModel::from_u32(*operands.first()?));
     model.ok_or_else(|| "it has no entry point".to_owned())
@@ -48,8 +49,16 @@ pub fn reason(error: SpirvCrossError) -> String {
     }
 }
 
+pub fn decoration_value<T>(
+    compiler: &Compiler<T>,
+    resource: &Resource,
+    decoration: Decoration,
+) -> Result<Option<u32>, SpirvCrossError> {
+    Ok(compiler.decoration(resource.id, decoration)?.and_then(|value| value.as_literal()))
+}
+
 pub fn is_buffer(binding: &Binding) -> bool {
-    matches!(binding.kind.as_str(), "uniform_buffer" | "storage_buffer")
+    binding.is(BindingKind::UniformBuffer) || binding.is(BindingKind::StorageBuffer)
 }
 
 /// The bindings at each set and number. There are several where HLSL's registers were not shifted apart.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use naga::back::wgsl::{WriterFlags, write_string};
 use naga::front::spv;
-use shaderd_proto::{Binding, Layout, Member};
+use shaderd_proto::{Binding, BindingKind, Layout, Member};
 use spirv::{Decoration, Op};
 
 use super::interface::{Route, Target, Translation};
@@ -29,36 +29,45 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, S
     let Translation { module, options, .. } = *translation;
     let mut module = split_samplers(module, layout, options)?;
     // naga can't read a workgroup size that specialization constants set, and the pass fixes them all or none.
-    if !std::mem::take(&mut layout.workgroup_size_constants).is_empty() {
+    if !layout.workgroup_size_constants.is_empty() {
+        layout.workgroup_size_constants.clear();
         module = run_passes(&module, options, "--freeze-spec-const --fold-spec-const-op-composite")?;
-        layout.specialization_constants.iter_mut().for_each(|constant| constant.used = false);
+        for constant in &mut layout.specialization_constants {
+            constant.used = false;
+        }
     }
     let settings =
         spv::Options { adjust_coordinate_space: false, strict_capabilities: false, block_ctx_dump_prefix: None };
-    let mut read = spv::parse_u8_slice(&module.to_bytes(), &settings).map_err(|error| with_causes(&error))?;
-    flatten_integer_outputs(&mut read);
+    let mut parsed = spv::parse_u8_slice(&module.to_bytes(), &settings).map_err(|error| with_causes(&error))?;
+    flatten_integer_outputs(&mut parsed);
     let invalid = |error: Box<naga::WithSpan<_>>| with_causes(error.as_inner());
-    let info = reflect::naga::validate(&read).map_err(invalid)?;
-    let text = write_string(&read, &info, WriterFlags::empty()).map_err(|error| with_causes(&error))?;
+    let info = reflect::naga::validate(&parsed).map_err(invalid)?;
+    let text = write_string(&parsed, &info, WriterFlags::empty()).map_err(|error| with_causes(&error))?;
 
     // naga does not carry offsets over, so the text's own are read back from it.
     let written = naga::front::wgsl::parse_str(&text).map_err(|error| error.message().to_owned())?;
-    let emitted = reflect::naga::layout(&written, &reflect::naga::validate(&written).map_err(invalid)?, 0);
+    let written_info = reflect::naga::validate(&written).map_err(invalid)?;
+    adopt_layout(layout, reflect::naga::layout(&written, &written_info, 0));
+    Ok(text)
+}
+
+/// Makes `layout` true of the text that `emitted` describes.
+fn adopt_layout(layout: &mut Layout, emitted: Layout) {
     for binding in &mut layout.bindings {
         let same = emitted.bindings.iter().find(|other| (other.set, other.binding) == (binding.set, binding.binding));
-        if let (Some(block), Some(written)) = (&mut binding.block, same.and_then(|same| same.block.as_ref())) {
+        let Some(same) = same else { continue };
+        if let (Some(block), Some(written)) = (&mut binding.block, &same.block) {
             adopt_offsets(&mut block.members, &written.members);
             block.size = written.size;
         }
-        binding.access = same.map_or_else(|| binding.access.take(), |same| same.access.clone());
-        binding.image = same.map_or_else(|| binding.image.take(), |same| same.image.clone());
+        binding.access = same.access.clone();
+        binding.image = same.image.clone();
     }
     for (block, written) in layout.push_constants.iter_mut().zip(&emitted.push_constants) {
         adopt_offsets(&mut block.members, &written.members);
         block.size = written.size;
     }
     layout.entry_point = emitted.entry_point;
-    Ok(text)
 }
 
 /// Vulkan wants `flat` only on the fragment stage's side; WGSL wants it on both.
@@ -67,10 +76,9 @@ fn flatten_integer_outputs(module: &mut naga::Module) {
     let Some(outputs) = vertex.and_then(|entry| entry.function.result.as_ref()).map(|result| result.ty) else { return };
     let mut edited = module.types[outputs].clone();
     let naga::TypeInner::Struct { members, .. } = &mut edited.inner else { return };
-    for member in
-        members.iter_mut().filter(|member| module.types[member.ty].inner.scalar_kind() != Some(naga::ScalarKind::Float))
-    {
-        if let Some(naga::Binding::Location { interpolation, .. }) = &mut member.binding {
+    for member in members {
+        let is_float = module.types[member.ty].inner.scalar_kind() == Some(naga::ScalarKind::Float);
+        if !is_float && let Some(naga::Binding::Location { interpolation, .. }) = &mut member.binding {
             *interpolation = Some(naga::Interpolation::Flat);
         }
     }
@@ -90,47 +98,15 @@ fn adopt_offsets(members: &mut [Member], written: &[Member]) {
 
 /// WGSL has no combined samplers. The pass that splits them leaves both halves on one binding.
 fn split_samplers(module: &Module, layout: &mut Layout, options: &BackOptions) -> Result<Module, String> {
-    let mut samplers = Vec::new();
-    for texture in layout.bindings.iter_mut().filter(|binding| binding.kind == "combined_image_sampler") {
-        texture.kind = "sampled_image".to_owned();
-        let (name, binding) = (format!("{}_sampler", texture.name), texture.binding + SAMPLER_SHIFT);
-        samplers.push(Binding { name, kind: "sampler".to_owned(), binding, image: None, ..texture.clone() });
-    }
-    let mut taken = HashSet::new();
-    layout.bindings.extend(samplers.iter().cloned());
-    reflect::sort_bindings(layout);
-    if let Some(second) = layout
-        .bindings
-        .iter()
-        .filter(|binding| binding.used)
-        .find(|binding| !taken.insert((binding.set, binding.binding)))
-    {
-        return Err(format!(
-            "`{}` shares binding {} with another resource; for HLSL, set `register_shifts`",
-            second.name, second.binding
-        ));
-    }
-    if samplers.is_empty() {
+    let has_combined = layout.bindings.iter().any(|binding| binding.is(BindingKind::CombinedImageSampler));
+    split_bindings(layout);
+    check_bindings_differ(layout)?;
+    if !has_combined {
         return Ok(module.clone());
     }
+    let split = run_passes(module, options, "--split-combined-image-sampler")?;
     // The pass gives the halves new ids, so a sampler past the old bound is one of them.
-    let (first_new_id, split) = (module.words[3], run_passes(module, options, "--split-combined-image-sampler")?);
-    let mut sampler_types: HashSet<u32> = split.declared(Op::TypeSampler).map(|operands| operands[0]).collect();
-    let mut halves = HashSet::new();
-    for instruction in split.declarations() {
-        match (instruction.op, instruction.operands) {
-            (Some(Op::TypeArray | Op::TypeRuntimeArray), &[id, inner, ..])
-            | (Some(Op::TypePointer), &[id, _, inner])
-                if sampler_types.contains(&inner) =>
-            {
-                _ = sampler_types.insert(id)
-            }
-            (Some(Op::Variable), &[pointer, id, ..]) if sampler_types.contains(&pointer) && id >= first_new_id => {
-                _ = halves.insert(id)
-            }
-            _ => {}
-        }
-    }
+    let halves = sampler_variables(&split, module.id_bound());
     Ok(split.rewritten(|op, operands| {
         if let (Some(Op::Decorate), [id, decoration, number]) = (op, operands)
             && *decoration == Decoration::Binding as u32
@@ -140,4 +116,55 @@ fn split_samplers(module: &Module, layout: &mut Layout, options: &BackOptions) -
         }
         true
     }))
+}
+
+/// Turns each combined sampler into a texture and a sampler.
+fn split_bindings(layout: &mut Layout) {
+    let mut samplers = Vec::new();
+    for texture in layout.bindings.iter_mut().filter(|binding| binding.is(BindingKind::CombinedImageSampler)) {
+        texture.kind = BindingKind::SampledImage.into();
+        samplers.push(Binding {
+            name: format!("{}_sampler", texture.name),
+            kind: BindingKind::Sampler.into(),
+            binding: texture.binding + SAMPLER_SHIFT,
+            image: None,
+            ..texture.clone()
+        });
+    }
+    layout.bindings.extend(samplers);
+    reflect::sort_bindings(layout);
+}
+
+fn check_bindings_differ(layout: &Layout) -> Result<(), String> {
+    let mut taken = HashSet::new();
+    for binding in layout.bindings.iter().filter(|binding| binding.used) {
+        if !taken.insert((binding.set, binding.binding)) {
+            return Err(format!(
+                "`{}` shares binding {} with another resource; for HLSL, set `register_shifts`",
+                binding.name, binding.binding
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The variables from `first_id` on that hold a sampler or an array of samplers.
+fn sampler_variables(module: &Module, first_id: u32) -> HashSet<u32> {
+    let mut sampler_types: HashSet<u32> = module.declared(Op::TypeSampler).map(|operands| operands[0]).collect();
+    let mut variables = HashSet::new();
+    for instruction in module.declarations() {
+        match (instruction.op, instruction.operands) {
+            (Some(Op::TypeArray | Op::TypeRuntimeArray), &[id, inner, ..])
+            | (Some(Op::TypePointer), &[id, _, inner])
+                if sampler_types.contains(&inner) =>
+            {
+                sampler_types.insert(id);
+            }
+            (Some(Op::Variable), &[pointer, id, ..]) if sampler_types.contains(&pointer) && id >= first_id => {
+                variables.insert(id);
+            }
+            _ => {}
+        }
+    }
+    variables
 }

@@ -2,23 +2,28 @@
 
 use std::collections::HashMap;
 
-use shaderd_proto::{Binding, Block, Image, Layout, NamedBlock, SpecializationConstant, Varying};
+use shaderd_proto::{Binding, BindingKind, Block, Image, Layout, NamedBlock, SpecializationConstant, Varying};
 
 use super::members::{Members, bytes, length, scalar};
-use super::reflection::{Program, TypeLayout, Variable, category, kind};
+use super::reflection::{Program, Type, TypeLayout, Variable, access, category, kind, shape};
 use crate::intermediate::bare_layout;
-use crate::reflect::sort_bindings;
+use crate::reflect::{is_storage, sort_bindings};
 use crate::{BufferLayout, Format, FrontOptions, HlslOptions, Stage};
 
 const GLOBALS: &str = "globalParams";
 
-/// The categories that a resource's slot can be in, with D3D's letter for each.
-const SLOTS: [(u32, char); 5] = [
-    (category::DESCRIPTOR, ' '),
-    (category::CONSTANT_BUFFER, 'b'),
-    (category::SHADER_RESOURCE, 't'),
-    (category::UNORDERED_ACCESS, 'u'),
-    (category::SAMPLER, 's'),
+/// A category that a resource's slot can be in.
+struct SlotKind {
+    category: u32,
+    d3d_letter: char,
+}
+
+const SLOT_KINDS: [SlotKind; 5] = [
+    SlotKind { category: category::DESCRIPTOR, d3d_letter: ' ' },
+    SlotKind { category: category::CONSTANT_BUFFER, d3d_letter: 'b' },
+    SlotKind { category: category::SHADER_RESOURCE, d3d_letter: 't' },
+    SlotKind { category: category::UNORDERED_ACCESS, d3d_letter: 'u' },
+    SlotKind { category: category::SAMPLER, d3d_letter: 's' },
 ];
 
 pub fn read(
@@ -29,7 +34,7 @@ pub fn read(
     is_used: &dyn Fn(u32, u32, u32) -> bool,
 ) -> Layout {
     let packs_matrices = format == Format::Hlsl || hlsl.buffer_layout == Some(BufferLayout::D3d);
-    let members = Members { packs_matrices, referenced: Vec::new() };
+    let members = Members::new(packs_matrices);
     let mut reader = Reader { program, format, is_used, members, layout: bare_layout(options) };
     let entry = program.entry_point(0);
     reader.scope(program.globals(), GLOBALS);
@@ -50,7 +55,8 @@ pub fn read(
 /// Slang only warns where explicit registers put two resources at one index.
 pub fn check_metal_indices(layout: &Layout) -> Result<(), String> {
     let mut taken = HashMap::new();
-    for (binding, index) in layout.bindings.iter().filter_map(|binding| Some((binding, binding.metal_index?))) {
+    for binding in &layout.bindings {
+        let Some(index) = binding.metal_index else { continue };
         if let Some(other) = taken.insert((metal_category(binding), index), &binding.name) {
             return Err(format!(
                 "`{other}` and `{}` are both at Metal's index {index}; give their registers different numbers",
@@ -63,9 +69,11 @@ pub fn check_metal_indices(layout: &Layout) -> Result<(), String> {
 
 /// The category that stands for the resource's table in Metal.
 fn metal_category(binding: &Binding) -> u32 {
-    match binding.kind.as_str() {
-        "uniform_buffer" | "storage_buffer" | "acceleration_structure" => category::CONSTANT_BUFFER,
-        "sampler" => category::SAMPLER,
+    match binding.known_kind() {
+        Some(BindingKind::UniformBuffer | BindingKind::StorageBuffer | BindingKind::AccelerationStructure) => {
+            category::CONSTANT_BUFFER
+        }
+        Some(BindingKind::Sampler) => category::SAMPLER,
         _ => category::SHADER_RESOURCE,
     }
 }
@@ -92,13 +100,16 @@ struct Place {
 
 impl Place {
     fn enter(&self, variable: Variable) -> Self {
-        let (mut place, name) = (self.clone(), variable.declaration().name());
+        let mut place = self.clone();
         for category in 0..category::COUNT {
             place.index[category] += bytes(variable.offset(category as u32)) as u32;
             place.space[category] += bytes(variable.space(category as u32)) as u32;
         }
-        place.name =
-            [self.name.as_str(), if self.name.is_empty() || name.is_empty() { "" } else { "." }, &name].concat();
+        let name = variable.declaration().name();
+        if !place.name.is_empty() && !name.is_empty() {
+            place.name.push('.');
+        }
+        place.name += &name;
         place
     }
 }
@@ -106,17 +117,19 @@ impl Place {
 impl<'a> Reader<'a> {
     /// Loose uniforms are gathered into a buffer called `name`, which is no part of their own names.
     fn scope(&mut self, scope: Variable<'a>, name: &str) {
-        let (layout, place) =
-            (scope.layout(), Place { name: String::new(), parent: name.to_owned(), ..Place::default().enter(scope) });
+        let layout = scope.layout();
+        let place = Place { name: String::new(), parent: name.to_owned(), ..Place::default().enter(scope) };
         if layout.kind() != kind::STRUCT {
             // The global scope's offsets are those of its buffer alone. Each global already has its final slot.
-            return self.group(layout, &place, name, (name == GLOBALS).then(Place::default));
+            let contents_from = if name == GLOBALS { Some(Place::default()) } else { None };
+            self.group(layout, &place, name, contents_from);
+            return;
         }
         if layout.size(category::BYTES) > 0 {
             let block = Some(self.members.block(layout));
             let binding = Binding {
                 name: name.to_owned(),
-                kind: "uniform_buffer".to_owned(),
+                kind: BindingKind::UniformBuffer.into(),
                 count: 1,
                 used: true,
                 block,
@@ -129,7 +142,11 @@ impl<'a> Reader<'a> {
 
     fn value(&mut self, layout: TypeLayout<'a>, place: &Place) {
         match layout.kind() {
-            kind::STRUCT => layout.fields().for_each(|field| self.value(field.layout(), &place.enter(field))),
+            kind::STRUCT => {
+                for field in layout.fields() {
+                    self.value(field.layout(), &place.enter(field));
+                }
+            }
             kind::ARRAY => {
                 let count = Some(place.count.unwrap_or(1).saturating_mul(length(layout)));
                 self.value(layout.element(), &Place { count, ..place.clone() });
@@ -138,13 +155,17 @@ impl<'a> Reader<'a> {
                 self.group(layout, place, &place.name, None)
             }
             kind::RESOURCE => self.resource(layout, place),
-            kind::SAMPLER => self.bind(layout, place, Binding { kind: "sampler".to_owned(), ..Binding::default() }),
+            kind::SAMPLER => {
+                self.bind(layout, place, Binding { kind: BindingKind::Sampler.into(), ..Binding::default() })
+            }
             _ if layout.size(category::SPECIALIZATION_CONSTANT) > 0 => {
-                let (id, r#type) =
-                    (place.index[category::SPECIALIZATION_CONSTANT as usize], scalar(layout.of()).0.to_owned());
-                let constant =
-                    SpecializationConstant { name: place.name.clone(), id, r#type, default: String::new(), used: true };
-                self.layout.specialization_constants.push(constant);
+                self.layout.specialization_constants.push(SpecializationConstant {
+                    name: place.name.clone(),
+                    id: place.index[category::SPECIALIZATION_CONSTANT as usize],
+                    r#type: scalar(layout.of()).name.to_owned(),
+                    default: String::new(),
+                    used: true,
+                });
             }
             _ => {}
         }
@@ -156,11 +177,12 @@ impl<'a> Reader<'a> {
         let mut place = place.clone();
         if layout.kind() == kind::PARAMETER_BLOCK && layout.size(category::SPACES) > 0 {
             let space = place.index[category::SPACES as usize];
-            for (category, _) in SLOTS {
-                (place.index[category as usize], place.space[category as usize]) = (0, space);
+            for slot in SLOT_KINDS {
+                place.index[slot.category as usize] = 0;
+                place.space[slot.category as usize] = space;
             }
         }
-        let (container, contents) = (layout.container(), layout.contents());
+        let contents = layout.contents();
         let is_argument_buffer = self.format == Format::Msl && layout.kind() == kind::PARAMETER_BLOCK;
         let inner = if is_argument_buffer {
             self.program.as_argument_buffer(contents.layout().of())
@@ -169,28 +191,7 @@ impl<'a> Reader<'a> {
         };
         if inner.size(category::BYTES) > 0 {
             let block = self.members.block(inner);
-            let named = |Block { size, members, .. }| NamedBlock {
-                name: name.to_owned(),
-                size,
-                members,
-                used: true,
-                ..NamedBlock::default()
-            };
-            if container.layout().size(category::PUSH_CONSTANTS) > 0 {
-                self.layout.push_constants.push(named(block));
-            } else if container.layout().size(category::SHADER_RECORD) > 0 {
-                self.layout.shader_records.push(named(block));
-            } else {
-                let is_uniform = matches!(layout.kind(), kind::CONSTANT_BUFFER | kind::PARAMETER_BLOCK);
-                let kind = if is_uniform { "uniform_buffer" } else { "storage_buffer" }.to_owned();
-                let (at, slots) = (Place { name: name.to_owned(), ..place.enter(container) }, container.layout());
-                let is_handle = SLOTS.iter().all(|(category, _)| slots.size(*category) == 0);
-                self.bind(
-                    if is_handle { layout } else { slots },
-                    &at,
-                    Binding { kind, block: Some(block), ..Binding::default() },
-                );
-            }
+            self.add_buffer(layout, &place, name, block);
         }
         let mut inside = Place {
             name: place.name.clone(),
@@ -201,120 +202,193 @@ impl<'a> Reader<'a> {
         self.value(inner, &inside);
     }
 
-    fn resource(&mut self, layout: TypeLayout<'a>, place: &Place) {
-        // The bits of `SlangResourceShape` and the values of `SlangResourceAccess`.
-        let (shape, access) = (layout.of().shape(), layout.of().access());
-        let (base, is_written) = (shape & 0xf, access > 1);
-        let dimension = ["", "1d", "2d", "3d", "cube", "buffer", "", "", "", "", "subpass"]
-            .get(base as usize)
-            .copied()
-            .unwrap_or("");
-        let kind = match (base, is_written) {
-            (6 | 7, _) => "storage_buffer",
-            (9, _) => "acceleration_structure",
-            (10, _) => "input_attachment",
-            (5, true) => "storage_texel_buffer",
-            (5, false) => "uniform_texel_buffer",
-            (_, true) => "storage_image",
-            _ if shape & 0x100 != 0 => "combined_image_sampler",
-            _ => "sampled_image",
+    /// Adds the buffer that holds a group's bytes.
+    fn add_buffer(&mut self, group: TypeLayout<'a>, place: &Place, name: &str, block: Block) {
+        let container = group.container();
+        let slots = container.layout();
+        let named = |Block { size, members, .. }| NamedBlock {
+            name: name.to_owned(),
+            size,
+            members,
+            used: true,
+            ..NamedBlock::default()
         };
-        let image = (!dimension.is_empty()).then(|| Image {
-            dimension: dimension.to_owned(),
-            sampled_type: scalar(layout.of().texel()).0.to_owned(),
-            depth: shape & 0x20 != 0,
-            arrayed: shape & 0x40 != 0,
-            multisampled: shape & 0x80 != 0,
-            ..Image::default()
-        });
-        let stride = Some(bytes(layout.element().stride(category::BYTES)));
-        let block = (base == 6).then(|| Block { stride, ..self.members.block(layout.element()) });
-        let access = kind.starts_with("storage_").then_some(match (access, is_written) {
-            (6, _) => "write",
-            (_, true) => "read_write",
-            (_, false) => "read",
-        });
-        let binding =
-            Binding { kind: kind.to_owned(), access: access.map(str::to_owned), image, block, ..Binding::default() };
+        if slots.size(category::PUSH_CONSTANTS) > 0 {
+            self.layout.push_constants.push(named(block));
+            return;
+        }
+        if slots.size(category::SHADER_RECORD) > 0 {
+            self.layout.shader_records.push(named(block));
+            return;
+        }
+        let kind = match group.kind() {
+            kind::CONSTANT_BUFFER | kind::PARAMETER_BLOCK => BindingKind::UniformBuffer,
+            _ => BindingKind::StorageBuffer,
+        };
+        let binding = Binding { kind: kind.into(), block: Some(block), ..Binding::default() };
+        let place = Place { name: name.to_owned(), ..place.enter(container) };
+        let is_handle = SLOT_KINDS.iter().all(|slot| slots.size(slot.category) == 0);
+        self.bind(if is_handle { group } else { slots }, &place, binding);
+    }
+
+    fn resource(&mut self, layout: TypeLayout<'a>, place: &Place) {
+        let resource = layout.of();
+        let kind = resource_kind(resource);
+        let mut binding = Binding { kind: kind.into(), image: image(resource), ..Binding::default() };
+        if is_storage(kind) {
+            binding.access = Some(access_name(resource).to_owned());
+        }
+        if resource.shape() & shape::BASE_MASK == shape::STRUCTURED_BUFFER {
+            let stride = Some(bytes(layout.element().stride(category::BYTES)));
+            binding.block = Some(Block { stride, ..self.members.block(layout.element()) });
+        }
         self.bind(layout, place, binding.clone());
-        if layout.counter().exists() {
-            let at = Place { name: format!("{}.counter", place.name), ..place.enter(layout.counter()) };
-            self.bind(layout.counter().layout(), &at, Binding { block: None, ..binding });
+        let counter = layout.counter();
+        if counter.exists() {
+            let place = Place { name: format!("{}.counter", place.name), ..place.enter(counter) };
+            self.bind(counter.layout(), &place, Binding { block: None, ..binding });
         }
     }
 
     /// Adds `binding`, with the address that `place` has in whichever category `layout` takes up.
     fn bind(&mut self, layout: TypeLayout, place: &Place, binding: Binding) {
         let mut binding = Binding { name: place.name.clone(), count: place.count.unwrap_or(1), used: true, ..binding };
-        // For Metal, a register makes a resource seem to take up every category.
-        let own = (self.format == Format::Msl).then(|| metal_category(&binding));
-        let has_sampler = binding.kind == "combined_image_sampler";
-        let is_own = |category| own.is_none_or(|own| own == category || (has_sampler && category == category::SAMPLER));
-        let mut slots = SLOTS.iter().filter(|(category, _)| layout.size(*category) > 0 && is_own(*category));
-        let address = |category: u32| (place.space[category as usize], place.index[category as usize]);
-        match slots.next().filter(|_| layout.size(category::BYTES) == 0) {
-            None => {
-                (binding.parent, binding.offset) =
-                    (Some(place.parent.clone()), Some(place.index[category::BYTES as usize].into()))
-            }
-            Some(&(category, letter)) => {
-                (binding.set, binding.binding) = address(category);
-                binding.used = (self.is_used)(category, binding.set, binding.binding);
-                let sampler = slots.next().map(|(category, _)| address(*category).1);
-                match self.format {
-                    Format::Hlsl => {
-                        (binding.register, binding.space) =
-                            (Some(format!("{letter}{}", binding.binding)), Some(binding.set));
-                        binding.sampler_register = sampler.map(|index| format!("s{index}"));
-                    }
-                    Format::Msl => {
-                        (binding.metal_index, binding.metal_sampler_index) = (Some(binding.binding), sampler)
-                    }
-                    // The sampler has the next number.
-                    Format::Wgsl if binding.kind == "combined_image_sampler" => {
-                        let (name, kind) = (format!("{}_sampler", binding.name), "sampler".to_owned());
-                        self.layout.bindings.push(Binding {
-                            name,
-                            kind,
-                            binding: binding.binding + 1,
-                            image: None,
-                            ..binding.clone()
-                        });
-                        binding.kind = "sampled_image".to_owned();
-                    }
-                    _ => {}
-                }
-            }
+        let mut slots = SLOT_KINDS.iter().filter(|slot| self.takes_up(layout, &binding, slot.category));
+        let own_slot = slots.next();
+        let sampler_index = slots.next().map(|slot| place.index[slot.category as usize]);
+        if let Some(slot) = own_slot
+            && layout.size(category::BYTES) == 0
+        {
+            binding.set = place.space[slot.category as usize];
+            binding.binding = place.index[slot.category as usize];
+            binding.used = (self.is_used)(slot.category, binding.set, binding.binding);
+            self.adapt_to_target(&mut binding, slot, sampler_index);
+        } else {
+            binding.parent = Some(place.parent.clone());
+            binding.offset = Some(place.index[category::BYTES as usize].into());
         }
         self.layout.bindings.push(binding);
     }
 
-    fn varyings(&mut self, variable: Variable<'a>, outer: &Place) {
-        let (layout, place) = (variable.layout(), outer.enter(variable));
-        match layout.kind() {
-            kind::STRUCT => return layout.fields().for_each(|field| self.varyings(field, &place)),
-            kind::CONSTANT_BUFFER => return self.varyings(layout.contents(), &place),
+    fn takes_up(&self, layout: TypeLayout, binding: &Binding, category: u32) -> bool {
+        if layout.size(category) == 0 {
+            return false;
+        }
+        if self.format != Format::Msl {
+            return true;
+        }
+        // For Metal, a register makes a resource seem to take up every category.
+        category == metal_category(binding)
+            || (category == category::SAMPLER && binding.is(BindingKind::CombinedImageSampler))
+    }
+
+    /// Gives the address in the target's own terms. For WGSL, this adds a combined sampler's other half.
+    fn adapt_to_target(&mut self, binding: &mut Binding, slot: &SlotKind, sampler_index: Option<u32>) {
+        match self.format {
+            Format::Hlsl => {
+                binding.register = Some(format!("{}{}", slot.d3d_letter, binding.binding));
+                binding.space = Some(binding.set);
+                binding.sampler_register = sampler_index.map(|index| format!("s{index}"));
+            }
+            Format::Msl => {
+                binding.metal_index = Some(binding.binding);
+                binding.metal_sampler_index = sampler_index;
+            }
+            Format::Wgsl if binding.is(BindingKind::CombinedImageSampler) => {
+                // The sampler has the next number.
+                self.layout.bindings.push(Binding {
+                    name: format!("{}_sampler", binding.name),
+                    kind: BindingKind::Sampler.into(),
+                    binding: binding.binding + 1,
+                    image: None,
+                    ..binding.clone()
+                });
+                binding.kind = BindingKind::SampledImage.into();
+            }
             _ => {}
         }
+    }
+
+    fn varyings(&mut self, variable: Variable<'a>, outer: &Place) {
+        let layout = variable.layout();
+        let place = outer.enter(variable);
+        match layout.kind() {
+            kind::STRUCT => {
+                for field in layout.fields() {
+                    self.varyings(field, &place);
+                }
+            }
+            kind::CONSTANT_BUFFER => self.varyings(layout.contents(), &place),
+            _ => self.add_varying(variable, &place),
+        }
+    }
+
+    fn add_varying(&mut self, variable: Variable<'a>, place: &Place) {
+        let layout = variable.layout();
         let semantic = variable.semantic();
         let is_built_in = semantic.to_uppercase().strip_prefix("SV_").is_some_and(|rest| rest != "TARGET");
-        for category in [category::INPUT, category::OUTPUT]
-            .into_iter()
-            .filter(|category| layout.size(*category) > 0 && !is_built_in)
-        {
-            let varying = Varying {
+        if is_built_in {
+            return;
+        }
+        let lists = [(category::INPUT, &mut self.layout.inputs), (category::OUTPUT, &mut self.layout.outputs)];
+        for (category, varyings) in lists {
+            if layout.size(category) == 0 {
+                continue;
+            }
+            let semantic =
+                if semantic.is_empty() { None } else { Some(format!("{semantic}{}", variable.semantic_index())) };
+            varyings.push(Varying {
                 name: place.name.clone(),
                 location: Some(place.index[category as usize]),
                 r#type: self.members.member(layout).r#type,
-                semantic: (!semantic.is_empty()).then(|| format!("{semantic}{}", variable.semantic_index())),
+                semantic,
                 used: true,
                 ..Varying::default()
-            };
-            if category == category::INPUT {
-                self.layout.inputs.push(varying)
-            } else {
-                self.layout.outputs.push(varying)
-            }
+            });
         }
     }
+}
+
+fn resource_kind(resource: Type) -> BindingKind {
+    let is_written = resource.access() > access::READ;
+    match resource.shape() & shape::BASE_MASK {
+        shape::STRUCTURED_BUFFER | shape::BYTE_ADDRESS_BUFFER => BindingKind::StorageBuffer,
+        shape::ACCELERATION_STRUCTURE => BindingKind::AccelerationStructure,
+        shape::TEXTURE_SUBPASS => BindingKind::InputAttachment,
+        shape::TEXTURE_BUFFER if is_written => BindingKind::StorageTexelBuffer,
+        shape::TEXTURE_BUFFER => BindingKind::UniformTexelBuffer,
+        _ if is_written => BindingKind::StorageImage,
+        _ if resource.shape() & shape::COMBINED_FLAG != 0 => BindingKind::CombinedImageSampler,
+        _ => BindingKind::SampledImage,
+    }
+}
+
+fn access_name(resource: Type) -> &'static str {
+    match resource.access() {
+        ..=access::READ => "read",
+        access::WRITE => "write",
+        _ => "read_write",
+    }
+}
+
+/// `None` for a resource that is not an image.
+fn image(resource: Type) -> Option<Image> {
+    let bits = resource.shape();
+    let dimension = match bits & shape::BASE_MASK {
+        shape::TEXTURE_1D => "1d",
+        shape::TEXTURE_2D => "2d",
+        shape::TEXTURE_3D => "3d",
+        shape::TEXTURE_CUBE => "cube",
+        shape::TEXTURE_BUFFER => "buffer",
+        shape::TEXTURE_SUBPASS => "subpass",
+        _ => return None,
+    };
+    Some(Image {
+        dimension: dimension.to_owned(),
+        sampled_type: scalar(resource.texel()).name.to_owned(),
+        depth: bits & shape::SHADOW_FLAG != 0,
+        arrayed: bits & shape::ARRAY_FLAG != 0,
+        multisampled: bits & shape::MULTISAMPLE_FLAG != 0,
+        ..Image::default()
+    })
 }

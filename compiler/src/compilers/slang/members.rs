@@ -2,57 +2,68 @@
 
 use shaderd_proto::{ArrayDimension, Block, Member, NamedBlock};
 
-use super::reflection::{Type, TypeLayout, category, kind};
+use super::reflection::{Type, TypeLayout, category, kind, matrix_layout};
 use crate::reflect::{end_of, into_array, shaped};
 
-const ROW_MAJOR: u32 = 1;
+#[derive(Clone, Copy, Default)]
+pub struct Scalar {
+    pub name: &'static str,
+    size: u64,
+}
 
-/// Names and sizes, by `SlangScalarType`.
-const SCALARS: [(&str, u64); 19] = [
-    ("", 0),
-    ("void", 0),
-    ("bool", 4),
-    ("int", 4),
-    ("uint", 4),
-    ("int64", 8),
-    ("uint64", 8),
-    ("half", 2),
-    ("float", 4),
-    ("double", 8),
-    ("int8", 1),
-    ("uint8", 1),
-    ("int16", 2),
-    ("uint16", 2),
-    ("int64", 8),
-    ("uint64", 8),
-    ("bfloat16", 2),
-    ("float8_e4m3", 1),
-    ("float8_e5m2", 1),
+/// Indexed by `SlangScalarType`.
+const SCALARS: [Scalar; 19] = [
+    Scalar { name: "", size: 0 },
+    Scalar { name: "void", size: 0 },
+    Scalar { name: "bool", size: 4 },
+    Scalar { name: "int", size: 4 },
+    Scalar { name: "uint", size: 4 },
+    Scalar { name: "int64", size: 8 },
+    Scalar { name: "uint64", size: 8 },
+    Scalar { name: "half", size: 2 },
+    Scalar { name: "float", size: 4 },
+    Scalar { name: "double", size: 8 },
+    Scalar { name: "int8", size: 1 },
+    Scalar { name: "uint8", size: 1 },
+    Scalar { name: "int16", size: 2 },
+    Scalar { name: "uint16", size: 2 },
+    Scalar { name: "int64", size: 8 },
+    Scalar { name: "uint64", size: 8 },
+    Scalar { name: "bfloat16", size: 2 },
+    Scalar { name: "float8_e4m3", size: 1 },
+    Scalar { name: "float8_e5m2", size: 1 },
 ];
 
 pub struct Members<'a> {
     /// D3D's rules leave the last column or row of a matrix unpadded.
-    pub packs_matrices: bool,
+    packs_matrices: bool,
     /// What pointers lead to.
-    pub referenced: Vec<(String, TypeLayout<'a>)>,
+    referenced: Vec<Pointee<'a>>,
+}
+
+#[derive(Clone)]
+struct Pointee<'a> {
+    name: String,
+    layout: TypeLayout<'a>,
 }
 
 impl<'a> Members<'a> {
+    pub fn new(packs_matrices: bool) -> Self {
+        Self { packs_matrices, referenced: Vec::new() }
+    }
+
     /// Contents that are no struct are one member with no name.
     pub fn block(&mut self, contents: TypeLayout<'a>) -> Block {
         let whole = self.member(contents);
-        let (r#type, size) = (whole.r#type.clone(), whole.size);
-        Block {
-            r#type,
-            size,
-            members: if contents.kind() == kind::STRUCT { whole.members } else { vec![whole] },
-            stride: None,
-        }
+        let r#type = whole.r#type.clone();
+        let size = whole.size;
+        let members = if contents.kind() == kind::STRUCT { whole.members } else { vec![whole] };
+        Block { r#type, size, members, stride: None }
     }
 
     pub fn buffer_references(&mut self) -> Vec<NamedBlock> {
         let mut blocks = Vec::new();
-        while let Some((name, layout)) = self.referenced.get(blocks.len()).cloned() {
+        while let Some(Pointee { name, layout }) = self.referenced.get(blocks.len()).cloned() {
             let Block { size, members, .. } = self.block(layout);
             blocks.push(NamedBlock { name, size, members, used: true, ..NamedBlock::default() });
         }
@@ -60,7 +71,8 @@ impl<'a> Members<'a> {
     }
 
     pub fn member(&mut self, mut layout: TypeLayout<'a>) -> Member {
-        let (whole_size, mut array) = (bytes(layout.size(category::BYTES)), Vec::new());
+        let whole_size = bytes(layout.size(category::BYTES));
+        let mut array = Vec::new();
         while layout.kind() == kind::ARRAY {
             array.push(ArrayDimension {
                 length: length(layout),
@@ -69,50 +81,73 @@ impl<'a> Members<'a> {
             });
             layout = layout.element();
         }
-        let mut element = Member { size: bytes(layout.size(category::BYTES)), ..Member::default() };
-        let (of, (scalar, scalar_size)) = (layout.of(), scalar(layout.of()));
-        element.r#type = match layout.kind() {
-            kind::SCALAR => scalar.to_owned(),
-            kind::VECTOR => shaped(scalar, &[of.columns()]),
-            kind::MATRIX => {
-                let row_major = layout.matrix_mode() == ROW_MAJOR;
-                let (vectors, length) = if row_major { (of.rows(), of.columns()) } else { (of.columns(), of.rows()) };
-                let stride = match u64::from(vectors) {
-                    vectors @ 2.. if self.packs_matrices => {
-                        element.size.saturating_sub(u64::from(length) * scalar_size) / (vectors - 1)
-                    }
-                    vectors => element.size / vectors.max(1),
-                };
-                (element.columns, element.rows) = (Some(of.columns()), Some(of.rows()));
-                (element.matrix_stride, element.row_major) = (Some(stride), Some(row_major));
-                shaped(scalar, &[of.columns(), of.rows()])
-            }
+        let mut member = into_array(self.element(layout), array);
+        if !member.array.is_empty() {
+            // D3D packs the next member into an array's last element.
+            member.size = member.size.min(whole_size);
+        }
+        member
+    }
+
+    /// Describes a type that is not an array.
+    fn element(&mut self, layout: TypeLayout<'a>) -> Member {
+        let of = layout.of();
+        let size = bytes(layout.size(category::BYTES));
+        let named = |r#type| Member { r#type, size, ..Member::default() };
+        match layout.kind() {
+            kind::SCALAR => named(scalar(of).name.to_owned()),
+            kind::VECTOR => named(shaped(scalar(of).name, &[of.columns()])),
+            kind::MATRIX => self.matrix(layout, size),
             kind::STRUCT => {
-                for field in layout.fields().filter(|field| field.layout().size(category::BYTES) > 0) {
-                    let (name, offset) = (field.declaration().name(), bytes(field.offset(category::BYTES)));
-                    element.members.push(Member { name, offset, ..self.member(field.layout()) });
-                }
-                element.size = end_of(&element.members);
-                of.name()
+                let members = self.fields(layout);
+                Member { size: end_of(&members), members, ..named(of.name()) }
             }
             kind::POINTER => {
                 let name = layout.element().of().name();
-                if self.referenced.iter().all(|(known, _)| *known != name) {
-                    self.referenced.push((name.clone(), layout.element()));
+                if self.referenced.iter().all(|known| known.name != name) {
+                    self.referenced.push(Pointee { name: name.clone(), layout: layout.element() });
                 }
-                element.reference = Some(name);
-                "pointer".to_owned()
+                Member { reference: Some(name), ..named("pointer".to_owned()) }
             }
-            kind::CONSTANT_BUFFER..=kind::PARAMETER_BLOCK => "handle".to_owned(),
-            _ => of.name(),
+            kind::CONSTANT_BUFFER..=kind::PARAMETER_BLOCK => named("handle".to_owned()),
+            _ => named(of.name()),
+        }
+    }
+
+    fn matrix(&self, layout: TypeLayout, size: u64) -> Member {
+        let of = layout.of();
+        let row_major = layout.matrix_mode() == matrix_layout::ROW_MAJOR;
+        let vector_count = u64::from(if row_major { of.rows() } else { of.columns() });
+        let vector_length = u64::from(if row_major { of.columns() } else { of.rows() });
+        let stride = if self.packs_matrices && vector_count >= 2 {
+            size.saturating_sub(vector_length * scalar(of).size) / (vector_count - 1)
+        } else {
+            size / vector_count.max(1)
         };
-        let member = into_array(element, array);
-        // D3D packs the next member into an array's last element.
-        Member { size: if member.array.is_empty() { member.size } else { member.size.min(whole_size) }, ..member }
+        Member {
+            r#type: shaped(scalar(of).name, &[of.columns(), of.rows()]),
+            size,
+            columns: Some(of.columns()),
+            rows: Some(of.rows()),
+            matrix_stride: Some(stride),
+            row_major: Some(row_major),
+            ..Member::default()
+        }
+    }
+
+    /// The fields of a struct that take up bytes.
+    fn fields(&mut self, layout: TypeLayout<'a>) -> Vec<Member> {
+        let mut members = Vec::new();
+        for field in layout.fields().filter(|field| field.layout().size(category::BYTES) > 0) {
+            let name = field.declaration().name();
+            let offset = bytes(field.offset(category::BYTES));
+            members.push(Member { name, offset, ..self.member(field.layout()) });
+        }
+        members
     }
 }
 
-pub fn scalar(of: Type) -> (&'static str, u64) {
+pub fn scalar(of: Type) -> Scalar {
     SCALARS.get(of.scalar() as usize).copied().unwrap_or_default()
 }
 

@@ -40,6 +40,39 @@ pub mod kind {
     pub const POINTER: u32 = 18;
 }
 
+/// `SlangMatrixLayoutMode`.
+pub mod matrix_layout {
+    pub const ROW_MAJOR: u32 = 1;
+    pub const COLUMN_MAJOR: u32 = 2;
+}
+
+/// `SlangResourceShape`: a base shape in the low bits, and flags above it.
+pub mod shape {
+    pub const BASE_MASK: u32 = 0xf;
+    pub const TEXTURE_1D: u32 = 1;
+    pub const TEXTURE_2D: u32 = 2;
+    pub const TEXTURE_3D: u32 = 3;
+    pub const TEXTURE_CUBE: u32 = 4;
+    pub const TEXTURE_BUFFER: u32 = 5;
+    pub const STRUCTURED_BUFFER: u32 = 6;
+    pub const BYTE_ADDRESS_BUFFER: u32 = 7;
+    pub const ACCELERATION_STRUCTURE: u32 = 9;
+    pub const TEXTURE_SUBPASS: u32 = 10;
+    pub const SHADOW_FLAG: u32 = 0x20;
+    pub const ARRAY_FLAG: u32 = 0x40;
+    pub const MULTISAMPLE_FLAG: u32 = 0x80;
+    pub const COMBINED_FLAG: u32 = 0x100;
+}
+
+/// `SlangResourceAccess`. Every value above `READ` allows writing.
+pub mod access {
+    pub const READ: u32 = 1;
+    pub const WRITE: u32 = 6;
+}
+
+/// A value of `SlangLayoutRules`.
+const METAL_ARGUMENT_BUFFER_TIER_2: u32 = 1;
+
 /// A C value as the Rust value that a method returns.
 trait Wrap<C> {
     fn wrap(functions: &'static Functions, value: C) -> Self;
@@ -78,18 +111,22 @@ macro_rules! objects {
 
         $(
             #[derive(Clone, Copy)]
-            pub struct $object<'a>(&'static Functions, Raw, PhantomData<&'a ()>);
+            pub struct $object<'a> {
+                functions: &'static Functions,
+                raw: Raw,
+                owner: PhantomData<&'a ()>,
+            }
 
             impl Wrap<Raw> for $object<'_> {
                 fn wrap(functions: &'static Functions, raw: Raw) -> Self {
-                    Self(functions, raw, PhantomData)
+                    Self { functions, raw, owner: PhantomData }
                 }
             }
 
             impl<'a> $object<'a> {
                 $(pub fn $method(self $(, $argument: $type)*) -> $result {
                     // SAFETY: the object is null or lives for 'a.
-                    Wrap::wrap(self.0, unsafe { (self.0.$symbol)(self.1 $(, $argument)*) })
+                    Wrap::wrap(self.functions, unsafe { (self.functions.$symbol)(self.raw $(, $argument)*) })
                 })*
             }
         )*
@@ -160,29 +197,31 @@ impl<'a> Program<'a> {
     pub fn type_named(self, name: &str) -> Option<Type<'a>> {
         let name = CString::new(name).ok()?;
         // SAFETY: a C string has at least its NUL.
-        Some(self.find_type(unsafe { &*name.as_ptr() })).filter(|found| !found.1.is_null())
+        let found = self.find_type(unsafe { &*name.as_ptr() });
+        if found.raw.is_null() { None } else { Some(found) }
     }
 
     /// How a type is laid out in a Metal argument buffer, where resources take bytes too.
     pub fn as_argument_buffer(self, of: Type) -> TypeLayout<'a> {
-        self.lay_out(TypePointer(of.1), 1)
+        self.lay_out(TypePointer(of.raw), METAL_ARGUMENT_BUFFER_TIER_2)
     }
 }
 
 impl<'a> TypeLayout<'a> {
     pub fn fields(self) -> impl Iterator<Item = Variable<'a>> {
-        (0..if self.kind() == kind::STRUCT { self.field_count() } else { 0 }).map(move |index| self.field(index))
+        let count = if self.kind() == kind::STRUCT { self.field_count() } else { 0 };
+        (0..count).map(move |index| self.field(index))
     }
 }
 
 impl Variable<'_> {
     pub fn exists(self) -> bool {
-        !self.1.is_null()
+        !self.raw.is_null()
     }
 }
 
 impl Type<'_> {
     pub fn raw(self) -> Raw {
-        self.1
+        self.raw
     }
 }

@@ -2,16 +2,16 @@
 
 mod names;
 
-use shaderd_proto::{Binding, CombinedSampler, Layout, Member};
+use shaderd_proto::{Binding, BindingKind, CombinedSampler, Layout, Member};
 use spirv::{Decoration, ExecutionMode, Op};
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::glsl::GlslVersion as Version;
 use spirv_cross2::handle::{Handle, VariableId};
-use spirv_cross2::reflect::Resource;
+use spirv_cross2::reflect::{AllResources, Resource};
 use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
-use super::cross::{Slots, is_buffer, open, reason};
+use super::cross::{Slots, decoration_value, is_buffer, open, reason};
 use super::interface::{Route, Target, Translation};
 use crate::compilers::glslang::check_opengl;
 use crate::spirv_module::Module;
@@ -26,6 +26,20 @@ enum Table {
     StorageBuffer,
     Texture,
     Image,
+}
+
+/// A resource of the module, with its binding's place in the layout.
+struct Variable<'a> {
+    resource: &'a Resource<'a>,
+    binding_index: usize,
+}
+
+/// A texture and a sampler that are used together, by their places in the layout.
+struct SamplerPair {
+    texture: usize,
+    /// `None` for a sampler that the layout lacks, such as SPIRV-Cross's dummy.
+    sampler: Option<usize>,
+    combined_id: Handle<VariableId>,
 }
 
 pub const GLSL: Target = Target {
@@ -50,15 +64,20 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, S
     settings.version = version(number, es).ok_or("SPIRV-Cross does not know this version")?;
     settings.enable_420pack_extension = false;
     settings.support_nonzero_base_instance = !counts_instances_from_zero && number >= 440;
-    (settings.es_default_float_precision_highp, settings.es_default_int_precision_highp) = (true, true);
+    settings.es_default_float_precision_highp = true;
+    settings.es_default_int_precision_highp = true;
+    let stage = Stage::from_name(&layout.stage);
+    let first_with_io_blocks = if es { 320 } else { 440 };
     settings.force_flattened_io_blocks =
-        matches!(layout.stage.as_str(), "vertex" | "fragment") && number < if es { 320 } else { 440 };
+        matches!(stage, Some(Stage::Vertex | Stage::Fragment)) && number < first_with_io_blocks;
 
-    layout.bindings.iter().filter(|binding| binding.used).try_for_each(check_matrix_orders)?;
+    for binding in layout.bindings.iter().filter(|binding| binding.used) {
+        check_matrix_orders(binding)?;
+    }
     let text = emit(module, layout, options.units_per_set, &settings).map_err(reason)?;
     let text = add_derivative_groups(text, module);
     // SPIRV-Cross writes some features without asking whether the version has them.
-    check_opengl(&text, Stage::from_name(&layout.stage).ok_or("it has no stage")?)?;
+    check_opengl(&text, stage.ok_or("it has no stage")?)?;
     layout.entry_point = "main".to_owned();
     Ok(text)
 }
@@ -76,6 +95,42 @@ fn emit(
     }
     let mut compiler = open::<Glsl>(module)?;
     let all = compiler.shader_resources()?.all_resources()?;
+    let variables = bound_variables(&compiler, &all, &layout.bindings)?;
+    for variable in &variables {
+        let binding = &layout.bindings[variable.binding_index];
+        compiler.set_decoration(variable.resource.id, Decoration::Binding, binding.unit)?;
+        if is_buffer(binding) {
+            names::name_buffer(&mut compiler, variable.resource, binding)?;
+        }
+    }
+    combine_samplers(&mut compiler, &variables, layout, &mut slots)?;
+    names::name_interface(&mut compiler, &all, layout)?;
+
+    let artifact = compiler.compile(settings)?;
+    for Variable { resource, binding_index } in variables {
+        let binding = &mut layout.bindings[binding_index];
+        if !binding.used || binding.is(BindingKind::Sampler) || binding.is(BindingKind::SampledImage) {
+            continue;
+        }
+        let name = if is_buffer(binding) {
+            artifact.remapped_declared_block_name(resource.id)?
+        } else {
+            artifact.name(resource.id)?
+        };
+        if let Some(name) = name {
+            binding.gl_name = Some(name.to_string());
+        }
+    }
+    names::read_back(&artifact, &all, layout)?;
+    Ok(artifact.to_string())
+}
+
+/// The resources that have a binding in the layout.
+fn bound_variables<'a>(
+    compiler: &Compiler<Glsl>,
+    all: &'a AllResources,
+    bindings: &[Binding],
+) -> Result<Vec<Variable<'a>>, SpirvCrossError> {
     let lists = [
         (&all.uniform_buffers, Some(Table::UniformBuffer)),
         (&all.storage_buffers, Some(Table::StorageBuffer)),
@@ -85,75 +140,58 @@ fn emit(
         (&all.separate_images, Some(Table::Texture)),
         (&all.separate_samplers, None),
     ];
-    // Each variable with its binding's place in the layout.
-    let mut variables: Vec<(&Resource, usize)> = Vec::new();
-    for (resource, wanted) in lists.iter().flat_map(|(list, table)| list.iter().map(move |resource| (resource, *table)))
-    {
-        let number = |decoration| {
-            Ok::<_, SpirvCrossError>(
-                compiler.decoration(resource.id, decoration)?.and_then(|value| value.as_literal()).unwrap_or(0),
-            )
-        };
-        let address = (number(Decoration::DescriptorSet)?, number(Decoration::Binding)?);
-        let index = layout
-            .bindings
-            .iter()
-            .position(|binding| (binding.set, binding.binding) == address && table(binding) == wanted);
-        variables.extend(index.map(|index| (resource, index)));
-    }
-    for (resource, index) in &variables {
-        let binding = &layout.bindings[*index];
-        compiler.set_decoration(resource.id, Decoration::Binding, binding.unit)?;
-        if is_buffer(binding) {
-            names::name_buffer(&mut compiler, resource, binding)?;
+    let mut variables = Vec::new();
+    for (resources, wanted_table) in lists {
+        for resource in resources {
+            let set = decoration_value(compiler, resource, Decoration::DescriptorSet)?.unwrap_or(0);
+            let number = decoration_value(compiler, resource, Decoration::Binding)?.unwrap_or(0);
+            let is_same =
+                |binding: &Binding| binding.set == set && binding.binding == number && table(binding) == wanted_table;
+            if let Some(binding_index) = bindings.iter().position(is_same) {
+                variables.push(Variable { resource, binding_index });
+            }
         }
     }
-    combine_samplers(&mut compiler, &variables, layout, &mut slots)?;
-    names::name_interface(&mut compiler, &all, layout)?;
-
-    let artifact = compiler.compile(settings)?;
-    for (resource, index) in variables {
-        let binding = &mut layout.bindings[index];
-        let name = match binding.kind.as_str() {
-            _ if !binding.used => None,
-            "sampler" | "sampled_image" => None,
-            _ if is_buffer(binding) => artifact.remapped_declared_block_name(resource.id)?.map(|name| name.to_string()),
-            _ => artifact.name(resource.id)?.map(|name| name.to_string()),
-        };
-        binding.gl_name = name.or(binding.gl_name.take());
-    }
-    names::read_back(&artifact, &all, layout)?;
-    Ok(artifact.to_string())
+    Ok(variables)
 }
 
 /// A texture's first pair has the texture's own unit; any more come after all other units.
 fn combine_samplers(
     compiler: &mut Compiler<Glsl>,
-    variables: &[(&Resource, usize)],
+    variables: &[Variable],
     layout: &mut Layout,
     slots: &mut Slots<Table>,
 ) -> Result<(), SpirvCrossError> {
     let proof = compiler.create_dummy_sampler_for_combined_images()?;
     compiler.build_combined_image_samplers(proof)?;
-    let index =
-        |id: Handle<VariableId>| variables.iter().find(|(resource, _)| resource.id == id).map(|(_, index)| *index);
-    let pairs = compiler
-        .combined_image_samplers()?
-        .filter_map(|pair| Some((index(pair.image_id)?, index(pair.sampler_id), pair.combined_id)));
-    let mut pairs: Vec<_> = pairs.collect();
-    pairs.sort_by_key(|(texture, sampler, _)| (*texture, sampler.unwrap_or(usize::MAX)));
+    let binding_index = |id: Handle<VariableId>| {
+        variables.iter().find(|variable| variable.resource.id == id).map(|variable| variable.binding_index)
+    };
+    let mut pairs = Vec::new();
+    for pair in compiler.combined_image_samplers()? {
+        if let Some(texture) = binding_index(pair.image_id) {
+            pairs.push(SamplerPair { texture, sampler: binding_index(pair.sampler_id), combined_id: pair.combined_id });
+        }
+    }
+    pairs.sort_by_key(|pair| (pair.texture, pair.sampler.unwrap_or(usize::MAX)));
 
-    for (texture, sampler, id) in pairs {
-        let sampler = sampler.map(|index| layout.bindings[index].clone());
-        let texture = &mut layout.bindings[texture];
-        let suffix =
-            sampler.as_ref().map(|sampler| format!("_sampler_{}_{}", sampler.set, sampler.binding)).unwrap_or_default();
-        let name = format!("texture_{}_{}{suffix}", texture.set, texture.binding);
-        let own_unit = texture.unit.filter(|_| texture.gl_name.is_none());
-        let unit = own_unit.unwrap_or_else(|| slots.take(Table::Texture, 0, texture.count));
-        texture.gl_name.get_or_insert_with(|| name.clone());
-        compiler.set_name(id, name.as_str())?;
-        compiler.set_decoration(id, Decoration::Binding, Some(unit))?;
+    for pair in pairs {
+        let sampler = pair.sampler.map(|index| layout.bindings[index].clone());
+        let texture = &mut layout.bindings[pair.texture];
+        let mut name = format!("texture_{}_{}", texture.set, texture.binding);
+        if let Some(sampler) = &sampler {
+            name += &format!("_sampler_{}_{}", sampler.set, sampler.binding);
+        }
+        let is_first_pair = texture.gl_name.is_none();
+        let unit = match texture.unit {
+            Some(unit) if is_first_pair => unit,
+            _ => slots.take(Table::Texture, 0, texture.count),
+        };
+        if is_first_pair {
+            texture.gl_name = Some(name.clone());
+        }
+        compiler.set_name(pair.combined_id, name.as_str())?;
+        compiler.set_decoration(pair.combined_id, Decoration::Binding, Some(unit))?;
         let sampler = sampler.map(|sampler| sampler.name).unwrap_or_default();
         layout.combined_samplers.push(CombinedSampler { name, texture: texture.name.clone(), sampler, unit });
     }
@@ -161,11 +199,11 @@ fn combine_samplers(
 }
 
 fn table(binding: &Binding) -> Option<Table> {
-    match binding.kind.as_str() {
-        "sampler" => None,
-        "uniform_buffer" => Some(Table::UniformBuffer),
-        "storage_buffer" => Some(Table::StorageBuffer),
-        "storage_image" | "storage_texel_buffer" => Some(Table::Image),
+    match binding.known_kind() {
+        Some(BindingKind::Sampler) => None,
+        Some(BindingKind::UniformBuffer) => Some(Table::UniformBuffer),
+        Some(BindingKind::StorageBuffer) => Some(Table::StorageBuffer),
+        Some(BindingKind::StorageImage | BindingKind::StorageTexelBuffer) => Some(Table::Image),
         _ => Some(Table::Texture),
     }
 }
@@ -176,14 +214,10 @@ fn check_matrix_orders(binding: &Binding) -> Result<(), String> {
         members.iter().any(|member| member.row_major == Some(row_major) || has(&member.members, row_major))
     }
     let Some(block) = &binding.block else { return Ok(()) };
-    let elements = block.stride.map(|_| &block.members);
-    if block
-        .members
-        .iter()
-        .map(|member| &member.members)
-        .chain(elements)
-        .any(|members| has(members, true) && has(members, false))
-    {
+    let has_both = |members: &[Member]| has(members, true) && has(members, false);
+    // The members of a block with a stride are those of one element, which is a struct too.
+    let is_element = block.stride.is_some();
+    if block.members.iter().any(|member| has_both(&member.members)) || (is_element && has_both(&block.members)) {
         return Err(format!("a struct in `{}` has both row-major and column-major matrices", binding.name));
     }
     Ok(())
@@ -194,15 +228,24 @@ fn add_derivative_groups(text: String, module: &Module) -> String {
     let has = |mode: ExecutionMode| {
         module.declared(Op::ExecutionMode).any(|operands| operands.get(1) == Some(&(mode as u32)))
     };
-    let groups =
-        [(ExecutionMode::DerivativeGroupQuadsKHR, "quads"), (ExecutionMode::DerivativeGroupLinearKHR, "linear")];
-    let Some((_, shape)) = groups.into_iter().find(|(mode, _)| has(*mode)) else { return text };
-    let with_additions = |line: &str| match line {
-        _ if line.starts_with("#version") => format!("{line}\n#extension GL_NV_compute_shader_derivatives : require\n"),
-        _ if line.starts_with("layout(local_size_x") => format!("{line}\nlayout(derivative_group_{shape}NV) in;\n"),
-        _ => format!("{line}\n"),
+    let shape = if has(ExecutionMode::DerivativeGroupQuadsKHR) {
+        "quads"
+    } else if has(ExecutionMode::DerivativeGroupLinearKHR) {
+        "linear"
+    } else {
+        return text;
     };
-    text.lines().map(with_additions).collect()
+    let mut extended = String::new();
+    for line in text.lines() {
+        extended += line;
+        extended += "\n";
+        if line.starts_with("#version") {
+            extended += "#extension GL_NV_compute_shader_derivatives : require\n";
+        } else if line.starts_with("layout(local_size_x") {
+            extended += &format!("layout(derivative_group_{shape}NV) in;\n");
+        }
+    }
+    extended
 }
 
 fn version(number: u32, es: bool) -> Option<Version> {

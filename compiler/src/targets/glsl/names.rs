@@ -6,6 +6,9 @@ use spirv_cross2::reflect::{AllResources, Resource};
 use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
+use crate::Stage;
+use crate::targets::cross::decoration_value;
+
 type Result<T> = std::result::Result<T, SpirvCrossError>;
 
 /// GL joins the stages' blocks by name, and several buffers may share one type. A block whose type has no name is
@@ -26,13 +29,13 @@ pub fn name_interface(compiler: &mut Compiler<Glsl>, all: &AllResources, layout:
     for resource in all.stage_inputs.iter().chain(&all.stage_outputs).filter(|resource| resource.name.is_empty()) {
         compiler.set_name(resource.id, format!("unnamed_{}", resource.id.id()))?;
     }
-    let (resources, varyings) = match layout.stage.as_str() {
-        "vertex" => (&all.stage_outputs[..], &layout.outputs[..]),
-        "fragment" => (&all.stage_inputs[..], &layout.inputs[..]),
+    let (resources, varyings) = match Stage::from_name(&layout.stage) {
+        Some(Stage::Vertex) => (&all.stage_outputs[..], &layout.outputs[..]),
+        Some(Stage::Fragment) => (&all.stage_inputs[..], &layout.inputs[..]),
         _ => (&[][..], &[][..]),
     };
     for resource in resources {
-        if compiler.decoration(resource.base_type_id, Decoration::Block)?.is_some() {
+        if is_block(compiler, resource)? {
             name_block(compiler, resource, varyings)?;
         } else if let Some(index) = varying_at(compiler, resource, varyings)? {
             compiler.set_name(resource.id, format!("vary_{}", place(&varyings[index])))?;
@@ -52,17 +55,16 @@ pub fn name_interface(compiler: &mut Compiler<Glsl>, all: &AllResources, layout:
 pub fn read_back(compiled: &Compiler<Glsl>, all: &AllResources, layout: &mut Layout) -> Result<()> {
     for (resources, varyings) in [(&all.stage_inputs, &mut layout.inputs), (&all.stage_outputs, &mut layout.outputs)] {
         for resource in resources {
-            if let (Some(index), None) = (
-                varying_at(compiled, resource, varyings)?,
-                compiled.decoration(resource.base_type_id, Decoration::Block)?,
-            ) {
+            let index = varying_at(compiled, resource, varyings)?;
+            if !is_block(compiled, resource)?
+                && let Some(index) = index
+            {
                 varyings[index].gl_name = compiled.name(resource.id)?.map(|name| name.to_string());
             }
         }
     }
-    for (resource, block) in
-        all.push_constant_buffers.iter().zip(layout.push_constants.iter_mut().filter(|block| block.used))
-    {
+    let used_blocks = layout.push_constants.iter_mut().filter(|block| block.used);
+    for (resource, block) in all.push_constant_buffers.iter().zip(used_blocks) {
         block.gl_name = compiled.name(resource.id)?.map(|name| name.to_string());
         for (index, member) in (0..).zip(&mut block.members) {
             member.gl_name = compiled
@@ -76,32 +78,39 @@ pub fn read_back(compiled: &Compiler<Glsl>, all: &AllResources, layout: &mut Lay
 
 /// A flattened block's members are emitted as `instance_member`, which must match a plain varying's name.
 fn name_block(compiler: &mut Compiler<Glsl>, resource: &Resource, varyings: &[Varying]) -> Result<()> {
-    let instance =
-        compiler.name(resource.id)?.map(|name| format!("{name}.")).filter(|name| name.len() > 1).unwrap_or_default();
-    let mut index = 0;
-    while let Some(name) = compiler.member_name(resource.base_type_id, index)?.map(|name| format!("{instance}{name}")) {
+    let instance = compiler.name(resource.id)?.map(|name| name.to_string()).unwrap_or_default();
+    let prefix = if instance.is_empty() { instance } else { instance + "." };
+    for index in 0.. {
+        let Some(member) = compiler.member_name(resource.base_type_id, index)? else { break };
+        let name = format!("{prefix}{member}");
         let Some(varying) = varyings.iter().find(|varying| varying.name == name) else { break };
         compiler.set_member_name(resource.base_type_id, index, place(varying))?;
         if is_integer(varying) {
             compiler.set_member_decoration_by_handle(resource.base_type_id, index, Decoration::Flat, Some(()))?;
         }
-        index += 1;
     }
     compiler.set_name(resource.id, "vary")
 }
 
+fn is_block(compiler: &Compiler<Glsl>, resource: &Resource) -> Result<bool> {
+    Ok(compiler.decoration(resource.base_type_id, Decoration::Block)?.is_some())
+}
+
 fn varying_at(compiler: &Compiler<Glsl>, resource: &Resource, varyings: &[Varying]) -> Result<Option<usize>> {
-    let number = |decoration| Ok(compiler.decoration(resource.id, decoration)?.and_then(|value| value.as_literal()));
-    let wanted = [Decoration::Location, Decoration::Component, Decoration::Index]
-        .map(number)
-        .into_iter()
-        .collect::<Result<Vec<_>>>()?;
-    Ok(varyings.iter().position(|varying| wanted == [varying.location, varying.component, varying.index]))
+    let location = decoration_value(compiler, resource, Decoration::Location)?;
+    let component = decoration_value(compiler, resource, Decoration::Component)?;
+    let index = decoration_value(compiler, resource, Decoration::Index)?;
+    Ok(varyings
+        .iter()
+        .position(|varying| varying.location == location && varying.component == component && varying.index == index))
 }
 
 fn place(varying: &Varying) -> String {
-    let component = varying.component.filter(|component| *component > 0).map(|component| format!("c{component}"));
-    format!("l{}{}", varying.location.unwrap_or(0), component.unwrap_or_default())
+    let location = varying.location.unwrap_or(0);
+    match varying.component {
+        None | Some(0) => format!("l{location}"),
+        Some(component) => format!("l{location}c{component}"),
+    }
 }
 
 fn is_integer(varying: &Varying) -> bool {
