@@ -41,7 +41,8 @@ impl Blobs {
         in_folder(&self.staging, || {
             let mut file = self.stage()?;
             file.write_all(bytes)?;
-            self.commit(file, digest).map(|()| digest)
+            self.commit(file, digest)?;
+            Ok(digest)
         })
     }
 
@@ -51,7 +52,9 @@ impl Blobs {
 
     /// Gives a staged file its name, atomically.
     pub(crate) fn commit(&self, file: NamedTempFile, name: Digest) -> io::Result<()> {
-        let (size, staged, path) = (file.as_file().metadata()?.len(), file.into_temp_path(), self.path(name));
+        let size = file.as_file().metadata()?.len();
+        let staged = file.into_temp_path();
+        let path = self.path(name);
         creating_parent(&path, || fs_err::rename(&staged, &path))?;
         staged.keep()?;
         self.added.fetch_add(size, Ordering::Relaxed);
@@ -72,7 +75,8 @@ impl Blobs {
 
     /// Marks the blob as used just now, and tells whether it is there.
     pub fn touch(&self, digest: Digest) -> bool {
-        let (path, now) = (self.path(digest), Timespec { tv_sec: 0, tv_nsec: UTIME_NOW });
+        let path = self.path(digest);
+        let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
         let times = Timestamps { last_access: now, last_modification: now };
         match rustix::fs::utimensat(CWD, &path, &times, AtFlags::empty()) {
             Ok(()) => true,
@@ -87,7 +91,8 @@ impl Blobs {
             Ok(bytes) if Digest::of(&bytes) == digest => Ok(Some(bytes)),
             Ok(_) => {
                 tracing::warn!("removing the damaged blob {digest}");
-                self.remove(digest).map(|()| None)
+                self.remove(digest)?;
+                Ok(None)
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
@@ -117,8 +122,8 @@ impl Blobs {
 
     pub(crate) fn remove_abandoned_writes(&self) {
         for file in children(&self.staging) {
-            let age = file.metadata().and_then(|metadata| metadata.modified()).map(|written| written.elapsed());
-            if matches!(age, Ok(Ok(age)) if age > ABANDONED_AFTER) {
+            let Ok(written) = file.metadata().and_then(|metadata| metadata.modified()) else { continue };
+            if written.elapsed().is_ok_and(|age| age > ABANDONED_AFTER) {
                 let _ = std::fs::remove_file(file.path());
             }
         }

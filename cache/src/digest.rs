@@ -69,7 +69,9 @@ mod tests {
     fn moving_a_byte_between_fields_changes_the_key() {
         let key = |fields: &[(&str, &str)]| {
             let mut hasher = KeyHasher::new("test");
-            fields.iter().for_each(|(tag, value)| hasher.field(tag, value.as_bytes()));
+            for (tag, value) in fields {
+                hasher.field(tag, value.as_bytes());
+            }
             hasher.finish()
         };
         assert_ne!(key(&[("a", "bc")]), key(&[("ab", "c")]));

@@ -35,11 +35,19 @@ struct Disk {
     _lock: File,
 }
 
+/// A record as the database holds it.
+struct Stored<'a> {
+    /// When it was last used, in clock steps.
+    used: u32,
+    checksum: [u8; 4],
+    record: &'a [u8],
+}
+
 impl Index {
     /// A process that finds the index locked by another keeps its records in memory.
     pub(crate) fn open(cache: &Path) -> io::Result<Self> {
         let lock = fs_err::File::create(cache.join("index.lock"))?.into_file();
-        let disk = lock.try_lock().is_ok().then(|| Disk::open(cache, lock)).transpose()?;
+        let disk = if lock.try_lock().is_ok() { Some(Disk::open(cache, lock)?) } else { None };
         Ok(Self { disk, memory: Mutex::default(), added: AtomicU64::new(0) })
     }
 
@@ -50,17 +58,19 @@ impl Index {
 
     pub fn get<R: Record>(&self, key: Key) -> Option<R> {
         let key = key.for_record::<R>();
-        let Some(stored) = self.guarded(|db| db.get(key.0.0)) else {
+        let Some(stored) = self.with_database(|db| db.get(key.0.0)) else {
             return postcard::from_bytes(lock(&self.memory).get(&key)?).ok();
         };
-        let stored = stored?;
-        let (used, sum, record) = split(&stored)?;
+        let bytes = stored?;
+        let stored = Stored::parse(&bytes)?;
         // A wrong record would be a wrong build, so sled's recovery from damage is not relied on.
-        (sum == checksum(key, record)).then_some(())?;
-        if used != tick(SystemTime::now()) {
-            self.insert(key, record);
+        if stored.checksum != checksum(key, stored.record) {
+            return None;
         }
-        postcard::from_bytes(record).ok()
+        if stored.used != tick(SystemTime::now()) {
+            self.insert(key, stored.record);
+        }
+        postcard::from_bytes(stored.record).ok()
     }
 
     pub fn put<R: Record>(&self, key: Key, record: &R) {
@@ -71,56 +81,58 @@ impl Index {
     /// Hands new records to the operating system. sled's timer is off, so that an idle process never wakes.
     pub fn flush(&self) {
         if self.disk.as_ref().is_some_and(|disk| disk.unflushed.swap(false, Relaxed)) {
-            self.guarded(|db| db.flush());
+            self.with_database(|db| db.flush());
         }
     }
 
     pub(crate) fn len(&self) -> u64 {
-        self.guarded(|db| db.iter().try_fold(0, |count, entry| entry.map(|_| count + 1))).unwrap_or(0)
+        self.with_database(|db| db.iter().try_fold(0, |count, entry| entry.map(|_| count + 1))).unwrap_or(0)
     }
 
     /// Removes the records last used before `horizon`, then the oldest beyond `max_records`. Returns how many are left.
     pub(crate) fn prune(&self, horizon: SystemTime, max_records: usize) -> u64 {
-        let left = self.write(|db| {
-            let mut records = Vec::new();
-            for entry in db.iter() {
-                let (key, stored) = entry?;
-                records.push((split(&stored).map_or(0, |(used, ..)| used), key));
+        if let Some(left) = self.write(|db| prune_database(db, horizon, max_records)) {
+            return left as u64;
+        }
+        let mut memory = lock(&self.memory);
+        let mut surplus = memory.len().saturating_sub(max_records);
+        memory.retain(|_, _| {
+            if surplus == 0 {
+                return true;
             }
-            records.sort_unstable();
-            let expired = records.partition_point(|(used, _)| *used < tick(horizon));
-            let surplus = expired.max(records.len().saturating_sub(max_records));
-            records[..surplus]
-                .iter()
-                .try_for_each(|(_, key)| db.remove(key).map(drop))
-                .map(|()| records.len() - surplus)
+            surplus -= 1;
+            false
         });
-        left.unwrap_or_else(|| {
-            let mut memory = lock(&self.memory);
-            let surplus = memory.len().saturating_sub(max_records);
-            memory.extract_if(|_, _| true).take(surplus).for_each(drop);
-            memory.len()
-        }) as u64
+        memory.len() as u64
     }
 
     fn insert(&self, key: Key, record: &[u8]) {
-        let stored = [&tick(SystemTime::now()).to_le_bytes(), &checksum(key, record), record].concat();
+        let stored = Stored { used: tick(SystemTime::now()), checksum: checksum(key, record), record }.to_bytes();
         if self.write(|db| db.insert(key.0.0, stored)).is_none() {
             lock(&self.memory).insert(key, record.to_vec());
         }
     }
 
     fn write<T>(&self, operation: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Option<T> {
-        self.guarded(operation).inspect(|_| self.disk.iter().for_each(|disk| disk.unflushed.store(true, Relaxed)))
+        let value = self.with_database(operation)?;
+        if let Some(disk) = &self.disk {
+            disk.unflushed.store(true, Relaxed);
+        }
+        Some(value)
     }
 
     /// `None` if the database is another's or has failed.
-    fn guarded<T>(&self, operation: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Option<T> {
-        let disk = self.disk.as_ref().filter(|_| !self.has_failed())?;
+    fn with_database<T>(&self, operation: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Option<T> {
+        if self.has_failed() {
+            return None;
+        }
+        let disk = self.disk.as_ref()?;
         match panic::catch_unwind(AssertUnwindSafe(|| operation(&disk.db))) {
             Ok(Ok(value)) => return Some(value),
-            Ok(Err(sled::Error::Io(error))) if is_passing(&error) => {}
-            _ => drop(File::create(&disk.damage_marker)),
+            Ok(Err(sled::Error::Io(error))) if is_machine_fault(&error) => {}
+            _ => {
+                let _ = File::create(&disk.damage_marker);
+            }
         }
         tracing::warn!("the cache's index has failed; keeping new records in memory");
         disk.has_failed.store(true, Relaxed);
@@ -130,14 +142,16 @@ impl Index {
 
 impl Disk {
     fn open(cache: &Path, lock: File) -> io::Result<Self> {
-        let (path, damage_marker) = (cache.join("index"), cache.join("index.damaged"));
+        let path = cache.join("index");
+        let damage_marker = cache.join("index.damaged");
         let open = || sled::Config::new().cache_capacity(MEMORY_BYTES).flush_every_ms(None).path(&path).open();
         // On a damaged database sled can panic, or abort for want of memory. Then the marker outlives this process.
         let is_suspect = damage_marker.exists();
         fs_err::File::create(&damage_marker)?;
-        let opened = match (!is_suspect).then(|| panic::catch_unwind(AssertUnwindSafe(open))) {
-            Some(Ok(Ok(db))) => Ok(db),
-            Some(Ok(Err(sled::Error::Io(error)))) if is_passing(&error) => Err(error.into()),
+        let first_try = if is_suspect { None } else { panic::catch_unwind(AssertUnwindSafe(open)).ok() };
+        let opened = match first_try {
+            Some(Ok(db)) => Ok(db),
+            Some(Err(sled::Error::Io(error))) if is_machine_fault(&error) => Err(error.into()),
             _ => {
                 tracing::warn!("the cache's index is damaged; starting a new one");
                 let _ = std::fs::remove_dir_all(&path).or_else(|_| std::fs::remove_file(&path));
@@ -149,8 +163,37 @@ impl Disk {
     }
 }
 
+impl<'a> Stored<'a> {
+    fn parse(bytes: &'a [u8]) -> Option<Self> {
+        let (used, rest) = bytes.split_first_chunk()?;
+        let (checksum, record) = rest.split_first_chunk()?;
+        Some(Self { used: u32::from_le_bytes(*used), checksum: *checksum, record })
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        [&self.used.to_le_bytes(), &self.checksum, self.record].concat()
+    }
+}
+
+/// Returns how many records are left.
+fn prune_database(db: &sled::Db, horizon: SystemTime, max_records: usize) -> sled::Result<usize> {
+    let mut records = Vec::new();
+    for entry in db.iter() {
+        let (key, bytes) = entry?;
+        let used = Stored::parse(&bytes).map_or(0, |stored| stored.used);
+        records.push((used, key));
+    }
+    records.sort_unstable();
+    let expired = records.partition_point(|(used, _)| *used < tick(horizon));
+    let surplus = expired.max(records.len().saturating_sub(max_records));
+    for (_, key) in &records[..surplus] {
+        db.remove(key)?;
+    }
+    Ok(records.len() - surplus)
+}
+
 /// Whether the fault is the machine's, and says nothing about the database.
-fn is_passing(error: &io::Error) -> bool {
+fn is_machine_fault(error: &io::Error) -> bool {
     use rustix::io::Errno;
     matches!(Errno::from_io_error(error), Some(Errno::NOSPC | Errno::DQUOT | Errno::ROFS | Errno::MFILE | Errno::NFILE))
 }
@@ -164,11 +207,4 @@ fn checksum(key: Key, record: &[u8]) -> [u8; 4] {
     hasher.update(&key.0.0);
     hasher.update(record);
     hasher.finalize().to_le_bytes()
-}
-
-/// When it was last used, its checksum, and the record.
-fn split(stored: &[u8]) -> Option<(u32, [u8; 4], &[u8])> {
-    let (used, rest) = stored.split_first_chunk()?;
-    let (sum, record) = rest.split_first_chunk()?;
-    Some((u32::from_le_bytes(*used), *sum, record))
 }

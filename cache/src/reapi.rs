@@ -6,6 +6,7 @@ pub use bazel_remote_apis::build::bazel::remote::execution::v2::*;
 pub use bazel_remote_apis::google::{bytestream, longrunning, rpc};
 use sha2::Digest as _;
 
+pub const UNCOMPRESSED: i32 = compressor::Value::Identity as i32;
 pub const ZSTD: i32 = compressor::Value::Zstd as i32;
 /// The network is the bottleneck only at speeds where higher levels would become one.
 pub const ZSTD_LEVEL: i32 = 1;
@@ -20,12 +21,15 @@ pub enum Function {
 }
 
 impl Function {
+    /// In order of preference. Every client of one server must pick the same function, and only SHA-256 works everywhere.
+    pub const ALL: [Self; 2] = [Self::Sha256, Self::Blake3];
+
     /// Older clients leave it 0, and mean SHA-256.
     pub fn from_number(number: i32) -> Option<Self> {
-        [(0, Self::Sha256), (1, Self::Sha256), (9, Self::Blake3)]
-            .into_iter()
-            .find(|known| known.0 == number)
-            .map(|known| known.1)
+        if number == 0 {
+            return Some(Self::Sha256);
+        }
+        Self::ALL.into_iter().find(|function| *function as i32 == number)
     }
 
     pub fn hasher(self) -> Hasher {
@@ -44,16 +48,22 @@ impl Function {
 
     /// A ByteStream resource name from `blobs` onward.
     pub fn resource(self, digest: &Digest, compressed: bool) -> String {
-        let (kind, function) = (
-            if compressed { "compressed-blobs/zstd" } else { "blobs" },
-            if self == Self::Blake3 { "blake3/" } else { "" },
-        );
+        let kind = if compressed { "compressed-blobs/zstd" } else { "blobs" };
+        let function = if self == Self::Blake3 { "blake3/" } else { "" };
         format!("{kind}/{function}{}/{}", digest.hash, digest.size_bytes)
     }
 }
 
-/// The reverse of [`Function::resource`], for a whole name: the function, the digest, and whether it is compressed.
-pub fn parse_resource(name: &str) -> Option<(Function, Digest, bool)> {
+/// What a ByteStream resource name says.
+#[derive(Debug, PartialEq)]
+pub struct Resource {
+    pub function: Function,
+    pub digest: Digest,
+    pub compressed: bool,
+}
+
+/// The reverse of [`Function::resource`], for a whole name.
+pub fn parse_resource(name: &str) -> Option<Resource> {
     let parts: Vec<&str> = name.split('/').skip_while(|part| !matches!(*part, "blobs" | "compressed-blobs")).collect();
     let (compressed, rest) = match &parts[..] {
         ["compressed-blobs", "zstd", rest @ ..] => (true, rest),
@@ -65,7 +75,8 @@ pub fn parse_resource(name: &str) -> Option<(Function, Digest, bool)> {
         [hash, size, ..] => (Function::Sha256, hash, size),
         _ => return None,
     };
-    Some((function, Digest { hash: hash.to_string(), size_bytes: size.parse().ok()? }, compressed))
+    let digest = Digest { hash: hash.to_string(), size_bytes: size.parse().ok()? };
+    Some(Resource { function, digest, compressed })
 }
 
 pub struct Hasher {
@@ -83,7 +94,9 @@ impl Hasher {
         self.size += bytes.len() as i64;
         match &mut self.state {
             State::Sha256(state) => state.update(bytes),
-            State::Blake3(state) => _ = state.update(bytes),
+            State::Blake3(state) => {
+                state.update(bytes);
+            }
         }
     }
 
@@ -113,7 +126,7 @@ proptest::proptest! {
     fn a_resource_name_that_parses_is_written_back_the_same(
         name in "(x/|uploads/é/|/)?(blobs|compressed-blobs/zstd|compressed-blobs)(/(blake3|zstd|blobs|ab12|[.][.]|é||-?[0-9]{1,20})){0,4}"
     ) {
-        if let Some(parsed @ (function, digest, compressed)) = &parse_resource(&name) {
+        if let Some(parsed @ Resource { function, digest, compressed }) = &parse_resource(&name) {
             assert_eq!(parse_resource(&function.resource(digest, *compressed)).as_ref(), Some(parsed));
         }
     }

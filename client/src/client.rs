@@ -63,10 +63,13 @@ impl Client {
     }
 
     pub(crate) async fn connection(&self) -> Result<Connection> {
-        match &mut *self.connection.lock().await {
-            Some(connection) => Ok(connection.clone()),
-            none => Ok(none.insert(self.config.connect().await?).clone()),
+        let mut slot = self.connection.lock().await;
+        if let Some(connection) = &*slot {
+            return Ok(connection.clone());
         }
+        let connection = self.config.connect().await?;
+        *slot = Some(connection.clone());
+        Ok(connection)
     }
 
     pub(crate) async fn disconnect(&self) {

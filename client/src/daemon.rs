@@ -19,8 +19,8 @@ use tonic::transport::{Channel, Endpoint};
 pub use crate::sys::ShortPath;
 use crate::{Error, Result, sys};
 
-const POLL: Duration = Duration::from_millis(2);
-const PATIENCE: Duration = Duration::from_secs(30);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_STARTS: usize = 3;
 const MAX_LOG_BYTES: u64 = 1 << 20;
 /// Notices a network that has gone silent.
@@ -117,7 +117,7 @@ impl Launcher {
             Err(_) => return Ok(None),
         };
         let Ok(mut connection) = over_stream(stream).await else { return Ok(None) };
-        match tokio::time::timeout(PATIENCE, connection.get_status(GetStatusRequest {})).await {
+        match tokio::time::timeout(ANSWER_TIMEOUT, connection.get_status(GetStatusRequest {})).await {
             Ok(status) => Ok(status.ok().map(|status| (connection, status.into_inner()))),
             Err(_) => Err(self.stuck()),
         }
@@ -125,19 +125,22 @@ impl Launcher {
 
     /// Starts a daemon if none is running, or in place of an older one. Of several that start at once, one stays.
     pub async fn connect_or_start(&self) -> Result<Connection> {
-        let (mut started, deadline) = (Started::default(), Instant::now() + PATIENCE);
+        let mut started = Started::default();
+        let deadline = Instant::now() + ANSWER_TIMEOUT;
         while Instant::now() < deadline {
             match self.connect().await? {
                 // If the program that was just started is old too, replacing it again would never end.
                 Some((connection, status)) if !self.is_older(&status) || started.is(status.pid) => {
                     return Ok(connection);
                 }
-                Some((mut connection, status)) => drop(connection.stop(StopRequest { pid: Some(status.pid) }).await),
+                Some((mut connection, status)) => request_stop(&mut connection, &status).await,
                 None if started.is_running() || self.paths.is_locked() => {}
-                None if started.count == MAX_STARTS => return Err(Error::Start(self.last_words(started.log_start))),
+                None if started.count == MAX_STARTS => {
+                    return Err(Error::Start(self.reason_for_exit(started.log_start)));
+                }
                 None => self.start(&mut started)?,
             }
-            tokio::time::sleep(POLL).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
         Err(self.stuck())
     }
@@ -145,14 +148,13 @@ impl Launcher {
     /// Stops the daemon, waits until it is gone, and tells whether there was one.
     pub async fn stop(&self) -> Result<bool> {
         let Some((mut connection, status)) = self.connect().await? else { return Ok(false) };
-        // It may be gone before it has answered.
-        let _ = connection.stop(StopRequest { pid: Some(status.pid) }).await;
-        let deadline = Instant::now() + PATIENCE;
+        request_stop(&mut connection, &status).await;
+        let deadline = Instant::now() + ANSWER_TIMEOUT;
         while self.paths.is_locked() && self.connect().await?.is_none_or(|(_, running)| running.pid == status.pid) {
             if Instant::now() > deadline {
                 return Err(self.stuck());
             }
-            tokio::time::sleep(POLL).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
         Ok(true)
     }
@@ -162,7 +164,8 @@ impl Launcher {
         (parse(&daemon.version), daemon.build_time) < (parse(env!("CARGO_PKG_VERSION")), self.build_time)
     }
 
-    fn start(&self, started: &mut Started) -> Result<()> {
+    /// Opens the log for appending, and empties it if it has grown too large.
+    fn open_log(&self) -> Result<File> {
         let unusable =
             |error| Error::Start(format!("{error}; set SHADERD_CACHE_DIR to a folder that you can write to"));
         self.paths.create_folder().map_err(unusable)?;
@@ -171,6 +174,11 @@ impl Launcher {
         if log.metadata()?.len() > MAX_LOG_BYTES {
             log.set_len(0)?;
         }
+        Ok(log)
+    }
+
+    fn start(&self, started: &mut Started) -> Result<()> {
+        let log = self.open_log()?;
         started.log_start = log.metadata()?.len() as usize;
         let is_on_path = self.program.parent() == Some(Path::new(""));
         let mut command =
@@ -191,10 +199,10 @@ impl Launcher {
         Ok(())
     }
 
-    fn last_words(&self, log_start: usize) -> String {
+    fn reason_for_exit(&self, log_start: usize) -> String {
         let log = std::fs::read(&self.paths.log).unwrap_or_default();
-        let words = String::from_utf8_lossy(log.get(log_start..).unwrap_or_default());
-        let lines = words.lines().map(|line| line.trim_start_matches([' ', '|', '=']).trim_start_matches("error: "));
+        let printed = String::from_utf8_lossy(log.get(log_start..).unwrap_or_default());
+        let lines = printed.lines().map(|line| line.trim_start_matches([' ', '|', '=']).trim_start_matches("error: "));
         let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
         if lines.is_empty() { "it exited at once".to_owned() } else { lines.join("; ") }
     }
@@ -232,6 +240,11 @@ impl Drop for Started {
             let _ = std::thread::Builder::new().spawn(move || child.wait());
         }
     }
+}
+
+async fn request_stop(connection: &mut Connection, daemon: &DaemonStatus) {
+    // It may be gone before it has answered.
+    let _ = connection.stop(StopRequest { pid: Some(daemon.pid) }).await;
 }
 
 /// A connection over a socket that is already connected.

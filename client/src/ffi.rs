@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::{io, ptr, slice};
 
-use crate::{Config, Reloader, Result, Shader, Update, VariantName};
+use crate::{Config, Error, Reloader, Result, Shader, Update, VariantName};
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
@@ -36,7 +36,15 @@ struct CShader {
     digest: *const c_char,
     id: u32,
     layout_changed: bool,
-    owned: (Vec<u32>, [CString; 4]),
+    owned: ShaderData,
+}
+
+struct ShaderData {
+    code: Vec<u32>,
+    stage: CString,
+    entry_point: CString,
+    layout_json: CString,
+    digest: CString,
 }
 
 #[repr(C)]
@@ -47,7 +55,15 @@ struct CUpdate {
     failed: *const u32,
     failed_count: usize,
     diagnostics: *const c_char,
-    owned: (Vec<CShader>, Vec<*const CShader>, Vec<u32>, CString),
+    owned: UpdateData,
+}
+
+struct UpdateData {
+    /// `pointers` points into it.
+    _shaders: Vec<CShader>,
+    pointers: Vec<*const CShader>,
+    failed: Vec<u32>,
+    diagnostics: CString,
 }
 
 #[unsafe(no_mangle)]
@@ -58,8 +74,8 @@ extern "C" fn shaderd_open(path: Text) -> Option<Box<Reloader>> {
 #[unsafe(no_mangle)]
 extern "C" fn shaderd_open_remote(address: Text, project: Text, token: Text) -> Option<Box<Reloader>> {
     reporting(|| {
-        Ok(Reloader::open(Config::remote(address.required("address")?, project.get()?.unwrap_or(""), token.get()?))?
-            .into())
+        let config = Config::remote(address.required("address")?, project.get()?.unwrap_or(""), token.get()?);
+        Ok(Box::new(Reloader::open(config)?))
     })
 }
 
@@ -69,7 +85,9 @@ extern "C" fn shaderd_close(_client: Option<Box<Reloader>>) {}
 #[unsafe(no_mangle)]
 extern "C" fn shaderd_get(client: Option<&Reloader>, variant: Option<&Variant>) -> Option<Box<CShader>> {
     reporting(|| {
-        Ok(CShader::new(required(client, "client")?.get(&required(variant, "variant")?.name()?)?, 0, false).into())
+        let client = required(client, "client")?;
+        let name = required(variant, "variant")?.name()?;
+        Ok(Box::new(CShader::new(client.get(&name)?, 0, false)))
     })
 }
 
@@ -82,9 +100,13 @@ unsafe extern "C" fn shaderd_subscribe(
 ) -> bool {
     let subscribe = || {
         // SAFETY: the header asks for `count` variants.
-        let names =
-            unsafe { array(variants, count, "variants") }?.iter().map(Variant::name).collect::<Result<Vec<_>>>()?;
-        for (index, id) in required(client, "client")?.subscribe(names).enumerate().filter(|_| !ids.is_null()) {
+        let variants = unsafe { array(variants, count, "variants") }?;
+        let names = variants.iter().map(Variant::name).collect::<Result<Vec<_>>>()?;
+        let new_ids = required(client, "client")?.subscribe(names);
+        if ids.is_null() {
+            return Ok(());
+        }
+        for (index, id) in new_ids.enumerate() {
             // SAFETY: the header asks for room for `count` ids.
             unsafe { ids.add(index).write(id) };
         }
@@ -95,7 +117,9 @@ unsafe extern "C" fn shaderd_subscribe(
 
 #[unsafe(no_mangle)]
 extern "C" fn shaderd_unsubscribe(client: Option<&Reloader>, id: u32) {
-    client.inspect(|client| client.unsubscribe(id));
+    if let Some(client) = client {
+        client.unsubscribe(id);
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -116,9 +140,12 @@ extern "C" fn shaderd_last_error() -> *const c_char {
 
 impl Text {
     fn get(&self) -> Result<Option<&str>> {
+        if self.0.is_null() {
+            return Ok(None);
+        }
         // SAFETY: a `Text` only comes from C, where the header asks for null or a string that ends in NUL.
-        let text = (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_str());
-        Ok(text.transpose().map_err(|_| io::Error::other("a string is not UTF-8"))?)
+        let text = unsafe { CStr::from_ptr(self.0) };
+        Ok(Some(text.to_str().map_err(|_| io::Error::other("a string is not UTF-8"))?))
     }
 
     fn required(&self, name: &str) -> Result<&str> {
@@ -128,7 +155,8 @@ impl Text {
 
 impl Variant {
     fn name(&self) -> Result<VariantName> {
-        let (target, entry) = (self.target.get()?.unwrap_or(""), self.entry.get()?.unwrap_or(""));
+        let target = self.target.get()?.unwrap_or("");
+        let entry = self.entry.get()?.unwrap_or("");
         let mut name = VariantName::new(self.shader.required("shader")?).for_target(target).for_entry(entry);
         // SAFETY: a `Variant` only comes from C, where the header asks for this many strings.
         for setting in unsafe { array(self.permutation, self.permutation_count, "permutation") }? {
@@ -146,16 +174,20 @@ impl CShader {
         let code_size = shader.code.len();
         shader.code.resize(code_size.next_multiple_of(size_of::<u32>()), 0);
         let layout = serde_json::to_string(&shader.layout).unwrap_or_default();
-        let owned =
-            (shader.words(), [shader.layout.stage, shader.layout.entry_point, layout, shader.digest].map(c_string));
-        let [stage, entry_point, layout_json, digest] = owned.1.each_ref().map(|text| text.as_ptr());
+        let owned = ShaderData {
+            code: shader.words(),
+            stage: c_string(shader.layout.stage),
+            entry_point: c_string(shader.layout.entry_point),
+            layout_json: c_string(layout),
+            digest: c_string(shader.digest),
+        };
         Self {
-            code: owned.0.as_ptr().cast(),
+            code: owned.code.as_ptr().cast(),
             code_size,
-            stage,
-            entry_point,
-            layout_json,
-            digest,
+            stage: owned.stage.as_ptr(),
+            entry_point: owned.entry_point.as_ptr(),
+            layout_json: owned.layout_json.as_ptr(),
+            digest: owned.digest.as_ptr(),
             id,
             layout_changed,
             owned,
@@ -172,24 +204,36 @@ impl CUpdate {
             .collect();
         let pointers: Vec<_> = shaders.iter().map(ptr::from_ref).collect();
         let diagnostics = c_string(update.diagnostics.iter().map(|diagnostic| format!("{diagnostic}\n")).collect());
+        let owned = UpdateData { _shaders: shaders, pointers, failed: update.failed, diagnostics };
         Self {
             generation: update.generation,
-            shaders: pointers.as_ptr(),
-            shader_count: pointers.len(),
-            failed: update.failed.as_ptr(),
-            failed_count: update.failed.len(),
-            diagnostics: diagnostics.as_ptr(),
-            owned: (shaders, pointers, update.failed, diagnostics),
+            shaders: owned.pointers.as_ptr(),
+            shader_count: owned.pointers.len(),
+            failed: owned.failed.as_ptr(),
+            failed_count: owned.failed.len(),
+            diagnostics: owned.diagnostics.as_ptr(),
+            owned,
         }
     }
 }
 
+/// Keeps the call's error for `shaderd_last_error`.
 fn reporting<T>(call: impl FnOnce() -> Result<T>) -> Option<T> {
-    call().map_err(|error| LAST_ERROR.set(c_string(error.to_string()))).ok()
+    match call() {
+        Ok(value) => Some(value),
+        Err(error) => {
+            LAST_ERROR.set(c_string(error.to_string()));
+            None
+        }
+    }
 }
 
 fn required<T>(argument: Option<T>, name: &str) -> Result<T> {
-    Ok(argument.ok_or_else(|| io::Error::other(format!("`{name}` is NULL")))?)
+    argument.ok_or_else(|| null_argument(name))
+}
+
+fn null_argument(name: &str) -> Error {
+    io::Error::other(format!("`{name}` is NULL")).into()
 }
 
 fn c_string(text: String) -> CString {
@@ -203,6 +247,9 @@ unsafe fn array<'a, T>(items: *const T, count: usize, name: &str) -> Result<&'a 
     if count == 0 {
         return Ok(&[]);
     }
-    // SAFETY: the caller's.
-    required((!items.is_null()).then(|| unsafe { slice::from_raw_parts(items, count) }), name)
+    if items.is_null() {
+        return Err(null_argument(name));
+    }
+    // SAFETY: it is not null, and the caller promises the rest.
+    Ok(unsafe { slice::from_raw_parts(items, count) })
 }

@@ -10,7 +10,9 @@
 //! reloader.subscribe([VariantName::new("pbr.vert"), VariantName::new("pbr.frag").with("SHADOWS", 1)]);
 //! loop {
 //!     if let Some(update) = reloader.poll() {
-//!         update.diagnostics.iter().for_each(|diagnostic| eprintln!("{diagnostic}"));
+//!         for diagnostic in &update.diagnostics {
+//!             eprintln!("{diagnostic}");
+//!         }
 //!         for change in update.changes {
 //!             // Make a shader module from `change.shader.code`.
 //!         }

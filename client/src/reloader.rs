@@ -25,6 +25,19 @@ enum Command {
     Remove(SubscriptionId),
 }
 
+impl Command {
+    fn apply(self, subscription: &mut Subscription) {
+        match self {
+            Self::Add(names) => {
+                for name in names {
+                    subscription.add(name);
+                }
+            }
+            Self::Remove(id) => subscription.remove(id),
+        }
+    }
+}
+
 impl Reloader {
     /// Finds the daemon, or starts it. Blocks until it answers.
     pub fn open(config: Config) -> Result<Self> {
@@ -34,7 +47,8 @@ impl Reloader {
             .enable_all()
             .build()?;
         let client = runtime.block_on(Client::connect(config))?;
-        let ((commands, inbox), unpolled) = (mpsc::unbounded_channel(), Arc::default());
+        let (commands, inbox) = mpsc::unbounded_channel();
+        let unpolled = Arc::default();
         runtime.spawn(follow(client.subscribe([]), inbox, Arc::clone(&unpolled)));
         Ok(Self { client, commands, next_id: Mutex::new(0), unpolled, runtime })
     }
@@ -47,7 +61,8 @@ impl Reloader {
     /// Follows these variants, and returns their ids. It does not block: their code comes by [`Reloader::poll`].
     /// Pass a program's stages in one call, so that their first code comes together too.
     pub fn subscribe(&self, names: impl IntoIterator<Item = VariantName>) -> Range<SubscriptionId> {
-        let (names, mut next_id) = (Vec::from_iter(names), lock(&self.next_id));
+        let names = Vec::from_iter(names);
+        let mut next_id = lock(&self.next_id);
         let ids = *next_id..*next_id + names.len() as u32;
         *next_id = ids.end;
         let _ = self.commands.send(Command::Add(names));
@@ -81,11 +96,8 @@ async fn follow(
         let next = tokio::select! {
             biased;
             command = inbox.recv() => {
-                match command {
-                    Some(Command::Add(names)) => names.into_iter().for_each(|name| _ = subscription.add(name)),
-                    Some(Command::Remove(id)) => subscription.remove(id),
-                    None => return,
-                }
+                let Some(command) = command else { return };
+                command.apply(&mut subscription);
                 reported_failure = None;
                 continue;
             }

@@ -65,9 +65,11 @@ impl Subscription {
 
     /// Follows one more variant. Its code comes with a later update.
     pub fn add(&mut self, name: VariantName) -> SubscriptionId {
-        self.followed.insert(self.next_id, proto::Subscription { variant: Some(name), ..Default::default() });
-        (self.next_id, self.call) = (self.next_id + 1, None);
-        self.next_id - 1
+        let id = self.next_id;
+        self.followed.insert(id, proto::Subscription { variant: Some(name), ..Default::default() });
+        self.next_id += 1;
+        self.call = None;
+        id
     }
 
     /// Stops following a variant.
@@ -113,48 +115,65 @@ impl Subscription {
         let call = match &mut self.call {
             Some(call) => call,
             none => {
-                let (project, generation) = (Some(self.client.config.project.clone()), self.generation);
-                let request =
-                    SubscribeRequest { project, subscriptions: self.followed.values().cloned().collect(), generation };
-                let mut connection = self.client.connection().await?;
-                let messages = connection.subscribe(request).await?.into_inner();
-                none.insert(Call { connection, messages, received: None })
+                let request = SubscribeRequest {
+                    project: Some(self.client.config.project.clone()),
+                    subscriptions: self.followed.values().cloned().collect(),
+                    generation: self.generation,
+                };
+                none.insert(Call::start(&self.client, request).await?)
             }
         };
-        let received = loop {
-            if let Some(whole) = call.received.as_ref().filter(|update| !update.more) {
-                break whole;
-            }
-            let mut message =
-                call.messages.message().await?.ok_or_else(|| Error::Connection("it ended the call".to_owned()))?;
-            message.changes.splice(..0, call.received.take().into_iter().flat_map(|earlier| earlier.changes));
-            call.received = Some(message);
-        };
+        let received = whole_generation(&mut call.messages, &mut call.received).await?;
 
         let ids: Vec<SubscriptionId> = self.followed.keys().copied().collect();
         let id = |position: &u32| ids.get(*position as usize).copied();
-        let mut changes = Vec::new();
+        let mut completed = Vec::new();
         for change in &received.changes {
             let (Some(id), Some(variant)) = (id(&change.subscription), change.variant.clone()) else { continue };
             let layout_digest = variant.layout_digest.clone();
             let shader = Shader::complete(variant, Vec::new(), &mut call.connection).await?;
-            changes.push((Change { id, shader, layout_changed: change.layout_changed }, layout_digest));
+            completed.push((Change { id, shader, layout_changed: change.layout_changed }, layout_digest));
         }
 
         // Nothing waits from here on, so the update is either returned or still to come.
-        let (failed, diagnostics) = (received.failed.iter().filter_map(id).collect(), received.diagnostics.clone());
-        (self.generation, call.received) = (received.generation, None);
-        let note_as_given = |(change, layout_digest): (Change, String)| {
-            if let Some(followed) = self.followed.get_mut(&change.id) {
-                (followed.digest, followed.layout_digest) = (change.shader.digest.clone(), layout_digest);
-            }
-            change
+        let mut update = Update {
+            generation: received.generation,
+            changes: Vec::with_capacity(completed.len()),
+            failed: received.failed.iter().filter_map(id).collect(),
+            diagnostics: received.diagnostics.clone(),
         };
-        Ok(Update {
-            generation: self.generation,
-            changes: changes.into_iter().map(note_as_given).collect(),
-            failed,
-            diagnostics,
-        })
+        self.generation = update.generation;
+        call.received = None;
+        for (change, layout_digest) in completed {
+            if let Some(followed) = self.followed.get_mut(&change.id) {
+                followed.digest = change.shader.digest.clone();
+                followed.layout_digest = layout_digest;
+            }
+            update.changes.push(change);
+        }
+        Ok(update)
     }
+}
+
+impl Call {
+    async fn start(client: &Client, request: SubscribeRequest) -> Result<Self> {
+        let mut connection = client.connection().await?;
+        let messages = connection.subscribe(request).await?.into_inner();
+        Ok(Self { connection, messages, received: None })
+    }
+}
+
+/// Joins messages until a generation is whole. They gather in `received`, so that cancelling this loses none.
+async fn whole_generation<'a>(
+    messages: &mut Streaming<proto::Update>,
+    received: &'a mut Option<proto::Update>,
+) -> Result<&'a proto::Update> {
+    while received.as_ref().is_none_or(|update| update.more) {
+        let mut message = messages.message().await?.ok_or_else(|| Error::Connection("it ended the call".to_owned()))?;
+        if let Some(earlier) = received.take() {
+            message.changes.splice(..0, earlier.changes);
+        }
+        *received = Some(message);
+    }
+    Ok(received.as_ref().expect("the loop ends only after a message"))
 }

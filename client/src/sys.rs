@@ -14,6 +14,8 @@ pub use tokio::net::UnixStream as Stream;
 
 /// The room in `sockaddr_un`, less the NUL.
 const MAX_SOCKET_PATH: usize = 107;
+const OWNER_ONLY: u32 = 0o700;
+const FIRST_FD_AFTER_STDERR: libc::c_int = 3;
 
 /// A way to name a socket that fits a socket address, however long its real path is.
 pub struct ShortPath {
@@ -24,16 +26,15 @@ pub struct ShortPath {
 impl ShortPath {
     /// The socket's folder must exist. The path is only good for as long as this value lives.
     pub fn new(socket: &Path) -> io::Result<Self> {
-        let (Some(folder), Some(name), true) =
-            (socket.parent(), socket.file_name(), socket.as_os_str().len() > MAX_SOCKET_PATH)
-        else {
-            return Ok(Self { path: socket.to_owned(), _folder: None });
-        };
-        let folder = File::open(folder)?;
-        Ok(Self {
-            path: Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name),
-            _folder: Some(folder),
-        })
+        if socket.as_os_str().len() > MAX_SOCKET_PATH
+            && let Some(folder) = socket.parent()
+            && let Some(name) = socket.file_name()
+        {
+            let folder = File::open(folder)?;
+            let path = Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name);
+            return Ok(Self { path, _folder: Some(folder) });
+        }
+        Ok(Self { path: socket.to_owned(), _folder: None })
     }
 }
 
@@ -57,8 +58,8 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     fs_err::create_dir_all(folder.parent().unwrap_or(folder))?;
     let named =
         |error: io::Error| io::Error::new(error.kind(), format!("cannot create `{}`: {error}", folder.display()));
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(named)?;
-    fs_err::set_permissions(folder, PermissionsExt::from_mode(0o700))
+    std::fs::DirBuilder::new().recursive(true).mode(OWNER_ONLY).create(folder).map_err(named)?;
+    fs_err::set_permissions(folder, PermissionsExt::from_mode(OWNER_ONLY))
 }
 
 /// Keeps the child from this terminal's signals, and from holding open the pipes that a build tool waits on.
@@ -69,7 +70,7 @@ pub fn detach(command: &mut Command) {
         // SAFETY: both are plain system calls that take no pointers. Old kernels refuse the second, harmlessly.
         unsafe {
             libc::setsid();
-            libc::syscall(libc::SYS_close_range, 3, libc::c_uint::MAX, libc::CLOSE_RANGE_CLOEXEC);
+            libc::syscall(libc::SYS_close_range, FIRST_FD_AFTER_STDERR, libc::c_uint::MAX, libc::CLOSE_RANGE_CLOEXEC);
         }
         Ok(())
     };

@@ -12,7 +12,10 @@ impl Display for Diagnostic {
             (file, line) => write!(f, "{file}:{line}: ")?,
         }
         write!(f, "{}: {}", self.severity, self.message)?;
-        self.hint.iter().try_for_each(|hint| write!(f, " (hint: {hint})"))
+        if let Some(hint) = &self.hint {
+            write!(f, " (hint: {hint})")?;
+        }
+        Ok(())
     }
 }
 
@@ -25,6 +28,9 @@ impl Display for VariantName {
         for (axis, value) in &self.permutation {
             write!(f, " {axis}={value}")?;
         }
-        if self.target.is_empty() { Ok(()) } else { write!(f, " ({})", self.target) }
+        if !self.target.is_empty() {
+            write!(f, " ({})", self.target)?;
+        }
+        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! SIGKILL at random moments. After each, the next build must equal a clean one, and no process may be left behind.
 
 use std::collections::BTreeMap;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use rustix::process::{Pid, Signal};
@@ -22,36 +22,24 @@ const VICTIMS: [Victim; 5] = [Victim::Daemon, Victim::Worker, Victim::Client, Vi
 
 /// Returns how many of each were killed while a build was running. A kill that comes too late is made again.
 pub fn check_kills(seed: u64, kills: usize) -> BTreeMap<Victim, usize> {
-    let (mut random, mut server, project) =
-        (fastrand::Rng::with_seed(seed), Server::ours(|command| command), Project::new(""));
-    let edit = |random: &mut fastrand::Rng| {
-        // Variants come and go, so that a killed build has files to remove as well as to write.
-        let values = Vec::from_iter((0..40).filter(|_| random.u8(..4) > 0));
-        project.write("shaderd.toml", format!("[[shader]]\nsource = 'a.comp'\naxes = {{ N = {values:?} }}"));
-        let value = random.u32(..1 << 30);
-        project.write(
-            "a.comp",
-            format!("#version 450\nlayout(binding = 0) buffer B {{ int b; }};\nvoid main() {{ b = {value} + N; }}\n"),
-        );
-    };
-    let build = |flags: &str, server: &Server| {
-        let mut command = project.command(&format!("build {flags}"));
-        command.env("SHADERD_REMOTE_CACHE", &server.url).stderr(Stdio::null());
-        command
-    };
-    edit(&mut random);
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut server = Server::ours(|command| command);
+    let project = Project::new("");
+    edit(&project, &mut random);
     let started = Instant::now();
-    Run::of(&mut build("", &server)).success();
-    let (mut span, mut counts) = (started.elapsed(), BTreeMap::new());
-    while let done = counts.values().sum::<usize>()
-        && done < kills
-    {
+    Run::of(&mut build(&project, "", &server)).success();
+    // Each kill comes at a random moment in this span, which follows how long builds take.
+    let mut span = started.elapsed();
+    let mut counts = BTreeMap::new();
+    let mut done = 0;
+    while done < kills {
         let victim = VICTIMS[done % VICTIMS.len()];
         if victim == Victim::LoneClient || random.bool() {
             project.run("daemon stop").success();
         }
-        edit(&mut random);
-        let mut client = build(if victim == Victim::LoneClient { "--no-daemon" } else { "" }, &server).spawn().unwrap();
+        edit(&project, &mut random);
+        let flags = if victim == Victim::LoneClient { "--no-daemon" } else { "" };
+        let mut client = build(&project, flags, &server).spawn().unwrap();
         std::thread::sleep(span.mul_f64(random.f64()));
         let pid = match victim {
             Victim::Daemon => project.processes("daemon").pop(),
@@ -60,8 +48,14 @@ pub fn check_kills(seed: u64, kills: usize) -> BTreeMap<Victim, usize> {
             Victim::CacheServer => Some(server.process.child.id()),
         };
         let is_building = client.try_wait().unwrap().is_none();
-        let kill = |pid: u32| rustix::process::kill_process(Pid::from_raw(pid as i32)?, Signal::KILL).ok();
-        *counts.entry(victim).or_default() += usize::from(pid.filter(|_| is_building).and_then(kill).is_some());
+        let count = counts.entry(victim).or_default();
+        if is_building
+            && let Some(pid) = pid
+            && kill(pid)
+        {
+            *count += 1;
+            done += 1;
+        }
         let status = wait_until("the client ends", || client.try_wait().unwrap());
         assert!(
             status.success() || !matches!(victim, Victim::Daemon | Victim::CacheServer),
@@ -72,9 +66,9 @@ pub fn check_kills(seed: u64, kills: usize) -> BTreeMap<Victim, usize> {
             server = server.restarted();
         }
         if random.bool() {
-            edit(&mut random);
+            edit(&project, &mut random);
         }
-        Run::of(&mut build("", &server)).success();
+        Run::of(&mut build(&project, "", &server)).success();
         project.assert_outputs_are_clean();
         project.assert_no_process_is_left();
     }
@@ -83,4 +77,27 @@ pub fn check_kills(seed: u64, kills: usize) -> BTreeMap<Victim, usize> {
     Run::of(teammate.command("build").env("SHADERD_REMOTE_CACHE", &server.url)).success();
     assert!(teammate.outputs() == project.outputs());
     counts
+}
+
+fn edit(project: &Project, random: &mut fastrand::Rng) {
+    // Variants come and go, so that a killed build has files to remove as well as to write.
+    let values = Vec::from_iter((0..40).filter(|_| random.u8(..4) > 0));
+    project.write("shaderd.toml", format!("[[shader]]\nsource = 'a.comp'\naxes = {{ N = {values:?} }}"));
+    let value = random.u32(..1 << 30);
+    project.write(
+        "a.comp",
+        format!("#version 450\nlayout(binding = 0) buffer B {{ int b; }};\nvoid main() {{ b = {value} + N; }}\n"),
+    );
+}
+
+fn build(project: &Project, flags: &str, server: &Server) -> Command {
+    let mut command = project.command(&format!("build {flags}"));
+    command.env("SHADERD_REMOTE_CACHE", &server.url).stderr(Stdio::null());
+    command
+}
+
+/// Returns whether the process was still there.
+fn kill(pid: u32) -> bool {
+    let Some(pid) = Pid::from_raw(pid as i32) else { return false };
+    rustix::process::kill_process(pid, Signal::KILL).is_ok()
 }

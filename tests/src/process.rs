@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal};
 use serde_json::Value;
 
 /// Only reached when a test fails.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A command that has ended.
 #[derive(Debug)]
@@ -67,7 +67,8 @@ impl Lines {
     #[track_caller]
     pub fn spawn(command: &mut Command) -> Self {
         let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().expect("the command starts");
-        let ((sender, lines), stdout) = (mpsc::channel(), child.stdout.take().expect("stdout is piped"));
+        let (sender, lines) = mpsc::channel();
+        let stdout = child.stdout.take().expect("stdout is piped");
         std::thread::spawn(move || {
             BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
@@ -76,7 +77,7 @@ impl Lines {
 
     #[track_caller]
     pub fn next(&self) -> String {
-        self.lines.recv_timeout(PATIENCE).expect("the command prints another line")
+        self.lines.recv_timeout(TIMEOUT).expect("the command prints another line")
     }
 
     #[track_caller]
@@ -94,7 +95,7 @@ impl Drop for Lines {
 
 #[track_caller]
 pub fn wait_until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     loop {
         if let Some(found) = probe() {
             return found;

@@ -132,7 +132,8 @@ impl Project {
         let run = self.run(&format!("build --json {arguments}"));
         let summary = run.json();
         assert_eq!(["compiled", "changed", "failed"].map(|key| summary[key].as_u64().unwrap()), expected, "{summary}");
-        run.fails(i32::from(expected[2] > 0), &[]);
+        let [_, _, failed] = expected;
+        run.fails(if failed > 0 { 1 } else { 0 }, &[]);
         summary
     }
 
@@ -168,7 +169,8 @@ impl Project {
 
     #[track_caller]
     pub fn assert_outputs_are_clean(&self) {
-        let (outputs, clean) = (self.outputs(), self.clean_build().0);
+        let outputs = self.outputs();
+        let (clean, _) = self.clean_build();
         let different: Vec<_> =
             outputs.keys().chain(clean.keys()).filter(|path| outputs.get(*path) != clean.get(*path)).collect();
         assert!(different.is_empty(), "these differ from a clean build: {different:?}");

@@ -7,14 +7,12 @@ use crate::{Project, files_under};
 /// Makes `rounds` random edits to the GLSL under `shaders/`, and compares with a clean build after each.
 /// Returns how many variants the incremental builds compiled, and how many the clean ones did.
 pub fn check_promise(project: &Project, seed: u64, rounds: usize) -> [u64; 2] {
-    let is_glsl = |path: &String| [".glsl", ".comp", ".vert", ".frag"].iter().any(|ending| path.ends_with(ending));
-    let files = files_under(&project.path("shaders")).into_iter().filter(|(path, _)| is_glsl(path));
-    let originals: BTreeMap<String, String> =
-        files.map(|(path, bytes)| (format!("shaders/{path}"), String::from_utf8(bytes).unwrap())).collect();
-    // Headers are what many variants share, so most edits go there: the more lines, the more edits.
-    let weight = |(path, text): (&String, &String)| text.lines().count() * if path.ends_with(".glsl") { 4 } else { 1 };
-    let choices: Vec<&String> = originals.iter().flat_map(|file| std::iter::repeat_n(file.0, weight(file))).collect();
-    let (mut random, mut compiled, mut path) = (fastrand::Rng::with_seed(seed), [0, 0], choices[0]);
+    let originals = glsl_sources(project);
+    let choices = weighted_paths(&originals);
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut path = choices[0];
+    let mut compiled_incrementally = 0;
+    let mut compiled_clean = 0;
     project.run("build");
 
     let mut is_broken = false;
@@ -23,12 +21,15 @@ pub fn check_promise(project: &Project, seed: u64, rounds: usize) -> [u64; 2] {
         let edited = if is_broken && random.u8(..4) > 0 {
             originals[path].clone()
         } else {
-            path = if is_broken || random.bool() { path } else { choices[random.usize(..choices.len())] };
+            if !is_broken && !random.bool() {
+                path = choices[random.usize(..choices.len())];
+            }
             edit(project, path, round, &mut random)
         };
         project.write(path, &edited);
 
-        let (summary, (clean_files, clean)) = (project.run("build --json").json(), project.clean_build());
+        let summary = project.run("build --json").json();
+        let (clean_files, clean) = project.clean_build();
         let context = format!("seed {seed}, round {round}, {path}, from\n{before:.3000}\nto\n{edited:.3000}");
         assert_eq!(
             (&summary["failed"], &summary["diagnostics"]),
@@ -46,39 +47,60 @@ pub fn check_promise(project: &Project, seed: u64, rounds: usize) -> [u64; 2] {
             different.is_empty() && (is_broken || files.len() == clean_files.len()),
             "{different:?} differ: {context}"
         );
-        compiled =
-            [compiled[0] + summary["compiled"].as_u64().unwrap(), compiled[1] + clean["compiled"].as_u64().unwrap()];
+        compiled_incrementally += summary["compiled"].as_u64().unwrap();
+        compiled_clean += clean["compiled"].as_u64().unwrap();
     }
-    compiled
+    [compiled_incrementally, compiled_clean]
+}
+
+/// The text of each GLSL file, by its path from the project's root.
+fn glsl_sources(project: &Project) -> BTreeMap<String, String> {
+    let is_glsl = |path: &String| [".glsl", ".comp", ".vert", ".frag"].iter().any(|ending| path.ends_with(ending));
+    let files = files_under(&project.path("shaders")).into_iter().filter(|(path, _)| is_glsl(path));
+    files.map(|(path, bytes)| (format!("shaders/{path}"), String::from_utf8(bytes).unwrap())).collect()
+}
+
+/// Repeats each path in proportion to how often it should be edited.
+fn weighted_paths(sources: &BTreeMap<String, String>) -> Vec<&String> {
+    let mut paths = Vec::new();
+    for (path, text) in sources {
+        // Headers are what many variants share, so most edits go there: the more lines, the more edits.
+        let weight_per_line = if path.ends_with(".glsl") { 4 } else { 1 };
+        paths.extend(std::iter::repeat_n(path, text.lines().count() * weight_per_line));
+    }
+    paths
+}
+
+/// Returns the number of a random line that fits, or of the last line if none does.
+fn pick_line(lines: &[String], random: &mut fastrand::Rng, fits: impl Fn(&str) -> bool) -> usize {
+    let fitting: Vec<_> = (0..lines.len()).filter(|index| fits(&lines[*index])).collect();
+    fitting.get(random.usize(..fitting.len().max(1))).copied().unwrap_or(lines.len() - 1)
 }
 
 fn edit(project: &Project, path: &str, round: usize, random: &mut fastrand::Rng) -> String {
     let text = project.read(path);
     let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
-    let mut pick = |lines: &[String], fits: &dyn Fn(&str) -> bool| {
-        let fitting: Vec<_> = (0..lines.len()).filter(|index| fits(&lines[*index])).collect();
-        fitting.get(random.usize(..fitting.len().max(1))).copied().unwrap_or(lines.len() - 1)
-    };
-    let anywhere = pick(&lines, &|line| !line.ends_with('\\'));
-    let between_functions = pick(&lines, &|line| line == "}");
-    let in_function = pick(&lines, &|line| line.starts_with(' ') && line.contains("return "));
-    let with_number =
-        pick(&lines, &|line| !line.starts_with("#v") && !line.starts_with("#e") && last_number(line).is_some());
-    let function = pick(&lines, &|line| line.ends_with(") {") && !line.starts_with(' '));
+
+    let anywhere = pick_line(&lines, random, |line| !line.ends_with('\\'));
+    let between_functions = pick_line(&lines, random, |line| line == "}");
+    let in_function = pick_line(&lines, random, |line| line.starts_with(' ') && line.contains("return "));
+    let with_number = pick_line(&lines, random, |line| {
+        !line.starts_with("#v") && !line.starts_with("#e") && last_number(line).is_some()
+    });
+    let function_head = pick_line(&lines, random, |line| line.ends_with(") {") && !line.starts_with(' '));
     let function =
-        lines[function].split('(').next().and_then(|head| head.split(' ').next_back()).unwrap_or("f").to_owned();
-    let (value, name) = (random.u8(1..9), format!("added{round}"));
+        lines[function_head].split('(').next().and_then(|head| head.split(' ').next_back()).unwrap_or("f").to_owned();
+    let value = random.u8(1..9);
+    let name = format!("added{round}");
 
     let (after, addition) = match random.u8(..16) {
         0 => (anywhere, "// A comment\n\n/* and\nanother */".to_owned()),
         1 => (anywhere, format!("#if 0\n{name} it's\n#endif")),
         2 => (anywhere, format!("#define UNUSED_{name} {value}")),
-        3 => (
-            between_functions,
-            ["#pragma optimize(off)", "#pragma STDGL invariant(all)", "#extension GL_NO_such : warn"]
-                [random.usize(..3)]
-            .to_owned(),
-        ),
+        3 => {
+            let directives = ["#pragma optimize(off)", "#pragma STDGL invariant(all)", "#extension GL_NO_such : warn"];
+            (between_functions, directives[random.usize(..directives.len())].to_owned())
+        }
         4 => (between_functions, format!("float {name}(float x) {{\n    return max(x, {value}.0);\n}}")),
         5 => (
             between_functions,

@@ -47,8 +47,8 @@ impl Server {
     }
 
     pub fn buildbox_with(upstream: Option<&str>, configure: impl FnOnce(&mut Command) -> &mut Command) -> Self {
-        let (folder, programs) =
-            (tempfile::tempdir().unwrap(), tools::prefix().join("unpacked/buildstream/subprojects/buildbox"));
+        let folder = tempfile::tempdir().unwrap();
+        let programs = tools::prefix().join("unpacked/buildstream/subprojects/buildbox");
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let mut command = tools::command(programs.join("buildbox-casd").to_str().unwrap());
         command
@@ -71,46 +71,67 @@ impl Server {
 
     /// Has `clients` at once store and fetch entries, checks all that they get, and returns the hits and misses.
     pub fn crowd(&self, clients: u64, rounds: u64) -> [usize; 2] {
-        const KEYS: u64 = 200;
-        let contents = |key: u64| {
-            let mut random = fastrand::Rng::with_seed(key);
-            let mut bytes = vec![0; if key.is_multiple_of(25) { 3 << 20 } else { random.usize(1..100_000) }];
-            random.fill(&mut bytes);
-            bytes
-        };
         let url = &self.url;
-        let client = |seed| {
-            let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(seed));
-            let cache = Arc::new(Cache::open(folder.path()).unwrap());
-            let remote =
-                Remote::new(Settings { url: url.clone(), timeout: Duration::from_secs(60), ..Settings::default() });
-            let (team, key, mut counts) =
-                (Team::new(remote.unwrap(), cache.clone()), |n: u64| Key(Digest::of(&n.to_le_bytes())), [0, 0]);
-            for _ in 0..rounds {
-                let numbers: Vec<u64> = (0..10).map(|_| random.u64(..KEYS)).collect();
-                for (number, entry) in
-                    numbers.iter().zip(team.fetch::<Label>(&Vec::from_iter(numbers.iter().copied().map(key))))
-                {
-                    counts[usize::from(entry.is_none())] += 1;
-                    match entry {
-                        Some(entry) => assert!(cache.blobs.get(entry.blobs[0]).unwrap() == Some(contents(*number))),
-                        None => team.publish(
-                            key(*number),
-                            Entry { record: Label(1), blobs: vec![cache.blobs.put(&contents(*number)).unwrap()] },
-                        ),
-                    }
-                }
-                team.flush();
-                // Eviction may take a blob between the look-up and the download. Nothing else may go wrong.
-                assert_eq!(team.remote.take_warning().filter(|warning| !warning.contains("missing or damaged")), None);
-            }
-            counts
-        };
         std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..clients).map(|seed| scope.spawn(move || client(seed))).collect();
-            threads.into_iter().map(|thread| thread.join().unwrap()).fold([0, 0], |a, b| [a[0] + b[0], a[1] + b[1]])
+            let threads: Vec<_> =
+                (0..clients).map(|seed| scope.spawn(move || crowd_client(url, seed, rounds))).collect();
+            let mut total = Lookups::default();
+            for thread in threads {
+                let lookups = thread.join().unwrap();
+                total.hits += lookups.hits;
+                total.misses += lookups.misses;
+            }
+            [total.hits, total.misses]
         })
     }
+}
+
+#[derive(Default)]
+struct Lookups {
+    hits: usize,
+    misses: usize,
+}
+
+/// Fetches random entries, checks those that the server has, and publishes the others.
+fn crowd_client(url: &str, seed: u64, rounds: u64) -> Lookups {
+    const KEYS: u64 = 200;
+    const KEYS_PER_ROUND: usize = 10;
+    let folder = tempfile::tempdir().unwrap();
+    let cache = Arc::new(Cache::open(folder.path()).unwrap());
+    let settings = Settings { url: url.to_owned(), timeout: Duration::from_secs(60), ..Settings::default() };
+    let team = Team::new(Remote::new(settings).unwrap(), cache.clone());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut lookups = Lookups::default();
+    for _ in 0..rounds {
+        let numbers: Vec<u64> = (0..KEYS_PER_ROUND).map(|_| random.u64(..KEYS)).collect();
+        let keys: Vec<Key> = numbers.iter().copied().map(crowd_key).collect();
+        for (number, entry) in numbers.into_iter().zip(team.fetch::<Label>(&keys)) {
+            if let Some(entry) = entry {
+                lookups.hits += 1;
+                assert!(cache.blobs.get(entry.blobs[0]).unwrap() == Some(crowd_blob(number)));
+            } else {
+                lookups.misses += 1;
+                let blob = cache.blobs.put(&crowd_blob(number)).unwrap();
+                team.publish(crowd_key(number), Entry { record: Label(1), blobs: vec![blob] });
+            }
+        }
+        team.flush();
+        // Eviction may take a blob between the look-up and the download. Nothing else may go wrong.
+        assert_eq!(team.remote.take_warning().filter(|warning| !warning.contains("missing or damaged")), None);
+    }
+    lookups
+}
+
+fn crowd_key(number: u64) -> Key {
+    Key(Digest::of(&number.to_le_bytes()))
+}
+
+/// A few are too large for a batch.
+fn crowd_blob(number: u64) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(number);
+    let mut bytes = vec![0; if number.is_multiple_of(25) { 3 << 20 } else { random.usize(1..100_000) }];
+    random.fill(&mut bytes);
+    bytes
 }
 
 /// The record of each entry that a crowd stores.
@@ -131,7 +152,8 @@ pub struct Proxy {
 impl Proxy {
     /// Adds `round_trip` to each exchange with `server`.
     pub fn new(server: &Server, round_trip: Duration) -> Self {
-        let (listener, upstream) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.address().to_owned());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let upstream = server.address().to_owned();
         let proxy = Self { url: format!("grpc://{}", listener.local_addr().unwrap()), is_silent: Arc::default() };
         let is_silent = proxy.is_silent.clone();
         std::thread::spawn(move || {

@@ -17,7 +17,7 @@ pub struct Footprint {
 pub fn soak(edits: usize, samples: usize, cache_size: &str) -> Vec<Footprint> {
     let project = Project::new("--- shaderd.toml\n[[shader]]\nsource = '*.comp'\n");
     let save = |edit: usize| {
-        let value = if edit % 5 == 4 { format!("oops{edit}") } else { edit.to_string() };
+        let value = if is_error(edit) { format!("oops{edit}") } else { edit.to_string() };
         project.write(
             ".saving",
             format!("#version 450\nlayout(binding = 0) buffer B {{ int b; }};\nvoid main() {{ b = {value}; }}\n"),
@@ -27,29 +27,33 @@ pub fn soak(edits: usize, samples: usize, cache_size: &str) -> Vec<Footprint> {
     save(0);
     let watch = Lines::spawn(project.command("watch --json").env("SHADERD_CACHE_SIZE", cache_size));
     watch.next();
-    let (daemon, mut footprints) = (project.daemon_pid(), Vec::new());
+    let daemon = project.daemon_pid();
+    let mut footprints = Vec::new();
     for edit in 1..=edits {
         save(edit);
-        assert_eq!(watch.next_json()["failed"], u64::from(edit % 5 == 4));
+        assert_eq!(watch.next_json()["failed"], u64::from(is_error(edit)));
         if edit.is_multiple_of(edits / samples) {
-            let (descriptors, stats) = (
-                fs_err::read_dir(format!("/proc/{daemon}/fd")).unwrap().count(),
-                project.run("cache stats --json").json(),
-            );
-            footprints.push(Footprint {
-                edits: edit,
-                resident_bytes: memory(daemon, "VmRSS"),
-                descriptors,
-                index_bytes: files_under(&project.cache.join("v1/index"))
-                    .values()
-                    .map(|bytes| bytes.len() as u64)
-                    .sum(),
-                records: stats["records"].as_u64().unwrap(),
-                blob_bytes: stats["bytes"].as_u64().unwrap(),
-            });
+            footprints.push(measure(&project, daemon, edit));
         }
     }
     assert_eq!(project.daemon_pid(), daemon);
     project.assert_outputs_are_clean();
     footprints
+}
+
+fn is_error(edit: usize) -> bool {
+    edit % 5 == 4
+}
+
+fn measure(project: &Project, daemon: u32, edits: usize) -> Footprint {
+    let descriptors = fs_err::read_dir(format!("/proc/{daemon}/fd")).unwrap().count();
+    let stats = project.run("cache stats --json").json();
+    Footprint {
+        edits,
+        resident_bytes: memory(daemon, "VmRSS"),
+        descriptors,
+        index_bytes: files_under(&project.cache.join("v1/index")).values().map(|bytes| bytes.len() as u64).sum(),
+        records: stats["records"].as_u64().unwrap(),
+        blob_bytes: stats["bytes"].as_u64().unwrap(),
+    }
 }

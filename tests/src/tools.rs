@@ -37,7 +37,8 @@ pub fn slang_folder() -> PathBuf {
 
 /// An outside tool, which finds the others on its PATH.
 pub fn command(name: &str) -> Command {
-    let (bin, inherited) = (prefix().join("bin"), std::env::var_os("PATH").unwrap_or_default());
+    let bin = prefix().join("bin");
+    let inherited = std::env::var_os("PATH").unwrap_or_default();
     let mut command = Command::new(bin.join(name));
     command.env(
         "PATH",
@@ -72,7 +73,8 @@ pub fn gl_driver(action: &str) -> Command {
 
 /// What `script` returns in the page, in Firefox.
 pub fn in_browser(page: &Path, script: &str) -> serde_json::Value {
-    let (mut python, home) = (command("python"), tempfile::tempdir().expect("there is a temporary folder"));
+    let mut python = command("python");
+    let home = tempfile::tempdir().expect("there is a temporary folder");
     python
         .arg(repository().join("tests/src/browser.py"))
         .arg(prefix().join("bin/FirefoxApp/firefox"))

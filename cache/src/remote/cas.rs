@@ -39,21 +39,15 @@ pub struct Connection {
     batches_zstd: bool,
 }
 
+#[derive(Clone, Copy)]
+pub struct Blob<'a> {
+    pub digest: &'a Digest,
+    pub data: &'a [u8],
+}
+
 impl Connection {
     pub async fn open(settings: &Settings) -> Result<Self, Status> {
-        let unusable = |error: tonic::transport::Error| {
-            let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-            Status::unavailable(causes.last().map(ToString::to_string).unwrap_or_default())
-        };
-        let mut endpoint = Endpoint::from_shared(settings.url.replacen("grpc", "http", 1)).map_err(unusable)?;
-        if settings.url.starts_with("grpcs") {
-            let trust = match &settings.authority {
-                Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
-                None => ClientTlsConfig::new().with_native_roots(),
-            };
-            endpoint = endpoint.tls_config(trust).map_err(unusable)?;
-        }
-        let endpoint = endpoint.initial_stream_window_size(WINDOW_BYTES).initial_connection_window_size(WINDOW_BYTES);
+        let endpoint = endpoint(settings)?;
         let token = settings.token.as_ref().map(|token| format!("Bearer {token}").parse()).transpose();
         let mut connection = Self {
             channel: within(settings.timeout, async { endpoint.connect().await.map_err(unusable) }).await?,
@@ -67,23 +61,25 @@ impl Connection {
             batches_zstd: false,
         };
 
-        let request = connection.request(GetCapabilitiesRequest { instance_name: settings.instance.clone() });
-        let all =
-            connection.timed(0, CapabilitiesClient::new(connection.channel.clone()).get_capabilities(request)).await?;
-        let offered = all.into_inner().cache_capabilities.unwrap_or_default();
-        // Every client of one server must pick the same function, and only SHA-256 works everywhere.
-        let function = [Function::Sha256, Function::Blake3]
-            .into_iter()
-            .find(|each| offered.digest_functions.contains(&(*each as i32)));
-        connection.function =
-            function.ok_or_else(|| Status::unimplemented("the server offers neither SHA-256 nor BLAKE3"))?;
-        connection.may_write = offered.action_cache_update_capabilities.is_none_or(|updates| updates.update_enabled);
-        if let limit @ 1.. = offered.max_batch_total_size_bytes {
-            connection.batch_bytes = connection.batch_bytes.min(limit as usize);
-        }
-        connection.streams_zstd = offered.supported_compressors.contains(&ZSTD);
-        connection.batches_zstd = offered.supported_batch_update_compressors.contains(&ZSTD);
+        connection.negotiate().await?;
         Ok(connection)
+    }
+
+    /// Asks the server what it offers, and adapts to that.
+    async fn negotiate(&mut self) -> Result<(), Status> {
+        let request = self.request(GetCapabilitiesRequest { instance_name: self.instance.clone() });
+        let all = self.timed(0, CapabilitiesClient::new(self.channel.clone()).get_capabilities(request)).await?;
+        let offered = all.into_inner().cache_capabilities.unwrap_or_default();
+        let function = Function::ALL.into_iter().find(|each| offered.digest_functions.contains(&(*each as i32)));
+        self.function =
+            function.ok_or_else(|| Status::unimplemented("the server offers neither SHA-256 nor BLAKE3"))?;
+        self.may_write = offered.action_cache_update_capabilities.is_none_or(|updates| updates.update_enabled);
+        if offered.max_batch_total_size_bytes > 0 {
+            self.batch_bytes = self.batch_bytes.min(offered.max_batch_total_size_bytes as usize);
+        }
+        self.streams_zstd = offered.supported_compressors.contains(&ZSTD);
+        self.batches_zstd = offered.supported_batch_update_compressors.contains(&ZSTD);
+        Ok(())
     }
 
     pub fn request<T>(&self, message: T) -> Request<T> {
@@ -110,11 +106,15 @@ impl Connection {
         Ok(blobs.into_iter().flatten().collect())
     }
 
+    pub async fn download_one(&self, digest: &Digest) -> Result<Option<Vec<u8>>, Status> {
+        let mut blobs = self.download(std::iter::once(digest)).await?;
+        Ok(blobs.remove(&digest.hash))
+    }
+
     /// Sends those that the server lacks.
-    pub async fn upload(&self, blobs: &[(&Digest, &[u8])]) -> Result<(), Status> {
-        let contents: HashMap<&str, (&Digest, &[u8])> =
-            blobs.iter().map(|blob| (blob.0.hash.as_str(), *blob)).collect();
-        let blob_digests = contents.values().map(|blob| blob.0.clone()).collect();
+    pub async fn upload(&self, blobs: &[Blob<'_>]) -> Result<(), Status> {
+        let contents: HashMap<&str, Blob> = blobs.iter().map(|blob| (blob.digest.hash.as_str(), *blob)).collect();
+        let blob_digests = contents.values().map(|blob| blob.digest.clone()).collect();
         let request = FindMissingBlobsRequest {
             instance_name: self.instance.clone(),
             blob_digests,
@@ -128,19 +128,21 @@ impl Connection {
             .iter()
             .filter_map(|digest| contents.get(digest.hash.as_str()))
             .collect();
-        let total = missing.iter().map(|blob| blob.1.len() as u64).sum();
+        let total = missing.iter().map(|blob| blob.data.len() as u64).sum();
         let write =
             |batch: Vec<&Digest>| self.write(batch.iter().map(|digest| contents[digest.hash.as_str()]).collect());
-        let transfers = stream::iter(self.batches(missing.iter().map(|blob| blob.0))).map(write);
+        let transfers = stream::iter(self.batches(missing.iter().map(|blob| blob.digest))).map(write);
         self.timed(total, transfers.buffer_unordered(TRANSFERS_IN_FLIGHT).try_collect()).await
     }
 
     /// A blob that is too large for a batch is alone in its own.
     fn batches<'d>(&self, digests: impl Iterator<Item = &'d Digest>) -> Vec<Vec<&'d Digest>> {
-        let (mut batches, mut room) = (Vec::<Vec<_>>::new(), 0);
+        let mut batches: Vec<Vec<&Digest>> = Vec::new();
+        let mut room = 0;
         for digest in digests {
             if cost(digest) > room {
-                (room, _) = (self.batch_bytes, batches.push(Vec::new()));
+                batches.push(Vec::new());
+                room = self.batch_bytes;
             }
             room = room.saturating_sub(cost(digest));
             batches.last_mut().expect("one was just added").push(digest);
@@ -149,21 +151,17 @@ impl Connection {
     }
 
     async fn read(&self, batch: Vec<&Digest>) -> Result<Vec<(String, Vec<u8>)>, Status> {
-        let verified = |digest: &Digest, data: Vec<u8>, compressed: bool| {
-            let data = if compressed { zstd::bulk::decompress(&data, digest.size_bytes as usize).ok()? } else { data };
-            (self.function.digest(&data) == *digest).then(|| (digest.hash.clone(), data))
-        };
         if cost(batch[0]) > self.batch_bytes {
             let data = match self.read_stream(batch[0]).await {
                 Err(status) if matches!(status.code(), Code::NotFound | Code::DataLoss) => return Ok(Vec::new()),
                 data => data?,
             };
-            return Ok(Vec::from_iter(verified(batch[0], data, self.streams_zstd)));
+            return Ok(Vec::from_iter(self.verified(batch[0], data, self.streams_zstd)));
         }
         let request = BatchReadBlobsRequest {
             instance_name: self.instance.clone(),
             digests: batch.iter().copied().cloned().collect(),
-            acceptable_compressors: Vec::from_iter(self.streams_zstd.then_some(ZSTD)),
+            acceptable_compressors: if self.streams_zstd { vec![ZSTD] } else { Vec::new() },
             digest_function: self.function as i32,
         };
         let responses =
@@ -171,8 +169,17 @@ impl Connection {
         let asked_for = |digest: Option<Digest>| batch.iter().find(|asked| Some(**asked) == digest.as_ref());
         Ok(responses
             .into_iter()
-            .filter_map(|blob| verified(asked_for(blob.digest)?, blob.data, blob.compressor == ZSTD))
+            .filter_map(|blob| self.verified(asked_for(blob.digest)?, blob.data, blob.compressor == ZSTD))
             .collect())
+    }
+
+    /// Returns the blob's hash and contents, unless it is damaged.
+    fn verified(&self, digest: &Digest, data: Vec<u8>, compressed: bool) -> Option<(String, Vec<u8>)> {
+        let data = if compressed { zstd::bulk::decompress(&data, digest.size_bytes as usize).ok()? } else { data };
+        if self.function.digest(&data) != *digest {
+            return None;
+        }
+        Some((digest.hash.clone(), data))
     }
 
     async fn read_stream(&self, digest: &Digest) -> Result<Vec<u8>, Status> {
@@ -188,33 +195,16 @@ impl Connection {
         Ok(data)
     }
 
-    async fn write(&self, batch: Vec<(&Digest, &[u8])>) -> Result<(), Status> {
-        let encode = |data: &[u8], compress: bool| {
-            if compress { zstd::bulk::compress(data, ZSTD_LEVEL) } else { Ok(data.to_vec()) }
-        };
-        if cost(batch[0].0) > self.batch_bytes {
-            let name = self.resource(&format!("uploads/{}/", uuid::Uuid::new_v4()), batch[0].0);
-            let data = encode(batch[0].1, self.streams_zstd)?;
-            let chunks = stream::iter((0..data.len()).step_by(CHUNK_BYTES)).map(move |start| {
-                let end = data.len().min(start + CHUNK_BYTES);
-                WriteRequest {
-                    resource_name: name.clone(),
-                    write_offset: start as i64,
-                    finish_write: end == data.len(),
-                    data: data[start..end].to_vec(),
-                }
-            });
-            return ByteStreamClient::new(self.channel.clone()).write(self.request(chunks)).await.map(drop);
+    async fn write(&self, batch: Vec<Blob<'_>>) -> Result<(), Status> {
+        if cost(batch[0].digest) > self.batch_bytes {
+            return self.write_stream(batch[0]).await;
         }
-        let compressor = if self.batches_zstd { ZSTD } else { 0 };
-        let item = |(digest, data): &(&Digest, &[u8])| {
-            Ok(batch_update_blobs_request::Request {
-                digest: Some((*digest).clone()),
-                data: encode(data, self.batches_zstd)?,
-                compressor,
-            })
-        };
-        let requests = batch.iter().map(item).collect::<Result<_, Status>>()?;
+        let compressor = if self.batches_zstd { ZSTD } else { UNCOMPRESSED };
+        let mut requests = Vec::with_capacity(batch.len());
+        for blob in &batch {
+            let data = encode(blob.data, self.batches_zstd)?;
+            requests.push(batch_update_blobs_request::Request { digest: Some(blob.digest.clone()), data, compressor });
+        }
         let request = BatchUpdateBlobsRequest {
             instance_name: self.instance.clone(),
             requests,
@@ -228,16 +218,55 @@ impl Connection {
         responses.into_iter().try_for_each(|response| succeeded(response.status))
     }
 
+    async fn write_stream(&self, blob: Blob<'_>) -> Result<(), Status> {
+        let name = self.resource(&format!("uploads/{}/", uuid::Uuid::new_v4()), blob.digest);
+        let data = encode(blob.data, self.streams_zstd)?;
+        let chunks = stream::iter((0..data.len()).step_by(CHUNK_BYTES)).map(move |start| {
+            let end = data.len().min(start + CHUNK_BYTES);
+            WriteRequest {
+                resource_name: name.clone(),
+                write_offset: start as i64,
+                finish_write: end == data.len(),
+                data: data[start..end].to_vec(),
+            }
+        });
+        ByteStreamClient::new(self.channel.clone()).write(self.request(chunks)).await?;
+        Ok(())
+    }
+
     fn resource(&self, middle: &str, digest: &Digest) -> String {
         let name = format!("{}/{middle}{}", self.instance, self.function.resource(digest, self.streams_zstd));
         name.trim_start_matches('/').to_owned()
     }
 }
 
+fn endpoint(settings: &Settings) -> Result<Endpoint, Status> {
+    let mut endpoint = Endpoint::from_shared(settings.url.replacen("grpc", "http", 1)).map_err(unusable)?;
+    if settings.url.starts_with("grpcs") {
+        let trust = match &settings.authority {
+            Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
+            None => ClientTlsConfig::new().with_native_roots(),
+        };
+        endpoint = endpoint.tls_config(trust).map_err(unusable)?;
+    }
+    Ok(endpoint.initial_stream_window_size(WINDOW_BYTES).initial_connection_window_size(WINDOW_BYTES))
+}
+
+/// Only the innermost cause says what went wrong.
+fn unusable(error: tonic::transport::Error) -> Status {
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    Status::unavailable(causes.last().map(ToString::to_string).unwrap_or_default())
+}
+
+fn encode(data: &[u8], compress: bool) -> std::io::Result<Vec<u8>> {
+    if compress { zstd::bulk::compress(data, ZSTD_LEVEL) } else { Ok(data.to_vec()) }
+}
+
 pub fn succeeded(status: Option<rpc::Status>) -> Result<(), Status> {
-    status
-        .filter(|status| status.code != 0)
-        .map_or(Ok(()), |status| Err(Status::new(status.code.into(), status.message)))
+    match status {
+        Some(status) if status.code != Code::Ok as i32 => Err(Status::new(status.code.into(), status.message)),
+        _ => Ok(()),
+    }
 }
 
 pub async fn within<T>(limit: Duration, work: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {

@@ -11,12 +11,15 @@ use std::time::{Duration, Instant};
 use tokio::runtime::Runtime;
 use tonic::Status;
 
+use self::actions::Outcome;
 pub use self::actions::{Action, File};
 use self::cas::Connection;
 pub use self::team::{Entry, Team};
 use crate::lock;
 
+/// How long a server is left alone after a fault.
 const REST: Duration = Duration::from_secs(15);
+const ACTION_ATTEMPTS: usize = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Settings {
@@ -42,8 +45,14 @@ pub struct Remote {
 #[derive(Default)]
 struct Fault {
     /// Why the server was last of no use, until someone has been told.
-    untold: Option<String>,
-    resting: Option<(Instant, String)>,
+    warning: Option<String>,
+    rest: Option<Rest>,
+}
+
+#[derive(Clone)]
+struct Rest {
+    since: Instant,
+    reason: String,
 }
 
 impl Remote {
@@ -61,7 +70,28 @@ impl Remote {
 
     /// What has gone wrong since the last call.
     pub fn take_warning(&self) -> Option<String> {
-        lock(&self.fault).untold.take().map(|reason| format!("{}: {reason}", self.settings.url))
+        lock(&self.fault).warning.take().map(|reason| format!("{}: {reason}", self.settings.url))
+    }
+
+    /// Runs an action on the farm, and returns its output. It returns `None` if the action was lost twice or failed,
+    /// or once `abandoned` is ready.
+    pub fn execute(&self, action: &Action, abandoned: impl Future<Output = ()>) -> Option<Vec<u8>> {
+        let outcome = self.attempt_until(abandoned, async |connection| {
+            let run = || action.run(&connection, &self.sending_shared, self.settings.timeout);
+            for _ in 1..ACTION_ATTEMPTS {
+                if let Ok(outcome) = run().await {
+                    return Ok(outcome);
+                }
+            }
+            run().await
+        })?;
+        match outcome {
+            Outcome::Output(output) => Some(output),
+            Outcome::Failed { reason } => {
+                self.warn(reason);
+                None
+            }
+        }
     }
 
     /// `None` if the server is resting or the work fails.
@@ -75,19 +105,15 @@ impl Remote {
         abandoned: impl Future<Output = ()>,
         work: impl AsyncFnOnce(Connection) -> Result<T, Status>,
     ) -> Option<T> {
-        let resting = lock(&self.fault).resting.clone().filter(|(since, _)| since.elapsed() < REST);
-        if let Some((_, reason)) = resting {
-            self.warn(reason);
+        let rest = lock(&self.fault).rest.clone();
+        if let Some(rest) = rest
+            && rest.since.elapsed() < REST
+        {
+            self.warn(rest.reason);
             return None;
         }
         let connect_and_work = async {
-            let mut slot = self.connection.lock().await;
-            let connection = match &*slot {
-                Some(connection) => connection.clone(),
-                None => slot.insert(Connection::open(&self.settings).await?).clone(),
-            };
-            drop(slot);
-            let result = work(connection).await;
+            let result = work(self.connect().await?).await;
             if result.is_err() {
                 *self.connection.lock().await = None;
             }
@@ -99,22 +125,42 @@ impl Remote {
                 () = abandoned => None,
             }
         })?;
-        let note = |status: Status| {
-            let reason = format!("{} ({:?})", status.message(), status.code());
-            lock(&self.fault).resting = Some((Instant::now(), reason.clone()));
-            self.warn(reason);
-        };
-        result.map_err(note).ok()
+        match result {
+            Ok(value) => Some(value),
+            Err(status) => {
+                self.start_rest(&status);
+                None
+            }
+        }
+    }
+
+    /// Opens a connection unless there is one.
+    async fn connect(&self) -> Result<Connection, Status> {
+        let mut slot = self.connection.lock().await;
+        if let Some(connection) = &*slot {
+            return Ok(connection.clone());
+        }
+        let connection = Connection::open(&self.settings).await?;
+        *slot = Some(connection.clone());
+        Ok(connection)
+    }
+
+    fn start_rest(&self, status: &Status) {
+        let reason = format!("{} ({:?})", status.message(), status.code());
+        lock(&self.fault).rest = Some(Rest { since: Instant::now(), reason: reason.clone() });
+        self.warn(reason);
     }
 
     fn warn(&self, reason: String) {
-        lock(&self.fault).untold.get_or_insert(reason);
+        lock(&self.fault).warning.get_or_insert(reason);
     }
 }
 
 impl Drop for Remote {
     /// The last owner may be on another runtime's thread, which must not block.
     fn drop(&mut self) {
-        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
     }
 }

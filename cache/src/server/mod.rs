@@ -83,20 +83,9 @@ pub async fn serve(
             .map_err(|error| format!("cannot use the TLS certificate and key: {}", error.source().unwrap_or(&error)))?;
     }
     let store = Store::open(&options.folder, options.max_bytes)?;
-    let service = Service(
-        Shared { options, store, metrics: Metrics::default(), disk_jobs: tokio::sync::Semaphore::new(DISK_JOBS) }
-            .into(),
-    );
-    let for_metrics = service.clone();
-    let pages = axum::Router::new()
-        .route("/healthz", get(async || "ok\n"))
-        .route("/metrics", get(async move || for_metrics.metrics_page()));
-    let routes = Routes::from(pages)
-        .add_service(tonic_health::server::health_reporter().1)
-        .add_service(CapabilitiesServer::new(service.clone()))
-        .add_service(ActionCacheServer::new(service.clone()))
-        .add_service(ContentAddressableStorageServer::new(service.clone()))
-        .add_service(ByteStreamServer::new(service.clone()));
+    let disk_jobs = tokio::sync::Semaphore::new(DISK_JOBS);
+    let service = Service(Arc::new(Shared { options, store, metrics: Metrics::default(), disk_jobs }));
+    let routes = service.routes();
     listening(incoming.local_addr()?);
 
     let stopping = tokio::sync::Notify::new();
@@ -107,26 +96,44 @@ pub async fn serve(
         stopping.notify_one();
         tokio::time::sleep(STOP_GRACE).await;
     };
-    let eviction = async {
-        loop {
-            tokio::time::sleep(EVICTION_INTERVAL).await;
-            if let Err(status) = service.on_disk(|store| Ok(store.evict()?)).await {
-                tracing::warn!("cannot evict: {}", status.message());
-            }
-        }
-    };
     tokio::select! {
         result = serving => Ok(result?),
         () = deadline => Ok(()),
-        () = eviction => Ok(()),
+        () = service.keep_evicting() => Ok(()),
     }
 }
 
 impl Service {
+    fn routes(&self) -> Routes {
+        let for_metrics = self.clone();
+        let pages = axum::Router::new()
+            .route("/healthz", get(async || "ok\n"))
+            .route("/metrics", get(async move || for_metrics.metrics_page()));
+        let (_, health) = tonic_health::server::health_reporter();
+        Routes::from(pages)
+            .add_service(health)
+            .add_service(CapabilitiesServer::new(self.clone()))
+            .add_service(ActionCacheServer::new(self.clone()))
+            .add_service(ContentAddressableStorageServer::new(self.clone()))
+            .add_service(ByteStreamServer::new(self.clone()))
+    }
+
+    async fn keep_evicting(&self) {
+        loop {
+            tokio::time::sleep(EVICTION_INTERVAL).await;
+            if let Err(status) = self.on_disk(|store| Ok(store.evict()?)).await {
+                tracing::warn!("cannot evict: {}", status.message());
+            }
+        }
+    }
+
     fn allows<T>(&self, request: &Request<T>, access: Access) -> bool {
         let Options { read_token, write_token, .. } = &self.0.options;
-        let is = |token: &Option<String>| token.as_ref().is_some_and(|token| bears(request, token));
-        (read_token.is_none() && write_token.is_none()) || is(write_token) || (access == Access::Read && is(read_token))
+        if read_token.is_none() && write_token.is_none() {
+            return true;
+        }
+        let has = |token: &Option<String>| token.as_ref().is_some_and(|token| bears(request, token));
+        has(write_token) || (access == Access::Read && has(read_token))
     }
 
     fn admit<T>(&self, request: Request<T>, access: Access) -> Result<T, Status> {
@@ -134,19 +141,18 @@ impl Service {
             return Ok(request.into_inner());
         }
         self.0.metrics.refused.fetch_add(1, Relaxed);
-        let may_read = self.allows(&request, Access::Read);
-        Err(if may_read {
-            Status::permission_denied("this token may not write")
-        } else {
-            Status::unauthenticated("the token is missing or wrong")
-        })
+        if self.allows(&request, Access::Read) {
+            return Err(Status::permission_denied("this token may not write"));
+        }
+        Err(Status::unauthenticated("the token is missing or wrong"))
     }
 
     async fn on_disk<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
-        let (_permit, shared) = (self.0.disk_jobs.acquire().await, self.0.clone());
+        let _permit = self.0.disk_jobs.acquire().await;
+        let shared = self.0.clone();
         tokio::task::spawn_blocking(move || work(&shared.store))
             .await
             .map_err(|error| Status::internal(error.to_string()))?
@@ -163,7 +169,12 @@ impl Service {
             ("size_bytes", "gauge", "The size of the store.", self.0.store.size()),
             ("max_size_bytes", "gauge", "The size that the store is held to.", self.0.options.max_bytes),
         ];
-        lines.map(|(name, kind, help, value)| format!("# HELP shaderd_cache_{name} {help}\n# TYPE shaderd_cache_{name} {kind}\nshaderd_cache_{name} {value}\n")).concat()
+        let mut page = String::new();
+        for (name, kind, help, value) in lines {
+            let name = format!("shaderd_cache_{name}");
+            page += &format!("# HELP {name} {help}\n# TYPE {name} {kind}\n{name} {value}\n");
+        }
+        page
     }
 }
 

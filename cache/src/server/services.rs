@@ -7,8 +7,7 @@ use bazel_remote_apis::build::bazel::semver::SemVer;
 use futures_util::stream::Empty;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::store::Store;
-use super::{Access, Service};
+use super::{Access, Service, Shared};
 use crate::reapi::*;
 
 pub type Reply<T> = Result<Response<T>, Status>;
@@ -27,12 +26,11 @@ impl capabilities_server::Capabilities for Service {
             supported_batch_update_compressors: vec![ZSTD],
             ..Default::default()
         };
-        let [low_api_version, high_api_version] =
-            [0, 3].map(|minor| Some(SemVer { major: 2, minor, ..Default::default() }));
+        let version = |major, minor| Some(SemVer { major, minor, ..Default::default() });
         Ok(Response::new(ServerCapabilities {
             cache_capabilities: Some(cache),
-            low_api_version,
-            high_api_version,
+            low_api_version: version(2, 0),
+            high_api_version: version(2, 3),
             ..Default::default()
         }))
     }
@@ -46,17 +44,20 @@ impl action_cache_server::ActionCache for Service {
         let result = self
             .on_disk(move |store| store.result(&instance_name, function(digest_function)?, &required(action_digest)?))
             .await;
-        if result.is_ok() { &self.0.metrics.hits } else { &self.0.metrics.misses }.fetch_add(1, Relaxed);
+        let counter = if result.is_ok() { &self.0.metrics.hits } else { &self.0.metrics.misses };
+        counter.fetch_add(1, Relaxed);
         result.map(Response::new)
     }
 
     async fn update_action_result(&self, request: Request<UpdateActionResultRequest>) -> Reply<ActionResult> {
         let UpdateActionResultRequest { instance_name, action_digest, action_result, digest_function, .. } =
             self.admit(request, Access::Write)?;
-        let (function, action, result) =
-            (function(digest_function)?, required(action_digest)?, required(action_result)?);
+        let function = function(digest_function)?;
+        let action = required(action_digest)?;
+        let result = required(action_result)?;
         self.on_disk(move |store| {
-            Ok(store.set_result(&instance_name, function, &action, &result).map(|()| Response::new(result))?)
+            store.set_result(&instance_name, function, &action, &result)?;
+            Ok(Response::new(result))
         })
         .await
     }
@@ -69,7 +70,8 @@ impl content_addressable_storage_server::ContentAddressableStorage for Service {
 
     async fn find_missing_blobs(&self, request: Request<FindMissingBlobsRequest>) -> Reply<FindMissingBlobsResponse> {
         let request = self.admit(request, Access::Read)?;
-        let (function, digests) = (function(request.digest_function)?, request.blob_digests);
+        let function = function(request.digest_function)?;
+        let digests = request.blob_digests;
         let missing_blob_digests = self
             .on_disk(move |store| Ok(digests.into_iter().filter(|digest| !store.has(function, digest)).collect()))
             .await?;
@@ -77,51 +79,34 @@ impl content_addressable_storage_server::ContentAddressableStorage for Service {
     }
 
     async fn batch_update_blobs(&self, request: Request<BatchUpdateBlobsRequest>) -> Reply<BatchUpdateBlobsResponse> {
-        let (request, shared) = (self.admit(request, Access::Write)?, self.0.clone());
+        let request = self.admit(request, Access::Write)?;
         let function = function(request.digest_function)?;
-        let write = move |store: &Store, blob: &batch_update_blobs_request::Request| {
-            let digest = required(blob.digest.clone())?;
-            let (size, mut upload) = (digest.size_bytes as u64, store.begin(function, digest)?);
-            match blob.compressor {
-                0 => upload.write_all(&blob.data)?,
-                ZSTD => zstd::stream::copy_decode(&blob.data[..], &mut upload)?,
-                _ => return Err(Status::invalid_argument("the only compressor is zstd")),
-            }
-            store.commit(upload).map(|()| _ = shared.metrics.written_bytes.fetch_add(size, Relaxed))
+        let shared = self.0.clone();
+        let answer = move |blob| {
+            let status = status(write_blob(&shared, function, &blob));
+            batch_update_blobs_response::Response { status, digest: blob.digest }
         };
-        let answer = move |store: &Store, blob| batch_update_blobs_response::Response {
-            status: status(write(store, &blob).err()),
-            digest: blob.digest,
-        };
-        let responses = self
-            .on_disk(move |store| Ok(request.requests.into_iter().map(|blob| answer(store, blob)).collect()))
-            .await?;
+        let responses = self.on_disk(move |_| Ok(request.requests.into_iter().map(answer).collect())).await?;
         Ok(Response::new(BatchUpdateBlobsResponse { responses }))
     }
 
     async fn batch_read_blobs(&self, request: Request<BatchReadBlobsRequest>) -> Reply<BatchReadBlobsResponse> {
-        let (request, shared) = (self.admit(request, Access::Read)?, self.0.clone());
-        let (function, compresses) =
-            (function(request.digest_function)?, request.acceptable_compressors.contains(&ZSTD));
-        if request.digests.iter().fold(0, |total: u64, digest| total.saturating_add(digest.size_bytes as u64))
-            > MAX_BATCH_BYTES as u64
-        {
+        let request = self.admit(request, Access::Read)?;
+        let function = function(request.digest_function)?;
+        let compressor = if request.acceptable_compressors.contains(&ZSTD) { ZSTD } else { UNCOMPRESSED };
+        let total_bytes = request.digests.iter().map(|digest| digest.size_bytes as u64).fold(0, u64::saturating_add);
+        if total_bytes > MAX_BATCH_BYTES as u64 {
             return Err(Status::invalid_argument(format!("a batch may hold {MAX_BATCH_BYTES} bytes; use ByteStream")));
         }
-        let read = move |store: &Store, digest: &Digest| {
-            let mut data = Vec::with_capacity(digest.size_bytes as usize);
-            shared.metrics.read_bytes.fetch_add(store.read(function, digest)?.read_to_end(&mut data)? as u64, Relaxed);
-            Ok(if compresses { zstd::bulk::compress(&data, ZSTD_LEVEL)? } else { data })
+        let shared = self.0.clone();
+        let answer = move |digest| {
+            let (data, compressor, status) = match read_blob(&shared, function, &digest, compressor) {
+                Ok(data) => (data, compressor, status(Ok(()))),
+                Err(error) => (Vec::new(), UNCOMPRESSED, status(Err(error))),
+            };
+            batch_read_blobs_response::Response { digest: Some(digest), data, compressor, status }
         };
-        let answer = move |store: &Store, digest: Digest| {
-            let (data, error) =
-                read(store, &digest).map_or_else(|error| (Vec::new(), Some(error)), |data| (data, None));
-            let compressor = if compresses && error.is_none() { ZSTD } else { 0 };
-            batch_read_blobs_response::Response { digest: Some(digest), data, compressor, status: status(error) }
-        };
-        let responses = self
-            .on_disk(move |store| Ok(request.digests.into_iter().map(|digest| answer(store, digest)).collect()))
-            .await?;
+        let responses = self.on_disk(move |_| Ok(request.digests.into_iter().map(answer).collect())).await?;
         Ok(Response::new(BatchReadBlobsResponse { responses }))
     }
 
@@ -149,6 +134,30 @@ impl content_addressable_storage_server::ContentAddressableStorage for Service {
     }
 }
 
+fn write_blob(shared: &Shared, function: Function, blob: &batch_update_blobs_request::Request) -> Result<(), Status> {
+    let digest = required(blob.digest.clone())?;
+    let size = digest.size_bytes as u64;
+    let mut upload = shared.store.begin(function, digest)?;
+    match blob.compressor {
+        UNCOMPRESSED => upload.write_all(&blob.data)?,
+        ZSTD => zstd::stream::copy_decode(&blob.data[..], &mut upload)?,
+        _ => return Err(Status::invalid_argument("the only compressor is zstd")),
+    }
+    shared.store.commit(upload)?;
+    shared.metrics.written_bytes.fetch_add(size, Relaxed);
+    Ok(())
+}
+
+fn read_blob(shared: &Shared, function: Function, digest: &Digest, compressor: i32) -> Result<Vec<u8>, Status> {
+    let mut data = Vec::with_capacity(digest.size_bytes as usize);
+    let size = shared.store.read(function, digest)?.read_to_end(&mut data)?;
+    shared.metrics.read_bytes.fetch_add(size as u64, Relaxed);
+    if compressor == ZSTD {
+        return Ok(zstd::bulk::compress(&data, ZSTD_LEVEL)?);
+    }
+    Ok(data)
+}
+
 fn not_offered<T>() -> Reply<T> {
     Err(Status::unimplemented("this server only stores whole blobs"))
 }
@@ -162,14 +171,8 @@ fn required<T>(field: Option<T>) -> Result<T, Status> {
     field.ok_or_else(|| Status::invalid_argument("a required field is missing"))
 }
 
-fn status(error: Option<Status>) -> Option<rpc::Status> {
-    Some(
-        error
-            .map(|error| rpc::Status {
-                code: error.code() as i32,
-                message: error.message().to_owned(),
-                details: Vec::new(),
-            })
-            .unwrap_or_default(),
-    )
+/// How one blob of a batch fared.
+fn status(result: Result<(), Status>) -> Option<rpc::Status> {
+    let Err(error) = result else { return Some(rpc::Status::default()) };
+    Some(rpc::Status { code: error.code() as i32, message: error.message().to_owned(), details: Vec::new() })
 }

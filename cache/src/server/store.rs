@@ -37,12 +37,12 @@ impl Store {
     }
 
     pub fn size(&self) -> u64 {
-        self.cache.recorded_size().map_or(0, |[bytes, _]| bytes)
+        self.cache.read_totals().map_or(0, |totals| totals.bytes)
     }
 
     /// The empty blob is always there.
     pub fn has(&self, function: Function, digest: &Digest) -> bool {
-        self.cache.blobs.touch(name("blob", function, digest)) || *digest == function.digest(&[])
+        self.cache.blobs.touch(blob_name(function, digest)) || *digest == function.digest(&[])
     }
 
     /// The blob, verified. An open file stays whole even if it is evicted meanwhile.
@@ -50,7 +50,8 @@ impl Store {
         if *digest == function.digest(&[]) {
             return Ok(Box::new(io::empty()));
         }
-        let (name, mut hasher) = (name("blob", function, digest), function.hasher());
+        let name = blob_name(function, digest);
+        let mut hasher = function.hasher();
         let mut file = self.file(name)?;
         io::copy(&mut file, &mut hasher)?;
         if hasher.finish() != *digest {
@@ -62,10 +63,10 @@ impl Store {
     }
 
     pub fn begin(&self, function: Function, digest: Digest) -> Result<Upload, Status> {
-        let room = u64::try_from(digest.size_bytes).ok().filter(|size| *size <= self.max_bytes);
-        let room = room
-            .ok_or_else(|| Status::invalid_argument("the blob's size is negative, or larger than the whole cache"))?
-            as usize;
+        if digest.size_bytes < 0 || digest.size_bytes as u64 > self.max_bytes {
+            return Err(Status::invalid_argument("the blob's size is negative, or larger than the whole cache"));
+        }
+        let room = digest.size_bytes as usize;
         Ok(Upload { file: self.cache.blobs.stage()?, hasher: function.hasher(), room, function, digest })
     }
 
@@ -73,22 +74,22 @@ impl Store {
         if upload.hasher.finish() != upload.digest {
             return Err(Status::invalid_argument("the data does not match its digest"));
         }
-        Ok(self.cache.blobs.commit(upload.file, name("blob", upload.function, &upload.digest))?)
+        Ok(self.cache.blobs.commit(upload.file, blob_name(upload.function, &upload.digest))?)
     }
 
     /// A result whose blobs are gone is a miss.
     pub fn result(&self, instance: &str, function: Function, action: &Digest) -> Result<ActionResult, Status> {
         let mut stored = Vec::new();
         self.file(result_name(instance, function, action))?.read_to_end(&mut stored)?;
-        let intact = stored.split_first_chunk().filter(|(checksum, bytes)| crate::Digest::of(bytes).0 == **checksum);
-        let result = intact.and_then(|(_, bytes)| ActionResult::decode(bytes).ok()).ok_or_else(not_found)?;
-        let files =
-            result.output_files.iter().map(|file| &file.digest).chain([&result.stdout_digest, &result.stderr_digest]);
-        let is_whole = files
-            .chain(result.output_directories.iter().map(|folder| &folder.tree_digest))
-            .flatten()
-            .all(|digest| self.has(function, digest));
-        is_whole.then_some(result).ok_or_else(not_found)
+        let (checksum, bytes) = stored.split_first_chunk().ok_or_else(not_found)?;
+        if crate::Digest::of(bytes).0 != *checksum {
+            return Err(not_found());
+        }
+        let result = ActionResult::decode(bytes).map_err(|_| not_found())?;
+        if !blobs_of(&result).all(|digest| self.has(function, digest)) {
+            return Err(not_found());
+        }
+        Ok(result)
     }
 
     pub fn set_result(
@@ -98,7 +99,8 @@ impl Store {
         action: &Digest,
         result: &ActionResult,
     ) -> io::Result<()> {
-        let (mut file, bytes) = (self.cache.blobs.stage()?, result.encode_to_vec());
+        let mut file = self.cache.blobs.stage()?;
+        let bytes = result.encode_to_vec();
         file.write_all(&[&crate::Digest::of(&bytes).0[..], &bytes].concat())?;
         self.cache.blobs.commit(file, result_name(instance, function, action))
     }
@@ -116,7 +118,8 @@ impl Write for Upload {
         let too_long = || io::Error::new(io::ErrorKind::InvalidInput, "the data is longer than its digest says");
         self.room = self.room.checked_sub(bytes.len()).ok_or_else(too_long)?;
         self.hasher.update(bytes);
-        self.file.write_all(bytes).map(|()| bytes.len())
+        self.file.write_all(bytes)?;
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -124,11 +127,21 @@ impl Write for Upload {
     }
 }
 
+fn blobs_of(result: &ActionResult) -> impl Iterator<Item = &Digest> {
+    let files = result.output_files.iter().map(|file| &file.digest);
+    let folders = result.output_directories.iter().map(|folder| &folder.tree_digest);
+    files.chain([&result.stdout_digest, &result.stderr_digest]).chain(folders).flatten()
+}
+
 /// Hashed again, so that no text from a client ever becomes a path.
 fn name(kind: &str, function: Function, digest: &Digest) -> crate::Digest {
     let mut hasher = KeyHasher::new(kind);
     hasher.field("digest", function.resource(digest, false).as_bytes());
     hasher.finish().0
+}
+
+fn blob_name(function: Function, digest: &Digest) -> crate::Digest {
+    name("blob", function, digest)
 }
 
 fn result_name(instance: &str, function: Function, action: &Digest) -> crate::Digest {

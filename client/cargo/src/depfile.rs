@@ -4,17 +4,25 @@ use std::io;
 
 /// One rule. `target` is already escaped.
 pub fn rule<'a>(target: &str, prerequisites: impl IntoIterator<Item = &'a str>) -> io::Result<String> {
-    let list: String =
-        prerequisites.into_iter().map(|path| Ok(format!(" {}", escape(path)?))).collect::<io::Result<_>>()?;
+    let mut list = String::new();
+    for path in prerequisites {
+        list.push(' ');
+        list += &escape(path)?;
+    }
     Ok(format!("{target}:{list}\n"))
 }
 
 /// The rule, and an empty one for each prerequisite, without which Make stops once that is deleted.
 pub fn rules(targets: &[String], prerequisites: &[&str]) -> io::Result<String> {
     let targets = targets.iter().map(|target| escape(target)).collect::<io::Result<Vec<_>>>()?;
-    // Such a rule would be an assignment.
-    let empty = prerequisites.iter().filter(|path| !path.contains('=')).map(|path| rule(&escape(path)?, []));
-    [rule(&targets.join(" "), prerequisites.iter().copied())].into_iter().chain(empty).collect()
+    let mut text = rule(&targets.join(" "), prerequisites.iter().copied())?;
+    for path in prerequisites {
+        // With `=`, the empty rule would be an assignment.
+        if !path.contains('=') {
+            text += &rule(&escape(path)?, [])?;
+        }
+    }
+    Ok(text)
 }
 
 /// Refuses what those tools can't all be made to take as a name: Make would run what follows `;` or `!=`.
@@ -32,7 +40,9 @@ pub fn prerequisites(text: &str, exists: impl Fn(&str) -> bool) -> Result<Vec<St
     let text = text.replace("\\\r\n", " ").replace("\\\n", " ");
     let rule = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
     let (_, list) = rule.split_once(": ").ok_or_else(|| rule.to_owned())?;
-    let (mut paths, mut path, mut characters) = (Vec::new(), String::new(), list.chars().chain([' ']).peekable());
+    let mut paths = Vec::new();
+    let mut path = String::new();
+    let mut characters = list.chars().chain([' ']).peekable();
     while let Some(character) = characters.next() {
         match (character, characters.peek()) {
             ('\\', Some(' ' | '#' | ':' | '\\' | '[' | ']')) | ('$', Some('$')) => path.extend(characters.next()),

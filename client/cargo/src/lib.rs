@@ -63,23 +63,18 @@ impl Build {
     pub fn run(self) -> Result<PathBuf> {
         let cargo_out =
             PathBuf::from(std::env::var_os("OUT_DIR").ok_or_else(|| io::Error::other("OUT_DIR is not set"))?);
-        let (out, list) = (cargo_out.join("shaders"), cargo_out.join("shaders.d"));
-        let mut log = self.shaderd(&out, |command| command.args(&self.build).arg("--depfile").arg(&list))?;
+        let out = cargo_out.join("shaders");
+        let depfile = cargo_out.join("shaders.d");
+        let mut log = self.shaderd(&out, |command| command.args(&self.build).arg("--depfile").arg(&depfile))?;
         if let Some(derives) = &self.bindings {
             log = self.shaderd(&out, |command| {
                 command.args(["bindings", "--lang=rust", "-o"]).arg(out.join("bindings.rs")).args(derives)
             })?;
         }
-        log.lines().filter(|line| line.contains("warning: ")).for_each(|line| println!("cargo::warning={line}"));
-        VARIABLES.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
-        for path in depfile::prerequisites(&fs_err::read_to_string(list)?, |_| true).map_err(io::Error::other)? {
-            if cargo_out.starts_with(&path) {
-                println!(
-                    "cargo::warning=this script runs on every build, since `{path}` is searched for shaders and holds Cargo's outputs; move the shaders to a folder of their own"
-                );
-            }
-            println!("cargo::rerun-if-changed={path}");
+        for line in log.lines().filter(|line| line.contains("warning: ")) {
+            println!("cargo::warning={line}");
         }
+        print_rerun_conditions(&depfile, &cargo_out)?;
         Ok(out)
     }
 
@@ -97,4 +92,19 @@ impl Build {
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
         if output.status.success() { Ok(log) } else { Err(io::Error::other(format!("shaderd failed:\n{log}"))) }
     }
+}
+
+fn print_rerun_conditions(depfile: &Path, cargo_out: &Path) -> Result<()> {
+    for name in VARIABLES {
+        println!("cargo::rerun-if-env-changed={name}");
+    }
+    for path in depfile::prerequisites(&fs_err::read_to_string(depfile)?, |_| true).map_err(io::Error::other)? {
+        if cargo_out.starts_with(&path) {
+            println!(
+                "cargo::warning=this script runs on every build, since `{path}` is searched for shaders and holds Cargo's outputs; move the shaders to a folder of their own"
+            );
+        }
+        println!("cargo::rerun-if-changed={path}");
+    }
+    Ok(())
 }

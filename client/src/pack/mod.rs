@@ -2,6 +2,7 @@
 //! `include/shaderd_pack.h` reads it too.
 
 mod read;
+mod records;
 #[allow(missing_docs, reason = "only `shaderd pack` uses it")]
 mod write;
 
@@ -16,14 +17,7 @@ const HEADER_BYTES: usize = 64;
 const CHECKED_FROM: usize = 16;
 const ALIGNMENT: usize = 16;
 
-/// The sizes of records, in words.
-const FAMILY_WORDS: usize = 7;
-const AXIS_WORDS: usize = 3;
-const BLOB_WORDS: usize = 11;
-const CHUNK_WORDS: usize = 6;
-/// What follows a row's values.
-const ROW_TAIL_WORDS: usize = 3;
-
+/// How a chunk is stored.
 const STORED: u32 = 0;
 const ZSTD: u32 = 1;
 

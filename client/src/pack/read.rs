@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use shaderd_proto::{Diagnostic, VariantName};
 
+use super::records::*;
 use super::*;
 use crate::{Error, Result, Shader, ShaderSource};
 
@@ -26,12 +27,10 @@ pub struct Pack {
     chunks: List,
 }
 
-/// Records of one size in the index.
-#[derive(Clone, Copy)]
-struct List {
-    count: u32,
-    at: u32,
-    words: usize,
+/// The numbers of a variant's blobs.
+struct Row {
+    code: u32,
+    layout: u32,
 }
 
 impl Pack {
@@ -58,7 +57,7 @@ impl Pack {
         if version != VERSION {
             return Err(if version > VERSION { Error::NewerPack(version) } else { damaged() });
         }
-        let index_at = join(low, high);
+        let index_at = join_offset(low, high);
         if header.len() < HEADER_BYTES || index_at.checked_add(index_size.into()) != Some(length) {
             return Err(truncated());
         }
@@ -66,8 +65,12 @@ impl Pack {
         if checksum(&header, &index) != sum {
             return Err(damaged());
         }
-        let list = |number: usize, words| List { count: lists[2 * number], at: lists[2 * number + 1], words };
-        let (families, blobs, chunks) = (list(0, FAMILY_WORDS), list(1, BLOB_WORDS), list(2, CHUNK_WORDS));
+        let &[family_count, families_at, blob_count, blobs_at, chunk_count, chunks_at] = lists else {
+            return Err(truncated());
+        };
+        let families = List { count: family_count, at: families_at };
+        let blobs = List { count: blob_count, at: blobs_at };
+        let chunks = List { count: chunk_count, at: chunks_at };
         Ok(Self { input: Mutex::new(Box::new(input)), index, index_at, target, families, blobs, chunks })
     }
 
@@ -77,48 +80,53 @@ impl Pack {
         if !name.target.is_empty() && name.target != target {
             return Err(refusal(name, format!("it is for the target `{target}`")));
         }
-        let [_, entry, _, axis_count, axes_at, row_count, rows_at] = self.family(name)?;
-        let mut full = VariantName::new(&name.shader).for_entry(self.text(entry)?).for_target(target);
-        let mut point = Vec::new();
-        for axis in 0..axis_count {
-            let [axis, count, at] = self.fields(List { count: axis_count, at: axes_at, words: AXIS_WORDS }, axis)?;
-            let (axis, values) = (self.text(axis)?, List { count, at, words: 1 });
+        let family = self.family(name)?;
+        let mut full = VariantName::new(&name.shader).for_entry(self.text(family.entry)?).for_target(target);
+        let mut positions = Vec::new();
+        for number in 0..family.axes.count {
+            let AxisRecord { name: axis, values } = AxisRecord::from_words(self.fields(family.axes, number)?);
+            let axis = self.text(axis)?;
             let (position, value) = self
                 .value(values, name.permutation.get(axis))?
                 .ok_or_else(|| refusal(name, format!("`{axis}` has no such value")))?;
-            point.push(position);
+            positions.push(position);
             full = full.with(axis, value);
         }
         if let Some(unknown) = name.permutation.keys().find(|axis| !full.permutation.contains_key(*axis)) {
             return Err(refusal(name, format!("the shader has no axis `{unknown}`")));
         }
-        let rows = List { count: row_count, at: rows_at, words: point.len() + ROW_TAIL_WORDS };
-        let first = first_not_below(rows, |row| Ok(self.record(rows, row)?[..point.len()].cmp(&point)))?;
-        let row = (first < row_count).then(|| self.record(rows, first)).transpose()?.unwrap_or_default();
-        let Some(&[code, layout, _]) = row.strip_prefix(&point[..]) else {
+        let Some(row) = self.row(family.rows, &positions)? else {
             return Err(refusal(&full, "it is excluded, or was left out of the pack".to_owned()));
         };
-        let (code, digest) = self.blob(code)?;
-        let layout = serde_json::from_slice(&self.blob(layout)?.0).map_err(|_| damaged())?;
+        let code = self.blob_record(row.code)?;
+        let digest = code.digest.iter().map(|word| format!("{:08x}", word.swap_bytes())).collect();
+        let code = self.blob(&code)?;
+        let layout = self.blob(&self.blob_record(row.layout)?)?;
+        let layout = serde_json::from_slice(&layout).map_err(|_| damaged())?;
         Ok(Shader { name: full, code, digest, layout, warnings: Vec::new() })
     }
 
     /// Reads the whole file, to find damage now and not at some later look-up.
     pub fn verify(&self) -> Result<()> {
-        (0..self.chunks.count).try_for_each(|chunk| self.chunk(chunk).map(drop))
+        for number in 0..self.chunks.count {
+            self.chunk(number)?;
+        }
+        Ok(())
     }
 
-    fn family(&self, name: &VariantName) -> Result<[u32; FAMILY_WORDS]> {
-        let shader = |family| self.text(self.record(self.families, family)?[0]);
+    fn family(&self, name: &VariantName) -> Result<FamilyRecord> {
+        let family_at = |number| self.fields(self.families, number).map(FamilyRecord::from_words);
+        let first =
+            first_not_below(self.families, |number| Ok(self.text(family_at(number)?.shader)?.cmp(&name.shader)))?;
         let mut found = Vec::new();
-        for family in
-            first_not_below(self.families, |family| Ok(shader(family)?.cmp(&name.shader)))?..self.families.count
-        {
-            if shader(family)? != name.shader {
+        for number in first..self.families.count {
+            let family = family_at(number)?;
+            if self.text(family.shader)? != name.shader {
                 break;
             }
-            let record: [u32; FAMILY_WORDS] = self.fields(self.families, family)?;
-            found.extend((name.entry.is_empty() || self.text(record[1])? == name.entry).then_some(record));
+            if name.entry.is_empty() || self.text(family.entry)? == name.entry {
+                found.push(family);
+            }
         }
         match found[..] {
             [only] => Ok(only),
@@ -130,7 +138,8 @@ impl Pack {
     /// The position of `wanted`, or of the default.
     fn value(&self, values: List, wanted: Option<&String>) -> Result<Option<(u32, &str)>> {
         for position in 0..values.count {
-            let value = self.text(self.record(values, position)?[0])?;
+            let [text] = self.fields(values, position)?;
+            let value = self.text(text)?;
             if wanted.is_none_or(|wanted| wanted == value) {
                 return Ok(Some((position, value)));
             }
@@ -138,22 +147,38 @@ impl Pack {
         Ok(None)
     }
 
-    /// With its digest in hex.
-    fn blob(&self, number: u32) -> Result<(Vec<u8>, String)> {
-        let [chunk, offset, size, digest @ ..] = self.fields::<BLOB_WORDS>(self.blobs, number)?;
-        let chunk = self.chunk(chunk)?;
-        let bytes = chunk.get(offset as usize..).and_then(|rest| rest.get(..size as usize)).ok_or_else(damaged)?;
-        Ok((bytes.to_vec(), digest.iter().map(|word| format!("{:08x}", word.swap_bytes())).collect()))
+    /// Finds the row whose values are at these positions on their axes.
+    fn row(&self, rows: List, positions: &[u32]) -> Result<Option<Row>> {
+        let row_at = |number| self.record(rows, positions.len() + ROW_TAIL_WORDS, number);
+        let first = first_not_below(rows, |number| Ok(row_at(number)?[..positions.len()].cmp(positions)))?;
+        if first >= rows.count {
+            return Ok(None);
+        }
+        match row_at(first)?.strip_prefix(positions) {
+            Some(&[code, layout, _entry_point]) => Ok(Some(Row { code, layout })),
+            _ => Ok(None),
+        }
+    }
+
+    fn blob_record(&self, number: u32) -> Result<BlobRecord> {
+        self.fields(self.blobs, number).map(BlobRecord::from_words)
+    }
+
+    fn blob(&self, blob: &BlobRecord) -> Result<Vec<u8>> {
+        let chunk = self.chunk(blob.chunk)?;
+        let rest = chunk.get(blob.offset as usize..).ok_or_else(damaged)?;
+        Ok(rest.get(..blob.size as usize).ok_or_else(damaged)?.to_vec())
     }
 
     fn chunk(&self, number: u32) -> Result<Vec<u8>> {
-        let [low, high, stored_size, size, method, sum] = self.fields(self.chunks, number)?;
-        let (at, padded) = (join(low, high), u64::from(stored_size).next_multiple_of(ALIGNMENT as u64));
+        let ChunkRecord { at, stored_size, size, method, checksum } =
+            ChunkRecord::from_words(self.fields(self.chunks, number)?);
+        let padded = u64::from(stored_size).next_multiple_of(ALIGNMENT as u64);
         if at.saturating_add(padded) > self.index_at {
             return Err(damaged());
         }
         let mut stored = read_at(&mut *self.input.lock().unwrap_or_else(PoisonError::into_inner), at, padded as usize)?;
-        if crc32fast::hash(&stored) != sum {
+        if crc32fast::hash(&stored) != checksum {
             return Err(damaged());
         }
         stored.truncate(stored_size as usize);
@@ -168,18 +193,23 @@ impl Pack {
         if bytes.len() == size as usize { Ok(bytes) } else { Err(damaged()) }
     }
 
-    fn record(&self, list: List, number: u32) -> Result<Vec<u32>> {
-        let table = self.index.get(list.at as usize..).filter(|_| number < list.count);
-        table.and_then(|table| table.chunks_exact(4 * list.words).nth(number as usize)).map(words).ok_or_else(damaged)
+    /// Reads one record of a list whose records are `width` words long.
+    fn record(&self, list: List, width: usize, number: u32) -> Result<Vec<u32>> {
+        if number >= list.count {
+            return Err(damaged());
+        }
+        let table = self.index.get(list.at as usize..).ok_or_else(damaged)?;
+        table.chunks_exact(WORD_BYTES * width).nth(number as usize).map(words).ok_or_else(damaged)
     }
 
     fn fields<const N: usize>(&self, list: List, number: u32) -> Result<[u32; N]> {
-        self.record(list, number)?.try_into().map_err(|_| damaged())
+        self.record(list, N, number)?.try_into().map_err(|_| damaged())
     }
 
     fn text(&self, at: u32) -> Result<&str> {
-        let text = self.index.get(at as usize..).and_then(|rest| CStr::from_bytes_until_nul(rest).ok()?.to_str().ok());
-        text.ok_or_else(damaged)
+        let rest = self.index.get(at as usize..).ok_or_else(damaged)?;
+        let text = CStr::from_bytes_until_nul(rest).map_err(|_| damaged())?;
+        text.to_str().map_err(|_| damaged())
     }
 }
 
@@ -208,10 +238,6 @@ fn read_at(input: &mut (impl Read + Seek), at: u64, size: usize) -> Result<Vec<u
 
 fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
-}
-
-fn join(low: u32, high: u32) -> u64 {
-    u64::from(high) << 32 | u64::from(low)
 }
 
 fn truncated() -> Error {

@@ -10,6 +10,7 @@ use crate::material::Material;
 
 /// Its rows are a multiple of the 256 bytes that a copy from a texture needs.
 const SIDE: u32 = 256;
+const BYTES_PER_PIXEL: u32 = 4;
 const FRAME: Duration = Duration::from_millis(16);
 
 /// Prints each generation once its picture is written.
@@ -39,9 +40,10 @@ pub fn run(reloader: &Reloader, path: &Path) -> Result<()> {
 }
 
 fn save(Material { device, queue, .. }: &Material, texture: &wgpu::Texture, path: &Path) -> Result<()> {
-    let (size, usage) = (u64::from(SIDE * SIDE * 4), wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
+    let size = u64::from(SIDE * SIDE * BYTES_PER_PIXEL);
+    let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
     let buffer = device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
-    let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(SIDE * 4), ..Default::default() };
+    let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(SIDE * BYTES_PER_PIXEL), ..Default::default() };
     let mut encoder = device.create_command_encoder(&Default::default());
     encoder.copy_texture_to_buffer(
         texture.as_image_copy(),

@@ -22,7 +22,18 @@ pub struct Material {
 struct Pipeline {
     pipeline: wgpu::RenderPipeline,
     groups: BTreeMap<u32, wgpu::BindGroup>,
-    uniforms: BTreeMap<(u32, u32), (Block, wgpu::Buffer)>,
+    uniforms: BTreeMap<Slot, Uniform>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Slot {
+    set: u32,
+    binding: u32,
+}
+
+struct Uniform {
+    block: Block,
+    buffer: wgpu::Buffer,
 }
 
 impl Material {
@@ -34,12 +45,14 @@ impl Material {
     /// Call this once a frame. Returns the generation if there was an update.
     pub fn reload(&mut self, reloader: &Reloader) -> Option<u64> {
         let update = reloader.poll()?;
-        update.diagnostics.iter().for_each(|diagnostic| eprintln!("{diagnostic}"));
+        for diagnostic in &update.diagnostics {
+            eprintln!("{diagnostic}");
+        }
         let has_changes = !update.changes.is_empty();
         for change in update.changes {
             self.stages[change.id as usize] = Some(change.shader);
         }
-        if let (true, [Some(vertex), Some(fragment)]) = (has_changes, &self.stages) {
+        if has_changes && let [Some(vertex), Some(fragment)] = &self.stages {
             let scope = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
             let pipeline = self.create_pipeline(vertex, fragment);
             match pollster::block_on(scope.pop()) {
@@ -51,8 +64,8 @@ impl Material {
     }
 
     pub fn draw(&self, target: &wgpu::Texture, seconds: f32) {
-        let (view, mut encoder) =
-            (target.create_view(&Default::default()), self.device.create_command_encoder(&Default::default()));
+        let view = target.create_view(&Default::default());
+        let mut encoder = self.device.create_command_encoder(&Default::default());
         let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Store };
         let color_attachments =
             &[Some(wgpu::RenderPassColorAttachment { view: &view, depth_slice: None, resolve_target: None, ops })];
@@ -60,11 +73,13 @@ impl Material {
             encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
         if let Some(Pipeline { pipeline, groups, uniforms }) = &self.pipeline {
             let aspect = target.width() as f32 / target.height() as f32;
-            uniforms
-                .values()
-                .for_each(|(block, buffer)| self.queue.write_buffer(buffer, 0, &fill(block, seconds, aspect)));
+            for Uniform { block, buffer } in uniforms.values() {
+                self.queue.write_buffer(buffer, 0, &fill(block, seconds, aspect));
+            }
             pass.set_pipeline(pipeline);
-            groups.iter().for_each(|(set, group)| pass.set_bind_group(*set, group, &[]));
+            for (set, group) in groups {
+                pass.set_bind_group(*set, group, &[]);
+            }
             pass.draw(0..VERTICES, 0..1);
         }
         drop(pass);
@@ -98,31 +113,45 @@ impl Material {
             cache: None,
         });
 
+        let uniforms = self.create_uniforms([vertex, fragment]);
+        let groups =
+            uniforms.keys().map(|slot| (slot.set, self.create_group(&pipeline, slot.set, &uniforms))).collect();
+        Pipeline { pipeline, groups, uniforms }
+    }
+
+    fn create_uniforms(&self, stages: [&Shader; 2]) -> BTreeMap<Slot, Uniform> {
         let mut uniforms = BTreeMap::new();
-        for binding in
-            [vertex, fragment].iter().flat_map(|shader| &shader.layout.bindings).filter(|binding| binding.used)
-        {
+        for binding in stages.iter().flat_map(|shader| &shader.layout.bindings).filter(|binding| binding.used) {
             let Some(block) = binding.block.clone() else { continue };
-            let (size, usage) =
-                (block.size.next_multiple_of(16), wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST);
+            let size = block.size.next_multiple_of(16);
+            let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
             let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
                 label: None,
                 size,
                 usage,
                 mapped_at_creation: false,
             });
-            uniforms.insert((binding.set, binding.binding), (block, buffer));
+            uniforms.insert(Slot { set: binding.set, binding: binding.binding }, Uniform { block, buffer });
         }
-        let group = |&(set, _): &(u32, u32)| {
-            let in_set = uniforms.range((set, 0)..(set + 1, 0));
-            let entries = Vec::from_iter(in_set.map(|(slot, (_, buffer))| wgpu::BindGroupEntry {
-                binding: slot.1,
-                resource: buffer.as_entire_binding(),
-            }));
-            let layout = &pipeline.get_bind_group_layout(set);
-            (set, self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries }))
-        };
-        Pipeline { groups: uniforms.keys().map(group).collect(), pipeline, uniforms }
+        uniforms
+    }
+
+    fn create_group(
+        &self,
+        pipeline: &wgpu::RenderPipeline,
+        set: u32,
+        uniforms: &BTreeMap<Slot, Uniform>,
+    ) -> wgpu::BindGroup {
+        let entries: Vec<_> = uniforms
+            .iter()
+            .filter(|(slot, _)| slot.set == set)
+            .map(|(slot, uniform)| wgpu::BindGroupEntry {
+                binding: slot.binding,
+                resource: uniform.buffer.as_entire_binding(),
+            })
+            .collect();
+        let layout = &pipeline.get_bind_group_layout(set);
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 }
 
@@ -139,7 +168,9 @@ fn fill(block: &Block, seconds: f32, aspect: f32) -> Vec<u8> {
             _ => &[],
         };
         let room = &mut bytes[member.offset as usize..][..member.size as usize];
-        room.iter_mut().zip(values.iter().flat_map(|value| value.to_le_bytes())).for_each(|(to, from)| *to = from);
+        for (to, from) in room.iter_mut().zip(values.iter().flat_map(|value| value.to_le_bytes())) {
+            *to = from;
+        }
     }
     bytes
 }

@@ -75,7 +75,8 @@ impl View {
 
     fn configure(&mut self) {
         let size = self.window.inner_size();
-        (self.config.width, self.config.height) = (size.width.max(1), size.height.max(1));
+        self.config.width = size.width.max(1);
+        self.config.height = size.height.max(1);
         self.surface.configure(&self.material.device, &self.config);
     }
 }

@@ -7,6 +7,7 @@
 use std::io::Write;
 
 use shaderd_client::Layout;
+use shaderd_client::proto::Binding;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BufferBindingType, BufferUsages};
 
@@ -16,54 +17,18 @@ fn main() {
     let files: Vec<_> = std::env::args().skip(1).map(|path| fs_err::read(path).unwrap()).collect();
     let [code, layout, data] = &files[..] else { panic!("usage: dispatch ARTIFACT LAYOUT DATA") };
     let layout: Layout = serde_json::from_slice(layout).unwrap();
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
-    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
-    let required_features =
-        wgpu::Features::PASSTHROUGH_SHADERS | wgpu::Features::MAPPABLE_PRIMARY_BUFFERS | wgpu::Features::SHADER_F16;
-    let (device, queue) =
-        pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor { required_features, ..Default::default() }))
-            .unwrap();
-
-    let module = match std::str::from_utf8(code).ok().filter(|text| !text.contains('\0')) {
-        Some(text) => device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: None,
-            source: wgpu::ShaderSource::Wgsl(text.into()),
-        }),
-        None => {
-            let entry = wgpu::PassthroughShaderEntryPoint {
-                name: layout.entry_point.clone().into(),
-                workgroup_size: (1, 1, 1),
-            };
-            let (entry_points, spirv) = (vec![entry].into(), Some(wgpu::util::make_spirv_raw(code)));
-            #[allow(unsafe_code)]
-            // SAFETY: the tests have had spirv-val check the module, and bind what it declares.
-            unsafe {
-                device.create_shader_module_passthrough(wgpu::ShaderModuleDescriptorPassthrough {
-                    entry_points,
-                    spirv,
-                    ..Default::default()
-                })
-            }
-        }
-    };
+    let (device, queue) = open_device();
+    let module = create_module(&device, code, &layout.entry_point);
     let buffer =
         |contents: &[u8], usage| device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });
     let input = buffer(data, BufferUsages::UNIFORM | BufferUsages::STORAGE);
     let result = buffer(&[0; RESULT_BYTES], BufferUsages::STORAGE | BufferUsages::MAP_READ);
-    let (mut slots, mut entries) = (Vec::new(), Vec::new());
+    let mut slots = Vec::new();
+    let mut entries = Vec::new();
     for binding in &layout.bindings {
-        let ty = match binding.access.as_deref() {
-            None => BufferBindingType::Uniform,
-            Some(access) => BufferBindingType::Storage { read_only: access == "read" },
-        };
-        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        slots.push(wgpu::BindGroupLayoutEntry {
-            binding: binding.binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty,
-            count: None,
-        });
-        let resource = if binding.name == "data" { &input } else { &result }.as_entire_binding();
+        slots.push(layout_entry(binding));
+        let buffer = if binding.name == "data" { &input } else { &result };
+        let resource = buffer.as_entire_binding();
         entries.push(wgpu::BindGroupEntry { binding: binding.binding, resource });
     }
     let group_layout =
@@ -79,18 +44,62 @@ fn main() {
         cache: None,
     });
 
-    let mut encoder = device.create_command_encoder(&Default::default());
-    let mut pass = encoder.begin_compute_pass(&Default::default());
-    pass.set_pipeline(&pipeline);
-    pass.set_bind_group(
-        0,
-        &device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &group_layout, entries: &entries }),
-        &[],
-    );
-    pass.dispatch_workgroups(1, 1, 1);
-    drop(pass);
-    queue.submit([encoder.finish()]);
+    let group =
+        device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &group_layout, entries: &entries });
+    queue.submit([record_dispatch(&device, &pipeline, &group)]);
     result.map_async(wgpu::MapMode::Read, .., drop);
     device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
     std::io::stdout().write_all(&result.get_mapped_range(..).unwrap()).unwrap();
+}
+
+fn open_device() -> (wgpu::Device, wgpu::Queue) {
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    let required_features =
+        wgpu::Features::PASSTHROUGH_SHADERS | wgpu::Features::MAPPABLE_PRIMARY_BUFFERS | wgpu::Features::SHADER_F16;
+    pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor { required_features, ..Default::default() }))
+        .unwrap()
+}
+
+fn create_module(device: &wgpu::Device, code: &[u8], entry_point: &str) -> wgpu::ShaderModule {
+    if let Ok(text) = std::str::from_utf8(code)
+        && !text.contains('\0')
+    {
+        let source = wgpu::ShaderSource::Wgsl(text.into());
+        return device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+    }
+    let entry = wgpu::PassthroughShaderEntryPoint { name: entry_point.into(), workgroup_size: (1, 1, 1) };
+    let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
+        entry_points: vec![entry].into(),
+        spirv: Some(wgpu::util::make_spirv_raw(code)),
+        ..Default::default()
+    };
+    #[allow(unsafe_code)]
+    // SAFETY: the tests have had spirv-val check the module, and bind what it declares.
+    unsafe {
+        device.create_shader_module_passthrough(descriptor)
+    }
+}
+
+fn layout_entry(binding: &Binding) -> wgpu::BindGroupLayoutEntry {
+    let ty = match binding.access.as_deref() {
+        None => BufferBindingType::Uniform,
+        Some(access) => BufferBindingType::Storage { read_only: access == "read" },
+    };
+    let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+    wgpu::BindGroupLayoutEntry { binding: binding.binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
+}
+
+fn record_dispatch(
+    device: &wgpu::Device,
+    pipeline: &wgpu::ComputePipeline,
+    group: &wgpu::BindGroup,
+) -> wgpu::CommandBuffer {
+    let mut encoder = device.create_command_encoder(&Default::default());
+    let mut pass = encoder.begin_compute_pass(&Default::default());
+    pass.set_pipeline(pipeline);
+    pass.set_bind_group(0, group, &[]);
+    pass.dispatch_workgroups(1, 1, 1);
+    drop(pass);
+    encoder.finish()
 }

@@ -1,11 +1,16 @@
-//! Measuring the cache, holding it to its size, and finding damage.
+//! The cache as a whole: opening it, measuring it, holding it to its size, and finding damage.
 
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::time::SystemTime;
 
 use crate::index::CLOCK_STEP;
-use crate::{Cache, lease};
+use crate::{Blobs, Index, Lease, in_folder, lease};
+
+/// A new format gets a new folder, so versions never read or damage each other's data.
+const FORMAT_FOLDER: &str = "v1";
+const TOTALS_FILE: &str = "size";
 
 /// The index may hold a record for each this many bytes of the size cap, but never fewer than `MIN_RECORDS`.
 const BYTES_PER_RECORD: u64 = 4096;
@@ -21,7 +26,42 @@ pub struct Usage {
     pub records: u64,
 }
 
+/// Running totals save each process a scan of everything. Racing updates only delay a collection.
+pub(crate) struct Totals {
+    /// The size of the blobs.
+    pub bytes: u64,
+    /// The most records that there can be.
+    pub records: u64,
+}
+
+pub struct Cache {
+    pub blobs: Blobs,
+    pub index: Index,
+    folder: PathBuf,
+}
+
 impl Cache {
+    /// Opens the cache under `root`, creating it if need be.
+    pub fn open(root: &Path) -> io::Result<Self> {
+        let folder = root.join(FORMAT_FOLDER);
+        fs_err::create_dir_all(&folder)?;
+        Ok(Self { blobs: Blobs::new(&folder), index: Index::open(&folder)?, folder })
+    }
+
+    /// The folder of this format version, for data that callers keep beside the cache.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Protects every blob that is stored or used from now until the lease is dropped.
+    pub fn lease(&self) -> io::Result<Lease> {
+        Lease::take(&self.leases_folder())
+    }
+
+    fn leases_folder(&self) -> PathBuf {
+        self.folder.join("leases")
+    }
+
     pub fn usage(&self) -> Usage {
         let blobs = self.blobs.list();
         Usage { blobs: blobs.len() as u64, bytes: blobs.iter().map(|blob| blob.size).sum(), records: self.index.len() }
@@ -29,17 +69,20 @@ impl Cache {
 
     /// Collects if enough was written to pass `max_bytes`. It is cheap to call after every build.
     pub fn collect_if_needed(&self, max_bytes: u64) -> io::Result<()> {
-        let added = [&self.blobs.added, &self.index.added].map(|count| count.swap(0, Ordering::Relaxed));
-        if added == [0, 0] {
+        let added_bytes = self.blobs.added.swap(0, Ordering::Relaxed);
+        let added_records = self.index.added.swap(0, Ordering::Relaxed);
+        if added_bytes == 0 && added_records == 0 {
             return Ok(());
         }
-        // Running totals save each process a scan of everything. Racing updates only delay a collection.
-        match self.recorded_size().map(|[bytes, records]| [bytes + added[0], records + added[1]]) {
-            Some(totals @ [bytes, records]) if bytes <= max_bytes && records <= max_records(max_bytes) => {
-                self.record_size(totals)
+        if let Some(mut totals) = self.read_totals() {
+            totals.bytes += added_bytes;
+            totals.records += added_records;
+            if totals.bytes <= max_bytes && totals.records <= max_records(max_bytes) {
+                return self.write_totals(totals);
             }
-            _ => self.collect(max_bytes).map(drop),
         }
+        self.collect(max_bytes)?;
+        Ok(())
     }
 
     /// Evicts the least recently used blobs until the rest fit `max_bytes`, and returns how many went.
@@ -49,10 +92,11 @@ impl Cache {
         let mut blobs = self.blobs.list();
         let protected_from = lease::oldest(&self.leases_folder());
         let mut total: u64 = blobs.iter().map(|blob| blob.size).sum();
-        let goal = if total > max_bytes { max_bytes - max_bytes / HEADROOM_DIVISOR } else { total };
+        let goal = if total > max_bytes { less_headroom(max_bytes) } else { total };
 
         blobs.sort_unstable_by_key(|blob| blob.used);
-        let (mut evicted, mut horizon) = (0, SystemTime::UNIX_EPOCH);
+        let mut evicted = 0;
+        let mut horizon = SystemTime::UNIX_EPOCH;
         for blob in blobs {
             if total <= goal || protected_from.is_some_and(|start| blob.used >= start) {
                 break;
@@ -60,11 +104,13 @@ impl Cache {
             // A build may have used it since the listing.
             if self.blobs.last_use(blob.digest) == Some(blob.used) {
                 self.blobs.remove(blob.digest)?;
-                (total, evicted, horizon) = (total - blob.size, evicted + 1, blob.used - CLOCK_STEP);
+                total -= blob.size;
+                evicted += 1;
+                horizon = blob.used - CLOCK_STEP;
             }
         }
-        let records = max_records(max_bytes);
-        self.record_size([total, self.index.prune(horizon, (records - records / HEADROOM_DIVISOR) as usize)])?;
+        let records = self.index.prune(horizon, less_headroom(max_records(max_bytes)) as usize);
+        self.write_totals(Totals { bytes: total, records })?;
         Ok(evicted)
     }
 
@@ -73,21 +119,26 @@ impl Cache {
         let mut damaged = 0;
         for blob in self.blobs.list() {
             let is_there = self.blobs.last_use(blob.digest).is_some();
-            damaged += u64::from(is_there && self.blobs.read_verified(blob.digest)?.is_none());
+            if is_there && self.blobs.read_verified(blob.digest)?.is_none() {
+                damaged += 1;
+            }
         }
         Ok(damaged)
     }
 
-    /// The bytes of the blobs, and the most records that there can be.
-    pub(crate) fn recorded_size(&self) -> Option<[u64; 2]> {
-        let text = std::fs::read_to_string(self.folder.join("size")).ok()?;
+    pub(crate) fn read_totals(&self) -> Option<Totals> {
+        let text = std::fs::read_to_string(self.folder.join(TOTALS_FILE)).ok()?;
         let (bytes, records) = text.split_once(' ')?;
-        Some([bytes.parse().ok()?, records.parse().ok()?])
+        Some(Totals { bytes: bytes.parse().ok()?, records: records.parse().ok()? })
     }
 
-    fn record_size(&self, [bytes, records]: [u64; 2]) -> io::Result<()> {
-        crate::in_folder(&self.folder, || fs_err::write(self.folder.join("size"), format!("{bytes} {records}")))
+    fn write_totals(&self, Totals { bytes, records }: Totals) -> io::Result<()> {
+        in_folder(&self.folder, || fs_err::write(self.folder.join(TOTALS_FILE), format!("{bytes} {records}")))
     }
+}
+
+fn less_headroom(limit: u64) -> u64 {
+    limit - limit / HEADROOM_DIVISOR
 }
 
 fn max_records(max_bytes: u64) -> u64 {
@@ -138,8 +189,10 @@ mod tests {
     #[test]
     fn a_lease_protects_what_its_build_used_from_another_process() {
         let folder = tempfile::tempdir().unwrap();
-        let (builder, collector) = (Cache::open(folder.path()).unwrap(), Cache::open(folder.path()).unwrap());
-        let (unused, reused) = (put(&builder, 1), put(&builder, 2));
+        let builder = Cache::open(folder.path()).unwrap();
+        let collector = Cache::open(folder.path()).unwrap();
+        let unused = put(&builder, 1);
+        let reused = put(&builder, 2);
         let lease = builder.lease().unwrap();
         builder.blobs.touch(reused);
         let new = put(&builder, 3);
