@@ -61,16 +61,16 @@ impl Watcher {
         // 1. The snapshot reads a file. 2. The file is saved. 3. Its folder is watched, and no event comes.
         // So the disk is looked at after watching, and the watches are renewed after each look in vain.
         loop {
-            if !self.polling
-                && let Err(reason) = self.watch(Interest::of(snapshot))
-            {
-                self.polling = true;
-                self.events = None;
-                notice(format!("{reason}; polling for changes every {} ms", POLL_INTERVAL.as_millis()));
-            }
-            self.settle();
+            cancel.check()?;
+            let has_new_watches = !self.polling && self.watch_or_poll(snapshot, notice);
+            let had_events = self.settle();
             if !snapshot.is_current() {
                 return Ok(());
+            }
+            // 1. The folders are listed. 2. One more is made, and its event is settled here or comes before its
+            // parent's watch. 3. A shader is saved in it, and no event comes. So they are listed again.
+            if has_new_watches || had_events {
+                continue;
             }
             self.wait_for_event(cancel)?;
             self.settle();
@@ -80,7 +80,17 @@ impl Watcher {
         }
     }
 
-    fn watch(&mut self, interest: Interest) -> Result<(), String> {
+    /// Returns whether a folder is watched that was not before.
+    fn watch_or_poll(&mut self, snapshot: &Snapshot, notice: &dyn Fn(String)) -> bool {
+        self.watch(Interest::of(snapshot)).unwrap_or_else(|reason| {
+            self.polling = true;
+            self.events = None;
+            notice(format!("{reason}; polling for changes every {} ms", POLL_INTERVAL.as_millis()));
+            false
+        })
+    }
+
+    fn watch(&mut self, interest: Interest) -> Result<bool, String> {
         let folders: HashSet<PathBuf> = interest.folders.keys().cloned().collect();
         let mut pending = lock(&self.shared.pending);
         pending.interest = interest;
@@ -100,6 +110,7 @@ impl Watcher {
         for unneeded in self.watched.extract_if(|folder| !folders.contains(folder)) {
             let _ = events.unwatch(&unneeded);
         }
+        let watched_before = self.watched.len();
         for folder in folders {
             if self.watched.contains(&folder) {
                 continue;
@@ -116,7 +127,7 @@ impl Watcher {
                 Err(error) => return Err(format!("cannot watch `{}`: {error}", folder.display())),
             }
         }
-        Ok(())
+        Ok(self.watched.len() > watched_before)
     }
 
     fn wait_for_event(&self, cancel: &Cancel) -> Result<()> {
@@ -136,8 +147,8 @@ impl Watcher {
         cancel.check()
     }
 
-    /// Waits for the current burst of events, if there is one, to end.
-    fn settle(&self) {
+    /// Waits for the current burst of events, if there is one, to end. Returns whether there was one.
+    fn settle(&self) -> bool {
         let mut pending = lock(&self.shared.pending);
         while let Some(Burst { first, latest }) = pending.burst {
             let quiet = if pending.open_files.is_empty() { QUIET } else { QUIET_WHILE_OPEN };
@@ -146,8 +157,8 @@ impl Watcher {
             };
             pending = self.shared.arrived.wait_timeout(pending, left).unwrap_or_else(PoisonError::into_inner).0;
         }
-        pending.burst = None;
         pending.open_files.clear();
+        pending.burst.take().is_some()
     }
 }
 
