@@ -78,6 +78,13 @@ impl Index {
         self.added.fetch_add(1, Relaxed);
     }
 
+    pub fn remove<R: Record>(&self, key: Key) {
+        let key = key.for_record::<R>();
+        if self.write(|db| db.remove(key.0.0)).is_none() {
+            lock(&self.memory).remove(&key);
+        }
+    }
+
     /// Hands new records to the operating system. sled's timer is off, so that an idle process never wakes.
     pub fn flush(&self) {
         if self.disk.as_ref().is_some_and(|disk| disk.unflushed.swap(false, Relaxed)) {

@@ -1,70 +1,65 @@
-//! A function at which a stage starts.
+//! The functions at which stages start, and what a look for them finds.
 
-use std::collections::{BTreeMap, HashMap};
+use serde::{Deserialize, Serialize};
 
 use crate::Stage;
-use crate::scan::condition::{MAX_TERMS, Meaning, Scope, Term};
-use crate::scan::outline::Name;
 
-const TRUE: &[Term] = &[Term::Number(1)];
-
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct EntryPoint {
     pub name: String,
     pub stage: Stage,
-    /// From WESL's `@if`; empty if there is none.
-    pub(crate) condition: Vec<Term>,
 }
 
 impl EntryPoint {
     pub fn new(name: &str, stage: Stage) -> Self {
-        Self { name: name.to_owned(), stage, condition: Vec::new() }
+        Self { name: name.to_owned(), stage }
     }
+}
 
-    pub fn is_conditional(&self) -> bool {
-        !self.condition.is_empty()
-    }
+/// What one variant of a source declares, once its compiler's preprocessor has been over it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Survey {
+    pub declared: Vec<Declared>,
+    /// It may be a shader of whatever stage it is given, rather than a header.
+    pub has_main: bool,
+    pub problem: Option<Problem>,
+}
 
-    /// False if `@if` removes it. A condition that makes no sense is left for the compiler to report.
-    pub fn exists_with(&self, defines: &BTreeMap<String, String>) -> bool {
-        let enabled = defines.iter().filter(|(_, value)| is_enabled(value)).map(|(name, _)| name.as_str());
-        let enabled: Vec<Name> = enabled.chain(["true"]).map(Name::of).collect();
-        let lookup = |name| if enabled.contains(&name) { Meaning::Defined(TRUE) } else { Meaning::Undefined };
-        Scope { lookup: &lookup, undefined_is_zero: true }.decide(&self.condition).unwrap_or(true)
-    }
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Declared {
+    pub entry: EntryPoint,
+    /// The source does not name the stage, which only follows from an attribute such as `[numthreads]`.
+    pub is_implied: bool,
+}
 
-    /// Two branches of a conditional may each define one function.
-    pub(crate) fn merge_namesakes(found: Vec<Self>) -> Vec<Self> {
-        let mut merged: Vec<Self> = Vec::new();
-        let mut positions = HashMap::new();
-        for entry in found {
-            let position = *positions.entry(entry.name.clone()).or_insert(merged.len());
-            match merged.get_mut(position) {
-                Some(earlier) if earlier.is_conditional() => {
-                    earlier.condition = combine(&earlier.condition, Term::OR, &entry.condition);
-                }
-                Some(_) => {}
-                None => merged.push(entry),
-            }
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Problem {
+    /// It may have entry points that were not found. A compile will say more.
+    Unreadable(String),
+    /// It names a stage that does not exist, or two for one function. A compile would not notice.
+    Invalid(String),
+}
+
+impl Survey {
+    /// A function may be declared twice, as a prototype and with its body.
+    pub(crate) fn add(&mut self, entry: EntryPoint, is_implied: bool) {
+        // More are refused, and looking through them all would take quadratic time.
+        if self.declared.len() > Self::MAX_ENTRY_POINTS {
+            return;
         }
-        merged
+        if self.declared.iter().all(|known| known.entry.name != entry.name) {
+            self.declared.push(Declared { entry, is_implied });
+        }
     }
-}
 
-/// Whether a define with this value turns a WESL feature on.
-pub(crate) fn is_enabled(value: &str) -> bool {
-    !matches!(value, "0" | "false")
-}
-
-/// An empty condition is true.
-pub(crate) fn combine(left: &[Term], operator: Term, right: &[Term]) -> Vec<Term> {
-    if left.len() + right.len() > MAX_TERMS {
-        return vec![Term::Opaque];
+    /// The first problem is the one to tell.
+    pub(crate) fn note_unreadable(&mut self, reason: &str) {
+        self.problem.get_or_insert_with(|| Problem::Unreadable(reason.to_owned()));
     }
-    [parenthesized(left), vec![operator], parenthesized(right)].concat()
-}
 
-fn parenthesized(condition: &[Term]) -> Vec<Term> {
-    let terms = if condition.is_empty() { TRUE } else { condition };
-    [&[Term::OPEN], terms, &[Term::CLOSE]].concat()
+    pub fn unreadable(reason: &str) -> Self {
+        Self { problem: Some(Problem::Unreadable(reason.to_owned())), ..Self::default() }
+    }
+
+    pub const MAX_ENTRY_POINTS: usize = 4096;
 }

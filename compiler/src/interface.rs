@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::{
-    Dialect, EntryPoint, Format, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome, ProjectPath,
-    Request, Source, Sources, Unit, UnitText,
+    Dialect, Format, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome, ProjectPath, Request,
+    Sources, Survey, Unit, UnitText,
 };
 
 /// A compiler with its own options settled. Those options are serialised into every key of its results.
@@ -15,15 +15,22 @@ pub trait Compiler {
     /// What the compiler's own reflection knows goes into the intermediate's form.
     fn compile(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate>;
 
-    /// The text that one variant reads, or `None` if that can't be told. It runs in the daemon, so it must be bounded.
+    /// Finds one variant's entry points. The options' stage and entry point mean nothing here.
+    fn survey(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey;
+
+    /// The tokens that one variant reads, as its key, or `None` if that can't be told. It runs in the daemon, so it must be
+    /// bounded. If it gives a unit, [`Compiler::compile`] must tie its messages to that unit's tokens.
     fn preprocess(&self, _options: &FrontOptions, _request: &Request, _sources: &mut dyn Sources) -> Option<Unit> {
         None
     }
 
-    /// Compiles what [`Compiler::preprocess`] gave. Pass each message through [`Unit::locate`].
+    /// Compiles a text that was made from a unit.
     fn compile_unit(&self, _options: &FrontOptions, _unit: &UnitText) -> Outcome<Intermediate> {
         Outcome::failure("this compiler takes no preprocessed text")
     }
+
+    /// Drops whatever this thread has kept from earlier compiles.
+    fn forget(&self) {}
 
     /// Whether the body of a function that is never called can leave the result as it is.
     fn ignores_dead_code(&self) -> bool {
@@ -56,24 +63,47 @@ pub struct Description {
     pub own_formats: &'static [Format],
     /// Whether it takes a shader's `constants` and `types`.
     pub has_link_time_axes: bool,
-    pub entry_points: fn(Language, &Source) -> Vec<EntryPoint>,
     /// `None` if it is linked into shaderd, and so named by [`toolchain`](crate::toolchain).
     pub library: Option<Library>,
 }
 
-/// How a compiler's shared library is found and loaded. The file's digest is in every key of its results.
+/// How a compiler's shared library is found and loaded. Its digest and those of its companions are in every key of its results.
 pub struct Library {
     /// The environment variable that names its folder.
     pub variable: &'static str,
     /// How the file's name starts.
     pub file_name: &'static str,
     /// A program that is installed with it, and may be on PATH.
-    pub companion: &'static str,
+    pub program: &'static str,
     /// Reads the version from the file's whole name.
     pub version_of: fn(&str) -> Option<&str>,
+    pub known_versions: VersionRange,
+    /// Whether a file or folder of this name beside it is one that it may load. It is told the version, if that is known.
+    pub is_companion: fn(&str, Option<&str>) -> bool,
     pub package: Package,
-    /// Loads it for this thread. A process can only ever load one version.
-    pub load: fn(&Path) -> Result<(), String>,
+    /// Loads it for this thread, given its companions' paths from its folder. A process can only ever load one version.
+    pub load: fn(&Path, &[String]) -> Result<(), String>,
+}
+
+/// Versions are numbers between points. The newest stands for all that start with it.
+pub struct VersionRange {
+    pub oldest: &'static str,
+    pub newest: &'static str,
+}
+
+impl VersionRange {
+    pub fn contains(&self, version: &str) -> bool {
+        let newest = numbers(self.newest);
+        !self.starts_after(version) && numbers(version).iter().take(newest.len()).le(&newest)
+    }
+
+    pub fn starts_after(&self, version: &str) -> bool {
+        numbers(version) < numbers(self.oldest)
+    }
+}
+
+fn numbers(version: &str) -> Vec<u32> {
+    version.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
 }
 
 /// Where `shaderd toolchain install` takes a library from.
@@ -115,6 +145,15 @@ pub trait Program {
 
     /// Reads what it printed. `root` is the absolute path of the folder that it ran in.
     fn messages(&self, log: &str, root: &ProjectPath, succeeded: bool) -> Vec<Message>;
+
+    /// Where its own arguments and environment may tell it to look for headers.
+    fn search_folders(&self) -> Vec<FolderHint<'_>>;
+}
+
+pub struct FolderHint<'a> {
+    pub folder: &'a str,
+    /// If not, it only counts where there is a folder of that name.
+    pub is_certain: bool,
 }
 
 /// Where a [`Program`] is to write.

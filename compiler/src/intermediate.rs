@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use shaderd_proto::{LAYOUT_VERSION, Layout};
 
-use crate::FrontOptions;
+use crate::spirv_module::Module;
+use crate::{FrontOptions, Outcome, Survey};
 
 pub struct Intermediate {
     pub(crate) code: Vec<u8>,
@@ -33,9 +34,20 @@ pub struct Artifact {
 
 impl Intermediate {
     /// Takes a program's output. SPIR-V goes on through the back end; anything else is final, with a bare layout.
-    pub fn adopt(options: &FrontOptions, code: Vec<u8>) -> Self {
-        let is_spirv = code.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes());
-        Self { code, form: if is_spirv { Form::Spirv } else { Form::Final(bare_layout(options)) } }
+    pub fn adopt(options: &FrontOptions, code: Vec<u8>) -> Outcome<Self> {
+        if !code.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) {
+            return Outcome::success(Self { code, form: Form::Final(bare_layout(options)) });
+        }
+        match Module::parse(&code).map(|module| module.has_stage(options.stage)) {
+            Ok(true) => Outcome::success(Self { code, form: Form::Spirv }),
+            Ok(false) => Outcome::failure(format!("the compiler's output has no {} stage", options.stage.name())),
+            Err(reason) => Outcome::failure(reason),
+        }
+    }
+
+    pub(crate) fn of_survey(survey: &Survey) -> Self {
+        let code = serde_json::to_vec(survey).expect("a survey is plain data");
+        Self { code, form: Form::Final(Layout::default()) }
     }
 
     pub fn digest(&self) -> [u8; 32] {

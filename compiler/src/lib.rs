@@ -1,8 +1,8 @@
 //! The three stages of a compile, each of which can be called alone.
 //!
-//! 1. [`FrontEnd::preprocess`] cuts a source and its includes down to what one variant reads. It is fast, and safe to
-//!    run in any process.
-//! 2. [`FrontEnd::compile`] has one of the [`COMPILERS`] parse it. That gives unoptimised SPIR-V, or the final text
+//! 1. [`FrontEnd::preprocess`] cuts a source and its includes down to what one variant reads, as a key. It is fast, and
+//!    safe to run in any process.
+//! 2. [`FrontEnd::compile`] has one of the [`COMPILERS`] parse the source. That gives unoptimised SPIR-V, or the final text
 //!    where the compiler has its own way to the target.
 //! 3. [`back`] optimises, validates and translates that for a [`Target`], and gives the artifact and its layout.
 //!
@@ -11,6 +11,7 @@
 
 mod compilers;
 mod entry_point;
+mod hlsl;
 mod interface;
 mod intermediate;
 mod message;
@@ -31,13 +32,15 @@ pub mod template;
 use std::sync::LazyLock;
 
 pub use compilers::{
-    AnyCompiler, COMPILERS, FrontEnd, Glslang, GlslcOptions, KnownCompiler, Outside, SourceForm, StageSource, Standard,
-    entry_points,
+    AnyCompiler, COMPILERS, FrontEnd, Glslang, GlslcOptions, Goal, KnownCompiler, Outside, SourceForm, StageSource,
+    Standard, asks_for_row_major, survey_of_all_glsl_variants,
 };
-pub use entry_point::EntryPoint;
-pub use interface::{Compiler, Description, Library, Package, Program, ProgramFiles, Refusal, Settings};
+pub use entry_point::{Declared, EntryPoint, Problem, Survey};
+pub use interface::{
+    Compiler, Description, FolderHint, Library, Package, Program, ProgramFiles, Refusal, Settings, VersionRange,
+};
 pub use intermediate::{Artifact, Intermediate};
-pub use message::{Message, Outcome, Severity, Topic};
+pub use message::{Message, Note, Outcome, Severity, Topic};
 pub use options::{
     BackOptions, BufferLayout, Dialect, Format, FrontOptions, GlslcOutput, HlslOptions, Language, MatrixOrder,
     Optimize, RegisterShifts, Request, Version,

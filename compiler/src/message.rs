@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 /// Later ones mostly follow from these, and all of them are cached.
 pub(crate) const MAX_MESSAGES: usize = 50;
+/// For one message. A call of a built-in function can have hundreds of candidates.
+const MAX_NOTES: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Severity {
@@ -21,6 +23,27 @@ pub struct Message {
     pub column: Option<u32>,
     pub text: String,
     pub topic: Topic,
+    /// The compiler's own number for it, such as `E30015`.
+    pub code: Option<String>,
+    pub notes: Vec<Note>,
+    /// For a source that has a unit: the token that it is about. [`Unit::locate`](crate::Unit::locate) gives its place.
+    pub token: Option<u32>,
+}
+
+/// More about a message, perhaps at another place.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    /// Empty if it has no place.
+    pub file: String,
+    pub line: u32,
+    pub column: Option<u32>,
+    pub text: String,
+}
+
+impl Note {
+    pub fn new(text: &str) -> Self {
+        Self { file: String::new(), line: 0, column: None, text: text.to_owned() }
+    }
 }
 
 /// What a message is about, for callers that act on it.
@@ -47,6 +70,9 @@ impl Message {
             column: None,
             text: text.into(),
             topic: Topic::Other,
+            code: None,
+            notes: Vec::new(),
+            token: None,
         }
     }
 
@@ -60,6 +86,16 @@ impl Message {
 
     pub(crate) fn about(self, topic: Topic) -> Self {
         Self { topic, ..self }
+    }
+
+    pub(crate) fn add_note(&mut self, note: Note) {
+        if self.notes.len() < MAX_NOTES {
+            self.notes.push(note);
+        }
+    }
+
+    pub(crate) fn has_code(&self, code: &str) -> bool {
+        self.code.as_deref() == Some(code)
     }
 
     pub fn is_error(&self) -> bool {

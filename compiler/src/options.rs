@@ -124,6 +124,14 @@ pub struct FrontOptions {
     pub debug: bool,
 }
 
+impl FrontOptions {
+    /// For a survey, which looks at no particular entry point.
+    pub fn for_survey() -> Self {
+        let vulkan = Version { minor: 3 };
+        Self { stage: Stage::Vertex, entry: String::new(), vulkan, spirv: vulkan.default_spirv(), debug: false }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HlslOptions {
     pub register_shifts: RegisterShifts,
@@ -183,6 +191,20 @@ pub struct GlslcOutput {
 }
 
 impl BackOptions {
+    /// They leave the front end's result as it is.
+    pub fn for_survey() -> Self {
+        Self {
+            format: Format::Binary,
+            version: None,
+            units_per_set: 0,
+            vulkan: Version { minor: 0 },
+            optimize: Optimize::None,
+            debug: false,
+            capabilities: None,
+            glslc: None,
+        }
+    }
+
     /// `None` for OpenGL's SPIR-V.
     pub(crate) fn vulkan_minor(&self) -> Option<u8> {
         if self.glslc.is_some_and(|glslc| glslc.opengl) { None } else { Some(self.vulkan.minor) }
@@ -190,7 +212,7 @@ impl BackOptions {
 }
 
 /// One variant's source.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Request {
     pub source: ProjectPath,
     pub include: Vec<ProjectPath>,

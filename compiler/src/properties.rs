@@ -3,9 +3,7 @@
 use proptest::prelude::*;
 
 use crate::source::OneFile;
-use crate::{
-    Compiler, DeadCode, FrontOptions, Glslang, Language, Message, ProjectPath, Request, Source, Stage, Version,
-};
+use crate::{Compiler, DeadCode, FrontOptions, Glslang, Message, ProjectPath, Request, Source, Stage, Version, hlsl};
 
 /// Fragments of every language, and what breaks a lexer.
 const SOUP: &str = r#"(#(define|undef|if|ifdef|elif|else|endif|include|pragma shader_stage|line|version) ?|\n|\n|\\\n|[ (){}\[\]<>;,=#"\\.@é]|##|/\*|\*/|//|A|B|F\(|x|0x|1e\+|defined|void f\(\) \{|int |struct |main|fn |@(if|elif|else|vertex)|\[shader\("pixel"\)\]|\[numthreads\()*"#;
@@ -38,11 +36,9 @@ proptest! {
     #[test]
     fn any_text_is_scanned_and_its_messages_are_placed_in_it(text in SOUP) {
         let source = std::sync::Arc::new(Source::new(format!("#version 450\n{text}").into()));
-        for language in [Language::Glsl, Language::Slang, Language::Wgsl] {
-            for entry in crate::entry_points(language, &source) {
-                entry.exists_with(&Default::default());
-                assert!(entry.name == "main" || text.contains(&entry.name));
-            }
+        crate::survey_of_all_glsl_variants(&request(), &mut OneFile(source.clone()));
+        for declared in hlsl::attributes::survey(&hlsl::words::split(&text)).declared {
+            assert!(declared.entry.name.split('.').all(|part| text.contains(part)));
         }
         crate::source_macro_tokens(&source);
         if let Some(unit) = Glslang::Vulkan.preprocess(&options(), &request(), &mut OneFile(source.clone())) {
@@ -51,8 +47,8 @@ proptest! {
             if let Some(dead) = DeadCode::find(&unit_text) {
                 (0..dead.digests().bodies.len()).for_each(|body| _ = dead.check(body));
             }
-            for line in 1..=unit_text.code.lines().count() as u32 + 1 {
-                let placed = unit.locate(&Message { line, ..Message::error("") });
+            for token in 0..=unit_text.code.lines().count() as u32 {
+                let placed = unit.locate(&Message { token: Some(token), ..Message::error("") });
                 assert!((1..=source.text().lines().count()).contains(&(placed.line as usize)));
             }
         }

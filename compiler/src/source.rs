@@ -4,13 +4,15 @@ use std::sync::{Arc, OnceLock};
 
 use crate::scan::lexer::{Token, lex};
 use crate::scan::outline::Outline;
-use crate::{MatrixOrder, Message, ProjectPath, Request};
+use crate::{Message, ProjectPath, Request};
 
 /// A file's text. Files that differ only in BOM, UTF-16 or line ends are the same source.
 pub struct Source {
     text: Arc<str>,
     digest: [u8; 32],
     file_digest: [u8; 32],
+    /// Its path with every symbolic link followed, if that is known. It is in no key.
+    real_path: Option<ProjectPath>,
     outline: OnceLock<Option<Outline>>,
 }
 
@@ -27,7 +29,20 @@ impl Source {
     /// For text that [`Source::text`] gave.
     pub fn new(text: Arc<str>) -> Self {
         let digest = blake3::hash(text.as_bytes()).into();
-        Self { digest, file_digest: digest, text, outline: OnceLock::new() }
+        Self { digest, file_digest: digest, text, real_path: None, outline: OnceLock::new() }
+    }
+
+    pub fn at(self, real_path: Option<ProjectPath>) -> Self {
+        Self { real_path, ..self }
+    }
+
+    pub fn real_path(&self) -> Option<&ProjectPath> {
+        self.real_path.as_ref()
+    }
+
+    /// It is equal for two paths that lead to one file. `path` is the one that this was read by.
+    pub fn location(&self, path: &ProjectPath) -> String {
+        self.real_path.as_ref().unwrap_or(path).tidy()
     }
 
     pub fn text(&self) -> &Arc<str> {
@@ -43,23 +58,9 @@ impl Source {
         self.file_digest
     }
 
-    /// A digest that ignores comments and spacing. Sources that agree in it give the same [`UnitText`](crate::UnitText).
+    /// A digest that ignores comments and the length of spaces. Sources that agree in it give the same [`UnitText`](crate::UnitText).
     pub fn token_digest(&self) -> [u8; 32] {
         self.outline().map_or(self.digest, |outline| outline.digest)
-    }
-
-    /// The line and column of a `#pragma pack_matrix` that asks for `order`.
-    pub fn pack_matrix_pragma(&self, order: MatrixOrder) -> Option<(u32, u32)> {
-        if !self.text.contains("pack_matrix") {
-            return None;
-        }
-        let wanted = if order == MatrixOrder::Row { "row_major" } else { "column_major" };
-        for [pragma, name, _open, argument] in self.tokens().array_windows() {
-            if pragma.text == "pragma" && name.text == "pack_matrix" && argument.text == wanted {
-                return Some((pragma.position.line, pragma.position.column));
-            }
-        }
-        None
     }
 
     /// The line and column of a byte of the text.
@@ -71,7 +72,7 @@ impl Source {
         (line, column)
     }
 
-    /// Empty if the text can't be lexed, which its compiler will explain.
+    /// By GLSL's rules. Empty if the text can't be lexed, which its compiler will explain.
     pub(crate) fn tokens(&self) -> Vec<Token<'_>> {
         lex(&self.text).map(|lexed| lexed.tokens).unwrap_or_default()
     }

@@ -1,6 +1,8 @@
 //! Reads SPIR-V without a grammar, so that instructions newer than any linked library do no harm.
 
-use spirv::Op;
+use spirv::{ExecutionModel as Model, Op};
+
+use crate::Stage;
 
 const HEADER_WORDS: usize = 5;
 const ID_BOUND_WORD: usize = 3;
@@ -44,6 +46,11 @@ impl Module {
         self.instructions().take_while(|instruction| instruction.op != Some(Op::Function))
     }
 
+    /// Whether any of its entry points is for this stage.
+    pub fn has_stage(&self, stage: Stage) -> bool {
+        self.declared(Op::EntryPoint).any(|operands| operands.first().and_then(|model| stage_of(*model)) == Some(stage))
+    }
+
     /// Every id in the module is below this.
     pub fn id_bound(&self) -> u32 {
         self.words[ID_BOUND_WORD]
@@ -84,4 +91,24 @@ impl Module {
 pub fn string(words: &[u32]) -> String {
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|byte| *byte != 0).collect();
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// `model` is an execution model.
+pub fn stage_of(model: u32) -> Option<Stage> {
+    Some(match Model::from_u32(model)? {
+        Model::Vertex => Stage::Vertex,
+        Model::TessellationControl => Stage::TessControl,
+        Model::TessellationEvaluation => Stage::TessEvaluation,
+        Model::Geometry => Stage::Geometry,
+        Model::Fragment => Stage::Fragment,
+        Model::GLCompute | Model::Kernel => Stage::Compute,
+        Model::TaskNV | Model::TaskEXT => Stage::Task,
+        Model::MeshNV | Model::MeshEXT => Stage::Mesh,
+        Model::RayGenerationKHR => Stage::RayGeneration,
+        Model::IntersectionKHR => Stage::Intersection,
+        Model::AnyHitKHR => Stage::AnyHit,
+        Model::ClosestHitKHR => Stage::ClosestHit,
+        Model::MissKHR => Stage::Miss,
+        Model::CallableKHR => Stage::Callable,
+    })
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The stages of a graphics pipeline are in its order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     Vertex,
@@ -65,6 +65,11 @@ impl Stage {
 
     pub fn names() -> impl Iterator<Item = &'static str> {
         STAGES.iter().map(|names| names.name)
+    }
+
+    /// Whether HLSL gives it `[numthreads]`.
+    pub fn has_workgroups(self) -> bool {
+        matches!(self, Self::Compute | Self::Task | Self::Mesh)
     }
 
     /// Takes any name that a stage goes by.

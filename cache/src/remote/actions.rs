@@ -10,14 +10,15 @@ use tonic::Status;
 use super::cas::{Blob, Connection, succeeded, within};
 use crate::reapi::execution_client::ExecutionClient;
 use crate::reapi::{
-    self, ActionResult, Command, Digest, Directory, ExecuteRequest, ExecuteResponse, FileNode, Function, Platform,
-    longrunning, platform,
+    self, ActionResult, Command, Digest, Directory, DirectoryNode, ExecuteRequest, ExecuteResponse, FileNode, Function,
+    Platform, longrunning, platform,
 };
 
 const MAX_QUOTED_CHARS: usize = 300;
 
 /// An input. It is hashed once, however many actions it is in.
 pub struct File {
+    /// Its path from the action's folder, with `/` between the parts.
     name: String,
     bytes: Vec<u8>,
     sha256: OnceLock<Digest>,
@@ -63,7 +64,8 @@ pub(super) enum Outcome {
 pub(super) struct Messages {
     pub action: Arc<File>,
     command: Arc<File>,
-    input_folder: Arc<File>,
+    /// Each comes after those inside it, so the root is last.
+    input_folders: Vec<Arc<File>>,
 }
 
 impl Action {
@@ -95,14 +97,9 @@ impl Action {
     }
 
     fn messages(&self, function: Function) -> Messages {
-        let node = |file: &Arc<File>| FileNode {
-            name: file.name.clone(),
-            digest: Some(file.digest(function).clone()),
-            is_executable: true,
-            node_properties: None,
-        };
-        let mut files: Vec<_> = self.shared.iter().chain(&self.own).map(node).collect();
-        files.sort_by(|a, b| a.name.cmp(&b.name));
+        let files = Vec::from_iter(self.shared.iter().chain(&self.own).map(|file| (file.name.as_str(), &**file)));
+        let mut subfolders = Vec::new();
+        let root = describe_folder(&files, function, &mut subfolders);
         let properties = self
             .platform
             .iter()
@@ -121,8 +118,36 @@ impl Action {
             Some(bazel_remote_apis::google::protobuf::Duration { seconds: self.timeout.as_secs() as i64, nanos: 0 });
         // Some servers would otherwise keep a failure.
         let action = reapi::Action { timeout, platform, do_not_cache: true, ..Default::default() };
-        Messages::encode(function, &command, &Directory { files, ..Directory::default() }, action)
+        let mut messages = Messages::encode(function, &command, &root, action);
+        messages.input_folders.splice(..0, subfolders);
+        messages
     }
+}
+
+/// `files` have their paths from this folder. The description of each folder inside it is added to `subfolders`.
+fn describe_folder(files: &[(&str, &File)], function: Function, subfolders: &mut Vec<Arc<File>>) -> Directory {
+    let mut folder = Directory::default();
+    let mut inside: BTreeMap<&str, Vec<(&str, &File)>> = BTreeMap::new();
+    for &(path, file) in files {
+        match path.split_once('/') {
+            Some((name, rest)) => inside.entry(name).or_default().push((rest, file)),
+            None => folder.files.push(FileNode {
+                name: path.to_owned(),
+                digest: Some(file.digest(function).clone()),
+                is_executable: true,
+                node_properties: None,
+            }),
+        }
+    }
+    folder.files.sort_by(|a, b| a.name.cmp(&b.name));
+    for (name, files) in inside {
+        let encoded = File::new("", describe_folder(&files, function, subfolders).encode_to_vec());
+        folder
+            .directories
+            .push(DirectoryNode { name: name.to_owned(), digest: Some(encoded.digest(function).clone()) });
+        subfolders.push(encoded);
+    }
+    folder
 }
 
 impl Messages {
@@ -131,11 +156,11 @@ impl Messages {
         let input_folder = File::new("", input_folder.encode_to_vec());
         action.command_digest = Some(command.digest(function).clone());
         action.input_root_digest = Some(input_folder.digest(function).clone());
-        Self { action: File::new("", action.encode_to_vec()), command, input_folder }
+        Self { action: File::new("", action.encode_to_vec()), command, input_folders: vec![input_folder] }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
-        [&self.action, &self.command, &self.input_folder].into_iter()
+        [&self.action, &self.command].into_iter().chain(&self.input_folders)
     }
 }
 

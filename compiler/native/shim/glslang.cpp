@@ -17,6 +17,7 @@ enum class Dialect : std::uint32_t { Vulkan, OpenGl, Hlsl };
 struct Switches {
     // Overrides the source's #version, unless it is 0.
     std::uint32_t version;
+    std::uint32_t default_version;
     std::uint32_t profile;
     // For HLSL's t, s, b and u registers.
     std::uint32_t shifts[4];
@@ -24,6 +25,7 @@ struct Switches {
     bool auto_bind;
     bool auto_locations;
     bool spirv_for_opengl;
+    bool needs_entry_point;
     bool only_preprocess;
 };
 
@@ -145,7 +147,8 @@ extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink 
                                                    EShMsgDisplayErrorColumn | (debug ? EShMsgDebugInfo : 0));
     Includer includer(includes);
     const bool forced = job->switches.version != 0;
-    const int version = forced ? job->switches.version : 110;
+    const int default_version = job->switches.default_version != 0 ? job->switches.default_version : 110;
+    const int version = forced ? job->switches.version : default_version;
     const auto profile = forced ? static_cast<EProfile>(job->switches.profile) : ENoProfile;
     if (job->switches.only_preprocess) {
         std::string text;
@@ -157,6 +160,10 @@ extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink 
     const bool parsed = shader.parse(&limits, version, profile, forced, false, messages, includer);
     log.write(shader.getInfoLog());
     if (!parsed) return false;
+    if (job->switches.needs_entry_point && shader.getIntermediate()->getNumEntryPoints() == 0) {
+        log.write("ERROR: there is no function `" + job->entry.string() + "`; set `entry` in the manifest\n");
+        return false;
+    }
 
     glslang::TProgram program;
     program.addShader(&shader);

@@ -62,6 +62,8 @@ pub struct Job<'a> {
 pub struct Switches {
     /// Overrides the source's `#version`, unless it is 0.
     pub version: u32,
+    /// For a source with no `#version`. With 0, it is glslang's own.
+    pub default_version: u32,
     /// Goes with `version`.
     pub profile: Profile,
     /// For HLSL's t, s, b and u registers.
@@ -70,6 +72,8 @@ pub struct Switches {
     pub auto_bind: bool,
     pub auto_locations: bool,
     pub spirv_for_opengl: bool,
+    /// Without it, glslang only warns of HLSL that lacks its entry point, and makes an empty function.
+    pub needs_entry_point: bool,
     /// The output is then text.
     pub only_preprocess: bool,
 }
@@ -98,7 +102,9 @@ pub struct Include<'a> {
 pub type Resolver<'a> = dyn FnMut(Include<'_>) -> Result<(String, Arc<str>), String> + 'a;
 
 pub struct Output {
-    pub code: Option<Vec<u8>>,
+    pub succeeded: bool,
+    /// The preprocessor gives its text even if it fails.
+    pub code: Vec<u8>,
     pub log: String,
 }
 
@@ -120,8 +126,8 @@ pub fn compile(job: &Job<'_>, resolver: &mut Resolver<'_>) -> Output {
     let mut code = Vec::new();
     let mut log = Vec::new();
     // SAFETY: the arguments mirror the shim's structs, and it keeps no pointer once it returns.
-    let compiled = unsafe { shaderd_glslang_compile(&raw, includes, Sink::new(&mut code), Sink::new(&mut log)) };
-    Output { code: compiled.then_some(code), log: String::from_utf8_lossy(&log).into_owned() }
+    let succeeded = unsafe { shaderd_glslang_compile(&raw, includes, Sink::new(&mut code), Sink::new(&mut log)) };
+    Output { succeeded, code, log: String::from_utf8_lossy(&log).into_owned() }
 }
 
 /// The name of a SPIR-V capability.

@@ -9,12 +9,14 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::glslang::{Glslang, GlslcOptions, StageSource, Standard};
+pub use self::glslang::{
+    Glslang, GlslcOptions, StageSource, Standard, asks_for_row_major, survey_of_all_glsl_variants,
+};
 pub use self::outside::Outside;
 use crate::interface::Configure;
 use crate::{
-    Compiler, Description, EntryPoint, FrontOptions, Intermediate, Language, Outcome, Refusal, Request, Settings,
-    Source, Sources, Unit, UnitText,
+    Compiler, Description, FrontOptions, HlslOptions, Intermediate, Language, Outcome, Refusal, Request, Settings,
+    Sources, Unit, UnitText,
 };
 
 /// Makes [`AnyCompiler`] and [`COMPILERS`] from one list, so that neither can lack a compiler.
@@ -81,26 +83,41 @@ impl KnownCompiler {
     }
 }
 
-/// The entry points that a source declares, as its language's usual compiler would find them.
-pub fn entry_points(language: Language, source: &Source) -> Vec<EntryPoint> {
-    let found = (KnownCompiler::default_for(language).description.entry_points)(language, source);
-    EntryPoint::merge_namesakes(found)
+impl AnyCompiler {
+    /// A compiler that is built in, and whose preprocessor can survey this language where the chosen one can't be asked.
+    pub fn stand_in(language: Language) -> Self {
+        match language {
+            Language::Glsl => Self::Glslang(Glslang::Vulkan),
+            Language::Hlsl | Language::Slang => Self::Glslang(Glslang::Hlsl(HlslOptions::default())),
+            Language::Wgsl => Self::Naga(naga::Naga::default()),
+        }
+    }
 }
 
 /// All that decides a front end's result, besides the source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrontEnd {
     pub compiler: AnyCompiler,
-    /// The digests of the compiler's library, or of its program and the libraries named with that.
+    /// The digests of the compiler's library or program, and of the files that go with that.
     pub identity: Vec<String>,
     pub options: FrontOptions,
+    pub goal: Goal,
 }
 
-/// A variant's source, in the form in which its compiler is to get it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Goal {
+    Code,
+    /// The artifact is a [`Survey`](crate::Survey) as JSON, and so is cached and kept up to date like any other.
+    Survey,
+}
+
+/// What a compiler is given.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum SourceForm {
-    Unit(UnitText),
+    /// A variant, which is always compiled from the user's own files.
     Files(Request),
+    /// A text of ours, made to ask whether one function is valid. Its code is thrown away.
+    Check(UnitText),
 }
 
 impl FrontEnd {
@@ -108,41 +125,18 @@ impl FrontEnd {
         self.compiler.preprocess(&self.options, request, sources)
     }
 
+    pub fn ignores_dead_code(&self) -> bool {
+        self.goal == Goal::Code && self.compiler.ignores_dead_code()
+    }
+
     pub fn compile(&self, source: &SourceForm, sources: &mut dyn Sources) -> Outcome<Intermediate> {
-        match source {
-            SourceForm::Unit(unit) => self.compiler.compile_unit(&self.options, unit),
-            SourceForm::Files(request) => self.compiler.compile(&self.options, request, sources),
+        let Self { compiler, options, .. } = self;
+        match (source, self.goal) {
+            (SourceForm::Check(unit), _) => compiler.compile_unit(options, unit),
+            (SourceForm::Files(request), Goal::Code) => compiler.compile(options, request, sources),
+            (SourceForm::Files(request), Goal::Survey) => {
+                Outcome::success(Intermediate::of_survey(&compiler.survey(options, request, sources)))
+            }
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn names(language: Language, text: &str, defined: &[&str]) -> String {
-        let defines = defined.iter().map(|name| (name.to_string(), "1".to_owned())).collect();
-        let entries =
-            entry_points(language, &Source::new(text.into())).into_iter().filter(|entry| entry.exists_with(&defines));
-        entries.map(|entry| format!("{}:{}", entry.name, entry.stage.name())).collect::<Vec<_>>().join(" ")
-    }
-
-    #[test]
-    fn slang_attributes() {
-        let text = r#"// [shader("vertex")] void no() {}
-            [shader("pixel")] vector<float, 4> a<L : ILight, T : IFoo<int>>(L light) : SV_Target { x[0] = f(1); }
-            [numthreads(1, 1, 1)] [shader("mesh")] void b() {}
-            [numthreads(8, 8, 1)] void c() {} void helper() {}"#;
-        assert_eq!(names(Language::Slang, text, &[]), "a:fragment b:mesh c:compute");
-    }
-
-    #[test]
-    fn wesl_conditions() {
-        let text =
-            "@if(A) const x = 1; @elif(B && !C) @vertex fn a(@if(D) p: u32) { @if(E) { } } @else @fragment fn b() {}
-            @compute @workgroup_size(1) fn c() {}";
-        assert_eq!(names(Language::Wgsl, text, &["A", "B"]), "c:compute");
-        assert_eq!(names(Language::Wgsl, text, &["B"]), "a:vertex c:compute");
-        assert_eq!(names(Language::Wgsl, text, &["B", "C"]), "b:fragment c:compute");
     }
 }

@@ -10,7 +10,8 @@ use nohash_hasher::IntMap;
 use super::UnitText;
 use crate::Source;
 use crate::scan::lexer::{Token, lex};
-use crate::scan::outline::Name;
+use crate::scan::macros::Definition;
+use crate::scan::name::Name;
 
 const MAX_DEPTH: usize = 200;
 const MAX_STEPS: usize = 1 << 22;
@@ -82,20 +83,13 @@ pub fn source_macro_tokens(source: &Source) -> u64 {
 }
 
 impl<'a> Macro<'a> {
-    /// Reads what follows the name in a `#define`. `None` if it has too many parameters.
-    fn parse(tokens: &[Token<'a>]) -> Option<Self> {
-        let mut body: Vec<&str> = tokens.iter().map(|token| token.text).collect();
-        let takes_arguments = tokens.first().is_some_and(|open| open.text == "(" && !open.follows_space);
-        let mut parameters = None;
-        if takes_arguments && let Some(close) = body.iter().position(|word| *word == ")") {
-            // Each parameter is two tokens: the `(` or `,` before it, and its name.
-            if close > 2 * MAX_PARAMETERS {
-                return None;
-            }
-            let list = body.drain(..=close);
-            parameters = Some(list.skip(1).step_by(2).collect());
+    /// Reads what follows `#define`. `None` if it is malformed, or has too many parameters.
+    fn parse(operands: &[Token<'a>]) -> Option<Self> {
+        let Definition { parameters, body, .. } = Definition::parse(operands)?;
+        if parameters.as_ref().is_some_and(|parameters| parameters.len() > MAX_PARAMETERS) {
+            return None;
         }
-        Some(Self { parameters, body })
+        Some(Self { parameters, body: body.iter().map(|token| token.text).collect() })
     }
 }
 
@@ -106,11 +100,11 @@ impl<'a> Counter<'a> {
             _ if word.text.starts_with("if") => self.open_conditionals += 1,
             ("endif", _) => self.open_conditionals = self.open_conditionals.saturating_sub(1),
             ("undef", [name, ..]) => self.forget(Name::of(name.text)),
-            ("define", [name, rest @ ..]) => {
+            ("define", [name, ..]) => {
                 let name = Name::of(name.text);
                 self.forget(name);
                 if self.open_conditionals == 0
-                    && let Some(definition) = Macro::parse(rest)
+                    && let Some(definition) = Macro::parse(operands)
                 {
                     self.macros.insert(name, Rc::new(definition));
                 }

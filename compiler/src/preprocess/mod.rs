@@ -1,15 +1,18 @@
-//! Cuts GLSL down to the text that one variant reads, without running a compiler.
+//! Tells when two GLSL sources are the same to glslang, without running it.
 //!
-//! Each file is lexed once into an [`Outline`](crate::scan::outline::Outline). For a variant, [`slice`] follows includes and conditions
-//! through the outlines, and drops comments, spacing, branches not taken and macros not used. Macros are not
-//! expanded: glslang does that, and decides any condition that can't be decided here.
+//! Each file is lexed once into an [`Outline`](crate::scan::outline::Outline). For a variant, [`slice`] follows includes and
+//! conditions through the outlines, and drops comments, spacing, branches not taken and macros not used. Macros are not
+//! expanded, and a condition that can't be decided here stays. Where glslang could notice that something was dropped, a
+//! mark stands for it.
 //!
-//! The resulting text is what gets hashed *and* what gets compiled, so its key can't be stale. It has one
-//! token on each line, so a line in glslang's log names a token, and [`Unit::locate`] finds that token
-//! wherever comments have since moved it.
+//! The resulting [`Unit`] is a key. glslang compiles the user's own files, and two variants with equal units get equal
+//! results. A message is stored by the token that it names, so it finds its line wherever comments have since moved that.
 
 mod dead_code;
+mod declarations;
 mod expansion;
+mod inertness;
+mod selection;
 #[cfg(test)]
 mod tests;
 mod unit;
@@ -18,5 +21,6 @@ mod walk;
 
 pub use dead_code::{DeadCode, DeadCodeDigests};
 pub use expansion::{source_macro_tokens, unit_macro_tokens};
+pub(crate) use unit::is_mark;
 pub use unit::{Unit, UnitText};
 pub use walk::slice;

@@ -19,6 +19,7 @@ fn check(body: &str, defines: &[(&str, &str)], expected: &str) {
 fn comments_and_spacing_vanish_but_token_boundaries_stay() {
     check("a/**/b // c\n a - -b; a--b; 1.5e+3f<<=.5", &[], "a b a - - b ; a -- b ; 1.5e+3f <<= .5");
     check("#define X (1)\n#define Y(a) a\nX Y", &[], "#define X ( 1 ) #define Y( a ) a X Y");
+    check("0xE+N 1e+3", &[("N", "1")], "#define N 1 0xE + N 1e+3");
 }
 
 #[test]
@@ -31,9 +32,9 @@ fn conditions_follow_precedence_and_expand_macros_as_text() {
         ("10 - 3 - 2 != 5 || ~0 > 0", false),
     ] {
         check(
-            &format!("#if {condition}\nyes\n#else\nno\n#endif"),
+            &format!("#if {condition}\nyes;\n#else\nno;\n#endif"),
             &[("SUM", "1 + 2")],
-            if taken { "yes" } else { "no" },
+            if taken { "yes ;" } else { "no ;" },
         );
     }
 }
@@ -48,9 +49,9 @@ fn only_macros_that_can_expand_are_kept() {
 #[test]
 fn what_glslang_predefines_is_left_for_it_to_decide() {
     check(
-        "#ifdef GL_EXT_x\n#define A\n#elif 0\nno\n#endif\n#ifdef A\nmaybe\n#endif",
+        "#ifdef GL_EXT_x\n#define A\n#elif 0\nno\n#endif\n#ifdef A\nmaybe;\n#endif",
         &[],
-        "#ifdef GL_EXT_x #define A #elif 0 #endif #ifdef A maybe #endif",
+        "#ifdef GL_EXT_x #define A #elif 0 #endif #ifdef A maybe ; #endif",
     );
 }
 
@@ -69,8 +70,23 @@ fn positions_and_faults_are_left_to_glslang() {
         "/* a",
         "it's",
         "#include \"missing\"",
+        "#if 0\n5\" long\n#endif",
+        "#if 0\n09\n#endif",
+        "#if 0\n#include \"a\\b\"\n#endif",
+        "#if 0\n## endif\n#endif",
+        "#define BAD(a) #b",
+        "#extension all : disable",
+        "#define J(a, b) a##b\nJ(__LI, NE__)",
     ] {
         assert_eq!(unit(body, &[]), None, "{body}");
     }
     check("#if 0\nit's __LINE__\n#error no\n#include \"missing\"\n#endif\nx", &[], "x");
+}
+
+#[test]
+fn what_was_dropped_leaves_a_mark_where_glslang_could_notice_it() {
+    check("a;\n#if 1\nb;\n#endif\nc;", &[], "a ; b ; c ;");
+    check("f(a;\n#undef X\n);", &[], "f ( a ; # // directive ) ;");
+    check("#if 1\n1ul;\n#endif\n2;\n#if 0\n#endif\n3ul;", &[], "# // guarded 1ul ; 2 ; # // unguarded 3ul ;");
+    check("#define A 1ul\n#define B 1\n#if 1\n#define C 1ul\n#endif", &[], "#define A 1ul");
 }

@@ -1,19 +1,56 @@
-//! A variant's preprocessed text, and the way back from it to the files.
+//! The tokens that a variant reads, and the ways between those and its files.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Message;
+use crate::scan::lexer::Position;
 use crate::scan::outline::{Outline, Span};
 use crate::source::Included;
+use crate::{Message, Source};
 
-/// All that the front end is given besides its options. It holds no path and no position.
+/// All that glslang's result depends on, besides its options. It holds no path and no position.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UnitText {
     /// The request's defines that are used.
     pub defines: String,
+    /// One token, directive or mark on each line.
     pub code: String,
+    /// A digest of the spacing that pasting or the redefinition of a macro can see.
+    pub spacing: [u8; 32],
+}
+
+/// A line that stands for something that was dropped. Each is a directive that does nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mark {
+    /// One or more directives stood here, where a macro may be looking for its arguments.
+    Directive,
+    /// The same, for the end of a header.
+    EndOfHeader,
+    /// What follows is inside a conditional, where glslang asks no extension for a literal.
+    Guarded,
+    Unguarded,
+    /// What follows is from a file that has been read before, so two tokens have one position.
+    Repeated,
+    Unrepeated,
+}
+
+impl Mark {
+    fn text(self) -> &'static str {
+        match self {
+            Self::Directive => "# // directive\n",
+            Self::EndOfHeader => "# // end of header\n",
+            Self::Guarded => "# // guarded\n",
+            Self::Unguarded => "# // unguarded\n",
+            Self::Repeated => "# // repeated\n",
+            Self::Unrepeated => "# // unrepeated\n",
+        }
+    }
+}
+
+/// For a line of [`UnitText::code`].
+pub fn is_mark(line: &str) -> bool {
+    line.starts_with("# //")
 }
 
 /// The stretches of files that a variant reads. It points into text that all variants share, so a build can hold
@@ -22,18 +59,20 @@ pub struct Unit {
     defines: String,
     files: Vec<Included>,
     stretches: Vec<Stretch>,
+    spacing: [u8; 32],
 }
 
-/// Whole lines of one file's outline.
+/// Whole lines of one file's outline, or a mark at one of them.
 struct Stretch {
     file: u32,
     bytes: Range<u32>,
     lines: Range<u32>,
+    mark: Option<Mark>,
 }
 
 impl Unit {
     pub(super) fn new(files: Vec<Included>) -> Self {
-        Self { defines: String::new(), files, stretches: Vec::new() }
+        Self { defines: String::new(), files, stretches: Vec::new(), spacing: [0; 32] }
     }
 
     pub(super) fn add_defines(&mut self, text: &str) {
@@ -43,9 +82,9 @@ impl Unit {
     /// `file` is an index into the files that the unit was made with.
     pub(super) fn add_code(&mut self, file: usize, span: &Span) {
         let narrow = |range: &Range<usize>| range.start as u32..range.end as u32;
-        let next = Stretch { file: file as u32, bytes: narrow(&span.bytes), lines: narrow(&span.lines) };
+        let next = Stretch { file: file as u32, bytes: narrow(&span.bytes), lines: narrow(&span.lines), mark: None };
         match self.stretches.last_mut() {
-            Some(last) if last.file == next.file && last.bytes.end == next.bytes.start => {
+            Some(last) if last.file == next.file && last.bytes.end == next.bytes.start && last.mark.is_none() => {
                 last.bytes.end = next.bytes.end;
                 last.lines.end = next.lines.end;
             }
@@ -53,43 +92,83 @@ impl Unit {
         }
     }
 
-    pub(super) fn finish(mut self) -> Self {
+    /// The mark has the position of the span's start.
+    pub(super) fn add_mark(&mut self, file: usize, span: &Span, mark: Mark) {
+        let line = span.lines.start as u32;
+        self.stretches.push(Stretch { file: file as u32, bytes: 0..0, lines: line..line + 1, mark: Some(mark) });
+    }
+
+    pub(super) fn finish(mut self, spacing: [u8; 32]) -> Self {
         self.defines.shrink_to_fit();
         self.files.shrink_to_fit();
         self.stretches.shrink_to_fit();
-        self
+        Self { spacing, ..self }
     }
 
-    /// The length of its text's code, in bytes.
+    /// About the length of its text's code, in bytes.
     pub fn code_len(&self) -> usize {
         self.stretches.iter().map(|stretch| stretch.bytes.len()).sum()
     }
 
     /// Copies the stretches together.
     pub fn text(&self) -> UnitText {
-        let mut code = String::with_capacity(self.code_len());
-        for stretch in &self.stretches {
-            code += &self.outline(stretch).text[stretch.bytes.start as usize..stretch.bytes.end as usize];
-        }
-        UnitText { defines: self.defines.clone(), code }
+        let code = Vec::from_iter(self.stretches.iter().map(|stretch| self.text_of(stretch))).concat();
+        UnitText { defines: self.defines.clone(), code, spacing: self.spacing }
     }
 
-    /// Moves a message about this unit's text to the file, line and column of the token that it names.
-    /// One about a line past the end goes to the last token.
-    pub fn locate(&self, message: &Message) -> Message {
-        let line_count: usize = self.stretches.iter().map(|stretch| stretch.lines.len()).sum();
-        let Some(mut index) = (message.line as usize).min(line_count).checked_sub(1) else { return message.clone() };
-        for stretch in &self.stretches {
-            if index < stretch.lines.len() {
-                let position = self.outline(stretch).positions[stretch.lines.start as usize + index];
-                return message.clone().at(&self.files[stretch.file as usize].path, (position.line, position.column));
-            }
-            index -= stretch.lines.len();
+    /// Ties a message of glslang's to the token at or before its position, so that it holds for every source with this unit.
+    pub(crate) fn anchor(&self, message: Message) -> Message {
+        if message.line == 0 || message.line == Message::END_OF_FILE {
+            return message;
         }
-        unreachable!("the line is within the stretches")
+        let token = self.token_before(&message);
+        Message { file: String::new(), line: 0, column: None, token, ..message }
+    }
+
+    /// Gives an anchored message the file, line and column of its token. One past the end goes to the last token.
+    pub fn locate(&self, message: &Message) -> Message {
+        let Some(token) = message.token else { return message.clone() };
+        let Some((file, position)) = self.positions().take(token as usize + 1).last() else { return message.clone() };
+        Message { token: None, ..message.clone() }.at(&file.path, (position.line, position.column))
+    }
+
+    /// Of a file that is read twice, it is the first reading's.
+    fn token_before(&self, message: &Message) -> Option<u32> {
+        let source = &self.files.iter().find(|file| file.path.as_str() == message.file)?.source;
+        let limit = position_in(source, message.line, message.column.unwrap_or(0));
+        let mut nearest: Option<(usize, Position)> = None;
+        for (token, (file, position)) in self.positions().enumerate() {
+            let is_nearer = nearest.is_none_or(|(_, known)| known < position);
+            if position <= limit && is_nearer && file.path.as_str() == message.file {
+                nearest = Some((token, position));
+            }
+        }
+        nearest.map(|(token, _)| token as u32)
+    }
+
+    /// Of each line of the text.
+    fn positions(&self) -> impl Iterator<Item = (&Included, Position)> {
+        self.stretches.iter().flat_map(|stretch| {
+            let positions = &self.outline(stretch).positions[stretch.lines.start as usize..stretch.lines.end as usize];
+            positions.iter().map(|position| (&self.files[stretch.file as usize], *position))
+        })
+    }
+
+    fn text_of(&self, stretch: &Stretch) -> &str {
+        match stretch.mark {
+            Some(mark) => mark.text(),
+            None => &self.outline(stretch).text[stretch.bytes.start as usize..stretch.bytes.end as usize],
+        }
     }
 
     fn outline(&self, stretch: &Stretch) -> &Outline {
         self.files[stretch.file as usize].source.outline().expect("a unit is made of outlines")
     }
+}
+
+/// glslang counts columns in bytes.
+fn position_in(source: &Source, line: u32, byte_column: u32) -> Position {
+    let text = source.text().lines().nth(line as usize - 1).unwrap_or_default();
+    let column = text.char_indices().take_while(|(offset, _)| *offset < byte_column as usize).count();
+    Position { line, column: column as u32 }
 }

@@ -24,6 +24,23 @@ const SCALARS: [&str; 16] = [
 const VECTOR_PREFIXES: [&str; 16] =
     ["", "b", "i", "u", "d", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64"];
 
+const QUALIFIERS: [&str; 14] = [
+    "const",
+    "in",
+    "out",
+    "inout",
+    "uniform",
+    "buffer",
+    "shared",
+    "layout",
+    "struct",
+    "readonly",
+    "writeonly",
+    "highp",
+    "mediump",
+    "lowp",
+];
+
 const KEYWORDS: &str =
     "if else for while do switch case default break continue return const in out inout true false highp mediump lowp";
 
@@ -41,6 +58,18 @@ pub fn is_built_in_type(word: &str) -> bool {
         return true;
     }
     word.ends_with(['2', '3', '4']) && (is_vector_or_matrix(word, "vec") || is_vector_or_matrix(word, "mat"))
+}
+
+/// Whether it is a keyword in every version. The name of any other type may be a variable's or a function's.
+pub fn is_core_type(word: &str) -> bool {
+    matches!(
+        word.trim_end_matches(['2', '3', '4']),
+        "void" | "bool" | "int" | "float" | "vec" | "bvec" | "ivec" | "mat"
+    )
+}
+
+pub fn is_qualifier(word: &str) -> bool {
+    QUALIFIERS.contains(&word)
 }
 
 /// Whether `word` is a prefix, then `stem`, then a size, as in `ivec3` and `dmat2x4`.

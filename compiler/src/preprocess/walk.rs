@@ -2,52 +2,41 @@
 
 use std::sync::Arc;
 
-use nohash_hasher::{IntMap, IntSet};
+use nohash_hasher::IntMap;
 use typed_arena::Arena;
 
-use super::unit::Unit;
+use super::selection::{Piece, Role, Walked};
+use super::unit::{Mark, Unit};
 use crate::scan::condition::{Meaning, Scope};
-use crate::scan::outline::{Branch, Item, Macro, Name, Outline, Span};
+use crate::scan::name::Name;
+use crate::scan::number::Demand;
+use crate::scan::outline::{self, Branch, Code, Header, Item, Macro, Outline, Span};
 use crate::source::{Included, find_include};
 use crate::{Request, Source, Sources};
 
 /// This runs with no time or memory limit around it, so larger inputs are left to a worker.
 const MAX_STEPS: usize = 1 << 20;
 const MAX_BYTES: usize = 32 << 20;
-const MAX_NESTING: usize = 256;
+const MAX_INCLUDE_DEPTH: usize = 200;
+/// glslang writes a header's path into a `#line` directive, and reads it back as a token.
+const MAX_PATH_BYTES: usize = 1000;
 
 /// The first versions that allow a `\` at the end of a line.
 const CONTINUATION_VERSION: u32 = 420;
 const CONTINUATION_VERSION_ES: u32 = 300;
-
-const POSITION_MACROS: [Name; 2] = [Name::constant("__LINE__"), Name::constant("__FILE__")];
-
-/// A stretch of a file that the variant comes to.
-struct Piece<'a> {
-    /// An index into the files read; `None` for the request's defines.
-    file: Option<usize>,
-    outline: &'a Outline,
-    span: &'a Span,
-    role: Role<'a>,
-}
-
-#[derive(Clone, Copy)]
-enum Role<'a> {
-    Code,
-    /// A directive of a conditional that glslang decides.
-    Condition,
-    /// A directive in which macros are not expanded.
-    Setting,
-    Define(&'a Macro),
-    Undef(Name),
-}
+/// The first versions that allow the suffix `f`.
+const SUFFIX_VERSION: u32 = 120;
+const SUFFIX_VERSION_ES: u32 = 300;
+/// The first version that allows `#` and `##` in a macro. No ES does.
+const PASTING_VERSION: u32 = 130;
 
 /// `None` if positions could reach the code (`__LINE__`, `#line`), or if the source is at fault or unusual in a way
 /// that glslang must judge.
 pub fn slice(request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
     let Ok(Some(root)) = sources.read(&request.source) else { return None };
     let Some(&Item::Version { number, es, .. }) = root.outline()?.items.first() else { return None };
-    let defines = Outline::parse(&request.define_lines())?;
+    let defines = Outline::parse(&request.define_lines()).filter(|defines| !defines.continues_lines)?;
+    let has_suffix = number >= if es { SUFFIX_VERSION_ES } else { SUFFIX_VERSION };
     let arena = Arena::new();
     let mut walk = Walk {
         request,
@@ -55,27 +44,20 @@ pub fn slice(request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
         arena: &arena,
         es,
         allows_continuation: number >= if es { CONTINUATION_VERSION_ES } else { CONTINUATION_VERSION },
-        files: Vec::new(),
-        pieces: Vec::new(),
+        allows_pasting: !es && number >= PASTING_VERSION,
+        walked: Walked::new(&defines, if has_suffix { Demand::Version } else { Demand::Nothing }),
         macros: IntMap::default(),
-        redefined: Vec::new(),
         undo: Vec::new(),
+        open_parentheses: 0,
+        ends_statement: true,
+        follows_code: false,
         steps: 0,
         bytes: 0,
     };
-    let start = Place { file: None, outline: &defines, include_depth: 0, nesting: 0, undecided: false };
+    let start = Place { file: None, outline: &defines, include_depth: 0, conditionals: 0, undecided: false };
     walk.items(&defines.items, start)?;
     walk.file(Included { path: request.source.clone(), source: root }, start)?;
-
-    let pieces = without_unused_macros(walk.pieces, walk.redefined)?;
-    let mut unit = Unit::new(walk.files);
-    for piece in pieces {
-        match piece.file {
-            Some(file) => unit.add_code(file, piece.span),
-            None => unit.add_defines(&piece.outline.text[piece.span.bytes.clone()]),
-        }
-    }
-    Some(unit.finish())
+    walk.walked.into_unit()
 }
 
 struct Walk<'a, 'r> {
@@ -85,13 +67,15 @@ struct Walk<'a, 'r> {
     arena: &'a Arena<Arc<Source>>,
     es: bool,
     allows_continuation: bool,
-    files: Vec<Included>,
-    pieces: Vec<Piece<'a>>,
+    allows_pasting: bool,
+    walked: Walked<'a>,
     macros: IntMap<Name, Meaning<'a>>,
-    /// Macros defined over an earlier definition, which may be an error even if they are never used.
-    redefined: Vec<Name>,
     /// The earlier meaning of each macro changed inside an undecided branch.
     undo: Vec<(Name, Meaning<'a>)>,
+    /// These three describe the code so far, in order to tell whether a macro may be looking for its arguments.
+    open_parentheses: i32,
+    ends_statement: bool,
+    follows_code: bool,
     steps: usize,
     bytes: usize,
 }
@@ -102,8 +86,8 @@ struct Place<'a> {
     outline: &'a Outline,
     /// The includes that led here.
     include_depth: usize,
-    /// The includes and conditionals that led here.
-    nesting: usize,
+    /// The conditionals that led here.
+    conditionals: usize,
     /// Inside a branch that glslang may or may not take.
     undecided: bool,
 }
@@ -111,41 +95,38 @@ struct Place<'a> {
 impl<'a> Walk<'a, '_> {
     fn file(&mut self, file: Included, from: Place<'a>) -> Option<()> {
         let outline = self.arena.alloc(file.source.clone()).outline()?;
-        if from.include_depth > self.request.max_include_depth || self.files.len() > self.request.max_includes {
+        let files = &mut self.walked.files;
+        let is_within_limits = from.include_depth <= self.request.max_include_depth.min(MAX_INCLUDE_DEPTH)
+            && from.conditionals <= outline::MAX_NESTING
+            && files.len() <= self.request.max_includes
+            // A unit keeps its offsets in 32 bits.
+            && u32::try_from(outline.text.len()).is_ok();
+        let has_plain_path = file.path.len() <= MAX_PATH_BYTES && !file.path.contains(['"', '\\', '\n', '\r']);
+        if !is_within_limits || !has_plain_path || (outline.continues_lines && !self.allows_continuation) {
             return None;
         }
-        // A unit keeps its offsets in 32 bits.
-        if u32::try_from(outline.text.len()).is_err() {
-            return None;
-        }
-        if outline.continues_lines && !self.allows_continuation {
-            return None;
-        }
-        self.files.push(file);
-        self.items(&outline.items, Place { file: Some(self.files.len() - 1), outline, ..from })
+        files.push(file);
+        let place = Place { file: Some(files.len() - 1), outline, ..from };
+        self.items(&outline.items, place)
     }
 
     fn items(&mut self, items: &'a [Item], place: Place<'a>) -> Option<()> {
         self.steps += items.len() + 1;
-        if self.bytes >= MAX_BYTES || place.nesting >= MAX_NESTING {
-            return None;
-        }
-        let place = Place { nesting: place.nesting + 1, ..place };
         for item in items {
-            if self.steps >= MAX_STEPS {
+            if self.steps >= MAX_STEPS || self.bytes >= MAX_BYTES {
                 return None;
             }
             match item {
-                Item::Code(span) => self.keep(span, Role::Code, place),
-                Item::Setting(span) => self.keep(span, Role::Setting, place),
+                Item::Code(code) => self.code(code, place),
+                Item::Setting(span) => self.keep_directive(span, Role::Setting, place),
                 Item::Version { span, .. } if place.include_depth == 0 => self.keep(span, Role::Setting, place),
-                Item::Error(span) if place.undecided => self.keep(span, Role::Setting, place),
+                Item::Error(span) if place.undecided => self.keep_directive(span, Role::Setting, place),
                 Item::Define(definition) => self.define(definition, place),
                 Item::Undef(span, name) => {
                     self.set_macro(*name, Meaning::Undefined, place);
-                    self.keep(span, Role::Undef(*name), place);
+                    self.keep_directive(span, Role::Undef(*name), place);
                 }
-                Item::Include { header, quoted } => self.include(header, *quoted, place)?,
+                Item::Include(span, header) => self.include(span, header, place)?,
                 Item::Conditional { branches, endif } => self.conditional(branches, endif, place)?,
                 Item::Version { .. } | Item::Error(_) | Item::Unsupported => return None,
             }
@@ -153,44 +134,74 @@ impl<'a> Walk<'a, '_> {
         Some(())
     }
 
-    fn define(&mut self, definition: &'a Macro, place: Place<'a>) {
-        let earlier = self.set_macro(definition.name, Meaning::Defined(&definition.value), place);
-        if definition.is_reserved || !matches!(earlier, Meaning::Undefined) {
-            self.redefined.push(definition.name);
-        }
-        self.keep(&definition.span, Role::Define(definition), place);
+    fn code(&mut self, code: &'a Code, place: Place<'a>) {
+        self.walked.may_miscount_parentheses |= place.undecided && code.opened != 0;
+        self.open_parentheses = self.open_parentheses.saturating_add(code.opened);
+        self.ends_statement = code.ends_statement;
+        self.follows_code = true;
+        self.keep(&code.span, Role::Code, place);
     }
 
-    fn include(&mut self, header: &str, quoted: bool, place: Place<'a>) -> Option<()> {
+    fn define(&mut self, definition: &'a Macro, place: Place<'a>) {
+        let earlier = self.set_macro(definition.name, Meaning::Defined(&definition.value), place);
+        if !matches!(earlier, Meaning::Undefined) {
+            self.walked.redefined.insert(definition.name);
+        }
+        let has_refused_operator = (definition.pastes || definition.stringifies) && !self.allows_pasting;
+        let has_checked_literal = place.conditionals == 0 && definition.span.demand > self.walked.met_demand;
+        if definition.is_reserved || has_refused_operator || has_checked_literal {
+            self.walked.judged.push(definition.name);
+        }
+        self.keep_directive(&definition.span, Role::Define(definition), place);
+    }
+
+    fn include(&mut self, span: &'a Span, header: &Header, place: Place<'a>) -> Option<()> {
         let includer = match place.file {
-            Some(file) if quoted => Some(&self.files[file].path),
+            Some(file) if header.is_quoted => Some(&self.walked.files[file].path),
             _ => None,
         };
-        let Ok(Some(file)) = find_include(self.request, self.sources, header, includer) else { return None };
-        self.file(file, Place { include_depth: place.include_depth + 1, ..place })
+        let Ok(Some(file)) = find_include(self.request, self.sources, &header.name, includer) else { return None };
+        self.pass_directive(span, place);
+        self.file(file, Place { include_depth: place.include_depth + 1, ..place })?;
+        // glslang ends each header with a `#line`.
+        if std::mem::take(&mut self.follows_code) {
+            self.interrupt(span, Mark::EndOfHeader, place);
+        }
+        Some(())
     }
 
     fn conditional(&mut self, branches: &'a [Branch], endif: &'a Span, place: Place<'a>) -> Option<()> {
         self.steps += branches.iter().map(|branch| 1 + branch.condition.len()).sum::<usize>();
-        for branch in branches {
-            match self.decide(branch) {
-                Some(false) => {}
-                Some(true) => return self.items(&branch.items, place),
+        self.pass_directive(&branches[0].directive, place);
+        let mut taken = None;
+        for (index, branch) in branches.iter().enumerate() {
+            let decision = if taken.is_some() { Some(false) } else { self.decide(branch) };
+            match decision {
+                Some(false) if branch.can_be_skipped => {}
+                Some(false) => return None,
+                Some(true) => taken = Some(index),
                 None => return self.keep_conditional(branches, endif, place),
             }
+        }
+        if let Some(index) = taken {
+            self.items(&branches[index].items, Place { conditionals: place.conditionals + 1, ..place })?;
+            self.pass_directive(branches.get(index + 1).map_or(endif, |next| &next.directive), place);
         }
         Some(())
     }
 
     /// Keeps the conditional for glslang, with every branch that it might take.
     fn keep_conditional(&mut self, branches: &'a [Branch], endif: &'a Span, place: Place<'a>) -> Option<()> {
+        if !branches.iter().all(|branch| branch.can_be_skipped) {
+            return None;
+        }
         let mut changed = Vec::new();
         for branch in branches {
-            self.keep(&branch.directive, Role::Condition, place);
+            self.keep_directive(&branch.directive, Role::Condition, place);
             let decision = self.decide(branch);
             let undo_start = self.undo.len();
             if decision != Some(false) {
-                self.items(&branch.items, Place { undecided: true, ..place })?;
+                self.items(&branch.items, Place { conditionals: place.conditionals + 1, undecided: true, ..place })?;
             }
             for (name, earlier) in self.undo.drain(undo_start..).rev() {
                 self.macros.insert(name, earlier);
@@ -200,7 +211,7 @@ impl<'a> Walk<'a, '_> {
                 break;
             }
         }
-        self.keep(endif, Role::Condition, place);
+        self.keep_directive(endif, Role::Condition, place);
         for name in changed {
             self.set_macro(name, Meaning::Unknown, place);
         }
@@ -221,55 +232,26 @@ impl<'a> Walk<'a, '_> {
         earlier
     }
 
+    /// glslang refuses a directive between a macro's name and the end of its arguments, so the first after any code is noted.
+    fn pass_directive(&mut self, span: &'a Span, place: Place<'a>) {
+        if std::mem::take(&mut self.follows_code) {
+            self.interrupt(span, Mark::Directive, place);
+        }
+    }
+
+    fn interrupt(&mut self, span: &'a Span, mark: Mark, place: Place<'a>) {
+        let may_be_in_arguments = self.open_parentheses != 0 || !self.ends_statement;
+        self.keep(span, Role::Interruption { mark, may_be_in_arguments }, place);
+    }
+
+    fn keep_directive(&mut self, span: &'a Span, role: Role<'a>, place: Place<'a>) {
+        self.pass_directive(span, place);
+        self.keep(span, role, place);
+    }
+
     fn keep(&mut self, span: &'a Span, role: Role<'a>, place: Place<'a>) {
         self.bytes += span.bytes.len();
-        self.pieces.push(Piece { file: place.file, outline: place.outline, span, role });
+        let is_guarded = place.conditionals > 0;
+        self.walked.pieces.push(Piece { file: place.file, outline: place.outline, span, role, is_guarded });
     }
-}
-
-/// Drops the macros that no kept text can expand. `None` if positions or spacing could reach the code.
-fn without_unused_macros(mut pieces: Vec<Piece>, redefined: Vec<Name>) -> Option<Vec<Piece>> {
-    let used = used_macros(&pieces, redefined)?;
-    if POSITION_MACROS.iter().any(|name| used.contains(name)) {
-        return None;
-    }
-    pieces.retain(|piece| match piece.role {
-        Role::Define(&Macro { name, .. }) | Role::Undef(name) => used.contains(&name),
-        _ => true,
-    });
-    Some(pieces)
-}
-
-/// The `redefined` macros, and all that they or the pieces can expand. `None` if one of them stringifies.
-fn used_macros(pieces: &[Piece], redefined: Vec<Name>) -> Option<IntSet<Name>> {
-    let mut definitions: IntMap<Name, Vec<&Macro>> = POSITION_MACROS.iter().map(|name| (*name, Vec::new())).collect();
-    for piece in pieces {
-        if let Role::Define(definition) = piece.role {
-            definitions.entry(definition.name).or_default().push(definition);
-        }
-    }
-    let expanded = pieces.iter().filter(|piece| matches!(piece.role, Role::Code | Role::Condition));
-    let mut pending = redefined;
-    pending.extend(expanded.flat_map(|piece| &piece.span.names).filter(|name| definitions.contains_key(name)));
-
-    let mut used = IntSet::default();
-    let mut has_met_pasting = false;
-    while let Some(name) = pending.pop() {
-        let Some(own_definitions) = definitions.get(&name) else { continue };
-        if !used.insert(name) {
-            continue;
-        }
-        for definition in own_definitions {
-            if definition.stringifies {
-                return None;
-            }
-            pending.extend(&definition.span.names);
-            if definition.pastes && !has_met_pasting {
-                has_met_pasting = true;
-                // Pasting can spell any macro's name.
-                pending.extend(definitions.keys().filter(|name| !POSITION_MACROS.contains(name)));
-            }
-        }
-    }
-    Some(used)
 }

@@ -16,13 +16,12 @@ mod usage;
 
 use shaderd_native::glslang::capability_name;
 use shaderd_proto::{ArrayDimension, BindingKind, LAYOUT_VERSION, Layout, Member};
-use spirv::{Decoration, ExecutionModel as Model, Op, StorageClass};
+use spirv::{Decoration, Op, StorageClass};
 
 use self::declarations::Declarations;
 use self::types::Types;
 use self::usage::Usage;
-use crate::Stage;
-use crate::spirv_module::{Module, string};
+use crate::spirv_module::{Module, stage_of, string};
 
 pub fn layout(original: &Module, emitted: &Module) -> Result<Layout, String> {
     read(original, emitted, false).ok_or_else(unreadable)
@@ -41,7 +40,7 @@ fn read(original: &Module, emitted: &Module, is_opengl: bool) -> Option<Layout> 
     let declarations = Declarations::read(original);
     let usage = Usage::read(emitted);
     let [model, _, name @ ..] = emitted.declared(Op::EntryPoint).next()? else { return None };
-    let stage = stage(*model)?;
+    let stage = stage_of(*model)?;
     let capability =
         |operands: &[u32]| operands.first().map(|id| capability_name(*id).unwrap_or_else(|| id.to_string()));
     let workgroup_size = constants::workgroup_size(&declarations);
@@ -120,23 +119,4 @@ pub fn into_array(element: Member, array: Vec<ArrayDimension>) -> Member {
 
 pub fn end_of(members: &[Member]) -> u64 {
     members.iter().map(|member| member.offset + member.size).max().unwrap_or(0)
-}
-
-fn stage(model: u32) -> Option<Stage> {
-    Some(match Model::from_u32(model)? {
-        Model::Vertex => Stage::Vertex,
-        Model::TessellationControl => Stage::TessControl,
-        Model::TessellationEvaluation => Stage::TessEvaluation,
-        Model::Geometry => Stage::Geometry,
-        Model::Fragment => Stage::Fragment,
-        Model::GLCompute | Model::Kernel => Stage::Compute,
-        Model::TaskNV | Model::TaskEXT => Stage::Task,
-        Model::MeshNV | Model::MeshEXT => Stage::Mesh,
-        Model::RayGenerationKHR => Stage::RayGeneration,
-        Model::IntersectionKHR => Stage::Intersection,
-        Model::AnyHitKHR => Stage::AnyHit,
-        Model::ClosestHitKHR => Stage::ClosestHit,
-        Model::MissKHR => Stage::Miss,
-        Model::CallableKHR => Stage::Callable,
-    })
 }

@@ -1,11 +1,11 @@
 //! Decides `#if` conditions, or admits that it can't.
 
 use super::lexer::{Kind, Token};
-use super::outline::{Name, is_predefined};
+use super::name::{Name, is_predefined};
 
 /// Beyond these a condition is left to glslang, which also ends macros that expand to themselves.
 const MAX_EXPANSION_DEPTH: usize = 16;
-pub const MAX_TERMS: usize = 1024;
+const MAX_TERMS: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Term {
@@ -20,10 +20,8 @@ pub enum Term {
 
 impl Term {
     pub const NOT: Self = Self::Operator(*b"! ");
-    pub const AND: Self = Self::Operator(*b"&&");
-    pub const OR: Self = Self::Operator(*b"||");
-    pub const OPEN: Self = Self::Operator(*b"( ");
-    pub const CLOSE: Self = Self::Operator(*b") ");
+    const OPEN: Self = Self::Operator(*b"( ");
+    const CLOSE: Self = Self::Operator(*b") ");
 
     pub fn of(token: &Token) -> Self {
         match (token.kind, token.text.as_bytes()) {

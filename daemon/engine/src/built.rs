@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use shaderd_cache::{Digest, lock};
-use shaderd_compiler::{Message, Severity, Topic};
+use shaderd_compiler::{Message, Note, Severity, Topic};
 use shaderd_proto::Diagnostic;
 
 use crate::input::Input;
@@ -14,11 +14,14 @@ use crate::vfs::{Dependencies, Fidelity, Files, ProjectPath, Reads};
 
 const MAX_SOURCE_LINE_BYTES: usize = 500;
 
+#[derive(Clone)]
 pub struct Built {
     pub dependencies: Arc<Dependencies>,
     /// `None` if the variant failed.
     pub product: Option<Product>,
     pub remarks: Box<[Remark]>,
+    /// No compiler has confirmed it yet.
+    pub is_inferred: bool,
 }
 
 /// A diagnostic, and what it is about.
@@ -50,6 +53,10 @@ impl Memory {
         }
     }
 
+    pub fn forget(&self, variant: &Variant) {
+        lock(&self.0).remove(variant);
+    }
+
     pub fn retain(&self, is_kept: impl Fn(&Variant) -> bool) {
         lock(&self.0).retain(|variant, _| is_kept(variant));
     }
@@ -75,6 +82,7 @@ impl<'a> Assembler<'a> {
         let Records { reads, front, back } = records;
         let family = input.family();
         let mut messages: Vec<Message> = front.messages.iter().map(|message| input.locate(message)).collect();
+        messages.dedup();
         // Only the source's own warnings: one about a skipped optimisation is nothing that its author can mend.
         if family.warnings_as_errors {
             for message in &mut messages {
@@ -95,7 +103,8 @@ impl<'a> Assembler<'a> {
         // A comment moves the line of a warning.
         let fidelity = if front.messages.is_empty() { input.fidelity() } else { input.fidelity().max(Fidelity::Text) };
         let remarks = messages.into_iter().map(|message| self.remark(&family.request.source, reads, message));
-        Built { dependencies: reads.dependencies(fidelity).clone(), product, remarks: remarks.collect() }
+        let dependencies = reads.dependencies(fidelity).clone();
+        Built { dependencies, product, remarks: remarks.collect(), is_inferred: front.is_inferred }
     }
 
     fn remark(&self, source: &ProjectPath, reads: &Reads, message: Message) -> Remark {
@@ -116,6 +125,14 @@ impl<'a> Assembler<'a> {
         diagnostic.line = line;
         diagnostic.column = message.column;
         diagnostic.source_line = text.and_then(|text| quote(text, line));
+        diagnostic.code = message.code;
+        let note = |Note { file, line, column, text }| shaderd_proto::Note {
+            file: ProjectPath::verbatim(&file).tidy(),
+            line,
+            column,
+            message: text,
+        };
+        diagnostic.notes = message.notes.into_iter().map(note).collect();
         if let Topic::MissingInclude(header) = &message.topic {
             diagnostic.hint = Some(self.include_hint(reads, header));
         }

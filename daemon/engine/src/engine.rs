@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use shaderd_cache::{Cache, Digest, Usage, lock};
 use shaderd_proto::{CacheReport, ManageCacheRequest, Project};
@@ -14,12 +14,16 @@ use crate::project::Overrides;
 use crate::remotes::Connections;
 use crate::run::{Claims, Clock};
 use crate::session::{Preferences, Session};
+use crate::unconfirmed::Unconfirmed;
 use crate::vfs::Files;
 
 pub const DEFAULT_CACHE_BYTES: u64 = 10 << 30;
 
 /// Beyond this many, the projects used longest ago are closed. Opening one again only costs time.
 const MAX_OPEN_PROJECTS: usize = 32;
+
+/// How long a daemon that is stopping goes on confirming inferred results. Its successor may be waiting.
+const LAST_CONFIRMATIONS: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lifetime {
@@ -38,6 +42,7 @@ pub struct Engine {
     pub(crate) clock: Box<Clock>,
     pub(crate) claims: Claims,
     pub(crate) connections: Connections,
+    pub(crate) unconfirmed: Unconfirmed,
     /// The one used last is at the end.
     sessions: Mutex<Vec<Arc<Session>>>,
     /// The sources of compiles with no project, by the folder that they ran in. The one used last is first.
@@ -57,6 +62,7 @@ impl Engine {
             pool,
             clock: Box::new(Instant::now),
             claims: Claims::default(),
+            unconfirmed: Unconfirmed::default(),
             sessions: Mutex::default(),
             folders: Mutex::default(),
         })
@@ -110,6 +116,10 @@ impl Engine {
 
     /// Ends the idle workers, and finishes what is still to be uploaded or written.
     pub fn shut_down(&self) {
+        if self.lifetime == Lifetime::Daemon {
+            self.unconfirmed.wait_until_done(LAST_CONFIRMATIONS);
+        }
+        self.unconfirmed.abandon();
         self.pool.stop_idle();
         self.connections.finish_uploads();
         self.flush();

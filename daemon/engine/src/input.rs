@@ -1,15 +1,15 @@
-//! A variant's source as its compiler would get it, and the key of that.
+//! What is known of a variant's source before it is compiled, and the key of that.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use shaderd_cache::Key;
-use shaderd_compiler::{DeadCode, DeadCodeDigests, Message, SourceForm, Unit};
+use shaderd_compiler::{DeadCode, DeadCodeDigests, Message, Unit, source_macro_tokens, unit_macro_tokens};
 use shaderd_proto::KeyExplanation;
 
 use crate::keys;
 use crate::project::{Family, Variant};
-use crate::vfs::{Fidelity, Reader, Reads, Snapshot};
+use crate::vfs::{Fidelity, ProjectPath, Reader, Reads, Root, Snapshot};
 
 pub struct Input<'a> {
     pub variant: &'a Variant,
@@ -23,6 +23,13 @@ struct Preprocessed {
     unit: Unit,
     reads: Arc<Reads>,
     dead_code: OnceLock<Option<Box<DeadCodeDigests>>>,
+    macro_tokens: OnceLock<u64>,
+}
+
+impl Preprocessed {
+    fn macro_tokens(&self) -> u64 {
+        *self.macro_tokens.get_or_init(|| unit_macro_tokens(&self.unit.text()))
+    }
 }
 
 /// The only maker of inputs.
@@ -41,7 +48,8 @@ impl Preprocessor<'_> {
             return Input { variant, key: keys::direct(&variant.family, &request).key(), preprocessed: None };
         };
         let key = keys::preprocessed(&variant.family, &unit.text()).key();
-        let preprocessed = Preprocessed { unit, reads: reader.reads(), dead_code: OnceLock::new() };
+        let preprocessed =
+            Preprocessed { unit, reads: reader.reads(), dead_code: OnceLock::new(), macro_tokens: OnceLock::new() };
         Input { variant, key, preprocessed: Some(preprocessed) }
     }
 }
@@ -60,10 +68,11 @@ impl Input<'_> {
         self.preprocessed.as_ref().map(|preprocessed| &preprocessed.reads)
     }
 
-    pub fn source_form(&self) -> SourceForm {
-        match self.unit() {
-            Some(unit) => SourceForm::Unit(unit.text()),
-            None => SourceForm::Files(self.variant.request()),
+    /// How many tokens its macros surely add.
+    pub fn macro_tokens(&self, snapshot: &Snapshot) -> u64 {
+        match &self.preprocessed {
+            Some(preprocessed) => preprocessed.macro_tokens(),
+            None => snapshot.read(&self.family().request.source).source().map_or(0, |root| source_macro_tokens(root)),
         }
     }
 
@@ -79,14 +88,24 @@ impl Input<'_> {
     }
 
     /// The key of the front end's result, for a compile that read `reads`.
-    pub fn front_key(&self, reads: &Reads) -> Key {
-        if self.preprocessed.is_some() { self.key } else { keys::direct_with_files(self.key, reads, self.fidelity()) }
+    pub fn front_key(&self, reads: &Reads, root: &Root) -> Key {
+        if self.preprocessed.is_some() {
+            return self.key;
+        }
+        // An outside compiler may have come to an absolute path by way of the checkout, as `-I ../shared` in a script does.
+        let request = &self.family().request;
+        let is_unexplained = |path: &ProjectPath| {
+            let mut given = request.include.iter().chain([&request.source]);
+            path.is_absolute() && !given.any(|folder| path.below(folder).is_some())
+        };
+        let is_tied = self.fidelity() == Fidelity::Bytes && reads.iter().any(|(path, _)| is_unexplained(path));
+        keys::direct_with_files(self.key, reads, self.fidelity(), is_tied.then(|| root.path()))
     }
 
     pub fn explain_key(&self) -> KeyExplanation {
-        match self.source_form() {
-            SourceForm::Unit(unit) => keys::preprocessed(self.family(), &unit).explain(),
-            SourceForm::Files(request) => keys::direct(self.family(), &request).explain(),
+        match self.unit() {
+            Some(unit) => keys::preprocessed(self.family(), &unit.text()).explain(),
+            None => keys::direct(self.family(), &self.variant.request()).explain(),
         }
     }
 
@@ -98,7 +117,7 @@ impl Input<'_> {
     /// Finds the functions that it never calls, and hands them to `inspect`. `None` if no shortcut can rest on any.
     pub fn with_dead_code<T>(&self, inspect: impl FnOnce(&DeadCode, &DeadCodeDigests) -> T) -> Option<T> {
         let preprocessed = self.preprocessed.as_ref()?;
-        if !self.family().front.compiler.ignores_dead_code() {
+        if !self.family().front.ignores_dead_code() {
             return None;
         }
         let text = preprocessed.unit.text();
@@ -107,18 +126,28 @@ impl Input<'_> {
         Some(inspect(&dead_code?, digests.as_ref()?))
     }
 
-    /// The functions are only searched for if that has not been done.
+    /// `None` if no inference may start from its result. The functions are only searched for if that has not been done.
     pub fn dead_code_digests(&self) -> Option<&DeadCodeDigests> {
-        let known = &self.preprocessed.as_ref()?.dead_code;
-        if known.get().is_none() {
+        let preprocessed = self.preprocessed.as_ref()?;
+        if preprocessed.dead_code.get().is_none() {
             self.with_dead_code(|_, _| ());
         }
-        known.get()?.as_deref()
+        let digests = preprocessed.dead_code.get()?.as_deref()?;
+        (preprocessed.macro_tokens() <= self.macro_tokens_to_spare()).then_some(digests)
+    }
+
+    /// An inference counts no macros but those of the edited functions. They get half of the limit, and its start the rest.
+    pub fn macro_tokens_to_spare(&self) -> u64 {
+        self.family().limits.macro_tokens / 2
     }
 
     /// Takes what another machine found in the same text, which saves the search.
     pub fn adopt_dead_code_digests(&self, digests: Option<DeadCodeDigests>) {
         if let Some(preprocessed) = &self.preprocessed {
+            if digests.is_some() {
+                // That machine has held it to the same limit, and no compile follows that would need the true count.
+                preprocessed.macro_tokens.get_or_init(|| 0);
+            }
             preprocessed.dead_code.get_or_init(|| digests.map(Box::new));
         }
     }

@@ -9,7 +9,7 @@ use shaderd_compiler::{BackOptions, DeadCodeDigests, Request, UnitText};
 use shaderd_proto::{KeyExplanation, KeyPart};
 
 use crate::project::Family;
-use crate::vfs::{Fidelity, Reads};
+use crate::vfs::{Fidelity, ProjectPath, Reads};
 
 pub struct Parts<'a> {
     step: &'static str,
@@ -22,11 +22,18 @@ pub fn direct<'a>(family: &Family, request: &Request) -> Parts<'a> {
 }
 
 /// Step 1 with what one such list holds now. It leads to the front end's result.
-pub fn direct_with_files(direct: Key, reads: &Reads, fidelity: Fidelity) -> Key {
+///
+/// `checkout` is for a result that can't be told to hold anywhere else.
+pub fn direct_with_files(direct: Key, reads: &Reads, fidelity: Fidelity, checkout: Option<&ProjectPath>) -> Key {
     let mut hasher = KeyHasher::new("direct with files");
     hasher.field("direct", &direct.0.0);
+    hasher.field("checkout", checkout.map_or(&[], |root| root.as_bytes()));
     for (path, content) in reads.iter() {
         hasher.field(path, content.digest(fidelity).as_ref().map_or(&[], |digest| &digest.0));
+    }
+    // `#pragma once` and imports can tell a link from a copy.
+    for (path, first) in reads.aliases() {
+        hasher.field("one file", format!("{path}\0{first}").as_bytes());
     }
     hasher.finish()
 }
@@ -36,6 +43,7 @@ pub fn preprocessed<'a>(family: &Family, unit: &'a UnitText) -> Parts<'a> {
     Parts::of_front_end("preprocessed", family)
         .with("defines read", unit.defines.as_str())
         .with_digest("tokens", Digest::of(unit.code.as_bytes()))
+        .with_digest("spacing", Digest(unit.spacing))
 }
 
 /// Step 2 without the bodies of uncalled functions. It leads to the SPIR-V of a unit that had other bodies there.
@@ -77,6 +85,7 @@ impl<'a> Parts<'a> {
             .with("compiler", serde_json::to_string(&family.front.compiler).expect("options are plain data"))
             .with("compiler's files", family.front.identity.join(" "))
             .with_fields(&family.front.options)
+            .with("goal", format!("{:?}", family.front.goal).to_lowercase())
             .with("max_macro_tokens", family.limits.macro_tokens.to_string())
     }
 

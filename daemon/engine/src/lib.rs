@@ -20,6 +20,7 @@ mod store;
 mod sys;
 #[cfg(test)]
 mod tests;
+mod unconfirmed;
 pub mod vfs;
 
 pub use built::Remark;

@@ -32,6 +32,11 @@ pub struct Farm {
 }
 
 impl Remotes {
+    /// For work that has no request to warn.
+    pub fn with_team(team: TeamCache) -> Self {
+        Self { team: Some(team), ..Self::default() }
+    }
+
     /// One warning for all that has gone wrong with them.
     pub fn take_warning(&self) -> Option<Diagnostic> {
         let reasons: Vec<String> = self.connections.iter().filter_map(|remote| remote.take_warning()).collect();

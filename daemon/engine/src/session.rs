@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::outputs::{Ledger, Listing};
 use crate::project::linkage::KnownMismatches;
 use crate::project::manifest::{Manifest, mib};
-use crate::project::{FamilyId, Overrides, Plan, Variant};
+use crate::project::{self, FamilyId, Overrides, Plan, Planned, Scope, Setting, Surveyor, Variant};
 use crate::vfs::{Content, Files, MidSave, ProjectPath, Root, Snapshot};
 
 pub struct Session {
@@ -33,14 +33,6 @@ pub struct Session {
 pub struct Preferences {
     pub cache_size: Option<u64>,
     pub poll: bool,
-}
-
-/// How much of a plan must be up to date.
-#[derive(Clone, Copy)]
-pub(crate) enum Scope<'a> {
-    All,
-    /// It may be out of date about the other shaders.
-    Shaders(&'a [&'a str]),
 }
 
 impl Session {
@@ -94,28 +86,24 @@ impl Session {
     }
 
     /// The plan as of `snapshot`.
-    pub(crate) fn plan(&self, snapshot: &Snapshot, scope: Scope) -> Result<Arc<Plan>> {
+    pub(crate) fn plan(&self, snapshot: &Snapshot, surveyor: &dyn Surveyor, scope: Scope) -> Result<Planned> {
         let previous = lock(&self.plan).clone();
         let manifest = self.read_manifest(snapshot, previous.as_deref())?;
         snapshot.limit_sources(mib(manifest.tables.limits.source_mib));
-        if let Some(plan) = previous.as_ref().filter(|plan| Arc::ptr_eq(&plan.manifest, &manifest)) {
-            let is_current = match scope {
-                Scope::All => plan.is_current(snapshot),
-                Scope::Shaders(names) => names.iter().all(|name| plan.is_current_for(name, snapshot)),
-            };
-            if is_current {
-                return Ok(plan.clone());
-            }
+        let setting = Setting { overrides: &self.overrides, snapshot, surveyor };
+        let planned = project::plan(manifest, setting, scope, previous.as_ref())?;
+        let plan = &planned.plan;
+        if previous.as_ref().is_some_and(|previous| Arc::ptr_eq(previous, plan)) {
+            return Ok(planned);
         }
-        let plan = Arc::new(Plan::new(manifest, &self.overrides, snapshot, previous.as_deref())?);
         *lock(&self.plan) = Some(plan.clone());
-        let families: HashSet<FamilyId> = plan.families().map(|family| family.id).collect();
+        let families: HashSet<FamilyId> = plan.all_families().map(|family| family.id).collect();
         // Results that are only remembered would never be offered to a new team cache.
         let has_same_remote =
             previous.is_none_or(|previous| previous.manifest.tables.remote == plan.manifest.tables.remote);
         self.memory.retain(|variant| has_same_remote && families.contains(&variant.family.id));
         lock(&self.requested).retain(|variant| families.contains(&variant.family.id));
-        Ok(plan)
+        Ok(planned)
     }
 
     fn read_manifest(&self, snapshot: &Snapshot, previous: Option<&Plan>) -> Result<Arc<Manifest>> {

@@ -76,6 +76,10 @@ pub fn spawn_worker(argument: &str) -> io::Result<(Child, Channel)> {
     let (ours, theirs) = Channel::pair()?;
     let mut command = Command::new(OWN_PROGRAM);
     command.arg0("shaderd").arg(argument).current_dir("/");
+    // Some of Slang's own variables change its output.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SLANG_")) {
+        command.env_remove(name);
+    }
     let child = command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     Ok((child, ours))
 }

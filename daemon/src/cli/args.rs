@@ -69,6 +69,9 @@ pub enum Command {
     Build {
         #[command(flatten)]
         selection: Selection,
+        /// Also compile every variant again with no cache and no shortcut, and fail if any differs
+        #[arg(long)]
+        verify: bool,
         #[command(flatten)]
         depfile: Depfile,
         #[command(flatten)]

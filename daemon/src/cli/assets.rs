@@ -10,6 +10,7 @@ use shaderd_engine::project::slug;
 use shaderd_tools::{bindings, count, pack, report};
 
 use super::args::{Depfile, Format, Globals, Selection};
+use super::build::Inferred;
 use super::failure::Result;
 use super::files::{print, print_json, save, save_with};
 use super::{build, render};
@@ -70,7 +71,7 @@ struct Packed<'a> {
 }
 
 pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
-    let finished = build::with_catalog(globals, &arguments.selection).await?;
+    let finished = build::with_catalog(globals, &arguments.selection, Inferred::Confirm).await?;
     if let Err(failure) = finished.succeeded() {
         render::note("nothing was packed: a variant that fails has no output, or a stale one");
         return Err(failure);
@@ -123,7 +124,7 @@ pub async fn bindings(globals: &Globals, arguments: &Bindings) -> Result<()> {
         Language::C if arguments.derive.is_empty() => bindings::Language::C,
         Language::C => return Err(Error::invalid("`--derive` is for `--lang rust`").into()),
     };
-    let finished = build::with_catalog(globals, &arguments.selection).await?;
+    let finished = build::with_catalog(globals, &arguments.selection, Inferred::Take).await?;
     finished.succeeded()?;
     let (text, warnings) = bindings::generate(&finished.catalog(), language, &arguments.derive)?;
     render::diagnostics(globals, &warnings);
@@ -132,7 +133,7 @@ pub async fn bindings(globals: &Globals, arguments: &Bindings) -> Result<()> {
 
 /// A variant that fails is left out, and sets the exit code.
 pub async fn report(globals: &Globals, arguments: &Report) -> Result<()> {
-    let finished = build::with_catalog(globals, &arguments.selection).await?;
+    let finished = build::with_catalog(globals, &arguments.selection, Inferred::Take).await?;
     let report = report::Report::of(&finished.catalog(), finished.summary.failed)?;
     if arguments.format.json {
         let json = serde_json::to_string(&report).map_err(std::io::Error::from)? + "\n";

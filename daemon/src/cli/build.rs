@@ -22,9 +22,23 @@ pub struct Finished {
     families: Vec<Family>,
 }
 
-pub async fn build(globals: &Globals, selection: &Selection, depfile: &Depfile, format: Format) -> Result<()> {
+/// What to do with a result that no compiler has confirmed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inferred {
+    Take,
+    /// For code that will leave this machine.
+    Confirm,
+}
+
+pub async fn build(
+    globals: &Globals,
+    selection: &Selection,
+    verify: bool,
+    depfile: &Depfile,
+    format: Format,
+) -> Result<()> {
     let started = Instant::now();
-    let result = run_with_depfile(globals, selection, depfile).await;
+    let result = run_with_depfile(globals, selection, verify, depfile).await;
     if format.json
         && let Err(failure) = &result
         && let Some(diagnostic) = failure.diagnostic()
@@ -40,17 +54,24 @@ pub async fn build(globals: &Globals, selection: &Selection, depfile: &Depfile, 
     finished.succeeded()
 }
 
-async fn run_with_depfile(globals: &Globals, selection: &Selection, depfile: &Depfile) -> Result<Finished> {
-    let request = BuildRequest { list_inputs: depfile.depfile.is_some(), ..selection.request(globals.project()?)? };
+async fn run_with_depfile(
+    globals: &Globals,
+    selection: &Selection,
+    verify: bool,
+    depfile: &Depfile,
+) -> Result<Finished> {
+    let request =
+        BuildRequest { list_inputs: depfile.depfile.is_some(), verify, ..selection.request(globals.project()?)? };
     let finished = run(globals, request).await?;
     finished.write_depfile(depfile, &[finished.out().join(shaderd_engine::project::INDEX_NAME)])?;
     Ok(finished)
 }
 
 /// Builds and shows how that went, but leaves it to the caller what a failed variant means.
-pub async fn with_catalog(globals: &Globals, selection: &Selection) -> Result<Finished> {
+pub async fn with_catalog(globals: &Globals, selection: &Selection, inferred: Inferred) -> Result<Finished> {
     let started = Instant::now();
-    let request = BuildRequest { list_inputs: true, describe: true, ..selection.request(globals.project()?)? };
+    let confirm = inferred == Inferred::Confirm;
+    let request = BuildRequest { list_inputs: true, describe: true, confirm, ..selection.request(globals.project()?)? };
     let finished = run(globals, request).await?;
     finished.show(globals, started);
     Ok(finished)
@@ -77,7 +98,7 @@ async fn receive(mut connection: Connection, request: BuildRequest) -> Result<Fi
 
 impl Finished {
     pub fn succeeded(&self) -> Result<()> {
-        if self.summary.failed == 0 { Ok(()) } else { Err(Failure::Shader) }
+        if self.summary.failed == 0 && self.summary.mismatched() == 0 { Ok(()) } else { Err(Failure::Shader) }
     }
 
     pub fn out(&self) -> &Path {
@@ -110,12 +131,13 @@ impl Finished {
 
     fn show(&self, globals: &Globals, started: Instant) {
         render::diagnostics(globals, &self.summary.diagnostics);
-        let BuildSummary { variants, compiled, changed, failed, remote_hits, .. } = self.summary;
+        let BuildSummary { variants, compiled, changed, failed, remote_hits, mismatched, .. } = self.summary;
         let variants = count(variants, "variant");
         let seconds = started.elapsed().as_secs_f32();
         let shared = if remote_hits > 0 { format!("{remote_hits} from the team cache, ") } else { String::new() };
+        let verified = mismatched.map(|count| format!(", {count} mismatched")).unwrap_or_default();
         render::note(format!(
-            "{variants}: {shared}{compiled} compiled, {changed} changed, {failed} failed in {seconds:.2} s"
+            "{variants}: {shared}{compiled} compiled, {changed} changed, {failed} failed{verified} in {seconds:.2} s"
         ));
     }
 }

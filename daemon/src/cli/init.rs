@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
-use shaderd_compiler::{Language, Stage};
-use shaderd_engine::project::Signature;
+use shaderd_compiler::{AnyCompiler, FrontOptions, Language, Request, Stage, source_macro_tokens};
 use shaderd_engine::project::manifest::{Limits, mib};
-use shaderd_engine::vfs::{Files, Glob, MidSave, ProjectPath, Snapshot};
+use shaderd_engine::vfs::{Files, Glob, MidSave, ProjectPath, Reader, Snapshot};
 
 use super::args::Globals;
 use super::failure::Result;
@@ -31,11 +30,22 @@ pub fn run(globals: &Globals) -> Result<()> {
     Ok(())
 }
 
+/// It only decides which globs to write, so the built-in preprocessors are asked, with no defines and no include folders.
 fn is_shader(file: &ProjectPath, snapshot: &Snapshot) -> bool {
     let language = Language::from_file_name(file);
-    let has_shader_name =
-        language != Language::Glsl || file.ends_with(".glsl") || Stage::from_file_name(file).is_some();
-    has_shader_name && !Signature::of(file, language, &snapshot.read(file)).entry_points.is_empty()
+    if Stage::from_file_name(file).is_some() {
+        return true;
+    }
+    let limits = Limits::default();
+    let is_source = language != Language::Glsl || file.ends_with(".glsl");
+    if !is_source || snapshot.read(file).source().is_none_or(|source| source_macro_tokens(source) > limits.macro_tokens)
+    {
+        return false;
+    }
+    let request = limits.apply_to(Request { source: file.clone(), ..Request::default() });
+    let survey =
+        AnyCompiler::stand_in(language).survey(&FrontOptions::for_survey(), &request, &mut Reader::new(snapshot));
+    !survey.declared.is_empty()
 }
 
 /// One glob for each top folder, with the extensions that are in use there.

@@ -50,7 +50,9 @@ fn in_runtime(command: Command, globals: &Globals) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(async {
         match command {
-            Command::Build { selection, depfile, format } => build::build(globals, &selection, &depfile, format).await,
+            Command::Build { selection, verify, depfile, format } => {
+                build::build(globals, &selection, verify, &depfile, format).await
+            }
             Command::Watch { selection, format, poll } => watch::run(globals, &selection, format, poll).await,
             Command::Pack(arguments) => assets::pack(globals, &arguments).await,
             Command::Bindings(arguments) => assets::bindings(globals, &arguments).await,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
 use shaderd_engine::vfs::tidy_native;
-use shaderd_proto::{Diagnostic, Progress};
+use shaderd_proto::{Diagnostic, Note, Progress};
 
 use super::args::{Globals, MessageFormat};
 
@@ -36,23 +36,34 @@ pub fn from_here(path: &Path) -> String {
 }
 
 fn gcc_line(globals: &Globals, diagnostic: &Diagnostic) -> String {
-    let Diagnostic { severity, file, line, column, message, hint, example, .. } = diagnostic;
-    let path = from_here(&globals.locate().map(|(_, root)| root).unwrap_or_default().join(file));
-    let place =
-        if file.is_empty() { "shaderd".to_owned() } else { format!("{path}:{}:{}", line.max(&1), column.unwrap_or(1)) };
-    let mut text = format!("{place}: {severity}: {message}");
+    let Diagnostic { severity, file, line, column, message, hint, example, code, notes, .. } = diagnostic;
+    let root = globals.locate().map(|(_, root)| root).unwrap_or_default();
+    let place = |file: &str, line: u32, column: Option<u32>| match file {
+        "" => "shaderd".to_owned(),
+        _ => format!("{}:{}:{}", from_here(&root.join(file)), line.max(1), column.unwrap_or(1)),
+    };
+    let mut text = format!("{}: {severity}: {message}", place(file, *line, *column));
+    if let Some(code) = code {
+        text += &format!(" [{code}]");
+    }
     if let Some(example) = example {
         text += &format!(" [{example}]");
     }
     if let Some(hint) = hint {
         text += &format!(" (hint: {hint})");
     }
-    text.replace(char::is_control, " ")
+    let notes =
+        notes.iter().map(|note| format!("{}: note: {}", place(&note.file, note.line, note.column), note.message));
+    Vec::from_iter(std::iter::once(text).chain(notes).map(|line| line.replace(char::is_control, " "))).join("\n")
 }
 
 fn group(diagnostic: &Diagnostic) -> Group<'_> {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
-    let mut group = Group::with_title(level.primary_title(&diagnostic.message));
+    let mut title = level.primary_title(&diagnostic.message);
+    if let Some(code) = &diagnostic.code {
+        title = title.id(code);
+    }
+    let mut group = Group::with_title(title);
     let file = diagnostic.file.as_str();
     let line = diagnostic.line as usize;
     group = match &diagnostic.source_line {
@@ -64,6 +75,10 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
         None if line == 0 => group.element(Origin::path(file)),
         None => group.element(Origin::path(file).line(line)),
     };
+    for Note { file, line, message, .. } in &diagnostic.notes {
+        let place = if file.is_empty() { String::new() } else { format!("{file}:{line}: ") };
+        group = group.element(Level::NOTE.message(place + message));
+    }
     if let Some(example) = &diagnostic.example {
         group = group.element(Level::NOTE.message(match diagnostic.variants {
             Some(count @ 2..) => format!("in {count} variants, such as {example}"),

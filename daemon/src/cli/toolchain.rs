@@ -28,8 +28,10 @@ pub fn list() -> Result<()> {
         if installations.is_empty() {
             text += &format!("{name}: not found; `shaderd toolchain install {name}` installs it\n");
         }
-        for Installation { file, version, origin } in installations {
-            text += &format!("{name} {version} ({origin}) {}\n", file.display());
+        for installation in installations {
+            let verdict = if installation.is_usable(compiler.library, false) { "" } else { ", not known to work" };
+            let Installation { file, version, origin } = installation;
+            text += &format!("{name} {version} ({origin}{verdict}) {}\n", file.display());
         }
     }
     print(text)

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use shaderd_build::depfile;
 use shaderd_compiler::{
-    AnyCompiler, BackOptions, Format, FrontEnd, FrontOptions, Glslang, GlslcOptions, GlslcOutput, Optimize, Request,
-    Stage, StageSource, Topic, Version,
+    AnyCompiler, BackOptions, Format, FrontEnd, FrontOptions, Glslang, GlslcOptions, GlslcOutput, Goal, Optimize,
+    Request, Stage, StageSource, Topic, Version,
 };
 use shaderd_engine::project::Family;
 use shaderd_engine::requests::{Call, standalone};
@@ -195,7 +195,12 @@ fn family(invocation: &Invocation, input: &Input, root: &Root) -> Family {
         spirv: invocation.spirv.unwrap_or(vulkan.default_spirv()),
         debug,
     };
-    let front = FrontEnd { compiler: AnyCompiler::Glslang(Glslang::Glslc(glslc)), identity: Vec::new(), options };
+    let front = FrontEnd {
+        compiler: AnyCompiler::Glslang(Glslang::Glslc(glslc)),
+        identity: Vec::new(),
+        options,
+        goal: Goal::Code,
+    };
     let back = BackOptions {
         format: Format::Spirv,
         version: None,

@@ -175,7 +175,9 @@ fn service(cache_dir: &Path, lifetime: Lifetime) -> Result<Service> {
         cache_dir: cache_dir.display().to_string(),
         ..DaemonStatus::default()
     };
-    let calls = Calls::new(Engine::open(cache_dir, lifetime)?).into();
+    let calls = Arc::new(Calls::new(Engine::open(cache_dir, lifetime)?));
+    let in_background = calls.clone();
+    std::thread::Builder::new().spawn(move || shaderd_engine::requests::confirm::serve(&in_background.engine))?;
     Ok(Service { calls, access: Access::Owner, started: Instant::now(), identity, stop_requested: Arc::default() })
 }
 

@@ -1,11 +1,11 @@
 //! An edit costs what it changed, and gives what a clean build gives.
 
-use shaderd_tests::{Project, Server, check_promise};
+use shaderd_tests::{Compiles, Project, Server, check_promise};
 
 use crate::{one_shader, team};
 
 /// `USE` picks the one variant of three that calls `helper`.
-fn with_helper() -> Project {
+pub fn with_helper() -> Project {
     Project::new(
         r#"
         --- shaderd.toml
@@ -122,7 +122,7 @@ fn random_edits_give_what_a_clean_build_gives() {
         // A dozen variants, for speed. `scripts/bench promise` is the long mode.
         project.edit("shaderd.toml", "ALBEDO_MAP = [false, true]\nLIGHTS = [2, 1, 4]", "LIGHTS = [2]");
         project.edit("shaderd.toml", "FOG = [false, true]\nTONEMAP = [\"ACES\", \"REINHARD\", \"NONE\"]", "");
-        let [incremental, clean] = check_promise(&project, seed, 30);
+        let Compiles { incremental, clean } = check_promise(&project, None, seed, 30);
         assert!(incremental < clean, "{incremental} {clean}");
     }
 }

@@ -1,13 +1,13 @@
 //! Outside compilers: real glslc and slangc, and scripts for the faults.
 
-use shaderd_tests::{Project, is_running, tools};
+use shaderd_tests::{Project, Run, is_running, tools};
 
 use crate::two_shaders;
 
 const GLSLC_ARGS: &str = "['-fshader-stage={profile}', '-D{define}', '-I', '{include}', '-MD', '-MF', '{depfile}', '{source}', '-o', '{output}']";
 
 /// `two_shaders`, compiled by a script that runs `before`, glslc and `after`.
-fn scripted(before: &str, after: &str) -> Project {
+pub fn scripted(before: &str, after: &str) -> Project {
     let project = two_shaders();
     let table = format!(
         "[compilers.cc]\nprogram = './cc'\nargs = {GLSLC_ARGS}\nprofiles.compute = 'comp'\n[targets.spirv]\ncompiler = 'cc'\n"
@@ -102,4 +102,95 @@ fn a_result_is_not_stored_if_an_input_changed_during_the_run() {
     assert!(tools::disassemble(&project.out("spirv/a.spv")).contains("%int_7"));
     project.write("lib/value.glsl", "#define VALUE 1\n");
     project.build_with("a", [1, 1, 0]);
+}
+
+#[test]
+fn output_that_is_not_what_was_asked_for_is_not_cached() {
+    let output = "for last; do :; done";
+    for damage in ["echo junk >$last", "truncate -s -4 $last", "truncate -s -2 $last", "cp fragment.spv $last"] {
+        let project = scripted("", &format!("{output}; [ ! -e flaky ] || {damage}"));
+        project.write("other.frag", "#version 450\nvoid main() {}\n");
+        Run::of(tools::command("glslc").args(["other.frag", "-o", "fragment.spv"]).current_dir(&project.root))
+            .success();
+        project.write("flaky", "");
+        project.build_with("a", [1, 0, 1]);
+        project.remove("flaky");
+        project.build_with("a", [1, 1, 0]);
+    }
+}
+
+/// slangc writes real, absolute paths into its depfile. `more_args` come after its own.
+fn with_slangc(project_settings: &str, more_args: &str) -> Project {
+    Project::new(&format!(
+        r#"--- shaderd.toml
+        targets.vk.compiler = "slangc"
+        [project]
+        {project_settings}
+        [compilers.slangc]
+        program = {:?}
+        args = ["{{source}}", "-target", "spirv", "-O0", "-I{{include}}", "-depfile", "{{depfile}}", "-o", "{{output}}", {more_args}]
+        [[shader]]
+        name = "a"
+        source = "a.slang"
+        --- a.slang
+        #include "h.h"
+        RWStructuredBuffer<int> b;
+        [shader("compute")] [numthreads(1, 1, 1)] void main() {{ b[0] = K; }}"#,
+        tools::slang_folder().join("slangc")
+    ))
+}
+
+#[track_caller]
+fn assert_stores(project: &Project, compiled: u64, value: u32) {
+    assert_eq!(project.run("build --json").success().json()["compiled"], compiled);
+    assert!(tools::disassemble(&project.out("vk/a.spv")).contains(&format!("%int_{value} ")));
+}
+
+#[test]
+fn a_checkout_never_gets_the_code_of_anothers_header_wherever_the_include_folder_is_named() {
+    for (settings, args) in [("include = ['../shared']", ""), ("", "'-I../shared'"), ("", "'-I', '../shared'")] {
+        let first = with_slangc(settings, args);
+        let [mut second, mut same] = [(); 2].map(|()| with_slangc(settings, args));
+        second.cache = first.cache.clone();
+        same.cache = first.cache.clone();
+        for (project, compiled, value) in [(&first, 1, 41), (&second, 1, 42), (&same, 0, 41)] {
+            project.write("../shared/h.h", format!("#define K {value}\n"));
+            assert_stores(project, compiled, value);
+        }
+    }
+}
+
+#[test]
+fn a_folder_that_only_a_script_knows_ties_the_result_to_its_checkout() {
+    let make = || {
+        let project = with_slangc("", "");
+        let slangc = tools::slang_folder().join("slangc");
+        project.edit("shaderd.toml", &format!("{slangc:?}"), "'./cc'");
+        project.write_executable("cc", format!("#!/bin/sh\nexec {slangc:?} -I ../shared \"$@\"\n"));
+        project
+    };
+    let first = make();
+    let mut second = make();
+    second.cache = first.cache.clone();
+    for (project, value) in [(&first, 41), (&second, 42)] {
+        project.write("../shared/h.h", format!("#define K {value}\n"));
+        assert_stores(project, 1, value);
+        assert_stores(project, 0, value);
+    }
+}
+
+#[test]
+fn a_link_that_is_turned_and_a_header_that_appears_in_a_folder_of_the_arguments_are_seen() {
+    let project = with_slangc("", "'-Iearly', '-I', 'current'");
+    let point_at = |target: &str| {
+        let _ = std::fs::remove_file(project.path("current"));
+        std::os::unix::fs::symlink(target, project.path("current")).unwrap();
+    };
+    project.add("--- v1/h.h\n#define K 41\n--- v2/h.h\n#define K 42");
+    point_at("v1");
+    assert_stores(&project, 1, 41);
+    point_at("v2");
+    assert_stores(&project, 1, 42);
+    project.write("early/h.h", "#define K 43\n");
+    assert_stores(&project, 1, 43);
 }

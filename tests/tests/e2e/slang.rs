@@ -53,10 +53,14 @@ fn a_missing_or_wrongly_pinned_slang_says_so_and_a_swapped_one_misses() {
     project.edit("shaderd.toml", "2026.1", "2026.14");
     project.build([1, 1, 0]);
 
-    let name = "libslang-compiler.so.0.2026.14.1";
-    let library = std::fs::read(tools::slang_folder().join(name)).unwrap();
-    for (folder, suffix, compiled) in [("../same", "", 0), ("../swapped", "\0", 1)] {
-        project.write(&format!("{folder}/{name}"), [&library, suffix.as_bytes()].concat());
+    let [compiler, glsl_module] = tools::SLANG_FILES;
+    for (folder, swapped, compiled) in [("../same", "", 0), ("../swapped", compiler, 1), ("../module", glsl_module, 1)]
+    {
+        for name in tools::SLANG_FILES {
+            let mut library = std::fs::read(tools::slang_folder().join(name)).unwrap();
+            library.extend((name == swapped).then_some(0));
+            project.write(&format!("{folder}/{name}"), library);
+        }
         assert_eq!(with_slang(&project.path(folder), "build --json").success().json()["compiled"], compiled);
     }
 }

@@ -1,15 +1,14 @@
 //! glslang as glslc runs it: the stage may come from a pragma, and `-E` stops after preprocessing.
 
 use serde::{Deserialize, Serialize};
-use shaderd_native::glslang::{Debug, Dialect, Job, Profile, Switches};
+use shaderd_native::glslang::{Debug, Job, Profile, Switches};
 
 use super::includes::{ENABLE_INCLUDES, Includes};
 use super::log::Wording;
 use super::run::{native_stage, run};
+use super::survey::pragma_stage;
 use crate::intermediate::{Form, bare_layout};
-use crate::{FrontOptions, Intermediate, Message, Outcome, Stage, Topic};
-
-pub const STAGE_PRAGMA: &str = "shader_stage";
+use crate::{FrontOptions, Intermediate, Message, Outcome, Topic};
 
 /// The version of a source that has no `#version`.
 const DEFAULT_VERSION: u32 = 110;
@@ -49,20 +48,21 @@ pub enum StageSource {
 }
 
 impl GlslcOptions {
+    /// glslc's search for the stage refuses a directive on a last line that has no end, which a unit does not show.
+    pub(super) fn sees_only_tokens(&self, source: &str) -> bool {
+        let may_end_in_directive = !source.ends_with('\n') && (!source.ends_with("\n}") || source.ends_with("\\\n}"));
+        !self.hlsl && !self.only_preprocess && self.standard.is_none() && !may_end_in_directive
+    }
+
     pub(super) fn compile(&self, job: Job, options: &FrontOptions, includes: &mut Includes) -> Outcome<Intermediate> {
-        let mut job = Job {
-            dialect: if self.hlsl { Dialect::Hlsl } else { Dialect::Vulkan },
-            debug: if options.debug { Debug::Lines } else { Debug::None },
-            switches: self.switches(),
-            ..job
-        };
+        let mut job =
+            Job { debug: if options.debug { Debug::Lines } else { Debug::None }, switches: self.switches(), ..job };
         if self.only_preprocess {
             let text = preprocess(job, includes).map(|text| without_preamble(&text, job.name, includes.any_was_met()));
             return text.map(|text| Intermediate { code: text.into_bytes(), form: Form::Final(bare_layout(options)) });
         }
         let mut declared_stage = None;
-        let may_have_pragma = job.source.contains(STAGE_PRAGMA) || job.source.contains("include");
-        if self.stage != StageSource::Given && may_have_pragma {
+        if self.stage != StageSource::Given {
             let Outcome { output, messages } = preprocess(job, includes);
             let Some(text) = output else { return Outcome { output: None, messages } };
             match pragma_stage(&text) {
@@ -103,26 +103,6 @@ impl GlslcOptions {
 fn preprocess(job: Job, includes: &mut Includes) -> Outcome<String> {
     let job = Job { switches: Switches { only_preprocess: true, ..job.switches }, ..job };
     run(&job, includes, Wording::Verbatim).map(|text| String::from_utf8_lossy(&text).into_owned())
-}
-
-fn pragma_stage(preprocessed: &str) -> Result<Option<Stage>, Message> {
-    let mut found = None;
-    for name in preprocessed.lines().filter_map(pragma_stage_name) {
-        let refuse = |problem| Message::error(format!("'#pragma': {problem} for '{STAGE_PRAGMA}' #pragma: '{name}'"));
-        let stage = Stage::from_name(name).ok_or_else(|| refuse("invalid stage"))?;
-        if found.is_some_and(|earlier| earlier != stage) {
-            return Err(refuse("conflicting stages"));
-        }
-        found = Some(stage);
-    }
-    Ok(found)
-}
-
-/// The `name` of a line that is `#pragma shader_stage(name)`.
-fn pragma_stage_name(line: &str) -> Option<&str> {
-    let pragma = line.trim().strip_prefix("#pragma")?;
-    let argument = pragma.trim().strip_prefix(STAGE_PRAGMA)?;
-    Some(argument.trim_matches(['(', ')', ' ']))
 }
 
 /// glslang puts the preamble's lines first. Text that had includes keeps its extension, for its `#line "file"`s.

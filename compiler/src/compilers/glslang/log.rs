@@ -16,6 +16,9 @@ const PREFIXES: [(&str, Severity); 8] = [
     ("TBD functionality: ", Severity::Warning),
 ];
 
+/// The whole of a message that only ever follows another error.
+const GAVE_UP: &str = "compilation terminated";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wording {
     Tidied,
@@ -34,7 +37,7 @@ struct Location<'a> {
 pub fn outcome(output: Output, wording: Wording) -> Outcome<Vec<u8>> {
     let mut messages = parse_log(&output.log, wording);
     let first_error = messages.iter().find(|message| is_error(message)).cloned();
-    let code = if first_error.is_some() { None } else { output.code };
+    let code = if output.succeeded && first_error.is_none() { Some(output.code) } else { None };
     messages.truncate(MAX_MESSAGES);
     // A failure needs an error, even if warnings have crowded it out.
     if code.is_none() && !messages.iter().any(is_error) {
@@ -49,7 +52,7 @@ fn is_error(message: &Message) -> bool {
 
 fn parse_log(log: &str, wording: Wording) -> Vec<Message> {
     let mut messages: Vec<Message> = Vec::new();
-    for line in log.lines().filter(|line| !is_noise(line)) {
+    for line in log.lines().filter(|line| !line.trim().is_empty() && !is_error_count(line)) {
         if let Some((severity, rest)) = split_severity(line) {
             messages.push(parse_message(rest, severity, wording));
         } else if let Some(previous) = messages.last_mut() {
@@ -59,12 +62,16 @@ fn parse_log(log: &str, wording: Wording) -> Vec<Message> {
             messages.push(Message::warning(line.trim().trim_start_matches("Warning, ")));
         }
     }
+    messages.retain(|message| message.text.trim_start_matches("'' : ") != GAVE_UP);
     messages.dedup();
     messages
 }
 
-fn is_noise(line: &str) -> bool {
-    line.trim().is_empty() || line.ends_with("No code generated.") || line.contains("'' : compilation terminated")
+/// The line that ends a log with errors.
+fn is_error_count(line: &str) -> bool {
+    let count =
+        line.strip_prefix("ERROR: ").and_then(|rest| rest.strip_suffix(" compilation errors.  No code generated."));
+    count.is_some_and(|count| count.parse::<u32>().is_ok())
 }
 
 fn split_severity(line: &str) -> Option<(Severity, &str)> {

@@ -5,25 +5,32 @@ mod includes;
 mod log;
 mod opengl;
 mod run;
+mod survey;
 
 use serde::{Deserialize, Serialize};
 use shaderd_native::glslang::{self, Debug, Job, Switches};
 
-use self::glslc::STAGE_PRAGMA;
 pub use self::glslc::{GlslcOptions, StageSource, Standard};
 use self::includes::{ENABLE_INCLUDES, Includes};
 use self::log::Wording;
 use self::opengl::OpenGl;
 pub use self::run::check_opengl;
 use self::run::{native_stage, run};
+pub use self::survey::survey_of_all_glsl_variants;
 use crate::interface::Configure;
 use crate::intermediate::Form;
 use crate::source::read_root;
 use crate::{
-    BufferLayout, Compiler, Description, Dialect, EntryPoint, Format, FrontOptions, HlslOptions, Intermediate,
-    Language, MatrixOrder, Outcome, Refusal, RegisterShifts, Request, Settings, Source, Sources, Stage, Unit, UnitText,
+    BufferLayout, Compiler, Description, Dialect, Format, FrontOptions, HlslOptions, Intermediate, Language,
+    MatrixOrder, Message, Outcome, Refusal, RegisterShifts, Request, Settings, Sources, Survey, Unit, UnitText,
     preprocess,
 };
+
+/// All of what glslang says of `[shader("…")]`, which the survey has read in its place.
+const UNKNOWN_SHADER_ATTRIBUTE: &str = "'shader' : unrecognized attribute";
+
+/// It is spelt as the preprocessor prints it.
+const ROW_MAJOR_PRAGMA: &str = "#pragma pack_matrix(row_major)\n";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -45,7 +52,6 @@ impl Configure for Glslang {
         default_for: &[Language::Glsl],
         own_formats: &[],
         has_link_time_axes: false,
-        entry_points,
         library: None,
     };
 
@@ -73,22 +79,33 @@ impl Configure for Glslang {
 
 impl Compiler for Glslang {
     fn compile(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
+        if let Self::OpenGl(opengl) = self
+            && let Some(unit) = self.preprocess(options, request, sources)
+        {
+            return opengl.compile(&unit.text(), |text| self.compile_unit(options, text));
+        }
         let source = match read_root(request, sources) {
             Ok(source) => source,
             Err(error) => return Outcome::of(Err(error), Vec::new()),
         };
-        let mut code = source.text().to_string();
-        // glslang refuses a directive on a last line that has no end.
-        if !code.ends_with('\n') {
-            code.push('\n');
-        }
-        let text = UnitText { defines: request.define_lines(), code };
-        let outcome = self.compile_text(options, &request.source, &text, &mut Includes::new(request, sources));
+        let preamble = self.preamble(&request.define_lines());
+        let job = self.job(options, &request.source, source.text(), &preamble);
+        let mut outcome = self.run(job, options, &mut Includes::new(request, sources));
         // Its artifact is the unit's text, and this source gave no unit.
         if matches!(self, Self::OpenGl(_)) && outcome.output.is_some() {
             return Outcome::failure(opengl::NO_UNIT);
         }
+        if !outcome.messages.is_empty()
+            && let Some(unit) = self.preprocess(options, request, sources)
+        {
+            outcome.messages = outcome.messages.into_iter().map(|message| unit.anchor(message)).collect();
+        }
         outcome
+    }
+
+    fn survey(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey {
+        let (text, error) = self.run_preprocessor(options, request, sources);
+        survey::survey(&text, matches!(self, Self::Hlsl(_)), error)
     }
 
     /// With debug info, positions reach the code.
@@ -96,17 +113,21 @@ impl Compiler for Glslang {
         let is_plain_glsl = match self {
             Self::Vulkan | Self::OpenGl(_) => true,
             Self::Hlsl(_) => false,
-            Self::Glslc(glslc) => !glslc.hlsl && !glslc.only_preprocess && glslc.standard.is_none(),
+            Self::Glslc(glslc) => glslc.sees_only_tokens(read_root(request, sources).ok()?.text()),
         };
         if is_plain_glsl && !options.debug { preprocess::slice(request, sources) } else { None }
     }
 
     fn compile_unit(&self, options: &FrontOptions, unit: &UnitText) -> Outcome<Intermediate> {
-        let compile = |text: &UnitText| self.compile_text(options, "unit", text, &mut Includes::none());
-        match self {
-            Self::OpenGl(opengl) => opengl.compile(unit, compile),
-            _ => compile(unit),
+        let preamble = self.preamble(&unit.defines);
+        let mut outcome = self.run(self.job(options, "unit", &unit.code, &preamble), options, &mut Includes::none());
+        for message in &mut outcome.messages {
+            if !matches!(message.line, 0 | Message::END_OF_FILE) {
+                let token = Some(message.line - 1);
+                *message = Message { file: String::new(), line: 0, column: None, token, ..message.clone() };
+            }
         }
+        outcome
     }
 
     /// A plain OpenGL source is its own artifact, uncalled functions and all.
@@ -114,48 +135,72 @@ impl Compiler for Glslang {
         match self {
             Self::Vulkan => true,
             Self::OpenGl(_) | Self::Hlsl(_) => false,
-            Self::Glslc(glslc) => !glslc.auto_bind && !glslc.auto_locations,
+            Self::Glslc(glslc) => !glslc.auto_bind && !glslc.auto_locations && !glslc.opengl,
         }
     }
 }
 
+/// Whether HLSL comes to `#pragma pack_matrix(row_major)`.
+pub fn asks_for_row_major(request: &Request, sources: &mut dyn Sources) -> bool {
+    let (text, _) =
+        Glslang::Hlsl(HlslOptions::default()).run_preprocessor(&FrontOptions::for_survey(), request, sources);
+    text.lines().any(|line| line.trim() == ROW_MAJOR_PRAGMA.trim())
+}
+
 impl Glslang {
-    fn compile_text(
+    /// The text, and the first error.
+    fn run_preprocessor(
         &self,
         options: &FrontOptions,
-        name: &str,
-        text: &UnitText,
-        includes: &mut Includes,
-    ) -> Outcome<Intermediate> {
-        let job = Job {
-            source: &text.code,
+        request: &Request,
+        sources: &mut dyn Sources,
+    ) -> (String, Option<Message>) {
+        let source = match read_root(request, sources) {
+            Ok(source) => source,
+            Err(error) => return (String::new(), Some(error)),
+        };
+        // The preprocessor alone refuses a directive on a last line that has no end, and a whole compile does not.
+        let text = format!("{}\n", source.text());
+        let preamble = self.preamble(&request.define_lines());
+        survey::preprocess(self.job(options, &request.source, &text, &preamble), &mut Includes::new(request, sources))
+    }
+
+    fn job<'a>(&self, options: &'a FrontOptions, name: &'a str, source: &'a str, preamble: &'a str) -> Job<'a> {
+        Job {
+            source,
             name,
-            preamble: &[&text.defines, self.preamble()].concat(),
+            preamble,
             stage: native_stage(options.stage),
             vulkan_minor: options.vulkan.minor,
             spirv_minor: options.spirv.minor,
             debug: if options.debug { Debug::Full } else { Debug::None },
-            dialect: glslang::Dialect::Vulkan,
+            dialect: match self {
+                Self::Hlsl(_) | Self::Glslc(GlslcOptions { hlsl: true, .. }) => glslang::Dialect::Hlsl,
+                Self::Vulkan | Self::Glslc(_) => glslang::Dialect::Vulkan,
+                Self::OpenGl(_) => glslang::Dialect::OpenGl,
+            },
             entry: &options.entry,
             switches: Switches::default(),
-        };
-        let spirv = |code| Intermediate { code, form: Form::Spirv };
+        }
+    }
+
+    fn run(&self, job: Job, options: &FrontOptions, includes: &mut Includes) -> Outcome<Intermediate> {
         match self {
-            Self::Vulkan => run(&job, includes, Wording::Tidied).map(spirv),
-            Self::OpenGl(_) => {
-                run(&Job { dialect: glslang::Dialect::OpenGl, ..job }, includes, Wording::Tidied).map(spirv)
+            Self::Vulkan | Self::OpenGl(_) => {
+                run(&job, includes, Wording::Tidied).map(|code| Intermediate { code, form: Form::Spirv })
             }
             Self::Hlsl(hlsl) => compile_hlsl(job, hlsl, includes),
             Self::Glslc(glslc) => glslc.compile(job, options, includes),
         }
     }
 
-    fn preamble(&self) -> &'static str {
-        match self {
-            Self::Hlsl(hlsl) if hlsl.matrix_order == MatrixOrder::Row => "#pragma pack_matrix(row_major)\n",
+    fn preamble(&self, defines: &str) -> String {
+        let settings = match self {
+            Self::Hlsl(hlsl) if hlsl.matrix_order == MatrixOrder::Row => ROW_MAJOR_PRAGMA,
             Self::Hlsl(_) => "",
             Self::Vulkan | Self::OpenGl(_) | Self::Glslc(_) => ENABLE_INCLUDES,
-        }
+        };
+        [defines, settings].concat()
     }
 }
 
@@ -166,30 +211,10 @@ fn compile_hlsl(job: Job, hlsl: &HlslOptions, includes: &mut Includes) -> Outcom
         map_registers: true,
         auto_bind: true,
         auto_locations: true,
+        needs_entry_point: true,
         ..Switches::default()
     };
-    let mut outcome = run(&Job { dialect: glslang::Dialect::Hlsl, switches, ..job }, includes, Wording::Tidied);
-    // The plan has read that attribute.
-    outcome.messages.retain(|message| message.text != "'shader' : unrecognized attribute");
-    // This is only a warning, and the code is an empty function.
-    if outcome.messages.iter().any(|message| message.text.ends_with("Entry point not found")) {
-        return Outcome::failure(format!("there is no function `{}`; set `entry` in the manifest", job.entry));
-    }
+    let mut outcome = run(&Job { switches, ..job }, includes, Wording::Tidied);
+    outcome.messages.retain(|message| message.text != UNKNOWN_SHADER_ATTRIBUTE);
     outcome.map(|code| Intermediate { code, form: Form::HlslSpirv })
-}
-
-/// `main`, if `#pragma shader_stage(...)` names its stage, as in glslc.
-fn entry_points(_: Language, source: &Source) -> Vec<EntryPoint> {
-    if !source.text().contains(STAGE_PRAGMA) {
-        return Vec::new();
-    }
-    let mut found = Vec::new();
-    for [hash, directive, name, _, argument] in source.tokens().array_windows() {
-        if [hash.text, directive.text, name.text] == ["#", "pragma", STAGE_PRAGMA]
-            && let Some(stage) = Stage::from_name(argument.text)
-        {
-            found.push(EntryPoint::new("main", stage));
-        }
-    }
-    found
 }

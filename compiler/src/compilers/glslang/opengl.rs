@@ -3,13 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use crate::intermediate::Form;
+use crate::preprocess::is_mark;
 use crate::scan::lexer::is_name;
+use crate::scan::number;
 use crate::spirv_module::Module;
 use crate::{Intermediate, Message, Outcome, UnitText, reflect};
 
 /// The error for a source that glslang accepts, but that gives no unit.
 pub const NO_UNIT: &str = "with `dialect = \"opengl\"`, a source must start with `#version`, and can't use `__LINE__`, \
-    `__FILE__`, `#line`, `#` in a macro, or a `\\` inside a word or comment";
+    `__FILE__`, `#line`, `#` in a macro, a `\\` inside a word or comment, or a number or string of a rare form";
 
 /// A version of desktop GLSL, and its counterpart in ES.
 struct Versions {
@@ -17,6 +19,8 @@ struct Versions {
     es: u32,
 }
 
+/// Version 100 is ES without saying so.
+const FIRST_WITH_PROFILE_ES: u32 = 300;
 const DEFAULT_VERSION: Versions = Versions { desktop: 330, es: 300 };
 const FIRST_WITH_UNIFORM_BLOCKS: Versions = Versions { desktop: 140, es: 300 };
 const FIRST_WITH_BUFFER_BLOCKS: Versions = Versions { desktop: 430, es: 310 };
@@ -38,7 +42,7 @@ impl OpenGl {
         let version = self.version.or(source_version).unwrap_or(self.pick(DEFAULT_VERSION));
         let version_line = if source_version == Some(version) {
             source_line.to_owned()
-        } else if self.es {
+        } else if self.es && version >= FIRST_WITH_PROFILE_ES {
             format!("#version {version} es")
         } else {
             format!("#version {version}")
@@ -47,13 +51,13 @@ impl OpenGl {
         let defaults = self.default_statements(version, source_is_es);
         // The defaults share a line with the first token, so that no line number moves.
         let (directives, code) = body.split_at(first_declaration(body));
-        let checked =
-            UnitText { defines: unit.defines.clone(), code: format!("{version_line}\n{directives}{defaults}{code}") };
+        let checked = UnitText { code: format!("{version_line}\n{directives}{defaults}{code}"), ..unit.clone() };
         let Outcome { output, messages } = check(&checked);
         let Some(spirv) = output else { return Outcome { output: None, messages } };
 
         let layout = Module::parse(&spirv.code).and_then(|module| reflect::opengl_layout(&module));
         let statements = reflow(&(defaults.replace(' ', "\n") + code));
+        let directives: String = directives.split_inclusive('\n').filter(|line| !is_mark(line)).collect();
         let text = format!("{version_line}\n{}{directives}{statements}", unit.defines);
         let result = layout.map(|layout| Intermediate { code: text.into_bytes(), form: Form::Final(layout) });
         Outcome::of(result.map_err(Message::from), messages)
@@ -112,7 +116,7 @@ fn reflow(tokens: &str) -> String {
     let mut braces = 0usize;
     let mut parentheses = 0usize;
     let mut previous = "";
-    for token in tokens.lines() {
+    for token in tokens.lines().filter(|line| !is_mark(line)) {
         if token == "}" {
             braces = braces.saturating_sub(1);
         }
@@ -146,6 +150,8 @@ fn needs_space(previous: &str, token: &str) -> bool {
         || matches!(token, ")" | "]" | "," | ";" | "[")
         || (token == "(" && is_name(previous) && !matches!(previous, "if" | "for" | "while" | "return" | "switch"))
         || (token == "." && (is_name(previous) || matches!(previous, ")" | "]")))
-        || (previous == "." && is_name(token));
+        || (previous == "." && is_name(token))
+        // They may be pasted on as one word, such as `2D`.
+        || (is_name(token) && number::length(&[previous, token].concat()) == Some(previous.len()));
     !touches
 }

@@ -1,6 +1,6 @@
 //! WGSL by naga, after WESL has resolved any imports and conditions.
 
-mod entry_points;
+mod survey;
 mod wesl;
 
 use naga::back::{PipelineConstants, pipeline_constants, spv};
@@ -15,10 +15,10 @@ use crate::message::with_causes;
 use crate::source::read_root;
 use crate::{
     Compiler, Description, Format, FrontOptions, Intermediate, Language, Message, Outcome, Refusal, Request, Settings,
-    Sources, reflect,
+    Sources, Survey, reflect,
 };
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Naga {
     /// The target is WGSL too.
     as_text: bool,
@@ -32,7 +32,6 @@ impl Configure for Naga {
         default_for: &[Language::Wgsl],
         own_formats: &[Format::Wgsl],
         has_link_time_axes: false,
-        entry_points: entry_points::find,
         library: None,
     };
 
@@ -44,6 +43,13 @@ impl Configure for Naga {
 impl Compiler for Naga {
     fn compile(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
         Outcome::of(compile(options, self.as_text, request, sources), Vec::new())
+    }
+
+    fn survey(&self, _: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey {
+        match read_root(request, sources) {
+            Ok(source) => survey::survey(&source, request),
+            Err(error) => Survey::unreadable(&error.text),
+        }
     }
 }
 

@@ -10,10 +10,10 @@ use shaderd_proto::Layout;
 use wesl::syntax::{DeclarationKind, GlobalDeclaration, PathOrigin, TranslationUnit};
 use wesl::{
     BasicSourceMap, CompileOptions, EscapeMangler, Feature, Features, ModulePath, ResolveError, Resolver, SourceMap,
+    VirtualResolver,
 };
+use wgsl_parse::lexer::{Lexer, Token};
 
-use crate::entry_point::is_enabled;
-use crate::scan::lexer::Token;
 use crate::{Message, ProjectPath, Request, Source, Sources};
 
 #[derive(Clone)]
@@ -138,9 +138,35 @@ impl Linked {
     }
 }
 
-fn uses_wesl(source: &Source) -> bool {
-    let is_wesl = |[token, next]: &[Token; 2]| matches!((token.text, next.text), ("@", "if") | ("import" | "::", _));
-    source.tokens().array_windows().any(is_wesl)
+pub fn uses_wesl(source: &Source) -> bool {
+    let tokens: Vec<Token> = Lexer::new(source.text()).flatten().map(|(_, token, _)| token).collect();
+    tokens
+        .array_windows()
+        .any(|pair| matches!(pair, [Token::SymAttr, Token::KwIf] | [Token::KwImport | Token::SymColonColon, _]))
+}
+
+/// The source's own text, without what its conditions remove. Its imports are not followed.
+pub fn decide_conditions(source: &Source, request: &Request) -> Result<String, Message> {
+    let module = ModulePath { origin: PathOrigin::Absolute, components: vec!["root".to_owned()] };
+    let mut resolver = VirtualResolver::new();
+    resolver.add_module(module.clone(), source.text().as_ref().into());
+    let options = CompileOptions {
+        imports: false,
+        strip: false,
+        validate: false,
+        features: features(request),
+        ..CompileOptions::default()
+    };
+    match wesl::compile(&module, &resolver, &EscapeMangler, &options) {
+        Ok(compiled) => Ok(compiled.syntax.to_string()),
+        Err(error) => Err(Message::error(wording(&wesl::Diagnostic::from(error).error))),
+    }
+}
+
+/// A define turns the feature of its name on, unless it is 0 or false.
+fn features(request: &Request) -> Features {
+    let flag = |(name, value): (&String, &String)| (name.clone(), Feature::from(value != "0" && value != "false"));
+    Features { default: Feature::Disable, flags: request.defines.iter().map(flag).collect() }
 }
 
 fn compile_options(root: &Source, entry: &str, request: &Request) -> CompileOptions {
@@ -149,13 +175,7 @@ fn compile_options(root: &Source, entry: &str, request: &Request) -> CompileOpti
     let globals = unit.global_declarations.iter().map(|declaration| declaration.node());
     let mut keep: Vec<String> = globals.filter(|global| is_variable(global)).filter_map(name_of).collect();
     keep.push(entry.to_owned());
-
-    let flags = request.defines.iter().map(|(name, value)| (name.clone(), Feature::from(is_enabled(value)))).collect();
-    CompileOptions {
-        keep: Some(keep),
-        features: Features { default: Feature::Disable, flags },
-        ..CompileOptions::default()
-    }
+    CompileOptions { keep: Some(keep), features: features(request), ..CompileOptions::default() }
 }
 
 fn is_variable(declaration: &GlobalDeclaration) -> bool {
@@ -185,12 +205,16 @@ fn first_word(text: &str) -> &str {
     text.split(|character: char| !character.is_alphanumeric() && character != '_').next().unwrap_or("")
 }
 
-fn describe(diagnostic: wesl::Diagnostic<wesl::Error>, files: &HashMap<ModulePath, File>, root: &File) -> Message {
-    let mut error = Message::error(match &*diagnostic.error {
+fn wording(error: &wesl::Error) -> String {
+    match error {
         // This leaves out its byte offsets.
         wesl::Error::ParseError(parse) => parse.error.to_string(),
         other => other.to_string(),
-    });
+    }
+}
+
+fn describe(diagnostic: wesl::Diagnostic<wesl::Error>, files: &HashMap<ModulePath, File>, root: &File) -> Message {
+    let mut error = Message::error(wording(&diagnostic.error));
     let detail = &diagnostic.detail;
     let file = detail.module_path.as_ref().and_then(|module| files.get(module)).unwrap_or(root);
     if let Some(span) = detail.span {

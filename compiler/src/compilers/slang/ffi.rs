@@ -2,24 +2,23 @@
 
 #![allow(unsafe_code)]
 
-use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::{self, NonNull};
-use std::sync::Arc;
 
-use super::reflection::{self, Program, matrix_layout};
-use crate::{MatrixOrder, RegisterShifts, Stage};
+use super::callbacks::{CreateBlob, FileSource, FileSystem, OK, Status, Writer};
+use super::reflection::{self, Program};
 
 type Raw = *mut c_void;
-/// `SlangResult`. A negative one is a failure.
-type Status = i32;
 
-const OK: Status = 0;
-const NOT_FOUND: Status = 0x8200_0005_u32 as i32;
-const NO_INTERFACE: Status = 0x8000_4002_u32 as i32;
-
-const API_VERSION: i64 = 0;
+/// Values of `SlangWriterChannel`.
+const DIAGNOSTIC_CHANNEL: u32 = 0;
+const OUTPUT_CHANNEL: u32 = 1;
+const ERROR_CHANNEL: u32 = 2;
+/// A value of `SlangSourceLanguage`.
+const LANGUAGE_SLANG: i32 = 1;
+/// `SLANG_LANGUAGE_VERSION_2025`, which is slang.h's default.
+const OLDEST_LANGUAGE_VERSION: u32 = 2025;
 
 /// A session has one target, and a program has one entry point.
 const TARGET_INDEX: i64 = 0;
@@ -33,9 +32,6 @@ mod slot {
     // ISlangBlob
     pub const GET_BUFFER_POINTER: usize = 3;
     pub const GET_BUFFER_SIZE: usize = 4;
-    // IGlobalSession
-    pub const CREATE_SESSION: usize = 3;
-    pub const PARSE_COMMAND_LINE_ARGUMENTS: usize = 27;
     // ISession
     pub const CREATE_COMPOSITE_COMPONENT_TYPE: usize = 6;
     pub const LOAD_MODULE_FROM_SOURCE_STRING: usize = 20;
@@ -46,49 +42,8 @@ mod slot {
     pub const SPECIALIZE: usize = 9;
     pub const LINK: usize = 10;
     pub const GET_ENTRY_POINT_METADATA: usize = 16;
-    // IModule
-    pub const FIND_AND_CHECK_ENTRY_POINT: usize = 25;
     // IMetadata
     pub const IS_PARAMETER_LOCATION_USED: usize = 4;
-}
-
-#[repr(u32)]
-enum SlangStage {
-    Vertex = 1,
-    Hull = 2,
-    Domain = 3,
-    Geometry = 4,
-    Fragment = 5,
-    Compute = 6,
-    RayGeneration = 7,
-    Intersection = 8,
-    AnyHit = 9,
-    ClosestHit = 10,
-    Miss = 11,
-    Callable = 12,
-    Mesh = 13,
-    Amplification = 14,
-}
-
-impl From<Stage> for SlangStage {
-    fn from(stage: Stage) -> Self {
-        match stage {
-            Stage::Vertex => Self::Vertex,
-            Stage::TessControl => Self::Hull,
-            Stage::TessEvaluation => Self::Domain,
-            Stage::Geometry => Self::Geometry,
-            Stage::Fragment => Self::Fragment,
-            Stage::Compute => Self::Compute,
-            Stage::RayGeneration => Self::RayGeneration,
-            Stage::Intersection => Self::Intersection,
-            Stage::AnyHit => Self::AnyHit,
-            Stage::ClosestHit => Self::ClosestHit,
-            Stage::Miss => Self::Miss,
-            Stage::Callable => Self::Callable,
-            Stage::Mesh => Self::Mesh,
-            Stage::Task => Self::Amplification,
-        }
-    }
 }
 
 /// Calls the method at a [`slot`] of an object's table.
@@ -147,184 +102,189 @@ impl Log {
     }
 }
 
+/// The C functions that slangc itself is made of, as slang.h and slang-deprecated.h declare them.
+struct Functions {
+    create_blob: CreateBlob,
+    create_request: unsafe extern "C" fn(Raw) -> Option<Object>,
+    set_file_system: unsafe extern "C" fn(Raw, &FileSystem),
+    set_writer: unsafe extern "C" fn(Raw, u32, &Writer),
+    process_arguments: unsafe extern "C" fn(Raw, *const *const c_char, i32) -> Status,
+    add_unit: unsafe extern "C" fn(Raw, i32, *const c_char) -> i32,
+    add_unit_source: unsafe extern "C" fn(Raw, i32, *const c_char, *const c_char),
+    compile: unsafe extern "C" fn(Raw) -> Status,
+    program: unsafe extern "C" fn(Raw, Out) -> Status,
+    module: unsafe extern "C" fn(Raw, i64, Out) -> Status,
+    session: unsafe extern "C" fn(Raw, Out) -> Status,
+}
+
+/// `SlangGlobalSessionDesc`.
+#[repr(C)]
+struct GlobalSessionDescription {
+    size: u32,
+    api_version: u32,
+    oldest_language_version: u32,
+    enables_glsl: bool,
+    reserved: [u32; 16],
+}
+
 pub struct Library {
     global: Object,
-    create_blob: unsafe extern "C" fn(*const u8, usize) -> Option<Object>,
+    folder: PathBuf,
+    functions: Functions,
     reflection: &'static reflection::Functions,
 }
 
 impl Library {
-    /// The library stays loaded for good, and must only be used on this thread.
-    pub fn open(path: &Path) -> Result<&'static Self, libloading::Error> {
-        // SAFETY: the file is Slang's library by the user's word, and these are its signatures in slang.h.
-        unsafe {
-            let library = Box::leak(Box::new(libloading::Library::new(path)?));
-            let create: unsafe extern "C" fn(i64, Out) -> Status = *library.get(b"slang_createGlobalSession")?;
-            let create_blob = *library.get(b"slang_createBlob")?;
-            let reflection = reflection::Functions::load(library)?;
-            let mut global = None;
-            create(API_VERSION, &mut global);
-            let global = global.ok_or(libloading::Error::DlOpenUnknown)?;
-            Ok(Box::leak(Box::new(Self { global, create_blob, reflection })))
-        }
-    }
-
-    /// `arguments` are slangc's. `None` if Slang refuses them.
-    pub fn session(
-        &'static self,
-        arguments: &[String],
-        folders: &[String],
-        macros: &[(&str, &str)],
-        order: MatrixOrder,
-        shifts: Option<RegisterShifts>,
-    ) -> Option<Session> {
-        let arguments = CStrings::new(arguments.iter().map(String::as_str));
-        let folders = CStrings::new(folders.iter().map(String::as_str));
-        let names_and_values = CStrings::new(macros.iter().flat_map(|(name, value)| [*name, *value]));
-
-        let mut description = SessionDescription { size: size_of::<SessionDescription>(), ..Default::default() };
-        let mut storage = None;
-        let status = call!(self.global, slot::PARSE_COMMAND_LINE_ARGUMENTS, (
-            arguments.pointers.len() as i32 => i32,
-            arguments.pointers.as_ptr() => *const *const c_char,
-            &mut description => &mut SessionDescription,
-            &mut storage => Out
-        ) -> Status);
-        if failed(status) {
-            return None;
-        }
-        let files = Box::new(FileSystem { table: &FILE_SYSTEM_TABLE, library: self, reader: Cell::new(None) });
-        description.matrix_layout = match order {
-            MatrixOrder::Row => matrix_layout::ROW_MAJOR,
-            MatrixOrder::Column => matrix_layout::COLUMN_MAJOR,
+    /// The library stays loaded for good, and must only be used on this thread. `companions` are loaded first, so that
+    /// Slang finds those and no others of their names.
+    pub fn open(path: &Path, companions: &[PathBuf], accepts: impl Fn(&str) -> bool) -> Result<&'static Self, String> {
+        // SAFETY: the files are Slang's by the user's word, and this is the function's signature in slang.h.
+        let (library, version) = unsafe {
+            let open = |path: &Path| libloading::Library::new(path).map_err(|error| error.to_string());
+            let library = &*Box::leak(Box::new(open(path)?));
+            for companion in companions {
+                std::mem::forget(open(companion)?);
+            }
+            let tag = library.get::<unsafe extern "C" fn() -> *const c_char>(b"spGetBuildTagString");
+            (library, CStr::from_ptr(tag.map_err(|error| error.to_string())?()).to_string_lossy())
         };
-        description.folders = folders.pointers.as_ptr();
-        description.folder_count = folders.pointers.len() as i64;
-        description.macros = names_and_values.pointers.as_ptr();
-        description.macro_count = macros.len() as i64;
-        description.file_system = &*files;
-
-        let mut options = Vec::new();
-        for index in 0..description.option_count as usize {
-            // SAFETY: `storage` keeps the parsed options alive.
-            options.push(unsafe { *description.options.add(index) });
+        if !accepts(&version) {
+            return Err(format!("`{}` is version {version}, which is not known to work", path.display()));
         }
-        // Slang's argument parser garbles `-fvk-t-shift` and its kin, so they are added here.
-        if let Some(shifts) = shifts {
-            options.push(CompilerOption::shift(RegisterClass::UnorderedAccess, shifts.u));
-            options.push(CompilerOption::shift(RegisterClass::Sampler, shifts.s));
-            options.push(CompilerOption::shift(RegisterClass::ShaderResource, shifts.t));
-            options.push(CompilerOption::shift(RegisterClass::ConstantBuffer, shifts.b));
+        Self::start(library, path).map_err(|error| error.to_string())
+    }
+
+    fn start(library: &'static libloading::Library, path: &Path) -> Result<&'static Self, libloading::Error> {
+        let description = GlobalSessionDescription {
+            size: size_of::<GlobalSessionDescription>() as u32,
+            api_version: 0,
+            oldest_language_version: OLDEST_LANGUAGE_VERSION,
+            enables_glsl: true,
+            reserved: [0; 16],
+        };
+        // SAFETY: these are the library's signatures.
+        unsafe {
+            let functions = Functions {
+                create_blob: *library.get(b"slang_createBlob")?,
+                create_request: *library.get(b"spCreateCompileRequest")?,
+                set_file_system: *library.get(b"spSetFileSystem")?,
+                set_writer: *library.get(b"spSetWriter")?,
+                process_arguments: *library.get(b"spProcessCommandLineArguments")?,
+                add_unit: *library.get(b"spAddTranslationUnit")?,
+                add_unit_source: *library.get(b"spAddTranslationUnitSourceString")?,
+                compile: *library.get(b"spCompile")?,
+                program: *library.get(b"spCompileRequest_getProgramWithEntryPoints")?,
+                module: *library.get(b"spCompileRequest_getModule")?,
+                session: *library.get(b"spCompileRequest_getSession")?,
+            };
+            let reflection = reflection::Functions::load(library)?;
+            let create: unsafe extern "C" fn(&GlobalSessionDescription, Out) -> Status =
+                *library.get(b"slang_createGlobalSession2")?;
+            let mut global = None;
+            create(&description, &mut global);
+            let global = global.ok_or(libloading::Error::DlOpenUnknown)?;
+            Ok(Box::leak(Box::new(Self { global, folder: path.with_file_name(""), functions, reflection })))
         }
-        description.options = options.as_ptr();
-        description.option_count = options.len() as u32;
-
-        let mut session = None;
-        call!(self.global, slot::CREATE_SESSION, (&description => &SessionDescription, &mut session => Out) -> Status);
-        Some(Session { object: session?, files })
     }
-}
 
-/// An array of C strings.
-struct CStrings {
-    pointers: Vec<*const c_char>,
-    /// What the pointers point to.
-    _strings: Vec<CString>,
-}
-
-impl CStrings {
-    fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
-        let strings: Vec<CString> = texts.map(c_string).collect();
-        Self { pointers: strings.iter().map(|string| string.as_ptr()).collect(), _strings: strings }
-    }
-}
-
-#[repr(C)]
-#[derive(Default)]
-struct SessionDescription {
-    size: usize,
-    targets: *const c_void,
-    target_count: i64,
-    flags: u32,
-    matrix_layout: u32,
-    folders: *const *const c_char,
-    folder_count: i64,
-    macros: *const *const c_char,
-    macro_count: i64,
-    file_system: *const FileSystem,
-    switches: [bool; 2],
-    options: *const CompilerOption,
-    option_count: u32,
-    skip_validation: bool,
-}
-
-/// A value of `CompilerOptionName`.
-const VULKAN_BIND_SHIFT_ALL: u32 = 113;
-/// A value of `CompilerOptionValueKind`.
-const VALUE_KIND_INT: u32 = 0;
-
-/// HLSL's u, s, t and b registers, as [`VULKAN_BIND_SHIFT_ALL`] numbers them.
-enum RegisterClass {
-    UnorderedAccess = 0,
-    Sampler = 1,
-    ShaderResource = 2,
-    ConstantBuffer = 3,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy)]
-struct CompilerOption {
-    name: u32,
-    /// The value is a struct of its own, aligned for its pointers.
-    _padding: u32,
-    kind: u32,
-    numbers: [u32; 2],
-    strings: [*const c_char; 2],
-}
-
-impl CompilerOption {
-    fn shift(class: RegisterClass, shift: u32) -> Self {
-        Self {
-            name: VULKAN_BIND_SHIFT_ALL,
-            _padding: 0,
-            kind: VALUE_KIND_INT,
-            numbers: [class as u32, shift],
-            strings: [ptr::null(); 2],
+    pub fn invocation(&'static self) -> Option<Invocation> {
+        let functions = &self.functions;
+        let files = FileSystem::new(functions.create_blob, &self.folder);
+        let [diagnostics, output, usage] = std::array::from_fn(|_| Writer::new());
+        // SAFETY: the invocation keeps the file system and the writers for as long as the request and its session.
+        unsafe {
+            let request = (functions.create_request)(self.global.raw())?;
+            (functions.set_file_system)(request.raw(), &files);
+            (functions.set_writer)(request.raw(), DIAGNOSTIC_CHANNEL, &diagnostics);
+            (functions.set_writer)(request.raw(), OUTPUT_CHANNEL, &output);
+            (functions.set_writer)(request.raw(), ERROR_CHANNEL, &usage);
+            let mut session = None;
+            (functions.session)(request.raw(), &mut session);
+            Some(Invocation { session: session?, request, library: self, files, diagnostics, output, _usage: usage })
         }
     }
 }
 
-/// It never loads a module twice, so it is only good while its files are unchanged.
-pub struct Session {
-    object: Object,
-    /// Dropped after the session that points to it.
+/// A compile request, and the session that it runs in. It never loads a module twice, so it is only good while its
+/// files are unchanged. Its components must be dropped before it.
+pub struct Invocation {
+    session: Object,
+    request: Object,
+    library: &'static Library,
     files: Box<FileSystem>,
+    diagnostics: Box<Writer>,
+    output: Box<Writer>,
+    /// Takes slangc's advice on its command line.
+    _usage: Box<Writer>,
 }
 
-pub type Reader<'a> = dyn FnMut(&str) -> Option<Arc<str>> + 'a;
-
-/// A module, an entry point, or a composition of them. It must be dropped before its session.
+/// A module, an entry point, or a program made of those.
 pub struct Component(Object);
 
-impl Session {
-    /// Runs `work` with all of Slang's file access going to `reader`.
-    pub fn reading<T>(&self, reader: &mut Reader, work: impl FnOnce() -> T) -> T {
-        // SAFETY: only the lifetime changes, and the pointer is taken back before it ends. A panic ends the process.
-        let reader = unsafe { std::mem::transmute::<NonNull<Reader>, NonNull<Reader<'static>>>(reader.into()) };
-        self.files.reader.set(Some(reader));
-        let result = work();
-        self.files.reader.set(None);
-        result
+impl Invocation {
+    /// Runs `work` with all of Slang's file access going to `source`.
+    pub fn reading<T>(&self, source: &mut dyn FileSource, work: impl FnOnce() -> T) -> T {
+        self.files.serving(source, work)
     }
 
-    pub fn load(&self, name: &str, path: &str, text: &str, log: &mut Log) -> Option<Component> {
+    /// Returns whether Slang has accepted them.
+    pub fn take_arguments(&self, arguments: &[String]) -> bool {
+        let strings: Vec<CString> = arguments.iter().map(|argument| c_string(argument)).collect();
+        let pointers: Vec<*const c_char> = strings.iter().map(|string| string.as_ptr()).collect();
+        let process = self.library.functions.process_arguments;
+        // SAFETY: the request is live, and copies the strings.
+        !failed(unsafe { process(self.request.raw(), pointers.as_ptr(), pointers.len() as i32) })
+    }
+
+    /// Adds a module to those that the arguments name. It can import them.
+    pub fn add_module(&self, name: &str, path: &str, text: &str) {
+        let Functions { add_unit, add_unit_source, .. } = self.library.functions;
+        // SAFETY: as in `take_arguments`.
+        unsafe {
+            let unit = add_unit(self.request.raw(), LANGUAGE_SLANG, c_string(name).as_ptr());
+            add_unit_source(self.request.raw(), unit, c_string(path).as_ptr(), c_string(text).as_ptr());
+        }
+    }
+
+    /// Returns whether it succeeded.
+    pub fn compile(&self) -> bool {
+        // SAFETY: the request is live.
+        !failed(unsafe { (self.library.functions.compile)(self.request.raw()) })
+    }
+
+    pub fn diagnostics(&self) -> String {
+        self.diagnostics.text()
+    }
+
+    /// What slangc would have written to its standard output.
+    pub fn printed(&self) -> String {
+        self.output.text()
+    }
+
+    /// All modules and entry points of a compile that has succeeded.
+    pub fn program(&self) -> Option<Component> {
+        let mut program = None;
+        // SAFETY: the request is live, and gives null or a new reference.
+        unsafe { (self.library.functions.program)(self.request.raw(), &mut program) };
+        program.map(Component)
+    }
+
+    /// For a compile that has succeeded.
+    pub fn first_module(&self) -> Option<Component> {
+        let mut module = None;
+        // SAFETY: as in `program`; such a compile has a module.
+        unsafe { (self.library.functions.module)(self.request.raw(), 0, &mut module) };
+        module.map(Component)
+    }
+
+    /// Checks one more module, which imports nothing, after the compile.
+    pub fn load_module(&self, name: &str, text: &str, log: &mut Log) -> Option<Component> {
         let name = c_string(name);
-        let path = c_string(path);
         let text = c_string(text);
         let module = log.record(|result, diagnostics| {
-            let raw = call!(self.object, slot::LOAD_MODULE_FROM_SOURCE_STRING, (
+            let raw = call!(self.session, slot::LOAD_MODULE_FROM_SOURCE_STRING, (
                 name.as_ptr() => *const c_char,
-                path.as_ptr() => *const c_char,
+                name.as_ptr() => *const c_char,
                 text.as_ptr() => *const c_char,
                 diagnostics => Out
             ) -> Raw);
@@ -341,7 +301,7 @@ impl Session {
     pub fn compose(&self, parts: &[&Component], log: &mut Log) -> Option<Component> {
         let parts: Vec<Raw> = parts.iter().map(|part| part.0.raw()).collect();
         let composite = log.record(|result, diagnostics| {
-            call!(self.object, slot::CREATE_COMPOSITE_COMPONENT_TYPE, (
+            call!(self.session, slot::CREATE_COMPOSITE_COMPONENT_TYPE, (
                 parts.as_ptr() => *const Raw,
                 parts.len() as i64 => i64,
                 result => Out,
@@ -361,25 +321,11 @@ impl Session {
             return None;
         }
         // SAFETY: a component owns its layout.
-        Some(unsafe { Program::new(self.files.library.reflection, layout) })
+        Some(unsafe { Program::new(self.library.reflection, layout) })
     }
 }
 
 impl Component {
-    /// For a module.
-    pub fn entry_point(&self, name: &str, stage: Stage, log: &mut Log) -> Option<Self> {
-        let name = c_string(name);
-        let entry_point = log.record(|result, diagnostics| {
-            call!(self.0, slot::FIND_AND_CHECK_ENTRY_POINT, (
-                name.as_ptr() => *const c_char,
-                stage.into() => SlangStage,
-                result => Out,
-                diagnostics => Out
-            ) -> Status)
-        });
-        entry_point.map(Self)
-    }
-
     pub fn type_parameter_count(&self) -> usize {
         call!(self.0, slot::GET_SPECIALIZATION_PARAM_COUNT, () -> i64) as usize
     }
@@ -444,60 +390,6 @@ impl Component {
             failed(status) || used
         }
     }
-}
-
-/// Our `ISlangFileSystem`.
-#[repr(C)]
-struct FileSystem {
-    table: &'static FileSystemTable,
-    library: &'static Library,
-    reader: Cell<Option<NonNull<Reader<'static>>>>,
-}
-
-#[repr(C)]
-struct FileSystemTable {
-    query_interface: extern "C" fn(&FileSystem, &Uuid, &mut *const FileSystem) -> Status,
-    add_ref: extern "C" fn(&FileSystem) -> u32,
-    release: extern "C" fn(&FileSystem) -> u32,
-    cast_as: extern "C" fn(&FileSystem, &Uuid) -> *const FileSystem,
-    load_file: unsafe extern "C" fn(&FileSystem, *const c_char, Out) -> Status,
-}
-
-/// The first field is enough to tell Slang's interfaces apart.
-#[repr(C)]
-struct Uuid(u32);
-
-const I_SLANG_UNKNOWN: u32 = 0;
-const I_SLANG_CASTABLE: u32 = 0x87ed_e0e1;
-const I_SLANG_FILE_SYSTEM: u32 = 0x003a_09fc;
-
-static FILE_SYSTEM_TABLE: FileSystemTable =
-    FileSystemTable { query_interface, add_ref: uncounted, release: uncounted, cast_as, load_file };
-
-extern "C" fn query_interface(this: &FileSystem, uuid: &Uuid, out: &mut *const FileSystem) -> Status {
-    *out = cast_as(this, uuid);
-    if out.is_null() { NO_INTERFACE } else { OK }
-}
-
-/// The [`Session`] owns it.
-extern "C" fn uncounted(_: &FileSystem) -> u32 {
-    1
-}
-
-extern "C" fn cast_as(this: &FileSystem, uuid: &Uuid) -> *const FileSystem {
-    if matches!(uuid.0, I_SLANG_UNKNOWN | I_SLANG_CASTABLE | I_SLANG_FILE_SYSTEM) { this } else { ptr::null() }
-}
-
-unsafe extern "C" fn load_file(this: &FileSystem, path: *const c_char, out: Out) -> Status {
-    let Some(mut reader) = this.reader.get() else { return NOT_FOUND };
-    // SAFETY: Slang passes a C string, and `Session::reading` keeps the reader alive and unaliased while it is set.
-    let text = unsafe { reader.as_mut()(&CStr::from_ptr(path).to_string_lossy()) };
-    let Some(text) = text else { return NOT_FOUND };
-    // Slang makes no blob of nothing.
-    let text = if text.is_empty() { "\n" } else { &*text };
-    // SAFETY: the blob copies the bytes. `out` may hold garbage, so it is written without being dropped.
-    unsafe { ptr::write(out, (this.library.create_blob)(text.as_ptr(), text.len())) };
-    OK
 }
 
 fn failed(status: Status) -> bool {

@@ -1,103 +1,129 @@
-//! Axes that need no new parse: link-time constants, and types.
+//! Axes that need no new check of the source: link-time constants, and types. Checked sources are kept for them.
 
-use std::sync::Arc;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
-use crate::scan::lexer::{Token, bracketed};
-use crate::{Request, Source};
+use super::externs::{self, Arguments};
+use super::ffi::{Component, Log};
+use super::log::EXPORTS_PATH;
+use super::reflection::Type;
+use super::run::{Command, ROOT_MODULE, Run};
+use crate::{Message, ProjectPath, Request, Sources};
 
-/// A request's constants and types, sorted by how the source takes them.
-#[derive(Default)]
-pub struct Arguments<'a> {
-    /// Definitions for `extern` declarations. They must be in another module than those.
-    pub exports: String,
-    /// For global type parameters and interface-typed globals, in the manifest's order.
-    pub global_types: Vec<&'a str>,
-    /// For the entry point's generic and interface-typed parameters, in their order.
-    pub entry_types: Vec<&'a str>,
+const MAX_KEPT: usize = 8;
+/// Each link leaves something behind in its session.
+const MAX_USES: u32 = 100;
+
+thread_local! {
+    /// The one used last is at the end.
+    static KEPT: RefCell<Vec<Rc<Checked>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// `files` are the root and all that it reads.
-pub fn arguments<'a>(request: &'a Request, entry: &str, files: &[Arc<Source>]) -> Result<Arguments<'a>, String> {
-    let mut arguments = Arguments::default();
-    if request.constants.is_empty() && request.types.is_empty() {
-        return Ok(arguments);
-    }
-    let files: Vec<Vec<Token>> = files.iter().map(|file| file.tokens()).collect();
-    for (name, value) in &request.constants {
-        let declared = find_extern(&files, name)
-            .ok_or_else(|| format!("the axis `{name}` needs `extern static const TYPE {name};` in the source"))?;
-        arguments.exports += &export(declared, value);
-    }
+/// A source and its entry point, checked but not yet linked.
+pub struct Checked {
+    command: Command,
+    pub run: Run,
+    uses: Cell<u32>,
+    /// The preprocessed texts of the source and of the modules that it reads, once they have been asked for.
+    modules: RefCell<Vec<String>>,
+}
 
-    let root = &files[0];
-    let signature = signature(root, entry);
-    let mut in_signature = Vec::new();
-    for (name, value) in &request.types {
-        if let Some(declared) = find_extern(&files, name) {
-            arguments.exports += &export(declared, value);
-        } else if let Some(position) = position_of(&signature, name) {
-            in_signature.push((position, value.as_str()));
-        } else {
-            arguments.global_types.push(value);
+/// Slang's log says why it failed, unless this has a reason.
+pub type Failure = Option<String>;
+
+pub fn forget_all() {
+    KEPT.take();
+}
+
+/// Slang says some things only once in a session, so one in which linking has said anything must not serve again.
+pub fn forget(checked: &Rc<Checked>) {
+    KEPT.with_borrow_mut(|kept| kept.retain(|other| !Rc::ptr_eq(other, checked)));
+}
+
+/// A kept one if every file that it read is as it was, and otherwise a new one.
+pub fn check(command: Command, sources: &mut dyn Sources) -> Result<Rc<Checked>, Message> {
+    let command = command.with(&["-no-codegen"]);
+    let kept = KEPT.with_borrow_mut(|kept| {
+        let index = kept.iter().position(|checked| checked.command == command)?;
+        Some(kept.remove(index))
+    });
+    let checked = match kept.filter(|kept| kept.uses.get() < MAX_USES && kept.run.files.are_current(sources)) {
+        Some(kept) => kept,
+        None => Rc::new(Checked { run: command.run(sources)?, command, uses: 0.into(), modules: RefCell::default() }),
+    };
+    checked.uses.set(checked.uses.get() + 1);
+    KEPT.with_borrow_mut(|kept| {
+        kept.push(checked.clone());
+        if kept.len() > MAX_KEPT {
+            kept.remove(0);
         }
-    }
-    in_signature.sort_unstable();
-    arguments.entry_types = in_signature.into_iter().map(|(_, value)| value).collect();
-    if !arguments.exports.is_empty() {
-        arguments.exports.insert_str(0, &imports(root));
-    }
-    Ok(arguments)
+    });
+    Ok(checked)
 }
 
-/// The words after `extern` in `extern ... NAME ...`, up to any default.
-fn find_extern<'t, 'a>(files: &'t [Vec<Token<'a>>], name: &str) -> Option<&'t [Token<'a>]> {
-    let statements = files.iter().flat_map(|tokens| tokens.split(|token| matches!(token.text, ";" | "{" | "}")));
-    for statement in statements {
-        let Some(keyword) = position_of(statement, "extern") else { continue };
-        let declared = up_to(&statement[keyword + 1..], "=");
-        if up_to(declared, ":").last().is_some_and(|last| last.text == name) {
-            return Some(declared);
+impl Checked {
+    /// `command_for` gives the command that reads a file as a module's source.
+    pub fn arguments<'r>(
+        &self,
+        request: &'r Request,
+        entry: &str,
+        command_for: impl Fn(&ProjectPath) -> Command,
+        sources: &mut dyn Sources,
+    ) -> Result<Arguments<'r>, Message> {
+        let mut modules = self.modules.borrow_mut();
+        if modules.is_empty() {
+            let mut included = Vec::new();
+            for path in self.run.files.present() {
+                // What a module has included is no module itself, and may need the macros that came before it.
+                if !included.contains(path) {
+                    let (text, run) = command_for(path).preprocess(sources)?;
+                    included.extend(run.files.present().cloned());
+                    modules.push(text);
+                }
+            }
         }
+        Ok(externs::arguments(request, entry, &modules)?)
     }
-    None
-}
 
-fn export(declared: &[Token], value: &str) -> String {
-    format!("export {} = {value};\n", join(declared))
-}
+    /// The same command, with a second module that sees the source.
+    pub fn command_with(&self, exports: &str) -> Command {
+        Command { exports: format!("import {ROOT_MODULE};\n{exports}"), ..self.command.clone() }
+    }
 
-/// The entry point's generic parameters, and then its ordinary ones. Empty if it is not found.
-fn signature<'a>(tokens: &[Token<'a>], entry: &str) -> Vec<Token<'a>> {
-    let starts_signature = |[name, next]: &[Token; 2]| name.text == entry && matches!(next.text, "(" | "<");
-    let Some(name) = tokens.array_windows().rposition(starts_signature) else { return Vec::new() };
-    let after_name = &tokens[name + 1..];
-    let open = position_of(after_name, "(").unwrap_or(0);
-    let (generics, after_generics) = after_name.split_at(open);
-    let (parameters, _) = bracketed(after_generics);
-    [generics, parameters].concat()
-}
-
-/// The file's `import` statements, one on each line.
-fn imports(tokens: &[Token]) -> String {
-    let mut text = String::new();
-    for statement in tokens.split(|token| token.text == ";") {
-        if let Some(keyword) = position_of(statement, "import") {
-            text += &join(&statement[keyword..]);
-            text += ";\n";
+    pub fn link(&self, arguments: &Arguments, log: &mut Log) -> Result<Component, Failure> {
+        let invocation = &self.run.invocation;
+        let mut program = invocation.program().ok_or(None)?;
+        if !arguments.plain_exports.is_empty() {
+            let name = format!("shaderd_{:.16}", blake3::hash(arguments.plain_exports.as_bytes()).to_hex().as_str());
+            let text = format!("#line 1 \"{EXPORTS_PATH}\"\n{}", arguments.plain_exports);
+            let exports = invocation.load_module(&name, &text, log).ok_or(None)?;
+            program = invocation.compose(&[&program, &exports], log).ok_or(None)?;
         }
+        if program.type_parameter_count() > 0 {
+            let module = invocation.first_module().ok_or(None)?;
+            let types = self.find_types(&module, arguments, log)?;
+            // With none at all, interface parameters are dispatched at run time.
+            if !types.is_empty() {
+                program = program.specialize(&types, log).ok_or(None)?;
+            }
+        }
+        program.link(log).ok_or(None)
     }
-    text
-}
 
-fn position_of(tokens: &[Token], text: &str) -> Option<usize> {
-    tokens.iter().position(|token| token.text == text)
-}
-
-/// The tokens before the first `end`, or all if there is none.
-fn up_to<'t, 'a>(tokens: &'t [Token<'a>], end: &str) -> &'t [Token<'a>] {
-    &tokens[..position_of(tokens, end).unwrap_or(tokens.len())]
-}
-
-fn join(tokens: &[Token]) -> String {
-    tokens.iter().map(|token| token.text).collect::<Vec<_>>().join(" ")
+    /// The types for the module's type parameters, and then those for the entry point's.
+    fn find_types<'m>(
+        &self,
+        module: &'m Component,
+        arguments: &Arguments,
+        log: &mut Log,
+    ) -> Result<Vec<Type<'m>>, Failure> {
+        let names = arguments.global_types.iter().take(module.type_parameter_count()).chain(&arguments.entry_types);
+        let reflection = self.run.invocation.reflect(module, log).ok_or(None)?;
+        let mut types = Vec::new();
+        for name in names {
+            let unknown = || format!("`types` names `{name}`, which the source does not declare");
+            types.push(reflection.type_named(name).ok_or_else(unknown)?);
+        }
+        Ok(types)
+    }
 }

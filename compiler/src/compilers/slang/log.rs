@@ -1,85 +1,152 @@
 //! Reads Slang's machine-readable log: code, severity, file, line, column, end line, end column and text, by tabs.
 
+use super::files::Files;
+use crate::hlsl::words;
 use crate::message::MAX_MESSAGES;
-use crate::{Message, Outcome, ProjectPath, Severity};
+use crate::{MatrixOrder, Message, Note, Outcome, ProjectPath, Severity};
 
-/// The module that a variant's source is loaded as.
-pub const ROOT_MODULE: &str = "shaderd_root";
+/// Slang's codes for the messages that are acted on.
+pub mod code {
+    pub const UNKNOWN_PRAGMA: &str = "E15601";
+    pub const CONFLICTING_DECLARATION: &str = "E30200";
+    /// It follows the error that was the cause.
+    pub const COMPILATION_CEASED: &str = "E40003";
+}
+
+/// What the text is called that defines a source's link-time constants and types.
+pub const EXPORTS_PATH: &str = "constants and types of the manifest";
+const COMMAND_LINE_PATH: &str = "command line";
 
 /// The fields of a line of the log that are of use.
 struct Record<'a> {
+    code: &'a str,
     severity: &'a str,
     file: &'a str,
-    line: Option<u32>,
-    column: Option<u32>,
+    line: u32,
+    column: u32,
     text: &'a str,
 }
 
 impl<'a> Record<'a> {
     fn parse(log_line: &'a str) -> Option<Self> {
         let fields: Vec<&str> = log_line.splitn(8, '\t').collect();
-        let [_code, severity, file, line, column, _end_line, _end_column, text] = fields[..] else { return None };
-        Some(Self { severity, file, line: line.parse().ok(), column: column.parse().ok(), text })
+        let [code, severity, file, line, column, _end_line, _end_column, text] = fields[..] else { return None };
+        Some(Self { code, severity, file, line: line.parse().ok()?, column: column.parse().ok()?, text })
     }
 
-    /// `None` if it is neither a warning nor an error.
-    fn message(&self) -> Option<Message> {
-        let message = match self.severity {
-            "warning" => Message::warning(self.text),
-            severity if severity.ends_with("error") => Message::error(self.text),
-            _ => return None,
-        };
-        let (Some(line @ 1..), Some(column)) = (self.line, self.column) else { return Some(message) };
-        Some(message.at(&ProjectPath::default().join(self.file), (line, column)))
-    }
-
-    /// The first span restates its message with the particulars.
-    fn add_span_to(&self, message: &mut Message) {
-        if self.line != Some(message.line) || self.text.is_empty() {
-            return;
+    fn message(&self, severity: Severity) -> Message {
+        let mut message = Message { severity, ..Message::error(self.text) };
+        // A message with no number has only the letter.
+        message.code = Some(self.code.to_owned()).filter(|code| code.len() > 1);
+        match (self.file, self.line) {
+            (COMMAND_LINE_PATH, _) => message.notes.push(Note::new("in the manifest's `args`")),
+            (EXPORTS_PATH, _) => message.notes.push(Note::new("in a value of the manifest's `constants` or `types`")),
+            (_, 0) => {}
+            (file, line) => return message.at(&ProjectPath::default().join(file), (line, self.column)),
         }
-        message.text = if self.text.contains(&message.text) {
-            self.text.to_owned()
-        } else {
-            format!("{}: {}", message.text, self.text)
-        };
+        message
+    }
+
+    fn note(&self) -> Note {
+        let Message { file, line, column, text, .. } = self.message(Severity::Warning);
+        Note { file, line, column, text }
+    }
+
+    /// The span at a message's own place restates it with the particulars.
+    fn restate(&self, text: &mut String) {
+        *text = if self.text.contains(text.as_str()) { self.text.to_owned() } else { format!("{text}: {}", self.text) };
     }
 }
 
 pub fn messages(log: &str) -> Vec<Message> {
     let mut messages: Vec<Message> = Vec::new();
+    let mut previous_place = None;
     for line in log.lines().filter(|line| !line.trim().is_empty()) {
         let Some(record) = Record::parse(line) else {
-            messages.push(unstructured_message(line.trim()));
+            continue_last(&mut messages, line);
             continue;
         };
-        if let Some(message) = record.message() {
-            messages.push(message);
-        } else if record.severity == "span"
-            && let Some(last) = messages.last_mut()
-        {
-            record.add_span_to(last);
+        let place = Some((record.file, record.line, record.column));
+        let is_own_span = std::mem::replace(&mut previous_place, place) == place;
+        match (record.severity, messages.last_mut()) {
+            ("span" | "note-span", _) if record.text.is_empty() => {}
+            ("span", Some(last)) if is_own_span => match last.notes.last_mut().filter(|note| note.line > 0) {
+                Some(note) => record.restate(&mut note.text),
+                None => record.restate(&mut last.text),
+            },
+            ("span" | "note-span" | "note", Some(last)) => last.add_note(record.note()),
+            ("error" | "fatal error" | "internal error", _) => messages.push(record.message(Severity::Error)),
+            _ => messages.push(record.message(Severity::Warning)),
         }
     }
-    // `check_pack_matrix` has found that the pragma agrees with the options.
-    messages.retain(|message| !message.text.contains("pack_matrix") && !message.text.contains("compilation ceased"));
-    // The source is loaded as a module, and its own errors say why that failed.
-    messages.retain(|message| !message.text.contains(&format!("import of module '{ROOT_MODULE}' failed")));
-    messages.dedup();
-    messages.truncate(MAX_MESSAGES);
     messages
 }
 
-fn unstructured_message(text: &str) -> Message {
-    if text.contains("error") { Message::error(text) } else { Message::warning(text) }
+/// A message can have several lines, and a few messages never come as records.
+fn continue_last(messages: &mut Vec<Message>, line: &str) {
+    let Some(last) = messages.last_mut() else { return messages.push(Message::warning(line)) };
+    let text = last.notes.last_mut().map_or(&mut last.text, |note| &mut note.text);
+    text.push('\n');
+    text.push_str(line);
 }
 
-/// A failure always has an error, and an error is always a failure.
-pub fn conclude<T>(result: Result<T, Option<String>>, messages: Vec<Message>) -> Outcome<T> {
-    let has_error = messages.iter().any(|message| message.severity == Severity::Error);
-    match result {
-        Err(Some(reason)) => Outcome::of(Err(Message::error(reason)), messages),
-        _ if has_error => Outcome { output: None, messages },
-        result => Outcome::of(result.map_err(|_| Message::error("Slang failed, and gave no reason")), messages),
+/// Slang warns of `#pragma pack_matrix` and ignores it, which would silently transpose every matrix. This drops the
+/// warning for a pragma that agrees with `order`, and makes an error of any other.
+pub fn judge_pack_matrix(messages: &mut Vec<Message>, files: &Files, order: MatrixOrder) {
+    messages.retain_mut(|message| match pack_matrix_order(message, files) {
+        Some(asked) if asked == order => message.is_error(),
+        Some(asked) => {
+            let value = if asked == MatrixOrder::Row { "row" } else { "column" };
+            message.severity = Severity::Error;
+            message.text =
+                format!("Slang ignores `#pragma pack_matrix`; set `matrix_order = \"{value}\"` in the manifest");
+            true
+        }
+        None => true,
+    });
+}
+
+/// The order that a pragma asks for, if the message is about one that is called `pack_matrix`.
+fn pack_matrix_order(message: &Message, files: &Files) -> Option<MatrixOrder> {
+    if !message.has_code(code::UNKNOWN_PRAGMA) {
+        return None;
+    }
+    let lines = files.source(&message.file)?.text().lines().skip(message.line.checked_sub(1)? as usize);
+    let mut directive = String::new();
+    for line in lines {
+        directive += line.trim_end_matches('\\');
+        if !line.ends_with('\\') {
+            break;
+        }
+    }
+    let pragma: String = directive.chars().skip(message.column? as usize - 1).collect();
+    let words = words::split(&pragma);
+    let ["pack_matrix", arguments @ ..] = words.as_slice() else { return None };
+    arguments.iter().find_map(|word| match *word {
+        "row_major" => Some(MatrixOrder::Row),
+        "column_major" => Some(MatrixOrder::Column),
+        _ => None,
+    })
+}
+
+/// A failure always has an error, and an error is always a failure. `result` has a reason if the failure is not Slang's.
+pub fn conclude<T>(result: Result<T, Option<String>>, mut messages: Vec<Message>) -> Outcome<T> {
+    if messages.iter().filter(|message| message.is_error()).count() > 1 {
+        messages.retain(|message| !message.has_code(code::COMPILATION_CEASED));
+    }
+    messages.dedup();
+    let first_error = messages.iter().find(|message| message.is_error()).cloned();
+    messages.truncate(MAX_MESSAGES);
+    match (result, first_error) {
+        (Err(Some(reason)), _) => Outcome::of(Err(Message::error(reason)), messages),
+        (_, Some(_)) if messages.iter().any(Message::is_error) => Outcome { output: None, messages },
+        (_, Some(crowded_out)) => Outcome::of(Err(crowded_out), messages),
+        (Ok(output), None) => Outcome { output: Some(output), messages },
+        (Err(None), None) => {
+            // A message that did not come as a record has no severity, and is then the cause.
+            let unstructured = messages.pop_if(|message| message.code.is_none());
+            let text = unstructured.map_or("Slang failed, and gave no reason".to_owned(), |message| message.text);
+            Outcome::of(Err(Message::error(text)), messages)
+        }
     }
 }

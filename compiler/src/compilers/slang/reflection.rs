@@ -43,7 +43,6 @@ pub mod kind {
 /// `SlangMatrixLayoutMode`.
 pub mod matrix_layout {
     pub const ROW_MAJOR: u32 = 1;
-    pub const COLUMN_MAJOR: u32 = 2;
 }
 
 /// `SlangResourceShape`: a base shape in the low bits, and flags above it.
@@ -136,11 +135,14 @@ macro_rules! objects {
 objects! {
     Program {
         globals = spReflection_getGlobalParamsVarLayout() -> Raw => Variable<'a>;
+        entry_point_count = spReflection_getEntryPointCount() -> u64 => u64;
         entry_point = spReflection_getEntryPointByIndex(index: u64) -> Raw => EntryPoint<'a>;
         find_type = spReflection_FindTypeByName(name: &c_char) -> Raw => Type<'a>;
         lay_out = spReflection_GetTypeLayout(of: TypePointer, rules: u32) -> Raw => TypeLayout<'a>;
     }
     EntryPoint {
+        name = spReflectionEntryPoint_getName() -> *const c_char => String;
+        stage = spReflectionEntryPoint_getStage() -> u32 => u32;
         parameters = spReflectionEntryPoint_getVarLayout() -> Raw => Variable<'a>;
         result = spReflectionEntryPoint_getResultVarLayout() -> Raw => Variable<'a>;
         read_workgroup_size = spReflectionEntryPoint_getComputeThreadGroupSize(axes: u64, out: &mut [u64; 3]) -> () => ();

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, Message, Outcome, SourceForm, source_macro_tokens, unit_macro_tokens};
+use shaderd_compiler::{Artifact, BackOptions, Message, Outcome, SourceForm, UnitText, unit_macro_tokens};
 
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
+use crate::input::Input;
 use crate::project::Family;
-use crate::vfs::{Reader, Snapshot};
+use crate::vfs::{Reader, Reads, Snapshot};
 
 /// It knows neither jobs nor the cache, and stores nothing.
 pub trait Executor: Send + Sync {
@@ -38,6 +39,12 @@ pub struct Task {
     pub family: Arc<Family>,
     pub source: SourceForm,
     pub backs: Vec<BackOptions>,
+    /// All that the compiler can read, if that is known beforehand.
+    pub reads: Option<Arc<Reads>>,
+    /// How many tokens its macros surely add.
+    pub macro_tokens: u64,
+    /// The compiler must use nothing that it has kept from earlier tasks.
+    pub is_fresh: bool,
 }
 
 /// What the tasks of one call share.
@@ -55,6 +62,8 @@ pub enum Priority {
     /// Someone is waiting for this variant. One worker beyond the cores is kept for such jobs.
     Urgent,
     Batch,
+    /// Nobody is waiting for it.
+    Background,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -68,7 +77,7 @@ pub struct Timed<T> {
 pub enum Fault {
     /// The compiler crashed or passed a limit.
     Aborted(String),
-    /// An outside compiler failed, and said this. What it read is not known.
+    /// An outside compiler failed, or wrote something else than was asked for. What it read is not known.
     Refused(Vec<Message>),
     /// An input changed while an outside compiler ran.
     InputsChanged,
@@ -83,16 +92,32 @@ impl From<Error> for Fault {
 }
 
 impl Task {
+    pub fn of(input: &Input, backs: Vec<BackOptions>, snapshot: &Snapshot) -> Self {
+        Self {
+            family: input.family().clone(),
+            source: SourceForm::Files(input.variant.request()),
+            backs,
+            reads: input.known_reads().cloned(),
+            macro_tokens: input.macro_tokens(snapshot),
+            is_fresh: false,
+        }
+    }
+
+    pub fn check_of(family: &Arc<Family>, text: UnitText) -> Self {
+        Self {
+            family: family.clone(),
+            macro_tokens: unit_macro_tokens(&text),
+            source: SourceForm::Check(text),
+            backs: Vec::new(),
+            reads: None,
+            is_fresh: false,
+        }
+    }
+
     /// Refuses a macro bomb before any compiler meets it.
-    pub fn check_limits(&self, snapshot: &Snapshot) -> Result<(), Fault> {
-        let tokens = match &self.source {
-            SourceForm::Unit(unit) => unit_macro_tokens(unit),
-            SourceForm::Files(request) => {
-                snapshot.read(&request.source).source().map_or(0, |source| source_macro_tokens(source))
-            }
-        };
+    pub fn check_limits(&self) -> Result<(), Fault> {
         let limit = self.family.limits.macro_tokens;
-        if tokens > limit {
+        if self.macro_tokens > limit {
             return Err(Fault::Aborted(format!("macros expand to more than {limit} tokens (`limits.macro_tokens`)")));
         }
         Ok(())

@@ -39,6 +39,10 @@ impl Listed {
         )
     }
 
+    pub(super) fn made_stale(&self) -> Self {
+        Self { head: self.head.clone(), digests: self.digests, stale: true }
+    }
+
     pub fn entry(&self, artifact: &str) -> IndexEntry {
         serde_json::from_str(&self.line(artifact)).expect("the line was made from an entry")
     }

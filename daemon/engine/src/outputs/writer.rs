@@ -119,6 +119,18 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// Keeps the files of these shaders that this attempt has not placed, and marks them as stale.
+    pub fn spare(&self, is_spared: impl Fn(&str) -> bool) {
+        let Ledger { entries, dirty, round, .. } = &mut *lock(self.ledger);
+        for (artifact, entry) in entries.iter_mut().filter(|(_, entry)| entry.round != *round) {
+            if is_spared(&entry.listed.entry(artifact).shader) {
+                *dirty |= !entry.listed.stale;
+                entry.listed = entry.listed.made_stale().into();
+                entry.round = *round;
+            }
+        }
+    }
+
     /// Writes index.json, and returns how many variants had a file written. For a `finished` build, it first
     /// removes the outputs of variants that the build would have covered and that no longer exist.
     pub fn close(self, finished: Option<&BuildRequest>) -> Result<u64> {

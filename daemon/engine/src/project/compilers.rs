@@ -1,8 +1,8 @@
 //! Picks the compiler for one shader and one target, and settles its options. Only the manifest decides.
 
 use shaderd_compiler::{
-    AnyCompiler, BackOptions, COMPILERS, EntryPoint, Format, FrontEnd, FrontOptions, HlslOptions, KnownCompiler,
-    Language, Optimize, Outside, Refusal, Settings, Stage, template,
+    AnyCompiler, BackOptions, COMPILERS, Dialect, EntryPoint, Format, FrontEnd, FrontOptions, Goal, HlslOptions,
+    KnownCompiler, Language, Optimize, Outside, Refusal, Settings, Stage, template,
 };
 use toml::{Spanned, Value};
 
@@ -66,7 +66,8 @@ impl Chooser<'_> {
         Ok(Choice {
             front: FrontEnd {
                 compiler,
-                identity: files.iter().map(|file| file.digest.to_string()).collect(),
+                identity: files.iter().flat_map(Tool::identity).collect(),
+                goal: Goal::Code,
                 options: FrontOptions { stage: entry.stage, entry: entry.name.clone(), vulkan, spirv, debug },
             },
             back: BackOptions {
@@ -84,16 +85,39 @@ impl Chooser<'_> {
         })
     }
 
+    /// An outside compiler can't be asked. One that can't be configured is an error only if the source is a shader.
+    pub fn choose_for_survey(&self, language: Language) -> (FrontEnd, Option<Tool>) {
+        let mut settings = self.settings(language, None);
+        // These don't reach the preprocessor, and without them the targets share their surveys.
+        settings.hlsl = HlslOptions::default();
+        if settings.dialect == Dialect::Vulkan {
+            settings.format = Format::Spirv;
+        }
+        let known = self.known_compiler(language).ok().filter(|_| matches!(self.outside_table(), Ok(None)));
+        let stand_in = || Configured { compiler: AnyCompiler::stand_in(language), files: Vec::new() };
+        let Configured { compiler, files } =
+            known.and_then(|known| self.configure(known, &settings).ok()).unwrap_or_else(stand_in);
+        let identity = files.iter().flat_map(Tool::identity).collect();
+        (
+            FrontEnd { compiler, identity, options: FrontOptions::for_survey(), goal: Goal::Survey },
+            files.into_iter().next(),
+        )
+    }
+
     fn blame_pair(&self, error: Error) -> Error {
         self.manifest.blame(self.shader.source.span(), error.context(format!("target `{}`", self.target_name)))
     }
 
     fn configure_known(&self, language: Language, stage: Stage, version: Option<u32>) -> Result<Configured> {
-        let Self { shader, target, .. } = *self;
-        check_stage(target.format, stage)?;
+        check_stage(self.target.format, stage)?;
         let known = self.known_compiler(language)?;
-        check_reach(known, target.format)?;
-        let settings = Settings {
+        check_reach(known, self.target.format)?;
+        self.configure(known, &self.settings(language, version))
+    }
+
+    fn settings(&self, language: Language, version: Option<u32>) -> Settings<'_> {
+        let Self { shader, target, .. } = *self;
+        Settings {
             language,
             format: target.format,
             version,
@@ -104,9 +128,12 @@ impl Chooser<'_> {
                 buffer_layout: shader.buffer_layout.or(target.buffer_layout),
             },
             args: shader.args.as_deref().or(target.args.as_deref()).unwrap_or_default(),
-        };
+        }
+    }
+
+    fn configure(&self, known: &KnownCompiler, settings: &Settings) -> Result<Configured> {
         let compiler =
-            (known.configure)(&settings).map_err(|Refusal { problem, hint }| Error::invalid(problem).hint(hint))?;
+            (known.configure)(settings).map_err(|Refusal { problem, hint }| Error::invalid(problem).hint(hint))?;
         let mut files = Vec::new();
         if let Some(library) = CompilerLibrary::used_by(&compiler) {
             let pin = self.manifest.tables.toolchain.pin(library.name);

@@ -1,58 +1,99 @@
-//! Turns a `[[shader]]` table and one source into a family's recipe for each entry point and target.
+//! Turns a `[[shader]]` table and one source into families: its probes, and one for each entry point and target.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use shaderd_compiler::template::{self, Segment};
-use shaderd_compiler::{EntryPoint, Language, Request, Stage};
+use indexmap::IndexSet;
+use shaderd_compiler::{BackOptions, EntryPoint, Language, Request, Stage};
 use toml::Spanned;
 
-use super::Overrides;
 use super::compilers::{Choice, Chooser};
+use super::entry_points::{EntryRule, Finding};
 use super::manifest::{Manifest, Setting, ShaderTable, TargetTable};
+use super::names::{NamePattern, shader_name, source_fields};
 use super::output_path::{Field, OutputPath};
-use super::sources::Signature;
+use super::sources::Found;
 use super::space::Space;
+use super::subject::{Probes, QuickSurveys, Subject};
 use super::toolchain::ToolFinder;
 use super::variant::Recipe;
+use super::{Family, Overrides};
 use crate::error::{Error, Result};
-use crate::vfs::{ProjectPath, Root};
+use crate::vfs::{ProjectPath, Snapshot};
 
 const DEFAULT_TARGET: &str = "spirv";
+
+/// The families of an earlier plan, by their source.
+pub struct KnownFamilies<'a>(HashMap<&'a ProjectPath, Vec<&'a Arc<Family>>>);
+
+impl<'a> KnownFamilies<'a> {
+    pub fn new(families: impl Iterator<Item = &'a Arc<Family>>) -> Self {
+        let mut known: HashMap<_, Vec<_>> = HashMap::new();
+        for family in families {
+            known.entry(&family.request.source).or_default().push(family);
+        }
+        Self(known)
+    }
+
+    fn get_or_make(&self, recipe: Recipe) -> Arc<Family> {
+        let known = self.0.get(&recipe.request.source).into_iter().flatten().find(|family| family.recipe == recipe);
+        known.map_or_else(|| Family::new(recipe).into(), |family| Arc::clone(family))
+    }
+}
 
 pub struct FamilyPlanner<'a> {
     pub manifest: &'a Manifest,
     pub overrides: &'a Overrides,
-    pub root: &'a Root,
+    pub snapshot: &'a Snapshot,
     pub tools: &'a ToolFinder<'a>,
+    pub known: KnownFamilies<'a>,
+    pub quick: QuickSurveys<'a>,
 }
 
 impl FamilyPlanner<'_> {
-    pub fn recipes(
-        &self,
-        table: &ShaderTable,
-        space: &Arc<Space>,
-        source: &ProjectPath,
-        signature: &Signature,
-    ) -> Result<Vec<Recipe>> {
-        let Self { manifest, overrides, tools, .. } = *self;
-        let request = self.request(table, source, signature.language);
+    /// `index` is the table's place in the manifest.
+    pub fn subject(&self, index: usize, space: &Arc<Space>, found: Found) -> Result<Subject> {
+        let table = self.manifest.tables.shader[index].get_ref();
+        let request = self.request(table, &found.path, found.language);
+        let rule = self.entry_rule(table, &found)?;
+        let name = NamePattern::new(table.name.as_ref().map(|name| name.get_ref().as_str()), &found.path);
+        let name_span = table.name.as_ref().map_or(table.source.span(), Spanned::span);
+        let probes = match self.quick.of(&rule, &request) {
+            Some(survey) => Probes::Unneeded(survey),
+            None => Probes::ByTarget(self.probes(table, space, &request, found.language)?),
+        };
+        let is_enumerated = matches!(probes, Probes::ByTarget(_))
+            && !table.on_demand
+            && space.count().is_ok_and(|count| count <= self.manifest.tables.limits.variants);
+        let name = name.map_err(|error| self.manifest.blame(name_span, error))?;
+        Ok(Subject { table: index, request, rule, name, space: space.clone(), is_enumerated, probes })
+    }
+
+    /// Each family, with its target's place among the table's.
+    pub fn families(&self, subject: &Subject, findings: &[Finding]) -> Result<Vec<(usize, Arc<Family>)>> {
+        let manifest = self.manifest;
+        let Subject { request, space, .. } = subject;
+        let table = manifest.tables.shader[subject.table].get_ref();
         let default_target = TargetTable::default();
-        let mut recipes = Vec::new();
-        for entry in self.entry_points(table, source, signature)? {
-            let source_fields = source_fields(source, &entry);
+        let entries: IndexSet<&EntryPoint> = findings.iter().flat_map(|finding| &finding.entries).collect();
+        let mut families = Vec::new();
+        for entry in entries {
+            let source_fields = source_fields(&request.source, entry);
             let shader = match &table.name {
                 Some(name) => {
-                    fill_name(name.get_ref(), &source_fields).map_err(|error| manifest.blame(name.span(), error))?
+                    shader_name(name.get_ref(), &source_fields).map_err(|error| manifest.blame(name.span(), error))?
                 }
-                None => source.to_string(),
+                None => request.source.to_string(),
             };
             let default_template =
                 || Spanned::new(table.source.span(), OutputPath::default_template(&entry.name, space));
             let template = table.output.clone().unwrap_or_else(default_template);
-            for (target_name, target) in self.targets(table, &default_target)? {
-                let chooser = Chooser { manifest, overrides, tools, shader: table, target_name, target };
-                let Choice { front, back, tool, extension } = chooser.choose(signature.language, &entry)?;
+            for (index, (target_name, target)) in self.targets(table, &default_target)?.into_iter().enumerate() {
+                if findings.get(index).is_some_and(|finding| !finding.entries.contains(entry)) {
+                    continue;
+                }
+                let Choice { front, back, tool, extension } =
+                    self.chooser(table, target_name, target).choose(subject.rule.language, entry)?;
                 let mut fields = vec![
                     Field { name: "name", value: &shader },
                     Field { name: "target", value: target_name },
@@ -60,7 +101,7 @@ impl FamilyPlanner<'_> {
                 ];
                 fields.extend(source_fields);
                 let output = OutputPath::new(template.get_ref(), &fields, space);
-                recipes.push(Recipe {
+                let recipe = Recipe {
                     shader: shader.clone(),
                     target: target_name.to_owned(),
                     entry: entry.clone(),
@@ -73,10 +114,43 @@ impl FamilyPlanner<'_> {
                     on_demand: table.on_demand,
                     warnings_as_errors: table.warnings_as_errors.or(target.warnings_as_errors).unwrap_or(false),
                     limits: manifest.tables.limits,
-                });
+                };
+                families.push((index, self.known.get_or_make(recipe)));
             }
         }
-        Ok(recipes)
+        Ok(families)
+    }
+
+    fn probes(
+        &self,
+        table: &ShaderTable,
+        space: &Arc<Space>,
+        request: &Request,
+        language: Language,
+    ) -> Result<Vec<Arc<Family>>> {
+        let mut probes = Vec::new();
+        for (target_name, target) in self.targets(table, &TargetTable::default())? {
+            let (front, tool) = self.chooser(table, target_name, target).choose_for_survey(language);
+            probes.push(self.known.get_or_make(Recipe {
+                shader: request.source.to_string(),
+                target: target_name.to_owned(),
+                entry: EntryPoint::new(&front.options.entry, front.options.stage),
+                request: Request { defines: self.defines(table, target)?, ..request.clone() },
+                front,
+                tool,
+                back: BackOptions::for_survey(),
+                space: space.clone(),
+                output: OutputPath::default(),
+                on_demand: true,
+                warnings_as_errors: false,
+                limits: self.manifest.tables.limits,
+            }));
+        }
+        Ok(probes)
+    }
+
+    fn chooser<'c>(&'c self, shader: &'c ShaderTable, target_name: &'c str, target: &'c TargetTable) -> Chooser<'c> {
+        Chooser { manifest: self.manifest, overrides: self.overrides, tools: self.tools, shader, target_name, target }
     }
 
     /// Without its defines, which differ by target.
@@ -85,39 +159,38 @@ impl FamilyPlanner<'_> {
         let include = self.overrides.include.iter().chain(&table.include).chain(&tables.project.include);
         let mut request = Request {
             source: source.clone(),
-            include: include.map(|folder| self.root.parse(folder)).collect(),
+            include: include.map(|folder| self.snapshot.root().parse(folder)).collect(),
             ..Request::default()
         };
         if language == Language::Wgsl {
-            request.packages =
-                tables.packages.iter().map(|(name, folder)| (name.clone(), self.root.parse(folder))).collect();
+            request.packages = tables
+                .packages
+                .iter()
+                .map(|(name, folder)| (name.clone(), self.snapshot.root().parse(folder)))
+                .collect();
         }
         tables.limits.apply_to(request)
     }
 
-    fn entry_points(
-        &self,
-        table: &ShaderTable,
-        source: &ProjectPath,
-        signature: &Signature,
-    ) -> Result<Vec<EntryPoint>> {
-        let stage = table.stage.as_ref().map(|name| self.stage(name)).transpose()?;
-        if let Some(written) = &table.entry {
-            let blame = |error| self.manifest.blame(written.span(), error);
-            let names = written.get_ref().items();
-            if signature.language == Language::Glsl && names != ["main"] {
-                let error = Error::invalid("the entry point of GLSL is always `main`");
-                return Err(blame(error.hint("to compile another function, set `defines = { its_name = \"main\" }`")));
-            }
-            return names.iter().map(|name| entry_point(name, stage, source, signature).map_err(blame)).collect();
+    fn entry_rule(&self, table: &ShaderTable, found: &Found) -> Result<EntryRule> {
+        let file_stage = Stage::from_file_name(&found.path);
+        if let Some(written) = &table.entry
+            && found.language == Language::Glsl
+            && written.get_ref().items() != ["main"]
+            // A glob may match any file, and that counts as GLSL.
+            && (!found.is_from_glob || file_stage.is_some() || table.stage.is_some())
+        {
+            let error = Error::invalid("the entry point of GLSL is always `main`")
+                .hint("to compile another function, set `defines = { its_name = \"main\" }`");
+            return Err(self.manifest.blame(written.span(), error));
         }
-        let mut declared = signature.entry_points.clone();
-        declared.retain(|entry| stage.is_none_or(|stage| stage == entry.stage));
-        if declared.is_empty() {
-            let main = entry_point("main", stage, source, signature);
-            declared.push(main.map_err(|error| self.manifest.blame(table.source.span(), error))?);
-        }
-        Ok(declared)
+        Ok(EntryRule {
+            language: found.language,
+            stage: table.stage.as_ref().map(|name| self.stage(name)).transpose()?,
+            file_stage,
+            names: table.entry.as_ref().map(|written| written.get_ref().items().to_vec()),
+            may_be_header: found.is_from_glob,
+        })
     }
 
     fn stage(&self, name: &Spanned<String>) -> Result<Stage> {
@@ -152,49 +225,4 @@ impl FamilyPlanner<'_> {
         settings.extend(self.overrides.defines.iter().cloned());
         Ok(settings.into_iter().filter_map(|(name, setting)| Some((name, setting.text?))).collect())
     }
-}
-
-/// `stage` is the manifest's.
-fn entry_point(name: &str, stage: Option<Stage>, source: &ProjectPath, signature: &Signature) -> Result<EntryPoint> {
-    let declared = &signature.entry_points;
-    if let Some(entry) = declared.iter().find(|entry| entry.name == name)
-        && stage.is_none_or(|stage| stage == entry.stage)
-    {
-        return Ok(entry.clone());
-    }
-    if let Some(stage) = stage.or(Stage::from_file_name(source)) {
-        return Ok(EntryPoint::new(name, stage));
-    }
-    if !declared.is_empty() {
-        return Err(Error::unknown("entry point", name, declared.iter().map(|entry| entry.name.as_str())));
-    }
-    Err(Error::invalid(format!("cannot tell the stage of `{source}`")).hint(match signature.language {
-        Language::Glsl => "set `stage = \"fragment\"` or the like, or end the file's name in .vert, .frag, .comp …",
-        _ => "mark its entry points with their stage, or set `stage` and `entry`",
-    }))
-}
-
-fn source_fields<'a>(source: &'a ProjectPath, entry: &'a EntryPoint) -> [Field<'a>; 5] {
-    let (dir, file) = source.rsplit_once('/').unwrap_or(("", source));
-    [
-        Field { name: "dir", value: dir },
-        Field { name: "file", value: file },
-        Field { name: "stem", value: file.rsplit_once('.').map_or(file, |(stem, _)| stem) },
-        Field { name: "stage", value: entry.stage.name() },
-        Field { name: "entry", value: &entry.name },
-    ]
-}
-
-fn fill_name(template: &str, fields: &[Field]) -> Result<String> {
-    let mut name = String::new();
-    for Segment { text, placeholder } in template::split(template).map_err(Error::invalid)? {
-        name += text;
-        let Some(placeholder) = placeholder else { continue };
-        let unknown = || Error::unknown("placeholder", placeholder, fields.iter().map(|field| field.name));
-        name += fields.iter().find(|field| field.name == placeholder).ok_or_else(unknown)?.value;
-    }
-    if name.is_empty() || name.contains(char::is_control) {
-        return Err(Error::invalid("a shader's name can't be empty or hold control characters"));
-    }
-    Ok(name)
 }

@@ -1,17 +1,22 @@
 //! What there is to build: the manifest, settled with its overrides and the files on disk into families of variants.
 
 mod axes;
+mod buildable;
 mod compilers;
+mod entry_points;
 mod families;
 pub(crate) mod linkage;
 pub mod manifest;
+mod names;
 mod output_path;
 mod overrides;
 mod plan;
+mod planning;
 mod programs;
-mod select;
+mod selection;
 mod sources;
 mod space;
+mod subject;
 pub mod toolchain;
 mod variant;
 
@@ -19,7 +24,9 @@ pub use self::output_path::{INDEX_NAME, PerFile, layout_path, slug};
 pub(crate) use self::output_path::{SCRATCH_FOLDER, is_allowed_output};
 pub(crate) use self::overrides::Overrides;
 pub use self::plan::Plan;
+pub(crate) use self::plan::Setting;
+pub(crate) use self::planning::plan;
 pub(crate) use self::programs::StagePair;
-pub(crate) use self::select::is_selected;
-pub use self::sources::Signature;
+pub(crate) use self::selection::{Planned, is_selected};
+pub(crate) use self::subject::{Coverage, Scope, Surveyor, Surveys};
 pub use self::variant::{Family, FamilyId, Variant};

@@ -1,21 +1,21 @@
 //! The families of variants that a project declares. No permutation is enumerated until a build needs it.
 
-use std::collections::{HashMap, HashSet};
-use std::ops::Range;
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use indexmap::{IndexMap, IndexSet};
-use shaderd_cache::Digest;
-use shaderd_proto::{BuildRequest, Diagnostic, UsageList, VariantName};
+use shaderd_proto::{Diagnostic, VariantName};
 
-use super::families::FamilyPlanner;
+use super::entry_points::Finding;
+use super::families::{FamilyPlanner, KnownFamilies};
 use super::manifest::Manifest;
+use super::names::NamePattern;
 use super::programs::Programs;
-use super::select::{self, Selection, is_selected};
-use super::sources::{Observed, SourceFinder};
+use super::sources::{Observed, SourceFinder, looks_like_source};
+use super::space::Point;
+use super::subject::{Coverage, QuickSurveys, Scope, Subject, Surveyor, Surveys};
 use super::toolchain::{FoundTools, ToolFinder};
-use super::variant::Recipe;
-use super::{Family, FamilyId, Overrides, PerFile, Variant, axes, is_allowed_output};
+use super::{Family, FamilyId, Overrides, Variant, axes};
 use crate::error::{Error, Result};
 use crate::vfs::{ProjectPath, Root, Snapshot};
 
@@ -28,198 +28,238 @@ pub struct Plan {
     pub programs: Programs,
     pub(crate) manifest: Arc<Manifest>,
     pub(crate) out: ProjectPath,
-    root: Root,
-    shaders: Shaders,
-    /// Where each family's table is in the manifest.
-    tables: HashMap<FamilyId, Range<usize>>,
-    warnings: Vec<Diagnostic>,
+    pub(super) root: Root,
+    pub(super) shaders: Shaders,
+    /// Some function is of one stage in one permutation, and of another in the next.
+    pub(super) has_twins: bool,
+    /// Whether the variants are within their limit and have a path each; found out by the first build.
+    pub(super) buildable: OnceLock<Result<()>>,
+    subjects: Vec<Subject>,
+    /// For each subject, as [`Subject::findings`] gives them.
+    findings: Vec<Vec<Finding>>,
+    origins: HashMap<FamilyId, Origin>,
+    glob_warnings: Vec<Diagnostic>,
     tools: FoundTools,
     observed: Observed,
-    /// Whether the variants are within their limit and have a path each; found out by the first build.
-    buildable: OnceLock<Result<()>>,
+}
+
+/// What a family was made from.
+#[derive(Clone, Copy)]
+struct Origin {
+    subject: usize,
+    /// Its place among its table's targets.
+    target: usize,
+}
+
+/// What a plan is made from.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub overrides: &'a Overrides,
+    pub snapshot: &'a Snapshot,
+    pub surveyor: &'a dyn Surveyor,
 }
 
 impl Plan {
     /// Families that are as they were in `previous` keep their identity, and so their results.
-    pub(crate) fn new(
+    pub(super) fn new(
         manifest: Arc<Manifest>,
-        overrides: &Overrides,
-        snapshot: &Snapshot,
+        setting: Setting,
+        scope: Scope,
         previous: Option<&Plan>,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Surveys)> {
+        let Setting { overrides, snapshot, surveyor } = setting;
         let root = snapshot.root();
         let out = overrides.out.as_deref().or(manifest.tables.project.out.as_deref());
         let out = root.parse(out.unwrap_or(DEFAULT_OUT));
         let tools = ToolFinder::new(&overrides.tools, snapshot);
-        let planner = FamilyPlanner { manifest: &manifest, overrides, root, tools: &tools };
-        let mut sources = SourceFinder::new(&manifest, snapshot, &out);
+        let known = KnownFamilies::new(previous.into_iter().flat_map(Self::all_families));
+        let quick = QuickSurveys::new(snapshot);
+        let planner = FamilyPlanner { manifest: &manifest, overrides, snapshot, tools: &tools, known, quick };
 
-        let mut shaders = Shaders::new();
-        let mut tables: HashMap<FamilyId, Range<usize>> = HashMap::new();
-        for table in &manifest.tables.shader {
+        let mut sources = SourceFinder::new(&manifest, snapshot, &out);
+        let mut subjects = Vec::new();
+        for (index, table) in manifest.tables.shader.iter().enumerate() {
             let space = Arc::new(axes::space(&manifest, table.get_ref())?);
-            for (source, signature) in sources.find(table.get_ref())? {
-                for recipe in planner.recipes(table.get_ref(), &space, &source, &signature)? {
-                    let namesakes = shaders.entry(recipe.shader.clone()).or_default();
-                    let is_twin =
-                        |other: &&Arc<Family>| other.target == recipe.target && other.entry.name == recipe.entry.name;
-                    if let Some(twin) = namesakes.iter().find(is_twin) {
-                        let line = manifest.line(tables[&twin.id].start);
-                        return Err(manifest.blame(table.span(), declared_twice(twin, line)));
-                    }
-                    let unchanged = previous.and_then(|previous| previous.family_with(&recipe));
-                    let family = unchanged.unwrap_or_else(|| Family::new(recipe).into());
-                    tables.insert(family.id, table.span());
-                    namesakes.push(family);
-                }
+            for found in sources.find(table.get_ref())? {
+                subjects.push(planner.subject(index, &space, found)?);
             }
         }
-        let SourceFinder { observed, warnings, .. } = sources;
-        Ok(Self {
+        let SourceFinder { observed, warnings: glob_warnings, .. } = sources;
+        let (findings, surveys) = find_entry_points(&manifest, &subjects, scope, surveyor)?;
+
+        let mut shaders = Shaders::new();
+        let mut origins: HashMap<FamilyId, Origin> = HashMap::new();
+        let mut has_twins = false;
+        for (index, subject) in subjects.iter().enumerate() {
+            for (target, family) in planner.families(subject, &findings[index])? {
+                let namesakes = shaders.entry(family.shader.clone()).or_default();
+                let is_twin =
+                    |other: &&Arc<Family>| other.target == family.target && other.entry.name == family.entry.name;
+                if let Some(twin) = namesakes.iter().find(is_twin) {
+                    let first = origins[&twin.id].subject;
+                    if first != index {
+                        let span = |subject: usize| manifest.tables.shader[subjects[subject].table].span();
+                        return Err(manifest.blame(span(index), declared_twice(twin, manifest.line(span(first).start))));
+                    }
+                    has_twins = true;
+                }
+                origins.insert(family.id, Origin { subject: index, target });
+                namesakes.push(family);
+            }
+        }
+        drop(planner);
+        let plan = Self {
             programs: Programs::new(&manifest, &shaders)?,
             tools: tools.finish(),
             manifest,
             out,
             root: root.clone(),
             shaders,
-            tables,
-            warnings,
-            observed,
+            has_twins,
             buildable: OnceLock::new(),
-        })
-    }
-
-    /// Whether the same manifest would give this plan again.
-    pub(crate) fn is_current(&self, snapshot: &Snapshot) -> bool {
-        self.observed.is_current(snapshot) && self.tools.is_current(snapshot)
-    }
-
-    /// Whether it would give this shader again. That costs the same however large the project is.
-    pub(crate) fn is_current_for(&self, shader: &str, snapshot: &Snapshot) -> bool {
-        let is_current = |family: &Arc<Family>| {
-            self.observed.source_is_current(&family.request.source, snapshot)
-                && (family.tool.is_none() || self.tools.is_current(snapshot))
+            subjects,
+            findings,
+            origins,
+            glob_warnings,
+            observed,
         };
-        self.shaders.get(shader).is_some_and(|families| families.iter().all(is_current))
+        Ok((plan, surveys))
+    }
+
+    /// The scope's surveys, if the same manifest would give this plan again as far as the scope goes.
+    pub(super) fn confirm(&self, setting: Setting, scope: Scope) -> Result<Option<Surveys>> {
+        let Setting { snapshot, surveyor, .. } = setting;
+        if scope.coverage == Coverage::Named {
+            return self.confirm_named(setting, scope);
+        }
+        let quick = QuickSurveys::new(snapshot);
+        let has_same_subjects = self.observed.is_current(snapshot)
+            && self.tools.is_current(snapshot)
+            && self.subjects.iter().all(|subject| subject.is_current(&quick));
+        if !has_same_subjects {
+            return Ok(None);
+        }
+        if self.subjects.iter().all(|subject| subject.probe_families().is_empty()) {
+            return Ok(Some(Surveys::new()));
+        }
+        let (findings, surveys) = find_entry_points(&self.manifest, &self.subjects, scope, surveyor)?;
+        // The order of a set does not count for its equality, but that of the families shows in a build's results.
+        let is_same = |(now, before): (&Finding, &Finding)| now == before && now.entries.iter().eq(&before.entries);
+        Ok(findings.iter().flatten().zip(self.findings.iter().flatten()).all(is_same).then_some(surveys))
+    }
+
+    fn confirm_named(&self, setting: Setting, scope: Scope) -> Result<Option<Surveys>> {
+        let snapshot = setting.snapshot;
+        let mut indices = IndexSet::new();
+        for name in scope.names {
+            let Some(families) = self.shaders.get(&name.shader) else { return Ok(None) };
+            if families.iter().any(|family| family.tool.is_some()) && !self.tools.is_current(snapshot) {
+                return Ok(None);
+            }
+            indices.extend(families.iter().map(|family| self.origins[&family.id].subject));
+        }
+        let quick = QuickSurveys::new(snapshot);
+        let mut points = Vec::new();
+        let mut probes = Vec::new();
+        for subject in indices.iter().map(|index| &self.subjects[*index]) {
+            if !self.observed.source_is_current(&subject.request.source, snapshot) || !subject.is_current(&quick) {
+                return Ok(None);
+            }
+            points.push(subject.points(scope)?);
+            probes.extend(subject.probe_variants(&points[points.len() - 1]));
+        }
+        let surveys = setting.surveyor.survey(probes)?;
+        for (index, points) in indices.into_iter().zip(points).filter(|(_, points)| !points.is_empty()) {
+            let Ok(findings) = self.subjects[index].findings(&points, &surveys) else { return Ok(None) };
+            let is_covered = |(now, before): (&Finding, &Finding)| {
+                now.is_assumed == before.is_assumed && now.entries.is_subset(&before.entries) && now.doubt.is_none()
+            };
+            if !findings.iter().zip(&self.findings[index]).all(is_covered) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(surveys))
+    }
+
+    /// Whether surveying more permutations could turn up a variant of this name.
+    pub(super) fn may_overlook(&self, name: &VariantName) -> bool {
+        self.subjects.iter().any(|subject| !subject.probe_families().is_empty() && subject.name.matches(&name.shader))
+    }
+
+    pub(super) fn has_entry_point(&self, variant: &Variant, surveys: &Surveys) -> bool {
+        if surveys.is_empty() {
+            return true;
+        }
+        let Origin { subject: index, target } = self.origins[&variant.family.id];
+        let subject = &self.subjects[index];
+        let survey = subject.survey_of(target, &variant.point, surveys);
+        survey.is_none_or(|survey| subject.rule.has(&variant.family.entry, &self.findings[index][target], survey))
     }
 
     pub(crate) fn families(&self) -> impl Iterator<Item = &Arc<Family>> {
         self.shaders.values().flatten()
     }
 
-    pub(crate) fn variant(&self, name: &VariantName) -> Result<Variant> {
-        let families = select::families_of(&self.shaders, &name.shader)?;
-        select::variant(families, name).map_err(|error| error.context(format!("shader `{}`", name.shader)))
+    /// The probes too.
+    pub(crate) fn all_families(&self) -> impl Iterator<Item = &Arc<Family>> {
+        self.families().chain(self.subjects.iter().flat_map(Subject::probe_families))
     }
 
-    /// The variants of one build.
-    pub(crate) fn select(&self, request: &BuildRequest) -> Result<Selection> {
-        self.check_names(request)?;
-        let mut selection = Selection { variants: Vec::new(), warnings: self.warnings.clone() };
-        if let Some(usage) = &request.usage {
-            self.add_used(usage, request, &mut selection);
-            self.check_count(selection.variants.len() as u64)?;
-            self.check_paths(&selection.variants)?;
-            return Ok(selection);
-        }
-        self.buildable.get_or_init(|| self.check_buildable()).clone()?;
-        for family in self.families().filter(|family| is_selected(request, &family.shader, &family.target)) {
-            if !family.on_demand {
-                selection.variants.extend(family.variants()?);
-            } else if !request.shaders.is_empty() {
-                let mut skipped =
-                    Diagnostic::warning(format!("`{}` is `on_demand`, so `build` skips it", family.shader));
-                skipped.hint = Some("use `shaderd get`, or `shaderd build --usage FILE`".to_owned());
-                selection.warnings.push(skipped);
+    pub(super) fn sources(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.observed.sources()
+    }
+
+    pub(super) fn warnings(&self) -> Vec<Diagnostic> {
+        let mut warnings = self.glob_warnings.clone();
+        for (subject, findings) in self.subjects.iter().zip(&self.findings) {
+            let passed_over = findings.iter().filter(|finding| finding.entries.is_empty());
+            if let Some(doubt) = passed_over.filter_map(|finding| finding.doubt.as_ref()).next()
+                && looks_like_source(&subject.request.source, subject.rule.language)
+            {
+                let mut warning =
+                    Diagnostic::warning(format!("this is passed over, as no entry point was found: {doubt}"));
+                warning.file = subject.request.source.tidy();
+                warning.hint = Some("mend it if it is a shader, or add it to its table's `ignore` if not".to_owned());
+                warnings.push(warning);
             }
         }
-        selection.warnings.dedup();
-        Ok(selection)
+        warnings
     }
 
-    fn family_with(&self, recipe: &Recipe) -> Option<Arc<Family>> {
-        self.shaders.get(&recipe.shader)?.iter().find(|family| family.recipe == *recipe).cloned()
+    pub(super) fn doubtful(&self) -> Vec<NamePattern> {
+        let is_doubtful = |findings: &[Finding]| findings.iter().any(|finding| finding.doubt.is_some());
+        let subjects = self.subjects.iter().zip(&self.findings).filter(|(_, findings)| is_doubtful(findings));
+        subjects.map(|(subject, _)| subject.name.clone()).collect()
     }
 
-    fn add_used(&self, usage: &UsageList, request: &BuildRequest, selection: &mut Selection) {
-        let mut variants = IndexSet::new();
-        for name in &usage.variants {
-            match self.variant(name) {
-                Ok(variant) if is_selected(request, &variant.family.shader, &variant.family.target) => {
-                    variants.insert(variant);
-                }
-                Ok(_) => {}
-                Err(error) => {
-                    let skipped = format!("the usage list's {name} is skipped: {}", error.diagnostic.message);
-                    selection.warnings.push(Diagnostic::warning(skipped));
-                }
-            }
-        }
-        selection.variants.extend(variants);
+    pub(super) fn blame(&self, family: &Family, error: Error) -> Error {
+        let table = self.subjects[self.origins[&family.id].subject].table;
+        self.manifest.blame(self.manifest.tables.shader[table].span(), error)
     }
+}
 
-    fn check_names(&self, request: &BuildRequest) -> Result<()> {
-        for name in &request.shaders {
-            select::families_of(&self.shaders, name)?;
-        }
-        let declared = self.manifest.tables.targets.keys().map(|name| name.get_ref().as_str());
-        let targets: IndexSet<&str> = declared.chain(self.families().map(|family| family.target.as_str())).collect();
-        match request.targets.iter().find(|name| !targets.contains(name.as_str())) {
-            Some(unknown) => Err(Error::unknown("target", unknown, targets)),
-            None => Ok(()),
-        }
-    }
+pub fn families_of<'a>(shaders: &'a Shaders, name: &str) -> Result<&'a [Arc<Family>]> {
+    let unknown = || Error::unknown("shader", name, shaders.keys().map(String::as_str));
+    shaders.get(name).map(Vec::as_slice).ok_or_else(unknown)
+}
 
-    fn check_buildable(&self) -> Result<()> {
-        let built = || self.families().filter(|family| !family.on_demand);
-        let mut total = 0u64;
-        for family in built() {
-            let count = family.space.count().map_err(|error| self.blame(family, error))?;
-            total = total.saturating_add(count);
-            self.check_count(total).map_err(|error| self.blame(family, error))?;
-        }
-        let mut variants = Vec::new();
-        for family in built() {
-            variants.extend(family.variants()?);
-        }
-        self.check_paths(&variants)
+/// All surveys are made at once, so that the workers share them.
+fn find_entry_points(
+    manifest: &Manifest,
+    subjects: &[Subject],
+    scope: Scope,
+    surveyor: &dyn Surveyor,
+) -> Result<(Vec<Vec<Finding>>, Surveys)> {
+    let points = subjects.iter().map(|subject| subject.points(scope)).collect::<Result<Vec<IndexSet<Point>>>>()?;
+    let probes = subjects.iter().zip(&points).flat_map(|(subject, points)| subject.probe_variants(points));
+    let surveys = surveyor.survey(probes.collect())?;
+    let mut findings = Vec::new();
+    for (subject, points) in subjects.iter().zip(&points) {
+        let table = manifest.tables.shader[subject.table].get_ref();
+        let span = table.entry.as_ref().map_or(table.source.span(), |entry| entry.span());
+        findings.push(subject.findings(points, &surveys).map_err(|error| manifest.blame(span, error))?);
     }
-
-    fn check_count(&self, count: u64) -> Result<()> {
-        let limit = self.manifest.tables.limits.variants;
-        if count <= limit {
-            return Ok(());
-        }
-        Err(Error::invalid(format!("the project has at least {count} variants to build, and the limit is {limit}"))
-            .hint("exclude some, set `on_demand = true` on the largest shader, or raise `limits.variants`"))
-    }
-
-    fn check_paths(&self, variants: &[Variant]) -> Result<()> {
-        let absolute = |path: &ProjectPath| ProjectPath::verbatim(&self.root.path().join(path).tidy());
-        let out = absolute(&self.out);
-        let sources = self.observed.sources().chain([&self.manifest.path]);
-        let sources_under_out: HashSet<ProjectPath> = sources.filter_map(|path| absolute(path).below(&out)).collect();
-        let mut owners = HashMap::with_capacity(variants.len() * 2);
-        for variant in variants {
-            for path in PerFile::paths(&variant.artifact_path()).into_array() {
-                let problem = match owners.insert(Digest::of(path.as_bytes()), variant) {
-                    Some(other) => format!("{} and {} would both be written to `{path}`", other.name(), variant.name()),
-                    None if sources_under_out.contains(path.as_str()) => {
-                        format!("{} would be written over the source `{path}`", variant.name())
-                    }
-                    None if !is_allowed_output(&path) => format!("{} can't be written to `{path}`", variant.name()),
-                    None => continue,
-                };
-                let hint = "change `output`; it can hold {name}, {target}, {stage}, {permutation} and each axis";
-                return Err(self.blame(&variant.family, Error::invalid(problem).hint(hint)));
-            }
-        }
-        Ok(())
-    }
-
-    fn blame(&self, family: &Family, error: Error) -> Error {
-        self.manifest.blame(self.tables[&family.id].clone(), error)
-    }
+    Ok((findings, surveys))
 }
 
 fn declared_twice(first: &Family, line: u32) -> Error {

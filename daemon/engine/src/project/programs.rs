@@ -8,8 +8,8 @@ use shaderd_compiler::Stage;
 use shaderd_proto::VariantName;
 
 use super::manifest::Manifest;
-use super::plan::Shaders;
-use super::{Family, FamilyId, Variant, select};
+use super::plan::{Shaders, families_of};
+use super::{Family, FamilyId, Variant};
 use crate::error::{Error, Result};
 
 pub struct Programs {
@@ -110,9 +110,9 @@ fn feeds(earlier: &Family, later: &Family, program: &[Arc<Family>]) -> bool {
 /// `SHADER` for all its entry points, or `SHADER:ENTRY`.
 fn families_named(written: &str, shaders: &Shaders) -> Result<Vec<Arc<Family>>> {
     let Some((shader, entry)) = written.rsplit_once(':').filter(|_| !shaders.contains_key(written)) else {
-        return Ok(select::families_of(shaders, written)?.to_vec());
+        return Ok(families_of(shaders, written)?.to_vec());
     };
-    let families = select::families_of(shaders, shader)?;
+    let families = families_of(shaders, shader)?;
     let named: Vec<_> = families.iter().filter(|family| family.entry.name == entry).cloned().collect();
     if named.is_empty() {
         return Err(Error::unknown("entry point", entry, families.iter().map(|family| family.entry.name.as_str())));

@@ -4,73 +4,50 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use shaderd_cache::Digest;
-use shaderd_compiler::{EntryPoint, Language, Stage};
+use shaderd_compiler::{Language, Stage};
 use shaderd_proto::Diagnostic;
 
 use super::manifest::{Manifest, ShaderTable};
 use crate::error::{Error, Result};
-use crate::vfs::{Content, Fidelity, Glob, Listing, ProjectPath, Snapshot};
+use crate::vfs::{Content, Glob, Listing, ProjectPath, Snapshot};
 
-const MAX_ENTRY_POINTS: usize = 4096;
 /// Braces nest, and are parsed by recursion.
 const MAX_GLOB_BYTES: usize = 4096;
 
-/// All that a plan takes from a source's contents. Other edits leave the plan as it is.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Signature {
+/// A file that a table names or matches.
+pub struct Found {
+    pub path: ProjectPath,
     pub language: Language,
-    /// Those that it declares; or else `main`, if its name gives a stage.
-    pub entry_points: Vec<EntryPoint>,
-    exists: bool,
-    /// Why it can't be read, if its entry points would have to be.
-    fault: Option<Arc<str>>,
-    /// It may be a shader of whatever stage its table gives, rather than a header.
-    has_main: bool,
+    pub is_from_glob: bool,
 }
 
-impl Signature {
-    pub fn of(path: &ProjectPath, language: Language, content: &Content) -> Self {
-        let mut entry_points =
-            content.source().map(|source| shaderd_compiler::entry_points(language, source)).unwrap_or_default();
-        if entry_points.is_empty()
-            && let Some(stage) = Stage::from_file_name(path)
-        {
-            entry_points.push(EntryPoint::new("main", stage));
+#[derive(PartialEq, Eq)]
+enum Presence {
+    Absent,
+    Unusable(Arc<str>),
+    Present,
+}
+
+impl Presence {
+    fn at(path: &ProjectPath, snapshot: &Snapshot) -> Self {
+        match snapshot.read(path) {
+            Content::Absent => Self::Absent,
+            Content::Unusable(reason) => Self::Unusable(reason),
+            Content::Present(_) => Self::Present,
         }
-        let is_source = language != Language::Glsl || path.ends_with(".glsl");
-        let fault = match content {
-            Content::Unusable(reason) if is_source && entry_points.is_empty() => Some(reason.clone()),
-            _ => None,
-        };
-        let mark = if language == Language::Glsl { "#version" } else { "main" };
-        let has_main = content.source().is_some_and(|source| source.text().contains(mark));
-        Self { language, entry_points, exists: !content.is_absent(), fault, has_main }
-    }
-
-    /// Whether a glob of this table should take it for a shader, and not for a header.
-    fn is_shader_of(&self, table: &ShaderTable) -> bool {
-        !self.entry_points.is_empty() || (table.stage.is_some() && (self.has_main || table.entry.is_some()))
     }
 }
 
-/// What a plan saw on disk.
+/// Which files a plan saw on disk.
 #[derive(Default)]
 pub struct Observed {
-    /// A file has one for each language that it was read as.
-    signatures: HashMap<ProjectPath, Vec<ReadSignature>>,
+    files: HashMap<ProjectPath, Presence>,
     listings: Vec<(Glob, Arc<Listing>)>,
-}
-
-struct ReadSignature {
-    signature: Signature,
-    /// Of the text that it was read from.
-    digest: Option<Digest>,
 }
 
 impl Observed {
     pub fn sources(&self) -> impl Iterator<Item = &ProjectPath> {
-        self.signatures.keys()
+        self.files.keys()
     }
 
     pub fn is_current(&self, snapshot: &Snapshot) -> bool {
@@ -79,22 +56,7 @@ impl Observed {
     }
 
     pub fn source_is_current(&self, path: &ProjectPath, snapshot: &Snapshot) -> bool {
-        let content = snapshot.read(path);
-        let holds = |ReadSignature { signature, digest }: &ReadSignature| {
-            *digest == content.digest(Fidelity::Text) || *signature == Signature::of(path, signature.language, &content)
-        };
-        self.signatures.get(path).is_some_and(|signatures| signatures.iter().all(holds))
-    }
-
-    fn signature(&mut self, path: &ProjectPath, language: Language, snapshot: &Snapshot) -> Signature {
-        let known = self.signatures.entry(path.clone()).or_default();
-        if let Some(read) = known.iter().find(|read| read.signature.language == language) {
-            return read.signature.clone();
-        }
-        let content = snapshot.read(path);
-        let signature = Signature::of(path, language, &content);
-        known.push(ReadSignature { signature: signature.clone(), digest: content.digest(Fidelity::Text) });
-        signature
+        self.files.get(path) == Some(&Presence::at(path, snapshot))
     }
 }
 
@@ -115,7 +77,7 @@ impl<'a> SourceFinder<'a> {
         Self { manifest, snapshot, out, explicit, observed: Observed::default(), warnings: Vec::new() }
     }
 
-    pub fn find(&mut self, table: &ShaderTable) -> Result<IndexMap<ProjectPath, Signature>> {
+    pub fn find(&mut self, table: &ShaderTable) -> Result<Vec<Found>> {
         let mut ignored = Vec::new();
         if let Some(ignore) = &table.ignore {
             for pattern in ignore.get_ref().items() {
@@ -125,24 +87,19 @@ impl<'a> SourceFinder<'a> {
         let mut found = IndexMap::new();
         for written in table.source.get_ref().items() {
             let path = self.snapshot.root().parse(written);
-            let signature = self.signature(&path, table)?;
-            if signature.exists {
-                found.insert(path, signature);
+            if self.exists(&path, table)? {
+                found.insert(path, false);
             } else if Glob::is_pattern(&path) {
-                found.extend(self.search(written, &ignored, table)?);
+                found.extend(self.search(written, &ignored, table)?.into_iter().map(|path| (path, true)));
             } else {
                 return Err(self.blame(table, self.missing(&path)));
             }
         }
-        Ok(found)
+        let describe = |(path, is_from_glob)| Found { language: language_of(&path, table), path, is_from_glob };
+        Ok(found.into_iter().map(describe).collect())
     }
 
-    fn search(
-        &mut self,
-        pattern: &str,
-        ignored: &[Glob],
-        table: &ShaderTable,
-    ) -> Result<Vec<(ProjectPath, Signature)>> {
+    fn search(&mut self, pattern: &str, ignored: &[Glob], table: &ShaderTable) -> Result<Vec<ProjectPath>> {
         let glob = self.glob(pattern).map_err(|error| self.blame(table, error))?;
         let listing = self.snapshot.list(&glob);
         if let Some(fault) = &listing.fault {
@@ -150,13 +107,13 @@ impl<'a> SourceFinder<'a> {
         }
         let mut found = Vec::new();
         for path in listing.files.iter().filter(|path| !ignored.iter().any(|glob| glob.matches(path))) {
-            let signature = self.signature(path, table)?;
-            if !signature.exists && path.contains(char::REPLACEMENT_CHARACTER) {
+            let exists = self.exists(path, table)?;
+            if !exists && path.contains(char::REPLACEMENT_CHARACTER) {
                 self.warn(table, format!("`{path}` is passed over, since its name is not UTF-8"));
             }
             let is_backup = path.ends_with('~');
-            if signature.exists && signature.is_shader_of(table) && !is_backup && !self.explicit.contains(path) {
-                found.push((path.clone(), signature));
+            if exists && !is_backup && !self.explicit.contains(path) {
+                found.push(path.clone());
             }
         }
         if listing.files.is_empty() {
@@ -166,18 +123,17 @@ impl<'a> SourceFinder<'a> {
         Ok(found)
     }
 
-    fn signature(&mut self, path: &ProjectPath, table: &ShaderTable) -> Result<Signature> {
-        let language = table.language.unwrap_or(Language::from_file_name(path));
-        let signature = self.observed.signature(path, language, self.snapshot);
-        let problem = match &signature.fault {
-            // To pass over it would drop its variants without a word.
-            Some(reason) if table.stage.is_none() || !self.explicit.contains(path) => reason.to_string(),
-            _ if signature.entry_points.len() > MAX_ENTRY_POINTS => {
-                format!("`{path}` has more than {MAX_ENTRY_POINTS} entry points")
+    /// A source that can't be read is an error if only its text could give its stage. Any other fails when it is compiled.
+    fn exists(&mut self, path: &ProjectPath, table: &ShaderTable) -> Result<bool> {
+        let presence = self.observed.files.entry(path.clone()).or_insert_with(|| Presence::at(path, self.snapshot));
+        let has_stage =
+            Stage::from_file_name(path).is_some() || (table.stage.is_some() && self.explicit.contains(path));
+        match presence {
+            Presence::Unusable(reason) if !has_stage && looks_like_source(path, language_of(path, table)) => {
+                Err(self.manifest.blame(table.source.span(), Error::invalid(&**reason)))
             }
-            _ => return Ok(signature),
-        };
-        Err(self.blame(table, Error::invalid(problem)))
+            presence => Ok(*presence != Presence::Absent),
+        }
     }
 
     fn glob(&self, pattern: &str) -> Result<Glob> {
@@ -208,4 +164,13 @@ impl<'a> SourceFinder<'a> {
     fn blame(&self, table: &ShaderTable, error: Error) -> Error {
         self.manifest.blame(table.source.span(), error)
     }
+}
+
+/// Whether its name says that it is meant as a source, where a glob such as `**` matches anything.
+pub fn looks_like_source(path: &ProjectPath, language: Language) -> bool {
+    language != Language::Glsl || path.ends_with(".glsl")
+}
+
+fn language_of(path: &ProjectPath, table: &ShaderTable) -> Language {
+    table.language.unwrap_or(Language::from_file_name(path))
 }

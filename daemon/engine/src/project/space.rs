@@ -110,6 +110,26 @@ impl Space {
         Ok(points)
     }
 
+    /// The first point, and then each that differs from it on one axis. The exclusions are not asked.
+    pub fn samples(&self) -> impl Iterator<Item = Point> {
+        let first: Point = vec![0; self.axes.len()].into();
+        let steps = self
+            .axes
+            .iter()
+            .enumerate()
+            .flat_map(|(axis, each)| (1..each.values.len()).map(move |value| (axis, value)));
+        std::iter::once(first.clone()).chain(steps.map(move |(axis, value)| {
+            let mut point = first.clone();
+            point[axis] = value as u32;
+            point
+        }))
+    }
+
+    /// The point with the same macros, and with the first value of each other axis.
+    pub fn without_link_time_axes(&self, point: &[u32]) -> Point {
+        self.axes.iter().zip(point).map(|(axis, value)| if axis.kind == AxisKind::Macro { *value } else { 0 }).collect()
+    }
+
     fn all_rules(&self) -> Vec<usize> {
         (0..self.exclusions.len()).collect()
     }

@@ -1,23 +1,37 @@
 //! Finds the compilers that are not linked in: libraries, and outside programs. Only the client's environment counts.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use shaderd_cache::Digest;
-use shaderd_compiler::{AnyCompiler, COMPILERS, Description, Library};
+use shaderd_compiler::{AnyCompiler, COMPILERS, Description, Library, VersionRange};
 use shaderd_proto::ToolPaths;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Error, Result};
 use crate::vfs::Snapshot;
+
+/// For a library whose name does not say. It is asked when it is loaded.
+const UNKNOWN_VERSION: &str = "unknown";
 
 /// A file to load or run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tool {
     pub path: PathBuf,
     pub digest: Digest,
+    /// The files that a library may load, by their paths from its folder.
+    pub companions: BTreeMap<String, Digest>,
     /// The client's PATH, for the programs that it runs in turn.
     pub path_variable: String,
+}
+
+impl Tool {
+    /// What keys hold of it.
+    pub(crate) fn identity(&self) -> Vec<String> {
+        let companions = self.companions.iter().map(|(path, digest)| format!("{path}={digest}"));
+        std::iter::once(self.digest.to_string()).chain(companions).collect()
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -74,12 +88,33 @@ impl Installation {
         };
         let file = newest_in(&folder.join("lib")).or_else(|| newest_in(folder))?;
         let name = file.file_name()?.to_str().filter(|name| name.starts_with(library.file_name))?;
-        let version = (library.version_of)(name).unwrap_or("unknown").to_owned();
+        let version = (library.version_of)(name).unwrap_or(UNKNOWN_VERSION).to_owned();
         Some(Self { file, version, origin })
     }
 
     fn has_version(&self, pin: &str) -> bool {
         format!("{}.", self.version).starts_with(&format!("{pin}."))
+    }
+
+    /// A pin is the user's word that a newer version works.
+    pub fn is_usable(&self, library: &Library, is_pinned: bool) -> bool {
+        let known = &library.known_versions;
+        self.version == UNKNOWN_VERSION
+            || known.contains(&self.version)
+            || (is_pinned && !known.starts_after(&self.version))
+    }
+
+    /// By their paths from the library's folder.
+    fn companions(&self, library: &Library) -> Vec<String> {
+        let folder = self.file.with_file_name("");
+        let version = Some(self.version.as_str()).filter(|version| *version != UNKNOWN_VERSION);
+        let is_wanted = |entry: &DirEntry| {
+            entry.depth() > 1 || (library.is_companion)(&entry.file_name().to_string_lossy(), version)
+        };
+        let entries =
+            WalkDir::new(&folder).min_depth(1).follow_links(true).into_iter().filter_entry(is_wanted).flatten();
+        let files = entries.filter(|entry| entry.file_type().is_file());
+        files.filter_map(|entry| Some(entry.path().strip_prefix(&folder).ok()?.to_str()?.to_owned())).collect()
     }
 }
 
@@ -107,8 +142,8 @@ impl SearchPaths {
         }
         let mut places =
             vec![("installed", self.install_folder(compiler)), ("VULKAN_SDK", PathBuf::from(&self.client.vulkan_sdk))];
-        for companion in self.path_folders().filter_map(|folder| folder.join(library.companion).canonicalize().ok()) {
-            let bin = companion.with_file_name("");
+        for program in self.path_folders().filter_map(|folder| folder.join(library.program).canonicalize().ok()) {
+            let bin = program.with_file_name("");
             places.extend([("PATH", bin.join("..")), ("PATH", bin)]);
         }
         places.into_iter().filter_map(|(origin, folder)| Installation::in_folder(&folder, origin, library)).collect()
@@ -148,9 +183,14 @@ impl SearchPaths {
 
     fn locate_library(&self, compiler: CompilerLibrary, pin: Option<&str>, snapshot: &Snapshot) -> Result<Tool> {
         let installations = self.installations(compiler);
-        let mut allowed = installations.iter().filter(|found| pin.is_none_or(|pin| found.has_version(pin)));
-        if let Some(tool) = allowed.find_map(|found| self.identify(found.file.clone(), snapshot)) {
+        let library = compiler.library;
+        let allowed = || installations.iter().filter(|found| pin.is_none_or(|pin| found.has_version(pin)));
+        let mut usable = allowed().filter(|found| found.is_usable(library, pin.is_some()));
+        if let Some(tool) = usable.find_map(|found| self.identify_library(found, library, snapshot)) {
             return Ok(tool);
+        }
+        if let Some(refused) = allowed().find(|found| !found.is_usable(library, pin.is_some())) {
+            return Err(unknown_version(compiler, refused));
         }
         let CompilerLibrary { name, title, library: Library { variable, file_name, package, .. } } = compiler;
         let problem = match (installations.first(), pin, self.variable(variable)) {
@@ -167,8 +207,30 @@ impl SearchPaths {
     }
 
     fn identify(&self, path: PathBuf, snapshot: &Snapshot) -> Option<Tool> {
-        Some(Tool { digest: snapshot.identify(&path)?, path, path_variable: self.client.path.clone() })
+        let path_variable = self.client.path.clone();
+        Some(Tool { digest: snapshot.identify(&path)?, path, companions: BTreeMap::new(), path_variable })
     }
+
+    fn identify_library(&self, found: &Installation, library: &Library, snapshot: &Snapshot) -> Option<Tool> {
+        let mut tool = self.identify(found.file.clone(), snapshot)?;
+        for path in found.companions(library) {
+            let digest = snapshot.identify(&found.file.with_file_name(&path))?;
+            tool.companions.insert(path, digest);
+        }
+        Some(tool)
+    }
+}
+
+fn unknown_version(compiler: CompilerLibrary, found: &Installation) -> Error {
+    let CompilerLibrary { name, title, library: Library { known_versions, package, .. } } = compiler;
+    let Installation { file, version, .. } = found;
+    let VersionRange { oldest, newest } = known_versions;
+    let mut hint = format!("`shaderd toolchain install {name}` installs {}", package.version);
+    if !known_versions.starts_after(version) {
+        hint += &format!("; to try this one at your own risk, set `{name} = \"{version}\"` under `[toolchain]`");
+    }
+    let problem = format!("`{}` is {title} {version}, and only {oldest} to {newest} are known to work", file.display());
+    Error::environment(problem).hint(hint)
 }
 
 /// Finds each tool once for a plan.

@@ -70,7 +70,7 @@ impl Family {
 
     pub(super) fn variants(self: &Arc<Self>) -> Result<impl Iterator<Item = Variant>> {
         let points = self.space.points()?.into_iter();
-        Ok(points.map(|point| Variant { family: self.clone(), point }).filter(Variant::exists))
+        Ok(points.map(|point| Variant { family: self.clone(), point }))
     }
 }
 
@@ -93,11 +93,6 @@ impl Variant {
         let mut request = self.family.request.clone();
         self.family.space.apply(&self.point, &mut request);
         request
-    }
-
-    /// False if `@if` removes its entry point.
-    pub fn exists(&self) -> bool {
-        !self.family.entry.is_conditional() || self.family.entry.exists_with(&self.request().defines)
     }
 
     pub fn name(&self) -> VariantName {

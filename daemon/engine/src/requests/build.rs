@@ -5,22 +5,24 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use shaderd_cache::lock;
-use shaderd_proto::{BuildRequest, BuildSummary, Family, Layout, Progress};
+use shaderd_proto::{BuildRequest, BuildSummary, Diagnostic, Family, Layout, Progress};
 
 use super::call::{Attempt, Call, Policy, Watched};
 use super::catalog::{self, Made};
 use super::programs::{self, StageLayout};
 use super::tally::Tally;
+use super::verify;
 use crate::built::Built;
 use crate::error::{Error, Result};
 use crate::exec::Priority;
 use crate::outputs::{Folder, Placement, Writer};
-use crate::project::{PerFile, Plan, Variant, layout_path};
+use crate::project::{Coverage, PerFile, Plan, Scope, Variant, layout_path};
 use crate::run::{Counts, Delivery, Ending};
-use crate::session::Scope;
 use crate::vfs::MidSave;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// Keeps a reply small. All are counted and repaired.
+const MAX_MISMATCHES_SHOWN: usize = 1000;
 
 /// Hears how a build goes.
 pub trait Observer: Sync {
@@ -35,9 +37,10 @@ pub trait Observer: Sync {
 
 pub fn build(call: &Call, request: &BuildRequest, mid_save: MidSave, observer: &dyn Observer) -> Watched<BuildSummary> {
     let parallelism = if request.jobs == 0 { call.engine.pool.cores } else { request.jobs as usize };
-    let policy = Policy { priority: Priority::Batch, parallelism, asks_team: true, mid_save };
+    let policy =
+        Policy { priority: Priority::Batch, parallelism, asks_team: true, takes_inferred: !request.confirm, mid_save };
     let counts = Counts::default();
-    let mut build = Build { call, request, observer, writer: None };
+    let mut build = Build { call, request, observer, writer: None, mismatches: Vec::new() };
     // A cache that can't be written to can still serve a build that compiles nothing.
     let lease = call.engine.cache.lease().ok();
     let Watched { result, snapshot } = call.until_current(policy, &counts, |attempt| build.attempt(attempt));
@@ -65,6 +68,8 @@ struct Build<'a> {
     observer: &'a dyn Observer,
     /// The output folder stays locked from one attempt to the next.
     writer: Option<Writer<'a>>,
+    /// Those of all attempts, since each has repaired what it found.
+    mismatches: Vec<Diagnostic>,
 }
 
 /// What one attempt has delivered so far.
@@ -80,8 +85,12 @@ struct Delivered {
 
 impl Build<'_> {
     fn attempt(&mut self, attempt: &Attempt) -> Result<Ending<BuildSummary>> {
-        let plan = self.call.session.plan(attempt.snapshot, Scope::All)?;
-        let selection = plan.select(self.request)?;
+        let planned = attempt.plan(match &self.request.usage {
+            Some(usage) => Scope { coverage: Coverage::Defaults, names: &usage.variants },
+            None => Scope::ALL,
+        })?;
+        let selection = planned.select(self.request)?;
+        let plan = planned.plan;
         let variants = &selection.variants;
         let had_to_wait = self.open_writer(&attempt.snapshot.root().native(&plan.out))?;
         // The build that we waited for may have written newer results than this snapshot would give.
@@ -104,7 +113,17 @@ impl Build<'_> {
             Ok(Delivery::Taken)
         };
         let remotes = attempt.remotes(&plan.manifest.tables.remote)?;
-        let Ending::Complete(()) = attempt.run(&remotes, variants, &sink)? else { return Ok(Ending::Outdated) };
+        let mut mismatches = Vec::new();
+        let ending = if self.request.verify {
+            verify::run(attempt, &remotes, variants, &sink, &mut mismatches)?
+        } else {
+            attempt.run(&remotes, variants, &sink)?
+        };
+        self.mismatches.extend(mismatches);
+        let Ending::Complete(()) = ending else { return Ok(Ending::Outdated) };
+        if !selection.doubtful.is_empty() {
+            writer.spare(|shader| selection.doubtful.iter().any(|name| name.matches(shader)));
+        }
         let Delivered { mut failed, mut tally, stages, made, .. } =
             delivered.into_inner().unwrap_or_else(PoisonError::into_inner);
 
@@ -122,9 +141,11 @@ impl Build<'_> {
         let mut diagnostics = Vec::from_iter(attempt.remote_warning(&remotes));
         diagnostics.extend(selection.warnings);
         diagnostics.extend(tally.finish());
+        diagnostics.extend(self.mismatches.iter().take(MAX_MISMATCHES_SHOWN).cloned());
         Ok(Ending::Complete(BuildSummary {
             variants: variants.len() as u64,
             failed,
+            mismatched: self.request.verify.then_some(self.mismatches.len() as u64),
             diagnostics,
             ..Default::default()
         }))

@@ -1,20 +1,23 @@
 //! One request's hold on the engine, and its attempts.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use shaderd_cache::lock;
 use shaderd_proto::Diagnostic;
 
-use crate::built::Assembler;
+use super::confirm;
+use crate::built::{Assembler, Built};
 use crate::cancel::Cancel;
 use crate::engine::{DEFAULT_CACHE_BYTES, Engine, Lifetime};
 use crate::error::Result;
 use crate::exec::{Context, Priority};
-use crate::project::Variant;
 use crate::project::manifest::RemoteTable;
+use crate::project::{Planned, Scope, Variant};
 use crate::remotes::Remotes;
 use crate::run::{Counts, EditCheck, Ending, Run, Sink};
 use crate::session::Session;
 use crate::store::{Histories, Store};
+use crate::unconfirmed::{Batch, Inferred};
 use crate::vfs::{MidSave, Snapshot};
 
 /// After this many edits in a row an attempt goes to its end, so that constant saving can't starve it.
@@ -38,6 +41,7 @@ pub(crate) struct Policy {
     pub priority: Priority,
     pub parallelism: usize,
     pub asks_team: bool,
+    pub takes_inferred: bool,
     pub mid_save: MidSave,
 }
 
@@ -98,31 +102,61 @@ impl Attempt<'_> {
         Ok(remotes)
     }
 
-    /// Gives each variant's result to `sink`.
+    pub fn plan(&self, scope: Scope) -> Result<Planned> {
+        self.call.session.plan(self.snapshot, self, scope)
+    }
+
+    /// Gives each variant's result to `sink`. Those that were inferred reach the team cache later.
     pub fn run(&self, remotes: &Remotes, variants: &[Variant], sink: &Sink) -> Result<Ending<()>> {
+        let team = remotes.team.as_ref().filter(|team| !team.is_read_only);
+        let inferred = Mutex::new(Vec::new());
+        let noting_sink = |position: usize, built: &Built| {
+            if built.is_inferred && team.is_some() {
+                let variant = variants[position].clone();
+                lock(&inferred).push(Inferred { variant, dependencies: built.dependencies.clone() });
+            }
+            sink(position, built)
+        };
+        let ending = self.prepare(remotes, &noting_sink).deliver_all(variants)?;
+        let results = std::mem::take(&mut *lock(&inferred));
+        if let Some(team) = team.filter(|_| !results.is_empty()) {
+            let batch = Batch { session: self.call.session.clone(), team: team.clone(), results };
+            self.call.engine.unconfirmed.add(batch);
+        }
+        Ok(ending)
+    }
+
+    pub fn prepare<'r>(&'r self, remotes: &'r Remotes, sink: &'r Sink) -> Run<'r> {
         let Call { engine, session, cancel } = self.call;
-        let Policy { priority, parallelism, asks_team, .. } = self.policy;
-        let run = Run {
+        let Policy { priority, parallelism, asks_team, takes_inferred, .. } = self.policy;
+        Run {
             memory: &session.memory,
             store: self.call.store(self.snapshot),
             claims: &engine.claims,
             local: &*engine.local,
             remotes,
             asks_team,
+            takes_inferred,
             context: Context { snapshot: self.snapshot, priority, parallelism, cancel },
             edits: &self.edits,
             assembler: Assembler::new(self.snapshot.files()),
             counts: self.counts,
             sink,
-        };
-        run.deliver_all(variants)
+        }
     }
 
     /// A process that is about to exit first finishes its uploads, so that their faults are in the warning too.
     pub fn remote_warning(&self, remotes: &Remotes) -> Option<Diagnostic> {
+        let engine = self.call.engine;
         if let Some(team) = &remotes.team
-            && self.call.engine.lifetime == Lifetime::OneCommand
+            && engine.lifetime == Lifetime::OneCommand
         {
+            // One that follows edits is not about to exit.
+            if self.policy.mid_save == MidSave::TakeAsIs {
+                let stop = engine.unconfirmed.stop.clone();
+                let _interruption = self.call.cancel.interrupt_with(move || stop.cancel());
+                confirm::finish(engine);
+            }
             team.server.flush();
         }
         remotes.take_warning()

@@ -12,9 +12,8 @@ use crate::built::Built;
 use crate::error::{Error, Result};
 use crate::exec::{Context, Priority, Task};
 use crate::input::Preprocessor;
-use crate::project::{PerFile, Plan, Variant, linkage};
+use crate::project::{Coverage, PerFile, Plan, Scope, Variant, linkage};
 use crate::run::{Counts, Delivery, Ending};
-use crate::session::Scope;
 use crate::store::Product;
 use crate::vfs::{MidSave, Reader, Snapshot};
 
@@ -64,15 +63,27 @@ pub fn get_one(call: &Call, name: &VariantName) -> Result<Answer> {
 }
 
 pub fn get(call: &Call, wanted: &[Wanted], mid_save: MidSave) -> Watched<Answers> {
+    let policy = policy(call, mid_save);
+    call.until_current(policy, &Counts::default(), |attempt| try_get(attempt, wanted, policy.asks_team))
+}
+
+fn policy(call: &Call, mid_save: MidSave) -> Policy {
     // A caller that waits for saves is following edits, whose results no teammate can have.
     let asks_team = mid_save == MidSave::TakeAsIs;
-    let policy = Policy { priority: Priority::Urgent, parallelism: call.engine.pool.cores, asks_team, mid_save };
-    call.until_current(policy, &Counts::default(), |attempt| try_get(attempt, wanted, asks_team))
+    Policy {
+        priority: Priority::Urgent,
+        parallelism: call.engine.pool.cores,
+        asks_team,
+        takes_inferred: true,
+        mid_save,
+    }
 }
 
 /// The merged layout, if `name` is a program's.
 pub fn program_layout(call: &Call, name: &VariantName) -> Result<Option<GetLayoutResponse>> {
-    let plan = call.session.plan(&call.session.snapshot(MidSave::TakeAsIs), Scope::All)?;
+    let scope = Scope { coverage: Coverage::Defaults, names: &[] };
+    let make_plan = |attempt: &Attempt| Ok(Ending::Complete(attempt.plan(scope)?.plan));
+    let plan = call.until_current(policy(call, MidSave::TakeAsIs), &Counts::default(), make_plan).result?;
     let Some(names) = plan.programs.stage_names(name)? else { return Ok(None) };
     let wanted: Vec<_> = names.iter().map(Wanted::new).collect();
     let stages = get(call, &wanted, MidSave::TakeAsIs).result?.answers.into_iter().collect::<Result<Vec<_>>>()?;
@@ -88,8 +99,8 @@ pub fn warm_spare_worker(call: &Call, variant: &Variant, snapshot: &Snapshot) {
         return;
     }
     let input = Preprocessor { snapshot, runs: &AtomicU64::default() }.input(variant);
-    let task = Task { family: variant.family.clone(), source: input.source_form(), backs: Vec::new() };
-    if task.check_limits(snapshot).is_err() {
+    let task = Task::of(&input, Vec::new(), snapshot);
+    if task.check_limits().is_err() {
         return;
     }
     let context = Context { snapshot, priority: Priority::Urgent, parallelism: 1, cancel: call.cancel };
@@ -102,9 +113,10 @@ pub fn warm_spare_worker(call: &Call, variant: &Variant, snapshot: &Snapshot) {
 
 fn try_get(attempt: &Attempt, wanted: &[Wanted], reports_remotes: bool) -> Result<Ending<Answers>> {
     let call = attempt.call;
-    let shaders: Vec<&str> = wanted.iter().map(|wanted| wanted.name.shader.as_str()).collect();
-    let plan = call.session.plan(attempt.snapshot, Scope::Shaders(&shaders))?;
-    let looked_up: Vec<Result<Variant>> = wanted.iter().map(|wanted| plan.variant(wanted.name)).collect();
+    let names: Vec<VariantName> = wanted.iter().map(|wanted| wanted.name.clone()).collect();
+    let planned = attempt.plan(Scope { coverage: Coverage::Named, names: &names })?;
+    let looked_up: Vec<Result<Variant>> = names.iter().map(|name| planned.variant(name)).collect();
+    let plan = planned.plan;
     let known = wanted.iter().zip(&looked_up).filter_map(|(wanted, variant)| Some((wanted, variant.clone().ok()?)));
     let (wanted, variants): (Vec<&Wanted>, Vec<Variant>) = known.unzip();
 

@@ -3,12 +3,15 @@
 pub mod build;
 pub(crate) mod call;
 mod catalog;
+pub mod confirm;
 pub mod explain;
 pub mod get;
 mod programs;
 pub mod standalone;
+mod surveys;
 mod tally;
 pub mod usage;
+mod verify;
 
 pub use self::call::{Call, Watched};
 pub use self::tally::Tally;

@@ -59,7 +59,13 @@ pub fn open(engine: &Engine, setting: Setting) -> Result<Arc<Session>> {
 pub fn compile(call: &Call, family: Family) -> Result<Compiled> {
     let variants = [Variant { family: family.into(), point: [].into() }];
     let parallelism = call.engine.pool.cores;
-    let policy = Policy { priority: Priority::Batch, parallelism, asks_team: true, mid_save: MidSave::TakeAsIs };
+    let policy = Policy {
+        priority: Priority::Batch,
+        parallelism,
+        asks_team: true,
+        takes_inferred: true,
+        mid_save: MidSave::TakeAsIs,
+    };
     let watched = call.until_current(policy, &Counts::default(), |attempt| {
         attempt.snapshot.limit_sources(mib(variants[0].family.limits.source_mib));
         let compiled = Mutex::new(Compiled::default());

@@ -25,7 +25,7 @@ pub struct Collector<'a> {
 
 #[derive(Clone)]
 struct Parsed {
-    /// What the compiler asked for. It is empty for a unit.
+    /// What the compiler asked for. A unit knows that already.
     reads: Arc<Reads>,
     /// A fault would come again for the group's other jobs, perhaps after as long a time.
     front: Result<FrontRecord, Fault>,
@@ -118,7 +118,11 @@ impl Failure {
                 vec![Message::error("its inputs kept changing while the compiler ran; build again")]
             }
         };
-        Ok(Records { reads: self.reads, front: FrontRecord { intermediate: None, messages }, back: None })
+        Ok(Records {
+            reads: self.reads,
+            front: FrontRecord { intermediate: None, messages, is_inferred: false },
+            back: None,
+        })
     }
 }
 

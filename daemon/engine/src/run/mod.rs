@@ -8,6 +8,7 @@ mod edits;
 mod inference;
 mod parallel;
 mod queue;
+mod verify;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -18,6 +19,9 @@ use self::collect::{Collector, NeverStarted};
 pub use self::edits::{Clock, EditCheck};
 use self::inference::Inference;
 use self::queue::{Group, GroupId, Queue};
+#[cfg(test)]
+pub use self::verify::WrongStep;
+pub use self::verify::{Mismatch, verify};
 use crate::built::{Assembler, Built, Memory};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -73,6 +77,8 @@ pub struct Run<'a> {
     pub remotes: &'a Remotes,
     /// False where the source was just edited, so that nobody else can have its result.
     pub asks_team: bool,
+    /// False where each result must be one that a compiler has made or confirmed.
+    pub takes_inferred: bool,
     pub context: Context<'a>,
     pub edits: &'a EditCheck<'a>,
     pub assembler: Assembler<'a>,
@@ -108,6 +114,7 @@ impl Run<'_> {
     /// Returns the variant's job, unless this machine already had its result.
     fn look_up<'v>(&self, position: usize, variant: &'v Variant) -> Result<Option<Job<'v>>> {
         if let Some(built) = self.memory.get(variant)
+            && (self.takes_inferred || !built.is_inferred)
             && self.context.snapshot.satisfies(&built.dependencies)
             && (self.sink)(position, &built)? == Delivery::Taken
         {
@@ -115,7 +122,7 @@ impl Run<'_> {
         }
         let preprocessor = Preprocessor { snapshot: self.context.snapshot, runs: &self.counts.preprocessed };
         let mut job = Job::new(position, preprocessor.input(variant));
-        let mut records = self.store.find(&job.input);
+        let mut records = self.find(&job);
         if records.is_none() {
             let history = self.store.histories.get(variant);
             let guess = || job.input.unit().map_or(COST_WITHOUT_UNIT, |unit| COST_PER_BYTE * unit.code_len() as u32);
@@ -124,7 +131,7 @@ impl Run<'_> {
                 cost: history.as_ref().and_then(|history| history.cost).unwrap_or_else(guess),
             };
             // A variant that was never built has nothing to infer from, and a cold build should not pay for looking.
-            if history.is_some() || self.store.histories.was_built_in_any_checkout(variant) {
+            if self.takes_inferred && (history.is_some() || self.store.histories.was_built_in_any_checkout(variant)) {
                 records = self.infer(&job);
             }
         }
@@ -135,6 +142,10 @@ impl Run<'_> {
             }
         }
         Ok(unless_ended(job))
+    }
+
+    fn find(&self, job: &Job) -> Option<Records> {
+        self.store.find(&job.input).filter(|records| self.takes_inferred || !records.front.is_inferred)
     }
 
     fn infer(&self, job: &Job) -> Option<Records> {
@@ -226,7 +237,7 @@ impl Run<'_> {
         let mut tasks = Vec::new();
         for &id in batch {
             let task = queue.update(id, |group| {
-                let task = group.task().filter(|task| task.check_limits(self.context.snapshot).is_ok())?;
+                let task = group.task(self.context.snapshot).filter(|task| task.check_limits().is_ok())?;
                 advance_all(group, Event::Started(Place::Farm));
                 group.batch = Some(share.clone());
                 Some(task)
@@ -257,14 +268,14 @@ impl Run<'_> {
                 self.deliver_if_cached(job)?;
             }
             group.jobs.retain(|job| !job.state.has_ended());
-            let Some(task) = group.task() else { return Ok(()) };
+            let Some(task) = group.task(self.context.snapshot) else { return Ok(()) };
             advance_all(&mut group, Event::Started(Place::Local));
             self.execute_locally(task, &mut group)?;
         }
     }
 
     fn execute_locally(&self, task: Task, group: &mut Group) -> Result<()> {
-        if let Err(fault) = task.check_limits(self.context.snapshot) {
+        if let Err(fault) = task.check_limits() {
             return self.collect(group, &mut NeverStarted(fault), Place::Local);
         }
         self.local.execute(vec![task], &self.context, &mut |_, compile| self.collect(group, compile, Place::Local))
@@ -301,7 +312,7 @@ impl Run<'_> {
 
     /// Returns whether the cache had a result.
     fn deliver_if_cached(&self, job: &mut Job) -> Result<bool> {
-        let Some(records) = self.store.find(&job.input) else { return Ok(false) };
+        let Some(records) = self.find(job) else { return Ok(false) };
         self.deliver(job, &records).map(|()| true)
     }
 

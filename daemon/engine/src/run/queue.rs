@@ -10,6 +10,7 @@ use tokio_util::sync::DropGuard;
 
 use crate::exec::Task;
 use crate::job::{Estimate, Job};
+use crate::vfs::Snapshot;
 
 /// Jobs with one key, which need one parse between them.
 pub struct Group<'a> {
@@ -20,7 +21,7 @@ pub struct Group<'a> {
 
 impl Group<'_> {
     /// `None` if no job is left.
-    pub fn task(&self) -> Option<Task> {
+    pub fn task(&self, snapshot: &Snapshot) -> Option<Task> {
         let first = &self.jobs.first()?.input;
         let mut backs = Vec::new();
         for job in &self.jobs {
@@ -28,7 +29,7 @@ impl Group<'_> {
                 backs.push(job.input.family().back.clone());
             }
         }
-        Some(Task { family: first.family().clone(), source: first.source_form(), backs })
+        Some(Task::of(first, backs, snapshot))
     }
 }
 

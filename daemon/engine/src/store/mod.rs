@@ -38,6 +38,8 @@ pub enum Origin {
     Team { cost: Option<Duration> },
     /// It was taken over from a unit that differs only in functions that are never called.
     Inferred,
+    /// It was compiled only in order to check the cache.
+    Verified,
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +62,7 @@ impl Store<'_> {
 
     pub fn find_front(&self, input: &Input) -> Option<FoundFront> {
         let having_read = |reads: Arc<Reads>| {
-            let record = self.cache.index.get(input.front_key(&reads))?;
+            let record = self.cache.index.get(self.front_key(input, &reads))?;
             Some(FoundFront { record, reads })
         };
         if let Some(reads) = input.known_reads() {
@@ -111,13 +113,26 @@ impl Store<'_> {
         if let (Some(intermediate), Some(back)) = (front.intermediate, back) {
             self.put_unless_there(back_key(input.family(), intermediate), back);
         }
-        let is_new = self.put_unless_there(input.front_key(reads), front);
+        let key = self.front_key(input, reads);
+        let before: Option<FrontRecord> = self.cache.index.get(key);
+        let is_new = before.as_ref() != Some(front);
+        match before {
+            Some(before) if front.is_inferred && !before.is_inferred => return,
+            Some(before) if before.is_inferred && before.clean() != front.clean() => {
+                tracing::warn!("the inferred result of {} was wrong, and has been replaced", input.variant.name());
+            }
+            _ => {}
+        }
+        if is_new {
+            self.cache.index.put(key, front);
+        }
         if input.known_reads().is_none() {
             path_lists::add(&self.cache.index, input.key, reads.paths());
         }
         match origin {
             Origin::Compiled(effort) => self.histories.note_compile(input, reads, effort),
             Origin::Team { cost } => self.histories.note_pull(input, reads, cost),
+            Origin::Verified => {}
             // What it was inferred from stays the base of the next inference.
             Origin::Inferred => return,
         }
@@ -130,13 +145,20 @@ impl Store<'_> {
         }
     }
 
-    /// Returns whether it was written. Variants share records, and reading is cheaper than writing.
-    fn put_unless_there<R: Record + PartialEq>(&self, key: Key, record: &R) -> bool {
-        let is_new = self.cache.index.get::<R>(key).as_ref() != Some(record);
-        if is_new {
+    /// Makes the input a miss. The back end's record may be right for other inputs, and a commit replaces it if not.
+    pub fn remove(&self, input: &Input, records: &Records) {
+        self.cache.index.remove::<FrontRecord>(self.front_key(input, &records.reads));
+    }
+
+    fn front_key(&self, input: &Input, reads: &Reads) -> Key {
+        input.front_key(reads, self.snapshot.root())
+    }
+
+    /// Variants share records, and reading is cheaper than writing.
+    fn put_unless_there<R: Record + PartialEq>(&self, key: Key, record: &R) {
+        if self.cache.index.get::<R>(key).as_ref() != Some(record) {
             self.cache.index.put(key, record);
         }
-        is_new
     }
 }
 

@@ -24,6 +24,8 @@ pub struct FrontRecord {
     /// The digest of the unoptimised SPIR-V or final text, which is itself never stored. `None` if it failed.
     pub intermediate: Option<Digest>,
     pub messages: Vec<Message>,
+    /// It was taken over from a unit that differs in uncalled functions, and must not leave this machine.
+    pub is_inferred: bool,
 }
 
 /// Under step 3.
@@ -80,18 +82,18 @@ impl FrontRecord {
 
 impl From<Outcome<Digest>> for FrontRecord {
     fn from(outcome: Outcome<Digest>) -> Self {
-        Self { intermediate: outcome.output, messages: outcome.messages }
+        Self { intermediate: outcome.output, messages: outcome.messages, is_inferred: false }
     }
 }
 
 impl Record for FrontRecord {
     const KIND: &'static str = "front";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl Record for BackRecord {
     const KIND: &'static str = "back";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl Record for PathLists {
@@ -111,11 +113,13 @@ impl Record for BodyCheck {
 
 impl Record for TeamRecord {
     const KIND: &'static str = "team entry";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 #[cfg(test)]
 pub(super) mod tests {
+    use shaderd_compiler::Note;
+
     use super::*;
 
     /// If this fails because a record's fields have changed, raise its version along with the bytes.
@@ -128,22 +132,32 @@ pub(super) mod tests {
     fn each_version_of_a_record_has_one_encoding() {
         const SOME: &[u8] = &[1];
         const ONE_ITEM: &[u8] = &[1];
-        let message = Message { file: "f".into(), line: 7, column: Some(9), ..Message::error("x") };
-        let message_bytes: &[u8] = &[1, 1, b'f', 7, 1, 9, 1, b'x', 0];
-        let front = FrontRecord { intermediate: Some(Digest([2; 32])), messages: vec![message] };
-        let front_bytes = [SOME, &[2; 32], ONE_ITEM, message_bytes].concat();
+        let message = Message {
+            file: "f".into(),
+            line: 7,
+            column: Some(9),
+            code: Some("E".into()),
+            notes: vec![Note { file: "g".into(), line: 3, column: None, text: "n".into() }],
+            token: Some(6),
+            ..Message::error("x")
+        };
+        let note_bytes: &[u8] = &[1, b'g', 3, 0, 1, b'n'];
+        let message_bytes =
+            [&[1, 1, b'f', 7, 1, 9, 1, b'x', 0], SOME, &[1, b'E'], ONE_ITEM, note_bytes, SOME, &[6]].concat();
+        let front = FrontRecord { intermediate: Some(Digest([2; 32])), messages: vec![message], is_inferred: true };
+        let front_bytes = [SOME, &[2; 32], ONE_ITEM, &message_bytes, &[1]].concat();
         let product = Product { code: Digest([3; 32]), layout: Digest([4; 32]), size: 5 };
         let back = BackRecord { product: Some(product), messages: Vec::new() };
         let back_bytes = [SOME, &[3; 32], &[4; 32], &[5, 0]].concat();
 
-        check_format(front.clone(), 1, &[&front_bytes]);
-        check_format(back.clone(), 1, &[&back_bytes]);
+        check_format(front.clone(), 2, &[&front_bytes]);
+        check_format(back.clone(), 2, &[&back_bytes]);
         check_format(PathLists(vec![vec![ProjectPath::parse("a")]]), 1, &[ONE_ITEM, ONE_ITEM, &[1, b'a']]);
         let live = LiveRecord { intermediate: Digest([2; 32]), bodies: vec![[6; 16]] };
         check_format(live, 1, &[&[2; 32], ONE_ITEM, &[6; 16]]);
         check_format(BodyCheck { is_clean: true }, 1, &[&[1]]);
         let dead_code = Some(DeadCodeDigests { live: [7; 32], bodies: vec![[6; 16]] });
         let entry = TeamRecord { front, back, dead_code, cost: Some(Duration::new(8, 9)) };
-        check_format(entry, 1, &[&front_bytes, &back_bytes, SOME, &[7; 32], ONE_ITEM, &[6; 16], SOME, &[8, 9]]);
+        check_format(entry, 2, &[&front_bytes, &back_bytes, SOME, &[7; 32], ONE_ITEM, &[6; 16], SOME, &[8, 9]]);
     }
 }

@@ -17,6 +17,7 @@ use crate::input::Input;
 use crate::keys;
 use crate::vfs::Reads;
 
+#[derive(Clone)]
 pub struct TeamCache {
     pub server: Arc<Team>,
     pub is_read_only: bool,
@@ -39,7 +40,7 @@ impl TeamCache {
     pub fn pull(&self, store: &Store, inputs: &[&Input]) -> Vec<Option<Pulled>> {
         let lists = self.pull_path_lists(store, inputs);
         let candidates_of = |input: &&Input| {
-            let candidate = |reads: Arc<Reads>| Candidate { key: entry_key(input, &reads), reads };
+            let candidate = |reads: Arc<Reads>| Candidate { key: entry_key(store, input, &reads), reads };
             if let Some(reads) = input.known_reads() {
                 return vec![candidate(reads.clone())];
             }
@@ -60,15 +61,19 @@ impl TeamCache {
 
     /// Queues a good result for upload, unless the team already has it.
     pub fn offer(&self, store: &Store, input: &Input, records: &Records) {
+        if !self.is_read_only && !self.server.is_shared::<TeamRecord>(entry_key(store, input, &records.reads)) {
+            self.replace(store, input, records);
+        }
+    }
+
+    /// Queues a good result for upload, over whatever the team has. An inferred one never goes.
+    pub fn replace(&self, store: &Store, input: &Input, records: &Records) {
         let Records { reads, front, back: Some(back) } = records else { return };
         let Some(product) = back.product else { return };
-        if self.is_read_only {
+        if self.is_read_only || front.is_inferred {
             return;
         }
-        let key = entry_key(input, reads);
-        if self.server.is_shared::<TeamRecord>(key) {
-            return;
-        }
+        let key = entry_key(store, input, reads);
         let record = TeamRecord {
             front: front.clone(),
             back: back.clone(),
@@ -102,6 +107,6 @@ impl TeamCache {
     }
 }
 
-fn entry_key(input: &Input, reads: &Reads) -> Key {
-    keys::team_entry(input.front_key(reads), &input.family().back)
+fn entry_key(store: &Store, input: &Input, reads: &Reads) -> Key {
+    keys::team_entry(store.front_key(input, reads), &input.family().back)
 }

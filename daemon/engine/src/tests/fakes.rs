@@ -125,11 +125,21 @@ pub struct Scripted {
     calls: AtomicUsize,
     fronts: AtomicUsize,
     backs: AtomicUsize,
+    /// While these are set, each half adds them to its result, as if some input were missing from the keys.
+    pub front_quirk: Mutex<&'static str>,
+    pub back_quirk: Mutex<&'static str>,
 }
 
 impl Scripted {
     pub fn new(script: impl Fn(Step, &Cancel) -> Result<(), Fault> + Send + Sync + 'static) -> Arc<Self> {
-        Self { script: Box::new(script), calls: 0.into(), fronts: 0.into(), backs: 0.into() }.into()
+        Arc::new(Self {
+            script: Box::new(script),
+            calls: 0.into(),
+            fronts: 0.into(),
+            backs: 0.into(),
+            front_quirk: Mutex::default(),
+            back_quirk: Mutex::default(),
+        })
     }
 
     pub fn reliable() -> Arc<Self> {
@@ -152,8 +162,14 @@ impl Executor for Scripted {
             return Ok(());
         }
         for (index, task) in tasks.into_iter().enumerate() {
-            let SourceForm::Unit(unit) = task.source else { panic!("these tests' sources all give units") };
-            let code = (unit.defines + &unit.code).replace('\n', " ");
+            let unit = match task.source {
+                SourceForm::Check(text) => text,
+                SourceForm::Files(request) => {
+                    let unit = task.family.front.preprocess(&request, &mut Reader::new(context.snapshot));
+                    unit.expect("these tests' sources all give units").text()
+                }
+            };
+            let code = (unit.defines + &unit.code).replace('\n', " ") + *lock(&self.front_quirk);
             collect(index, &mut ScriptedCompile { executor: self, cancel: context.cancel, code })?;
         }
         Ok(())
@@ -174,7 +190,10 @@ impl Compile for ScriptedCompile<'_> {
 
     fn back(&mut self, _: &BackOptions) -> Result<Timed<Outcome<Artifact>>, Fault> {
         (self.executor.script)(Step::Back(self.executor.backs.fetch_add(1, SeqCst)), self.cancel)?;
-        let artifact = Artifact { code: self.code.clone().into_bytes(), layout: b"{}".to_vec() };
+        let artifact = Artifact {
+            code: (self.code.clone() + *lock(&self.executor.back_quirk)).into_bytes(),
+            layout: b"{}".to_vec(),
+        };
         Ok(Timed { value: Outcome::success(artifact), took: Duration::from_millis(2) })
     }
 }

@@ -1,6 +1,7 @@
 //! The engine's races and faults, scripted. Nothing here sleeps or starts a compiler.
 
 mod fakes;
+mod promise;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -13,11 +14,11 @@ use crate::built::Built;
 use crate::cancel::Cancel;
 use crate::error::{ErrorKind, Result};
 use crate::exec::{Fault, Priority};
+use crate::project::Scope;
 use crate::remotes::Farm;
 use crate::requests::call::Policy;
 use crate::requests::get;
 use crate::run::{Counts, Delivery, Ending};
-use crate::session::Scope;
 use crate::vfs::MidSave;
 
 /// Four variants, of which only `N=1` calls `helper`.
@@ -73,11 +74,17 @@ struct Ran {
 fn run_all(machine: &Machine, farm: Option<&Farm>) -> Ran {
     let cancel = Cancel::default();
     let call = machine.call(&cancel);
-    let policy = Policy { priority: Priority::Batch, parallelism: 1, asks_team: true, mid_save: MidSave::TakeAsIs };
+    let policy = Policy {
+        priority: Priority::Batch,
+        parallelism: 1,
+        asks_team: true,
+        takes_inferred: true,
+        mid_save: MidSave::TakeAsIs,
+    };
     let counts = Counts::default();
     let watched = call.until_current(policy, &counts, |attempt| {
-        let plan = call.session.plan(attempt.snapshot, Scope::All)?;
-        let variants = plan.select(&Default::default())?.variants;
+        let planned = attempt.plan(Scope::ALL)?;
+        let variants = planned.select(&Default::default())?.variants;
         let results = Mutex::new(vec![None; variants.len()]);
         let sink = |position: usize, built: &Built| {
             let result = match built.product {
@@ -87,7 +94,7 @@ fn run_all(machine: &Machine, farm: Option<&Farm>) -> Ran {
             assert_eq!(lock(&results)[position].replace(result), None, "a variant is delivered once");
             Ok(Delivery::Taken)
         };
-        let mut remotes = attempt.remotes(&plan.manifest.tables.remote)?;
+        let mut remotes = attempt.remotes(&planned.plan.manifest.tables.remote)?;
         remotes.farm = farm.cloned();
         let Ending::Complete(()) = attempt.run(&remotes, &variants, &sink)? else { return Ok(Ending::Outdated) };
         assert_eq!(attempt.remote_warning(&remotes), None);
@@ -183,9 +190,15 @@ fn a_cache_that_loses_every_blob_ends_the_request() {
     let machine = Machine::new(&four_variants(), Scripted::reliable());
     let cancel = Cancel::default();
     let call = machine.call(&cancel);
-    let policy = Policy { priority: Priority::Batch, parallelism: 1, asks_team: false, mid_save: MidSave::TakeAsIs };
+    let policy = Policy {
+        priority: Priority::Batch,
+        parallelism: 1,
+        asks_team: false,
+        takes_inferred: true,
+        mid_save: MidSave::TakeAsIs,
+    };
     let watched = call.until_current(policy, &Counts::default(), |attempt| {
-        let variant = call.session.plan(attempt.snapshot, Scope::All)?.variant(&VariantName::new("a"))?;
+        let variant = attempt.plan(Scope::ALL)?.variant(&VariantName::new("a"))?;
         attempt.run(&Default::default(), &[variant], &|_, _| Ok(Delivery::BlobLost))
     });
     let message = watched.result.unwrap_err().diagnostic.message;

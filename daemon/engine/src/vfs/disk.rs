@@ -17,6 +17,11 @@ pub trait Disk: Send + Sync {
     /// Up to `max_bytes` of a file; `None` if it has vanished.
     fn read(&self, path: &ProjectPath, max_bytes: u64) -> io::Result<Option<Vec<u8>>>;
 
+    /// Where a file is once every symbolic link has been followed. `None` if that is just its path.
+    fn real_path(&self, _path: &ProjectPath) -> Option<ProjectPath> {
+        None
+    }
+
     /// The names of a folder's files and folders, as far as they can be had. Only hints rest on them.
     fn names_in(&self, folder: &ProjectPath) -> Vec<String>;
 
@@ -65,6 +70,10 @@ impl Disk for RealDisk {
         let mut bytes = Vec::with_capacity(file.metadata()?.len().min(max_bytes) as usize + 1);
         file.take(max_bytes).read_to_end(&mut bytes)?;
         Ok(Some(bytes))
+    }
+
+    fn real_path(&self, path: &ProjectPath) -> Option<ProjectPath> {
+        Some(from_native(&self.root.native(path).canonicalize().ok()?).seen_from(self.root.path()))
     }
 
     fn names_in(&self, folder: &ProjectPath) -> Vec<String> {

@@ -92,10 +92,14 @@ impl Files {
             return Ok(Some(known.source.clone()));
         }
         let Some(bytes) = self.disk.read(path, max_bytes)? else { return Ok(None) };
-        let read = Source::decode(&bytes).map_err(io::Error::other)?;
+        let read = Source::decode(&bytes).map_err(io::Error::other)?.at(self.disk.real_path(path));
         let source = match known {
             // Keeping the old one keeps its outline.
-            Some(known) if known.source.file_digest() == read.file_digest() => known.source,
+            Some(known)
+                if known.source.file_digest() == read.file_digest() && known.source.real_path() == read.real_path() =>
+            {
+                known.source
+            }
             _ => Arc::new(read),
         };
         if !source.text().is_empty() {

@@ -41,6 +41,10 @@ impl Disk for Overlay {
         Ok(Some(bytes))
     }
 
+    fn real_path(&self, path: &ProjectPath) -> Option<ProjectPath> {
+        if lock(&self.files).contains_key(path) { None } else { self.below.real_path(path) }
+    }
+
     fn names_in(&self, folder: &ProjectPath) -> Vec<String> {
         let mut names = self.below.names_in(folder);
         for below in lock(&self.files).keys().filter_map(|path| path.below(folder)) {

@@ -1,5 +1,6 @@
 //! What one compile read, including each path that it tried and found absent.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -41,11 +42,12 @@ pub struct Reads {
     files: IndexMap<ProjectPath, Content>,
     /// By [`Fidelity`].
     dependencies: [OnceLock<Arc<Dependencies>>; 3],
+    aliases: OnceLock<Vec<(ProjectPath, ProjectPath)>>,
 }
 
 impl Reads {
     pub(super) fn new(files: IndexMap<ProjectPath, Content>) -> Self {
-        Self { files, dependencies: Default::default() }
+        Self { files, dependencies: Default::default(), aliases: OnceLock::new() }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&ProjectPath, &Content)> {
@@ -56,6 +58,21 @@ impl Reads {
         self.files.keys().cloned().collect()
     }
 
+    /// Each path that leads to the same file as an earlier one, with that one.
+    pub fn aliases(&self) -> &[(ProjectPath, ProjectPath)] {
+        self.aliases.get_or_init(|| {
+            let mut first_paths = HashMap::new();
+            let mut aliases = Vec::new();
+            for (path, source) in self.iter().filter_map(|(path, content)| Some((path, content.source()?))) {
+                let first = *first_paths.entry(source.location(path)).or_insert(path);
+                if first != path {
+                    aliases.push((path.clone(), first.clone()));
+                }
+            }
+            aliases
+        })
+    }
+
     /// `None` unless this path was read, and had a source.
     pub fn source(&self, path: &str) -> Option<&Arc<Source>> {
         self.files.get(path)?.source()
@@ -63,7 +80,7 @@ impl Reads {
 
     pub fn dependencies(&self, fidelity: Fidelity) -> &Arc<Dependencies> {
         self.dependencies[fidelity as usize].get_or_init(|| {
-            let files = self.iter().map(|(path, content)| (path.clone(), content.digest(fidelity)));
+            let files = self.iter().map(|(path, content)| (path.clone(), Seen::of(content, fidelity)));
             Dependencies { id: DependenciesId::unique(), files: files.collect(), fidelity }.into()
         })
     }
@@ -72,9 +89,24 @@ impl Reads {
 /// The files that a result holds for. It keeps digests and no text, so it can outlast its snapshot.
 pub struct Dependencies {
     pub(super) id: DependenciesId,
-    /// An absent file has no digest.
-    files: Box<[(ProjectPath, Option<Digest>)]>,
+    files: Box<[(ProjectPath, Seen)]>,
     fidelity: Fidelity,
+}
+
+#[derive(PartialEq)]
+struct Seen {
+    /// An absent file has none.
+    digest: Option<Digest>,
+    real_path: Option<ProjectPath>,
+}
+
+impl Seen {
+    fn of(content: &Content, fidelity: Fidelity) -> Self {
+        Self {
+            digest: content.digest(fidelity),
+            real_path: content.source().and_then(|source| source.real_path().cloned()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -89,10 +121,10 @@ impl DependenciesId {
 
 impl Dependencies {
     pub fn present(&self) -> impl Iterator<Item = &ProjectPath> {
-        self.files.iter().filter(|(_, digest)| digest.is_some()).map(|(path, _)| path)
+        self.files.iter().filter(|(_, seen)| seen.digest.is_some()).map(|(path, _)| path)
     }
 
     pub(super) fn match_files_of(&self, snapshot: &Snapshot) -> bool {
-        self.files.iter().all(|(path, digest)| snapshot.read(path).digest(self.fidelity) == *digest)
+        self.files.iter().all(|(path, seen)| Seen::of(&snapshot.read(path), self.fidelity) == *seen)
     }
 }

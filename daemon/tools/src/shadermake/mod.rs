@@ -6,9 +6,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use indexmap::IndexMap;
-use shaderd_compiler::{Language, MatrixOrder};
-use shaderd_engine::project::manifest::Setting;
-use shaderd_engine::vfs::{Content, ProjectPath, Snapshot};
+use shaderd_compiler::{Language, Request};
+use shaderd_engine::project::manifest::{Limits, Setting};
+use shaderd_engine::vfs::{Content, ProjectPath, Reader, Snapshot};
 use shaderd_engine::{Error, Result};
 use shaderd_proto::Diagnostic;
 use toml::Value;
@@ -115,7 +115,7 @@ impl Import<'_> {
         if let Some(entry) = entry {
             table.set("entry", entry);
         }
-        if content.source().is_some_and(|source| source.pack_matrix_pragma(MatrixOrder::Row).is_some()) {
+        if self.asks_for_row_major(&source, line)? {
             table.set("matrix_order", "row");
         }
         table.set_optimization(options.optimization.as_deref())?;
@@ -128,6 +128,25 @@ impl Import<'_> {
             self.warn(imported, line.number, message);
         }
         Ok(())
+    }
+
+    /// Whether the line's first permutation comes to `#pragma pack_matrix(row_major)`. A build refuses any other that differs.
+    fn asks_for_row_major(&self, source: &str, line: &ShaderLine) -> Result<bool> {
+        let mut request = Limits::default().apply_to(Request {
+            source: ProjectPath::verbatim(source),
+            include: self.include.iter().map(|folder| ProjectPath::parse(folder)).collect(),
+            defines: [("__spirv__".to_owned(), "1".to_owned())].into(),
+            ..Request::default()
+        });
+        for define in self.defines {
+            let (name, setting) = Setting::from_argument(define)?;
+            request.defines.extend(setting.text.map(|text| (name.to_owned(), text)));
+        }
+        for (name, values) in &line.defines {
+            let value = values.first().cloned().flatten();
+            request.defines.insert(name.clone(), value.unwrap_or_else(|| "1".to_owned()));
+        }
+        Ok(shaderd_compiler::asks_for_row_major(&request, &mut Reader::new(self.snapshot)))
     }
 
     fn warn(&self, imported: &mut Imported, line: u32, message: String) {

@@ -4,7 +4,6 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -13,7 +12,7 @@ use shaderd_cache::Digest;
 use shaderd_compiler::{Artifact, BackOptions, FrontEnd, Outcome, Source, SourceForm, Sources};
 
 use crate::exec::executor::Timed;
-use crate::exec::worker::{STACK_BYTES, SentFile, load_library, receive_file};
+use crate::exec::worker::{STACK_BYTES, SentFile, SentLibrary, receive_file};
 use crate::vfs::ProjectPath;
 
 /// The hidden command, and the files of its folder.
@@ -23,9 +22,8 @@ pub const OUTPUT: &str = "results";
 
 #[derive(Serialize, Deserialize)]
 pub struct Batch {
-    /// The file of each compiler's library, by the compiler's name.
-    pub libraries: BTreeMap<String, String>,
-    /// All paths that the daemon has looked at.
+    pub libraries: Vec<SentLibrary>,
+    /// The paths that the tasks read, or all that the daemon has looked at if those are not known.
     pub files: BTreeMap<ProjectPath, SentFile>,
     pub tasks: Vec<SentTask>,
 }
@@ -59,8 +57,8 @@ pub fn serve_batch() -> io::Result<()> {
 
 fn answer_all() -> io::Result<()> {
     let batch: Batch = postcard::from_bytes(&fs_err::read(INPUT)?).map_err(io::Error::other)?;
-    for (compiler, file) in &batch.libraries {
-        load_library(compiler, &Path::new(".").join(file)).map_err(io::Error::other)?;
+    for library in &batch.libraries {
+        library.load().map_err(io::Error::other)?;
     }
     let answers: Vec<Answer> = batch.tasks.iter().map(|task| answer(task, &batch)).collect();
     fs_err::write(OUTPUT, postcard::to_stdvec(&answers).map_err(io::Error::other)?)

@@ -3,21 +3,22 @@
 mod batch;
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use shaderd_cache::remote::{Action, File, Remote};
 use shaderd_cache::{Digest, lock};
-use shaderd_compiler::{Artifact, BackOptions, Outcome, SourceForm};
+use shaderd_compiler::{Artifact, BackOptions, Outcome};
 
 use self::batch::{Answer, Batch, Finished, SentTask};
 pub use self::batch::{BATCH_COMMAND, serve_batch};
 use super::executor::{Collect, Compile, Context, Executor, Fault, Task, Timed};
-use super::worker::{SentFile, send_file};
+use super::worker::{SentFile, SentLibrary, send_file};
 use crate::error::Result;
 use crate::project::toolchain::{CompilerLibrary, Tool};
 use crate::sys;
-use crate::vfs::{ProjectPath, Reader, Snapshot};
+use crate::vfs::{Content, ProjectPath, Reader, Reads, Snapshot};
 
 /// A first build does not know its includes. Each round learns those that the last one's files name.
 const MAX_ROUNDS: usize = 8;
@@ -30,8 +31,11 @@ pub struct FarmExecutor {
     platform: BTreeMap<String, String>,
     /// `None` where a file could not be read.
     program: OnceLock<Option<Vec<Arc<File>>>>,
-    libraries: Mutex<HashMap<Digest, Option<Arc<File>>>>,
+    libraries: Mutex<HashMap<LibraryFile, Option<Arc<File>>>>,
 }
+
+/// Its path in the action, and its digest.
+type LibraryFile = (String, Digest);
 
 impl Executor for FarmExecutor {
     fn execute(&self, tasks: Vec<Task>, context: &Context, collect: &mut Collect) -> Result<()> {
@@ -65,19 +69,21 @@ impl FarmExecutor {
     fn run_batch(&self, tasks: &[&Task], context: &Context) -> Option<Vec<Answer>> {
         let limits = tasks.first()?.family.limits;
         let mut shared = self.program.get_or_init(own_files).clone()?;
-        let mut batch = Batch { libraries: BTreeMap::new(), files: BTreeMap::new(), tasks: Vec::new() };
-        for Task { family, source, backs } in tasks {
+        let mut batch = Batch { libraries: Vec::new(), files: BTreeMap::new(), tasks: Vec::new() };
+        for Task { family, source, backs, .. } in tasks {
             if let (Some(known), Some(tool)) = (CompilerLibrary::used_by(&family.front.compiler), &family.tool)
-                && !batch.libraries.contains_key(known.name)
+                && batch.libraries.iter().all(|sent| sent.compiler != known.name)
             {
-                batch.libraries.insert(known.name.to_owned(), known.library.file_name.to_owned());
-                shared.push(self.library_file(known.library.file_name, tool)?);
+                let name = tool.path.file_name()?.to_str()?;
+                batch.libraries.push(SentLibrary::new(known, tool, Path::new(".").join(name)));
+                shared.push(self.library_file(name, tool.digest, tool)?);
+                for (name, digest) in &tool.companions {
+                    shared.push(self.library_file(name, *digest, tool)?);
+                }
             }
             batch.tasks.push(SentTask { front: family.front.clone(), source: source.clone(), backs: backs.clone() });
         }
-        if tasks.iter().any(|task| matches!(task.source, SourceForm::Files(_))) {
-            batch.files = files_seen(context.snapshot)?;
-        }
+        batch.files = files_for(tasks, context.snapshot)?;
         let action = Action {
             shared,
             own: vec![File::new(batch::INPUT, shaderd_cache::encode(&batch))],
@@ -90,21 +96,26 @@ impl FarmExecutor {
         postcard::from_bytes(&self.remote.execute(&action, context.cancel.cancelled())?).ok()
     }
 
-    /// `None` if the file is no longer the one in the keys.
-    fn library_file(&self, name: &str, tool: &Tool) -> Option<Arc<File>> {
+    /// `name` is a path from the library's folder. `None` if the file is no longer the one in the keys.
+    fn library_file(&self, name: &str, digest: Digest, tool: &Tool) -> Option<Arc<File>> {
         let read = || {
-            let bytes = std::fs::read(&tool.path).ok()?;
-            (Digest::of(&bytes) == tool.digest).then(|| File::new(name, bytes))
+            let bytes = std::fs::read(tool.path.with_file_name(name)).ok()?;
+            (Digest::of(&bytes) == digest).then(|| File::new(name, bytes))
         };
-        lock(&self.libraries).entry(tool.digest).or_insert_with(read).clone()
+        lock(&self.libraries).entry((name.to_owned(), digest)).or_insert_with(read).clone()
     }
 }
 
 /// `None` if they are too large.
-fn files_seen(snapshot: &Snapshot) -> Option<BTreeMap<ProjectPath, SentFile>> {
-    let contents = snapshot.contents();
-    let bytes: usize =
-        contents.iter().filter_map(|(_, content)| content.source()).map(|source| source.text().len()).sum();
+fn files_for(tasks: &[&Task], snapshot: &Snapshot) -> Option<BTreeMap<ProjectPath, SentFile>> {
+    let known: Option<Vec<&Reads>> = tasks.iter().map(|task| task.reads.as_deref()).collect();
+    let contents: BTreeMap<ProjectPath, Content> = match known {
+        Some(known) => {
+            known.into_iter().flat_map(Reads::iter).map(|(path, content)| (path.clone(), content.clone())).collect()
+        }
+        None => snapshot.contents().into_iter().collect(),
+    };
+    let bytes: usize = contents.values().filter_map(Content::source).map(|source| source.text().len()).sum();
     if bytes > MAX_SOURCE_BYTES {
         return None;
     }

@@ -9,7 +9,7 @@ use shaderd_cache::Digest;
 use shaderd_compiler::{Intermediate, Outcome, Source, Sources};
 
 use super::protocol::{self, Order, Report};
-use crate::exec::worker::{STACK_BYTES, load_library, receive_file};
+use crate::exec::worker::{STACK_BYTES, receive_file};
 use crate::sys::{self, Channel};
 use crate::vfs::ProjectPath;
 
@@ -38,13 +38,14 @@ fn obey(daemon: &Daemon) {
     let mut parsed: Option<Intermediate> = None;
     for order in &daemon.inbox {
         let report = match (order, &parsed) {
-            (Order::LoadLibrary { compiler, path }, _) => Report::Loaded(load_library(&compiler, &path)),
-            (Order::Parse(front, source), _) => {
+            (Order::LoadLibrary(library), _) => Report::Loaded(library.load()),
+            (Order::Parse { front, source, is_fresh }, _) => {
+                if is_fresh {
+                    front.compiler.forget();
+                }
                 keep(front.compile(&source, &mut AskedFiles { daemon, files: HashMap::new() }), &mut parsed)
             }
-            (Order::Adopt(options, code), _) => {
-                keep(Outcome::success(Intermediate::adopt(&options, code)), &mut parsed)
-            }
+            (Order::Adopt(options, code), _) => keep(Intermediate::adopt(&options, code), &mut parsed),
             (Order::Emit(options), Some(parsed)) => Report::Emitted(shaderd_compiler::back(parsed, &options)),
             (Order::Emit(_), None) | (Order::File(_), _) => return,
         };

@@ -1,6 +1,7 @@
 //! Compiles on this machine: in a warm worker, after running the program if the compiler is an outside one.
 
 mod child;
+mod lookups;
 mod pool;
 mod process;
 mod program;
@@ -51,7 +52,7 @@ impl Compile for LocalCompile<'_> {
     fn back(&mut self, options: &BackOptions) -> Result<Timed<Outcome<Artifact>>, Fault> {
         let supervision = Supervision::start(self.task.family.limits, self.context.cancel, self.front_took);
         let Timed { value, took } = Timed::measure(|| self.worker.emit(options, &supervision));
-        Ok(Timed { value: value?, took })
+        Ok(Timed { value: self.judge(value?)?, took })
     }
 }
 
@@ -67,11 +68,19 @@ impl LocalCompile<'_> {
             let output =
                 ProgramRun { program, tool, options, request, snapshot, supervision: &supervision }.run(reader)?;
             let adopted = self.worker.adopt(options, output.code, &supervision)?;
-            return Ok(Outcome { messages: output.warnings, ..adopted });
+            return Ok(Outcome { messages: output.warnings, ..self.judge(adopted)? });
         }
         if let (Some(library), Some(tool)) = (CompilerLibrary::used_by(&family.front.compiler), &family.tool) {
             self.worker.use_library(library, tool, &supervision)?;
         }
-        self.worker.parse(&family.front, source, reader, &supervision)
+        self.worker.parse(&self.task, reader, &supervision)
+    }
+
+    /// An outside compiler that has exited with 0 may still have written a damaged file, and may not do so again.
+    fn judge<T>(&self, outcome: Outcome<T>) -> Result<Outcome<T>, Fault> {
+        if outcome.output.is_none() && self.task.family.front.compiler.program().is_some() {
+            return Err(Fault::Refused(outcome.messages));
+        }
+        Ok(outcome)
     }
 }

@@ -129,7 +129,7 @@ impl Rental<'_> {
         supervision: &Supervision,
     ) -> Result<(), Fault> {
         match self.loaded(library) {
-            Some(loaded) if loaded == tool.digest => return Ok(()),
+            Some(loaded) if loaded == tool.identity() => return Ok(()),
             Some(_) => self.replace()?,
             None => {}
         }

@@ -7,13 +7,13 @@ use std::process::Child;
 use std::sync::Arc;
 
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, FrontEnd, FrontOptions, Outcome, SourceForm};
+use shaderd_compiler::{Artifact, BackOptions, FrontOptions, Outcome};
 
 use super::protocol::{self, Order, Report, WORKER_COMMAND};
 use super::supervision::{MEASURE_INTERVAL, Supervision};
 use crate::error::Error;
-use crate::exec::executor::Fault;
-use crate::exec::worker::send_file;
+use crate::exec::executor::{Fault, Task};
+use crate::exec::worker::{SentLibrary, send_file};
 use crate::project::toolchain::{CompilerLibrary, Tool};
 use crate::sys::{self, Channel};
 use crate::vfs::Reader;
@@ -26,8 +26,8 @@ pub struct Worker {
     channel: Arc<Channel>,
     /// An order was left unfinished, so the process is of no more use.
     is_broken: bool,
-    /// The digest of each compiler's library that it has loaded. It can never load another for that compiler.
-    libraries: HashMap<&'static str, Digest>,
+    /// The identity of each compiler's library that it has loaded. It can never load another for that compiler.
+    libraries: HashMap<&'static str, Vec<String>>,
 }
 
 impl Worker {
@@ -51,15 +51,15 @@ impl Worker {
         !self.is_broken && sys::resident_bytes(self.pid()).is_none_or(|bytes| bytes <= limit)
     }
 
-    pub fn loaded(&self, library: CompilerLibrary) -> Option<Digest> {
-        self.libraries.get(library.name).copied()
+    pub fn loaded(&self, library: CompilerLibrary) -> Option<&[String]> {
+        self.libraries.get(library.name).map(Vec::as_slice)
     }
 
     pub fn load(&mut self, library: CompilerLibrary, tool: &Tool, supervision: &Supervision) -> Result<(), Fault> {
-        let order = Order::LoadLibrary { compiler: library.name.to_owned(), path: tool.path.clone() };
+        let order = Order::LoadLibrary(SentLibrary::new(library, tool, tool.path.clone()));
         match self.call(&order, supervision)? {
             Report::Loaded(Ok(())) => {
-                self.libraries.insert(library.name, tool.digest);
+                self.libraries.insert(library.name, tool.identity());
                 Ok(())
             }
             Report::Loaded(Err(reason)) => {
@@ -74,12 +74,15 @@ impl Worker {
     /// Serves each file that the compiler asks for from `reader`.
     pub fn parse(
         &mut self,
-        front: &FrontEnd,
-        source: &SourceForm,
+        task: &Task,
         reader: &mut Reader,
         supervision: &Supervision,
     ) -> Result<Outcome<Digest>, Fault> {
-        let mut order = Order::Parse(front.clone().into(), source.clone());
+        let mut order = Order::Parse {
+            front: task.family.front.clone().into(),
+            source: task.source.clone(),
+            is_fresh: task.is_fresh,
+        };
         loop {
             order = match self.call(&order, supervision)? {
                 Report::Read(path) => Order::File(send_file(reader.note(&path))),

@@ -1,6 +1,5 @@
 //! Runs an outside compiler. It reads the project's files itself, so what it read is only known afterwards.
 
-use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
@@ -9,6 +8,7 @@ use std::time::Duration;
 use shaderd_build::depfile;
 use shaderd_compiler::{FrontOptions, Message, Program, ProgramFiles, Request};
 
+use super::lookups::{Lookups, lookups};
 use super::supervision::{MEASURE_INTERVAL, Supervision};
 use crate::error::Error;
 use crate::exec::executor::Fault;
@@ -102,7 +102,7 @@ impl ProgramRun<'_> {
         Ok(fs_err::read(path).map_err(Error::from)?)
     }
 
-    /// Returns the files that the depfile lists, and the source.
+    /// Returns the source, and a path to each file that the depfile lists.
     fn note_dependencies(&self, depfile: &Path, reader: &mut Reader) -> Result<Vec<ProjectPath>, Fault> {
         let root = self.snapshot.root();
         let name = self.program.name();
@@ -110,29 +110,16 @@ impl ProgramRun<'_> {
             std::fs::read_to_string(depfile).map_err(|_| Fault::Aborted(format!("`{name}` wrote no depfile")))?;
         let listed = depfile::prerequisites(&text, |path| root.folder().join(path).is_file())
             .map_err(|rest| Fault::Aborted(format!("the depfile of `{name}` names `{rest}`, which is no file")))?;
-        let mut paths: Vec<ProjectPath> = listed.iter().map(|path| root.parse(path)).collect();
-        paths.push(self.request.source.clone());
-        for path in &paths {
+        let Lookups { found, tried } = lookups(&listed, self.program, self.request, self.snapshot);
+        for path in &found {
             if let Content::Unusable(reason) = reader.note(path) {
                 return Err(Fault::Aborted(reason.to_string()));
             }
         }
-        self.note_places_tried(&paths, reader);
-        Ok(paths)
-    }
-
-    /// A depfile does not list the paths that were tried in vain. A header from an include folder could have been
-    /// looked for in each of the others, and beside each file.
-    fn note_places_tried(&self, found: &[ProjectPath], reader: &mut Reader) {
-        let include = &self.request.include;
-        let folders: BTreeSet<ProjectPath> = found.iter().map(ProjectPath::folder).chain(include.clone()).collect();
-        for path in found.iter().filter(|path| **path != self.request.source) {
-            for header in include.iter().filter_map(|folder| path.below(folder)) {
-                for folder in &folders {
-                    reader.note(&folder.join(&header));
-                }
-            }
+        for path in &tried {
+            reader.note(path);
         }
+        Ok(Vec::from_iter(found))
     }
 }
 

@@ -3,14 +3,13 @@
 //! Both ends are always the same program file, so there are no versions.
 
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
 use shaderd_compiler::{Artifact, BackOptions, FrontEnd, FrontOptions, Outcome, SourceForm};
 
-use crate::exec::worker::SentFile;
+use crate::exec::worker::{SentFile, SentLibrary};
 use crate::vfs::ProjectPath;
 
 /// The hidden command that runs a worker.
@@ -19,9 +18,9 @@ pub const WORKER_COMMAND: &str = "worker";
 #[derive(Serialize, Deserialize)]
 pub enum Order {
     /// Comes at most once for a compiler, before the first parse that needs it.
-    LoadLibrary { compiler: String, path: PathBuf },
+    LoadLibrary(SentLibrary),
     /// The worker asks for each file that it needs with [`Report::Read`].
-    Parse(Box<FrontEnd>, SourceForm),
+    Parse { front: Box<FrontEnd>, source: SourceForm, is_fresh: bool },
     /// The answer to [`Report::Read`].
     File(SentFile),
     /// Takes an outside compiler's output as what was parsed.

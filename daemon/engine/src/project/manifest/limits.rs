@@ -42,7 +42,7 @@ impl Default for Limits {
 
 impl Limits {
     /// Sets those that a compiler holds itself to.
-    pub(crate) fn apply_to(&self, request: Request) -> Request {
+    pub fn apply_to(&self, request: Request) -> Request {
         Request { max_include_depth: self.include_depth.into(), max_includes: self.includes as usize, ..request }
     }
 

@@ -1,0 +1,97 @@
+//! Finds a source's entry points with glslang's preprocessor.
+
+use std::collections::HashSet;
+
+use shaderd_native::glslang::{self, Job, Switches};
+
+use super::includes::Includes;
+use super::log::{self, Wording};
+use crate::hlsl::attributes;
+use crate::hlsl::words;
+use crate::scan::outline::Item;
+use crate::source::{Included, find_include};
+use crate::{EntryPoint, Message, Problem, Request, Sources, Stage, Survey};
+
+pub const STAGE_PRAGMA: &str = "shader_stage";
+
+/// For a header, which has no `#version`. Vulkan refuses glslang's own default.
+const DEFAULT_VERSION: u32 = 450;
+
+/// The text, and the first error. The preprocessor carries on after most errors.
+pub fn preprocess(job: Job, includes: &mut Includes) -> (String, Option<Message>) {
+    let switches = Switches { only_preprocess: true, default_version: DEFAULT_VERSION, ..job.switches };
+    let job = Job { switches, ..job };
+    let output = glslang::compile(&job, &mut |include| includes.resolve(include, Wording::Tidied));
+    let text = String::from_utf8_lossy(&output.code).into_owned();
+    (text, log::outcome(output, Wording::Tidied).messages.into_iter().find(Message::is_error))
+}
+
+pub fn survey(preprocessed: &str, is_hlsl: bool, error: Option<Message>) -> Survey {
+    let mut survey =
+        if is_hlsl { attributes::survey(&words::split(preprocessed)) } else { survey_of_glsl(preprocessed) };
+    if let Some(error) = error {
+        survey.note_unreadable(&error.text);
+    }
+    survey
+}
+
+/// The survey of every variant of a GLSL source, if no file that any of them can read has a pragma that names a stage.
+/// It runs no compiler.
+pub fn survey_of_all_glsl_variants(request: &Request, sources: &mut dyn Sources) -> Option<Survey> {
+    let Ok(Some(root)) = sources.read(&request.source) else { return Some(Survey::default()) };
+    let has_main = match root.outline()?.items.first() {
+        Some(Item::Version { .. }) => true,
+        _ if root.text().contains("version") => return None,
+        _ => false,
+    };
+    let mut seen = HashSet::from([request.source.tidy()]);
+    let mut pending = vec![Included { path: request.source.clone(), source: root }];
+    while let Some(Included { path, source }) = pending.pop() {
+        let outline = source.outline()?;
+        if outline.may_name_stage || seen.len() > request.max_includes {
+            return None;
+        }
+        for header in &outline.headers {
+            match find_include(request, sources, &header.name, header.is_quoted.then_some(&path)) {
+                Ok(Some(found)) if seen.insert(found.source.location(&found.path)) => pending.push(found),
+                Ok(Some(_)) => {}
+                // A variant that comes to this line fails. Only a source with no other stage must be told apart from a header.
+                _ if has_main && Stage::from_file_name(&request.source).is_none() => return None,
+                _ => {}
+            }
+        }
+    }
+    Some(Survey { has_main, ..Survey::default() })
+}
+
+fn survey_of_glsl(preprocessed: &str) -> Survey {
+    let has_main = preprocessed.lines().any(|line| line.starts_with("#version"));
+    let mut survey = Survey { has_main, ..Survey::default() };
+    match pragma_stage(preprocessed) {
+        Ok(Some(stage)) => survey.add(EntryPoint::new("main", stage), false),
+        Ok(None) => {}
+        Err(error) => survey.problem = Some(Problem::Invalid(error.text)),
+    }
+    survey
+}
+
+/// The errors are worded as glslc's.
+pub fn pragma_stage(preprocessed: &str) -> Result<Option<Stage>, Message> {
+    let mut found = None;
+    for name in preprocessed.lines().filter_map(pragma_stage_name) {
+        let refuse = |problem| Message::error(format!("'#pragma': {problem} for '{STAGE_PRAGMA}' #pragma: '{name}'"));
+        let stage = Stage::from_name(name).ok_or_else(|| refuse("invalid stage"))?;
+        if found.is_some_and(|earlier| earlier != stage) {
+            return Err(refuse("conflicting stages"));
+        }
+        found = Some(stage);
+    }
+    Ok(found)
+}
+
+/// The `name` of a line that is `#pragma shader_stage(name)`.
+fn pragma_stage_name(line: &str) -> Option<&str> {
+    let pragma = line.trim().strip_prefix("#pragma")?;
+    let argument = pragma.trim().strip_prefix(STAGE_PRAGMA)?;
+    Some(argument.trim_matches(['(', ')', ' ']))
+}

@@ -1,0 +1,78 @@
+//! Finds the functions that attributes mark as entry points, once WESL has decided the conditions.
+
+use wgsl_parse::lexer::{Lexer, Token};
+
+use super::wesl;
+use crate::{EntryPoint, Request, Source, Stage, Survey};
+
+pub fn survey(source: &Source, request: &Request) -> Survey {
+    if !wesl::uses_wesl(source) {
+        return marked_functions(source.text());
+    }
+    match wesl::decide_conditions(source, request) {
+        Ok(text) => marked_functions(&text),
+        // These only serve to have a compile report the error.
+        Err(error) => Survey { problem: Survey::unreadable(&error.text).problem, ..marked_functions(source.text()) },
+    }
+}
+
+fn marked_functions(text: &str) -> Survey {
+    let mut survey = Survey::default();
+    let mut stage = None;
+    let mut previous = None;
+    for token in Lexer::new(text) {
+        let Ok((_, token, _)) = token else {
+            survey.note_unreadable("it has text that is no token of WGSL");
+            previous = None;
+            continue;
+        };
+        match (&previous, &token) {
+            (Some(Token::SymAttr), Token::Ident(name)) => {
+                if matches!(name.as_str(), "vertex" | "fragment" | "compute" | "task" | "mesh") {
+                    stage = Stage::from_name(name);
+                }
+            }
+            (Some(Token::KwFn), Token::Ident(name) | Token::ReservedWord(name)) => {
+                survey.has_main |= name == "main";
+                if let Some(stage) = stage.take() {
+                    survey.add(EntryPoint::new(name, stage), false);
+                }
+            }
+            _ => {}
+        }
+        previous = Some(token);
+    }
+    if survey.declared.is_empty()
+        && let Err(error) = wgsl_parse::recognize_str(text)
+    {
+        survey.note_unreadable(&error.error.to_string());
+    }
+    survey
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn entry_points(text: &str, enabled: &[&str]) -> String {
+        let defines = enabled.iter().map(|name| (name.to_string(), "1".to_owned())).collect();
+        let declared = survey(&Source::new(text.into()), &Request { defines, ..Request::default() }).declared;
+        Vec::from_iter(declared.iter().map(|each| format!("{}:{}", each.entry.name, each.entry.stage.name()))).join(" ")
+    }
+
+    #[test]
+    fn conditions_count_as_they_do_for_wesl() {
+        let text =
+            "@if(A) const x = 1; @elif(B && !C) @vertex fn a(@if(D) p: u32) { @if(E) { } } @else @fragment fn b() {}
+            @compute @workgroup_size(1) fn c() {}";
+        assert_eq!(entry_points(text, &["A", "B"]), "c:compute");
+        assert_eq!(entry_points(text, &["B"]), "a:vertex c:compute");
+        assert_eq!(entry_points(text, &["B", "C"]), "b:fragment c:compute");
+    }
+
+    #[test]
+    fn comments_nest_and_are_never_continued() {
+        let text = "// \\\n@vertex fn a() {} /* /* */ @vertex fn no() {} */ @fragment fn é() {}";
+        assert_eq!(entry_points(text, &[]), "a:vertex é:fragment");
+    }
+}

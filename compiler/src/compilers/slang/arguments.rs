@@ -1,0 +1,166 @@
+//! The command line that slangc would be given.
+
+use super::Slang;
+use crate::options::DEFAULT_SHADER_MODEL;
+use crate::{BufferLayout, Format, FrontOptions, MatrixOrder, ProjectPath, Refusal, RegisterShifts, Request, Stage};
+
+/// Options that can't be honoured, as names or as the starts of names that end in `*`, with the way out.
+const REFUSED: [(&str, &str); 6] = [
+    ("-target -emit-cpu-via-* -emit-spirv-via-glsl -whole-program", "set the target's `format` instead"),
+    (
+        "-entry -stage -lang -module-name -specialize --",
+        "set the shader's `entry`, `stage`, `language` or `types` instead",
+    ),
+    (
+        "-o -depfile -reflection-json -separate-debug-info* -coverage-manifest-output -source-embed-* -doc -save-* -dump-* \
+         -emit-ir -E -output-* -no-codegen -skip-codegen -h -help* --help -v -version -get-* -report-*",
+        "shaderd takes only the code from Slang; run slangc by hand for this",
+    ),
+    (
+        "-r -load-* -extract-repro -repro-* -file-system -compile-core-module -spirv-core-grammar",
+        "it would read files that the cache knows nothing of",
+    ),
+    (
+        "-pass-through -default-downstream-compiler -embed-downstream-ir -X* -llvm-* *-path",
+        "to run another compiler, describe it in `[compilers]`",
+    ),
+    ("-diagnostic-color -enable-experimental-rich-diagnostics", "shaderd shows the diagnostics itself"),
+];
+
+/// What Slang itself writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SlangTarget {
+    Spirv,
+    Hlsl,
+    Metal,
+    Wgsl,
+    Cuda,
+    Cpp,
+}
+
+impl SlangTarget {
+    pub fn of(format: Format) -> Self {
+        match format {
+            Format::Spirv | Format::Glsl | Format::Essl | Format::Binary => Self::Spirv,
+            Format::Hlsl => Self::Hlsl,
+            Format::Msl => Self::Metal,
+            Format::Wgsl => Self::Wgsl,
+            Format::Cuda => Self::Cuda,
+            Format::Cpp => Self::Cpp,
+        }
+    }
+
+    /// As slangc's `-target` spells it.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Spirv => "spirv",
+            Self::Hlsl => "hlsl",
+            Self::Metal => "metal",
+            Self::Wgsl => "wgsl",
+            Self::Cuda => "cuda",
+            Self::Cpp => "cpp",
+        }
+    }
+}
+
+/// Slang itself refuses an option that it does not know.
+pub fn check(args: &[String]) -> Result<(), Refusal> {
+    let names = |pattern: &str, argument: &str| match pattern.split_once('*') {
+        Some((start, end)) => argument.starts_with(start) && argument.ends_with(end),
+        None => argument == pattern,
+    };
+    // A define's value or a folder may be spelt like anything.
+    let is_option =
+        |argument: &&String| argument.starts_with('-') && !argument.starts_with("-D") && !argument.starts_with("-I");
+    for argument in args.iter().filter(is_option) {
+        let refused = REFUSED.iter().find(|(patterns, _)| patterns.split(' ').any(|pattern| names(pattern, argument)));
+        if let Some((_, hint)) = refused {
+            return Err(Refusal { problem: format!("`args` can't hold slangc's option `{argument}`"), hint });
+        }
+    }
+    Ok(())
+}
+
+/// All but the source and its entry point. The manifest's own `args` come last, so they win.
+pub fn settings(slang: &Slang, options: &FrontOptions, request: &Request) -> Vec<String> {
+    let mut arguments: Vec<String> = target_flags(slang, options).split(' ').map(str::to_owned).collect();
+    for folder in &request.include {
+        arguments.extend(["-I".to_owned(), if folder.is_empty() { ".".to_owned() } else { folder.to_string() }]);
+    }
+    arguments.extend(request.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
+    if slang.format == Format::Glsl {
+        // Slang subtracts the base from these, which most versions of GL can't read.
+        for (id, built_in) in [("VertexID", "SV_VulkanVertexID"), ("InstanceID", "SV_VulkanInstanceID")] {
+            let spellings = [id.to_owned(), id.to_uppercase(), id.replace("ID", "Id")];
+            arguments.extend(spellings.map(|id| format!("-DSV_{id}={built_in}")));
+        }
+    }
+    arguments.extend_from_slice(&slang.args);
+    arguments
+}
+
+/// With its language named, the file's extension counts for nothing.
+pub fn source(path: &ProjectPath, is_hlsl: bool) -> Vec<String> {
+    let path = if path.starts_with('-') { format!("./{path}") } else { path.to_string() };
+    vec!["-lang".to_owned(), if is_hlsl { "hlsl" } else { "slang" }.to_owned(), path]
+}
+
+pub fn entry_point(options: &FrontOptions) -> Vec<String> {
+    ["-entry", &options.entry, "-stage", stage_name(options.stage)].map(str::to_owned).into()
+}
+
+/// In the order of `SlangStage`, which counts from 1.
+pub const STAGES: [(Stage, &str); 14] = [
+    (Stage::Vertex, "vertex"),
+    (Stage::TessControl, "hull"),
+    (Stage::TessEvaluation, "domain"),
+    (Stage::Geometry, "geometry"),
+    (Stage::Fragment, "fragment"),
+    (Stage::Compute, "compute"),
+    (Stage::RayGeneration, "raygeneration"),
+    (Stage::Intersection, "intersection"),
+    (Stage::AnyHit, "anyhit"),
+    (Stage::ClosestHit, "closesthit"),
+    (Stage::Miss, "miss"),
+    (Stage::Callable, "callable"),
+    (Stage::Mesh, "mesh"),
+    (Stage::Task, "amplification"),
+];
+
+fn stage_name(stage: Stage) -> &'static str {
+    STAGES.iter().find(|(known, _)| *known == stage).expect("the table has every stage").1
+}
+
+fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
+    let target = SlangTarget::of(slang.format);
+    let mut flags = format!("-enable-machine-readable-diagnostics -target {}", target.name());
+    flags += match slang.hlsl.matrix_order {
+        MatrixOrder::Column => " -matrix-layout-column-major",
+        MatrixOrder::Row => " -matrix-layout-row-major",
+    };
+    if target == SlangTarget::Spirv {
+        // Slang's own optimiser is another library, which not every package of it has. The back end runs ours.
+        flags += &format!(" -O0 -capability spirv_1_{}", options.spirv.minor);
+        flags += match slang.hlsl.buffer_layout {
+            Some(BufferLayout::Scalar) => " -fvk-use-scalar-layout",
+            Some(BufferLayout::D3d) => " -fvk-use-dx-layout",
+            Some(BufferLayout::Standard) | None => "",
+        };
+        if options.debug {
+            flags += " -g2";
+        }
+    } else {
+        flags += " -line-directive-mode none";
+    }
+    if target == SlangTarget::Hlsl {
+        let model = slang.shader_model.unwrap_or(DEFAULT_SHADER_MODEL);
+        flags += &format!(" -profile sm_{}_{}", model / 10, model % 10);
+    }
+    let shifts = slang.hlsl.register_shifts;
+    if matches!(target, SlangTarget::Spirv | SlangTarget::Wgsl) && shifts != RegisterShifts::default() {
+        for (register, shift) in [('t', shifts.t), ('s', shifts.s), ('b', shifts.b), ('u', shifts.u)] {
+            flags += &format!(" -fvk-{register}-shift {shift} all");
+        }
+    }
+    flags
+}

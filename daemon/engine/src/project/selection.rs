@@ -1,0 +1,139 @@
+//! From what a request names to variants.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use shaderd_compiler::Language;
+use shaderd_proto::{BuildRequest, Diagnostic, UsageList, VariantName};
+
+use super::names::NamePattern;
+use super::plan::{Plan, families_of};
+use super::subject::Surveys;
+use super::{Family, Variant, buildable};
+use crate::error::{Error, Result};
+
+/// A plan, with the surveys that one request has made. They say which variants have which entry points.
+pub struct Planned {
+    pub plan: Arc<Plan>,
+    pub(super) surveys: Surveys,
+}
+
+/// The variants of one build.
+pub struct Selection {
+    pub variants: Vec<Variant>,
+    pub warnings: Vec<Diagnostic>,
+    /// The names of sources that could not be understood. Their outputs stay, since they may still be shaders.
+    pub doubtful: Vec<NamePattern>,
+}
+
+pub fn is_selected(request: &BuildRequest, shader: &str, target: &str) -> bool {
+    let allows = |names: &[String], name| names.is_empty() || names.iter().any(|wanted| wanted == name);
+    allows(&request.shaders, shader) && allows(&request.targets, target)
+}
+
+impl Planned {
+    pub fn variant(&self, name: &VariantName) -> Result<Variant> {
+        let families = families_of(&self.plan.shaders, &name.shader)?;
+        self.pick(families, name).map_err(|error| error.context(format!("shader `{}`", name.shader)))
+    }
+
+    pub fn select(&self, request: &BuildRequest) -> Result<Selection> {
+        let plan = &self.plan;
+        self.check_names(request)?;
+        let mut selection = Selection { variants: Vec::new(), warnings: plan.warnings(), doubtful: plan.doubtful() };
+        if let Some(usage) = &request.usage {
+            self.add_used(usage, request, &mut selection);
+            buildable::check_count(plan, selection.variants.len() as u64)?;
+            buildable::check_paths(plan, &selection.variants)?;
+            return Ok(selection);
+        }
+        plan.buildable.get_or_init(|| buildable::check(plan)).clone()?;
+        for family in plan.families().filter(|family| is_selected(request, &family.shader, &family.target)) {
+            if !family.on_demand {
+                selection.variants.extend(family.variants()?.filter(|variant| self.exists(variant)));
+            } else if !request.shaders.is_empty() {
+                let mut skipped =
+                    Diagnostic::warning(format!("`{}` is `on_demand`, so `build` skips it", family.shader));
+                skipped.hint = Some("use `shaderd get`, or `shaderd build --usage FILE`".to_owned());
+                selection.warnings.push(skipped);
+            }
+        }
+        if plan.has_twins {
+            buildable::check_paths(plan, &selection.variants)?;
+        }
+        selection.warnings.dedup();
+        Ok(selection)
+    }
+
+    /// False if a condition removes its entry point.
+    fn exists(&self, variant: &Variant) -> bool {
+        self.plan.has_entry_point(variant, &self.surveys)
+    }
+
+    /// `families` are those of the name's shader.
+    fn pick(&self, families: &[Arc<Family>], name: &VariantName) -> Result<Variant> {
+        let mut families = Vec::from_iter(families);
+        narrow(&mut families, "target", &name.target, |family| &family.target)?;
+        if !name.entry.is_empty() {
+            narrow(&mut families, "entry", &name.entry, |family| &family.entry.name)?;
+        }
+        let first = families[0];
+        let variant_of = |family: &Arc<Family>| {
+            Ok(Variant { point: family.space.point(&name.permutation)?, family: family.clone() })
+        };
+        families.retain(|family| variant_of(family).map_or(true, |variant| self.exists(&variant)));
+        if families.is_empty() {
+            let is_wgsl = Language::from_file_name(&first.request.source) == Language::Wgsl;
+            let condition = if is_wgsl { "`@if`" } else { "a condition" };
+            let entry = &first.entry.name;
+            return Err(Error::invalid(format!("{condition} removes the entry point `{entry}` from this permutation")));
+        }
+        narrow(&mut families, "entry", &name.entry, |family| &family.entry.name)?;
+        variant_of(families[0])
+    }
+
+    fn add_used(&self, usage: &UsageList, request: &BuildRequest, selection: &mut Selection) {
+        let mut variants = IndexSet::new();
+        for name in &usage.variants {
+            match self.variant(name) {
+                Ok(variant) if is_selected(request, &variant.family.shader, &variant.family.target) => {
+                    variants.insert(variant);
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    let skipped = format!("the usage list's {name} is skipped: {}", error.diagnostic.message);
+                    selection.warnings.push(Diagnostic::warning(skipped));
+                }
+            }
+        }
+        selection.variants.extend(variants);
+    }
+
+    fn check_names(&self, request: &BuildRequest) -> Result<()> {
+        let plan = &self.plan;
+        for name in &request.shaders {
+            families_of(&plan.shaders, name)?;
+        }
+        let declared = plan.manifest.tables.targets.keys().map(|name| name.get_ref().as_str());
+        let targets: IndexSet<&str> = declared.chain(plan.families().map(|family| family.target.as_str())).collect();
+        match request.targets.iter().find(|name| !targets.contains(name.as_str())) {
+            Some(unknown) => Err(Error::unknown("target", unknown, targets)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Keeps the families whose `field` is `wanted`. An empty name will do where they all agree.
+fn narrow(families: &mut Vec<&Arc<Family>>, what: &str, wanted: &str, field: fn(&Family) -> &String) -> Result<()> {
+    let known: IndexSet<&str> = families.iter().map(|family| field(family).as_str()).collect();
+    if wanted.is_empty() && known.len() > 1 {
+        let choices = known.into_iter().collect::<Vec<_>>().join(", ");
+        return Err(Error::invalid(format!("there is more than one {what}"))
+            .hint(format!("pick one with `--{what}`: {choices}")));
+    }
+    if !wanted.is_empty() && !known.contains(wanted) {
+        return Err(Error::unknown(what, wanted, known));
+    }
+    families.retain(|family| wanted.is_empty() || field(family) == wanted);
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! Compiles each variant again with no cache and no shortcut, compares, and repairs what was wrong.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::collect::Failure;
+use super::{Run, parallel};
+use crate::built::Built;
+use crate::error::Result;
+use crate::exec::{Compile, Fault, Task};
+use crate::input::{Input, Preprocessor};
+use crate::project::Variant;
+use crate::store::{FrontRecord, Origin, Records};
+use crate::vfs::Reader;
+
+pub struct Mismatch {
+    /// The variant's place in its request.
+    pub position: usize,
+    pub step: WrongStep,
+}
+
+/// What gave the result that a clean compile does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WrongStep {
+    Direct,
+    Preprocessed,
+    Inference,
+    Intermediate,
+    Memory,
+    Compiler,
+}
+
+impl Display for WrongStep {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Direct => "key step 1 (direct) led to another result",
+            Self::Preprocessed => "key step 2 (preprocessed) led to another result",
+            Self::Inference => "its result was wrongly inferred from a text that differs in uncalled functions",
+            Self::Intermediate => "key step 3 (intermediate) led to another result",
+            Self::Memory => "the daemon remembered a result that no longer held",
+            Self::Compiler => "its compiler gave two results for one input",
+        })
+    }
+}
+
+/// One variant, with what the cache had for it before anything was repaired.
+struct Suspect<'a> {
+    position: usize,
+    input: Input<'a>,
+    cached: Option<Records>,
+}
+
+/// `delivered` has the build's result for each of the variants.
+pub fn verify(run: &Run, variants: &[Variant], delivered: &[Built]) -> Result<Vec<Mismatch>> {
+    let threads = run.context.parallelism;
+    let suspects = parallel::filter_map(variants.iter().enumerate(), threads, |(position, variant)| {
+        let input = Preprocessor { snapshot: run.context.snapshot, runs: &run.counts.preprocessed }.input(variant);
+        Ok(Some(Suspect { position, cached: run.store.find(&input), input }))
+    })?;
+    let mut mismatches = parallel::filter_map(suspects.into_iter(), threads, |suspect| {
+        run.context.cancel.check()?;
+        let step = check(run, &suspect, &delivered[suspect.position])?;
+        Ok(step.map(|step| Mismatch { position: suspect.position, step }))
+    })?;
+    mismatches.sort_unstable_by_key(|mismatch| mismatch.position);
+    Ok(mismatches)
+}
+
+fn check(run: &Run, suspect: &Suspect, delivered: &Built) -> Result<Option<WrongStep>> {
+    let Suspect { input, cached, .. } = suspect;
+    let (clean, can_be_cached) = match compile(run, input)? {
+        Ok(records) => (records, true),
+        Err(Failure { fault: Fault::InputsChanged, .. }) => {
+            run.edits.note_edit();
+            return Ok(None);
+        }
+        Err(failure) => (failure.into_records(input)?, false),
+    };
+    let built = run.assembler.assemble(input, &clean);
+    let is_same = built.product == delivered.product && built.diagnostics().eq(delivered.diagnostics());
+    if is_same && !delivered.is_inferred {
+        return Ok(None);
+    }
+    run.memory.forget(input.variant);
+    if let Some(cached) = cached {
+        run.store.remove(input, cached);
+    }
+    if can_be_cached {
+        run.store.commit(input, &clean, Origin::Verified);
+        if let Some(team) = &run.remotes.team {
+            team.replace(&run.store, input, &clean);
+        }
+    }
+    Ok(if is_same { None } else { Some(wrong_step(input, cached.as_ref(), &clean)) })
+}
+
+fn wrong_step(input: &Input, cached: Option<&Records>, clean: &Records) -> WrongStep {
+    let Some(Records { front, back, .. }) = cached else { return WrongStep::Compiler };
+    if front.intermediate == clean.front.intermediate && front.messages == clean.front.messages {
+        if *back == clean.back { WrongStep::Memory } else { WrongStep::Intermediate }
+    } else if front.is_inferred {
+        WrongStep::Inference
+    } else if input.unit().is_some() {
+        WrongStep::Preprocessed
+    } else {
+        WrongStep::Direct
+    }
+}
+
+/// It shares its parse with no other variant, and the worker keeps nothing from earlier ones.
+fn compile(run: &Run, input: &Input) -> Result<Result<Records, Failure>> {
+    let snapshot = run.context.snapshot;
+    let task = Task { is_fresh: true, ..Task::of(input, vec![input.family().back.clone()], snapshot) };
+    let mut reader = Reader::new(snapshot);
+    let mut result = task.check_limits().map(|()| None);
+    if result.is_ok() {
+        run.local.execute(vec![task], &run.context, &mut |_, compile| {
+            result = both_halves(run, input, compile, &mut reader).map(Some);
+            Ok(())
+        })?;
+    }
+    Ok(match result {
+        Ok(records) => Ok(records.expect("the local executor hands over every task")),
+        Err(fault) => Err(Failure { fault, reads: input.known_reads().cloned().unwrap_or_else(|| reader.reads()) }),
+    })
+}
+
+fn both_halves(run: &Run, input: &Input, compile: &mut dyn Compile, reader: &mut Reader) -> Result<Records, Fault> {
+    let front = FrontRecord::from(compile.front(reader)?.value);
+    let mut back = None;
+    if front.intermediate.is_some() {
+        back = Some(run.store.put_blobs(compile.back(&input.family().back)?.value)?);
+    }
+    Ok(Records { reads: input.known_reads().cloned().unwrap_or_else(|| reader.reads()), front, back })
+}
