@@ -1,5 +1,8 @@
 //! What the end-to-end tests and the benchmark share: projects on disk, and the real programs that work on them.
 
+mod differential;
+mod edits;
+mod generator;
 mod kills;
 mod process;
 mod project;
@@ -8,9 +11,10 @@ mod servers;
 mod soak;
 pub mod tools;
 
+pub use differential::{Comparison, compare_edits, compare_with_glslc};
 pub use kills::{Victim, check_kills};
 pub use process::{Lines, Run, is_running, memory, signal, wait_until};
 pub use project::{Project, files_under};
-pub use promise::check_promise;
+pub use promise::{Compiles, check_promise};
 pub use servers::{Proxy, Server};
 pub use soak::{Footprint, soak};

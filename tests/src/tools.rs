@@ -35,6 +35,14 @@ pub fn slang_folder() -> PathBuf {
     prefix().join("unpacked/slangtorch/bin")
 }
 
+/// The libraries in that folder.
+pub const SLANG_FILES: [&str; 2] = ["libslang-compiler.so.0.2026.14.1", "libslang-glsl-module-2026.14.1.so"];
+
+/// Holds Slang 2026.12, as the Vulkan SDK has it: with its standard modules, and its library for SPIR-V.
+pub fn older_slang_folder() -> PathBuf {
+    prefix().join("unpacked/slangpy")
+}
+
 /// An outside tool, which finds the others on its PATH.
 pub fn command(name: &str) -> Command {
     let bin = prefix().join("bin");
@@ -95,6 +103,12 @@ pub fn lay_out_ggml(root: &Path, every: u32) -> String {
     let script = repository().join("tests/workloads/ggml.py");
     let printed = Run::of(command("python").arg(script).arg(root).arg(format!("--every={every}"))).success().text();
     printed.split(" in ").next().unwrap_or_default().to_owned()
+}
+
+/// Lays FSR 2 out in `root`, in `glsl` or `hlsl` and with so many of its six axes.
+pub fn lay_out_fsr2(root: &Path, language: &str, axes: u32) {
+    let script = repository().join("tests/workloads/fsr2.py");
+    Run::of(command("python").arg(script).arg(root).args([language, &format!("--axes={axes}")])).success();
 }
 
 /// ggml's own generator, as its CMake runs it for one source. It writes to `generated/`.

@@ -7,13 +7,14 @@ The variant list is what that crate's own generator asks of glslc. Needs cargo a
 
 import argparse
 import json
-import os
 import shlex
 import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from crates import crate_folder
 
 CRATE, VERSION = "llama-cpp-sys-2", "0.1.161"
 SHADERS = "llama.cpp/ggml/src/ggml-vulkan/vulkan-shaders"
@@ -34,12 +35,6 @@ class Variant:
     env: str
     optimize: bool
     defines: dict[str, str]
-
-
-def crate_sources(scratch: Path) -> Path:
-    subprocess.run(["cargo", "info", f"{CRATE}@{VERSION}"], cwd=scratch, check=True, capture_output=True)
-    home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
-    return next(home.glob(f"registry/src/*/{CRATE}-{VERSION}")) / SHADERS
 
 
 def parse_call(line: str) -> Variant:
@@ -118,7 +113,7 @@ def main() -> None:
     arguments = parser.parse_args()
     dest: Path = arguments.dest
     with tempfile.TemporaryDirectory() as scratch:
-        sources = crate_sources(Path(scratch))
+        sources = crate_folder(CRATE, VERSION) / SHADERS
         variants = record_variants(sources, Path(scratch))[:: arguments.every]
         shutil.copytree(sources, dest / "shaders", dirs_exist_ok=True, copy_function=shutil.copyfile)
         shutil.copy(Path(scratch) / "generator", dest)

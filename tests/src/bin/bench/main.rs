@@ -7,6 +7,7 @@ mod languages;
 mod measure;
 mod parity;
 mod pipeline;
+mod promise;
 mod release;
 mod reload;
 mod scale;
@@ -15,7 +16,6 @@ mod team;
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
-use shaderd_tests::{Project, check_promise};
 
 use crate::ggml::Ggml;
 
@@ -24,7 +24,7 @@ use crate::ggml::Ggml;
 struct Arguments {
     /// The parts to run [default: all]
     parts: Vec<Part>,
-    /// Take only every Nth ggml variant, for a quick run
+    /// Take only every Nth ggml variant or generated shader, for a quick run
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     every: u32,
     /// The job count of both sides [default: one per core]
@@ -36,10 +36,10 @@ struct Arguments {
     /// For `promise`: the number of edits
     #[arg(long, value_name = "N", default_value_t = 20)]
     rounds: usize,
-    /// For `promise` and `faults`
+    /// For `promise`, `generated` and `faults`
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// For `promise`: a project to edit a copy of, instead of ggml. Its GLSL must be under shaders/
+    /// For `promise`: a project to edit a copy of, instead of ggml and FSR 2. Its sources must be under shaders/
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     /// Compare with this other shaderd, such as the last release, and with no peer
@@ -71,8 +71,10 @@ enum Part {
     Edits,
     /// 15,000 and 150,000 variants
     Scale,
-    /// Random edits to ggml, each compared with a clean build
+    /// Random edits to ggml and FSR 2, each compared with a clean build
     Promise,
+    /// 200,000 generated shaders beside glslc, and 20,000 edits to such shaders beside a clean build
+    Generated,
     /// 200 kills at random moments, and 10,000 edits under `watch`
     Faults,
 }
@@ -119,10 +121,9 @@ fn main() {
         faults::run(seed, every as usize);
     }
     if wants(Part::Promise) {
-        let project = project.map_or_else(|| ggml.fresh_checkout(), |root| Project::copy_of(&root));
-        let [incremental, clean] = check_promise(&project, seed, rounds);
-        println!(
-            "\n{rounds} random edits (seed {seed}) each gave what a clean build gives, with {incremental} compiles for its {clean}"
-        );
+        promise::edit_real_shaders(project.as_deref(), every, seed, rounds);
+    }
+    if wants(Part::Generated) {
+        promise::compare_generated(seed, every as usize);
     }
 }

@@ -1,0 +1,45 @@
+//! The long forms of the differential tests.
+
+use std::path::Path;
+
+use shaderd_tests::{Comparison, Compiles, Project, check_promise, compare_edits, compare_with_glslc, tools};
+
+pub fn edit_real_shaders(own_project: Option<&Path>, every: u32, seed: u64, rounds: usize) {
+    println!("\n{rounds} random edits (seed {seed}), after each of which the build equalled a clean one");
+    let check = |name: &str, project: &Project| {
+        let Compiles { incremental, clean } = check_promise(project, None, seed, rounds);
+        println!("  {name}: {incremental} compiles for the clean builds' {clean}");
+    };
+    if let Some(root) = own_project {
+        return check(&root.display().to_string(), &Project::copy_of(root));
+    }
+    let ggml = Project::new("");
+    let laid_out = tools::lay_out_ggml(&ggml.root, every);
+    check(&format!("ggml, {laid_out}"), &unoptimised(ggml));
+    for language in ["glsl", "hlsl"] {
+        let fsr2 = Project::new("");
+        tools::lay_out_fsr2(&fsr2.root, language, 0);
+        check(&format!("FSR 2 in {language}"), &unoptimised(fsr2));
+    }
+}
+
+pub fn compare_generated(seed: u64, every: usize) {
+    println!("\ngenerated shaders (seed {seed})");
+    let sources = compare_with_glslc(seed, 200_000 / every);
+    show("beside glslc", &sources);
+    let edits = compare_edits(seed, 20_000 / every);
+    show(&format!("edits beside a clean build, {} of them with no parse", edits.skipped), &edits);
+    let first = sources.differences.iter().chain(&edits.differences).min_by_key(|difference| difference.len());
+    assert!(first.is_none(), "in the shortest, {}", first.unwrap());
+}
+
+fn show(label: &str, Comparison { compared, accepted, differences, .. }: &Comparison) {
+    println!("  {label}: {} of {compared} differ; {accepted} compile", differences.len());
+}
+
+/// The optimiser would take most of the time, and could hide a difference.
+fn unoptimised(project: Project) -> Project {
+    let manifest = project.read("shaderd.toml").replace("optimize = \"none\"\n", "");
+    project.write("shaderd.toml", manifest.replace("[[shader]]\n", "[[shader]]\noptimize = \"none\"\n"));
+    project
+}

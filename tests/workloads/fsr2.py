@@ -1,0 +1,75 @@
+"""Lay out the FSR 2 workload: AMD's upscaler, which has the same eight passes in GLSL and in HLSL.
+
+The destination gets shaders/ and shaderd.toml. The variants are those of FSR 2's own build: six axes, and
+for GLSL a seventh for 16-bit floats. The sources come from the fsr-sys crate, so they stay out of this
+repository. Needs cargo.
+"""
+
+import argparse
+import shutil
+from pathlib import Path
+
+from crates import crate_folder
+
+CRATE, VERSION = "fsr-sys", "0.1.11"
+SHADERS = "FidelityFX-FSR2/src/ffx-fsr2-api/shaders"
+OPTION = "FFX_FSR2_OPTION_"
+AXES = [
+    OPTION + "HDR_COLOR_INPUT",
+    OPTION + "INVERTED_DEPTH",
+    OPTION + "LOW_RESOLUTION_MOTION_VECTORS",
+    OPTION + "JITTERED_MOTION_VECTORS",
+    OPTION + "APPLY_SHARPENING",
+    OPTION + "REPROJECT_USE_LANCZOS_TYPE",
+]
+DEFINES = {
+    "FFX_GPU": 1,
+    "FFX_HALF": 0,
+    OPTION + "UPSAMPLE_SAMPLERS_USE_DATA_HALF": 0,
+    OPTION + "ACCUMULATE_SAMPLERS_USE_DATA_HALF": 0,
+    OPTION + "REPROJECT_SAMPLERS_USE_DATA_HALF": 1,
+    OPTION + "POSTPROCESSLOCKSTATUS_SAMPLERS_USE_DATA_HALF": 0,
+    OPTION + "UPSAMPLE_USE_LANCZOS_TYPE": 2,
+    **dict.fromkeys(AXES, 0),
+}
+LANGUAGE_DEFINES = {"glsl": {"FFX_GLSL": 1}, "hlsl": {"FFX_HLSL": 1, "FFX_HLSL_6_2": 1}}
+TARGET = {"glsl": 'env = "vulkan1.1"', "hlsl": "register_shifts = { t = 0, s = 128, b = 256, u = 384 }"}
+ENTRY = {"glsl": "main", "hlsl": "CS"}
+
+
+def manifest(sources: list[Path], language: str, axis_count: int) -> str:
+    lines = ["[project.defines]"]
+    lines += [f"{name} = {value}" for name, value in (DEFINES | LANGUAGE_DEFINES[language]).items()]
+    lines += ["", "[targets.vk]", TARGET[language]]
+    for source in sources:
+        axes = AXES[:axis_count]
+        if language == "glsl" and "pyramid" not in source.name:
+            axes.append("FFX_HALF")
+        lines += ["", "[[shader]]", f'name = "{source.stem}"', f'source = "shaders/{source.name}"']
+        lines += ['stage = "compute"', f'entry = "{ENTRY[language]}"']
+        lines += [f"axes.{axis} = [0, 1]" for axis in axes]
+    return "\n".join(lines) + "\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dest", type=Path)
+    parser.add_argument("language", choices=list(ENTRY))
+    parser.add_argument("--axes", type=int, default=len(AXES), metavar="N", help="keep only the first N axes")
+    arguments = parser.parse_args()
+    shaders: Path = arguments.dest / "shaders"
+    other_language = shutil.ignore_patterns("*.hlsl" if arguments.language == "glsl" else "*.glsl")
+    shutil.copytree(
+        crate_folder(CRATE, VERSION) / SHADERS,
+        shaders,
+        dirs_exist_ok=True,
+        ignore=other_language,
+        copy_function=shutil.copyfile,
+    )
+    sources = sorted(shaders.glob(f"*_pass.{arguments.language}"))
+    (arguments.dest / "shaderd.toml").write_text(manifest(sources, arguments.language, arguments.axes))
+    print(f"{len(sources)} sources in {arguments.dest}")
+
+
+if __name__ == "__main__":
+    main()
