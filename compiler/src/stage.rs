@@ -80,6 +80,11 @@ impl Stage {
         HLSL_NAMES.iter().find(|(hlsl_name, _)| *hlsl_name == name).map(|(_, stage)| *stage)
     }
 
+    /// Takes only the name in glslc's `#pragma shader_stage`.
+    pub fn from_pragma(name: &str) -> Option<Self> {
+        STAGES.iter().find(|names| names.pragma == name).map(|names| names.stage)
+    }
+
     /// The stage of `a.frag`, `a.frag.glsl` or `a.frag.hlsl`.
     pub fn from_file_name(path: &str) -> Option<Self> {
         let without_language = [".glsl", ".hlsl", ".slang"].iter().find_map(|ending| path.strip_suffix(ending));

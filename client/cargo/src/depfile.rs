@@ -2,6 +2,8 @@
 
 use std::io;
 
+const MAX_WORDS_IN_A_PATH: usize = 16;
+
 /// One rule. `target` is already escaped.
 pub fn rule<'a>(target: &str, prerequisites: impl IntoIterator<Item = &'a str>) -> io::Result<String> {
     let mut list = String::new();
@@ -52,6 +54,18 @@ pub fn prerequisites(text: &str, exists: impl Fn(&str) -> bool) -> Result<Vec<St
         }
     }
     if path.is_empty() { Ok(paths) } else { Err(path.trim_end().to_owned()) }
+}
+
+/// The files that the text names if nothing in it is an escape. [`prerequisites`] takes `a b.h` for two files if both
+/// exist, and `c$$.h` for `c$.h`, which is wrong where the compiler does not escape.
+pub fn unescaped_readings(text: &str, exists: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut paths = Vec::new();
+    for line in text.lines() {
+        let words: Vec<&str> = line.split_once(": ").map_or(line, |(_, list)| list).split(' ').collect();
+        let runs = (1..=MAX_WORDS_IN_A_PATH).flat_map(|count| words.windows(count));
+        paths.extend(runs.map(|run| run.join(" ")).filter(|path| exists(path)));
+    }
+    paths
 }
 
 #[cfg(test)]

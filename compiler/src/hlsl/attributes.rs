@@ -1,6 +1,6 @@
 //! Finds the functions that attributes mark as entry points, by the rules of Slang's own search.
 
-use super::words::{bracketed, is_name};
+use super::words::{are_brackets_paired, bracketed, is_name};
 use crate::{EntryPoint, Stage, Survey};
 
 /// What the attributes of one declaration say.
@@ -23,6 +23,9 @@ struct Head<'a> {
 
 pub fn survey(mut rest: &[&str]) -> Survey {
     let mut survey = Survey::default();
+    if !are_brackets_paired(rest) {
+        survey.note_unreadable("its brackets do not pair up");
+    }
     let mut scopes: Vec<String> = Vec::new();
     let mut head = Head::default();
     while let [first, after @ ..] = rest {

@@ -45,6 +45,20 @@ pub fn bracketed<'w, 'a>(words: &'w [&'a str]) -> (&'w [&'a str], &'w [&'a str])
     (&[], &[])
 }
 
+pub fn are_brackets_paired(words: &[&str]) -> bool {
+    let mut awaited = Vec::new();
+    for word in words {
+        match *word {
+            "(" => awaited.push(")"),
+            "[" => awaited.push("]"),
+            "{" => awaited.push("}"),
+            ")" | "]" | "}" if awaited.pop() != Some(word) => return false,
+            _ => {}
+        }
+    }
+    awaited.is_empty()
+}
+
 pub fn is_name(word: &str) -> bool {
     word.starts_with(|first: char| first.is_alphabetic() || first == '_') && !word.ends_with('"')
 }

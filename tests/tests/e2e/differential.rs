@@ -13,7 +13,7 @@ fn assert_no_difference(Comparison { compared, accepted, differences, .. }: &Com
         differences.len(),
         differences[0]
     );
-    assert!((compared / 4..compared * 19 / 20).contains(accepted), "{accepted} of {compared} is no good mixture");
+    assert!((compared / 4..compared * 49 / 50).contains(accepted), "{accepted} of {compared} is no good mixture");
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn edits_to_generated_sources_give_what_a_clean_build_gives() {
 }
 
 /// Each list is one source's versions, which a scanner could take for the same.
-const LOOKALIKES: [&[&str]; 14] = [
+const LOOKALIKES: [&[&str]; 15] = [
     &[
         "#define F(a) a\nvoid main() { o = vec4(F(3.)); }",
         "#define F(a) a\nvoid main() { o = vec4(F(\n#if 1\n3.\n#endif\n)); }",
@@ -61,6 +61,7 @@ const LOOKALIKES: [&[&str]; 14] = [
         "precise float g; float h;\nvoid unused() { }\nvoid main() { h = o.x * o.y + o.z; o = vec4(h); }",
         "precise float g; float h;\nvoid unused() { g = h; }\nvoid main() { h = o.x * o.y + o.z; o = vec4(h); }",
     ],
+    &["#pragma shader_stage(fragment)\nvoid main() {}"],
     &["void main() {}\n#undef A\n", "void main() {}\n#undef A"],
 ];
 

@@ -138,13 +138,19 @@ fn a_pragma_gives_each_variant_of_glsl_its_stage_also_from_a_header() {
         --- header.glsl
         #if 0
         #pragma shader_stage(compute)
-        #endif"#,
+        #endif
+        --- of_compute.glsl
+        #pragma shader_stage(compute)"#,
     );
     assert_eq!(built(&project, &["permutation/VERTEX", "stage"]), json!([["0", "fragment"], ["1", "vertex"]]));
     project.edit("stage.h", "(fragment)", "(compute)");
     assert_eq!(project.layout("a.glsl")["stage"], "compute");
     project.edit("a.glsl", "void", "#pragma shader_stage(vertex)\nvoid");
     project.run("build").fails(2, &["conflicting stages"]);
+    project.write("a.glsl", "#version 450\n#pragma shader_stage(vert)\nvoid main() {}\n");
+    project.run("build").fails(2, &["invalid stage"]);
+    project.write("a.glsl", "#version 450\nvoid main() {}\n#pragma shader_stage(vertex)\n");
+    project.run("build").fails(2, &["must appear before"]);
 }
 
 #[test]
@@ -196,11 +202,49 @@ fn a_file_that_a_glob_can_no_longer_understand_is_a_warning_and_keeps_its_output
 }
 
 #[test]
+fn a_bracket_or_comment_that_is_left_open_never_removes_outputs_in_silence() {
+    let hlsl = "[numthreads(1, 1, 1)] void cs() {}";
+    let wgsl = "@compute @workgroup_size(1) fn cs() {}";
+    let wesl = format!("@if(!A) {wgsl}");
+    let slips = ["void f() {", "void f(", "float a[", "/*"];
+    for (name, settings, text, slips) in [
+        ("a.slang", "", hlsl, &slips[..]),
+        ("a.hlsl", "", hlsl, &slips),
+        ("a.hlsl", "compiler = 'glslang'", hlsl, &slips),
+        ("a.wgsl", "", wgsl, &["/*"]),
+        ("a.wesl", "", &wesl, &["/*"]),
+    ] {
+        let project =
+            Project::new(&format!("--- shaderd.toml\n[[shader]]\nsource = 'a.*'\n{settings}\n--- {name}\n{text}"));
+        project.build([1, 1, 0]);
+        for slip in slips {
+            project.write(name, format!("{slip}\n{text}\n"));
+            let summary = project.run("build --json").json();
+            assert_eq!(summary["diagnostics"][0]["file"], name, "{slip} {summary}");
+            assert_eq!(rows(&project.index().into(), &["stale"]), json!([[true]]), "{name} {slip}");
+        }
+    }
+}
+
+#[test]
+fn a_variant_whose_branch_leaves_a_bracket_open_fails() {
+    let project = Project::new(
+        "--- shaderd.toml\n[[shader]]\nsource = 'a.slang'\naxes.A = [0, 1]\n--- a.slang
+        void helper() {
+        #if A
+        }
+        #endif
+        [numthreads(1, 1, 1)] void cs() {}",
+    );
+    project.build([2, 1, 1]);
+}
+
+#[test]
 fn slang_finds_those_in_namespaces_and_in_other_files_of_the_module() {
     let project = Project::new(
         r#"--- shaderd.toml
         [[shader]]
-        source = "a.slang"
+        source = "*.slang"
         --- a.slang
         module a;
         __include more;

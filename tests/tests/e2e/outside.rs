@@ -49,6 +49,21 @@ fn glslc_is_cached_and_watched_by_its_depfile() {
 }
 
 #[test]
+fn a_name_that_glslc_does_not_escape_is_tracked_though_its_other_reading_exists_too() {
+    for (header, lookalikes) in [("a b.h", &["src/a", "b.h"][..]), ("c$$d.h", &["src/c$d.h"])] {
+        let project = scripted("", "");
+        for path in lookalikes {
+            project.write(path, "");
+        }
+        project.write("src/outer.glsl", format!("#include \"{header}\"\n"));
+        for value in [1, 2] {
+            project.write(&format!("src/{header}"), format!("#define VALUE {value}\n"));
+            project.build_with("a", [1, 1, 0]);
+        }
+    }
+}
+
+#[test]
 fn slangc_writes_a_format_that_shaderd_does_not_read() {
     let project = Project::new(&format!(
         r#"--- shaderd.toml
@@ -80,6 +95,7 @@ fn slangc_writes_a_format_that_shaderd_does_not_read() {
 fn no_output_a_crash_and_a_hang_fail_and_store_nothing() {
     for (before, message) in [
         ("exit 0", "exited with 0, but wrote no output"),
+        ("for last; do :; done; mkdir $last; exit 0", "exited with 0, but wrote no output"),
         ("kill -SEGV $$", "SIGSEGV"),
         ("sleep 600 & echo $! >pid; wait", "more than 1 s"),
     ] {

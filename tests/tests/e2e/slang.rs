@@ -113,6 +113,32 @@ fn link_time_constants_and_every_kind_of_type_axis() {
 }
 
 #[test]
+fn an_axis_reaches_its_declaration_however_that_is_written() {
+    let project = slang(
+        "constants = { inner = [1], second = [2], late = [3] }\ntypes = { Linked = ['Four'], X = ['Five'], Y = ['Six'] }",
+        r#"interface IDigit { static int get(); }
+        struct Four : IDigit { static int get() { return 4; } }
+        struct Five : IDigit { static int get() { return 5; } }
+        struct Six : IDigit { static int get() { return 6; } }
+        namespace outer { namespace a::b { extern static const int inner = 9; } extern struct Linked : IDigit = Six; }
+        extern static const int first = 1 << 0, second = 9;
+        static extern const int late = 9;
+        struct Holder { extern static const int member = 9; }
+        type_param Y : IDigit;
+        type_param X : IDigit;
+        RWStructuredBuffer<int> data;
+        [numthreads(1, 1, 1)] void main() {
+            data[0] = 100000 * outer::a::b::inner + 10000 * second * first + 1000 * late + 100 * outer::Linked.get() + 10 * X.get() + Y.get();
+        }"#,
+    );
+    project.build([1, 1, 0]);
+    project.write("a.spv", project.get("a"));
+    assert!(tools::disassemble(&project.path("a.spv")).contains("%int_123456"));
+    project.edit("shaderd.toml", "late", "member");
+    project.run("build").fails(1, &["`member` names a member of a type"]);
+}
+
+#[test]
 fn a_specialised_generic_parameter_has_its_members_in_the_layout() {
     let project = slang(
         "types = { L = ['Sun', 'Lamp'] }",

@@ -113,6 +113,24 @@ fn an_option_works_as_in_slangc_or_is_refused_by_name() {
 }
 
 #[test]
+fn a_layout_option_wins_over_the_manifests_key() {
+    let project = project(
+        "buffer_layout = 'scalar'\nargs = ['-fvk-use-dx-layout']",
+        "--- a.slang\ncbuffer C { float a[2]; float4 b; }\nRWStructuredBuffer<float> o;
+        [numthreads(1, 1, 1)] void main() { o[0] = a[1] + b.x; }",
+    );
+    assert_same_as_slangc(&project, "a.slang -entry main -stage compute -fvk-use-dx-layout");
+}
+
+#[test]
+fn an_optimiser_that_slang_lacks_is_refused_for_every_variant_and_not_only_a_workers_first() {
+    let project = project("axes.N = [1, 2, 3]\nargs = ['-O2']", "--- a.slang\n[numthreads(N, 1, 1)] void main() {}");
+    let summary = project.build_with("-j 1", [3, 0, 3]);
+    assert!(summary["diagnostics"][0]["message"].as_str().unwrap().contains("`-O2`"), "{summary}");
+    with_slang(&project, &tools::older_slang_folder(), "build").success();
+}
+
+#[test]
 fn debug_info_has_each_files_path_from_the_root() {
     let project = project(
         "debug = true",
@@ -233,4 +251,18 @@ fn an_older_slang_and_its_standard_modules_work_here_and_on_a_farm() {
         Run::of(on_farm.env("SHADERD_SLANG", &slang).env("SHADERD_REMOTE_EXECUTOR", &farm.url)).success().json();
     assert_eq!(summary["remote_compiles"], 1, "{summary}");
     assert_eq!(with_slang(&project, &slang, "build --verify --json").success().json()["mismatched"], 0);
+}
+
+#[test]
+fn an_older_slang_builds_without_its_second_library_too() {
+    let project = project("axes.N = [1, 2]", "--- a.slang\n[numthreads(N, 1, 1)] void main() {}");
+    let folder = project.scratch("slang");
+    fs_err::create_dir(&folder).unwrap();
+    for entry in fs_err::read_dir(tools::older_slang_folder()).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        if name.starts_with("libslang-compiler") || name.starts_with("libslang-glsl-module") {
+            fs_err::copy(entry.path(), folder.join(name)).unwrap();
+        }
+    }
+    assert_eq!(with_slang(&project, &folder, "build --verify --json").success().json()["mismatched"], 0);
 }

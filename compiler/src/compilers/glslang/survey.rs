@@ -29,8 +29,10 @@ pub fn preprocess(job: Job, includes: &mut Includes) -> (String, Option<Message>
 pub fn survey(preprocessed: &str, is_hlsl: bool, error: Option<Message>) -> Survey {
     let mut survey =
         if is_hlsl { attributes::survey(&words::split(preprocessed)) } else { survey_of_glsl(preprocessed) };
-    if let Some(error) = error {
-        survey.note_unreadable(&error.text);
+    if let Some(error) = error
+        && !matches!(survey.problem, Some(Problem::Invalid(_)))
+    {
+        survey.problem = Some(Problem::Unreadable(error.text));
     }
     survey
 }
@@ -67,6 +69,10 @@ pub fn survey_of_all_glsl_variants(request: &Request, sources: &mut dyn Sources)
 fn survey_of_glsl(preprocessed: &str) -> Survey {
     let has_main = preprocessed.lines().any(|line| line.starts_with("#version"));
     let mut survey = Survey { has_main, ..Survey::default() };
+    // A header may name the stage of those that include it.
+    if !has_main && !words::split(preprocessed).contains(&"main") {
+        return survey;
+    }
     match pragma_stage(preprocessed) {
         Ok(Some(stage)) => survey.add(EntryPoint::new("main", stage), false),
         Ok(None) => {}
@@ -78,9 +84,18 @@ fn survey_of_glsl(preprocessed: &str) -> Survey {
 /// The errors are worded as glslc's.
 pub fn pragma_stage(preprocessed: &str) -> Result<Option<Stage>, Message> {
     let mut found = None;
-    for name in preprocessed.lines().filter_map(pragma_stage_name) {
+    let mut has_met_code = false;
+    for line in preprocessed.lines().map(str::trim) {
+        let Some(name) = pragma_stage_name(line) else {
+            has_met_code |= !line.is_empty() && !line.starts_with('#');
+            continue;
+        };
+        if has_met_code && found.is_none() {
+            let rule = "#pragma must appear before any non-preprocessing code";
+            return Err(Message::error(format!("'#pragma': the first '{STAGE_PRAGMA}' {rule}")));
+        }
         let refuse = |problem| Message::error(format!("'#pragma': {problem} for '{STAGE_PRAGMA}' #pragma: '{name}'"));
-        let stage = Stage::from_name(name).ok_or_else(|| refuse("invalid stage"))?;
+        let stage = Stage::from_pragma(name).ok_or_else(|| refuse("invalid stage"))?;
         if found.is_some_and(|earlier| earlier != stage) {
             return Err(refuse("conflicting stages"));
         }
@@ -91,7 +106,7 @@ pub fn pragma_stage(preprocessed: &str) -> Result<Option<Stage>, Message> {
 
 /// The `name` of a line that is `#pragma shader_stage(name)`.
 fn pragma_stage_name(line: &str) -> Option<&str> {
-    let pragma = line.trim().strip_prefix("#pragma")?;
+    let pragma = line.strip_prefix("#pragma")?;
     let argument = pragma.trim().strip_prefix(STAGE_PRAGMA)?;
     Some(argument.trim_matches(['(', ')', ' ']))
 }

@@ -5,12 +5,18 @@ use wgsl_parse::lexer::{Lexer, Token};
 use super::wesl;
 use crate::{EntryPoint, Request, Source, Stage, Survey};
 
+const LAST_WORD: &str = "shaderd_last_word";
+
 pub fn survey(source: &Source, request: &Request) -> Survey {
     if !wesl::uses_wesl(source) {
         return marked_functions(source.text());
     }
     match wesl::decide_conditions(source, request) {
-        Ok(text) => marked_functions(&text),
+        Ok(text) => {
+            let survey = marked_functions(&text);
+            // What has been printed no longer shows a comment that never ends.
+            Survey { problem: survey.problem.or(marked_functions(source.text()).problem), ..survey }
+        }
         // These only serve to have a compile report the error.
         Err(error) => Survey { problem: Survey::unreadable(&error.text).problem, ..marked_functions(source.text()) },
     }
@@ -20,7 +26,9 @@ fn marked_functions(text: &str) -> Survey {
     let mut survey = Survey::default();
     let mut stage = None;
     let mut previous = None;
-    for token in Lexer::new(text) {
+    // The lexer says nothing of a comment that never ends. Such a comment swallows this word.
+    let marked_text = format!("{text}\n{LAST_WORD}");
+    for token in Lexer::new(&marked_text) {
         let Ok((_, token, _)) = token else {
             survey.note_unreadable("it has text that is no token of WGSL");
             previous = None;
@@ -41,6 +49,9 @@ fn marked_functions(text: &str) -> Survey {
             _ => {}
         }
         previous = Some(token);
+    }
+    if !matches!(previous, Some(Token::Ident(name)) if name == LAST_WORD) {
+        survey.note_unreadable("it ends inside a comment");
     }
     if survey.declared.is_empty()
         && let Err(error) = wgsl_parse::recognize_str(text)

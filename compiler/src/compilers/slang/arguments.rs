@@ -27,6 +27,15 @@ const REFUSED: [(&str, &str); 6] = [
     ("-diagnostic-color -enable-experimental-rich-diagnostics", "shaderd shows the diagnostics itself"),
 ];
 
+/// Slang ranks these by itself, whatever their order.
+const LAYOUT_OPTIONS: [&str; 5] = [
+    "-fvk-use-scalar-layout",
+    "-force-glsl-scalar-layout",
+    "-fvk-use-dx-layout",
+    "-fvk-use-gl-layout",
+    "-fvk-use-c-layout",
+];
+
 /// What Slang itself writes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SlangTarget {
@@ -79,6 +88,13 @@ pub fn check(args: &[String]) -> Result<(), Refusal> {
         }
     }
     Ok(())
+}
+
+/// The option of `args` that turns on Slang's own optimiser of SPIR-V. The last level is the one that counts.
+pub fn optimizer_option(slang: &Slang) -> Option<&String> {
+    let level = slang.args.iter().rfind(|argument| argument.starts_with("-O"))?;
+    let is_on = !matches!(level.as_str(), "-O0" | "-Onone") && SlangTarget::of(slang.format) == SlangTarget::Spirv;
+    if is_on { Some(level) } else { None }
 }
 
 /// All but the source and its entry point. The manifest's own `args` come last, so they win.
@@ -142,6 +158,7 @@ fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
         // Slang's own optimiser is another library, which not every package of it has. The back end runs ours.
         flags += &format!(" -O0 -capability spirv_1_{}", options.spirv.minor);
         flags += match slang.hlsl.buffer_layout {
+            _ if slang.args.iter().any(|argument| LAYOUT_OPTIONS.contains(&argument.as_str())) => "",
             Some(BufferLayout::Scalar) => " -fvk-use-scalar-layout",
             Some(BufferLayout::D3d) => " -fvk-use-dx-layout",
             Some(BufferLayout::Standard) | None => "",

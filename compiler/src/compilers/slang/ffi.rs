@@ -20,6 +20,9 @@ const LANGUAGE_SLANG: i32 = 1;
 /// `SLANG_LANGUAGE_VERSION_2025`, which is slang.h's default.
 const OLDEST_LANGUAGE_VERSION: u32 = 2025;
 
+/// A value of `SlangPassThrough`.
+const PASS_THROUGH_SPIRV_OPT: i32 = 11;
+
 /// A session has one target, and a program has one entry point.
 const TARGET_INDEX: i64 = 0;
 const ENTRY_POINT_INDEX: i64 = 0;
@@ -130,6 +133,7 @@ struct GlobalSessionDescription {
 pub struct Library {
     global: Object,
     folder: PathBuf,
+    pub has_optimizer: bool,
     functions: Functions,
     reflection: &'static reflection::Functions,
 }
@@ -183,7 +187,12 @@ impl Library {
             let mut global = None;
             create(&description, &mut global);
             let global = global.ok_or(libloading::Error::DlOpenUnknown)?;
-            Ok(Box::leak(Box::new(Self { global, folder: path.with_file_name(""), functions, reflection })))
+            // Slang looks for its optimiser once, and fails only the compile that looked. So no compile may be the first.
+            let look_for: unsafe extern "C" fn(Raw, i32) -> Status =
+                *library.get(b"spSessionCheckPassThroughSupport")?;
+            let has_optimizer = !failed(look_for(global.raw(), PASS_THROUGH_SPIRV_OPT));
+            let folder = path.with_file_name("");
+            Ok(Box::leak(Box::new(Self { global, folder, has_optimizer, functions, reflection })))
         }
     }
 

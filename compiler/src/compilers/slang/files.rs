@@ -46,6 +46,8 @@ pub struct Server<'a> {
     pub root: &'a ProjectPath,
     /// What comes before the root's text.
     pub prelude: &'a str,
+    /// What comes after it.
+    pub postlude: &'a str,
     /// What each file is called, by its location. It goes into debug info, so it can't be a path of this machine.
     pub identities: HashMap<String, String>,
 }
@@ -62,8 +64,9 @@ impl Server<'_> {
 
 impl FileSource for Server<'_> {
     fn text(&mut self, path: &ProjectPath) -> Option<String> {
-        let prelude = if path == self.root { self.prelude } else { "" };
-        Some([prelude, self.read(path)?.text()].concat())
+        let source = self.read(path)?;
+        let text: &str = source.text();
+        Some(if path == self.root { [self.prelude, text, self.postlude].concat() } else { text.to_owned() })
     }
 
     fn identity(&mut self, path: &ProjectPath) -> Option<String> {

@@ -118,6 +118,12 @@ impl Job<'_> {
     fn compile(&self, sources: &mut dyn Sources) -> Result<Outcome<Intermediate>, Message> {
         let Self { options, request, .. } = *self;
         read_root(request, sources)?;
+        if let Some(option) = arguments::optimizer_option(self.slang)
+            && !library::loaded()?.has_optimizer
+        {
+            let problem = "needs `libslang-glslang`, which this Slang lacks; use the manifest's `optimize` instead";
+            return Err(Message::error(format!("`{option}` in `args` {problem}")));
+        }
         let mut command = self.command(&request.source);
         command.arguments.extend(arguments::entry_point(options));
         if request.constants.is_empty() && request.types.is_empty() {
@@ -157,7 +163,7 @@ impl Job<'_> {
         arguments.extend(arguments::source(path, reading == Reading::Hlsl));
         let ignores_registers = reading != Reading::Slang && slang.format == Format::Msl;
         let prelude = if ignores_registers { IGNORE_REGISTERS } else { "" };
-        Command { arguments, root: path.clone(), prelude, exports: String::new() }
+        Command { arguments, root: path.clone(), prelude, postlude: "", exports: String::new() }
     }
 
     /// `log` has what was said after the run itself.

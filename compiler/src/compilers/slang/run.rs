@@ -17,6 +17,8 @@ pub struct Command {
     pub root: ProjectPath,
     /// What comes before the root's text.
     pub prelude: &'static str,
+    /// What comes after it.
+    pub postlude: &'static str,
     /// The text of a second module. Empty if there is none.
     pub exports: String,
 }
@@ -38,8 +40,8 @@ impl Command {
         let invocation =
             library::loaded()?.invocation().ok_or_else(|| Message::error("Slang can't start a compile"))?;
         let mut files = Files::default();
-        let mut server =
-            Server { files: &mut files, sources, root: &self.root, prelude: self.prelude, identities: HashMap::new() };
+        let Self { root, prelude, postlude, .. } = self;
+        let mut server = Server { files: &mut files, sources, root, prelude, postlude, identities: HashMap::new() };
         let succeeded = invocation.reading(&mut server, || {
             if !invocation.take_arguments(&self.arguments) {
                 return false;

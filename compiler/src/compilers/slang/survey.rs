@@ -7,16 +7,25 @@ use crate::hlsl::attributes;
 use crate::hlsl::words;
 use crate::{EntryPoint, Message, Problem, Sources, Survey};
 
+/// Slang says nothing of a comment that never ends. Such a comment swallows this word.
+const LAST_WORD: &str = "\n\nSHADERD_LAST_WORD\n";
+
 pub fn survey(command: &Command, sources: &mut dyn Sources) -> Result<Survey, Message> {
-    let (text, run) = command.preprocess(sources)?;
+    let (text, run) = Command { postlude: LAST_WORD, ..command.clone() }.preprocess(sources)?;
     let words = words::split(&text);
     let mut survey = attributes::survey(&words);
     if let Some(error) = run.messages.iter().find(|message| message.is_error()) {
         // It prints at least a line's end, unless it has refused its arguments.
         let problem = if text.is_empty() { Problem::Invalid } else { Problem::Unreadable };
         survey.problem = Some(problem(error.text.clone()));
+    } else if words.first() == Some(&"implementing") {
+        // Its entry points belong to the module that includes it.
+        return Ok(Survey::default());
     } else if words.contains(&"__include") {
         add_those_of_the_whole_module(&mut survey, command, sources)?;
+    }
+    if words.last() != Some(&LAST_WORD.trim()) {
+        survey.note_unreadable("it ends inside a comment");
     }
     Ok(survey)
 }

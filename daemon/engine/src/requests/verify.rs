@@ -36,7 +36,7 @@ pub fn run(
         let variant = &variants[position];
         let mut error = Diagnostic::error(format!("{} was not what a clean compile gives: {step}", variant.name()));
         error.file = variant.family.request.source.tidy();
-        error.hint = Some("the cache and the output folder now have the clean result".to_owned());
+        error.hint = Some("the clean result has now replaced it in the cache".to_owned());
         mismatches.push(error);
     }
     if again.edits.is_outdated() {

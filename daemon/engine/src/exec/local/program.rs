@@ -1,10 +1,12 @@
 //! Runs an outside compiler. It reads the project's files itself, so what it read is only known afterwards.
 
+use std::fs::Metadata;
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use shaderd_build::depfile;
 use shaderd_compiler::{FrontOptions, Message, Program, ProgramFiles, Request};
 
@@ -94,7 +96,7 @@ impl ProgramRun<'_> {
     }
 
     fn read_output(&self, path: &Path) -> Result<Vec<u8>, Fault> {
-        let size = path.metadata().map_or(0, |metadata| metadata.len());
+        let size = path.metadata().ok().filter(Metadata::is_file).map_or(0, |metadata| metadata.len());
         if size == 0 {
             return Err(Fault::Aborted(format!("`{}` exited with 0, but wrote no output", self.program.name())));
         }
@@ -108,8 +110,17 @@ impl ProgramRun<'_> {
         let name = self.program.name();
         let text =
             std::fs::read_to_string(depfile).map_err(|_| Fault::Aborted(format!("`{name}` wrote no depfile")))?;
-        let listed = depfile::prerequisites(&text, |path| root.folder().join(path).is_file())
-            .map_err(|rest| Fault::Aborted(format!("the depfile of `{name}` names `{rest}`, which is no file")))?;
+        let exists = |path: &str| root.folder().join(path).is_file();
+        let mut listed = IndexSet::new();
+        match depfile::prerequisites(&text, exists) {
+            Ok(paths) => listed.extend(paths),
+            Err(rest) if rest.is_empty() => return Err(Fault::Aborted(format!("the depfile of `{name}` is empty"))),
+            Err(rest) => {
+                return Err(Fault::Aborted(format!("the depfile of `{name}` names `{rest}`, which is no file")));
+            }
+        }
+        listed.extend(depfile::unescaped_readings(&text, exists));
+        let listed = Vec::from_iter(listed);
         let Lookups { found, tried } = lookups(&listed, self.program, self.request, self.snapshot);
         for path in &found {
             if let Content::Unusable(reason) = reader.note(path) {
