@@ -39,7 +39,8 @@ fn show(label: &str, Comparison { compared, accepted, differences, .. }: &Compar
 
 /// The optimiser would take most of the time, and could hide a difference.
 fn unoptimised(project: Project) -> Project {
-    let manifest = project.read("shaderd.toml").replace("optimize = \"none\"\n", "");
+    let original = project.read("shaderd.toml");
+    let manifest: String = original.split_inclusive('\n').filter(|line| !line.starts_with("optimize =")).collect();
     project.write("shaderd.toml", manifest.replace("[[shader]]\n", "[[shader]]\noptimize = \"none\"\n"));
     project
 }
