@@ -75,7 +75,7 @@ pub enum Language {
 
 impl Language {
     pub fn from_file_name(path: &str) -> Self {
-        match path.rsplit_once('.').map_or("", |(_, extension)| extension) {
+        match path.to_ascii_lowercase().rsplit_once('.').map_or("", |(_, extension)| extension) {
             "hlsl" | "hlsli" | "fx" => Self::Hlsl,
             "slang" => Self::Slang,
             "wgsl" | "wesl" => Self::Wgsl,

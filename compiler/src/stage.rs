@@ -85,10 +85,11 @@ impl Stage {
         STAGES.iter().find(|names| names.pragma == name).map(|names| names.stage)
     }
 
-    /// The stage of `a.frag`, `a.frag.glsl` or `a.frag.hlsl`.
+    /// The stage of `a.frag`, `a.frag.glsl` or `a.frag.hlsl`, in any letter case.
     pub fn from_file_name(path: &str) -> Option<Self> {
+        let path = path.to_ascii_lowercase();
         let without_language = [".glsl", ".hlsl", ".slang"].iter().find_map(|ending| path.strip_suffix(ending));
-        let (_, extension) = without_language.unwrap_or(path).rsplit_once('.')?;
+        let (_, extension) = without_language.unwrap_or(&path).rsplit_once('.')?;
         STAGES.iter().find(|names| names.extension == extension).map(|names| names.stage)
     }
 }

@@ -37,7 +37,7 @@ fn is_shader(file: &ProjectPath, snapshot: &Snapshot) -> bool {
         return true;
     }
     let limits = Limits::default();
-    let is_source = language != Language::Glsl || file.ends_with(".glsl");
+    let is_source = language != Language::Glsl || file.to_ascii_lowercase().ends_with(".glsl");
     if !is_source || snapshot.read(file).source().is_none_or(|source| source_macro_tokens(source) > limits.macro_tokens)
     {
         return false;

@@ -224,7 +224,9 @@ fn family(invocation: &Invocation, input: &Input, root: &Root) -> Family {
 
 /// glslc does not look behind `.glsl`.
 fn stage_of_extension(path: &str) -> Option<Stage> {
-    Stage::from_file_name(&format!(".{}", path.rsplit_once('.')?.1))
+    let (_, extension) = path.rsplit_once('.')?;
+    // Unlike a manifest, glslc knows no extension in capitals.
+    if extension.contains(char::is_uppercase) { None } else { Stage::from_file_name(&format!(".{extension}")) }
 }
 
 fn usual_output(invocation: &Invocation, path: &str) -> String {

@@ -119,6 +119,17 @@ fn a_stages_extension_beats_numthreads_and_the_manifest_beats_the_extension() {
 }
 
 #[test]
+fn a_glob_takes_an_extension_in_capitals_like_any_other() {
+    let project = Project::new(
+        "--- shaderd.toml\n[[shader]]\nsource = 's/*'
+        --- s/a.HLSL\n[numthreads(1, 1, 1)] void main() {}
+        --- s/b.Frag\n#version 450\nvoid main() {}",
+    );
+    assert_eq!(built(&project, &["shader", "stage"]), json!([["s/a.HLSL", "compute"], ["s/b.Frag", "fragment"]]));
+    project.run("glslc -c s/b.Frag").fails(1, &[]);
+}
+
+#[test]
 fn a_pragma_gives_each_variant_of_glsl_its_stage_also_from_a_header() {
     let project = Project::new(
         r#"--- shaderd.toml

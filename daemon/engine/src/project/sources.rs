@@ -168,7 +168,7 @@ impl<'a> SourceFinder<'a> {
 
 /// Whether its name says that it is meant as a source, where a glob such as `**` matches anything.
 pub fn looks_like_source(path: &ProjectPath, language: Language) -> bool {
-    language != Language::Glsl || path.ends_with(".glsl")
+    language != Language::Glsl || path.to_ascii_lowercase().ends_with(".glsl")
 }
 
 fn language_of(path: &ProjectPath, table: &ShaderTable) -> Language {
