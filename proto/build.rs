@@ -22,7 +22,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         for field in &message.field {
             let omit_if = match (message.name(), field.name()) {
                 _ if field.proto3_optional() => "Option::is_none",
-                ("Member", "array" | "members") | (_, "stages" | "notes") => "Vec::is_empty",
+                ("Member", "array" | "members")
+                | ("Layout", "input_signature" | "output_signature" | "computed_workgroup_sizes")
+                | (_, "stages" | "notes") => "Vec::is_empty",
                 _ => continue,
             };
             let path = format!(".shaderd.v1.{}.{}", message.name(), field.name());

@@ -29,6 +29,9 @@ pub trait Compiler {
         Outcome::failure("this compiler takes no preprocessed text")
     }
 
+    /// Whether a setting can make a difference to what it writes.
+    fn heeds(&self, knob: Knob) -> bool;
+
     /// Drops whatever this thread has kept from earlier compiles.
     fn forget(&self) {}
 
@@ -41,6 +44,23 @@ pub trait Compiler {
     fn program(&self) -> Option<&dyn Program> {
         None
     }
+}
+
+/// Settings that only some compilers take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Knob {
+    Args,
+    BufferLayout,
+    Debug,
+    Dialect,
+    MatrixOrder,
+    RegisterShifts,
+    /// The version of the target's format.
+    FormatVersion,
+    /// The version of SPIR-V to write.
+    SpirvVersion,
+    /// All that the back end does to SPIR-V, which a compiler that writes the final text goes round.
+    BackEnd,
 }
 
 /// A compiler that a manifest can choose by name.

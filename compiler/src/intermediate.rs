@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shaderd_proto::{LAYOUT_VERSION, Layout};
 
 use crate::spirv_module::Module;
-use crate::{FrontOptions, Outcome, Survey};
+use crate::{FrontOptions, Message, Outcome, Survey};
 
 pub struct Intermediate {
     pub(crate) code: Vec<u8>,
@@ -15,6 +15,8 @@ pub struct Intermediate {
 pub(crate) enum Form {
     /// SPIR-V that says all there is to know.
     Spirv,
+    /// An outside compiler's SPIR-V, which may have other entry points besides the one whose function has this id.
+    OutsideSpirv { function: u32 },
     /// glslang's SPIR-V for HLSL: not legal until it is optimised, and with each matrix transposed.
     HlslSpirv,
     /// SPIR-V, and the source's declarations, which it has renamed, wrapped or left out.
@@ -38,11 +40,9 @@ impl Intermediate {
         if !code.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) {
             return Outcome::success(Self { code, form: Form::Final(bare_layout(options)) });
         }
-        match Module::parse(&code).map(|module| module.has_stage(options.stage)) {
-            Ok(true) => Outcome::success(Self { code, form: Form::Spirv }),
-            Ok(false) => Outcome::failure(format!("the compiler's output has no {} stage", options.stage.name())),
-            Err(reason) => Outcome::failure(reason),
-        }
+        let function = Module::parse(&code).and_then(|module| entry_function(&module, options));
+        let intermediate = function.map(|function| Self { code, form: Form::OutsideSpirv { function } });
+        Outcome::of(intermediate.map_err(Message::from), Vec::new())
     }
 
     pub(crate) fn of_survey(survey: &Survey) -> Self {
@@ -54,6 +54,17 @@ impl Intermediate {
         let mut hasher = blake3::Hasher::new();
         serde_json::to_writer(&mut hasher, &self.form).expect("a form is plain data");
         hasher.update(&self.code).finalize().into()
+    }
+}
+
+/// Many compilers call their one entry point `main`, whatever its name in the source.
+fn entry_function(module: &Module, options: &FrontOptions) -> Result<u32, String> {
+    let stage = options.stage.name();
+    let of_stage: Vec<_> = module.entry_points().filter(|entry| entry.stage == Some(options.stage)).collect();
+    match (of_stage.iter().find(|entry| entry.name == options.entry), &of_stage[..]) {
+        (Some(entry), _) | (None, [entry]) => Ok(entry.function),
+        (None, []) => Err(format!("the compiler's output has no {stage} stage")),
+        (None, _) => Err(format!("the compiler's output has several {stage} stages, and none is `{}`", options.entry)),
     }
 }
 

@@ -10,6 +10,7 @@
 //! and [`toolchain`].
 
 mod compilers;
+mod emitted;
 mod entry_point;
 mod hlsl;
 mod interface;
@@ -22,12 +23,14 @@ mod preprocess;
 #[cfg(test)]
 mod properties;
 mod reflect;
+mod rewrite;
 mod scan;
 mod source;
 mod spirv_module;
 mod stage;
 mod targets;
 pub mod template;
+mod wgsl;
 
 use std::sync::LazyLock;
 
@@ -37,7 +40,7 @@ pub use compilers::{
 };
 pub use entry_point::{Declared, EntryPoint, Problem, Survey};
 pub use interface::{
-    Compiler, Description, FolderHint, Library, Package, Program, ProgramFiles, Refusal, Settings, VersionRange,
+    Compiler, Description, FolderHint, Knob, Library, Package, Program, ProgramFiles, Refusal, Settings, VersionRange,
 };
 pub use intermediate::{Artifact, Intermediate};
 pub use message::{Message, Note, Outcome, Severity, Topic};

@@ -1,6 +1,13 @@
 //! What a compiler says, in a form that can be cached.
 
+use std::fmt::Display;
+
 use serde::{Deserialize, Serialize};
+
+use crate::Format;
+
+/// The code of a refusal.
+const UNSUPPORTED: &str = "unsupported";
 
 /// Later ones mostly follow from these, and all of them are cached.
 pub(crate) const MAX_MESSAGES: usize = 50;
@@ -56,6 +63,8 @@ pub enum Topic {
     NoStage,
     /// The optimiser was skipped.
     NotOptimized,
+    /// The layout says less than usual.
+    PartialLayout,
 }
 
 impl Message {
@@ -74,6 +83,20 @@ impl Message {
             notes: Vec::new(),
             token: None,
         }
+    }
+
+    /// Says that a valid shader uses something that its target can't have.
+    pub(crate) fn unsupported(problem: impl Display, way_out: &str) -> Self {
+        Self { code: Some(UNSUPPORTED.to_owned()), ..Self::error(format!("{problem}; {way_out}")) }
+    }
+
+    /// The same, where nothing but another target helps.
+    pub(crate) fn not_on_target(problem: impl Display) -> Self {
+        Self::unsupported(problem, "leave this target out of the shader's `targets`, or `exclude` the variant")
+    }
+
+    pub(crate) fn while_writing(self, format: Format) -> Self {
+        Self { text: format!("this can't be written as {format}: {}", self.text), ..self }
     }
 
     pub(crate) fn at(self, file: &str, (line, column): (u32, u32)) -> Self {

@@ -84,7 +84,7 @@ impl Language {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
     #[default]
@@ -174,6 +174,8 @@ pub struct BackOptions {
     pub version: Option<u32>,
     /// How many GL units each descriptor set gets.
     pub units_per_set: u32,
+    /// Other stages, which are compiled apart, take their slots from the same tables.
+    pub shares_slots: bool,
     pub vulkan: Version,
     pub optimize: Optimize,
     /// Keep names and debug info through the optimiser.
@@ -197,6 +199,7 @@ impl BackOptions {
             format: Format::Binary,
             version: None,
             units_per_set: 0,
+            shares_slots: false,
             vulkan: Version { minor: 0 },
             optimize: Optimize::None,
             debug: false,

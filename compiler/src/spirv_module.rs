@@ -4,8 +4,9 @@ use spirv::{ExecutionModel as Model, Op};
 
 use crate::Stage;
 
-const HEADER_WORDS: usize = 5;
-const ID_BOUND_WORD: usize = 3;
+pub const HEADER_WORDS: usize = 5;
+const VERSION_WORD: usize = 1;
+pub const ID_BOUND_WORD: usize = 3;
 
 #[derive(Clone)]
 pub struct Module {
@@ -16,7 +17,16 @@ pub struct Module {
 pub struct Instruction<'a> {
     /// `None` for an opcode that is newer than the `spirv` crate.
     pub op: Option<Op>,
+    pub opcode: u32,
     pub operands: &'a [u32],
+}
+
+pub struct DeclaredEntry<'a> {
+    pub stage: Option<Stage>,
+    pub function: u32,
+    pub name: String,
+    /// The ids of its variables.
+    pub interface: &'a [u32],
 }
 
 impl Module {
@@ -37,7 +47,8 @@ impl Module {
             // An instruction's first word has its length in the high half, and its opcode in the low half.
             let length = (*rest.first()? >> 16) as usize;
             let (first, operands) = rest.split_off(..length)?.split_first()?;
-            Some(Instruction { op: Op::from_u32(first & 0xffff), operands })
+            let opcode = first & 0xffff;
+            Some(Instruction { op: Op::from_u32(opcode), opcode, operands })
         })
     }
 
@@ -46,9 +57,23 @@ impl Module {
         self.instructions().take_while(|instruction| instruction.op != Some(Op::Function))
     }
 
-    /// Whether any of its entry points is for this stage.
-    pub fn has_stage(&self, stage: Stage) -> bool {
-        self.declared(Op::EntryPoint).any(|operands| operands.first().and_then(|model| stage_of(*model)) == Some(stage))
+    pub fn entry_points(&self) -> impl Iterator<Item = DeclaredEntry<'_>> {
+        self.declared(Op::EntryPoint).filter_map(|operands| {
+            let [model, function, rest @ ..] = operands else { return None };
+            let name = string(rest);
+            let interface = rest.get(name.len() / 4 + 1..)?;
+            Some(DeclaredEntry { stage: stage_of(*model), function: *function, name, interface })
+        })
+    }
+
+    /// That of its first entry point.
+    pub fn stage(&self) -> Option<Stage> {
+        self.entry_points().next()?.stage
+    }
+
+    /// Its version is 1.`minor`.
+    pub fn minor_version(&self) -> u8 {
+        (self.words[VERSION_WORD] >> 8) as u8
     }
 
     /// Every id in the module is below this.
@@ -91,6 +116,27 @@ impl Module {
 pub fn string(words: &[u32]) -> String {
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|byte| *byte != 0).collect();
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// The ids that a computed or composite specialization constant is made from. `operands` are those after its id.
+pub fn constant_sources(op: Op, operands: &[u32]) -> Option<&[u32]> {
+    match (op, operands) {
+        (Op::SpecConstantComposite, parts) => Some(parts),
+        (Op::SpecConstantOp, [inner, rest @ ..]) => match Op::from_u32(*inner)? {
+            // These three end in literals.
+            Op::CompositeExtract => rest.get(..1),
+            Op::CompositeInsert | Op::VectorShuffle => rest.get(..2),
+            _ => Some(rest),
+        },
+        _ => None,
+    }
+}
+
+/// The inverse of [`string`].
+pub fn string_words(text: &str) -> Vec<u32> {
+    let mut bytes = text.as_bytes().to_vec();
+    bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
 /// `model` is an execution model.

@@ -37,13 +37,18 @@ spvtools::MessageConsumer errors_to(Sink log) {
 
 }  // namespace
 
-// `flags` are spirv-opt's, separated by spaces.
+// `flags` are spirv-opt's, separated by spaces. `--preserve-interface` holds for the passes after it.
 extern "C" bool shaderd_spirv_optimize(const Module* module, Text flags, Sink code, Sink log) {
     spvtools::Optimizer optimizer(environment(*module));
     optimizer.SetMessageConsumer(errors_to(log));
     std::istringstream list(flags.string());
+    bool preserve_interface = false;
     for (std::string flag; list >> flag;) {
-        if (!optimizer.RegisterPassFromFlag(flag)) return false;
+        if (flag == "--preserve-interface") {
+            preserve_interface = true;
+        } else if (!optimizer.RegisterPassFromFlag(flag, preserve_interface)) {
+            return false;
+        }
     }
     spvtools::OptimizerOptions options;
     options.set_run_validator(false);

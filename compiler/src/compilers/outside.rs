@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::template::{self, Segment};
 use crate::{
-    Compiler, FolderHint, FrontOptions, Intermediate, Message, Note, Outcome, Program, ProgramFiles, ProjectPath,
+    Compiler, FolderHint, FrontOptions, Intermediate, Knob, Message, Note, Outcome, Program, ProgramFiles, ProjectPath,
     Request, Severity, Sources, Survey,
 };
 
@@ -55,6 +55,10 @@ impl Compiler for Outside {
 
     fn survey(&self, _: &FrontOptions, _: &Request, _: &mut dyn Sources) -> Survey {
         Survey::unreadable("an outside compiler can't be asked for its entry points")
+    }
+
+    fn heeds(&self, knob: Knob) -> bool {
+        matches!(knob, Knob::FormatVersion | Knob::BackEnd)
     }
 
     fn program(&self) -> Option<&dyn Program> {

@@ -2,28 +2,40 @@
 
 pub mod capabilities;
 mod passes;
+mod tools;
 
 use shaderd_native::spirv_tools;
 use shaderd_proto::{Layout, Member};
 
 pub use self::passes::run_passes;
+use self::tools::validate;
 use crate::intermediate::Form;
 use crate::reflect::{self, hlsl, merge};
+use crate::rewrite::interface;
 use crate::spirv_module::Module;
-use crate::{BackOptions, Intermediate, Message, Optimize, Topic};
+use crate::{BackOptions, Format, Intermediate, Message, Optimize, Topic};
 
 pub fn prepare(
     intermediate: &Intermediate,
     options: &BackOptions,
     warnings: &mut Vec<Message>,
 ) -> Result<(Module, Layout), String> {
-    let original = Module::parse(&intermediate.code)?;
+    let mut original = Module::parse(&intermediate.code)?;
+    // A library of SPIR-V is shipped whole, but is described and translated as its one entry point.
+    let mut library = None;
+    if let Form::OutsideSpirv { function } = intermediate.form
+        && original.entry_points().count() > 1
+    {
+        let whole = optimize(&original, options, false, warnings)?.unwrap_or_else(|| original.clone());
+        library = Some(whole).filter(|_| matches!(options.format, Format::Spirv | Format::Binary));
+        original = one_entry_point(&original, function, options)?;
+    }
     let optimized = optimize(&original, options, matches!(intermediate.form, Form::HlslSpirv), warnings)?;
     let found = reflect::layout(&original, optimized.as_ref().unwrap_or(&original))?;
     let layout = match &intermediate.form {
         Form::HlslSpirv => hlsl::as_declared(found),
-        Form::DescribedSpirv(declared) => merge::merge(declared, found),
-        Form::Spirv | Form::Final(_) => found,
+        Form::DescribedSpirv(declared) => merge::merge(declared, found)?,
+        Form::Spirv | Form::OutsideSpirv { .. } | Form::Final(_) => found,
     };
     for block in layout.bindings.iter().filter_map(|binding| binding.block.as_ref()) {
         warn_of_overlaps(&block.members, warnings);
@@ -31,7 +43,12 @@ pub fn prepare(
     for block in &layout.push_constants {
         warn_of_overlaps(&block.members, warnings);
     }
-    Ok((optimized.unwrap_or(original), layout))
+    Ok((library.or(optimized).unwrap_or(original), layout))
+}
+
+fn one_entry_point(library: &Module, function: u32, options: &BackOptions) -> Result<Module, String> {
+    let module = interface::with_one_entry_point(library, function);
+    Ok(interface::without_stray_variables(&run_passes(&module, options, "--eliminate-dead-functions")?))
 }
 
 /// glslang places what follows `a[N * 2]` as if the array had one element, and the validator can't tell.
@@ -80,14 +97,18 @@ fn optimize(
     legalize: bool,
     warnings: &mut Vec<Message>,
 ) -> Result<Option<Module>, String> {
-    let flags = passes::flags(options, legalize);
-    if let Some(name) = original.extensions().find(|name| !spirv_tools::knows_extension(name)) {
-        if !flags.is_empty() {
-            warnings.push(not_optimized(format!("the linked SPIRV-Tools does not know {name}")));
-        }
+    let flags = passes::flags(options, original.stage(), legalize);
+    let unknown = tools::unknown_extension(original);
+    let obstacle = unknown.clone().or_else(|| tools::unknown_to_optimizer(original));
+    if let Some(name) = &obstacle
+        && !flags.is_empty()
+    {
+        warnings.push(not_optimized(format!("the linked SPIRV-Tools does not know {name}")));
+    }
+    if unknown.is_some() {
         return Ok(None);
     }
-    if flags.is_empty() {
+    if flags.is_empty() || obstacle.is_some() {
         validate(original, options)?;
         return Ok(None);
     }
@@ -97,7 +118,7 @@ fn optimize(
         Err(reason) if legalize => Err(reason),
         Err(reason) => {
             validate(original, options)?;
-            warnings.push(not_optimized(format!("the optimiser failed: {reason}")));
+            warnings.push(not_optimized(format!("the optimiser failed: {}", tools::without_ids(&reason))));
             Ok(None)
         }
     }
@@ -110,9 +131,4 @@ fn run_and_validate(original: &Module, options: &BackOptions, flags: &str) -> Re
     }
     validate(&module, options)?;
     Ok(module)
-}
-
-fn validate(module: &Module, options: &BackOptions) -> Result<(), String> {
-    spirv_tools::validate(&module.words, options.vulkan_minor())
-        .map_err(|reason| format!("the SPIR-V is not valid: {reason}"))
 }

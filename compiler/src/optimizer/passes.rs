@@ -3,14 +3,14 @@
 use shaderd_native::spirv_tools;
 
 use crate::spirv_module::Module;
-use crate::{BackOptions, Format, Optimize};
+use crate::{BackOptions, Format, Optimize, Stage};
 
 pub fn run_passes(module: &Module, options: &BackOptions, flags: &str) -> Result<Module, String> {
     Module::parse(&spirv_tools::optimize(&module.words, options.vulkan_minor(), flags)?)
 }
 
 /// Empty if the code is to be left as it is.
-pub fn flags(options: &BackOptions, legalize: bool) -> String {
+pub fn flags(options: &BackOptions, stage: Option<Stage>, legalize: bool) -> String {
     let is_final = matches!(options.format, Format::Spirv | Format::Binary);
     let passes = match options.optimize {
         Optimize::None => "",
@@ -21,5 +21,11 @@ pub fn flags(options: &BackOptions, legalize: bool) -> String {
     // Like glslc, optimised SPIR-V loses its names. The layout keeps them.
     let strip = if is_final && !options.debug && !passes.is_empty() { "--strip-debug" } else { "" };
     let legalize = if legalize { "--legalize-hlsl" } else { "" };
-    format!("{strip} {legalize} {passes}").trim().to_owned()
+    let flags = format!("{strip} {legalize} {passes}").trim().to_owned();
+    // D3D links a stage's inputs by their order, so those that it does not read must stay.
+    let is_fed = stage.is_some_and(|stage| Stage::Vertex < stage && stage <= Stage::Fragment);
+    if options.format == Format::Hlsl && is_fed && !flags.is_empty() {
+        return format!("--preserve-interface {flags}");
+    }
+    flags
 }

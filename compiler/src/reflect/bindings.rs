@@ -101,7 +101,9 @@ fn image(types: &Types, variable: &Variable, id: u32, combined: bool, binding: &
         depth: depth == 1,
         format: format.map(|format| format!("{format:?}").to_lowercase()),
         input_attachment_index: types.declarations.value(variable.id, Decoration::InputAttachmentIndex),
+        external: None,
     });
+    binding.comparison = (combined && depth == 1).then_some(true);
     Some(match dim {
         Dim::DimSubpassData | Dim::DimTileImageDataEXT => BindingKind::InputAttachment,
         Dim::DimBuffer if sampled == STORAGE_IMAGE => BindingKind::StorageTexelBuffer,

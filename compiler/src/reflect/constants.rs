@@ -1,6 +1,6 @@
 //! Specialization constants and the workgroup size, at their defaults.
 
-use shaderd_proto::{SpecializationConstant, WorkgroupSizeConstant};
+use shaderd_proto::{ComputedWorkgroupSize, SpecializationConstant, WorkgroupSizeConstant};
 use spirv::{BuiltIn, Decoration, ExecutionMode};
 
 use super::declarations::{Constant, Declarations};
@@ -47,6 +47,7 @@ pub struct WorkgroupSize {
     pub threads: Vec<u32>,
     /// The dimensions that specialization constants set.
     pub constants: Vec<WorkgroupSizeConstant>,
+    pub computed: Vec<ComputedWorkgroupSize>,
 }
 
 pub fn workgroup_size(declarations: &Declarations) -> WorkgroupSize {
@@ -56,13 +57,18 @@ pub fn workgroup_size(declarations: &Declarations) -> WorkgroupSize {
     let built_in = declarations.constants.iter().find(|(id, _)| is_size(**id)).map(|(_, constant)| constant.operands);
     let Some(ids) = built_in.or(mode(ExecutionMode::LocalSizeId)) else {
         let threads = mode(ExecutionMode::LocalSize).unwrap_or_default().to_vec();
-        return WorkgroupSize { threads, constants: Vec::new() };
+        return WorkgroupSize { threads, ..WorkgroupSize::default() };
     };
     let mut size = WorkgroupSize::default();
     for (dimension, &id) in (0..).zip(ids) {
         size.threads.push(declarations.integer(id).unwrap_or(1) as u32);
         if let Some(spec_id) = declarations.spec_id(id) {
             size.constants.push(WorkgroupSizeConstant { dimension, id: spec_id });
+            continue;
+        }
+        let constants = declarations.spec_ids_behind(id);
+        if !constants.is_empty() {
+            size.computed.push(ComputedWorkgroupSize { dimension, constants });
         }
     }
     size

@@ -1,10 +1,10 @@
 //! A module's names, decorations, types, constants and variables, by id.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use spirv::{Decoration, Op, StorageClass};
 
-use crate::spirv_module::{Module, string};
+use crate::spirv_module::{Module, constant_sources, string};
 
 /// An id, or one member of a struct.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -123,6 +123,21 @@ impl<'a> Declarations<'a> {
             return self.spec_id(value);
         }
         self.value(id, Decoration::SpecId)
+    }
+
+    /// The ids of the specialization constants that `id` is computed from.
+    pub fn spec_ids_behind(&self, id: u32) -> Vec<u32> {
+        let mut seen = HashSet::new();
+        let mut pending = vec![id];
+        while let Some(id) = pending.pop() {
+            if seen.insert(id)
+                && let Some(constant) = self.constants.get(&id)
+            {
+                pending.extend(constant_sources(constant.op, constant.operands).unwrap_or_default());
+            }
+        }
+        let numbers: BTreeSet<u32> = seen.into_iter().filter_map(|id| self.value(id, Decoration::SpecId)).collect();
+        numbers.into_iter().collect()
     }
 
     fn is_zero(&self, id: u32) -> bool {

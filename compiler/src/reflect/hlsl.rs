@@ -42,7 +42,13 @@ fn element_block(elements: &Member) -> Block {
     let r#type = elements.r#type.trim_end_matches("[]").to_owned();
     let stride = elements.array_stride;
     if !elements.members.is_empty() {
-        return Block { r#type, size: end_of(&elements.members), members: elements.members.clone(), stride };
+        return Block {
+            r#type,
+            size: end_of(&elements.members),
+            members: elements.members.clone(),
+            stride,
+            ..Block::default()
+        };
     }
     let size = stride.unwrap_or(0);
     let element = Member {
@@ -53,5 +59,5 @@ fn element_block(elements: &Member) -> Block {
         array_stride: None,
         ..elements.clone()
     };
-    Block { r#type, size, members: vec![element], stride }
+    Block { r#type, size, members: vec![element], stride, ..Block::default() }
 }

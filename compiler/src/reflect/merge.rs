@@ -1,14 +1,15 @@
-//! Joins what a front end says was declared with what the SPIR-V turns out to use.
+//! Joins what a front end says was declared with what was read from its code. Where they differ, the code is right.
+
+use std::collections::HashSet;
 
 use shaderd_proto::{Binding, Layout, NamedBlock, SpecializationConstant, Varying};
 
+use super::adopt::{Adoption, Reference};
+use super::{end_of, sort_bindings};
 use crate::Stage;
 
-pub fn merge(declared: &Layout, mut found: Layout) -> Layout {
-    found.bindings = declared.bindings.iter().map(|binding| merge_binding(binding, &found.bindings)).collect();
-    found.push_constants = merge_blocks(&declared.push_constants, &found.push_constants);
-    found.shader_records = merge_blocks(&declared.shader_records, &found.shader_records);
-    found.buffer_references = declared.buffer_references.clone();
+pub fn merge(declared: &Layout, mut found: Layout) -> Result<Layout, String> {
+    merge_resources(declared, &mut found)?;
 
     // Other stages wrap their varyings in ways that only the SPIR-V shows.
     let is_plain = matches!(Stage::from_name(&found.stage), Some(Stage::Vertex | Stage::Fragment));
@@ -16,44 +17,153 @@ pub fn merge(declared: &Layout, mut found: Layout) -> Layout {
     merge_varyings(&declared.outputs, &mut found.outputs, is_plain);
 
     merge_constants(&declared.specialization_constants, &mut found.specialization_constants);
-    found
+    Ok(found)
 }
 
-fn merge_binding(declared: &Binding, found: &[Binding]) -> Binding {
-    // The kind is compared too: without register shifts, HLSL's t0 and s0 share a binding number.
-    let same = found
-        .iter()
-        .find(|other| other.set == declared.set && other.binding == declared.binding && other.kind == declared.kind);
-    let image = same.and_then(|same| same.image.clone()).or_else(|| declared.image.clone());
-    Binding { used: same.is_some_and(|same| same.used), image, ..declared.clone() }
+/// All that has a block or a slot.
+pub fn merge_resources(declared: &Layout, found: &mut Layout) -> Result<(), String> {
+    let mut merge = || {
+        let mut adoption = Adoption::default();
+        found.bindings = merge_bindings(&declared.bindings, &found.bindings, &mut adoption)?;
+        found.push_constants = merge_blocks(&declared.push_constants, &found.push_constants, &mut adoption)?;
+        found.shader_records = merge_blocks(&declared.shader_records, &found.shader_records, &mut adoption)?;
+        found.buffer_references = merge_references(&declared.buffer_references, &found.buffer_references, adoption)?;
+        sort_bindings(found);
+        Ok(())
+    };
+    merge().map_err(untrue)
 }
 
-fn merge_blocks(declared: &[NamedBlock], found: &[NamedBlock]) -> Vec<NamedBlock> {
-    let is_used =
-        |block: &NamedBlock| found.iter().any(|other| other.used && (declared.len() == 1 || other.name == block.name));
-    declared.iter().map(|block| NamedBlock { used: is_used(block), ..block.clone() }).collect()
+pub fn untrue(reason: String) -> String {
+    format!("the layout can't be made true of the code: {reason}")
+}
+
+/// Which of the `listed` bindings a resource of the code is. Several share an address if they are aliases, or if they
+/// are HLSL's t0 and s0 without register shifts.
+pub fn position_among<'a>(listed: impl IntoIterator<Item = (usize, &'a Binding)>, found: &Binding) -> Option<usize> {
+    let is_candidate = |binding: &Binding| {
+        (binding.set, binding.binding) == (found.set, found.binding)
+            && (binding.kind == found.kind || binding.name == found.name)
+    };
+    let differences = |binding: &Binding| {
+        [
+            binding.kind != found.kind,
+            binding.name != found.name,
+            binding.used != found.used,
+            binding.image != found.image,
+            binding.block != found.block,
+        ]
+    };
+    let candidates = listed.into_iter().filter(|(_, binding)| is_candidate(binding));
+    candidates.min_by_key(|(_, binding)| differences(binding)).map(|(index, _)| index)
+}
+
+/// What the compiler has added by itself, such as a heap, is listed too.
+fn merge_bindings(declared: &[Binding], found: &[Binding], adoption: &mut Adoption) -> Result<Vec<Binding>, String> {
+    let mut merged: Vec<Binding> = declared.iter().map(|binding| Binding { used: false, ..binding.clone() }).collect();
+    let mut claimed = HashSet::new();
+    for emitted in found {
+        let unclaimed = declared.iter().enumerate().filter(|(index, _)| !claimed.contains(index));
+        let Some(index) = position_among(unclaimed, emitted) else {
+            merged.push(emitted.clone());
+            continue;
+        };
+        claimed.insert(index);
+        let binding = &mut merged[index];
+        if let (Some(block), Some(emitted_block)) = (&mut binding.block, &emitted.block) {
+            adoption.block(block, emitted_block).map_err(|reason| format!("in `{}`, {reason}", binding.name))?;
+        }
+        binding.used = emitted.used;
+        binding.kind = emitted.kind.clone();
+        binding.count = emitted.count;
+        binding.count_constant = emitted.count_constant;
+        binding.image = emitted.image.clone();
+        binding.access = emitted.access.clone();
+        binding.comparison = emitted.comparison.or(binding.comparison);
+    }
+    Ok(merged)
+}
+
+fn merge_blocks(
+    declared: &[NamedBlock],
+    found: &[NamedBlock],
+    adoption: &mut Adoption,
+) -> Result<Vec<NamedBlock>, String> {
+    let mut merged: Vec<_> = declared.iter().map(|block| NamedBlock { used: false, ..block.clone() }).collect();
+    for emitted in found {
+        let are_alone = declared.len() == 1 && found.len() == 1;
+        match merged.iter_mut().find(|block| are_alone || block.name == emitted.name) {
+            Some(block) => adopt_named(block, emitted, adoption)?,
+            None => merged.push(emitted.clone()),
+        }
+    }
+    Ok(merged)
+}
+
+fn adopt_named(block: &mut NamedBlock, emitted: &NamedBlock, adoption: &mut Adoption) -> Result<(), String> {
+    let adopted = adoption.contents(&mut block.members, &mut None, &emitted.members, None);
+    adopted.map_err(|reason| format!("in `{}`, {reason}", block.name))?;
+    block.size = end_of(&block.members);
+    block.stride = emitted.stride.or(block.stride);
+    block.used = emitted.used;
+    Ok(())
+}
+
+/// A pointer's target may hold more pointers.
+fn merge_references(
+    declared: &[NamedBlock],
+    found: &[NamedBlock],
+    mut adoption: Adoption,
+) -> Result<Vec<NamedBlock>, String> {
+    let mut merged = declared.to_vec();
+    let mut done = HashSet::new();
+    while let Some(Reference { declared: ours, emitted: theirs }) = adoption.references.pop() {
+        let block = merged.iter_mut().find(|block| block.name == ours);
+        let emitted = found.iter().find(|block| block.name == theirs);
+        if let (Some(block), Some(emitted)) = (block, emitted)
+            && done.insert(ours)
+        {
+            adopt_named(block, &NamedBlock { used: true, ..emitted.clone() }, &mut adoption)?;
+        }
+    }
+    Ok(merged)
 }
 
 fn merge_varyings(declared: &[Varying], found: &mut Vec<Varying>, is_plain: bool) {
-    let place = |varying: &Varying| (varying.location, varying.index.unwrap_or(0));
+    // Two outputs that blend together share a location, and not every front end tells their indices.
+    let mut claimed = HashSet::new();
     for varying in declared {
-        if let Some(same) = found.iter_mut().find(|other| place(other) == place(varying)) {
-            same.semantic = varying.semantic.clone();
+        let is_same = |index: &usize| {
+            let other = &found[*index];
+            other.location == varying.location && varying.index.is_none_or(|index| index == other.index())
+        };
+        let candidates = (0..found.len()).filter(|index| !claimed.contains(index)).filter(is_same);
+        let Some(index) = candidates.min_by_key(|index| !found[*index].name.ends_with(&varying.name)) else {
             if is_plain {
-                same.name = varying.name.clone();
+                claimed.insert(found.len());
+                found.push(Varying { used: false, ..varying.clone() });
             }
-        } else if is_plain {
-            found.push(Varying { used: false, ..varying.clone() });
+            continue;
+        };
+        claimed.insert(index);
+        let same = &mut found[index];
+        same.semantic = varying.semantic.clone();
+        if is_plain {
+            same.name = varying.name.clone();
+        }
+        // Slang wraps matrices and arrays in structs of its own.
+        if same.r#type.starts_with('_') {
+            same.r#type = varying.r#type.clone();
         }
     }
     found.sort_by_key(|varying| varying.location);
 }
 
-fn merge_constants(declared: &[SpecializationConstant], found: &mut Vec<SpecializationConstant>) {
-    let found_ids: Vec<u32> = found.iter().map(|constant| constant.id).collect();
+pub fn merge_constants(declared: &[SpecializationConstant], found: &mut Vec<SpecializationConstant>) {
     for constant in declared {
-        if !found_ids.contains(&constant.id) {
-            found.push(SpecializationConstant { used: false, ..constant.clone() });
+        match found.iter_mut().find(|other| other.id == constant.id) {
+            Some(same) => same.name = constant.name.clone(),
+            None => found.push(SpecializationConstant { used: false, ..constant.clone() }),
         }
     }
     found.sort_by_key(|constant| constant.id);

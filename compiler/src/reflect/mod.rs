@@ -3,7 +3,9 @@
 //! The optimiser strips names and unused resources but keeps the ids of what remains. So declarations are
 //! read from the module before it, and what is used from the module after.
 
+pub mod adopt;
 mod bindings;
+mod comparison;
 mod constants;
 mod declarations;
 pub mod hlsl;
@@ -11,11 +13,12 @@ mod interface;
 pub mod merge;
 pub mod naga;
 mod opengl;
+pub mod overrides;
 mod types;
 mod usage;
 
 use shaderd_native::glslang::capability_name;
-use shaderd_proto::{ArrayDimension, BindingKind, LAYOUT_VERSION, Layout, Member};
+use shaderd_proto::{ArrayDimension, Binding, BindingKind, LAYOUT_VERSION, Layout, Member};
 use spirv::{Decoration, Op, StorageClass};
 
 use self::declarations::Declarations;
@@ -30,6 +33,23 @@ pub fn layout(original: &Module, emitted: &Module) -> Result<Layout, String> {
 /// For a plain OpenGL source, in which uniforms may be loose and nothing needs a binding or a location.
 pub fn opengl_layout(module: &Module) -> Result<Layout, String> {
     read(module, module, true).map(opengl::finish).ok_or_else(unreadable)
+}
+
+/// A variable that is a resource.
+pub struct Resource {
+    pub id: u32,
+    pub binding: Binding,
+}
+
+pub fn resources(module: &Module) -> Result<Vec<Resource>, String> {
+    let declarations = Declarations::read(module);
+    let types = Types::new(&declarations);
+    let usage = Usage::read(module);
+    let bound = declarations.variables.iter().filter(|variable| declarations.has(variable.id, Decoration::Binding));
+    let resources = bound.map(|variable| {
+        Some(Resource { id: variable.id, binding: bindings::binding(&types, variable, usage.accesses(variable.id))? })
+    });
+    resources.collect::<Option<_>>().ok_or_else(unreadable)
 }
 
 fn unreadable() -> String {
@@ -53,10 +73,12 @@ fn read(original: &Module, emitted: &Module, is_opengl: bool) -> Option<Layout> 
         specialization_constants: constants::specialization_constants(&declarations, &usage),
         workgroup_size: workgroup_size.threads,
         workgroup_size_constants: workgroup_size.constants,
+        computed_workgroup_sizes: workgroup_size.computed,
         ..Layout::default()
     };
 
     let types = Types::new(&declarations);
+    let comparing = comparison::comparing_ids(original);
     for variable in &declarations.variables {
         let used = usage.accesses(variable.id);
         match variable.class {
@@ -65,7 +87,11 @@ fn read(original: &Module, emitted: &Module, is_opengl: bool) -> Option<Layout> 
             }
             StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer => {
                 if declarations.has(variable.id, Decoration::Binding) {
-                    layout.bindings.push(bindings::binding(&types, variable, used)?);
+                    let mut binding = bindings::binding(&types, variable, used)?;
+                    if comparing.contains(&variable.id) {
+                        binding.comparison = Some(true);
+                    }
+                    layout.bindings.push(binding);
                 }
             }
             StorageClass::PushConstant => layout.push_constants.push(bindings::named_block(&types, variable, used)?),
@@ -119,4 +145,19 @@ pub fn into_array(element: Member, array: Vec<ArrayDimension>) -> Member {
 
 pub fn end_of(members: &[Member]) -> u64 {
     members.iter().map(|member| member.offset + member.size).max().unwrap_or(0)
+}
+
+/// SPIR-V does not tell `lowp` from `mediump`.
+pub fn precision(is_relaxed: bool) -> Option<String> {
+    is_relaxed.then(|| "mediump".to_owned())
+}
+
+/// Every member, with those of its structs.
+pub fn all_members(members: &[Member]) -> Vec<&Member> {
+    members.iter().flat_map(|member| std::iter::once(member).chain(all_members(&member.members))).collect()
+}
+
+/// A name of its own for something that comes after so many of the same name.
+pub fn numbered(name: String, namesakes: usize) -> String {
+    if namesakes == 0 { name } else { format!("{name}_{}", namesakes + 1) }
 }

@@ -1,32 +1,23 @@
 //! A layout from naga's IR, for WGSL.
 
-use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
+use naga::valid::ModuleInfo;
 use naga::{
     AddressSpace, ArraySize, Handle, ImageClass, ImageDimension, Module, Scalar, ScalarKind, StorageAccess, Type,
-    TypeInner, WithSpan,
+    TypeInner,
 };
 use shaderd_proto::{
-    ArrayDimension, Binding, BindingKind, Block, Image, LAYOUT_VERSION, Layout, Member, NamedBlock,
-    SpecializationConstant, Varying, WorkgroupSizeConstant,
+    ArrayDimension, Binding, BindingKind, Block, Image, LAYOUT_VERSION, Layout, Member, NamedBlock, Varying,
 };
 
-use super::{end_of, into_array, shaped, sort_bindings};
+use super::{end_of, into_array, overrides, shaped, sort_bindings};
 
-/// The first number past those that `@id` can give.
-const FIRST_IMPLICIT_ID: u32 = 1 << 16;
-
-/// Whatever an optional feature permits passes: the device is not known here.
-pub fn validate(module: &Module) -> Result<ModuleInfo, Box<WithSpan<ValidationError>>> {
-    Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module)
-}
-
-/// The layout of the entry point at `index`. Its `stage` is left for the caller.
-pub fn layout(module: &Module, info: &ModuleInfo, index: usize) -> Layout {
+/// The layout of the entry point at `index`. Its `stage` is left for the caller. Without `info`, all counts as used.
+pub fn layout(module: &Module, info: Option<&ModuleInfo>, index: usize) -> Layout {
     let entry = &module.entry_points[index];
     let mut layout = Layout { version: LAYOUT_VERSION, entry_point: entry.name.clone(), ..Layout::default() };
     for (handle, global) in module.global_variables.iter() {
         let name = global.name.clone().unwrap_or_default();
-        let used = !info.get_entry_point(index)[handle].is_empty();
+        let used = info.is_none_or(|info| !info.get_entry_point(index)[handle].is_empty());
         if let Some(slot) = &global.binding {
             layout.bindings.push(Binding {
                 name,
@@ -50,45 +41,8 @@ pub fn layout(module: &Module, info: &ModuleInfo, index: usize) -> Layout {
     if entry.stage.compute_like() {
         layout.workgroup_size = entry.workgroup_size.to_vec();
     }
-    add_overrides(module, entry, &mut layout);
+    overrides::add(module, info, entry, |ty| member(module, ty).r#type, &mut layout);
     layout
-}
-
-fn add_overrides(module: &Module, entry: &naga::EntryPoint, layout: &mut Layout) {
-    for (handle, constant) in module.overrides.iter() {
-        let Some(name) = constant.name.clone() else { continue };
-        layout.specialization_constants.push(SpecializationConstant {
-            name,
-            id: override_id(module, handle),
-            r#type: member(module, constant.ty).r#type,
-            default: override_default(module, handle),
-            used: true,
-        });
-    }
-    for (dimension, size) in (0..).zip(entry.workgroup_size_overrides.into_iter().flatten()) {
-        if let Some(size) = size
-            && let naga::Expression::Override(handle) = module.global_expressions[size]
-        {
-            layout.workgroup_size_constants.push(WorkgroupSizeConstant { dimension, id: override_id(module, handle) });
-            layout.workgroup_size[dimension as usize] = override_default(module, handle).parse().unwrap_or(1);
-        }
-    }
-}
-
-/// An override with no `@id` is set by name, and gets a number that no `@id` can have.
-fn override_id(module: &Module, handle: Handle<naga::Override>) -> u32 {
-    match module.overrides[handle].id {
-        Some(id) => id.into(),
-        None => FIRST_IMPLICIT_ID + handle.index() as u32,
-    }
-}
-
-/// It is empty unless the default is a literal.
-fn override_default(module: &Module, handle: Handle<naga::Override>) -> String {
-    let Some(init) = module.overrides[handle].init else { return String::new() };
-    let naga::Expression::Literal(literal) = &module.global_expressions[init] else { return String::new() };
-    // A literal prints as `F32(1.0)`.
-    format!("{literal:?}").split(['(', ')']).nth(1).unwrap_or_default().to_owned()
 }
 
 fn binding(module: &Module, space: AddressSpace, ty: Handle<Type>) -> Binding {
@@ -96,7 +50,9 @@ fn binding(module: &Module, space: AddressSpace, ty: Handle<Type>) -> Binding {
         (TypeInner::BindingArray { base, size }, _) => {
             Binding { count: length(*size), ..binding(module, space, *base) }
         }
-        (TypeInner::Sampler { .. }, _) => of_kind(BindingKind::Sampler),
+        (TypeInner::Sampler { comparison }, _) => {
+            Binding { comparison: comparison.then_some(true), ..of_kind(BindingKind::Sampler) }
+        }
         (TypeInner::AccelerationStructure { .. }, _) => of_kind(BindingKind::AccelerationStructure),
         (&TypeInner::Image { dim, arrayed, class }, _) => image_binding(dim, arrayed, class),
         (_, AddressSpace::Storage { access }) => Binding {
@@ -131,7 +87,7 @@ fn image_binding(dimension: ImageDimension, arrayed: bool, class: ImageClass) ->
         ImageClass::Depth { multi } => {
             sampled(Image { multisampled: multi, depth: true, ..image_of(ScalarKind::Float) })
         }
-        ImageClass::External => sampled(image_of(ScalarKind::Float)),
+        ImageClass::External => sampled(Image { external: Some(true), ..image_of(ScalarKind::Float) }),
         ImageClass::Storage { format, access } => {
             let image =
                 Image { format: Some(format!("{format:?}").to_lowercase()), ..image_of(Scalar::from(format).kind) };
@@ -155,7 +111,9 @@ fn block(module: &Module, ty: Handle<Type>) -> Block {
     let r#type = whole.r#type.clone();
     let size = whole.size;
     let members = if matches!(module.types[ty].inner, TypeInner::Struct { .. }) { whole.members } else { vec![whole] };
-    Block { r#type, size, members, stride: None }
+    // naga counts one element of a runtime-sized array, as WebGPU does.
+    let min_binding_size = Some(module.types[ty].inner.size(module.to_ctx()).into());
+    Block { r#type, size, members, stride: None, min_binding_size }
 }
 
 fn member(module: &Module, mut ty: Handle<Type>) -> Member {

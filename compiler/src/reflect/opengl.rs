@@ -3,22 +3,23 @@
 use shaderd_proto::{Binding, Layout, Uniform};
 use spirv::{Decoration, Op};
 
-use super::bindings;
 use super::declarations::Variable;
 use super::types::Types;
+use super::{bindings, precision};
 
 pub fn add_uniform(types: &Types, variable: &Variable, used: bool, layout: &mut Layout) -> Option<()> {
     let declarations = types.declarations;
     let (_, element) = types.peel_arrays(variable.type_id);
     let is_block = declarations.has(element, Decoration::Block) || declarations.has(element, Decoration::BufferBlock);
+    let precision = precision(declarations.has(variable.id, Decoration::RelaxedPrecision));
     if is_block || matches!(declarations.type_of(element)?, (Op::TypeImage | Op::TypeSampledImage, _)) {
         let gl_name = Some(declarations.name(if is_block { element } else { variable.id }));
         let unit = declarations.value(variable.id, Decoration::Binding);
-        layout.bindings.push(Binding { gl_name, unit, ..bindings::binding(types, variable, used)? });
+        layout.bindings.push(Binding { gl_name, unit, precision, ..bindings::binding(types, variable, used)? });
         return Some(());
     }
     let location = declarations.value(variable.id, Decoration::Location);
-    let uniform = Uniform { name: declarations.name(variable.id), r#type: String::new(), location, used };
+    let uniform = Uniform { name: declarations.name(variable.id), r#type: String::new(), location, used, precision };
     add_leaves(types, variable.type_id, uniform, layout);
     Some(())
 }
@@ -31,7 +32,9 @@ fn add_leaves(types: &Types, type_id: u32, uniform: Uniform, layout: &mut Layout
     match (declarations.type_of(type_id), declarations.type_of(element)) {
         (Some((Op::TypeStruct, _)), _) => {
             for (member, member_type) in declarations.members(type_id) {
-                add_leaves(types, member_type, part(format!("{}.{}", uniform.name, declarations.name(member))), layout);
+                let leaf = part(format!("{}.{}", uniform.name, declarations.name(member)));
+                let precision = precision(declarations.has(member, Decoration::RelaxedPrecision));
+                add_leaves(types, member_type, Uniform { precision, ..leaf }, layout);
             }
         }
         (Some((Op::TypeArray, &[inner, _])), Some((Op::TypeStruct, _))) => {

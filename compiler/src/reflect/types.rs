@@ -7,13 +7,13 @@ use spirv::{Decoration, FPEncoding, Op};
 
 use super::declarations::{Declarations, Target};
 use super::usage::Usage;
-use super::{end_of, into_array, shaped, with_lengths};
+use super::{end_of, into_array, numbered, shaped, with_lengths};
 
 const POINTER_BYTES: u64 = 8;
 
 pub struct Types<'d> {
     pub declarations: &'d Declarations<'d>,
-    /// The structs that pointers have led to. They may point to themselves, so they are listed apart.
+    /// The pointer types that have been met. A struct may point to itself, so their targets are listed apart.
     referenced: RefCell<Vec<u32>>,
 }
 
@@ -73,7 +73,7 @@ impl<'d> Types<'d> {
     pub fn block(&self, id: u32) -> Option<Block> {
         let members = self.declarations.members(id).map(|(target, type_id)| self.member(target, type_id));
         let members: Vec<Member> = members.collect::<Option<_>>()?;
-        Some(Block { r#type: self.declarations.name(id), size: end_of(&members), members, stride: None })
+        Some(Block { r#type: self.declarations.name(id), size: end_of(&members), members, ..Block::default() })
     }
 
     /// Call this after every block has been read.
@@ -81,11 +81,37 @@ impl<'d> Types<'d> {
         let mut blocks = Vec::new();
         // Reading a block may add to the list, so it is not borrowed meanwhile.
         let referenced = |index: usize| self.referenced.borrow().get(index).copied();
-        while let Some(id) = referenced(blocks.len()) {
-            let Block { r#type: name, size, members, .. } = self.block(id)?;
-            blocks.push(NamedBlock { name, size, members, used: usage.has_struct(id), ..NamedBlock::default() });
+        while let Some(pointer) = referenced(blocks.len()) {
+            let (_, &[_, id]) = self.declarations.type_of(pointer)? else { return None };
+            let is_struct = matches!(self.declarations.type_of(id), Some((Op::TypeStruct, _)));
+            let members = if is_struct { self.block(id)?.members } else { Vec::from_iter(self.unplaced(None, id)) };
+            blocks.push(NamedBlock {
+                name: self.reference_name(pointer),
+                size: end_of(&members),
+                members,
+                used: !is_struct || usage.has_struct(id),
+                stride: self.declarations.value(pointer, Decoration::ArrayStride).map(u64::from),
+                ..NamedBlock::default()
+            });
         }
         Some(blocks)
+    }
+
+    fn pointee(&self, pointer: u32) -> u32 {
+        self.declarations.type_of(pointer).and_then(|(_, operands)| operands.get(1).copied()).unwrap_or(0)
+    }
+
+    /// Adds a pointer's target to the list if it is new. Two types of one name, as generics make, are told apart.
+    fn reference_name(&self, pointer: u32) -> String {
+        let mut referenced = self.referenced.borrow_mut();
+        let known = referenced.iter().position(|other| self.pointee(*other) == self.pointee(pointer));
+        let place = known.unwrap_or(referenced.len());
+        if known.is_none() {
+            referenced.push(pointer);
+        }
+        let name = self.name(self.pointee(pointer));
+        let namesakes = referenced[..place].iter().filter(|other| self.name(self.pointee(**other)) == name).count();
+        numbered(name, namesakes)
     }
 
     /// The size and alignment of a type that has no offsets of its own, under scalar alignment.
@@ -121,13 +147,17 @@ impl<'d> Types<'d> {
     }
 
     fn member(&self, target: Target, type_id: u32) -> Option<Member> {
-        let (array, element) = self.peel_arrays(type_id);
-        let mut member = Member {
+        Some(Member {
             name: self.declarations.name(target),
             offset: self.declarations.value(target, Decoration::Offset)?.into(),
-            r#type: self.name(element),
-            ..Member::default()
-        };
+            ..self.unplaced(Some(target), type_id)?
+        })
+    }
+
+    /// A matrix has its order and stride from the member of a struct that it is.
+    fn unplaced(&self, target: Option<Target>, type_id: u32) -> Option<Member> {
+        let (array, element) = self.peel_arrays(type_id);
+        let mut member = Member { r#type: self.name(element), ..Member::default() };
         member.size = match self.declarations.type_of(element)? {
             (Op::TypeStruct, _) => {
                 let block = self.block(element)?;
@@ -135,6 +165,7 @@ impl<'d> Types<'d> {
                 block.size
             }
             (Op::TypeMatrix, _) => {
+                let target = target?;
                 let Matrix { columns, rows, .. } = self.matrix(element)?;
                 let stride = u64::from(self.declarations.value(target, Decoration::MatrixStride)?);
                 let row_major = self.declarations.has(target, Decoration::RowMajor);
@@ -144,12 +175,8 @@ impl<'d> Types<'d> {
                 member.rows = Some(rows);
                 stride * u64::from(if row_major { rows } else { columns })
             }
-            (Op::TypePointer, &[_, pointee]) => {
-                member.reference = Some(self.name(pointee));
-                let mut referenced = self.referenced.borrow_mut();
-                if !referenced.contains(&pointee) {
-                    referenced.push(pointee);
-                }
+            (Op::TypePointer, _) => {
+                member.reference = Some(self.reference_name(element));
                 POINTER_BYTES
             }
             _ => self.scalar_layout(element)?.size,

@@ -5,12 +5,16 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use shaderd_proto::{Binding, BindingKind};
+use shaderd_proto::{Binding, BindingKind, Block, Member};
 use spirv::{Decoration, ExecutionModel, Op};
 use spirv_cross2::reflect::Resource;
 use spirv_cross2::targets::Target;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
+use super::interface::Translation;
+use crate::Message;
+use crate::reflect::{self, end_of, merge};
+use crate::rewrite::{debug_info, names};
 use crate::spirv_module::Module;
 
 /// Hands out runs of slots in several tables.
@@ -30,10 +34,73 @@ impl<Table: Eq + Hash> Slots<Table> {
         *next = first.saturating_add(count.max(1));
         first
     }
+
+    pub fn first_free(&self, table: &Table) -> u32 {
+        self.next.get(table).copied().unwrap_or(0)
+    }
 }
 
-pub fn open<T: Target>(module: &Module) -> Result<Compiler<T>, SpirvCrossError> {
-    Compiler::new(spirv_cross2::Module::from_words(&module.words))
+/// SPIRV-Cross gives out slots by set and binding, which several resources can share. So it is shown a module in which all
+/// are in set 0, and each has the number that `label` gives for its place in `bindings`.
+///
+/// `reserved` are the target's words that SPIRV-Cross would let through as names.
+pub fn open<T: Target>(
+    module: &Module,
+    bindings: &[Binding],
+    label: impl Fn(usize) -> usize,
+    reserved: &str,
+) -> Result<Compiler<T>, Message> {
+    let mut labels = HashMap::new();
+    for resource in reflect::resources(module)? {
+        let index = merge::position_among(bindings.iter().enumerate(), &resource.binding);
+        let index = index.ok_or_else(|| merge::untrue(format!("it lacks `{}`", resource.binding.name)))?;
+        labels.insert(resource.id, label(index) as u32);
+    }
+    let labelled = debug_info::stripped(module).as_ref().unwrap_or(module).rewritten(|op, operands| {
+        if let (Some(Op::Decorate), [id, decoration, value]) = (op, operands)
+            && let Some(label) = labels.get(id)
+        {
+            match Decoration::from_u32(*decoration) {
+                Some(Decoration::Binding) => *value = *label,
+                Some(Decoration::DescriptorSet) => *value = 0,
+                _ => {}
+            }
+        }
+        true
+    });
+    let renamed = names::without_reserved_words(&labelled, reserved);
+    Compiler::new(spirv_cross2::Module::from_words(&renamed.words)).map_err(failure)
+}
+
+/// For each binding, the first that is a view of the same buffer. That is itself, unless GLSL declares several at one address.
+pub fn first_views(translation: &Translation, bindings: &[Binding]) -> Vec<usize> {
+    let first_view = |(index, binding): (usize, &Binding)| {
+        let is_same = |other: &Binding| {
+            (other.set, other.binding, &other.kind, other.count)
+                == (binding.set, binding.binding, &binding.kind, binding.count)
+        };
+        let may_be_alias = translation.is_from_glsl && is_buffer(binding);
+        bindings.iter().position(is_same).filter(|_| may_be_alias).unwrap_or(index)
+    };
+    bindings.iter().enumerate().map(first_view).collect()
+}
+
+/// A buffer that SPIRV-Cross has added, and the host must fill. Its members are packed.
+pub fn helper_buffer(name: &str, members: &[(&str, &str, u64)]) -> Binding {
+    let mut placed: Vec<Member> = Vec::new();
+    for &(name, type_name, size) in members {
+        let offset = end_of(&placed);
+        placed.push(Member { name: name.to_owned(), r#type: type_name.to_owned(), offset, size, ..Member::default() });
+    }
+    let block = Block { r#type: name.to_owned(), size: end_of(&placed), members: placed, ..Block::default() };
+    Binding {
+        name: name.to_owned(),
+        kind: BindingKind::UniformBuffer.into(),
+        count: 1,
+        used: true,
+        block: Some(block).filter(|block| !block.members.is_empty()),
+        ..Binding::default()
+    }
 }
 
 pub fn execution_model(module: &Module) -> Result<ExecutionModel, String> {
@@ -42,10 +109,16 @@ pub fn execution_model(module: &Module) -> Result<ExecutionModel, String> {
     model.ok_or_else(|| "it has no entry point".to_owned())
 }
 
-pub fn reason(error: SpirvCrossError) -> String {
+/// SPIRV-Cross names what it can't write.
+pub fn failure(error: SpirvCrossError) -> Message {
     match error {
-        SpirvCrossError::UnsupportedSpirv(reason) | SpirvCrossError::InvalidSpirv(reason) => reason,
-        other => other.to_string(),
+        SpirvCrossError::UnsupportedSpirv(reason) => {
+            let way_out =
+                "raise the target's `version` if that has it, or leave the target out of the shader's `targets`";
+            Message::unsupported(reason.trim_end_matches(['.', '!']), way_out)
+        }
+        SpirvCrossError::InvalidSpirv(reason) => Message::error(reason),
+        other => Message::error(other.to_string()),
     }
 }
 
@@ -59,9 +132,4 @@ pub fn decoration_value<T>(
 
 pub fn is_buffer(binding: &Binding) -> bool {
     binding.is(BindingKind::UniformBuffer) || binding.is(BindingKind::StorageBuffer)
-}
-
-/// The bindings at each set and number. There are several where HLSL's registers were not shifted apart.
-pub fn by_address(bindings: &[Binding]) -> impl Iterator<Item = &[Binding]> {
-    bindings.chunk_by(|a, b| (a.set, a.binding) == (b.set, b.binding))
 }

@@ -1,66 +1,156 @@
 //! Direct3D. A set is a register space, and a binding is a register, unless an array before it is in the way.
 
+use std::convert::identity;
+
 use shaderd_proto::{Binding, BindingKind, Layout, Varying};
+use spirv::Decoration;
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::hlsl::{BindTarget, HlslShaderModel as Model, RegisterBinding, ResourceBinding};
 use spirv_cross2::targets::Hlsl;
 
-use super::cross::{Slots, by_address, execution_model, open, reason};
+use super::cross::{Slots, execution_model, failure, helper_buffer, open};
 use super::interface::{Route, Target, Translation};
-use crate::Stage;
+use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, check_16_bit_members, check_registers, signature};
 use crate::options::DEFAULT_SHADER_MODEL;
+use crate::{Message, Stage};
 
 const FIRST_WITH_SPACES: u32 = 51;
-const FIRST_WITH_16_BIT_TYPES: u32 = 62;
+
+/// A space of its own is this times one more than the set, plus the next times the binding.
+const SPACES_PER_SET: u32 = 1_000_000;
+const SPACES_PER_BINDING: u32 = 100;
+
+const WORKGROUP_COUNT: &str = "SPIRV_Cross_NumWorkgroups";
+const VERTEX_INFO: &str = "SPIRV_Cross_VertexInfo";
+
+/// The words of HLSL that SPIRV-Cross does not know of, and the types and functions that translated code uses.
+const RESERVED: &str = "\
+    auto catch char const_cast delete dynamic_cast enum explicit extern friend globallycoherent goto long mutable new \
+    operator primitives private protected public reinterpret_cast short sizeof static_cast template this throw try \
+    typename union using virtual sampler1D sampler2D sampler3D samplerCUBE ConstantBuffer \
+    bool2 bool3 bool4 int2 int3 int4 uint2 uint3 uint4 half2 half3 half4 float2 float3 float4 double2 double3 double4 \
+    float2x2 float2x3 float2x4 float3x2 float3x3 float3x4 float4x2 float4x3 float4x4 \
+    asdouble asfloat asint asuint atan2 clip countbits ddx ddx_coarse ddx_fine ddy ddy_coarse ddy_fine f16tof32 f32tof16 \
+    firstbithigh firstbitlow fmod frac lerp mad mul reversebits rsqrt saturate select and or";
 
 pub const HLSL: Target = Target {
     extension: "hlsl",
     versions: &["5.0", "5.1", "6.0", "6.1", "6.2", "6.3", "6.4", "6.5", "6.6", "6.7", "6.8"],
     has_stage: |_| true,
+    lacks: |capability, _| {
+        ["Cooperative", "Tensor", "Int8", "BFloat16", "PhysicalStorageBuffer"]
+            .iter()
+            .any(|start| capability.starts_with(start))
+            || capability.ends_with("8BitAccess")
+    },
     preferred_spirv: None,
     route: Route::Translated(translate),
 };
 
-fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, String> {
+/// A class of register, such as `t`, and a space.
+type Table = (char, u32);
+
+fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
     let Translation { module, options, .. } = *translation;
     let version = options.version.unwrap_or(DEFAULT_SHADER_MODEL);
-    let push_register = assign_registers(layout, version);
+    check_16_bit_members(layout, version)?;
+    let mut slots = assign_registers(&mut layout.bindings, version, options.shares_slots)?;
+    let mut next_constant_buffer = || RegisterBinding { register: slots.take(('b', 0), 0, 1), space: 0 };
+    let push_register = next_constant_buffer();
+    for block in &mut layout.push_constants {
+        block.register = Some(format!("b{}", push_register.register));
+        block.space = Some(0);
+    }
     assign_semantics(layout);
 
     let model = execution_model(module)?;
-    let mut compiler = open::<Hlsl>(module).map_err(reason)?;
-    for bindings in by_address(&layout.bindings) {
-        let address = ResourceBinding::Qualified { set: bindings[0].set, binding: bindings[0].binding };
-        compiler.add_resource_binding(model, address, &bind_target(bindings)).map_err(reason)?;
+    let mut compiler = open::<Hlsl>(module, &layout.bindings, identity, RESERVED)?;
+    if let Some(variable) = compiler.remap_num_workgroups_builtin() {
+        compiler.set_decoration(variable, Decoration::DescriptorSet, Some(0)).map_err(failure)?;
+        compiler.set_decoration(variable, Decoration::Binding, Some(layout.bindings.len() as u32)).map_err(failure)?;
+        layout.bindings.push(helper(WORKGROUP_COUNT, &[("count", "uint3", 12)], next_constant_buffer()));
+    }
+    for (label, binding) in (0..).zip(&layout.bindings) {
+        let address = ResourceBinding::Qualified { set: 0, binding: label };
+        compiler.add_resource_binding(model, address, &bind_target(binding)).map_err(failure)?;
     }
     let target = BindTarget { cbv: Some(push_register), uav: None, srv: None, sampler: None };
-    compiler.add_resource_binding(model, ResourceBinding::PushConstantBuffer, &target).map_err(reason)?;
+    compiler.add_resource_binding(model, ResourceBinding::PushConstantBuffer, &target).map_err(failure)?;
 
     let mut settings = Hlsl::options();
-    settings.shader_model = shader_model(version).ok_or("SPIRV-Cross does not know this shader model")?;
+    settings.shader_model =
+        shader_model(version).ok_or_else(|| "SPIRV-Cross does not know this shader model".to_owned())?;
     settings.enable_16bit_types = version >= FIRST_WITH_16_BIT_TYPES;
     settings.point_size_compat = true;
     settings.point_coord_compat = true;
+    let mut text = compiler.compile(&settings).map_err(failure)?.to_string();
+    // SPIRV-Cross leaves this one's register to the next compiler.
+    if let Some(start) = text.find(&format!("cbuffer {VERTEX_INFO}\n")) {
+        let register = next_constant_buffer();
+        text.insert_str(start + "cbuffer ".len() + VERTEX_INFO.len(), &format!(" : register(b{})", register.register));
+        layout.bindings.push(helper(VERTEX_INFO, &[("base_vertex", "int", 4), ("base_instance", "int", 4)], register));
+    }
+    check_registers(&text, layout)?;
     layout.entry_point = "main".to_owned();
-    Ok(compiler.compile(&settings).map_err(reason)?.to_string())
+    layout.input_signature = signature(&text, "SPIRV_Cross_Input");
+    layout.output_signature = signature(&text, "SPIRV_Cross_Output");
+    Ok(text)
 }
 
-/// Returns the register of the push constants, which come after the constant buffers of space 0.
-fn assign_registers(layout: &mut Layout, version: u32) -> RegisterBinding {
+fn helper(name: &str, members: &[(&str, &str, u64)], register: RegisterBinding) -> Binding {
+    let RegisterBinding { register, space } = register;
+    Binding { register: Some(format!("b{register}")), space: Some(space), ..helper_buffer(name, members) }
+}
+
+fn assign_registers(bindings: &mut [Binding], version: u32, shares_slots: bool) -> Result<Slots<Table>, Message> {
+    if version < FIRST_WITH_SPACES
+        && let Some(array) = bindings.iter().find(|binding| binding.count == 0 && binding.used)
+    {
+        let problem = format!("`{}` is an unbounded array", array.name);
+        return Err(Message::unsupported(problem, "set the target's `version` to 5.1 or later"));
+    }
     let mut slots = Slots::new();
-    for binding in &mut layout.bindings {
-        let space = if version >= FIRST_WITH_SPACES { binding.set } else { 0 };
-        let mut take = |class: char| format!("{class}{}", slots.take((class, space), binding.binding, binding.count));
+    for index in 0..bindings.len() {
+        let own_space = own_space(bindings, index, shares_slots);
+        let binding = &mut bindings[index];
+        let (space, wanted) = match own_space {
+            _ if version < FIRST_WITH_SPACES => (0, binding.binding),
+            Some(space) => (space, 0),
+            None => (binding.set, binding.binding),
+        };
+        let mut take = |class: char| format!("{class}{}", slots.take((class, space), wanted, binding.count));
         binding.register = Some(take(register_class(binding)));
         binding.sampler_register = if binding.is(BindingKind::CombinedImageSampler) { Some(take('s')) } else { None };
         binding.space = Some(space);
     }
-    let register = slots.take(('b', 0), 0, 1);
-    for block in &mut layout.push_constants {
-        block.register = Some(format!("b{register}"));
-        block.space = Some(0);
+    Ok(slots)
+}
+
+/// A resource that needs more than its binding's one register gets a space to itself, where it could run into another:
+/// one that follows an unbounded array, or any of another stage.
+fn own_space(bindings: &[Binding], index: usize, shares_slots: bool) -> Option<u32> {
+    let binding = &bindings[index];
+    let classes = |binding: &Binding| {
+        [Some(register_class(binding)), binding.is(BindingKind::CombinedImageSampler).then_some('s')]
+    };
+    let competes = |other: &&Binding| {
+        other.set == binding.set
+            && classes(other).iter().any(|class| class.is_some() && classes(binding).contains(class))
+    };
+    let is_at_same_address = |other: &&Binding| (other.set, other.binding) == (binding.set, binding.binding);
+    let earlier = || bindings[..index].iter().filter(is_at_same_address);
+    // Push constants and helpers come after the constant buffers.
+    let is_followed = bindings[index + 1..].iter().any(|other| competes(&other)) || register_class(binding) == 'b';
+    let is_crowded = binding.count != 1 || earlier().any(|other| competes(&other));
+    if (binding.count == 0 && is_followed) || (shares_slots && is_crowded) {
+        let first = binding.set.saturating_add(1).saturating_mul(SPACES_PER_SET);
+        return Some(
+            first
+                .saturating_add(binding.binding.saturating_mul(SPACES_PER_BINDING))
+                .saturating_add(earlier().count() as u32),
+        );
     }
-    RegisterBinding { register, space: 0 }
+    None
 }
 
 fn assign_semantics(layout: &mut Layout) {
@@ -75,12 +165,11 @@ fn assign_semantics(layout: &mut Layout) {
     assign(&mut layout.outputs, if is_fragment { "SV_Target" } else { "TEXCOORD" });
 }
 
-/// The registers of the bindings at one address.
-fn bind_target(bindings: &[Binding]) -> BindTarget {
+fn bind_target(binding: &Binding) -> BindTarget {
     let of_class = |class: char| {
-        let mut names = bindings.iter().flat_map(|binding| binding.register.iter().chain(&binding.sampler_register));
+        let mut names = binding.register.iter().chain(&binding.sampler_register);
         let register = names.find_map(|name| name.strip_prefix(class)?.parse().ok())?;
-        Some(RegisterBinding { register, space: bindings[0].space? })
+        Some(RegisterBinding { register, space: binding.space? })
     };
     BindTarget { cbv: of_class('b'), uav: of_class('u'), srv: of_class('t'), sampler: of_class('s') }
 }

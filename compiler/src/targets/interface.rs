@@ -3,7 +3,7 @@
 use shaderd_proto::Layout;
 
 use crate::spirv_module::Module;
-use crate::{BackOptions, Stage, Version};
+use crate::{BackOptions, Message, Stage, Version};
 
 pub struct Target {
     /// Of its artifacts.
@@ -11,6 +11,8 @@ pub struct Target {
     /// What a manifest's `version` may be. Their digits are [`BackOptions::version`].
     pub versions: &'static [&'static str],
     pub has_stage: fn(Stage) -> bool,
+    /// Whether a SPIR-V capability has no counterpart. It explains a translation that has failed, and forbids none.
+    pub(super) lacks: fn(&str, &BackOptions) -> bool,
     /// The SPIR-V that it is best made from, if that is not the newest that the Vulkan version has.
     pub preferred_spirv: Option<Version>,
     pub(super) route: Route,
@@ -21,7 +23,7 @@ pub(super) enum Route {
     /// It is the optimised SPIR-V.
     Spirv,
     /// The optimised SPIR-V is translated. The function also makes the layout true of the text.
-    Translated(fn(&Translation, &mut Layout) -> Result<String, String>),
+    Translated(fn(&Translation, &mut Layout) -> Result<String, Message>),
     /// Only a compiler can write it.
     CompilerOnly,
     /// It is whatever an outside compiler wrote, and is optimised if that is SPIR-V.
@@ -31,8 +33,8 @@ pub(super) enum Route {
 pub(super) struct Translation<'a> {
     pub module: &'a Module,
     pub options: &'a BackOptions,
-    /// The source's instance index does not include the base instance, as in every language but GLSL.
-    pub counts_instances_from_zero: bool,
+    /// In GLSL alone, the instance index includes the base instance, and buffers at one binding are views of each other.
+    pub is_from_glsl: bool,
 }
 
 impl Target {

@@ -5,6 +5,7 @@ mod glsl;
 mod hlsl;
 mod interface;
 mod msl;
+mod sizes;
 mod untranslated;
 mod wgsl;
 
@@ -14,7 +15,7 @@ pub use self::interface::Target;
 use self::interface::{Route, Translation};
 use crate::intermediate::Form;
 use crate::optimizer::{self, capabilities};
-use crate::{Artifact, BackOptions, Format, Intermediate, Message, Outcome};
+use crate::{Artifact, BackOptions, Format, Intermediate, Message, Note, Outcome};
 
 pub fn target(format: Format) -> &'static Target {
     match format {
@@ -35,37 +36,50 @@ pub fn back(intermediate: &Intermediate, options: &BackOptions) -> Outcome<Artif
     let mut warnings = Vec::new();
     let artifact = if options.glslc.is_some() {
         let code = optimizer::like_glslc(intermediate, options, &mut warnings);
-        code.map(|code| Artifact { code, layout: b"{}".to_vec() })
+        code.map(|code| Artifact { code, layout: b"{}".to_vec() }).map_err(Message::from)
     } else {
         emit(intermediate, options, &mut warnings)
     };
-    Outcome::of(artifact.map_err(Message::from), warnings)
+    Outcome::of(artifact, warnings)
 }
 
-fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<Message>) -> Result<Artifact, String> {
-    let route = &target(options.format).route;
+fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<Message>) -> Result<Artifact, Message> {
+    let target = target(options.format);
     if let Form::Final(layout) = &intermediate.form {
-        if matches!(route, Route::Spirv) {
-            return Err("the compiler's output is not SPIR-V; set the target's `format = \"binary\"`".into());
+        if matches!(target.route, Route::Spirv) {
+            return Err(Message::error("the compiler's output is not SPIR-V; set the target's `format = \"binary\"`"));
         }
-        return Ok(artifact(intermediate.code.clone(), layout));
+        return Ok(artifact(intermediate.code.clone(), layout.clone(), options));
     }
     let (module, mut layout) = optimizer::prepare(intermediate, options, warnings)?;
     capabilities::check(&layout.capabilities, options)?;
-    let text = match route {
-        Route::Spirv | Route::Opaque => return Ok(artifact(module.to_bytes(), &layout)),
+    let text = match target.route {
+        Route::Spirv | Route::Opaque => return Ok(artifact(module.to_bytes(), layout, options)),
         Route::Translated(translate) => {
-            let counts_instances_from_zero = !matches!(intermediate.form, Form::Spirv);
-            translate(&Translation { module: &module, options, counts_instances_from_zero }, &mut layout)
+            let is_from_glsl = matches!(intermediate.form, Form::Spirv | Form::OutsideSpirv { .. });
+            translate(&Translation { module: &module, options, is_from_glsl }, &mut layout)
         }
-        Route::CompilerOnly => Err("it is not made from SPIR-V".to_owned()),
+        Route::CompilerOnly => Err(Message::not_on_target("it is not made from SPIR-V")),
     };
-    let text = text.map_err(|reason| format!("this can't be written as {}: {reason}", options.format))?;
-    Ok(artifact(text.into_bytes(), &layout))
+    let text = text.map_err(|error| explain(error, target, &layout, options).while_writing(options.format))?;
+    Ok(artifact(text.into_bytes(), layout, options))
 }
 
-fn artifact(code: Vec<u8>, layout: &Layout) -> Artifact {
-    let mut layout = serde_json::to_vec_pretty(layout).expect("a layout is plain data");
+/// A translator that meets something it has never heard of says so in its own terms.
+fn explain(error: Message, target: &Target, layout: &Layout, options: &BackOptions) -> Message {
+    let lacking = layout.capabilities.iter().filter(|name| (target.lacks)(name, options));
+    let lacking: Vec<&str> = lacking.map(String::as_str).collect();
+    if lacking.is_empty() {
+        return error;
+    }
+    let mut refusal = Message::not_on_target(format!("it needs what SPIR-V calls {}", lacking.join(" and ")));
+    refusal.add_note(Note::new(&error.text));
+    refusal
+}
+
+fn artifact(code: Vec<u8>, mut layout: Layout, options: &BackOptions) -> Artifact {
+    sizes::add_binding_sizes(&mut layout, options.format);
+    let mut layout = serde_json::to_vec_pretty(&layout).expect("a layout is plain data");
     layout.push(b'\n');
     Artifact { code, layout }
 }

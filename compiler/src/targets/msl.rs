@@ -4,108 +4,123 @@ use std::num::NonZeroU32;
 
 use shaderd_proto::{Binding, BindingKind, Layout};
 use spirv_cross2::compile::CompilableTarget;
-use spirv_cross2::compile::msl::{BindTarget, MslVersion, ResourceBinding};
+use spirv_cross2::compile::msl::{ArgumentBuffersTier, BindTarget, MslVersion, ResourceBinding};
 use spirv_cross2::targets::Msl;
 
-use super::cross::{Slots, by_address, execution_model, open, reason};
+use super::cross::{Slots, execution_model, failure, first_views, helper_buffer, open};
 use super::interface::{Route, Target, Translation};
-use crate::Stage;
+use crate::emitted::metal::{self, Argument, Table};
+use crate::{Message, Stage};
 
 const DEFAULT_VERSION: u32 = 24;
 const FIRST_WITH_TEXTURE_BUFFERS: u32 = 21;
 
-/// Where SPIRV-Cross expects the byte lengths of the storage buffers, as `uint`s at their own indices.
-const BUFFER_SIZES: &str = "spvBufferSizeConstants";
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Table {
-    Buffer,
-    Texture,
-    Sampler,
-}
+/// The buffers that SPIRV-Cross adds where it needs them: the byte lengths of the others, and the views to draw.
+const HELPERS: [&str; 2] = ["spvBufferSizeConstants", "spvViewMask"];
 
 pub const MSL: Target = Target {
     extension: "metal",
     versions: &["2.0", "2.1", "2.2", "2.3", "2.4", "3.0", "3.1", "3.2"],
     has_stage: |stage| matches!(stage, Stage::Vertex | Stage::Task | Stage::Mesh | Stage::Fragment | Stage::Compute),
+    lacks: |capability, _| capability.starts_with("Cooperative") || capability.starts_with("Tensor"),
     preferred_spirv: None,
     route: Route::Translated(translate),
 };
 
-fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, String> {
+fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
     let Translation { module, options, .. } = *translation;
-    if layout.capabilities.iter().any(|name| name == "Float64") {
-        return Err("Metal has no `double`".to_owned());
+    let has_capability = |wanted: &str| layout.capabilities.iter().any(|name| name == wanted);
+    if has_capability("Float64") {
+        return Err(Message::not_on_target("Metal has no `double`"));
     }
-    let push_index = assign_indices(layout);
-    let buffer_sizes_index = push_index + 1;
-
-    let model = execution_model(module)?;
-    let mut compiler = open::<Msl>(module).map_err(reason)?;
-    for bindings in by_address(&layout.bindings) {
-        let address = ResourceBinding::Qualified { set: bindings[0].set, binding: bindings[0].binding };
-        compiler.add_resource_binding(model, address, &bind_target(bindings)).map_err(reason)?;
-    }
-    let target = BindTarget { buffer: push_index, texture: 0, sampler: 0, count: None };
-    compiler.add_resource_binding(model, ResourceBinding::PushConstantBuffer, &target).map_err(reason)?;
-
     let version = options.version.unwrap_or(DEFAULT_VERSION);
     let mut settings = Msl::options();
     settings.version = MslVersion { major: version / 10, minor: version % 10, patch: 0 };
     settings.texture_buffer_native = version >= FIRST_WITH_TEXTURE_BUFFERS;
-    settings.buffer_size_buffer_index = buffer_sizes_index;
-    let artifact = compiler.compile(&settings).map_err(reason)?;
-    if artifact.buffer_requirements().needs_buffer_size_buffer {
-        layout.bindings.push(Binding {
-            name: BUFFER_SIZES.to_owned(),
-            kind: BindingKind::UniformBuffer.into(),
-            count: 1,
-            used: true,
-            metal_index: Some(buffer_sizes_index),
-            ..Binding::default()
-        });
-    }
-    if let Some(name) = artifact.cleansed_entry_point_name(layout.entry_point.as_str(), model).map_err(reason)? {
-        layout.entry_point = name.to_string();
-    }
-    Ok(artifact.to_string())
-}
+    settings.multiview = has_capability("MultiView");
+    // Unbounded arrays need this.
+    settings.argument_buffers_tier = ArgumentBuffersTier::Tier2;
 
-/// Returns the index of the push constants, which come after the other buffers.
-fn assign_indices(layout: &mut Layout) -> u32 {
-    let mut slots = Slots::new();
-    for binding in &mut layout.bindings {
-        binding.metal_index = Some(slots.take(table(binding), 0, binding.count));
-        binding.metal_sampler_index = if binding.is(BindingKind::CombinedImageSampler) {
-            Some(slots.take(Table::Sampler, 0, binding.count))
-        } else {
-            None
-        };
-    }
-    let push_index = slots.take(Table::Buffer, 0, 1);
+    let views = first_views(translation, &layout.bindings);
+    let mut slots = assign_indices(layout, &views);
+    let mut next_buffer = || slots.take(Table::Buffer, 0, 1);
+    let push_index = next_buffer();
     for block in &mut layout.push_constants {
         block.metal_index = Some(push_index);
     }
-    push_index
-}
-
-/// The indices of the bindings at one address.
-fn bind_target(bindings: &[Binding]) -> BindTarget {
-    let index_in = |wanted| bindings.iter().find(|binding| table(binding) == wanted)?.metal_index;
-    BindTarget {
-        buffer: index_in(Table::Buffer).unwrap_or(0),
-        texture: index_in(Table::Texture).unwrap_or(0),
-        sampler: index_in(Table::Sampler).or(bindings[0].metal_sampler_index).unwrap_or(0),
-        count: NonZeroU32::new(bindings[0].count),
+    settings.buffer_size_buffer_index = next_buffer();
+    if settings.multiview {
+        settings.view_mask_buffer_index = next_buffer();
     }
-}
 
-fn table(binding: &Binding) -> Table {
-    match binding.known_kind() {
-        Some(BindingKind::Sampler) => Table::Sampler,
-        Some(BindingKind::UniformBuffer | BindingKind::StorageBuffer | BindingKind::AccelerationStructure) => {
-            Table::Buffer
+    let model = execution_model(module)?;
+    let mut compiler = open::<Msl>(module, &layout.bindings, |index| views[index], metal::RESERVED)?;
+    let mut atomic_buffers = Vec::new();
+    for (label, binding) in (0..).zip(&layout.bindings) {
+        let mut target = bind_target(binding);
+        if may_have_atomics(binding) {
+            target.buffer = next_buffer();
+            atomic_buffers.push(atomic_buffer(binding, target.buffer));
         }
-        _ => Table::Texture,
+        let address = ResourceBinding::Qualified { set: 0, binding: label };
+        compiler.add_resource_binding(model, address, &target).map_err(failure)?;
     }
+    let target = BindTarget { buffer: push_index, texture: 0, sampler: 0, count: None };
+    compiler.add_resource_binding(model, ResourceBinding::PushConstantBuffer, &target).map_err(failure)?;
+
+    let artifact = compiler.compile(&settings).map_err(failure)?;
+    if let Some(name) = artifact.cleansed_entry_point_name(layout.entry_point.as_str(), model).map_err(failure)? {
+        layout.entry_point = name.to_string();
+    }
+    let text = artifact.to_string();
+    let arguments = metal::arguments(&text);
+    list_helpers(&arguments, atomic_buffers, layout);
+    metal::check_arguments(&arguments, layout)?;
+    Ok(text)
+}
+
+fn assign_indices(layout: &mut Layout, views: &[usize]) -> Slots<Table> {
+    let mut slots = Slots::new();
+    for (index, &first_view) in views.iter().enumerate() {
+        let shared = layout.bindings[first_view].metal_index;
+        let binding = &mut layout.bindings[index];
+        binding.metal_index = shared.or_else(|| Some(slots.take(Table::of(binding), 0, binding.count)));
+        if binding.is(BindingKind::CombinedImageSampler) {
+            binding.metal_sampler_index = Some(slots.take(Table::of_sampler(binding), 0, binding.count));
+        }
+    }
+    slots
+}
+
+/// SPIRV-Cross takes the one of the three indices that suits the resource.
+fn bind_target(binding: &Binding) -> BindTarget {
+    let index = binding.metal_index();
+    let sampler = binding.metal_sampler_index.unwrap_or(index);
+    BindTarget { buffer: index, texture: index, sampler, count: NonZeroU32::new(binding.count) }
+}
+
+fn may_have_atomics(binding: &Binding) -> bool {
+    let format = binding.image.as_ref().and_then(|image| image.format.as_deref());
+    binding.count == 1 && matches!(format, Some("r32i" | "r32ui"))
+}
+
+/// Before Metal 3.1, atomics on an image go to the buffer that the image was made from.
+fn atomic_buffer(image: &Binding, index: u32) -> Binding {
+    Binding {
+        kind: BindingKind::StorageBuffer.into(),
+        access: Some("read_write".to_owned()),
+        set: image.set,
+        binding: image.binding,
+        metal_index: Some(index),
+        ..helper_buffer(&format!("{}_atomic", image.name), &[])
+    }
+}
+
+fn list_helpers(arguments: &[Argument], mut atomic_buffers: Vec<Binding>, layout: &mut Layout) {
+    let buffers = || arguments.iter().filter(|argument| argument.table == Table::Buffer);
+    for argument in buffers().filter(|argument| HELPERS.contains(&argument.name)) {
+        layout.bindings.push(Binding { metal_index: Some(argument.index), ..helper_buffer(argument.name, &[]) });
+    }
+    atomic_buffers.retain(|buffer| buffers().any(|argument| Some(argument.index) == buffer.metal_index));
+    layout.bindings.extend(atomic_buffers);
 }

@@ -3,8 +3,14 @@
 use super::interface::{Route, Target};
 use crate::Stage;
 
-pub const SPIRV: Target =
-    Target { extension: "spv", versions: &[], has_stage: |_| true, preferred_spirv: None, route: Route::Spirv };
+pub const SPIRV: Target = Target {
+    extension: "spv",
+    versions: &[],
+    has_stage: |_| true,
+    lacks: |_, _| false,
+    preferred_spirv: None,
+    route: Route::Spirv,
+};
 
 pub const BINARY: Target = Target { extension: "bin", route: Route::Opaque, ..SPIRV };
 

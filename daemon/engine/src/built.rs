@@ -85,7 +85,7 @@ impl<'a> Assembler<'a> {
         messages.dedup();
         // Only the source's own warnings: one about a skipped optimisation is nothing that its author can mend.
         if family.warnings_as_errors {
-            for message in &mut messages {
+            for message in messages.iter_mut().filter(|message| message.topic != Topic::PartialLayout) {
                 message.severity = Severity::Error;
             }
         }

@@ -205,6 +205,7 @@ fn family(invocation: &Invocation, input: &Input, root: &Root) -> Family {
         format: Format::Spirv,
         version: None,
         units_per_set: 0,
+        shares_slots: false,
         vulkan,
         optimize: invocation.optimize.unwrap_or(Optimize::None),
         debug,

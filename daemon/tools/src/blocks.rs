@@ -10,7 +10,9 @@ pub struct Block<'a> {
     /// As the report spells it.
     pub kind: &'a str,
     pub is_uniform_buffer: bool,
-    /// With the padding of a structured buffer's element.
+    /// Nothing follows it, so more padding does no harm.
+    pub may_grow: bool,
+    /// With the padding of a structured buffer's element, or that which its binding must have.
     pub size: u64,
     pub members: &'a [Member],
 }
@@ -18,12 +20,14 @@ pub struct Block<'a> {
 pub fn blocks(layout: &Layout) -> impl Iterator<Item = Block<'_>> {
     let bound = layout.bindings.iter().filter_map(|binding| {
         let block = binding.block.as_ref()?;
+        let is_fixed = block.members.iter().all(|member| member.array.iter().all(|dimension| dimension.length > 0));
         Some(Block {
             name: &binding.name,
             type_name: if block.r#type.is_empty() { &binding.name } else { &block.r#type },
             kind: &binding.kind,
             is_uniform_buffer: binding.is(BindingKind::UniformBuffer),
-            size: block.stride.unwrap_or(block.size),
+            may_grow: is_fixed && block.stride.is_none(),
+            size: block.stride.unwrap_or(if is_fixed { block.min_binding_size().max(block.size) } else { block.size }),
             members: &block.members,
         })
     });
@@ -38,7 +42,8 @@ pub fn blocks(layout: &Layout) -> impl Iterator<Item = Block<'_>> {
             type_name: &block.name,
             kind,
             is_uniform_buffer: false,
-            size: block.size,
+            may_grow: false,
+            size: block.stride.unwrap_or(block.size),
             members: &block.members,
         })
     });

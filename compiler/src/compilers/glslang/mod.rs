@@ -21,7 +21,7 @@ use crate::interface::Configure;
 use crate::intermediate::Form;
 use crate::source::read_root;
 use crate::{
-    BufferLayout, Compiler, Description, Dialect, Format, FrontOptions, HlslOptions, Intermediate, Language,
+    BufferLayout, Compiler, Description, Dialect, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language,
     MatrixOrder, Message, Outcome, Refusal, RegisterShifts, Request, Settings, Sources, Survey, Unit, UnitText,
     preprocess,
 };
@@ -65,15 +65,10 @@ impl Configure for Glslang {
             }
             return Ok(Self::Hlsl(settings.hlsl.clone()));
         }
-        match (settings.dialect, settings.format) {
-            (Dialect::Vulkan, _) => Ok(Self::Vulkan),
-            (Dialect::OpenGl, Format::Glsl) => Ok(Self::OpenGl(OpenGl { version: settings.version, es: false })),
-            (Dialect::OpenGl, Format::Essl) => Ok(Self::OpenGl(OpenGl { version: settings.version, es: true })),
-            (Dialect::OpenGl, format) => Err(Refusal {
-                problem: format!("`dialect = \"opengl\"` can't become {format}"),
-                hint: "limit its `targets` to glsl and essl ones",
-            }),
-        }
+        Ok(match settings.dialect {
+            Dialect::Vulkan => Self::Vulkan,
+            Dialect::OpenGl => Self::OpenGl(OpenGl { version: settings.version, es: settings.format == Format::Essl }),
+        })
     }
 }
 
@@ -128,6 +123,17 @@ impl Compiler for Glslang {
             }
         }
         outcome
+    }
+
+    fn heeds(&self, knob: Knob) -> bool {
+        let is_hlsl = matches!(self, Self::Hlsl(_));
+        match knob {
+            Knob::Args => false,
+            Knob::BufferLayout | Knob::MatrixOrder | Knob::RegisterShifts => is_hlsl,
+            Knob::Dialect => !is_hlsl,
+            Knob::FormatVersion => true,
+            Knob::Debug | Knob::SpirvVersion | Knob::BackEnd => !matches!(self, Self::OpenGl(_)),
+        }
     }
 
     /// A plain OpenGL source is its own artifact, uncalled functions and all.

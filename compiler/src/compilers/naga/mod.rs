@@ -4,18 +4,21 @@ mod survey;
 mod wesl;
 
 use naga::back::{PipelineConstants, pipeline_constants, spv};
-use naga::valid::ModuleInfo;
+use naga::valid::{Capabilities, ModuleInfo};
 use serde::{Deserialize, Serialize};
-use shaderd_proto::Layout;
+use shaderd_proto::{Binding, Image, Layout};
 
 use self::wesl::Linked;
 use crate::interface::Configure;
-use crate::intermediate::Form;
+use crate::intermediate::{Form, bare_layout};
 use crate::message::with_causes;
+use crate::rewrite::plain_types;
 use crate::source::read_root;
+use crate::spirv_module::Module;
+use crate::wgsl::reading::{self, Checked, Fault};
 use crate::{
-    Compiler, Description, Format, FrontOptions, Intermediate, Language, Message, Outcome, Refusal, Request, Settings,
-    Sources, Survey, reflect,
+    Compiler, Description, Format, FrontOptions, Intermediate, Knob, Language, Message, Outcome, Refusal, Request,
+    Settings, Sources, Survey, Topic, reflect,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,7 +45,13 @@ impl Configure for Naga {
 
 impl Compiler for Naga {
     fn compile(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
-        Outcome::of(compile(options, self.as_text, request, sources), Vec::new())
+        let mut warnings = Vec::new();
+        let result = compile(options, self.as_text, request, sources, &mut warnings);
+        Outcome::of(result, warnings)
+    }
+
+    fn heeds(&self, knob: Knob) -> bool {
+        !self.as_text && matches!(knob, Knob::Debug | Knob::FormatVersion | Knob::SpirvVersion | Knob::BackEnd)
     }
 
     fn survey(&self, _: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey {
@@ -58,75 +67,111 @@ fn compile(
     as_text: bool,
     request: &Request,
     sources: &mut dyn Sources,
+    warnings: &mut Vec<Message>,
 ) -> Result<Intermediate, Message> {
     let linked = Linked::new(read_root(request, sources)?, &options.entry, request, sources)?;
-    let module = parse(&linked)?;
-    let info = validate(&module, &linked)?;
-    let index = module.entry_points.iter().position(|entry| entry.name == options.entry);
-    let index = index.ok_or_else(|| format!("there is no entry point `{}`", options.entry))?;
-    let mut layout = Layout { stage: options.stage.name().to_owned(), ..reflect::naga::layout(&module, &info, index) };
-    linked.restore_names(&mut layout);
+    let Checked { module, info } = match reading::check(&linked.text, Capabilities::all()) {
+        Ok(checked) => checked,
+        Err(fault) if fault.is_gap && as_text => return pass_on(linked, &fault, options, warnings),
+        Err(fault) if fault.is_gap => {
+            let refusal = Message::not_on_target(format!("naga can't translate this ({})", fault.text));
+            return Err(linked.locate(refusal, fault.span));
+        }
+        Err(fault) => return Err(linked.locate(Message::error(fault.text), fault.span)),
+    };
+    let mut layout = layout(&module, Some(&info), &linked, options)?;
     if as_text {
         return Ok(Intermediate { code: linked.text.into_bytes(), form: Form::Final(layout) });
     }
 
     layout.specialization_constants.clear();
-    let stage = module.entry_points[index].stage;
-    let code = write_spirv(&module, &info, stage, &linked.text, options, request)?;
+    let is_external = |binding: &&Binding| binding.used && binding.image.as_ref().is_some_and(Image::external);
+    if let Some(binding) = layout.bindings.iter().find(is_external) {
+        let problem = format!("`{}` is a `texture_external`, which only WGSL has", binding.name);
+        return Err(Message::unsupported(problem, "use a `texture_2d<f32>` for other targets"));
+    }
+    let code = write_spirv(module, &linked, options, request)?;
     Ok(Intermediate { code, form: Form::DescribedSpirv(layout) })
 }
 
-fn parse(linked: &Linked) -> Result<naga::Module, Message> {
-    naga::front::wgsl::parse_str(&linked.text).map_err(|error| {
-        let (span, label) = error.labels().next().unwrap_or_default();
-        let mut parts = vec![error.message()];
-        if !error.message().contains(label) {
-            parts.push(label);
-        }
-        parts.extend(error.notes());
-        linked.locate(parts.join("; "), span)
-    })
+fn entry_index(module: &naga::Module, options: &FrontOptions) -> Result<usize, String> {
+    let index = module.entry_points.iter().position(|entry| entry.name == options.entry);
+    index.ok_or_else(|| format!("there is no entry point `{}`", options.entry))
 }
 
-fn validate(module: &naga::Module, linked: &Linked) -> Result<ModuleInfo, Message> {
-    reflect::naga::validate(module).map_err(|error| {
-        let span = error.spans().last().map_or_else(naga::Span::default, |(span, _)| *span);
-        linked.locate(with_causes(error.as_inner()), span)
-    })
+fn layout(
+    module: &naga::Module,
+    info: Option<&ModuleInfo>,
+    linked: &Linked,
+    options: &FrontOptions,
+) -> Result<Layout, String> {
+    let mut layout = reflect::naga::layout(module, info, entry_index(module, options)?);
+    layout.stage = options.stage.name().to_owned();
+    linked.restore_names(&mut layout);
+    Ok(layout)
+}
+
+/// Browsers know more WGSL than naga does, so the text goes to them unchecked.
+fn pass_on(
+    linked: Linked,
+    fault: &Fault,
+    options: &FrontOptions,
+    warnings: &mut Vec<Message>,
+) -> Result<Intermediate, Message> {
+    let (layout, missing) = match reading::declarations(&linked.text) {
+        Some(module) => (layout(&module, None, &linked, options)?, "its layout counts every resource as used"),
+        None => (bare_layout(options), "its layout has only the stage and the entry point"),
+    };
+    let text = format!("naga can't read this, so it is passed on unchecked, and {missing} ({})", fault.text);
+    warnings.push(linked.locate(Message::warning(text).about(Topic::PartialLayout), fault.span));
+    Ok(Intermediate { code: linked.text.into_bytes(), form: Form::Final(layout) })
 }
 
 /// naga can't make specialization constants, so each override takes its default, or a define of its name.
-fn override_values(module: &naga::Module, request: &Request) -> PipelineConstants {
+fn override_values(module: &naga::Module, linked: &Linked, request: &Request) -> Result<PipelineConstants, String> {
     let mut values = PipelineConstants::default();
     for (_, constant) in module.overrides.iter() {
-        if let Some(name) = &constant.name
-            && let Some(define) = request.defines.get(name)
-            && let Ok(value) = define.parse()
-        {
-            let key = constant.id.map_or_else(|| name.clone(), |id| id.to_string());
-            values.insert(key, value);
-        }
+        let Some(name) = constant.name.as_deref().map(|name| linked.declared_name(name)) else { continue };
+        let Some(define) = request.defines.get(name) else { continue };
+        let value = number(define).ok_or_else(|| format!("the override `{name}` can't take the value `{define}`"))?;
+        values.insert(reflect::overrides::key(constant), value);
     }
-    values
+    Ok(values)
+}
+
+/// The value of a literal of WGSL.
+fn number(literal: &str) -> Option<f64> {
+    match (literal, literal.strip_prefix("0x")) {
+        ("true", _) => Some(1.0),
+        ("false", _) => Some(0.0),
+        (_, Some(digits)) => u32::from_str_radix(digits.trim_end_matches(['u', 'i']), 16).ok().map(f64::from),
+        (_, None) => literal.trim_end_matches(['u', 'i', 'f', 'h']).parse().ok(),
+    }
 }
 
 fn write_spirv(
-    module: &naga::Module,
-    info: &ModuleInfo,
-    stage: naga::ShaderStage,
-    text: &str,
+    mut module: naga::Module,
+    linked: &Linked,
     options: &FrontOptions,
     request: &Request,
 ) -> Result<Vec<u8>, Message> {
-    let values = override_values(module, request);
-    let processed = pipeline_constants::process_overrides(module, info, Some((stage, &options.entry)), &values);
+    // What only other entry points use may have no SPIR-V.
+    let index = entry_index(&module, options)?;
+    let entry = module.entry_points.swap_remove(index);
+    let stage = entry.stage;
+    module.entry_points = vec![entry];
+    naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
+    let info = reading::validate(&module, Capabilities::all()).map_err(|fault| fault.text)?;
+
+    let values = override_values(&module, linked, request)?;
+    let processed = pipeline_constants::process_overrides(&module, &info, Some((stage, &options.entry)), &values);
     let (module, info) = processed.map_err(|error| {
-        format!("{}; outside WGSL, an override needs a default or a define of its name", with_causes(&error))
+        Message::unsupported(with_causes(&error), "outside WGSL, an override needs a default or a define of its name")
     })?;
 
     let pipeline = spv::PipelineOptions { shader_stage: stage, entry_point: options.entry.clone() };
     let debug_info =
-        spv::DebugInfo { source_code: text, file_name: &request.source, language: spv::SourceLanguage::WGSL };
+        spv::DebugInfo { source_code: &linked.text, file_name: &request.source, language: spv::SourceLanguage::WGSL };
     let settings = spv::Options {
         lang_version: (1, options.spirv.minor),
         flags: spv::WriterFlags::DEBUG | spv::WriterFlags::LABEL_VARYINGS,
@@ -135,5 +180,5 @@ fn write_spirv(
         ..spv::Options::default()
     };
     let words = spv::write_vec(&module, &info, &settings, Some(&pipeline)).map_err(|error| with_causes(&error))?;
-    Ok(crate::spirv_module::Module { words }.to_bytes())
+    Ok(plain_types::apply(&Module { words }).to_bytes())
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use shaderd_proto::Layout;
 use wesl::syntax::{DeclarationKind, GlobalDeclaration, PathOrigin, TranslationUnit};
 use wesl::{
-    BasicSourceMap, CompileOptions, EscapeMangler, Feature, Features, ModulePath, ResolveError, Resolver, SourceMap,
-    VirtualResolver,
+    BasicSourceMap, CompileOptions, EscapeMangler, Feature, Features, ImportError, ModulePath, ResolveError, Resolver,
+    SourceMap, VirtualResolver,
 };
 use wgsl_parse::lexer::{Lexer, Token};
 
@@ -87,14 +87,16 @@ impl Linked {
         }
     }
 
-    /// An error about a span of the linked text, placed where that text came from.
-    pub fn locate(&self, text: String, span: naga::Span) -> Message {
-        let error = Message::error(text);
-        let Some(span) = span.to_range() else { return error };
-        match self.trace_back(span) {
-            Some((file, offset)) => file.place(error, offset),
-            None => error,
+    /// Places a message about a span of the linked text where that text came from.
+    pub fn locate(&self, message: Message, span: naga::Span) -> Message {
+        match span.to_range().and_then(|span| self.trace_back(span)) {
+            Some((file, offset)) => file.place(message, offset),
+            None => message,
         }
+    }
+
+    pub fn declared_name<'a>(&'a self, linked_name: &'a str) -> &'a str {
+        self.origins.as_ref().map_or(linked_name, |origins| origins.declared_name(linked_name))
     }
 
     /// The file and the offset that a span of the linked text came from.
@@ -215,6 +217,9 @@ fn wording(error: &wesl::Error) -> String {
 
 fn describe(diagnostic: wesl::Diagnostic<wesl::Error>, files: &HashMap<ModulePath, File>, root: &File) -> Message {
     let mut error = Message::error(wording(&diagnostic.error));
+    if let Some((file, offset)) = failed_import(&diagnostic.error, files, root) {
+        return file.place(error, offset);
+    }
     let detail = &diagnostic.detail;
     let file = detail.module_path.as_ref().and_then(|module| files.get(module)).unwrap_or(root);
     if let Some(span) = detail.span {
@@ -227,6 +232,38 @@ fn describe(diagnostic: wesl::Diagnostic<wesl::Error>, files: &HashMap<ModulePat
     }
     error.file = file.path.to_string();
     error
+}
+
+/// wesl says what it could not import, and not where that was asked for.
+fn failed_import<'a>(
+    error: &wesl::Error,
+    files: &'a HashMap<ModulePath, File>,
+    root: &'a File,
+) -> Option<(&'a File, usize)> {
+    let (module, item) = match error {
+        wesl::Error::ImportError(ImportError::MissingDecl(module, item) | ImportError::Private(item, module)) => {
+            (module, Some(item))
+        }
+        wesl::Error::ImportError(ImportError::ResolveError(ResolveError::ModuleNotFound(module, _)))
+        | wesl::Error::ResolveError(ResolveError::ModuleNotFound(module, _)) => (module, None),
+        _ => return None,
+    };
+    let names: Vec<&str> = module.components.last().into_iter().chain(item).map(String::as_str).collect();
+    let mut others: Vec<&File> = files.values().collect();
+    others.sort_by_key(|file| &file.path);
+    std::iter::once(root).chain(others).find_map(|file| Some((file, path_with(file.source.text(), &names)?)))
+}
+
+/// Where the last of `names` is, in the first statement that has them all in a path.
+fn path_with(text: &str, names: &[&str]) -> Option<usize> {
+    let tokens: Vec<_> = Lexer::new(text).flatten().collect();
+    let statements = tokens.split(|(_, token, _)| *token == Token::SymSemicolon);
+    let mut with_paths = statements.filter(|tokens| tokens.iter().any(|(_, token, _)| *token == Token::SymColonColon));
+    with_paths.find_map(|tokens| {
+        let start_of =
+            |name: &&str| tokens.iter().find(|(start, _, end)| text[*start..*end] == **name).map(|found| found.0);
+        names.iter().map(start_of).collect::<Option<Vec<usize>>>()?.pop()
+    })
 }
 
 /// The source's module, and the folder that `package::` means: the declared package or the include folder that holds

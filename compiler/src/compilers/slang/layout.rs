@@ -1,7 +1,5 @@
 //! A layout from Slang's reflection, which gives each offset from the enclosing variable.
 
-use std::collections::HashMap;
-
 use shaderd_proto::{Binding, BindingKind, Block, Image, Layout, NamedBlock, SpecializationConstant, Varying};
 
 use super::members::{Members, bytes, length, scalar};
@@ -10,7 +8,7 @@ use crate::intermediate::bare_layout;
 use crate::reflect::{is_storage, sort_bindings};
 use crate::{BufferLayout, Format, FrontOptions, HlslOptions, Stage};
 
-const GLOBALS: &str = "globalParams";
+pub const GLOBALS: &str = "globalParams";
 
 /// A category that a resource's slot can be in.
 struct SlotKind {
@@ -40,7 +38,7 @@ pub fn read(
     reader.scope(program.globals(), GLOBALS);
     reader.scope(entry.parameters(), "entryPointParams");
     reader.varyings(entry.parameters(), &Place::default());
-    reader.varyings(entry.result(), &Place::default());
+    reader.varyings(entry.result(), &Place { is_output: true, ..Place::default() });
 
     let mut layout = Layout { buffer_references: reader.members.buffer_references(), ..reader.layout };
     if matches!(options.stage, Stage::Compute | Stage::Task | Stage::Mesh) {
@@ -50,21 +48,6 @@ pub fn read(
     }
     sort_bindings(&mut layout);
     layout
-}
-
-/// Slang only warns where explicit registers put two resources at one index.
-pub fn check_metal_indices(layout: &Layout) -> Result<(), String> {
-    let mut taken = HashMap::new();
-    for binding in &layout.bindings {
-        let Some(index) = binding.metal_index else { continue };
-        if let Some(other) = taken.insert((metal_category(binding), index), &binding.name) {
-            return Err(format!(
-                "`{other}` and `{}` are both at Metal's index {index}; give their registers different numbers",
-                binding.name
-            ));
-        }
-    }
-    Ok(())
 }
 
 /// The category that stands for the resource's table in Metal.
@@ -96,6 +79,8 @@ struct Place {
     count: Option<u32>,
     /// The buffer that the variable's bytes are in.
     parent: String,
+    /// The variable is in what the entry point returns, or in an `out` parameter.
+    is_output: bool,
 }
 
 impl Place {
@@ -156,7 +141,12 @@ impl<'a> Reader<'a> {
             }
             kind::RESOURCE => self.resource(layout, place),
             kind::SAMPLER => {
-                self.bind(layout, place, Binding { kind: BindingKind::Sampler.into(), ..Binding::default() })
+                let comparison = (layout.of().name() == "SamplerComparisonState").then_some(true);
+                self.bind(
+                    layout,
+                    place,
+                    Binding { kind: BindingKind::Sampler.into(), comparison, ..Binding::default() },
+                )
             }
             _ if layout.size(category::SPECIALIZATION_CONSTANT) > 0 => {
                 self.layout.specialization_constants.push(SpecializationConstant {
@@ -235,6 +225,9 @@ impl<'a> Reader<'a> {
         let resource = layout.of();
         let kind = resource_kind(resource);
         let mut binding = Binding { kind: kind.into(), image: image(resource), ..Binding::default() };
+        if kind == BindingKind::CombinedImageSampler && resource.shape() & shape::SHADOW_FLAG != 0 {
+            binding.comparison = Some(true);
+        }
         if is_storage(kind) {
             binding.access = Some(access_name(resource).to_owned());
         }
@@ -304,6 +297,7 @@ impl<'a> Reader<'a> {
                     ..binding.clone()
                 });
                 binding.kind = BindingKind::SampledImage.into();
+                binding.comparison = None;
             }
             _ => {}
         }
@@ -311,7 +305,8 @@ impl<'a> Reader<'a> {
 
     fn varyings(&mut self, variable: Variable<'a>, outer: &Place) {
         let layout = variable.layout();
-        let place = outer.enter(variable);
+        let mut place = outer.enter(variable);
+        place.is_output |= variable.declaration().is_out();
         match layout.kind() {
             kind::STRUCT => {
                 for field in layout.fields() {
@@ -323,9 +318,24 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// A built-in takes up no category, so its direction comes from the parameter that it is in.
+    fn add_to_signatures(&mut self, variable: Variable<'a>, place: &Place, semantic: String) {
+        let takes_up = |category| variable.layout().size(category) > 0;
+        let is_built_in = !takes_up(category::INPUT) && !takes_up(category::OUTPUT);
+        if takes_up(category::INPUT) || (is_built_in && !place.is_output) {
+            self.layout.input_signature.push(semantic.clone());
+        }
+        if takes_up(category::OUTPUT) || (is_built_in && place.is_output) {
+            self.layout.output_signature.push(semantic);
+        }
+    }
+
     fn add_varying(&mut self, variable: Variable<'a>, place: &Place) {
         let layout = variable.layout();
         let semantic = variable.semantic();
+        if self.format == Format::Hlsl && !semantic.is_empty() {
+            self.add_to_signatures(variable, place, format!("{semantic}{}", variable.semantic_index()));
+        }
         let is_built_in = semantic.to_uppercase().strip_prefix("SV_").is_some_and(|rest| rest != "TARGET");
         if is_built_in {
             return;

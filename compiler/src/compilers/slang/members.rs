@@ -3,7 +3,7 @@
 use shaderd_proto::{ArrayDimension, Block, Member, NamedBlock};
 
 use super::reflection::{Type, TypeLayout, category, kind, matrix_layout};
-use crate::reflect::{end_of, into_array, shaped};
+use crate::reflect::{end_of, into_array, numbered, shaped};
 
 #[derive(Clone, Copy, Default)]
 pub struct Scalar {
@@ -58,7 +58,7 @@ impl<'a> Members<'a> {
         let r#type = whole.r#type.clone();
         let size = whole.size;
         let members = if contents.kind() == kind::STRUCT { whole.members } else { vec![whole] };
-        Block { r#type, size, members, stride: None }
+        Block { r#type, size, members, ..Block::default() }
     }
 
     pub fn buffer_references(&mut self) -> Vec<NamedBlock> {
@@ -103,15 +103,23 @@ impl<'a> Members<'a> {
                 Member { size: end_of(&members), members, ..named(of.name()) }
             }
             kind::POINTER => {
-                let name = layout.element().of().name();
-                if self.referenced.iter().all(|known| known.name != name) {
-                    self.referenced.push(Pointee { name: name.clone(), layout: layout.element() });
-                }
-                Member { reference: Some(name), ..named("pointer".to_owned()) }
+                Member { reference: Some(self.reference_name(layout.element())), ..named("pointer".to_owned()) }
             }
             kind::CONSTANT_BUFFER..=kind::PARAMETER_BLOCK => named("handle".to_owned()),
             _ => named(of.name()),
         }
+    }
+
+    /// Adds a pointer's target to the list if it is new. Slang calls all vectors `vector`, and all `Box<T>` `Box`.
+    fn reference_name(&mut self, layout: TypeLayout<'a>) -> String {
+        if let Some(known) = self.referenced.iter().find(|known| known.layout.of().raw() == layout.of().raw()) {
+            return known.name.clone();
+        }
+        let type_name = if layout.kind() == kind::STRUCT { layout.of().name() } else { self.member(layout).r#type };
+        let mut names = (0..).map(|namesakes| numbered(type_name.clone(), namesakes));
+        let name = names.find(|name| self.referenced.iter().all(|known| known.name != *name)).unwrap_or_default();
+        self.referenced.push(Pointee { name: name.clone(), layout });
+        name
     }
 
     fn matrix(&self, layout: TypeLayout, size: u64) -> Member {

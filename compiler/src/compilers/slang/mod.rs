@@ -12,10 +12,12 @@ mod log;
 mod members;
 mod reflection;
 mod run;
+mod spirv;
 mod survey;
+mod written;
 
 use serde::{Deserialize, Serialize};
-use spirv::Op;
+use shaderd_proto::Layout;
 
 use self::arguments::SlangTarget;
 use self::ffi::{Component, Log};
@@ -24,11 +26,11 @@ use self::log::code;
 use self::run::{Command, ROOT_MODULE, Run};
 use crate::interface::Configure;
 use crate::intermediate::Form;
+use crate::options::DEFAULT_SHADER_MODEL;
 use crate::source::read_root;
-use crate::spirv_module::Module;
 use crate::{
-    Compiler, Description, Format, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome, ProjectPath,
-    Refusal, Request, Settings, Sources, Survey,
+    Compiler, Description, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language, Message, Outcome,
+    ProjectPath, Refusal, Request, Settings, Sources, Survey,
 };
 
 /// Slang takes `b0`, `t0` and `u0` all for Metal's buffer 0. This makes each register a semantic that means nothing.
@@ -80,7 +82,12 @@ impl Compiler for Slang {
     fn compile(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
         let mut compile_as = |reading| {
             let job = Job { slang: self, options, request, reading };
-            job.compile(sources).unwrap_or_else(|error| Outcome::of(Err(error), Vec::new()))
+            let Outcome { output, messages } =
+                job.compile(sources).unwrap_or_else(|error| Outcome::of(Err(error), Vec::new()));
+            match output {
+                Some(emitted) => Outcome::of(job.finish(emitted, sources), messages),
+                None => Outcome { output: None, messages },
+            }
         };
         let outcome = compile_as(self.usual_reading());
         // Two loops in one block often name their variables alike, which every other compiler of HLSL allows.
@@ -94,6 +101,17 @@ impl Compiler for Slang {
     fn survey(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey {
         let command = Job { slang: self, options, request, reading: self.usual_reading() }.command(&request.source);
         survey::survey(&command, sources).unwrap_or_else(|error| Survey::unreadable(&error.text))
+    }
+
+    fn heeds(&self, knob: Knob) -> bool {
+        let target = SlangTarget::of(self.format);
+        match knob {
+            Knob::Args | Knob::MatrixOrder => true,
+            Knob::Dialect => false,
+            Knob::RegisterShifts => matches!(target, SlangTarget::Spirv | SlangTarget::Wgsl),
+            Knob::FormatVersion => target != SlangTarget::Metal,
+            Knob::BufferLayout | Knob::Debug | Knob::SpirvVersion | Knob::BackEnd => target == SlangTarget::Spirv,
+        }
     }
 
     fn forget(&self) {
@@ -114,8 +132,14 @@ struct Job<'a> {
     reading: Reading,
 }
 
+/// What Slang has written, and what its reflection says of that.
+struct Emitted {
+    code: Vec<u8>,
+    layout: Layout,
+}
+
 impl Job<'_> {
-    fn compile(&self, sources: &mut dyn Sources) -> Result<Outcome<Intermediate>, Message> {
+    fn compile(&self, sources: &mut dyn Sources) -> Result<Outcome<Emitted>, Message> {
         let Self { options, request, .. } = *self;
         read_root(request, sources)?;
         if let Some(option) = arguments::optimizer_option(self.slang)
@@ -167,44 +191,33 @@ impl Job<'_> {
     }
 
     /// `log` has what was said after the run itself.
-    fn conclude(&self, run: &Run, program: Result<Component, Failure>, log: &mut Log) -> Outcome<Intermediate> {
-        let intermediate = program.and_then(|program| self.emit(run, &program, log));
+    fn conclude(&self, run: &Run, program: Result<Component, Failure>, log: &mut Log) -> Outcome<Emitted> {
+        let emitted = program.and_then(|program| self.emit(run, &program, log));
         let mut messages = [run.messages.clone(), log::messages(&log.0)].concat();
         log::judge_pack_matrix(&mut messages, &run.files, self.slang.hlsl.matrix_order);
-        log::conclude(intermediate, messages)
+        log::conclude(emitted, messages)
     }
 
-    fn emit(&self, run: &Run, program: &Component, log: &mut Log) -> Result<Intermediate, Failure> {
+    fn emit(&self, run: &Run, program: &Component, log: &mut Log) -> Result<Emitted, Failure> {
         let Self { slang, options, .. } = *self;
         let code = program.code(log).ok_or(None)?;
         let reflection = run.invocation.reflect(program, log).ok_or(None)?;
-        let mut layout = layout::read(reflection, options, slang.format, &slang.hlsl, &program.usage());
-        if SlangTarget::of(slang.format) == SlangTarget::Spirv {
-            return Ok(Intermediate { code: without_stray_modes(&code)?, form: Form::DescribedSpirv(layout) });
-        }
-        layout::check_metal_indices(&layout)?;
-        layout.entry_point = emitted_entry_name(&code, &options.entry);
-        Ok(Intermediate { code, form: Form::Final(layout) })
+        Ok(Emitted { code, layout: layout::read(reflection, options, slang.format, &slang.hlsl, &program.usage()) })
     }
-}
 
-/// Slang gives a helper that has `[numthreads]` an execution mode, which only an entry point may have.
-fn without_stray_modes(code: &[u8]) -> Result<Vec<u8>, String> {
-    let module = Module::parse(code)?;
-    let entry_points: Vec<u32> =
-        module.declared(Op::EntryPoint).filter_map(|operands| operands.get(1).copied()).collect();
-    let is_kept = |op, operands: &mut [u32]| {
-        let is_mode = matches!(op, Some(Op::ExecutionMode | Op::ExecutionModeId));
-        !is_mode || operands.first().is_some_and(|function| entry_points.contains(function))
-    };
-    Ok(module.rewritten(is_kept).to_bytes())
-}
-
-/// A name that the target reserves, such as `main`, gets a suffix.
-fn emitted_entry_name(code: &[u8], entry: &str) -> String {
-    let text = String::from_utf8_lossy(code);
-    let has_function = |name: &str| text.contains(&format!(" {name}("));
-    let name = entry.rsplit('.').next().unwrap_or(entry);
-    let renamed = format!("{name}_0");
-    if !has_function(name) && has_function(&renamed) { renamed } else { name.to_owned() }
+    fn finish(&self, emitted: Emitted, sources: &mut dyn Sources) -> Result<Intermediate, Message> {
+        let Slang { format, shader_model, .. } = *self.slang;
+        let Emitted { code, mut layout } = emitted;
+        if SlangTarget::of(format) == SlangTarget::Spirv {
+            let mut preprocess = || self.command(&self.request.source).preprocess(sources).map(|(text, _)| text);
+            let code = spirv::mend(&code, &mut layout, || preprocess().unwrap_or_default())?;
+            return Ok(Intermediate { code, form: Form::DescribedSpirv(layout) });
+        }
+        let text = String::from_utf8_lossy(&code).into_owned();
+        let text = written::finish(text, format, shader_model.unwrap_or(DEFAULT_SHADER_MODEL), &mut layout);
+        Ok(Intermediate {
+            code: text.map_err(|error| error.while_writing(format))?.into_bytes(),
+            form: Form::Final(layout),
+        })
+    }
 }

@@ -69,6 +69,9 @@ pub mod access {
     pub const WRITE: u32 = 6;
 }
 
+/// A value of `SlangModifierID`.
+const OUT_MODIFIER: u32 = 9;
+
 /// A value of `SlangLayoutRules`.
 const METAL_ARGUMENT_BUFFER_TIER_2: u32 = 1;
 
@@ -149,6 +152,7 @@ objects! {
     }
     Declaration {
         name = spReflectionVariable_GetName() -> *const c_char => String;
+        modifier = spReflectionVariable_FindModifier(id: u32) -> Raw => Raw;
     }
     Variable {
         declaration = spReflectionVariableLayout_GetVariable() -> Raw => Declaration<'a>;
@@ -213,6 +217,12 @@ impl<'a> TypeLayout<'a> {
     pub fn fields(self) -> impl Iterator<Item = Variable<'a>> {
         let count = if self.kind() == kind::STRUCT { self.field_count() } else { 0 };
         (0..count).map(move |index| self.field(index))
+    }
+}
+
+impl Declaration<'_> {
+    pub fn is_out(self) -> bool {
+        !self.modifier(OUT_MODIFIER).is_null()
     }
 }
 

@@ -1,8 +1,12 @@
-//! OpenGL and OpenGL ES. A program's stages share their units, so a unit follows from set and binding alone.
+//! OpenGL and OpenGL ES.
 
+mod fallbacks;
 mod names;
+mod units;
 
-use shaderd_proto::{Binding, BindingKind, CombinedSampler, Layout, Member};
+use std::convert::identity;
+
+use shaderd_proto::{Binding, BindingKind, CombinedSampler, Layout, Member, Uniform};
 use spirv::{Decoration, ExecutionMode, Op};
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::glsl::GlslVersion as Version;
@@ -11,22 +15,18 @@ use spirv_cross2::reflect::{AllResources, Resource};
 use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
-use super::cross::{Slots, decoration_value, is_buffer, open, reason};
+use self::units::{Unit, Units};
+use super::cross::{decoration_value, failure, first_views, is_buffer, open};
 use super::interface::{Route, Target, Translation};
 use crate::compilers::glslang::check_opengl;
 use crate::spirv_module::Module;
-use crate::{Format, Stage};
+use crate::{Format, Message, Stage, reflect};
+
+/// A uniform that SPIRV-Cross adds, for drivers that don't tell a shader its base instance.
+const BASE_INSTANCE: &str = "SPIRV_Cross_BaseInstance";
 
 const DEFAULT_DESKTOP: u32 = 450;
 const DEFAULT_ES: u32 = 310;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Table {
-    UniformBuffer,
-    StorageBuffer,
-    Texture,
-    Image,
-}
 
 /// A resource of the module, with its binding's place in the layout.
 struct Variable<'a> {
@@ -45,65 +45,98 @@ struct SamplerPair {
 pub const GLSL: Target = Target {
     extension: "glsl",
     versions: &["330", "400", "410", "420", "430", "440", "450", "460"],
-    has_stage: |stage| stage <= Stage::Compute,
+    has_stage: |stage| stage <= Stage::Compute && !matches!(stage, Stage::Task | Stage::Mesh),
+    lacks: |capability, _| {
+        ["Cooperative", "Tensor", "BFloat16", "PhysicalStorageBuffer", "RayQuery"]
+            .iter()
+            .any(|start| capability.starts_with(start))
+    },
     preferred_spirv: None,
     route: Route::Translated(translate),
 };
 
-pub const ESSL: Target = Target {
-    versions: &["300", "310", "320"],
-    has_stage: |stage| stage <= Stage::Compute && !matches!(stage, Stage::Task | Stage::Mesh),
-    ..GLSL
-};
+pub const ESSL: Target = Target { versions: &["300", "310", "320"], ..GLSL };
 
-fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, String> {
-    let Translation { module, options, counts_instances_from_zero } = *translation;
+fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
+    let Translation { module, options, is_from_glsl } = *translation;
     let es = options.format == Format::Essl;
     let number = options.version.unwrap_or(if es { DEFAULT_ES } else { DEFAULT_DESKTOP });
     let mut settings = Glsl::options();
-    settings.version = version(number, es).ok_or("SPIRV-Cross does not know this version")?;
+    settings.version = version(number, es).ok_or_else(|| "SPIRV-Cross does not know this version".to_owned())?;
     settings.enable_420pack_extension = false;
-    settings.support_nonzero_base_instance = !counts_instances_from_zero && number >= 440;
+    settings.support_nonzero_base_instance = is_from_glsl && number >= 440;
     settings.es_default_float_precision_highp = true;
     settings.es_default_int_precision_highp = true;
-    let stage = Stage::from_name(&layout.stage);
+    let stage = module.stage().ok_or_else(|| "it has no stage".to_owned())?;
     let first_with_io_blocks = if es { 320 } else { 440 };
     settings.force_flattened_io_blocks =
-        matches!(stage, Some(Stage::Vertex | Stage::Fragment)) && number < first_with_io_blocks;
+        matches!(stage, Stage::Vertex | Stage::Fragment) && number < first_with_io_blocks;
 
     for binding in layout.bindings.iter().filter(|binding| binding.used) {
         check_matrix_orders(binding)?;
+        if binding.count == 0 {
+            return Err(Message::unsupported(format!("`{}` is an unbounded array", binding.name), "give it a length"));
+        }
     }
-    let text = emit(module, layout, options.units_per_set, &settings).map_err(reason)?;
-    let text = add_derivative_groups(text, module);
+    let mut units = Units::new(options.units_per_set, Some(stage).filter(|_| options.shares_slots), number);
+    let assigned = units.assign(&layout.bindings, &first_views(translation, &layout.bindings));
+    let compiler = open::<Glsl>(&with_precise_members(module), &layout.bindings, identity, "")?;
+    let text = emit(compiler, layout, &mut units, &assigned, &settings).map_err(failure)?;
+    let text = fallbacks::add(add_derivative_groups(text, module), number, es);
     // SPIRV-Cross writes some features without asking whether the version has them.
-    check_opengl(&text, stage.ok_or("it has no stage")?)?;
+    check_opengl(&text, stage).map_err(|reason| {
+        let way_out = "raise the target's `version` if that has it, or leave the target out of the shader's `targets`";
+        Message::unsupported(format!("version {number} lacks something that it uses ({reason})"), way_out)
+    })?;
     layout.entry_point = "main".to_owned();
+    if text.contains(&format!("uniform int {BASE_INSTANCE};")) {
+        layout.uniforms.push(Uniform {
+            name: BASE_INSTANCE.to_owned(),
+            r#type: "int".to_owned(),
+            used: true,
+            ..Uniform::default()
+        });
+    }
+    if !es {
+        layout.bindings.iter_mut().for_each(|binding| binding.precision = None);
+    }
     Ok(text)
 }
 
+/// GL ES links a block only if its members have the same precision in each stage. Vulkan does not care.
+fn with_precise_members(module: &Module) -> Module {
+    module.rewritten(|op, operands| {
+        op != Some(Op::MemberDecorate) || operands.get(2) != Some(&(Decoration::RelaxedPrecision as u32))
+    })
+}
+
+/// `assigned` has the unit of each binding.
 fn emit(
-    module: &Module,
+    mut compiler: Compiler<Glsl>,
     layout: &mut Layout,
-    units_per_set: u32,
+    units: &mut Units,
+    assigned: &[Option<Unit>],
     settings: &<Glsl as CompilableTarget>::Options,
 ) -> Result<String, SpirvCrossError> {
-    let mut slots = Slots::new();
-    for binding in &mut layout.bindings {
-        let wanted = binding.set.saturating_mul(units_per_set).saturating_add(binding.binding);
-        binding.unit = table(binding).map(|table| slots.take(table, wanted, binding.count));
+    for (binding, unit) in layout.bindings.iter_mut().zip(assigned) {
+        binding.unit = unit.map(|unit| unit.number);
     }
-    let mut compiler = open::<Glsl>(module)?;
     let all = compiler.shader_resources()?.all_resources()?;
-    let variables = bound_variables(&compiler, &all, &layout.bindings)?;
-    for variable in &variables {
-        let binding = &layout.bindings[variable.binding_index];
-        compiler.set_decoration(variable.resource.id, Decoration::Binding, binding.unit)?;
+    let variables = bound_variables(&compiler, &all)?;
+    for &Variable { resource, binding_index } in &variables {
+        let binding = &mut layout.bindings[binding_index];
+        compiler.set_decoration(resource.id, Decoration::Binding, binding.unit)?;
         if is_buffer(binding) {
-            names::name_buffer(&mut compiler, variable.resource, binding)?;
+            names::name_buffer(&mut compiler, resource, binding)?;
+            continue;
+        }
+        binding.precision =
+            reflect::precision(compiler.decoration(resource.id, Decoration::RelaxedPrecision)?.is_some());
+        if assigned[binding_index].is_some_and(|unit| unit.is_own) {
+            compiler.set_name(resource.id, format!("{}_{}", &*resource.name, layout.stage))?;
         }
     }
-    combine_samplers(&mut compiler, &variables, layout, &mut slots)?;
+    combine_samplers(&mut compiler, &variables, layout, units, assigned)?;
     names::name_interface(&mut compiler, &all, layout)?;
 
     let artifact = compiler.compile(settings)?;
@@ -125,42 +158,33 @@ fn emit(
     Ok(artifact.to_string())
 }
 
-/// The resources that have a binding in the layout.
-fn bound_variables<'a>(
-    compiler: &Compiler<Glsl>,
-    all: &'a AllResources,
-    bindings: &[Binding],
-) -> Result<Vec<Variable<'a>>, SpirvCrossError> {
+/// The resources that have a binding in the layout. Each has its place there for a number.
+fn bound_variables<'a>(compiler: &Compiler<Glsl>, all: &'a AllResources) -> Result<Vec<Variable<'a>>, SpirvCrossError> {
     let lists = [
-        (&all.uniform_buffers, Some(Table::UniformBuffer)),
-        (&all.storage_buffers, Some(Table::StorageBuffer)),
-        (&all.storage_images, Some(Table::Image)),
-        (&all.sampled_images, Some(Table::Texture)),
-        (&all.subpass_inputs, Some(Table::Texture)),
-        (&all.separate_images, Some(Table::Texture)),
-        (&all.separate_samplers, None),
+        &all.uniform_buffers,
+        &all.storage_buffers,
+        &all.storage_images,
+        &all.sampled_images,
+        &all.subpass_inputs,
+        &all.separate_images,
+        &all.separate_samplers,
     ];
     let mut variables = Vec::new();
-    for (resources, wanted_table) in lists {
-        for resource in resources {
-            let set = decoration_value(compiler, resource, Decoration::DescriptorSet)?.unwrap_or(0);
-            let number = decoration_value(compiler, resource, Decoration::Binding)?.unwrap_or(0);
-            let is_same =
-                |binding: &Binding| binding.set == set && binding.binding == number && table(binding) == wanted_table;
-            if let Some(binding_index) = bindings.iter().position(is_same) {
-                variables.push(Variable { resource, binding_index });
-            }
+    for resource in lists.into_iter().flatten() {
+        if let Some(label) = decoration_value(compiler, resource, Decoration::Binding)? {
+            variables.push(Variable { resource, binding_index: label as usize });
         }
     }
     Ok(variables)
 }
 
-/// A texture's first pair has the texture's own unit; any more come after all other units.
+/// A texture's first pair has the texture's own unit; any more take spare ones.
 fn combine_samplers(
     compiler: &mut Compiler<Glsl>,
     variables: &[Variable],
     layout: &mut Layout,
-    slots: &mut Slots<Table>,
+    units: &mut Units,
+    assigned: &[Option<Unit>],
 ) -> Result<(), SpirvCrossError> {
     let proof = compiler.create_dummy_sampler_for_combined_images()?;
     compiler.build_combined_image_samplers(proof)?;
@@ -183,10 +207,13 @@ fn combine_samplers(
             name += &format!("_sampler_{}_{}", sampler.set, sampler.binding);
         }
         let is_first_pair = texture.gl_name.is_none();
-        let unit = match texture.unit {
+        let Unit { number: unit, is_own } = match assigned[pair.texture] {
             Some(unit) if is_first_pair => unit,
-            _ => slots.take(Table::Texture, 0, texture.count),
+            _ => units.take_spare(texture.count),
         };
+        if is_own {
+            name += &format!("_{}", layout.stage);
+        }
         if is_first_pair {
             texture.gl_name = Some(name.clone());
         }
@@ -198,18 +225,8 @@ fn combine_samplers(
     Ok(())
 }
 
-fn table(binding: &Binding) -> Option<Table> {
-    match binding.known_kind() {
-        Some(BindingKind::Sampler) => None,
-        Some(BindingKind::UniformBuffer) => Some(Table::UniformBuffer),
-        Some(BindingKind::StorageBuffer) => Some(Table::StorageBuffer),
-        Some(BindingKind::StorageImage | BindingKind::StorageTexelBuffer) => Some(Table::Image),
-        _ => Some(Table::Texture),
-    }
-}
-
 /// GLSL gives a whole member of a block one matrix order, and SPIRV-Cross would pick either.
-fn check_matrix_orders(binding: &Binding) -> Result<(), String> {
+fn check_matrix_orders(binding: &Binding) -> Result<(), Message> {
     fn has(members: &[Member], row_major: bool) -> bool {
         members.iter().any(|member| member.row_major == Some(row_major) || has(&member.members, row_major))
     }
@@ -218,7 +235,8 @@ fn check_matrix_orders(binding: &Binding) -> Result<(), String> {
     // The members of a block with a stride are those of one element, which is a struct too.
     let is_element = block.stride.is_some();
     if block.members.iter().any(|member| has_both(&member.members)) || (is_element && has_both(&block.members)) {
-        return Err(format!("a struct in `{}` has both row-major and column-major matrices", binding.name));
+        let problem = format!("a struct in `{}` has both row-major and column-major matrices", binding.name);
+        return Err(Message::unsupported(problem, "give them one order"));
     }
     Ok(())
 }

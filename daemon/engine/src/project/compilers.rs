@@ -38,7 +38,20 @@ struct Configured {
 }
 
 impl Chooser<'_> {
-    pub fn choose(&self, language: Language, entry: &EntryPoint) -> Result<Choice> {
+    /// Why the target can't take this entry point, whatever its code is.
+    pub fn obstacle(&self, language: Language, stage: Stage) -> Result<Option<Error>> {
+        if self.outside_table()?.is_some() {
+            return Ok(None);
+        }
+        let format = self.target.format;
+        let known = self.known_compiler(language).map_err(|error| self.blame_pair(error))?;
+        let is_plain_opengl = language == Language::Glsl && self.settings(language, None).dialect == Dialect::OpenGl;
+        let reach = check_stage(format, stage).and_then(|()| check_reach(known, format));
+        Ok(reach.and_then(|()| check_dialect(is_plain_opengl, format)).err().map(|error| self.blame_pair(error)))
+    }
+
+    /// `is_in_program` if it is a stage of one.
+    pub fn choose(&self, language: Language, entry: &EntryPoint, is_in_program: bool) -> Result<Choice> {
         let Self { shader, target, overrides, .. } = *self;
         let format = target.format;
         let written_version = shader.version.as_ref().or(target.version.as_ref());
@@ -46,7 +59,9 @@ impl Chooser<'_> {
         let outside = self.outside_table()?;
         let Configured { compiler, files } = match outside {
             Some((name, table)) => self.configure_outside(name, table, entry.stage)?,
-            None => self.configure_known(language, entry.stage, version).map_err(|error| self.blame_pair(error))?,
+            None => self
+                .configure(self.known_compiler(language)?, &self.settings(language, version))
+                .map_err(|error| self.blame_pair(error))?,
         };
         let has_link_time_axes = compiler.description().is_some_and(|known| known.has_link_time_axes);
         let needs_link_time_axes = !shader.constants.is_empty() || !shader.types.is_empty();
@@ -74,6 +89,7 @@ impl Chooser<'_> {
                 format,
                 version,
                 units_per_set: shader.units_per_set.or(target.units_per_set).unwrap_or(DEFAULT_UNITS_PER_SET),
+                shares_slots: is_in_program && matches!(format, Format::Glsl | Format::Essl | Format::Hlsl),
                 vulkan,
                 optimize: overrides.optimize.or(shader.optimize).or(target.optimize).unwrap_or(usual_optimize),
                 debug,
@@ -106,13 +122,6 @@ impl Chooser<'_> {
 
     fn blame_pair(&self, error: Error) -> Error {
         self.manifest.blame(self.shader.source.span(), error.context(format!("target `{}`", self.target_name)))
-    }
-
-    fn configure_known(&self, language: Language, stage: Stage, version: Option<u32>) -> Result<Configured> {
-        check_stage(self.target.format, stage)?;
-        let known = self.known_compiler(language)?;
-        check_reach(known, self.target.format)?;
-        self.configure(known, &self.settings(language, version))
     }
 
     fn settings(&self, language: Language, version: Option<u32>) -> Settings<'_> {
@@ -224,6 +233,14 @@ fn check_stage(format: Format, stage: Stage) -> Result<()> {
     }
     Err(Error::invalid(format!("{format} has no {} stage", stage.name()))
         .hint("leave the target out of this shader's `targets`"))
+}
+
+fn check_dialect(is_plain_opengl: bool, format: Format) -> Result<()> {
+    if !is_plain_opengl || matches!(format, Format::Glsl | Format::Essl) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("`dialect = \"opengl\"` can't become {format}"))
+        .hint("limit its `targets` to glsl and essl ones"))
 }
 
 fn check_reach(known: &KnownCompiler, format: Format) -> Result<()> {

@@ -12,6 +12,7 @@ use super::entry_points::{EntryRule, Finding};
 use super::manifest::{Manifest, Setting, ShaderTable, TargetTable};
 use super::names::{NamePattern, shader_name, source_fields};
 use super::output_path::{Field, OutputPath};
+use super::passed_over::PassedOver;
 use super::sources::Found;
 use super::space::Space;
 use super::subject::{Probes, QuickSurveys, Subject};
@@ -39,6 +40,12 @@ impl<'a> KnownFamilies<'a> {
         let known = self.0.get(&recipe.request.source).into_iter().flatten().find(|family| family.recipe == recipe);
         known.map_or_else(|| Family::new(recipe).into(), |family| Arc::clone(family))
     }
+}
+
+pub struct SubjectFamilies {
+    /// Each with its target's place among the table's.
+    pub families: Vec<(usize, Arc<Family>)>,
+    pub passed_over: Vec<PassedOver>,
 }
 
 pub struct FamilyPlanner<'a> {
@@ -69,14 +76,14 @@ impl FamilyPlanner<'_> {
         Ok(Subject { table: index, request, rule, name, space: space.clone(), is_enumerated, probes })
     }
 
-    /// Each family, with its target's place among the table's.
-    pub fn families(&self, subject: &Subject, findings: &[Finding]) -> Result<Vec<(usize, Arc<Family>)>> {
+    pub fn families(&self, subject: &Subject, findings: &[Finding]) -> Result<SubjectFamilies> {
         let manifest = self.manifest;
         let Subject { request, space, .. } = subject;
         let table = manifest.tables.shader[subject.table].get_ref();
         let default_target = TargetTable::default();
         let entries: IndexSet<&EntryPoint> = findings.iter().flat_map(|finding| &finding.entries).collect();
         let mut families = Vec::new();
+        let mut passed_over = Vec::new();
         for entry in entries {
             let source_fields = source_fields(&request.source, entry);
             let shader = match &table.name {
@@ -92,8 +99,19 @@ impl FamilyPlanner<'_> {
                 if findings.get(index).is_some_and(|finding| !finding.entries.contains(entry)) {
                     continue;
                 }
+                let chooser = self.chooser(table, target_name, target);
+                if let Some(reason) = chooser.obstacle(subject.rule.language, entry.stage)? {
+                    passed_over.push(PassedOver {
+                        shader: shader.clone(),
+                        entry: entry.name.clone(),
+                        target: target_name.to_owned(),
+                        reason,
+                        is_error: false,
+                    });
+                    continue;
+                }
                 let Choice { front, back, tool, extension } =
-                    self.chooser(table, target_name, target).choose(subject.rule.language, entry)?;
+                    chooser.choose(subject.rule.language, entry, self.is_in_program(&shader, &entry.name))?;
                 let mut fields = vec![
                     Field { name: "name", value: &shader },
                     Field { name: "target", value: target_name },
@@ -118,7 +136,23 @@ impl FamilyPlanner<'_> {
                 families.push((index, self.known.get_or_make(recipe)));
             }
         }
-        Ok(families)
+        let is_missed = |pair: &PassedOver| {
+            let has_other_entries = families.iter().any(|(_, family)| family.target == pair.target);
+            let is_asked_for = if table.targets.is_some() { !has_other_entries } else { families.is_empty() };
+            is_asked_for && !subject.rule.may_be_header
+        };
+        for pair in &mut passed_over {
+            pair.is_error = is_missed(pair);
+        }
+        Ok(SubjectFamilies { families, passed_over })
+    }
+
+    fn is_in_program(&self, shader: &str, entry: &str) -> bool {
+        let mut stages = self.manifest.tables.program.iter().flat_map(|program| &program.shaders);
+        stages.any(|written| match written.get_ref().strip_prefix(shader) {
+            Some(rest) => rest.is_empty() || rest.strip_prefix(':') == Some(entry),
+            None => false,
+        })
     }
 
     fn probes(

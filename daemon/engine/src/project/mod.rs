@@ -10,6 +10,7 @@ pub mod manifest;
 mod names;
 mod output_path;
 mod overrides;
+mod passed_over;
 mod plan;
 mod planning;
 mod programs;
@@ -18,6 +19,7 @@ mod sources;
 mod space;
 mod subject;
 pub mod toolchain;
+mod unheeded;
 mod variant;
 
 pub use self::output_path::{INDEX_NAME, PerFile, layout_path, slug};

@@ -10,12 +10,13 @@ use super::entry_points::Finding;
 use super::families::{FamilyPlanner, KnownFamilies};
 use super::manifest::Manifest;
 use super::names::NamePattern;
+use super::passed_over::PassedOver;
 use super::programs::Programs;
 use super::sources::{Observed, SourceFinder, looks_like_source};
 use super::space::Point;
 use super::subject::{Coverage, QuickSurveys, Scope, Subject, Surveyor, Surveys};
 use super::toolchain::{FoundTools, ToolFinder};
-use super::{Family, FamilyId, Overrides, Variant, axes};
+use super::{Family, FamilyId, Overrides, Variant, axes, unheeded};
 use crate::error::{Error, Result};
 use crate::vfs::{ProjectPath, Root, Snapshot};
 
@@ -30,6 +31,7 @@ pub struct Plan {
     pub(crate) out: ProjectPath,
     pub(super) root: Root,
     pub(super) shaders: Shaders,
+    pub(super) passed_over: Vec<PassedOver>,
     /// Some function is of one stage in one permutation, and of another in the next.
     pub(super) has_twins: bool,
     /// Whether the variants are within their limit and have a path each; found out by the first build.
@@ -39,6 +41,7 @@ pub struct Plan {
     findings: Vec<Vec<Finding>>,
     origins: HashMap<FamilyId, Origin>,
     glob_warnings: Vec<Diagnostic>,
+    unheeded: OnceLock<Vec<Diagnostic>>,
     tools: FoundTools,
     observed: Observed,
 }
@@ -90,8 +93,11 @@ impl Plan {
         let mut shaders = Shaders::new();
         let mut origins: HashMap<FamilyId, Origin> = HashMap::new();
         let mut has_twins = false;
+        let mut passed_over = Vec::new();
         for (index, subject) in subjects.iter().enumerate() {
-            for (target, family) in planner.families(subject, &findings[index])? {
+            let found = planner.families(subject, &findings[index])?;
+            passed_over.extend(found.passed_over);
+            for (target, family) in found.families {
                 let namesakes = shaders.entry(family.shader.clone()).or_default();
                 let is_twin =
                     |other: &&Arc<Family>| other.target == family.target && other.entry.name == family.entry.name;
@@ -108,8 +114,14 @@ impl Plan {
             }
         }
         drop(planner);
+        if shaders.is_empty()
+            && let Some(pair) = passed_over.first()
+        {
+            return Err(pair.reason.clone());
+        }
         let plan = Self {
-            programs: Programs::new(&manifest, &shaders)?,
+            programs: Programs::new(&manifest, &shaders, &passed_over)?,
+            passed_over,
             tools: tools.finish(),
             manifest,
             out,
@@ -121,6 +133,7 @@ impl Plan {
             findings,
             origins,
             glob_warnings,
+            unheeded: OnceLock::new(),
             observed,
         };
         Ok((plan, surveys))
@@ -211,6 +224,7 @@ impl Plan {
 
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = self.glob_warnings.clone();
+        warnings.extend_from_slice(self.unheeded.get_or_init(|| self.unheeded_settings()));
         for (subject, findings) in self.subjects.iter().zip(&self.findings) {
             let passed_over = findings.iter().filter(|finding| finding.entries.is_empty());
             if let Some(doubt) = passed_over.filter_map(|finding| finding.doubt.as_ref()).next()
@@ -224,6 +238,14 @@ impl Plan {
             }
         }
         warnings
+    }
+
+    fn unheeded_settings(&self) -> Vec<Diagnostic> {
+        let mut by_table = vec![Vec::new(); self.manifest.tables.shader.len()];
+        for family in self.families() {
+            by_table[self.subjects[self.origins[&family.id].subject].table].push(&**family);
+        }
+        unheeded::warnings(&self.manifest, &by_table)
     }
 
     pub(super) fn doubtful(&self) -> Vec<NamePattern> {

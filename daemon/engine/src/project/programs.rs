@@ -8,6 +8,7 @@ use shaderd_compiler::Stage;
 use shaderd_proto::VariantName;
 
 use super::manifest::Manifest;
+use super::passed_over::PassedOver;
 use super::plan::{Shaders, families_of};
 use super::{Family, FamilyId, Variant};
 use crate::error::{Error, Result};
@@ -29,14 +30,24 @@ pub struct StagePair<'a> {
 }
 
 impl Programs {
-    pub(super) fn new(manifest: &Manifest, shaders: &Shaders) -> Result<Self> {
+    pub(super) fn new(manifest: &Manifest, shaders: &Shaders, passed_over: &[PassedOver]) -> Result<Self> {
         let mut programs = Self { stages: IndexMap::new(), memberships: HashMap::new() };
         for (index, program) in manifest.tables.program.iter().enumerate() {
             let mut stages = Vec::new();
+            let mut lacking_targets = Vec::new();
             for written in &program.shaders {
-                let named = families_named(written.get_ref(), shaders);
-                stages.extend(named.map_err(|error| manifest.blame(written.span(), error))?);
+                let is_named = |pair: &&PassedOver| {
+                    [pair.shader.clone(), format!("{}:{}", pair.shader, pair.entry)].contains(written.get_ref())
+                };
+                lacking_targets.extend(passed_over.iter().filter(is_named).map(|pair| &pair.target));
+                match families_named(written.get_ref(), shaders) {
+                    Ok(families) => stages.extend(families),
+                    Err(_) if passed_over.iter().any(|pair| is_named(&pair)) => {}
+                    Err(error) => return Err(manifest.blame(written.span(), error)),
+                }
             }
+            // A target that can't take one of its stages does not have the program.
+            stages.retain(|family| !lacking_targets.contains(&&family.target));
             stages.sort_by_key(|family| family.entry.stage);
             for family in &stages {
                 programs.memberships.entry(family.id).or_default().push(index);

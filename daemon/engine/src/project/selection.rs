@@ -7,6 +7,7 @@ use shaderd_compiler::Language;
 use shaderd_proto::{BuildRequest, Diagnostic, UsageList, VariantName};
 
 use super::names::NamePattern;
+use super::passed_over::PassedOver;
 use super::plan::{Plan, families_of};
 use super::subject::Surveys;
 use super::{Family, Variant, buildable};
@@ -21,7 +22,8 @@ pub struct Planned {
 /// The variants of one build.
 pub struct Selection {
     pub variants: Vec<Variant>,
-    pub warnings: Vec<Diagnostic>,
+    /// An error among them stands for something that could not be planned.
+    pub diagnostics: Vec<Diagnostic>,
     /// The names of sources that could not be understood. Their outputs stay, since they may still be shaders.
     pub doubtful: Vec<NamePattern>,
 }
@@ -31,22 +33,39 @@ pub fn is_selected(request: &BuildRequest, shader: &str, target: &str) -> bool {
     allows(&request.shaders, shader) && allows(&request.targets, target)
 }
 
+/// A name may leave out its target or its entry point.
+fn is_named_by(name: &VariantName, target: &str, entry: &str) -> bool {
+    (name.target.is_empty() || name.target == target) && (name.entry.is_empty() || name.entry == entry)
+}
+
 impl Planned {
     pub fn variant(&self, name: &VariantName) -> Result<Variant> {
-        let families = families_of(&self.plan.shaders, &name.shader)?;
-        self.pick(families, name).map_err(|error| error.context(format!("shader `{}`", name.shader)))
+        let passed_over = self
+            .plan
+            .passed_over
+            .iter()
+            .find(|pair| pair.shader == name.shader && is_named_by(name, &pair.target, &pair.entry));
+        let in_context = |error: Error| error.context(format!("shader `{}`", name.shader));
+        let families = self.plan.shaders.get(&name.shader).map_or(&[][..], Vec::as_slice);
+        let is_named = |family: &Arc<Family>| is_named_by(name, &family.target, &family.entry.name);
+        if let Some(pair) = passed_over.filter(|_| !families.iter().any(is_named)) {
+            return Err(in_context(pair.reason.clone()));
+        }
+        self.pick(families_of(&self.plan.shaders, &name.shader)?, name).map_err(in_context)
     }
 
     pub fn select(&self, request: &BuildRequest) -> Result<Selection> {
         let plan = &self.plan;
         self.check_names(request)?;
-        let mut selection = Selection { variants: Vec::new(), warnings: plan.warnings(), doubtful: plan.doubtful() };
+        let mut selection = Selection { variants: Vec::new(), diagnostics: plan.warnings(), doubtful: plan.doubtful() };
         if let Some(usage) = &request.usage {
             self.add_used(usage, request, &mut selection);
             buildable::check_count(plan, selection.variants.len() as u64)?;
             buildable::check_paths(plan, &selection.variants)?;
             return Ok(selection);
         }
+        let passed_over = plan.passed_over.iter().filter(|pair| is_selected(request, &pair.shader, &pair.target));
+        selection.diagnostics.extend(passed_over.map(PassedOver::diagnostic));
         plan.buildable.get_or_init(|| buildable::check(plan)).clone()?;
         for family in plan.families().filter(|family| is_selected(request, &family.shader, &family.target)) {
             if !family.on_demand {
@@ -55,13 +74,13 @@ impl Planned {
                 let mut skipped =
                     Diagnostic::warning(format!("`{}` is `on_demand`, so `build` skips it", family.shader));
                 skipped.hint = Some("use `shaderd get`, or `shaderd build --usage FILE`".to_owned());
-                selection.warnings.push(skipped);
+                selection.diagnostics.push(skipped);
             }
         }
         if plan.has_twins {
             buildable::check_paths(plan, &selection.variants)?;
         }
-        selection.warnings.dedup();
+        selection.diagnostics.dedup();
         Ok(selection)
     }
 
@@ -102,7 +121,7 @@ impl Planned {
                 Ok(_) => {}
                 Err(error) => {
                     let skipped = format!("the usage list's {name} is skipped: {}", error.diagnostic.message);
-                    selection.warnings.push(Diagnostic::warning(skipped));
+                    selection.diagnostics.push(Diagnostic::warning(skipped));
                 }
             }
         }
@@ -111,7 +130,7 @@ impl Planned {
 
     fn check_names(&self, request: &BuildRequest) -> Result<()> {
         let plan = &self.plan;
-        for name in &request.shaders {
+        for name in request.shaders.iter().filter(|name| plan.passed_over.iter().all(|pair| pair.shader != **name)) {
             families_of(&plan.shaders, name)?;
         }
         let declared = plan.manifest.tables.targets.keys().map(|name| name.get_ref().as_str());

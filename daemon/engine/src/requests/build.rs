@@ -139,12 +139,13 @@ impl Build<'_> {
             }
         }
         let mut diagnostics = Vec::from_iter(attempt.remote_warning(&remotes));
-        diagnostics.extend(selection.warnings);
+        let unplanned = selection.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count() as u64;
+        diagnostics.extend(selection.diagnostics);
         diagnostics.extend(tally.finish());
         diagnostics.extend(self.mismatches.iter().take(MAX_MISMATCHES_SHOWN).cloned());
         Ok(Ending::Complete(BuildSummary {
-            variants: variants.len() as u64,
-            failed,
+            variants: variants.len() as u64 + unplanned,
+            failed: failed + unplanned,
             mismatched: self.request.verify.then_some(self.mismatches.len() as u64),
             diagnostics,
             ..Default::default()

@@ -6,7 +6,7 @@ use shaderd_cache::Digest;
 use shaderd_proto::{Diagnostic, Layout};
 
 use crate::error::Result;
-use crate::project::linkage::{self, LayoutPair};
+use crate::project::linkage::{self, LayoutPair, Linker};
 use crate::project::{Family, FamilyId, Plan, StagePair, Variant};
 use crate::session::Session;
 
@@ -47,13 +47,15 @@ pub fn check(
             file: later.request.source.tidy(),
             ..Diagnostic::error(format!("program `{program}`: {problem}"))
         };
+        let linker = Linker { format: later.back.format, version: later.back.version };
         let earlier_groups = grouped(earlier, later);
         for (settings, later_layouts) in grouped(later, earlier) {
             let Some(earlier_layouts) = earlier_groups.get(&settings) else { continue };
             for (later_layout, consumers) in later_layouts {
                 for (earlier_layout, producers) in earlier_layouts {
-                    let pair = LayoutPair { earlier: *earlier_layout, later: later_layout, feeds };
-                    let find = || Ok(linkage::mismatches(&layout_at(producers[0])?, &layout_at(consumers[0])?, feeds));
+                    let pair = LayoutPair { earlier: *earlier_layout, later: later_layout, feeds, linker };
+                    let find =
+                        || Ok(linkage::mismatches(&layout_at(producers[0])?, &layout_at(consumers[0])?, feeds, linker));
                     let problems = session.mismatches.get_or_find(pair, find)?;
                     if problems.is_empty() {
                         continue;

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use shaderd_proto::{Axis, Diagnostic, Family, Layout};
 
 use super::forms::{Contexts, Distinction, Form, Sighting};
 use super::names::Named;
-use super::shapes::{Declared, ShapeId, ShapeUse, Shapes};
+use super::shapes::{Declared, PaddedSizes, ShapeId, ShapeUse, Shapes};
 
 pub struct Module<'a> {
     pub shader: &'a str,
@@ -95,13 +95,12 @@ fn declare_layouts<'a>(
     shapes: &mut Shapes,
 ) -> HashMap<&'a str, Declared> {
     let mut declarations = HashMap::new();
-    for variant in families.iter().flat_map(|family| &family.variants) {
-        let digest = variant.layout_digest.as_str();
-        if declarations.contains_key(digest) {
-            continue;
-        }
+    let variants = families.iter().flat_map(|family| &family.variants);
+    let digests: IndexSet<&str> = variants.map(|variant| variant.layout_digest.as_str()).collect();
+    let sizes = PaddedSizes::new(digests.iter().map(|digest| &layouts[digest]));
+    for digest in digests {
         let layout = &layouts[digest];
-        let mut declared = shapes.declare(layout);
+        let mut declared = shapes.declare(layout, &sizes);
         declared.constants.extend(binding_numbers(layout));
         declarations.insert(digest, declared);
     }

@@ -1,10 +1,12 @@
 //! Host structs for a layout's blocks, with every byte accounted for.
 
+use std::collections::HashMap;
+
 use indexmap::IndexSet;
 use shaderd_proto::{Layout, Member};
 
 use super::names::Named;
-use crate::blocks::{Components, Scalar, blocks, by_offset, element_size, element_type};
+use crate::blocks::{Block, Components, Scalar, blocks, by_offset, element_size, element_type};
 
 /// The alignments above one byte that a host struct can have, largest first.
 const ALIGNMENTS: [u64; 3] = [8, 4, 2];
@@ -63,6 +65,28 @@ pub struct ShapeUse {
     pub path: String,
 }
 
+/// Targets pad the end of one block differently. A host struct with the most padding serves them all.
+pub struct PaddedSizes<'a>(HashMap<&'a str, Vec<Block<'a>>>);
+
+impl<'a> PaddedSizes<'a> {
+    pub fn new(layouts: impl Iterator<Item = &'a Layout>) -> Self {
+        let mut largest: HashMap<&str, Vec<Block>> = HashMap::new();
+        for block in layouts.flat_map(blocks).filter(|block| block.may_grow) {
+            let namesakes = largest.entry(block.type_name).or_default();
+            match namesakes.iter_mut().find(|known| known.members == block.members) {
+                Some(known) => known.size = known.size.max(block.size),
+                None => namesakes.push(block),
+            }
+        }
+        Self(largest)
+    }
+
+    fn of(&self, block: &Block) -> u64 {
+        let mut namesakes = self.0.get(block.type_name).into_iter().flatten();
+        namesakes.find(|known| block.may_grow && known.members == block.members).map_or(block.size, |known| known.size)
+    }
+}
+
 /// The host type for one element of a member.
 struct Element {
     base: Base,
@@ -80,12 +104,13 @@ impl Shapes {
         &self.0[id]
     }
 
-    pub fn declare(&mut self, layout: &Layout) -> Declared {
+    pub fn declare(&mut self, layout: &Layout, sizes: &PaddedSizes) -> Declared {
         let mut builder = Builder { shapes: self, struct_arrays: struct_arrays(layout), declared: Declared::default() };
         for block in blocks(layout) {
             // Writing past a buffer's last member is harmless, and past the push constants' is not.
-            let limit = if block.is_uniform_buffer { u64::MAX } else { block.size };
-            builder.shape(block.type_name, block.name, block.members, block.size, limit);
+            let size = sizes.of(&block);
+            let limit = if block.is_uniform_buffer { u64::MAX } else { size };
+            builder.shape(block.type_name, block.name, block.members, size, limit);
         }
         builder.declared
     }

@@ -12,7 +12,7 @@ use shaderd_proto::Diagnostic;
 
 pub use self::defines::{Setting, ends_on_its_line, is_identifier};
 pub use self::limits::{Limits, mib};
-pub(crate) use self::schema::{CompilerTable, RemoteTable, ShaderTable, Table, TargetTable};
+pub(crate) use self::schema::{CompilerTable, Options, RemoteTable, ShaderTable, Table, TargetTable};
 use crate::error::{Error, ErrorKind, Result};
 use crate::vfs::ProjectPath;
 

@@ -156,6 +156,11 @@ pub struct Project {
     pub defines: Table<Value>,
 }
 
+pub trait Options {
+    /// The options that ask for something. `debug = false` asks for nothing.
+    fn keys_in_use(&self) -> Vec<&'static str>;
+}
+
 /// The options that a target sets and a shader may override. serde's `flatten` would let unknown keys through.
 macro_rules! with_options {
     ($(#[$attribute:meta])* pub struct $name:ident { $($fields:tt)* }) => {
@@ -198,6 +203,26 @@ macro_rules! with_options {
             pub register_shifts: Option<RegisterShifts>,
             /// More arguments for Slang.
             pub args: Option<Vec<String>>,
+        }
+
+        impl Options for $name {
+            fn keys_in_use(&self) -> Vec<&'static str> {
+                let keys = [
+                    ("env", self.env.is_some()),
+                    ("spirv", self.spirv.is_some()),
+                    ("optimize", self.optimize.is_some_and(|level| level != Optimize::None)),
+                    ("debug", self.debug == Some(true)),
+                    ("capabilities", self.capabilities.is_some()),
+                    ("version", self.version.is_some()),
+                    ("units_per_set", self.units_per_set.is_some()),
+                    ("dialect", self.dialect.is_some()),
+                    ("buffer_layout", self.buffer_layout.is_some()),
+                    ("matrix_order", self.matrix_order.is_some()),
+                    ("register_shifts", self.register_shifts.is_some()),
+                    ("args", self.args.as_ref().is_some_and(|args| !args.is_empty())),
+                ];
+                keys.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name).collect()
+            }
         }
     };
 }

@@ -1,0 +1,28 @@
+//! Reads the slots and structs of text that a compiler has written. It knows that compiler's style, and not the language.
+
+pub mod hlsl;
+pub mod metal;
+pub mod structs;
+
+/// A regular expression that is compiled once.
+macro_rules! pattern {
+    ($text:literal) => {{
+        static PATTERN: std::sync::LazyLock<regex_lite::Regex> =
+            std::sync::LazyLock::new(|| regex_lite::Regex::new($text).expect("a valid pattern"));
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
+
+/// Slang ends each name in a number.
+pub fn source_name(emitted: &str) -> &str {
+    match emitted.rsplit_once('_') {
+        Some((name, number)) if number.parse::<u32>().is_ok() => name,
+        _ => emitted,
+    }
+}
+
+/// The lines that have `needle`. A pattern is slow over a whole shader.
+fn lines_with<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = &'a str> {
+    text.lines().filter(move |line| line.contains(needle))
+}

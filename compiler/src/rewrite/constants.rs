@@ -1,0 +1,87 @@
+//! Specialization constants, for a reader that can't compute with them outside a function.
+
+use std::collections::{HashMap, HashSet};
+
+use spirv::{BuiltIn, Decoration, Op};
+
+use super::editor::{Editor, Instruction};
+use crate::spirv_module::{Module, constant_sources};
+
+fn sources(op: Option<Op>, operands: &[u32]) -> Option<&[u32]> {
+    constant_sources(op?, operands.get(2..)?)
+}
+
+pub fn has_computed(module: &Module) -> bool {
+    module.declarations().any(|each| sources(each.op, each.operands).is_some())
+}
+
+/// Fixes at its default each constant that an array's length, the workgroup size or a global's first value depends on.
+/// `None` if there is none.
+pub fn with_sizes_fixed(module: &Module) -> Option<Module> {
+    const BUILT_IN: u32 = Decoration::BuiltIn as u32;
+    const WORKGROUP_SIZE: u32 = BuiltIn::WorkgroupSize as u32;
+    const SPEC_ID: u32 = Decoration::SpecId as u32;
+    let mut pending = Vec::new();
+    let mut made_from = HashMap::new();
+    let mut spec_ids = HashMap::new();
+    for instruction in module.declarations() {
+        match (instruction.op, instruction.operands) {
+            (Some(Op::TypeArray), &[_, _, id])
+            | (Some(Op::Variable), &[_, _, _, id])
+            | (Some(Op::Decorate), &[id, BUILT_IN, WORKGROUP_SIZE]) => pending.push(id),
+            (Some(Op::ExecutionModeId), [_, _, ids @ ..]) => pending.extend(ids),
+            (Some(Op::Decorate), &[id, SPEC_ID, number]) => {
+                spec_ids.insert(id, number);
+            }
+            (op, operands) => made_from.extend(sources(op, operands).map(|ids| (operands[1], ids))),
+        }
+    }
+    // Several constants can share a number, and so must share a value.
+    let mut numbers: HashSet<u32> = HashSet::new();
+    while let Some(id) = pending.pop() {
+        pending.extend(made_from.remove(&id).unwrap_or_default());
+        numbers.extend(spec_ids.get(&id));
+    }
+    if numbers.is_empty() {
+        return None;
+    }
+    let is_fixed = |id: &u32| spec_ids.get(id).is_some_and(|number: &u32| numbers.contains(number));
+    let mut editor = Editor::new(module);
+    editor.instructions.retain(|each| !matches!(each.parts(), (Some(Op::Decorate), [id, SPEC_ID, _]) if is_fixed(id)));
+    for instruction in &mut editor.instructions {
+        let fixed = match instruction.op() {
+            Some(Op::SpecConstant) => Op::Constant,
+            Some(Op::SpecConstantTrue) => Op::ConstantTrue,
+            Some(Op::SpecConstantFalse) => Op::ConstantFalse,
+            _ => continue,
+        };
+        if is_fixed(&instruction.operands[1]) {
+            *instruction = Instruction::new(fixed, instruction.operands.clone());
+        }
+    }
+    Some(editor.finish())
+}
+
+/// Turns the computed constants into the first instructions of the module's function, of which it must have only one.
+pub fn computed_in_function(module: &Module) -> Module {
+    let mut editor = Editor::new(module);
+    let mut computations = Vec::new();
+    editor.instructions.retain(|instruction| {
+        let computation = match instruction.parts() {
+            (Some(Op::SpecConstantComposite), operands) => Instruction::new(Op::CompositeConstruct, operands),
+            (Some(Op::SpecConstantOp), [type_id, id, inner, rest @ ..]) if let Some(op) = Op::from_u32(*inner) => {
+                Instruction::new(op, [&[*type_id, *id], rest].concat())
+            }
+            _ => return true,
+        };
+        computations.push(computation);
+        false
+    });
+    let instructions = &mut editor.instructions;
+    let first_label = instructions.iter().position(|each| each.op() == Some(Op::Label));
+    let last_variable = instructions.iter().rposition(|each| each.op() == Some(Op::Variable));
+    if let Some(before) = first_label.max(last_variable) {
+        instructions.splice(before + 1..before + 1, computations);
+    }
+    editor.finish()
+}

@@ -1,0 +1,8 @@
+//! Changes to SPIR-V that no pass of the optimiser makes. Each keeps the ids of what it leaves in place.
+
+pub mod constants;
+pub mod debug_info;
+mod editor;
+pub mod interface;
+pub mod names;
+pub mod plain_types;

@@ -1,0 +1,122 @@
+//! SPIR-V to WGSL, by naga.
+
+mod matrices;
+mod samplers;
+
+use naga::back::wgsl::{WriterFlags, write_string};
+use naga::front::spv;
+use naga::{AddressSpace, StorageAccess};
+use shaderd_proto::Layout;
+
+use super::interface::{Route, Target, Translation};
+use crate::message::with_causes;
+use crate::optimizer::run_passes;
+use crate::reflect::merge;
+use crate::rewrite::constants;
+use crate::spirv_module::Module;
+use crate::wgsl::{browser, reading};
+use crate::{BackOptions, Message, Stage, Version};
+
+/// Those that WGSL has in part or whole.
+const CAPABILITIES: &str = "Shader Matrix Sampled1D Image1D SampledCubeArray ImageQuery DerivativeControl ClipDistance \
+    SampleRateShading StorageImageExtendedFormats Float16 StorageBuffer16BitAccess UniformAndStorageBuffer16BitAccess \
+    GroupNonUniform GroupNonUniformVote GroupNonUniformArithmetic GroupNonUniformBallot GroupNonUniformShuffle \
+    GroupNonUniformShuffleRelative GroupNonUniformQuad";
+
+const INTO_ONE_FUNCTION: &str = "--wrap-opkill --eliminate-dead-branches --merge-return --inline-entry-points-exhaustive --eliminate-dead-functions";
+
+pub const WGSL: Target = Target {
+    extension: "wgsl",
+    versions: &[],
+    has_stage: |stage| matches!(stage, Stage::Vertex | Stage::Fragment | Stage::Compute),
+    lacks: |capability, _| CAPABILITIES.split(' ').all(|known| known != capability),
+    // naga does not read all that glslang writes for later versions.
+    preferred_spirv: Some(Version { minor: 3 }),
+    route: Route::Translated(translate),
+};
+
+fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
+    let Translation { module, options, .. } = *translation;
+    matrices::check(module)?;
+    let module = samplers::split(module, layout, options)?;
+    let module = without_constant_operations(module, options)?;
+    let settings =
+        spv::Options { adjust_coordinate_space: false, strict_capabilities: false, block_ctx_dump_prefix: None };
+    let mut parsed = spv::parse_u8_slice(&module.to_bytes(), &settings).map_err(unreadable)?;
+    flatten_integer_outputs(&mut parsed);
+    make_buffers_readable(&mut parsed);
+    let info = reading::validate(&parsed, browser::CAPABILITIES).map_err(|fault| browser::explain(&parsed, fault))?;
+    let text = write_string(&parsed, &info, WriterFlags::empty());
+    let written = browser::finish(&text.map_err(|error| Message::not_on_target(with_causes(&error)))?)?;
+    // naga does not carry offsets over, so the text's own are read back from it.
+    adopt_layout(layout, written.layout)?;
+    Ok(written.text)
+}
+
+fn unreadable(error: spv::Error) -> Message {
+    match error {
+        spv::Error::UnsupportedInstruction(_, op) => {
+            Message::not_on_target(format!("naga does not translate `Op{op:?}`"))
+        }
+        spv::Error::UnsupportedBuiltIn(number) if let Some(name) = spirv::BuiltIn::from_u32(number) => {
+            Message::not_on_target(format!("WGSL has no built-in `{name:?}`"))
+        }
+        spv::Error::InvalidStorageImageWithoutFormat => {
+            Message::unsupported("a storage image has no format", "declare one, such as `rgba16f`")
+        }
+        other if other.to_string().starts_with("unsupported") => Message::not_on_target(with_causes(&other)),
+        other => Message::error(with_causes(&other)),
+    }
+}
+
+/// naga makes overrides of plain specialization constants, and knows no others.
+fn without_constant_operations(mut module: Module, options: &BackOptions) -> Result<Module, String> {
+    if let Some(fixed) = constants::with_sizes_fixed(&module) {
+        module = run_passes(&fixed, options, "--fold-spec-const-op-composite")?;
+    }
+    if constants::has_computed(&module) {
+        module = constants::computed_in_function(&run_passes(&module, options, INTO_ONE_FUNCTION)?);
+    }
+    Ok(module)
+}
+
+/// Makes `layout` true of the text that `emitted` describes.
+fn adopt_layout(layout: &mut Layout, mut emitted: Layout) -> Result<(), String> {
+    merge::merge_resources(layout, &mut emitted)?;
+    for constant in &mut layout.specialization_constants {
+        constant.used = emitted.specialization_constants.iter().any(|other| other.id == constant.id);
+    }
+    layout.workgroup_size_constants.clear();
+    layout.computed_workgroup_sizes.clear();
+    layout.workgroup_size = emitted.workgroup_size;
+    layout.bindings = emitted.bindings;
+    layout.push_constants = emitted.push_constants;
+    layout.entry_point = emitted.entry_point;
+    Ok(())
+}
+
+/// WGSL has no buffer that is only written.
+fn make_buffers_readable(module: &mut naga::Module) {
+    for (_, global) in module.global_variables.iter_mut() {
+        if let AddressSpace::Storage { access } = &mut global.space {
+            *access |= StorageAccess::LOAD;
+        }
+    }
+}
+
+/// Vulkan wants `flat` only on the fragment stage's side; WGSL wants it on both.
+fn flatten_integer_outputs(module: &mut naga::Module) {
+    let vertex = module.entry_points.iter().find(|entry| entry.stage == naga::ShaderStage::Vertex);
+    let Some(outputs) = vertex.and_then(|entry| entry.function.result.as_ref()).map(|result| result.ty) else { return };
+    let mut edited = module.types[outputs].clone();
+    let naga::TypeInner::Struct { members, .. } = &mut edited.inner else { return };
+    for member in members {
+        let is_float = module.types[member.ty].inner.scalar_kind() == Some(naga::ScalarKind::Float);
+        if !is_float && let Some(naga::Binding::Location { interpolation, .. }) = &mut member.binding {
+            *interpolation = Some(naga::Interpolation::Flat);
+        }
+    }
+    if edited != module.types[outputs] {
+        module.types.replace(outputs, edited);
+    }
+}

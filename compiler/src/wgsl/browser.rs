@@ -1,0 +1,117 @@
+//! Holds WGSL that a compiler has written to what browsers accept.
+
+use naga::valid::Capabilities;
+use naga::{AddressSpace, Expression, Handle, Module, SampleLevel, ScalarKind, Statement, Type, TypeInner};
+use shaderd_proto::Layout;
+
+use super::reading::{self, Checked, Fault};
+use crate::{Message, reflect};
+
+/// WebGPU with its optional features. The rest of naga's are wgpu's own.
+pub const CAPABILITIES: Capabilities = Capabilities::IMMEDIATES
+    .union(Capabilities::PRIMITIVE_INDEX)
+    .union(Capabilities::CLIP_DISTANCES)
+    .union(Capabilities::STORAGE_TEXTURE_16BIT_NORM_FORMATS)
+    .union(Capabilities::MULTISAMPLED_SHADING)
+    .union(Capabilities::DUAL_SOURCE_BLENDING)
+    .union(Capabilities::CUBE_ARRAY_TEXTURES)
+    .union(Capabilities::SUBGROUP)
+    .union(Capabilities::SHADER_FLOAT16)
+    .union(Capabilities::TEXTURE_EXTERNAL)
+    .union(Capabilities::LINEAR_INTERPOLATION);
+
+pub struct Written {
+    pub text: String,
+    /// As read from the text.
+    pub layout: Layout,
+}
+
+/// Checks the text of one entry point, and adds the directives that browsers need.
+pub fn finish(text: &str) -> Result<Written, Message> {
+    match reading::check(text, CAPABILITIES) {
+        Ok(Checked { module, info }) => {
+            let layout = reflect::naga::layout(&module, Some(&info), 0);
+            Ok(Written { text: with_directives(text, &module), layout })
+        }
+        Err(fault) => match reading::declarations(text) {
+            Some(module) if fault.is_gap => {
+                Ok(Written { text: text.to_owned(), layout: reflect::naga::layout(&module, None, 0) })
+            }
+            Some(module) => Err(explain(&module, fault)),
+            None => Err(Message::not_on_target(describe(&fault))),
+        },
+    }
+}
+
+/// Says in the source's terms why a module is not valid.
+pub fn explain(module: &Module, fault: Fault) -> Message {
+    for (_, global) in module.global_variables.iter() {
+        let name = global.name.as_deref().unwrap_or_default();
+        let is_buffer = matches!(global.space, AddressSpace::Uniform | AddressSpace::Storage { .. });
+        if is_buffer && global.binding.is_none() {
+            return Message::unsupported(format!("`{name}` is push constants"), "make it a constant buffer");
+        }
+        if is_buffer && holds_bool(module, global.ty) {
+            return Message::unsupported(format!("the buffer `{name}` holds a `bool`"), "store a `uint` instead");
+        }
+        if matches!(module.types[global.ty].inner, TypeInner::BindingArray { .. }) {
+            return Message::unsupported(format!("`{name}` is an array of resources"), "bind each by itself");
+        }
+    }
+    if fault.text.contains("cannot be used for user-defined entry point inputs or outputs") {
+        return Message::unsupported("an input or output is no scalar or vector", "pass a matrix as its columns");
+    }
+    if fault.text.contains("Comparison sampling mismatch") {
+        let way_out = "declare it as a depth texture, such as Slang's `DepthTexture2D`";
+        return Message::unsupported("a texture that is compared must be a depth texture", way_out);
+    }
+    Message::not_on_target(describe(&fault))
+}
+
+/// The last of naga's causes names the feature. Its numbers for expressions and types mean nothing to a reader.
+fn describe(fault: &Fault) -> String {
+    let cause = fault.text.rsplit(" is invalid: ").next().unwrap_or_default();
+    let words = cause.split(' ').filter(|word| !word.starts_with('['));
+    format!("it is no valid WGSL ({})", Vec::from_iter(words).join(" "))
+}
+
+fn holds_bool(module: &Module, ty: Handle<Type>) -> bool {
+    match &module.types[ty].inner {
+        TypeInner::Struct { members, .. } => members.iter().any(|member| holds_bool(module, member.ty)),
+        TypeInner::Array { base, .. } => holds_bool(module, *base),
+        other => other.scalar_kind() == Some(ScalarKind::Bool),
+    }
+}
+
+/// Other languages allow derivatives and subgroup operations under any condition. WGSL must be told to.
+fn with_directives(text: &str, module: &Module) -> String {
+    let entry_functions = module.entry_points.iter().map(|entry| &entry.function);
+    let functions: Vec<_> = module.functions.iter().map(|(_, function)| function).chain(entry_functions).collect();
+    let expressions = || functions.iter().flat_map(|function| function.expressions.iter()).map(|(_, each)| each);
+    let is_straight = |statement: &Statement| {
+        !matches!(
+            statement,
+            Statement::Block(_) | Statement::If { .. } | Statement::Switch { .. } | Statement::Loop { .. }
+        )
+    };
+    let has_branches = !functions.iter().all(|function| function.body.iter().all(is_straight));
+    let has_derivatives = expressions().any(|expression| {
+        matches!(
+            expression,
+            Expression::Derivative { .. }
+                | Expression::ImageSample { level: SampleLevel::Auto | SampleLevel::Bias(_), .. }
+        )
+    });
+    let has_subgroup_operations = expressions().any(|expression| {
+        matches!(expression, Expression::SubgroupBallotResult | Expression::SubgroupOperationResult { .. })
+    });
+    let has_subgroups = has_subgroup_operations
+        || ["@builtin(subgroup_", "@builtin(num_subgroups"].iter().any(|each| text.contains(each));
+    let directives = [
+        (has_subgroups, "enable subgroups;\n"),
+        (has_branches && has_subgroup_operations, "diagnostic(off, subgroup_uniformity);\n"),
+        (has_branches && has_derivatives, "diagnostic(off, derivative_uniformity);\n"),
+    ];
+    let missing = directives.into_iter().filter(|(is_needed, directive)| *is_needed && !text.contains(directive));
+    missing.map(|(_, directive)| directive).chain([text]).collect()
+}

@@ -1,0 +1,4 @@
+//! WGSL as browsers take it, for every compiler and target that reads or writes that language.
+
+pub mod browser;
+pub mod reading;

@@ -1,0 +1,90 @@
+//! Warns of settings that make no difference to any shader that they are set for.
+
+use std::ops::Range;
+
+use shaderd_compiler::{Format, Knob};
+use shaderd_proto::Diagnostic;
+
+use super::Family;
+use super::manifest::{Manifest, Options};
+use crate::error::Error;
+
+struct Key {
+    name: &'static str,
+    is_heeded: fn(&Family) -> bool,
+    /// What it does apply to.
+    scope: &'static str,
+}
+
+const THROUGH_SPIRV: &str = "code that passes through SPIR-V";
+
+fn heeds(family: &Family, knob: Knob) -> bool {
+    family.front.compiler.heeds(knob)
+}
+
+const KEYS: [Key; 12] = [
+    Key { name: "args", is_heeded: |family| heeds(family, Knob::Args), scope: "what Slang compiles" },
+    Key {
+        name: "buffer_layout",
+        is_heeded: |family| heeds(family, Knob::BufferLayout),
+        scope: "Slang and HLSL that pass through SPIR-V",
+    },
+    Key { name: "matrix_order", is_heeded: |family| heeds(family, Knob::MatrixOrder), scope: "Slang and HLSL" },
+    Key {
+        name: "register_shifts",
+        is_heeded: |family| heeds(family, Knob::RegisterShifts),
+        scope: "Slang and HLSL that become WGSL or pass through SPIR-V",
+    },
+    Key { name: "dialect", is_heeded: |family| heeds(family, Knob::Dialect), scope: "GLSL" },
+    Key {
+        name: "debug",
+        is_heeded: |family| family.back.format == Format::Spirv && heeds(family, Knob::Debug),
+        scope: "`spirv` targets, and not to an outside compiler",
+    },
+    Key {
+        name: "spirv",
+        is_heeded: |family| heeds(family, Knob::SpirvVersion),
+        scope: "SPIR-V from shaderd's compilers",
+    },
+    Key { name: "env", is_heeded: |family| heeds(family, Knob::BackEnd), scope: THROUGH_SPIRV },
+    Key { name: "optimize", is_heeded: |family| heeds(family, Knob::BackEnd), scope: THROUGH_SPIRV },
+    Key { name: "capabilities", is_heeded: |family| heeds(family, Knob::BackEnd), scope: THROUGH_SPIRV },
+    Key {
+        name: "version",
+        is_heeded: |family| heeds(family, Knob::FormatVersion),
+        scope: "Metal only where Slang does not write it",
+    },
+    Key {
+        name: "units_per_set",
+        is_heeded: |family| matches!(family.back.format, Format::Glsl | Format::Essl) && heeds(family, Knob::BackEnd),
+        scope: "`glsl` and `essl` targets, and not to plain OpenGL sources",
+    },
+];
+
+/// `by_table` has the families of each `[[shader]]`.
+pub fn warnings(manifest: &Manifest, by_table: &[Vec<&Family>]) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    let mut warn = |subject: &str, span: Range<usize>, options: &dyn Options, families: &[&Family]| {
+        let written = options.keys_in_use();
+        for key in KEYS.iter().filter(|key| written.contains(&key.name) && !families.is_empty()) {
+            if !families.iter().any(|family| (key.is_heeded)(family)) {
+                let problem = Error::invalid(format!("`{}` has no effect on {subject}", key.name));
+                warnings.push(as_warning(
+                    manifest.blame(span.clone(), problem.hint(format!("it applies to {}", key.scope))),
+                ));
+            }
+        }
+    };
+    for (name, target) in &manifest.tables.targets {
+        let families = by_table.iter().flatten().copied().filter(|family| family.target == *name.get_ref());
+        warn(&format!("any shader of the target `{name}`"), name.span(), target, &Vec::from_iter(families));
+    }
+    for (table, families) in manifest.tables.shader.iter().zip(by_table) {
+        warn("this shader", table.get_ref().source.span(), table.get_ref(), families);
+    }
+    warnings
+}
+
+pub fn as_warning(error: Error) -> Diagnostic {
+    Diagnostic { severity: Diagnostic::warning("").severity, ..*error.diagnostic }
+}
