@@ -37,17 +37,21 @@ TARGET = {"glsl": 'env = "vulkan1.1"', "hlsl": "register_shifts = { t = 0, s = 1
 ENTRY = {"glsl": "main", "hlsl": "CS"}
 
 
+def axes_of(source: Path, language: str, axis_count: int) -> list[str]:
+    axes = AXES[:axis_count]
+    if language == "glsl" and "pyramid" not in source.name:
+        axes.append("FFX_HALF")
+    return axes
+
+
 def manifest(sources: list[Path], language: str, axis_count: int) -> str:
     lines = ["[project.defines]"]
     lines += [f"{name} = {value}" for name, value in (DEFINES | LANGUAGE_DEFINES[language]).items()]
     lines += ["", "[targets.vk]", TARGET[language]]
     for source in sources:
-        axes = AXES[:axis_count]
-        if language == "glsl" and "pyramid" not in source.name:
-            axes.append("FFX_HALF")
         lines += ["", "[[shader]]", f'name = "{source.stem}"', f'source = "shaders/{source.name}"']
         lines += ['stage = "compute"', f'entry = "{ENTRY[language]}"']
-        lines += [f"axes.{axis} = [0, 1]" for axis in axes]
+        lines += [f"axes.{axis} = [0, 1]" for axis in axes_of(source, language, axis_count)]
     return "\n".join(lines) + "\n"
 
 

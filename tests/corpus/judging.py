@@ -1,0 +1,86 @@
+"""Brings each distinct artifact before its judges."""
+
+import contextlib
+import copy
+import multiprocessing
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import dataclass, field
+
+from . import compare, tools
+from .artifact import Artifact
+from .corruptions import CORRUPTIONS
+from .judges import gl, hlsl, msl, native, spirv, wgsl
+from .judges.webgl import WebGl
+from .layout import Layout
+from .reading import Reading, Rejected, Unjudged
+from .verdict import Outcome, Verdict
+
+JUDGES: dict[str, Callable[[Artifact, Layout], Reading]] = {
+    "spirv": spirv.read,
+    "glsl": gl.read,
+    "essl": gl.read,
+    "msl": msl.read,
+    "hlsl": hlsl.read,
+    "wgsl": wgsl.read,
+    "cuda": native.read_cuda,
+    "cpp": native.read_cpp,
+}
+
+
+def judge(artifact: Artifact, tries_corruptions: bool) -> Verdict:
+    layout = artifact.layout()
+    try:
+        reading = JUDGES[artifact.configuration.target.format](artifact, layout)
+    except Rejected as complaint:
+        return Verdict(Outcome.WRONG, str(complaint))
+    except Unjudged as reason:
+        return Verdict(Outcome.UNJUDGED, str(reason))
+    except (LookupError, ValueError) as error:
+        return Verdict(Outcome.WRONG, f"the corpus can't read this code: {error!r}")
+    if faults := list(compare.faults(artifact, layout, reading)):
+        return Verdict(Outcome.WRONG, "layout: " + "\n".join(faults))
+    verdict = Verdict(Outcome.UNJUDGED, reading.unjudged) if reading.unjudged else Verdict(Outcome.RIGHT)
+    if tries_corruptions:
+        for name, corruption in CORRUPTIONS.items():
+            spoiled = copy.deepcopy(layout)
+            corruption.apply(spoiled)
+            if any(compare.faults(artifact, spoiled, reading)):
+                verdict.noticed.add(name)
+    return verdict
+
+
+@dataclass
+class Court:
+    """Each worker keeps its own GL context and Dawn. A browser is slow to start, so there is one for all."""
+
+    workers: ProcessPoolExecutor
+    webgl: WebGl
+    tries_corruptions: bool
+    pending: dict[str, Future[Verdict]] = field(default_factory=dict)
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+
+    def submit(self, artifact: Artifact) -> None:
+        if artifact.identity not in self.pending:
+            self.pending[artifact.identity] = self.workers.submit(judge, artifact, self.tries_corruptions)
+
+    def verdict(self, artifact: Artifact) -> Verdict:
+        if artifact.identity not in self.verdicts:
+            verdict = self.pending[artifact.identity].result()
+            if artifact.configuration.target.version == 300 and verdict.outcome == Outcome.RIGHT:
+                if complaint := self.webgl.complaint(artifact):
+                    verdict = Verdict(Outcome.WRONG, f"WebGL 2: {complaint}")
+            self.verdicts[artifact.identity] = verdict
+        return self.verdicts[artifact.identity]
+
+
+@contextlib.contextmanager
+def court(tries_corruptions: bool) -> Iterator[Court]:
+    with contextlib.ExitStack() as stack:
+        cores = len(os.sched_getaffinity(0))
+        workers = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"))
+        stack.callback(workers.shutdown, cancel_futures=True)
+        # The workers inherit these, and must have them before they load Mesa.
+        os.environ.update(tools.SOFTWARE_GL)
+        yield Court(workers, WebGl(stack), tries_corruptions)
