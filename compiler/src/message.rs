@@ -95,6 +95,10 @@ impl Message {
         Self::unsupported(problem, "leave this target out of the shader's `targets`, or `exclude` the variant")
     }
 
+    pub(crate) fn is_unsupported(&self) -> bool {
+        self.has_code(UNSUPPORTED)
+    }
+
     pub(crate) fn while_writing(self, format: Format) -> Self {
         Self { text: format!("this can't be written as {format}: {}", self.text), ..self }
     }

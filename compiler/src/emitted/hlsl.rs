@@ -1,6 +1,6 @@
 //! The registers and signatures of HLSL.
 
-use shaderd_proto::Layout;
+use shaderd_proto::{Binding, Layout};
 
 use super::{lines_with, pattern};
 use crate::Message;
@@ -9,24 +9,46 @@ use crate::reflect::merge::untrue;
 
 pub const FIRST_WITH_16_BIT_TYPES: u32 = 62;
 
+pub struct Register<'a> {
+    /// Of the resource.
+    pub owner: &'a str,
+    /// Such as `t3`.
+    pub name: &'a str,
+    pub space: u32,
+}
+
+pub fn registers(text: &str) -> Vec<Register<'_>> {
+    let declaration = pattern!(r"(\w+)(?:\[[^ ]*\])? : register\((\w+)(?:, space(\d+))?\)");
+    let read = |line| {
+        let found = declaration.captures(line)?;
+        let space = found.get(3).map_or(Some(0), |space| space.as_str().parse().ok())?;
+        Some(Register { owner: found.get(1)?.as_str(), name: found.get(2)?.as_str(), space })
+    };
+    lines_with(text, "register(").filter_map(read).collect()
+}
+
+impl Register<'_> {
+    pub fn is_in(&self, layout: &Layout) -> bool {
+        let is_own = |name: &Option<String>, space: u32| name.as_deref() == Some(self.name) && space == self.space;
+        let is_bound = |binding: &Binding| {
+            is_own(&binding.register, binding.space())
+                || is_own(&binding.sampler_register, binding.sampler_space.unwrap_or(binding.space()))
+        };
+        layout.bindings.iter().any(is_bound)
+            || layout
+                .push_constants
+                .iter()
+                .chain(&layout.shader_records)
+                .any(|block| is_own(&block.register, block.space()))
+    }
+}
+
 /// Every register of the code must be in the layout.
 pub fn check_registers(text: &str, layout: &Layout) -> Result<(), String> {
-    let of_bindings = layout
-        .bindings
-        .iter()
-        .flat_map(|binding| [(&binding.register, binding.space()), (&binding.sampler_register, binding.space())]);
-    let of_blocks =
-        layout.push_constants.iter().chain(&layout.shader_records).map(|block| (&block.register, block.space()));
-    let listed: Vec<_> =
-        of_bindings.chain(of_blocks).filter_map(|(name, space)| Some((name.as_deref()?, space))).collect();
-    for line in lines_with(text, "register(") {
-        let Some(found) = pattern!(r": register\((\w+)(?:, space(\d+))?\)").captures(line) else { continue };
-        let space = found.get(2).and_then(|space| space.as_str().parse().ok()).unwrap_or(0);
-        if !listed.contains(&(&found[1], space)) {
-            return Err(untrue(format!("it lacks `{}`", line.trim())));
-        }
+    match registers(text).iter().find(|register| !register.is_in(layout)) {
+        Some(register) => Err(untrue(format!("it lacks `{}`", register.owner))),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 /// Before shader model 6.2, D3D gives a 16-bit member 4 bytes, and all after it would move.

@@ -1,11 +1,9 @@
 //! The linked SPIRV-Tools, which is older than the compilers: what it can't be given, and its validator.
 
-use std::sync::LazyLock;
-
-use regex_lite::Regex;
 use shaderd_native::spirv_tools;
 
 use crate::BackOptions;
+use crate::emitted::pattern;
 use crate::rewrite::debug_info;
 use crate::spirv_module::Module;
 
@@ -35,10 +33,8 @@ pub fn validate(module: &Module, options: &BackOptions) -> Result<(), String> {
 
 /// Ids mean nothing to a reader who never sees the module, and would make one error look like many.
 pub fn without_ids(message: &str) -> String {
-    static NAMED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b\d+\[(%[^\]]*)\]").expect("a valid pattern"));
-    static NUMBERED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(%(?:_struct_|_runtimearr_)?|\b(?i:id>?) '?)\d+\b").expect("a valid pattern"));
-    NUMBERED.replace_all(&NAMED.replace_all(message, "$1"), "${1}_").into_owned()
+    let named = pattern!(r"\b\d+\[(%[^\]]*)\]").replace_all(message, "$1");
+    pattern!(r"(%(?:_struct_|_runtimearr_)?|\b(?i:id>?) '?)\d+\b").replace_all(&named, "${1}_").into_owned()
 }
 
 #[test]

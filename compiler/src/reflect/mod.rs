@@ -18,12 +18,13 @@ mod types;
 mod usage;
 
 use shaderd_native::glslang::capability_name;
-use shaderd_proto::{ArrayDimension, Binding, BindingKind, LAYOUT_VERSION, Layout, Member};
+use shaderd_proto::{ArrayDimension, Binding, BindingKind, LAYOUT_VERSION, Layout, Member, Varying};
 use spirv::{Decoration, Op, StorageClass};
 
 use self::declarations::Declarations;
 use self::types::Types;
 use self::usage::Usage;
+use crate::Stage;
 use crate::spirv_module::{Module, stage_of, string};
 
 pub fn layout(original: &Module, emitted: &Module) -> Result<Layout, String> {
@@ -160,4 +161,17 @@ pub fn all_members(members: &[Member]) -> Vec<&Member> {
 /// A name of its own for something that comes after so many of the same name.
 pub fn numbered(name: String, namesakes: usize) -> String {
     if namesakes == 0 { name } else { format!("{name}_{}", namesakes + 1) }
+}
+
+/// Vulkan wants `flat` only on the fragment stage's side. GL and WGSL want it on both, and their translations add it.
+pub fn flatten_integer_outputs(layout: &mut Layout) {
+    if layout.stage == Stage::Vertex.name() {
+        for output in layout.outputs.iter_mut().filter(|output| is_integer(output)) {
+            output.interpolation = Some("flat".to_owned());
+        }
+    }
+}
+
+pub fn is_integer(varying: &Varying) -> bool {
+    varying.r#type.trim_start_matches('u').starts_with("int")
 }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use shaderd_proto::{Binding, BindingKind, Block, Member};
-use spirv::{Decoration, ExecutionModel, Op};
+use spirv::{BuiltIn, Decoration, ExecutionModel, Op};
 use spirv_cross2::reflect::Resource;
 use spirv_cross2::targets::Target;
 use spirv_cross2::{Compiler, SpirvCrossError};
@@ -16,6 +16,9 @@ use crate::Message;
 use crate::reflect::{self, end_of, merge};
 use crate::rewrite::{debug_info, names};
 use crate::spirv_module::Module;
+
+pub const NEWER_VERSION: &str =
+    "raise the target's `version` if that has it, or leave the target out of the shader's `targets`";
 
 /// Hands out runs of slots in several tables.
 pub struct Slots<Table> {
@@ -50,6 +53,9 @@ pub fn open<T: Target>(
     label: impl Fn(usize) -> usize,
     reserved: &str,
 ) -> Result<Compiler<T>, Message> {
+    if module.extensions().any(|name| name == "SPV_EXT_descriptor_heap") {
+        return Err(Message::not_on_target("only Vulkan has `descriptor_heap`"));
+    }
     let mut labels = HashMap::new();
     for resource in reflect::resources(module)? {
         let index = merge::position_among(bindings.iter().enumerate(), &resource.binding);
@@ -113,13 +119,19 @@ pub fn execution_model(module: &Module) -> Result<ExecutionModel, String> {
 pub fn failure(error: SpirvCrossError) -> Message {
     match error {
         SpirvCrossError::UnsupportedSpirv(reason) => {
-            let way_out =
-                "raise the target's `version` if that has it, or leave the target out of the shader's `targets`";
-            Message::unsupported(reason.trim_end_matches(['.', '!']), way_out)
+            Message::unsupported(with_built_in_named(reason.trim_end_matches(['.', '!', '\n'])), NEWER_VERSION)
         }
         SpirvCrossError::InvalidSpirv(reason) => Message::error(reason),
         other => Message::error(other.to_string()),
     }
+}
+
+fn with_built_in_named(reason: &str) -> String {
+    let named = reason
+        .rsplit_once(": ")
+        .filter(|(start, _)| start.contains("builtin"))
+        .and_then(|(start, number)| Some(format!("{start}: {:?}", BuiltIn::from_u32(number.parse().ok()?)?)));
+    named.unwrap_or_else(|| reason.to_owned())
 }
 
 pub fn decoration_value<T>(

@@ -53,6 +53,12 @@ type Table = (char, u32);
 fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
     let Translation { module, options, .. } = *translation;
     let version = options.version.unwrap_or(DEFAULT_SHADER_MODEL);
+    let is_beyond =
+        |stage: &Stage| matches!(stage, Stage::TessControl | Stage::TessEvaluation) || *stage > Stage::Compute;
+    if let Some(stage) = module.stage().filter(is_beyond) {
+        let problem = format!("SPIRV-Cross writes no {} stage", stage.name());
+        return Err(Message::unsupported(problem, "have Slang compile it, or leave this target out of its `targets`"));
+    }
     check_16_bit_members(layout, version)?;
     let mut slots = assign_registers(&mut layout.bindings, version, options.shares_slots)?;
     let mut next_constant_buffer = || RegisterBinding { register: slots.take(('b', 0), 0, 1), space: 0 };

@@ -69,7 +69,7 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
 fn explain(error: Message, target: &Target, layout: &Layout, options: &BackOptions) -> Message {
     let lacking = layout.capabilities.iter().filter(|name| (target.lacks)(name, options));
     let lacking: Vec<&str> = lacking.map(String::as_str).collect();
-    if lacking.is_empty() {
+    if lacking.is_empty() || error.is_unsupported() {
         return error;
     }
     let mut refusal = Message::not_on_target(format!("it needs what SPIR-V calls {}", lacking.join(" and ")));

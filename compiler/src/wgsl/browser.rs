@@ -20,6 +20,9 @@ pub const CAPABILITIES: Capabilities = Capabilities::IMMEDIATES
     .union(Capabilities::TEXTURE_EXTERNAL)
     .union(Capabilities::LINEAR_INTERPOLATION);
 
+/// The sampler of a combined one is this far past its texture. WebGPU allows binding numbers below 1000.
+pub const SAMPLER_SHIFT: u32 = 500;
+
 pub struct Written {
     pub text: String,
     /// As read from the text.
@@ -48,8 +51,10 @@ pub fn explain(module: &Module, fault: Fault) -> Message {
     for (_, global) in module.global_variables.iter() {
         let name = global.name.as_deref().unwrap_or_default();
         let is_buffer = matches!(global.space, AddressSpace::Uniform | AddressSpace::Storage { .. });
-        if is_buffer && global.binding.is_none() {
-            return Message::unsupported(format!("`{name}` is push constants"), "make it a constant buffer");
+        if global.space == AddressSpace::Immediate && fault.text.contains("immediate") {
+            let problem =
+                format!("the push constants `{name}` hold what WGSL's immediate data can't, such as an array");
+            return Message::unsupported(problem, "make them a uniform buffer");
         }
         if is_buffer && holds_bool(module, global.ty) {
             return Message::unsupported(format!("the buffer `{name}` holds a `bool`"), "store a `uint` instead");
@@ -60,6 +65,12 @@ pub fn explain(module: &Module, fault: Fault) -> Message {
     }
     if fault.text.contains("cannot be used for user-defined entry point inputs or outputs") {
         return Message::unsupported("an input or output is no scalar or vector", "pass a matrix as its columns");
+    }
+    if fault.text.contains("conflict with other resource") {
+        return Message::unsupported(
+            "two resources share a binding",
+            "give each its own, or for HLSL set `register_shifts`",
+        );
     }
     if fault.text.contains("Comparison sampling mismatch") {
         let way_out = "declare it as a depth texture, such as Slang's `DepthTexture2D`";

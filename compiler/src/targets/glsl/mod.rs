@@ -16,7 +16,7 @@ use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
 use self::units::{Unit, Units};
-use super::cross::{decoration_value, failure, first_views, is_buffer, open};
+use super::cross::{NEWER_VERSION, decoration_value, failure, first_views, is_buffer, open};
 use super::interface::{Route, Target, Translation};
 use crate::compilers::glslang::check_opengl;
 use crate::spirv_module::Module;
@@ -78,16 +78,16 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
             return Err(Message::unsupported(format!("`{}` is an unbounded array", binding.name), "give it a length"));
         }
     }
+    if layout.capabilities.iter().any(|name| name == "MultiView") {
+        return Err(Message::not_on_target("`gl_ViewIndex` needs a number of views in GL, and Vulkan gives none"));
+    }
+    reflect::flatten_integer_outputs(layout);
     let mut units = Units::new(options.units_per_set, Some(stage).filter(|_| options.shares_slots), number);
     let assigned = units.assign(&layout.bindings, &first_views(translation, &layout.bindings));
     let compiler = open::<Glsl>(&with_precise_members(module), &layout.bindings, identity, "")?;
     let text = emit(compiler, layout, &mut units, &assigned, &settings).map_err(failure)?;
     let text = fallbacks::add(add_derivative_groups(text, module), number, es);
-    // SPIRV-Cross writes some features without asking whether the version has them.
-    check_opengl(&text, stage).map_err(|reason| {
-        let way_out = "raise the target's `version` if that has it, or leave the target out of the shader's `targets`";
-        Message::unsupported(format!("version {number} lacks something that it uses ({reason})"), way_out)
-    })?;
+    check_version(&text, stage, number)?;
     layout.entry_point = "main".to_owned();
     if text.contains(&format!("uniform int {BASE_INSTANCE};")) {
         layout.uniforms.push(Uniform {
@@ -101,6 +101,18 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
         layout.bindings.iter_mut().for_each(|binding| binding.precision = None);
     }
     Ok(text)
+}
+
+/// SPIRV-Cross writes some features without asking whether the version has them.
+fn check_version(text: &str, stage: Stage, version: u32) -> Result<(), Message> {
+    let problem = match check_opengl(text, stage) {
+        Ok(()) => return Ok(()),
+        // Drivers have extensions that glslang has not.
+        Err(reason) if reason.contains("extension not supported") => return Ok(()),
+        Err(reason) if reason.starts_with("'std430'") => format!("version {version} has no storage buffers"),
+        Err(reason) => format!("version {version} lacks something that it uses ({reason})"),
+    };
+    Err(Message::unsupported(problem, NEWER_VERSION))
 }
 
 /// GL ES links a block only if its members have the same precision in each stage. Vulkan does not care.

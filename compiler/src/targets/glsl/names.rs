@@ -7,6 +7,7 @@ use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
 use crate::Stage;
+use crate::reflect::is_integer;
 use crate::targets::cross::decoration_value;
 
 type Result<T> = std::result::Result<T, SpirvCrossError>;
@@ -111,8 +112,4 @@ fn place(varying: &Varying) -> String {
         None | Some(0) => format!("l{location}"),
         Some(component) => format!("l{location}c{component}"),
     }
-}
-
-fn is_integer(varying: &Varying) -> bool {
-    varying.r#type.trim_start_matches('u').starts_with("int")
 }

@@ -11,7 +11,7 @@ use shaderd_proto::Layout;
 use super::interface::{Route, Target, Translation};
 use crate::message::with_causes;
 use crate::optimizer::run_passes;
-use crate::reflect::merge;
+use crate::reflect::{self, merge};
 use crate::rewrite::constants;
 use crate::spirv_module::Module;
 use crate::wgsl::{browser, reading};
@@ -44,6 +44,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
         spv::Options { adjust_coordinate_space: false, strict_capabilities: false, block_ctx_dump_prefix: None };
     let mut parsed = spv::parse_u8_slice(&module.to_bytes(), &settings).map_err(unreadable)?;
     flatten_integer_outputs(&mut parsed);
+    reflect::flatten_integer_outputs(layout);
     make_buffers_readable(&mut parsed);
     let info = reading::validate(&parsed, browser::CAPABILITIES).map_err(|fault| browser::explain(&parsed, fault))?;
     let text = write_string(&parsed, &info, WriterFlags::empty());
@@ -64,7 +65,14 @@ fn unreadable(error: spv::Error) -> Message {
         spv::Error::InvalidStorageImageWithoutFormat => {
             Message::unsupported("a storage image has no format", "declare one, such as `rgba16f`")
         }
-        other if other.to_string().starts_with("unsupported") => Message::not_on_target(with_causes(&other)),
+        spv::Error::UnsupportedStorageClass(class) if class == spirv::StorageClass::Image as u32 => {
+            Message::unsupported("WGSL has no atomics on images", "use a buffer")
+        }
+        spv::Error::UnsupportedExtension(name) => Message::not_on_target(format!("WGSL has nothing like {name}")),
+        spv::Error::UnsupportedMatrixStride { columns, rows, .. } => Message::unsupported(
+            format!("a {columns}x{rows} matrix has padding that WGSL's has not"),
+            "use vectors, or a matrix of four rows",
+        ),
         other => Message::error(with_causes(&other)),
     }
 }
@@ -104,7 +112,6 @@ fn make_buffers_readable(module: &mut naga::Module) {
     }
 }
 
-/// Vulkan wants `flat` only on the fragment stage's side; WGSL wants it on both.
 fn flatten_integer_outputs(module: &mut naga::Module) {
     let vertex = module.entry_points.iter().find(|entry| entry.stage == naga::ShaderStage::Vertex);
     let Some(outputs) = vertex.and_then(|entry| entry.function.result.as_ref()).map(|result| result.ty) else { return };

@@ -7,10 +7,8 @@ use spirv::{Decoration, Op};
 
 use crate::optimizer::run_passes;
 use crate::spirv_module::Module;
+use crate::wgsl::browser::SAMPLER_SHIFT;
 use crate::{BackOptions, Message, reflect};
-
-/// The sampler of a `sampler2D` is this far past its texture. WebGPU allows binding numbers below 1000.
-const SAMPLER_SHIFT: u32 = 500;
 
 /// The pass that splits them leaves both halves on one binding.
 pub fn split(module: &Module, layout: &mut Layout, options: &BackOptions) -> Result<Module, Message> {

@@ -134,6 +134,7 @@ fn binding_numbers(layout: &Layout) -> Vec<Named<u64>> {
         add(name, "register", register_number(binding.register.as_deref()));
         add(name, "sampler register", register_number(binding.sampler_register.as_deref()));
         add(name, "space", binding.space);
+        add(name, "sampler space", binding.sampler_space);
         add(name, "metal index", binding.metal_index);
         add(name, "metal sampler index", binding.metal_sampler_index);
     }

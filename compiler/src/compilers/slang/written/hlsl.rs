@@ -1,0 +1,51 @@
+//! Slang's HLSL.
+
+use shaderd_proto::Layout;
+
+use super::varyings::render_target;
+use crate::Message;
+use crate::emitted::{hlsl, source_name};
+
+/// What a root signature must allow, for HLSL that indexes a heap.
+const D3D_HEAPS: [&str; 2] = ["ResourceDescriptorHeap", "SamplerDescriptorHeap"];
+const FIRST_WITH_HEAPS: u32 = 66;
+
+pub fn adopt(text: &str, shader_model: u32, layout: &mut Layout) -> Result<(), Message> {
+    hlsl::check_16_bit_members(layout, shader_model)?;
+    adopt_registers(text, layout);
+    hlsl::check_registers(text, layout)?;
+    for heap in D3D_HEAPS.into_iter().filter(|heap| text.contains(&format!("{heap}["))) {
+        if shader_model < FIRST_WITH_HEAPS {
+            return Err(Message::unsupported(
+                format!("it indexes `{heap}`"),
+                "set the target's `version` to 6.6 or later",
+            ));
+        }
+        layout.extensions.push(heap.to_owned());
+    }
+    // A render target is the one that its semantic names.
+    for output in &mut layout.outputs {
+        output.location = render_target(output).or(output.location);
+    }
+    Ok(())
+}
+
+/// Each half of an unbounded array of combined samplers has a space of its own, which reflection does not tell.
+fn adopt_registers(text: &str, layout: &mut Layout) {
+    for register in hlsl::registers(text) {
+        let owner = source_name(register.owner);
+        for binding in layout.bindings.iter_mut().filter(|binding| binding.count == 0) {
+            match owner.strip_prefix(&binding.name.replace('.', "_")) {
+                Some("" | "_texture") => {
+                    binding.register = Some(register.name.to_owned());
+                    binding.space = Some(register.space);
+                }
+                Some("_sampler") if binding.sampler_register.is_some() => {
+                    binding.sampler_register = Some(register.name.to_owned());
+                    binding.sampler_space = Some(register.space);
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Makes a layout true of the text that Slang has written. Its reflection describes what it was given.
+
+mod buffers;
+mod hlsl;
+mod metal;
+mod varyings;
+mod wgsl;
+
+use shaderd_proto::Layout;
+
+pub use self::varyings::render_target;
+use super::layout::GLOBALS;
+use crate::emitted::metal::RESERVED;
+use crate::emitted::structs::Structs;
+use crate::{Format, Message};
+
+/// Returns the artifact.
+pub fn finish(text: String, format: Format, shader_model: u32, layout: &mut Layout) -> Result<String, Message> {
+    let text = name_entry_point(text, format, layout);
+    match format {
+        Format::Wgsl => return wgsl::finish(&text, layout),
+        Format::Hlsl => hlsl::adopt(&text, shader_model, layout)?,
+        Format::Msl => metal::adopt(&text, layout)?,
+        _ => {
+            let structs = Structs::read(&text, format);
+            if let Some(name) = structs.name_starting("GlobalParams_") {
+                buffers::adopt_buffer(&structs, name, GLOBALS, layout)?;
+            }
+        }
+    }
+    Ok(text)
+}
+
+/// Slang gives `main` a suffix, and no other name that the target reserves.
+fn name_entry_point(mut text: String, format: Format, layout: &mut Layout) -> String {
+    let name = layout.entry_point.rsplit('.').next().unwrap_or_default().to_owned();
+    let renamed = format!("{name}_0");
+    let is_reserved = match format {
+        Format::Wgsl => naga::keywords::wgsl::RESERVED.contains(&name.as_str()),
+        Format::Msl => RESERVED.split(' ').any(|word| word == name),
+        _ => false,
+    };
+    let heading = if format == Format::Wgsl { "fn" } else { "[[" };
+    let is_definition =
+        |start: &usize| text[..*start].rsplit('\n').next().is_some_and(|line| line.starts_with(heading));
+    let definition = text.match_indices(&format!(" {name}(")).map(|(start, _)| start).find(is_definition);
+    layout.entry_point = match definition {
+        Some(start) if is_reserved => {
+            text.insert(start + 1 + name.len(), '_');
+            name + "_"
+        }
+        _ if !text.contains(&format!(" {name}(")) && text.contains(&format!(" {renamed}(")) => renamed,
+        _ => name,
+    };
+    text
+}

@@ -1,0 +1,74 @@
+//! Slang's WGSL, mended where no browser would take it.
+
+use shaderd_proto::{Binding, BindingKind, Layout, Member};
+
+use super::varyings::adopt_locations;
+use crate::Message;
+use crate::emitted::{pattern, source_name};
+use crate::reflect::merge;
+use crate::wgsl::browser::{self, SAMPLER_SHIFT};
+
+pub fn finish(text: &str, layout: &mut Layout) -> Result<String, Message> {
+    // Slang writes push constants as a uniform with no binding.
+    let text = move_crowded_samplers(text, layout).replace("\nvar<uniform> ", "\nvar<immediate> ");
+    let written = browser::finish(&text).or_else(|_| browser::finish(&with_flat_integers(&text)));
+    let browser::Written { text, layout: mut emitted } = written?;
+    for block in emitted.bindings.iter_mut().filter_map(|binding| binding.block.as_mut()) {
+        restore_names(&mut block.members);
+    }
+    for block in &mut emitted.push_constants {
+        restore_names(&mut block.members);
+    }
+    for binding in &mut emitted.bindings {
+        binding.name = source_name(&binding.name).to_owned();
+    }
+    merge::merge_resources(layout, &mut emitted)?;
+    merge::merge_constants(&layout.specialization_constants, &mut emitted.specialization_constants);
+    adopt_locations(&mut layout.inputs, &emitted.inputs)?;
+    adopt_locations(&mut layout.outputs, &emitted.outputs)?;
+    layout.bindings = emitted.bindings;
+    layout.push_constants = emitted.push_constants;
+    layout.specialization_constants = emitted.specialization_constants;
+    layout.workgroup_size = emitted.workgroup_size;
+    Ok(text)
+}
+
+fn restore_names(members: &mut [Member]) {
+    for member in members {
+        member.name = source_name(&member.name).to_owned();
+        restore_names(&mut member.members);
+    }
+}
+
+/// Slang leaves this out unless the source says `nointerpolation`.
+fn with_flat_integers(text: &str) -> String {
+    let integer = pattern!(r"(?m)^( +)(@location\(\d+\) \w+ : (?:vec\d<)?[iu]32)");
+    integer.replace_all(text, "$1@interpolate(flat) $2").into_owned()
+}
+
+/// Slang puts the sampler of a `Sampler2D` at the next number, even if the source has given that to another resource.
+fn move_crowded_samplers(text: &str, layout: &mut Layout) -> String {
+    let all = layout.bindings.clone();
+    let is_half = |sampler: &Binding| {
+        let is_its_texture = |texture: &Binding| {
+            sampler.name.strip_suffix("_sampler") == Some(&texture.name)
+                && (texture.set, texture.binding + 1) == (sampler.set, sampler.binding)
+        };
+        sampler.is(BindingKind::Sampler) && all.iter().any(is_its_texture)
+    };
+    let is_crowded =
+        |half: &Binding| all.iter().filter(|other| (other.set, other.binding) == (half.set, half.binding)).count() > 1;
+    let mut text = text.to_owned();
+    if !all.iter().any(|binding| is_half(binding) && is_crowded(binding)) {
+        return text;
+    }
+    for half in layout.bindings.iter_mut().filter(|binding| is_half(binding)) {
+        let declaration = |half: &Binding| {
+            format!("@binding({}) @group({}) var {}_", half.binding, half.set, half.name.replace('.', "_"))
+        };
+        let old = declaration(half);
+        half.binding += SAMPLER_SHIFT - 1;
+        text = text.replace(&old, &declaration(half));
+    }
+    text
+}
