@@ -16,7 +16,7 @@ from .corruptions import CORRUPTIONS
 from .failures import failures
 from .judging import Court, court
 from .project import CONFIGURATIONS, LEVELS, TARGETS, Configuration, Project
-from .report import BUILT, NOT_OPTIMISED, Report, Row
+from .report import BUILT, NOT_OPTIMISED, VARIANTS, Report, Row
 from .sources import SOURCES
 from .verdict import Outcome
 
@@ -109,7 +109,9 @@ def run(build: Build, row: Row, report: Report) -> list[Artifact]:
     """Reports the variants that fail, and returns those that do not."""
     summary = build.run()
     artifacts = build.artifacts()
-    report.counts[row].update({BUILT: len(artifacts), NOT_OPTIMISED: summary.not_optimised()})
+    report.counts[row].update(
+        {VARIANTS: summary.variants, BUILT: len(artifacts), NOT_OPTIMISED: summary.not_optimised()}
+    )
     built = {artifact.shader.name for artifact in artifacts}
     # Asking again about the shaders that failed is cheaper than asking about all.
     suspects = [shader for shader in build.shaders if shader.axes or shader.name not in built]

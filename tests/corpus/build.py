@@ -95,7 +95,7 @@ class Build:
 
     def vertex_stages(self, fragment: IndexEntry, entries: list[IndexEntry]) -> list[IndexEntry]:
         names = {program.vertex for program in self.project.programs if program.fragment == fragment.shader}
-        if not names or self.configuration.target.format not in ("glsl", "essl"):
+        if not names:
             return []
         return [
             entry

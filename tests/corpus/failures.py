@@ -14,6 +14,10 @@ from .project import Shader, Value
 from .tools import BIN, SLANG
 from .verdict import Outcome, Verdict
 
+# These mean nothing to the author of a shader.
+SPIRV_ID = re.compile(r"%\d|\bID \d")
+# As HLSL, slangc refuses two loops that name their variables alike.
+HLSL_2021 = ["-lang", "slang", "-D__HLSL__=1", "-D__SLANG__=0"]
 GLSLC_LEVELS = {"none": "-O0", "size": "-Os", "performance": "-O"}
 SLANG_STAGES = {"ray_generation": "raygeneration", "closest_hit": "closesthit", "any_hit": "anyhit"}
 
@@ -52,6 +56,8 @@ def failures(build: Build, summary: Summary, shaders: list[Shader]) -> Iterator[
 
 def explain(build: Build, error: Diagnostic) -> Verdict:
     if error.code == "unsupported":
+        if SPIRV_ID.search(error.message):
+            return Verdict(Outcome.WRONG, f"a refusal in SPIR-V's ids: {error.message}")
         return Verdict(Outcome.REFUSED, error.message)
     name = re.split("[ :]", error.example)[0]
     shader = next((shader for shader in build.shaders if shader.name == name), None)
@@ -62,14 +68,20 @@ def explain(build: Build, error: Diagnostic) -> Verdict:
         is_confirmed = error.line > 0
     else:
         permutation = dict(re.findall(r" (\w+)=(\S+)", error.example))
-        complaint = by_hand(build.project.root, tuple(command(build, shader, permutation)))
-        is_confirmed = error.message.partition("\n")[0] in complaint or bool(error.code and error.code in complaint)
+        complaints = (by_hand(build.project.root, tuple(line)) for line in commands(build, shader, permutation))
+        is_confirmed = any(tells_of(error, complaint) for complaint in complaints)
     if is_confirmed:
         return Verdict(Outcome.FAILS, error.message)
     return Verdict(Outcome.WRONG, f"shaderd: {error.message}")
 
 
-def command(build: Build, shader: Shader, permutation: dict[str, str]) -> list[str]:
+def tells_of(error: Diagnostic, complaint: str) -> bool:
+    """A compiler that fails for another reason confirms nothing."""
+    return error.message.partition("\n")[0] in complaint or bool(error.code and error.code in complaint)
+
+
+def commands(build: Build, shader: Shader, permutation: dict[str, str]) -> list[list[str]]:
+    """The ways in which a person would compile this variant."""
     defines: dict[str, Value] = dict(shader.defines)
     for axis, values in shader.axes.items():
         value = next((value for value in values if str(value).lower() == permutation.get(axis, "").lower()), values[0])
@@ -79,9 +91,11 @@ def command(build: Build, shader: Shader, permutation: dict[str, str]) -> list[s
     arguments = [f"-D{name}={1 if value is True else value}" for name, value in defines.items() if value is not False]
     arguments += [f"-I{folder}" for folder in shader.include]
     if shader.is_for_slang:
-        return [str(SLANG / "slangc"), shader.source, *arguments, *slang_options(build, shader)]
+        languages = [[], HLSL_2021] if shader.language == "hlsl" else [[]]
+        arguments += [shader.source, *slang_options(build, shader)]
+        return [[str(SLANG / "slangc"), *language, *arguments] for language in languages]
     arguments += [f"-fshader-stage={shader.stage}", f"--target-env={shader.env}"]
-    return [str(BIN / "glslc"), *arguments, GLSLC_LEVELS[build.configuration.level or "none"], shader.source]
+    return [[str(BIN / "glslc"), *arguments, GLSLC_LEVELS[build.configuration.level or "none"], shader.source]]
 
 
 def slang_options(build: Build, shader: Shader) -> list[str]:

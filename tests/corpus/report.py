@@ -8,9 +8,10 @@ from pathlib import Path
 
 from .verdict import Outcome, Verdict
 
+VARIANTS = "variants"
 BUILT = "built"
 NOT_OPTIMISED = "not optimised"
-COLUMNS = [BUILT, *(outcome.value for outcome in Outcome), NOT_OPTIMISED]
+COLUMNS = [VARIANTS, BUILT, *(outcome.value for outcome in Outcome), NOT_OPTIMISED]
 GUARDED = [BUILT, Outcome.RIGHT.value]
 
 
@@ -57,11 +58,10 @@ class Report:
 
     def table(self) -> Iterator[str]:
         def line(source: str, target: str, counts: Counter[str]) -> str:
-            numbers = [sum(counts[outcome.value] for outcome in Outcome), *(counts[column] for column in COLUMNS)]
-            return f"| {source} | {target} | " + " | ".join(f"{number:,}" for number in numbers) + " |"
+            return f"| {source} | {target} | " + " | ".join(f"{counts[column]:,}" for column in COLUMNS) + " |"
 
-        yield "| source | target | variants | " + " | ".join(COLUMNS) + " |"
-        yield "|---|---|" + "--:|" * (len(COLUMNS) + 1)
+        yield "| source | target | " + " | ".join(COLUMNS) + " |"
+        yield "|---|---|" + "--:|" * len(COLUMNS)
         for row, counts in self.counts.items():
             yield line(row.source, row.target, counts)
         yield line("all", "all", self.total())

@@ -25,4 +25,5 @@ class Verdict:
         """The reason without the names and numbers that differ from shader to shader."""
         line = self.reason.partition("\n")[0]
         line = re.sub(r"`[^`']*[`']|(?<!\w)'[^']*'|\"[^\"]*\"", "_", line)
+        line = re.sub(r"\([^()]*\)", "(_)", line)
         return re.sub(r"\d+", "N", line)[:160]

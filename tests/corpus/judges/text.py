@@ -109,7 +109,8 @@ def evaluate(expression: str, constants: dict[str, str]) -> int:
 
 def c_constants(text: str) -> dict[str, str]:
     """The macros and integer constants of HLSL or Metal, with each specialization constant at its default."""
-    constants = dict(re.findall(r"^#define (\w+) (.+)$", text, re.M))
+    # Each macro is guarded, so its first definition counts.
+    constants = dict(reversed(re.findall(r"^#define (\w+) (.+)$", text, re.M)))
     for name, value in re.findall(r"^(?:static const|constant) u?int (\w+) = (.+);$", text, re.M):
         constants[name] = re.sub(r"^is_function_constant_defined.* : ", "", value)
     return constants

@@ -26,6 +26,9 @@ DEFINES: dict[str, dict[str, Value]] = {
 def lay_out(root: Path, every: int) -> Project:
     copy(SLANGPY, root, {".slang", ".slangh"})
     files = [path for path in sorted(root.rglob("*.slang")) if ENTRY_POINT.search(path.read_text())]
+    if every > 1:
+        # That module takes longer to check than all the other files together.
+        files = [path for path in files if not re.search(r'import "?slangpy', path.read_text())]
     shaders = []
     for path in files[::every]:
         source = path.relative_to(root).as_posix()

@@ -55,4 +55,5 @@ def lay_out_fsr2(language: str, root: Path, every: int) -> Project:
             else:
                 shader.register_shifts = FSR2_SHIFTS
             shaders.append(shader)
-    return Project(root, shaders[every // 2 :: every])
+    # With an even step, the last axis would never change.
+    return Project(root, shaders[every // 2 :: every | 1])
