@@ -2,6 +2,7 @@
 
 link ARTIFACT...: links the stages, and looks up every name that their layouts report.
 dispatch ARTIFACT LAYOUT DATA: runs a compute shader with DATA in the binding `data`, and prints the bytes of `result`.
+draw ARTIFACT: runs a fragment shader that writes a `uint` over a small square, and prints its pixels.
 """
 
 import ctypes
@@ -16,6 +17,8 @@ os.environ.update(PYOPENGL_PLATFORM="egl", EGL_PLATFORM="surfaceless")
 from OpenGL import EGL, GL  # noqa: E402
 
 RESULT_BYTES = 1 << 16
+SIDE = 16
+WHOLE_SCREEN = "void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); }"
 STAGES = {
     "vertex": GL.GL_VERTEX_SHADER,
     "geometry": GL.GL_GEOMETRY_SHADER,
@@ -89,9 +92,35 @@ def dispatch(artifact: str, data: bytes) -> None:
     sys.stdout.buffer.write(result.raw)
 
 
+def draw(artifact: str) -> None:
+    fragment = Path(artifact).read_text()
+    version = fragment.partition("\n")[0]
+    program = GL.glCreateProgram()
+    for stage, text in (("vertex", f"{version}\n{WHOLE_SCREEN}"), ("fragment", fragment)):
+        shader = GL.glCreateShader(STAGES[stage])
+        GL.glShaderSource(shader, text)
+        GL.glCompileShader(shader)
+        GL.glAttachShader(program, shader)
+    GL.glLinkProgram(program)
+    GL.glUseProgram(program)
+    pixels = GL.glGenRenderbuffers(1)
+    GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, pixels)
+    GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, GL.GL_R32UI, SIDE, SIDE)
+    GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, GL.glGenFramebuffers(1))
+    GL.glFramebufferRenderbuffer(GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_RENDERBUFFER, pixels)
+    GL.glBindVertexArray(GL.glGenVertexArrays(1))
+    GL.glViewport(0, 0, SIDE, SIDE)
+    GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
+    result = ctypes.create_string_buffer(SIDE * SIDE * 4)
+    GL.glReadPixels(0, 0, SIDE, SIDE, GL.GL_RED_INTEGER, GL.GL_UNSIGNED_INT, result)
+    sys.stdout.buffer.write(result.raw)
+
+
 if __name__ == "__main__":
     make_context()
     if sys.argv[1] == "link":
         check_names(sys.argv[2:])
+    elif sys.argv[1] == "draw":
+        draw(sys.argv[2])
     else:
         dispatch(sys.argv[2], Path(sys.argv[4]).read_bytes())

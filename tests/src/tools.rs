@@ -123,3 +123,15 @@ pub fn ggml_generator(root: &Path, glslc: &Path, source: &str) -> Command {
     generator.args(["--target-hpp", "generated/shaders.hpp", "--target-cpp", &format!("generated/{source}.cpp")]);
     generator
 }
+
+/// How many of a project's artifacts the corpus's judges have found right, each with its layout. None may be wrong.
+#[track_caller]
+pub fn judge(root: &Path) -> usize {
+    let folders = ["tests", "tests/src", "tests/workloads"].map(|folder| repository().join(folder));
+    let mut python = command("python");
+    python
+        .env("PYTHONPATH", std::env::join_paths(folders).expect("valid paths"))
+        .args(["-m", "corpus.built"])
+        .arg(root);
+    Run::of(&mut python).success().text().trim().parse().expect("it prints a number")
+}

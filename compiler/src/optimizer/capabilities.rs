@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use spirv::{Capability, Op};
 
-use super::passes::run_passes;
+use super::passes::{TRIM, run_passes};
 use crate::BackOptions;
 use crate::spirv_module::{Module, string};
 
@@ -51,7 +51,7 @@ pub fn trim(module: Module, options: &BackOptions) -> Result<Module, String> {
         _ => true,
     });
     // The optimiser can tell whether the basic one is needed, now that nothing declared implies it.
-    if has_basic { run_passes(&trimmed, options, "--trim-capabilities") } else { Ok(trimmed) }
+    if has_basic { run_passes(&trimmed, options, TRIM) } else { Ok(trimmed) }
 }
 
 fn declares(module: &Module, capability: Capability) -> bool {

@@ -11,7 +11,7 @@ pub use self::passes::run_passes;
 use self::tools::validate;
 use crate::intermediate::Form;
 use crate::reflect::{self, hlsl, merge};
-use crate::rewrite::interface;
+use crate::rewrite::{debug_info, interface};
 use crate::spirv_module::Module;
 use crate::{BackOptions, Format, Intermediate, Message, Optimize, Topic};
 
@@ -125,10 +125,16 @@ fn optimize(
 }
 
 fn run_and_validate(original: &Module, options: &BackOptions, flags: &str) -> Result<Module, String> {
-    let mut module = run_passes(original, options, flags)?;
+    let run = |flags: &str| run_passes(original, options, flags).map(debug_info::with_definitions_first);
+    let mut module = run(flags)?;
     if options.optimize != Optimize::None {
         module = capabilities::trim(module, options)?;
     }
-    validate(&module, options)?;
-    Ok(module)
+    let mut verdict = validate(&module, options);
+    // The pass takes away some that are needed, such as `Float16` beside 16-bit storage.
+    if verdict.is_err() && flags.contains(passes::TRIM) {
+        module = run(&flags.replace(passes::TRIM, ""))?;
+        verdict = validate(&module, options);
+    }
+    verdict.map(|()| module)
 }

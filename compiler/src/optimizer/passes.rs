@@ -5,6 +5,8 @@ use shaderd_native::spirv_tools;
 use crate::spirv_module::Module;
 use crate::{BackOptions, Format, Optimize, Stage};
 
+pub const TRIM: &str = "--trim-capabilities";
+
 pub fn run_passes(module: &Module, options: &BackOptions, flags: &str) -> Result<Module, String> {
     Module::parse(&spirv_tools::optimize(&module.words, options.vulkan_minor(), flags)?)
 }
@@ -15,8 +17,8 @@ pub fn flags(options: &BackOptions, stage: Option<Stage>, legalize: bool) -> Str
     let passes = match options.optimize {
         Optimize::None => "",
         // This drops unused members of blocks, which would move the others in any language without explicit offsets.
-        Optimize::Size if is_final => "-Os --trim-capabilities",
-        Optimize::Size | Optimize::Performance => "-O --trim-capabilities",
+        Optimize::Size if is_final => &format!("-Os {TRIM}"),
+        Optimize::Size | Optimize::Performance => &format!("-O {TRIM}"),
     };
     // Like glslc, optimised SPIR-V loses its names. The layout keeps them.
     let strip = if is_final && !options.debug && !passes.is_empty() { "--strip-debug" } else { "" };

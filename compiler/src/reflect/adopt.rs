@@ -17,6 +17,8 @@ pub struct Reference {
 pub struct Adoption {
     /// Those of the pointers that have been met.
     pub references: Vec<Reference>,
+    /// The code's matrices, where they are not wrapped, have the source's rows for their vectors.
+    pub has_rows_for_vectors: bool,
 }
 
 impl Adoption {
@@ -102,13 +104,15 @@ impl Adoption {
                 declared.size = end_of(&declared.members);
             }
         }
-        if let (Some(old), Some(new)) = (declared.matrix_stride, vector_stride.or(inner.matrix_stride))
-            && old != new
-        {
-            declared.matrix_stride = Some(new);
-            if dimensions.is_empty() {
+        let before = (declared.matrix_stride, declared.row_major);
+        if let Some(stride) = declared.matrix_stride.and(vector_stride.or(inner.matrix_stride)) {
+            declared.matrix_stride = Some(stride);
+            if self.has_rows_for_vectors && vector_stride.is_none() {
+                declared.row_major = Some(true);
+            }
+            if dimensions.is_empty() && before != (declared.matrix_stride, declared.row_major) {
                 declared.size =
-                    new * u64::from(if declared.row_major() { declared.rows() } else { declared.columns() });
+                    stride * u64::from(if declared.row_major() { declared.rows() } else { declared.columns() });
             }
         }
         if let (Some(ours), Some(theirs)) = (&declared.reference, &inner.reference) {

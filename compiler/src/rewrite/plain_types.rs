@@ -16,13 +16,8 @@ const LAYOUT_DECORATIONS: [Decoration; 5] =
     [Decoration::ArrayStride, Decoration::Offset, Decoration::MatrixStride, Decoration::ColMajor, Decoration::RowMajor];
 
 pub fn apply(module: &Module) -> Module {
-    let laid_out = laid_out_types(module);
-    let stripped = module.rewritten(|op, operands| match (op, &*operands) {
-        (Some(Op::Decorate), &[id, decoration, ..]) | (Some(Op::MemberDecorate), &[id, _, decoration, ..]) => {
-            laid_out.contains(&id) || !LAYOUT_DECORATIONS.iter().any(|each| *each as u32 == decoration)
-        }
-        _ => true,
-    });
+    let laid_out = types_in(module, |class| !is_plain(class));
+    let stripped = without_layouts(module, |id| !laid_out.contains(&id));
     let mut editor = Editor::new(&stripped);
     let instructions = std::mem::take(&mut editor.instructions);
     let mut twins = Twins {
@@ -37,6 +32,23 @@ pub fn apply(module: &Module) -> Module {
         twins.take(instruction);
     }
     twins.editor.finish()
+}
+
+/// The same rule holds for inputs and outputs, where Slang breaks it with the struct that it wraps a matrix in.
+pub fn apply_to_interface(module: &Module) -> Module {
+    let is_interface = |class| class == StorageClass::Input as u32 || class == StorageClass::Output as u32;
+    let passed = types_in(module, is_interface);
+    let laid_out = types_in(module, |class| !is_plain(class) && !is_interface(class));
+    without_layouts(module, |id| passed.contains(&id) && !laid_out.contains(&id))
+}
+
+fn without_layouts(module: &Module, loses_it: impl Fn(u32) -> bool) -> Module {
+    module.rewritten(|op, operands| match (op, &*operands) {
+        (Some(Op::Decorate), &[id, decoration, ..]) | (Some(Op::MemberDecorate), &[id, _, decoration, ..]) => {
+            !loses_it(id) || !LAYOUT_DECORATIONS.iter().any(|each| *each as u32 == decoration)
+        }
+        _ => true,
+    })
 }
 
 fn is_plain(class: u32) -> bool {
@@ -63,14 +75,14 @@ fn part_types(op: Option<Op>, operands: &[u32]) -> Option<&[u32]> {
     }
 }
 
-/// The structs and arrays that are in some buffer.
-fn laid_out_types(module: &Module) -> HashSet<u32> {
+/// The structs and arrays that variables of some storage classes are made of.
+fn types_in(module: &Module, is_wanted: impl Fn(u32) -> bool) -> HashSet<u32> {
     let mut reached = HashSet::new();
     let mut composites = HashSet::new();
     // A type is declared after its parts.
     for instruction in Vec::from_iter(module.declarations()).into_iter().rev() {
         if let (Some(Op::TypePointer), &[_, class, pointee]) = (instruction.op, instruction.operands)
-            && !is_plain(class)
+            && is_wanted(class)
         {
             reached.insert(pointee);
         } else if let Some(parts) = part_types(instruction.op, instruction.operands)

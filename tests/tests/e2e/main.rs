@@ -9,6 +9,7 @@ mod commands;
 mod daemon;
 mod diagnostics;
 mod differential;
+mod emitted;
 mod entry_points;
 mod execution;
 mod farm;

@@ -1,7 +1,8 @@
 //! Buffers whose contents are structs of Metal, CUDA or C++.
 
-use shaderd_proto::{Block, Layout, Member};
+use shaderd_proto::{Binding, Block, Layout, Member};
 
+use crate::compilers::slang::layout::GLOBALS;
 use crate::emitted::structs::Structs;
 use crate::reflect::adopt::Adoption;
 use crate::reflect::merge::untrue;
@@ -11,15 +12,24 @@ pub fn adopt_buffer(structs: &Structs, type_text: &str, name: &str, layout: &mut
     let binding = layout.bindings.iter_mut().find(|binding| binding.name == name);
     let Some(block) = binding.and_then(|binding| binding.block.as_mut()) else { return Ok(()) };
     let Some(emitted) = structs.block(type_text, block.stride.is_some()) else { return Ok(()) };
-    Adoption::default().block(block, &emitted).map_err(|reason| untrue(format!("in `{name}`, {reason}")))?;
+    let mut adoption = Adoption { has_rows_for_vectors: true, ..Adoption::default() };
+    adoption.block(block, &emitted).map_err(|reason| untrue(format!("in `{name}`, {reason}")))?;
 
     let mut inner_buffers = Vec::new();
-    for handle in layout.bindings.iter_mut().filter(|binding| binding.parent.as_deref() == Some(name)) {
-        let path = handle.name.strip_prefix(&format!("{name}.")).unwrap_or(&handle.name);
-        if let Some((offset, member)) = member_at(&emitted, path) {
-            handle.offset = Some(offset);
-            inner_buffers.extend(member.reference.clone().map(|pointee| (pointee, handle.name.clone())));
-        }
+    for handle in &mut layout.bindings {
+        let path = if name == GLOBALS { Some(&*handle.name) } else { handle.name.strip_prefix(&format!("{name}.")) };
+        let Some((offset, member)) = path.and_then(|path| member_at(&emitted, path)) else { continue };
+        inner_buffers.extend(member.reference.clone().map(|pointee| (pointee, handle.name.clone())));
+        // Reflection gives a `DescriptorHandle` a slot, and the code has it in the buffer.
+        *handle = Binding {
+            set: 0,
+            binding: 0,
+            metal_index: None,
+            metal_sampler_index: None,
+            parent: Some(name.to_owned()),
+            offset: Some(offset),
+            ..handle.clone()
+        };
     }
     inner_buffers.iter().try_for_each(|(pointee, name)| adopt_buffer(structs, pointee, name, layout))
 }

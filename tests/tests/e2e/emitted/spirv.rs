@@ -1,0 +1,107 @@
+//! Valid shaders that the linked SPIRV-Tools is too old for.
+
+use shaderd_tests::{Project, tools};
+
+use super::{build_and_judge, project};
+
+#[test]
+fn debug_builds_of_the_example_are_valid_at_every_level() {
+    let project = Project::example("lit");
+    for level in ["none", "size", "performance"] {
+        let path = project.scratch("a.spv");
+        for shader in ["particles", "lit.vert", "lit.frag"] {
+            std::fs::write(&path, project.get(&format!("{shader} --debug --optimize {level}"))).unwrap();
+            tools::validate(&path, "vulkan1.2").success();
+            assert!(tools::disassemble(&path).contains("DebugLine"), "{shader} at {level}");
+        }
+    }
+}
+
+#[test]
+fn debug_info_for_a_specialization_constant_is_kept() {
+    let project = project(
+        "spirv plain",
+        "debug = true",
+        "--- a.comp
+        #version 450
+        layout(local_size_x = 32) in;
+        layout(constant_id = 1) const uint STEP = 3;
+        layout(binding = 0) buffer Data { uint data[]; };
+        void main() { data[gl_LocalInvocationID.x] += STEP; }",
+    );
+    build_and_judge(&project, 2);
+    assert!(tools::disassemble(&project.out("spirv/a.comp.spv")).contains("DebugGlobalVariable"));
+}
+
+#[test]
+fn a_type_that_the_optimiser_does_not_know_is_left_unoptimised() {
+    let project = project(
+        "spirv",
+        "env = 'vulkan1.3'",
+        "--- a.comp
+        #version 460
+        #extension GL_ARM_tensors : require
+        layout(binding = 0) uniform tensorARM<float, 2> weights;
+        layout(binding = 1) buffer Data { uint rows; };
+        void main() { rows = tensorSizeARM(weights, 0); }",
+    );
+    project.run("build").fails(0, &["not optimised", "SPV_ARM_tensors"]);
+    tools::validate(&project.out("spirv/a.comp.spv"), "vulkan1.3").success();
+    project.run("glslc --target-env=vulkan1.3 -O a.comp -o a.spv").success();
+}
+
+#[test]
+fn errors_that_differ_only_in_ids_are_shown_once() {
+    let project = project(
+        "plain",
+        "axes.EXTRA = [0, 1, 2]",
+        "--- a.comp
+        #version 450
+        #extension GL_EXT_spirv_intrinsics : require
+        spirv_instruction(id = 127) int negated_as_float(int x);
+        layout(binding = 0) buffer Data { int data[3]; };
+        void main() {
+        #if EXTRA > 0
+        data[1] = 1;
+        #endif
+        #if EXTRA > 1
+        data[2] += 7;
+        #endif
+        data[0] = negated_as_float(data[0]);
+        }",
+    );
+    let summary = project.run("build --json").json();
+    let errors = summary["diagnostics"].as_array().unwrap().iter().filter(|each| each["severity"] == "error");
+    assert_eq!(Vec::from_iter(errors.map(|error| &error["variants"])), [3], "{summary}");
+}
+
+#[test]
+fn each_entry_point_of_a_library_has_its_own_layout() {
+    let slangc = tools::slang_folder().join("slangc");
+    let project = Project::new(&format!(
+        "--- shaderd.toml
+        [compilers.whole]
+        program = '{}'
+        args = ['{{source}}', '-O0', '-target', 'spirv', '-fvk-use-entrypoint-name', '-depfile', '{{depfile}}', '-o', '{{output}}']
+        [targets]
+        vk.compiler = 'whole'
+        [[shader]]
+        source = 'a.hlsl'
+        --- a.hlsl
+        struct Light {{ float3 colour; }};
+        [[vk::binding(0)]] RaytracingAccelerationStructure scene;
+        [[vk::binding(1)]] StructuredBuffer<float3> sky;
+        [shader(\"raygeneration\")] void cast() {{ Light light = {{}}; TraceRay(scene, 0, 1, 0, 0, 0, (RayDesc)0, light); }}
+        [shader(\"miss\")] void day(inout Light light) {{ light.colour = sky[0]; }}
+        [shader(\"miss\")] void night(inout Light light) {{ light.colour = 0; }}",
+        slangc.display()
+    ));
+    for (entry, stage, used) in
+        [("cast", "ray_generation", [true, false]), ("day", "miss", [false, true]), ("night", "miss", [false, false])]
+    {
+        let layout = project.layout(&format!("a.hlsl --entry {entry}"));
+        assert_eq!([&layout["entry_point"], &layout["stage"]], [entry, stage]);
+        assert_eq!(["scene", "sky"].map(|name| super::binding(&layout, name)["used"] == true), used, "{entry}");
+        assert_eq!(layout["ray_data"].as_array().unwrap().len(), 1, "{layout}");
+    }
+}

@@ -1,0 +1,213 @@
+//! WGSL as a source, and as a target.
+
+use serde_json::json;
+use shaderd_tests::{Project, tools};
+
+use super::{build_and_judge, code, project};
+use crate::rows;
+
+const ARRAYS: &str = "--- a.wgsl
+    @vertex fn main(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    var corners = array(vec2f(0, 1), vec2f(-1, -1), vec2f(1, -1));
+    return vec4f(corners[index], 0, 1);
+    }
+    --- b.wgsl
+    struct Item { weights: array<f32, 3>, id: u32 }
+    @group(0) @binding(0) var<storage, read_write> items: array<Item>;
+    var<workgroup> tile: array<Item, 8>;
+    var<private> spare = Item(array(1, 2, 3), 4);
+    fn doubled(item: ptr<function, Item>) -> Item { (*item).id *= 2; return *item; }
+    @compute @workgroup_size(8) fn main(@builtin(local_invocation_index) index: u32) {
+    var item = items[index];
+    tile[index] = doubled(&item);
+    workgroupBarrier();
+    items[index] = tile[7 - index];
+    items[8] = spare;
+    }";
+
+#[test]
+fn local_and_workgroup_arrays_reach_every_target() {
+    build_and_judge(&project("spirv plain msl hlsl glsl essl", "", ARRAYS), 12);
+    build_and_judge(&project("spirv plain", "spirv = '1.3'", ARRAYS), 4);
+}
+
+#[test]
+fn what_browsers_accept_passes_to_a_wgsl_target() {
+    let project = project(
+        "wgsl",
+        "warnings_as_errors = true",
+        "--- a.wgsl
+        enable subgroups;
+        @group(0) @binding(0) var<storage, read_write> data: array<u32>;
+        @compute @workgroup_size(64) fn main(@builtin(local_invocation_index) index: u32) { data[index] = subgroupAdd(index); }
+        --- b.wgsl
+        @group(0) @binding(0) var image: texture_2d<f32>;
+        @group(0) @binding(1) var smoothly: sampler;
+        @fragment fn main(@location(0) uv: vec2f) -> @location(0) vec4f {
+        @diagnostic(off, derivative_uniformity) if uv.x > 0.5 { return textureSample(image, smoothly, uv); }
+        return vec4f();
+        }
+        --- c.wgsl
+        @group(0) @binding(0) var<storage, read_write> data: array<u32>;
+        fn set_first(to: ptr<storage, array<u32>, read_write>) { (*to)[0] = 1; }
+        @compute @workgroup_size(2) fn main() { set_first(&data); }
+        --- d.wgsl
+        @group(0) @binding(0) var<storage, read_write> data: vec4f;
+        @compute @workgroup_size(1) fn main() { var all = data; all.xy = vec2f(1, 2); data = all; }",
+    );
+    build_and_judge(&project, 4);
+    let summary = project.run("build --json").json();
+    assert_eq!(
+        rows(&summary["diagnostics"], &["severity", "file"]),
+        json!([["warning", "c.wgsl"], ["warning", "d.wgsl"]])
+    );
+    assert!(summary["diagnostics"][0]["message"].as_str().unwrap().contains("counts every resource as used"));
+    assert_eq!(code(&project, "c.wgsl"), project.read("c.wgsl"));
+
+    project.edit("shaderd.toml", "[[shader]]", "vk = {}\n[[shader]]");
+    project.get("a.wgsl --target vk");
+    project.run("get c.wgsl --target vk").fails(1, &["[unsupported]", "c.wgsl:2"]);
+    project.edit("a.wgsl", "subgroupAdd(index)", "oops");
+    project.run("get a.wgsl --target wgsl").fails(1, &["oops"]);
+}
+
+#[test]
+fn an_external_texture_is_marked_and_reaches_only_wgsl() {
+    let project = project(
+        "wgsl spirv",
+        "",
+        "--- a.wgsl
+        @group(0) @binding(0) var video: texture_external;
+        @fragment fn fs() -> @location(0) vec4f { return textureLoad(video, vec2u()); }
+        @vertex fn vs() -> @builtin(position) vec4f { return vec4f(); }",
+    );
+    assert_eq!(project.layout("a.wgsl --entry fs --target wgsl")["bindings"][0]["image"]["external"], true);
+    project.run("get a.wgsl --entry fs --target spirv").fails(1, &["`video` is a `texture_external`"]);
+    project.get("a.wgsl --entry vs --target spirv");
+}
+
+#[test]
+fn a_workgroup_size_that_overrides_compute_has_its_default_and_their_ids() {
+    let project = project(
+        "wgsl",
+        "",
+        "--- a.wgsl
+        @id(3) override side = 4u;
+        @id(5) override area = side * side;
+        @id(8) override depth: u32;
+        @compute @workgroup_size(side * 2, area, depth) fn main() {}",
+    );
+    let layout = project.layout("a.wgsl");
+    assert_eq!(layout["workgroup_size"], json!([8, 16, 0]));
+    assert_eq!(rows(&layout["workgroup_size_constants"], &["dimension", "id"]), json!([[1, 5], [2, 8]]));
+    assert_eq!(rows(&layout["computed_workgroup_sizes"], &["dimension", "constants"]), json!([[0, [3]], [1, [3]]]));
+    assert_eq!(rows(&layout["specialization_constants"], &["default"]), json!([["4"], ["16"], [""]]));
+}
+
+#[test]
+fn glsl_becomes_wgsl_that_browsers_accept() {
+    let project = project(
+        "wgsl",
+        "",
+        "--- a.frag
+        #version 450
+        layout(constant_id = 0) const int MODE = 0;
+        layout(constant_id = 1) const int TAPS = 2;
+        layout(binding = 0) uniform sampler2D image;
+        layout(location = 0) in vec2 uv;
+        layout(location = 0) out vec4 color;
+        void main() {
+        float weights[TAPS * 2];
+        weights[int(uv.x)] = 1;
+        color = vec4(weights[1]);
+        if (MODE == 1 && uv.x > 0.5) { color = texture(image, uv); }
+        }
+        --- b.comp
+        #version 450
+        #extension GL_KHR_shader_subgroup_arithmetic : require
+        layout(binding = 0) writeonly buffer Data { uint data[]; };
+        void main() { if (gl_LocalInvocationIndex > 2) { data[0] = subgroupAdd(1u); } }",
+    );
+    build_and_judge(&project, 2);
+    let constants = &project.layout("a.frag")["specialization_constants"];
+    assert_eq!(rows(constants, &["name", "used"]), json!([["MODE", true], ["TAPS", false]]));
+    assert!(code(&project, "a.frag").contains("@id(0) override"));
+}
+
+#[test]
+fn a_row_major_matrix_is_read_as_one_or_refused() {
+    let project = project(
+        "wgsl",
+        "",
+        "--- a.comp
+        #version 450
+        layout(binding = 0, row_major) uniform Given { mat4 matrix; } given;
+        layout(binding = 1) buffer Data { vec4 data; };
+        void main() { data = given.matrix * data; }",
+    );
+    assert!(code(&project, "a.comp").contains("transpose("));
+    assert_eq!(project.layout("a.comp")["bindings"][0]["block"]["members"][0]["row_major"], true);
+    project.edit("a.comp", "uniform Given", "buffer Given");
+    project.edit("a.comp", "{ data =", "{ given.matrix[1] = data; data =");
+    project.run("build").fails(1, &["a row-major matrix is written"]);
+    project.edit("a.comp", "mat4 matrix", "mat3x4 matrix");
+    project.edit("a.comp", "matrix * data", "matrix * data.xyz");
+    project.run("build").fails(1, &["a row-major matrix is not square"]);
+}
+
+#[test]
+fn an_import_has_its_errors_at_its_line_and_its_overrides_set_by_defines() {
+    let project = project(
+        "glsl",
+        "defines = { gain = '8.0f', own = 9.0 }",
+        "--- lib.wesl
+        override gain = 0.5;
+        fn scaled() -> f32 { return gain; }
+        --- a.wesl
+        // The import is on the second line.
+        import package::lib::scaled;
+        override own = 0.25;
+        @fragment fn main() -> @location(0) vec4f { return vec4f(scaled(), own, 0, 1); }",
+    );
+    assert!(code(&project, "a.wesl").contains("vec4(8.0, 9.0, 0.0, 1.0)"));
+    project.run("build --define gain=loud").fails(1, &["the override `gain` can't take the value `loud`"]);
+    project.edit("lib.wesl", "fn scaled", "fn other");
+    project.run("build --message-format gcc").fails(1, &["a.wesl:2:"]);
+    project.edit("a.wesl", "::lib::", "::library::");
+    project.run("build --message-format gcc").fails(1, &["a.wesl:2:"]);
+}
+
+#[test]
+fn functions_that_old_versions_lack_give_what_the_built_in_ones_give() {
+    let expressions = [
+        "pack4x8unorm(unpack4x8unorm(x).wzyx)",
+        "pack4x8snorm(unpack4x8snorm(x).yzwx)",
+        "countOneBits(x) + countOneBits(vec2(x, ~x)).y * 64",
+        "firstTrailingBit(x) + firstLeadingBit(x) * 64",
+        "u32(firstLeadingBit(i32(x)))",
+        "reverseBits(x)",
+        "extractBits(x, 5, 9) + u32(extractBits(i32(x), 20, 12))",
+        "insertBits(x, 21, 7, 6)",
+    ];
+    let cases: String =
+        (0..).zip(expressions).map(|(index, each)| format!("case {index}: {{ return {each}; }}\n")).collect();
+    let project = Project::new(&format!(
+        "--- shaderd.toml
+        targets = {{ new.format = 'glsl', old = {{ format = 'glsl', version = 330 }}, web = {{ format = 'essl', version = 300 }} }}
+        [[shader]]
+        source = 'a.wgsl'
+        --- a.wgsl
+        @fragment fn main(@builtin(position) at: vec4f) -> @location(0) u32 {{
+        let x = u32(at.y) * 0x9e3779b9u << (u32(at.y) & 7);
+        switch u32(at.x) {{ {cases} default: {{ return 0; }} }}
+        }}"
+    ));
+    build_and_judge(&project, 3);
+    let pixels = |target: &str| {
+        let mut driver = tools::gl_driver("draw");
+        shaderd_tests::Run::of(driver.arg(project.out(&format!("{target}/a.wgsl.glsl")))).success().stdout
+    };
+    let expected = pixels("new");
+    assert!(expected.iter().filter(|byte| **byte != 0).count() > 200);
+    assert!(pixels("old") == expected && pixels("web") == expected);
+}
