@@ -8,6 +8,7 @@ use shaderd_native::spirv_tools;
 use shaderd_proto::{Layout, Member};
 
 pub use self::passes::run_passes;
+pub use self::tools::unknown_extension;
 use self::tools::validate;
 use crate::intermediate::Form;
 use crate::reflect::{self, hlsl, merge};
@@ -21,6 +22,9 @@ pub fn prepare(
     warnings: &mut Vec<Message>,
 ) -> Result<(Module, Layout), String> {
     let mut original = Module::parse(&intermediate.code)?;
+    if matches!(intermediate.form, Form::Spirv | Form::HlslSpirv) {
+        original = debug_info::with_members_placed(original);
+    }
     // A library of SPIR-V is shipped whole, but is described and translated as its one entry point.
     let mut library = None;
     if let Form::OutsideSpirv { function } = intermediate.form
@@ -98,7 +102,7 @@ fn optimize(
     warnings: &mut Vec<Message>,
 ) -> Result<Option<Module>, String> {
     let flags = passes::flags(options, original.stage(), legalize);
-    let unknown = tools::unknown_extension(original);
+    let unknown = unknown_extension(original);
     let obstacle = unknown.clone().or_else(|| tools::unknown_to_optimizer(original));
     if let Some(name) = &obstacle
         && !flags.is_empty()

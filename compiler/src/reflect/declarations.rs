@@ -113,6 +113,18 @@ impl<'a> Declarations<'a> {
         (0..).zip(types).map(move |(index, type_id)| (Target::Member(id, index), *type_id))
     }
 
+    /// The type of a member, element, column, component or pointee.
+    pub fn part(&self, id: u32, index: u32) -> Option<u32> {
+        match self.type_of(id)? {
+            (Op::TypeStruct, members) => members.get(index as usize).copied(),
+            (Op::TypePointer, operands) => operands.get(1).copied(),
+            (Op::TypeArray | Op::TypeRuntimeArray | Op::TypeMatrix | Op::TypeVector, operands) => {
+                operands.first().copied()
+            }
+            _ => None,
+        }
+    }
+
     /// The id of the specialization constant that `id` is, perhaps with its sign converted.
     pub fn spec_id(&self, id: u32) -> Option<u32> {
         const ADD: u32 = Op::IAdd as u32;

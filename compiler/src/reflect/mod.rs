@@ -21,8 +21,8 @@ use shaderd_native::glslang::capability_name;
 use shaderd_proto::{ArrayDimension, Binding, BindingKind, LAYOUT_VERSION, Layout, Member, Varying};
 use spirv::{Decoration, Op, StorageClass};
 
-use self::declarations::Declarations;
-use self::types::Types;
+pub use self::declarations::{Declarations, Target};
+pub use self::types::Types;
 use self::usage::Usage;
 use crate::Stage;
 use crate::spirv_module::{Module, stage_of, string};

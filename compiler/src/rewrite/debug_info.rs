@@ -1,17 +1,21 @@
 //! Source-level debug info, which is no part of a module's meaning.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use spirv::Op;
 
 use super::editor::{Editor, annotates};
+use crate::reflect::Declarations;
 use crate::spirv_module::{Module, string};
 
 /// How the name of its instruction set starts. A version follows.
 const SET_NAME: &str = "NonSemantic.Shader.DebugInfo.";
 
-/// The number of `DebugFunctionDefinition` in that set.
+// The numbers of some of its instructions.
+const TYPE_MEMBER: u32 = 11;
+const SOURCE: u32 = 35;
 const FUNCTION_DEFINITION: u32 = 101;
+const SOURCE_CONTINUED: u32 = 102;
 
 struct Import {
     id: u32,
@@ -65,4 +69,44 @@ pub fn with_definitions_first(module: Module) -> Module {
         }
     }
     editor.finish()
+}
+
+/// glslang gives a struct's member its own line, and the file that first uses the struct. This looks for the file that has the
+/// member's name on that line, and leaves the member with no place if there is none.
+pub fn with_members_placed(module: Module) -> Module {
+    let Some(Import { id: set, .. }) = import(&module) else { return module };
+    let declarations = Declarations::read(&module);
+    let strings: HashMap<u32, String> =
+        module.declared(Op::String).map(|operands| (operands[0], string(&operands[1..]))).collect();
+    let text_of = |id: Option<&u32>| id.and_then(|id| strings.get(id)).map_or("", String::as_str);
+    // Only those that come before a member can be named by it.
+    let mut sources: Vec<(u32, String)> = Vec::new();
+    module.rewritten(|op, operands| {
+        let (Some(Op::ExtInst), [_, id, its_set, number, arguments @ ..]) = (op, operands) else { return true };
+        match (*number, arguments) {
+            _ if *its_set != set => {}
+            (SOURCE, arguments) => sources.push((*id, text_of(arguments.get(1)).to_owned())),
+            (SOURCE_CONTINUED, arguments) if let Some((_, text)) = sources.last_mut() => {
+                *text += text_of(arguments.first())
+            }
+            (TYPE_MEMBER, [name, _, source, line, column, zero, ..]) => {
+                let [line_number, column_number] =
+                    [*line, *column].map(|id| declarations.integer(id).unwrap_or(0) as usize);
+                let has_it = |text: &str| {
+                    let its_line = text.lines().nth(line_number.wrapping_sub(1));
+                    its_line.is_some_and(|its_line| {
+                        its_line.contains(text_of(Some(name))) && column_number <= its_line.len()
+                    })
+                };
+                let candidates = sources.iter().filter(|(_, text)| has_it(text)).map(|(id, _)| *id);
+                match candidates.min_by_key(|id| id != source) {
+                    Some(found) => *source = found,
+                    // glslang gives every member the offset 0.
+                    None => [*line, *column] = [*zero; 2],
+                }
+            }
+            _ => {}
+        }
+        true
+    })
 }

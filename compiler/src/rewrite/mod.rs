@@ -5,4 +5,5 @@ pub mod debug_info;
 mod editor;
 pub mod interface;
 pub mod names;
+pub mod padding;
 pub mod plain_types;

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use shaderd_proto::{Binding, BindingKind, Block, Member};
+use shaderd_proto::{Binding, BindingKind, Block, Layout, Member};
 use spirv::{BuiltIn, Decoration, ExecutionModel, Op};
 use spirv_cross2::reflect::Resource;
 use spirv_cross2::targets::Target;
@@ -13,7 +13,7 @@ use spirv_cross2::{Compiler, SpirvCrossError};
 
 use super::interface::Translation;
 use crate::Message;
-use crate::reflect::{self, end_of, merge};
+use crate::reflect::{self, Declarations, end_of, merge};
 use crate::rewrite::{debug_info, names};
 use crate::spirv_module::Module;
 
@@ -37,10 +37,6 @@ impl<Table: Eq + Hash> Slots<Table> {
         *next = first.saturating_add(count.max(1));
         first
     }
-
-    pub fn first_free(&self, table: &Table) -> u32 {
-        self.next.get(table).copied().unwrap_or(0)
-    }
 }
 
 /// SPIRV-Cross gives out slots by set and binding, which several resources can share. So it is shown a module in which all
@@ -53,9 +49,6 @@ pub fn open<T: Target>(
     label: impl Fn(usize) -> usize,
     reserved: &str,
 ) -> Result<Compiler<T>, Message> {
-    if module.extensions().any(|name| name == "SPV_EXT_descriptor_heap") {
-        return Err(Message::not_on_target("only Vulkan has `descriptor_heap`"));
-    }
     let mut labels = HashMap::new();
     for resource in reflect::resources(module)? {
         let index = merge::position_among(bindings.iter().enumerate(), &resource.binding);
@@ -76,6 +69,33 @@ pub fn open<T: Target>(
     });
     let renamed = names::without_reserved_words(&labelled, reserved);
     Compiler::new(spirv_cross2::Module::from_words(&renamed.words)).map_err(failure)
+}
+
+/// `local_size_x_id` and a named constant may share an id, and differ in their defaults. In text one macro stands for
+/// both, so they all take the default that the layout gives for that id.
+pub fn with_one_default_each(module: &Module, layout: &mut Layout) -> Module {
+    let declarations = Declarations::read(module);
+    let default_of = |id: u32| {
+        let constant = layout.specialization_constants.iter().find(|constant| constant.id == id)?;
+        constant
+            .default
+            .parse::<u32>()
+            .ok()
+            .filter(|_| layout.workgroup_size_constants.iter().any(|each| each.id == id))
+    };
+    let module = module.rewritten(|op, operands| {
+        if let (Some(Op::SpecConstant), [_, id, value]) = (op, operands)
+            && let Some(default) = declarations.value(*id, Decoration::SpecId).and_then(default_of)
+        {
+            *value = default;
+        }
+        true
+    });
+    let sizes = layout.workgroup_size_constants.iter().filter_map(|each| Some((each.dimension, default_of(each.id)?)));
+    for (dimension, threads) in Vec::from_iter(sizes) {
+        layout.workgroup_size[dimension as usize] = threads;
+    }
+    module
 }
 
 /// For each binding, the first that is a view of the same buffer. That is itself, unless GLSL declares several at one address.

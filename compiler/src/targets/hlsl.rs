@@ -8,11 +8,13 @@ use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::hlsl::{BindTarget, HlslShaderModel as Model, RegisterBinding, ResourceBinding};
 use spirv_cross2::targets::Hlsl;
 
-use super::cross::{Slots, execution_model, failure, helper_buffer, open};
+use super::cross::{Slots, execution_model, failure, helper_buffer, open, with_one_default_each};
 use super::interface::{Route, Target, Translation};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, check_16_bit_members, check_registers, signature};
 use crate::options::DEFAULT_SHADER_MODEL;
-use crate::{Message, Stage};
+use crate::rewrite::padding;
+use crate::spirv_module::Module;
+use crate::{BackOptions, Message, Stage};
 
 const FIRST_WITH_SPACES: u32 = 51;
 
@@ -51,7 +53,24 @@ pub const HLSL: Target = Target {
 type Table = (char, u32);
 
 fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
-    let Translation { module, options, .. } = *translation;
+    let module = &with_one_default_each(translation.module, layout);
+    let is_about_packing = |error: &Message| error.text.contains("cannot be expressed with either HLSL packing");
+    let before = layout.clone();
+    let mut result = write(module, translation.options, layout);
+    if result.as_ref().is_err_and(is_about_packing)
+        && let Some(padded) = padding::apply(module)
+    {
+        *layout = before;
+        result = write(&padded, translation.options, layout);
+    }
+    if result.as_ref().is_err_and(is_about_packing) {
+        let problem = "a constant buffer has an array or a matrix whose stride is not D3D's 16 bytes";
+        return Err(Message::unsupported(problem, "use `std140`, or vectors of four"));
+    }
+    result
+}
+
+fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<String, Message> {
     let version = options.version.unwrap_or(DEFAULT_SHADER_MODEL);
     let is_beyond =
         |stage: &Stage| matches!(stage, Stage::TessControl | Stage::TessEvaluation) || *stage > Stage::Compute;

@@ -15,6 +15,7 @@ pub use self::interface::Target;
 use self::interface::{Route, Translation};
 use crate::intermediate::Form;
 use crate::optimizer::{self, capabilities};
+use crate::spirv_module::Module;
 use crate::{Artifact, BackOptions, Format, Intermediate, Message, Note, Outcome};
 
 pub fn target(format: Format) -> &'static Target {
@@ -57,12 +58,32 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
         Route::Spirv | Route::Opaque => return Ok(artifact(module.to_bytes(), layout, options)),
         Route::Translated(translate) => {
             let is_from_glsl = matches!(intermediate.form, Form::Spirv | Form::OutsideSpirv { .. });
-            translate(&Translation { module: &module, options, is_from_glsl }, &mut layout)
+            check_extensions(&module)
+                .and_then(|()| translate(&Translation { module: &module, options, is_from_glsl }, &mut layout))
         }
         Route::CompilerOnly => Err(Message::not_on_target("it is not made from SPIR-V")),
     };
-    let text = text.map_err(|error| explain(error, target, &layout, options).while_writing(options.format))?;
+    let text = text
+        .and_then(check_complete)
+        .map_err(|error| explain(error, target, &layout, options).while_writing(options.format))?;
     Ok(artifact(text.into_bytes(), layout, options))
+}
+
+/// The translators are no newer than the linked SPIRV-Tools.
+fn check_extensions(module: &Module) -> Result<(), Message> {
+    match optimizer::unknown_extension(module) {
+        Some(name) => Err(Message::not_on_target(format!("it needs the extension {name}"))),
+        None => Ok(()),
+    }
+}
+
+/// SPIRV-Cross writes a comment for an instruction that it does not know, and carries on.
+fn check_complete(text: String) -> Result<String, Message> {
+    let Some((_, rest)) = text.split_once("// unimplemented ") else { return Ok(text) };
+    let what = rest.lines().next().unwrap_or_default();
+    let op = what.strip_prefix("op ").and_then(|number| spirv::Op::from_u32(number.parse().ok()?));
+    let name = op.map_or_else(|| what.to_owned(), |op| format!("`Op{op:?}`"));
+    Err(Message::not_on_target(format!("SPIRV-Cross does not translate {name}")))
 }
 
 /// A translator that meets something it has never heard of says so in its own terms.

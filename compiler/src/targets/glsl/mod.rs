@@ -16,7 +16,7 @@ use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
 use self::units::{Unit, Units};
-use super::cross::{NEWER_VERSION, decoration_value, failure, first_views, is_buffer, open};
+use super::cross::{NEWER_VERSION, decoration_value, failure, first_views, is_buffer, open, with_one_default_each};
 use super::interface::{Route, Target, Translation};
 use crate::compilers::glslang::check_opengl;
 use crate::spirv_module::Module;
@@ -24,6 +24,10 @@ use crate::{Format, Message, Stage, reflect};
 
 /// A uniform that SPIRV-Cross adds, for drivers that don't tell a shader its base instance.
 const BASE_INSTANCE: &str = "SPIRV_Cross_BaseInstance";
+
+/// How glslang says that a version lacks something.
+const LACK_PHRASES: [&str; 6] =
+    ["not supported", "require", "Reserved word", "no matching overloaded", "'gl_", "no longer"];
 
 const DEFAULT_DESKTOP: u32 = 450;
 const DEFAULT_ES: u32 = 310;
@@ -47,7 +51,7 @@ pub const GLSL: Target = Target {
     versions: &["330", "400", "410", "420", "430", "440", "450", "460"],
     has_stage: |stage| stage <= Stage::Compute && !matches!(stage, Stage::Task | Stage::Mesh),
     lacks: |capability, _| {
-        ["Cooperative", "Tensor", "BFloat16", "PhysicalStorageBuffer", "RayQuery"]
+        ["Cooperative", "Tensor", "Int8", "Int16", "BFloat16", "PhysicalStorageBuffer", "RayQuery"]
             .iter()
             .any(|start| capability.starts_with(start))
     },
@@ -84,7 +88,11 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     reflect::flatten_integer_outputs(layout);
     let mut units = Units::new(options.units_per_set, Some(stage).filter(|_| options.shares_slots), number);
     let assigned = units.assign(&layout.bindings, &first_views(translation, &layout.bindings));
-    let compiler = open::<Glsl>(&with_precise_members(module), &layout.bindings, identity, "")?;
+    let mut adapted = with_precise_members(&with_one_default_each(module, layout));
+    if !is_from_glsl {
+        adapted = without_depth_flags(&adapted);
+    }
+    let compiler = open::<Glsl>(&adapted, &layout.bindings, identity, "")?;
     let text = emit(compiler, layout, &mut units, &assigned, &settings).map_err(failure)?;
     let text = fallbacks::add(add_derivative_groups(text, module), number, es);
     check_version(&text, stage, number)?;
@@ -106,13 +114,36 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
 /// SPIRV-Cross writes some features without asking whether the version has them.
 fn check_version(text: &str, stage: Stage, version: u32) -> Result<(), Message> {
     let problem = match check_opengl(text, stage) {
+        // glslang lets this pass.
+        Ok(()) if compares_cube_array_at_a_level(text) => {
+            "GL can't compare with a cube map array at a given level".to_owned()
+        }
         Ok(()) => return Ok(()),
         // Drivers have extensions that glslang has not.
         Err(reason) if reason.contains("extension not supported") => return Ok(()),
         Err(reason) if reason.starts_with("'std430'") => format!("version {version} has no storage buffers"),
-        Err(reason) => format!("version {version} lacks something that it uses ({reason})"),
+        Err(reason) if LACK_PHRASES.iter().any(|phrase| reason.contains(phrase)) => {
+            format!("version {version} lacks something that it uses ({reason})")
+        }
+        Err(reason) => return Err(Message::error(format!("SPIRV-Cross has written no valid GLSL: {reason}"))),
     };
     Err(Message::unsupported(problem, NEWER_VERSION))
+}
+
+fn compares_cube_array_at_a_level(text: &str) -> bool {
+    let mut names =
+        text.split(" samplerCubeArrayShadow ").skip(1).filter_map(|rest| rest.split([';', ',', ')', '[']).next());
+    names.any(|name| text.contains(&format!("textureGrad({name}")))
+}
+
+/// GL can do nothing with a shadow sampler but compare. SPIRV-Cross finds the ones that do by their use.
+fn without_depth_flags(module: &Module) -> Module {
+    module.rewritten(|op, operands| {
+        if let (Some(Op::TypeImage), [_, _, _, depth, ..]) = (op, operands) {
+            *depth = 0;
+        }
+        true
+    })
 }
 
 /// GL ES links a block only if its members have the same precision in each stage. Vulkan does not care.

@@ -2,13 +2,16 @@
 
 use shaderd_proto::{Binding, Layout, Varying};
 use spirv::Decoration;
-use spirv_cross2::reflect::{AllResources, Resource};
+use spirv_cross2::reflect::{AllResources, Resource, TypeInner};
 use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
 use crate::Stage;
 use crate::reflect::is_integer;
 use crate::targets::cross::decoration_value;
+
+/// The name for the one member of the struct that naga wraps push constants in.
+const WRAPPED: &str = "wrapped";
 
 type Result<T> = std::result::Result<T, SpirvCrossError>;
 
@@ -48,6 +51,9 @@ pub fn name_interface(compiler: &mut Compiler<Glsl>, all: &AllResources, layout:
     for resource in &all.push_constant_buffers {
         compiler.set_name(resource.id, format!("push_{}", layout.stage))?;
         compiler.set_name(resource.base_type_id, format!("Push_{}", layout.stage))?;
+        if compiler.member_name(resource.base_type_id, 0)?.is_none_or(|name| name.is_empty()) {
+            compiler.set_member_name(resource.base_type_id, 0, WRAPPED)?;
+        }
     }
     Ok(())
 }
@@ -67,9 +73,17 @@ pub fn read_back(compiled: &Compiler<Glsl>, all: &AllResources, layout: &mut Lay
     let used_blocks = layout.push_constants.iter_mut().filter(|block| block.used);
     for (resource, block) in all.push_constant_buffers.iter().zip(used_blocks) {
         block.gl_name = compiled.name(resource.id)?.map(|name| name.to_string());
+        let mut struct_type = resource.base_type_id;
+        if compiled.member_name(struct_type, 0)?.is_some_and(|name| *name == *WRAPPED)
+            && let TypeInner::Struct(wrapper) = compiled.type_description(struct_type)?.inner
+            && block.members.iter().all(|member| !member.name.is_empty())
+        {
+            struct_type = wrapper.members[0].id;
+            block.gl_name = block.gl_name.take().map(|name| format!("{name}.{WRAPPED}"));
+        }
         for (index, member) in (0..).zip(&mut block.members) {
             member.gl_name = compiled
-                .member_name(resource.base_type_id, index)?
+                .member_name(struct_type, index)?
                 .map(|name| name.to_string())
                 .filter(|name| *name != member.name);
         }

@@ -5,12 +5,11 @@ use std::ops::Range;
 use shaderd_proto::{Binding, BindingKind};
 
 use crate::Stage;
-use crate::targets::cross::Slots;
 
 /// Every version lets each stage use this many textures.
 const TEXTURES_PER_STAGE: u32 = 16;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Table {
     UniformBuffer,
     StorageBuffer,
@@ -21,10 +20,10 @@ enum Table {
 /// A resource's unit follows from its set and binding. A texture that needs more than that one would run into those of
 /// other stages, so each stage of a program has a range of its own, at the top of what the version is sure to have.
 pub struct Units {
-    slots: Slots<Table>,
+    taken: Vec<(Table, Range<u32>)>,
     per_set: u32,
-    /// What has been given out of the stage's own range, which fills downwards.
-    own: Option<Range<u32>>,
+    /// The end of the stage's own range, which fills downwards. Only a program's stages have one.
+    top: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +44,7 @@ impl Units {
         };
         let place = order.iter().position(|each| Some(*each) == stage);
         let top = place.map(|place| all.saturating_sub(place as u32 * TEXTURES_PER_STAGE));
-        Self { slots: Slots::new(), per_set, own: top.map(|top| top..top) }
+        Self { taken: Vec::new(), per_set, top }
     }
 
     /// `views` has each binding's first view. A sampler has no unit.
@@ -55,13 +54,17 @@ impl Units {
         for (index, binding) in bindings.iter().enumerate() {
             let Some(table) = table(binding) else { continue };
             let wanted = binding.set.saturating_mul(self.per_set).saturating_add(binding.binding);
-            let fits = binding.count == 1 && wanted >= self.slots.first_free(&table);
-            if table == Table::Texture && self.own.is_some() && !fits {
-                crowded.push(index);
-                continue;
-            }
-            let take = || Unit { number: self.slots.take(table, wanted, binding.count), is_own: false };
-            units[index] = Some(units[views[index]].unwrap_or_else(take));
+            let is_free = self.is_free(table, wanted, binding.count);
+            units[index] = match self.top {
+                _ if views[index] != index => units[views[index]],
+                Some(_) if table == Table::Texture && (binding.count != 1 || !is_free) => {
+                    crowded.push(index);
+                    None
+                }
+                // What else this stage declares must not move it, since another stage may declare less.
+                Some(_) if is_free => Some(self.take(table, wanted, binding.count)),
+                _ => Some(self.take(table, wanted.max(self.end(table)), binding.count)),
+            };
         }
         for index in crowded {
             units[index] = Some(self.take_spare(bindings[index].count));
@@ -71,17 +74,27 @@ impl Units {
 
     /// Texture units that no binding's number leads to.
     pub fn take_spare(&mut self, count: u32) -> Unit {
-        let Some(own) = &mut self.own else {
-            return Unit { number: self.slots.take(Table::Texture, 0, count), is_own: false };
-        };
-        let number = match own.start.checked_sub(count.max(1)) {
-            Some(number) if number >= self.slots.first_free(&Table::Texture) => {
-                own.start = number;
-                number
-            }
-            _ => self.slots.take(Table::Texture, if own.start == own.end { 0 } else { own.end }, count),
-        };
-        Unit { number, is_own: true }
+        let highest = self.top.and_then(|top| top.checked_sub(count.max(1)));
+        let own = highest.and_then(|highest| (0..=highest).rfind(|first| self.is_free(Table::Texture, *first, count)));
+        let unit = self.take(Table::Texture, own.unwrap_or(self.end(Table::Texture)), count);
+        Unit { is_own: self.top.is_some(), ..unit }
+    }
+
+    fn take(&mut self, table: Table, first: u32, count: u32) -> Unit {
+        self.taken.push((table, first..first.saturating_add(count.max(1))));
+        Unit { number: first, is_own: false }
+    }
+
+    fn taken_in(&self, table: Table) -> impl Iterator<Item = &Range<u32>> {
+        self.taken.iter().filter(move |(other, _)| *other == table).map(|(_, range)| range)
+    }
+
+    fn is_free(&self, table: Table, first: u32, count: u32) -> bool {
+        self.taken_in(table).all(|range| range.end <= first || first.saturating_add(count.max(1)) <= range.start)
+    }
+
+    fn end(&self, table: Table) -> u32 {
+        self.taken_in(table).map(|range| range.end).max().unwrap_or(0)
     }
 }
 

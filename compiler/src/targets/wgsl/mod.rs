@@ -48,7 +48,9 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     make_buffers_readable(&mut parsed);
     let info = reading::validate(&parsed, browser::CAPABILITIES).map_err(|fault| browser::explain(&parsed, fault))?;
     let text = write_string(&parsed, &info, WriterFlags::empty());
-    let written = browser::finish(&text.map_err(|error| Message::not_on_target(with_causes(&error)))?)?;
+    let text = text.map_err(|error| Message::not_on_target(with_causes(&error)))?;
+    // In decimal, the largest float is rounded up to a number that is too large for one.
+    let written = browser::finish(&text.replace(&format!("{}f", f32::MAX), "0x1.fffffep+127f"))?;
     // naga does not carry offsets over, so the text's own are read back from it.
     adopt_layout(layout, written.layout)?;
     Ok(written.text)

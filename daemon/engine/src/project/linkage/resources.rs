@@ -89,6 +89,12 @@ fn gl_name_mismatch(a: &Binding, b: &Binding, stages: Stages) -> Option<String> 
     }
     // A plain OpenGL source may give the unit in only one stage.
     let has_same_unit = a.unit == b.unit || a.unit.is_none() || b.unit.is_none();
+    if !has_same_unit && (a.set, a.binding) == (b.set, b.binding) {
+        let [ours, theirs] = [a, b].map(|binding| format!("at unit {}", binding.unit()));
+        return Some(
+            stages.differ(format!("`{name}`"), &ours, &theirs) + "; raise `units_per_set`, or space its bindings out",
+        );
+    }
     if has_same_unit && a.count == b.count && a.image == b.image && members(a) == members(b) {
         return None;
     }
