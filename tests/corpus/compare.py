@@ -149,7 +149,8 @@ def are_aliases(first: Claim, second: Claim, artifact: Artifact) -> bool:
         # Entry points of one file may each have their own resource at an address.
         return not (one.used and other.used)
     if artifact.shader.language == "glsl":
-        return {one.kind, other.kind} <= BUFFERS
+        # Vulkan lets any two of one kind share a binding. Elsewhere only buffers can.
+        return {one.kind, other.kind} <= BUFFERS or artifact.configuration.target.format == "spirv"
     # A descriptor heap is declared once for each type that is taken from it.
     return one.count == other.count == 0
 

@@ -124,7 +124,14 @@ impl Structs {
         if let Some(found) = pattern!(r"^Vector<(\w+), *(\d)>$").captures(text) {
             return self.vector(&found[1], found[2].parse().ok()?, false);
         }
-        if pattern!(r"^((texture|depth)\w+<.*>|sampler|CU(tex|surf)Object|Sampler(Comparison)?State)$").is_match(text) {
+        if pattern!(r"^(RW)?(Buffer<.*>|ByteAddressBuffer)$").is_match(text) {
+            return Some(handle(2 * POINTER_BYTES));
+        }
+        if pattern!(
+            r"^((texture|depth|Texture|RWTexture)\w+<.*>|sampler|CU(tex|surf)Object|Sampler(Comparison)?State)$"
+        )
+        .is_match(text)
+        {
             return Some(handle(POINTER_BYTES));
         }
         let found = pattern!(r"^(packed_)?(?:atomic<)?(\w+?)([234])?>?$").captures(text)?;

@@ -2,3 +2,4 @@
 
 pub mod browser;
 pub mod reading;
+pub mod words;

@@ -1,13 +1,13 @@
 //! Reads WGSL with naga, which knows less of the language than browsers do.
 
-use std::ops::Range;
-
 use naga::valid::{
-    Capabilities, FunctionError, GlobalVariableError, ModuleInfo, ValidationError, ValidationFlags, Validator,
+    Capabilities, Disalignment, FunctionError, GlobalVariableError, ModuleInfo, ValidationError, ValidationFlags,
+    Validator,
 };
 use naga::{Module, Span};
-use wgsl_parse::lexer::{Lexer, Token};
+use wgsl_parse::lexer::Token;
 
+use super::words::{Word, blank, extent, words};
 use crate::message::with_causes;
 
 /// What naga has whether it is asked for or not, though it refuses to be asked.
@@ -37,15 +37,6 @@ pub struct Fault {
 pub struct Checked {
     pub module: Module,
     pub info: ModuleInfo,
-}
-
-struct Word {
-    token: Token,
-    bytes: Range<usize>,
-}
-
-fn words(text: &str) -> Vec<Word> {
-    Lexer::new(text).flatten().map(|(start, token, end)| Word { token, bytes: start..end }).collect()
 }
 
 /// Spans are those of `text`.
@@ -102,9 +93,10 @@ pub fn validate(module: &Module, capabilities: Capabilities) -> Result<ModuleInf
                 matches!(source, FunctionError::InvalidArgumentPointerSpace { .. })
             }
             // Browsers with `uniform_buffer_standard_layout` take this, and need not be asked to.
-            ValidationError::GlobalVariable { source, .. } => {
-                matches!(source, GlobalVariableError::Alignment(naga::AddressSpace::Uniform, ..))
-            }
+            ValidationError::GlobalVariable {
+                source: GlobalVariableError::Alignment(naga::AddressSpace::Uniform, _, why),
+                ..
+            } => !matches!(why, Disalignment::NonHostShareable | Disalignment::UnsizedMember { .. }),
             _ => false,
         };
         let span = error.spans().last().map_or_else(Span::default, |(span, _)| *span);
@@ -184,12 +176,4 @@ impl Readable {
 fn is_inside_braces(before: &[Word]) -> bool {
     let count = |token: Token| before.iter().filter(|word| word.token == token).count();
     count(Token::SymBraceLeft) > count(Token::SymBraceRight)
-}
-
-fn extent(words: &[Word]) -> Range<usize> {
-    words[0].bytes.start..words[words.len() - 1].bytes.end
-}
-
-fn blank(text: &mut String, bytes: Range<usize>) {
-    text.replace_range(bytes.clone(), &" ".repeat(bytes.len()));
 }

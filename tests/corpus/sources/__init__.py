@@ -23,8 +23,7 @@ SOURCES = [
     Source("fsr2-glsl", partial(workloads.lay_out_fsr2, "glsl"), 587, is_large=True),
     Source("fsr2-hlsl", partial(workloads.lay_out_fsr2, "hlsl"), 201, is_large=True),
     Source("vello", vello.lay_out, 6),
-    Source("bevy", bevy.lay_out, 13),
-    Source("bevy-flat", bevy.lay_out_flattened, 5),
+    Source("bevy", bevy.lay_out, 4),
     Source("slangpy", slangpy.lay_out, 7),
     Source("examples", examples.lay_out, 2),
 ]

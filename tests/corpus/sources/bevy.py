@@ -7,7 +7,6 @@ from crates import crate_folder
 
 from ..project import Project, Shader, Value
 from .files import copy, pairs
-from .wesl_blocks import flatten
 
 VERSION = "0.20.1"
 PACKAGES = ["bevy_pbr", "bevy_render", "bevy_core_pipeline"]
@@ -51,14 +50,6 @@ PASS_FEATURES = {
     "ssr": "DEFERRED_PREPASS DEPTH_PREPASS SCREEN_SPACE_REFLECTIONS",
     "volumetric_fog/": "DENSITY_TEXTURE",
 }
-
-
-def lay_out_flattened(root: Path, every: int) -> Project:
-    """shaderd's WESL has no `@if` around several declarations, and Bevy's largest shaders all import one."""
-    project = lay_out(root, every)
-    for path in root.rglob("*.wesl"):
-        path.write_text(flatten(path.read_text()))
-    return project
 
 
 def lay_out(root: Path, every: int) -> Project:

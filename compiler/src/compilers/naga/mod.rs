@@ -1,5 +1,6 @@
 //! WGSL by naga, after WESL has resolved any imports and conditions.
 
+mod blocks;
 mod survey;
 mod wesl;
 

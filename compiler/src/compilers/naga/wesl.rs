@@ -14,6 +14,7 @@ use wesl::{
 };
 use wgsl_parse::lexer::{Lexer, Token};
 
+use super::blocks;
 use crate::{Message, ProjectPath, Request, Source, Sources};
 
 #[derive(Clone)]
@@ -66,10 +67,11 @@ impl Linked {
         request: &Request,
         sources: &mut dyn Sources,
     ) -> Result<Self, Message> {
-        let root = File { path: request.source.clone(), source };
+        let mut root = File { path: request.source.clone(), source };
         if !uses_wesl(&root.source) {
             return Ok(Self { text: root.source.text().to_string(), root, origins: None });
         }
+        root.source = without_blocks(&root.source, request).map_or(root.source, Arc::new);
 
         let (root_module, package_folder) = root_module(request);
         let files = RefCell::new(HashMap::from([(root_module.clone(), root.clone())]));
@@ -150,8 +152,9 @@ pub fn uses_wesl(source: &Source) -> bool {
 /// The source's own text, without what its conditions remove. Its imports are not followed.
 pub fn decide_conditions(source: &Source, request: &Request) -> Result<String, Message> {
     let module = ModulePath { origin: PathOrigin::Absolute, components: vec!["root".to_owned()] };
+    let resolved = without_blocks(source, request);
     let mut resolver = VirtualResolver::new();
-    resolver.add_module(module.clone(), source.text().as_ref().into());
+    resolver.add_module(module.clone(), resolved.as_ref().unwrap_or(source).text().as_ref().into());
     let options = CompileOptions {
         imports: false,
         strip: false,
@@ -165,9 +168,18 @@ pub fn decide_conditions(source: &Source, request: &Request) -> Result<String, M
     }
 }
 
-/// A define turns the feature of its name on, unless it is 0 or false.
+fn without_blocks(source: &Source, request: &Request) -> Option<Source> {
+    let is_on = |name: &str| request.defines.get(name).is_some_and(|value| turns_on(value));
+    blocks::resolve(source.text(), &is_on).map(|text| Source::new(text.into()))
+}
+
+/// Whether a define turns on the feature of its name.
+fn turns_on(value: &str) -> bool {
+    value != "0" && value != "false"
+}
+
 fn features(request: &Request) -> Features {
-    let flag = |(name, value): (&String, &String)| (name.clone(), Feature::from(value != "0" && value != "false"));
+    let flag = |(name, value): (&String, &String)| (name.clone(), Feature::from(turns_on(value)));
     Features { default: Feature::Disable, flags: request.defines.iter().map(flag).collect() }
 }
 
@@ -319,6 +331,7 @@ impl Resolver for Modules<'_> {
         let paths = ["wesl", "wgsl"].map(|extension| folder.join(&format!("{stem}.{extension}")));
         for path in &paths {
             if let Some(source) = self.sources.borrow_mut().read(path).map_err(missing)? {
+                let source = without_blocks(&source, self.request).map_or(source, Arc::new);
                 self.files.borrow_mut().insert(module.clone(), File { path: path.clone(), source: source.clone() });
                 return Ok(source.text().to_string().into());
             }

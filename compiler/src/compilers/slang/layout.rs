@@ -9,6 +9,7 @@ use crate::reflect::{is_storage, sort_bindings};
 use crate::{BufferLayout, Format, FrontOptions, HlslOptions, Stage};
 
 pub const GLOBALS: &str = "globalParams";
+pub const ENTRY_PARAMETERS: &str = "entryPointParams";
 
 /// A category that a resource's slot can be in.
 struct SlotKind {
@@ -36,7 +37,7 @@ pub fn read(
     let mut reader = Reader { program, format, is_used, members, layout: bare_layout(options) };
     let entry = program.entry_point(0);
     reader.scope(program.globals(), GLOBALS);
-    reader.scope(entry.parameters(), "entryPointParams");
+    reader.scope(entry.parameters(), ENTRY_PARAMETERS);
     reader.varyings(entry.parameters(), &Place::default());
     reader.varyings(entry.result(), &Place { is_output: true, ..Place::default() });
 
@@ -256,7 +257,7 @@ impl<'a> Reader<'a> {
             binding.binding = place.index[slot.category as usize];
             binding.used = (self.is_used)(slot.category, binding.set, binding.binding);
             self.adapt_to_target(&mut binding, slot, sampler_index);
-        } else {
+        } else if binding.name != place.parent {
             binding.parent = Some(place.parent.clone());
             binding.offset = Some(place.index[category::BYTES as usize].into());
         }

@@ -78,6 +78,10 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
 
     for binding in layout.bindings.iter().filter(|binding| binding.used) {
         check_matrix_orders(binding)?;
+        if es && binding.access.is_some() && binding.image.as_ref().is_some_and(|image| image.format.is_none()) {
+            let problem = format!("the storage image `{}` has no format", binding.name);
+            return Err(Message::unsupported(problem, "declare one, such as `rgba16f`"));
+        }
         if binding.count == 0 {
             return Err(Message::unsupported(format!("`{}` is an unbounded array", binding.name), "give it a length"));
         }
@@ -122,6 +126,10 @@ fn check_version(text: &str, stage: Stage, version: u32) -> Result<(), Message> 
         // Drivers have extensions that glslang has not.
         Err(reason) if reason.contains("extension not supported") => return Ok(()),
         Err(reason) if reason.starts_with("'std430'") => format!("version {version} has no storage buffers"),
+        // SPIRV-Cross asks for any of several extensions, and says what they are for.
+        Err(ref reason) if let Some(lack) = reason.strip_prefix("'#error' : No ") => {
+            format!("version {version} has no {}", lack.trim_end_matches([' ', '.']).replace(" - ", "-"))
+        }
         Err(reason) if LACK_PHRASES.iter().any(|phrase| reason.contains(phrase)) => {
             format!("version {version} lacks something that it uses ({reason})")
         }

@@ -2,7 +2,7 @@
 
 use shaderd_proto::{Binding, Block, Layout, Member};
 
-use crate::compilers::slang::layout::GLOBALS;
+use crate::compilers::slang::layout::{ENTRY_PARAMETERS, GLOBALS};
 use crate::emitted::structs::Structs;
 use crate::reflect::adopt::Adoption;
 use crate::reflect::merge::untrue;
@@ -16,9 +16,14 @@ pub fn adopt_buffer(structs: &Structs, type_text: &str, name: &str, layout: &mut
     adoption.block(block, &emitted).map_err(|reason| untrue(format!("in `{name}`, {reason}")))?;
 
     let mut inner_buffers = Vec::new();
+    let is_scope = [GLOBALS, ENTRY_PARAMETERS].contains(&name);
     for handle in &mut layout.bindings {
-        let path = if name == GLOBALS { Some(&*handle.name) } else { handle.name.strip_prefix(&format!("{name}.")) };
+        let path = if is_scope { Some(&*handle.name) } else { handle.name.strip_prefix(&format!("{name}.")) };
         let Some((offset, member)) = path.and_then(|path| member_at(&emitted, path)) else { continue };
+        // A global and a parameter may share a name.
+        if handle.parent.as_deref().map_or(is_scope && !member.r#type.starts_with("handle"), |parent| parent != name) {
+            continue;
+        }
         inner_buffers.extend(member.reference.clone().map(|pointee| (pointee, handle.name.clone())));
         // Reflection gives a `DescriptorHandle` a slot, and the code has it in the buffer.
         *handle = Binding {

@@ -3,15 +3,14 @@
 mod buffers;
 mod hlsl;
 mod metal;
+mod native;
 mod varyings;
 mod wgsl;
 
 use shaderd_proto::Layout;
 
 pub use self::varyings::render_target;
-use super::layout::GLOBALS;
 use crate::emitted::metal::RESERVED;
-use crate::emitted::structs::Structs;
 use crate::{Format, Message};
 
 /// Returns the artifact.
@@ -21,12 +20,7 @@ pub fn finish(text: String, format: Format, shader_model: u32, layout: &mut Layo
         Format::Wgsl => return wgsl::finish(&text, layout),
         Format::Hlsl => hlsl::adopt(&text, shader_model, layout)?,
         Format::Msl => metal::adopt(&text, layout)?,
-        _ => {
-            let structs = Structs::read(&text, format);
-            if let Some(name) = structs.name_starting("GlobalParams_") {
-                buffers::adopt_buffer(&structs, name, GLOBALS, layout)?;
-            }
-        }
+        _ => native::adopt(&text, format, layout)?,
     }
     Ok(text)
 }
