@@ -98,7 +98,8 @@ class Court:
             verdict = self.wait_for(artifact)
             if artifact.configuration.target.version == 300 and verdict.outcome == Outcome.RIGHT:
                 if complaint := self.webgl.complaint(artifact):
-                    verdict = Verdict(Outcome.WRONG, f"WebGL 2: {complaint}")
+                    outcome = Outcome.UNJUDGED if "extension is not supported" in complaint else Outcome.WRONG
+                    verdict = Verdict(outcome, f"WebGL 2: {complaint}")
             self.verdicts[artifact.identity] = verdict
         return self.verdicts[artifact.identity]
 

@@ -12,7 +12,6 @@ use crate::reflect::{Declarations, Types};
 use crate::spirv_module::{Module, string_words};
 
 const PAD_BYTES: u64 = 4;
-const REGISTER_BYTES: u64 = 16;
 
 /// For each member of a struct, the offsets of the pads that come before it.
 type Pads = Vec<Vec<u32>>;
@@ -50,9 +49,7 @@ fn value_types(module: &Module, declarations: &Declarations) -> HashMap<u32, u32
 /// Where D3D would let the next member start.
 fn packed_end(member: &Member) -> u64 {
     let element = match member.matrix_stride {
-        _ if !member.members.is_empty() => {
-            member.members.iter().map(packed_end).max().unwrap_or(0).next_multiple_of(REGISTER_BYTES)
-        }
+        _ if !member.members.is_empty() => member.members.iter().map(packed_end).max().unwrap_or(0),
         Some(stride) => {
             let (count, length) =
                 if member.row_major() { (member.rows(), member.columns()) } else { (member.columns(), member.rows()) };

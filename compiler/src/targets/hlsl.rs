@@ -78,6 +78,9 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
         let problem = format!("SPIRV-Cross writes no {} stage", stage.name());
         return Err(Message::unsupported(problem, "have Slang compile it, or leave this target out of its `targets`"));
     }
+    if layout.capabilities.iter().any(|name| name == "Int64ImageEXT") {
+        return Err(Message::not_on_target("SPIRV-Cross writes no image of 64-bit integers"));
+    }
     check_16_bit_members(layout, version)?;
     let mut slots = assign_registers(&mut layout.bindings, version, options.shares_slots)?;
     let mut next_constant_buffer = || RegisterBinding { register: slots.take(('b', 0), 0, 1), space: 0 };

@@ -148,6 +148,7 @@ class Module:
                 offset = int(packed[1]) * REGISTER_BYTES + 4 * "xyzw".index(packed[2] or "x")
             elif in_registers and offset % REGISTER_BYTES + found.size > REGISTER_BYTES:
                 offset = round_up(offset, REGISTER_BYTES)
-            fields.append(Field(member.name, offset, found.type))
+            if not member.name.startswith("padding_at_"):
+                fields.append(Field(member.name, offset, found.type))
             end, alignment = offset + found.size, max(alignment, found.alignment)
         return Sized(Struct(name, fields), end if in_registers else round_up(end, alignment), alignment)

@@ -8,6 +8,7 @@ use naga::back::{PipelineConstants, pipeline_constants, spv};
 use naga::valid::{Capabilities, ModuleInfo};
 use serde::{Deserialize, Serialize};
 use shaderd_proto::{Binding, Image, Layout};
+use spirv::Capability;
 
 use self::wesl::Linked;
 use crate::interface::Configure;
@@ -177,9 +178,17 @@ fn write_spirv(
         lang_version: (1, options.spirv.minor),
         flags: spv::WriterFlags::DEBUG | spv::WriterFlags::LABEL_VARYINGS,
         force_loop_bounding: false,
+        capabilities: Some(capabilities()),
         debug_info: options.debug.then_some(debug_info),
         ..spv::Options::default()
     };
     let words = spv::write_vec(&module, &info, &settings, Some(&pipeline)).map_err(|error| with_causes(&error))?;
     Ok(plain_types::apply(&Module { words }).to_bytes())
+}
+
+/// naga packs bytes with 8-bit integers if it may. WGSL does not ask that of a device, and most targets have none.
+fn capabilities() -> naga::FastHashSet<Capability> {
+    let all = (0..=u32::from(u16::MAX)).filter_map(Capability::from_u32);
+    let is_optional = |capability: &Capability| matches!(capability, Capability::Int8 | Capability::DotProduct);
+    all.filter(|capability| !is_optional(capability)).collect()
 }

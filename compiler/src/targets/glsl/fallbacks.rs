@@ -62,9 +62,10 @@ const FUNCTIONS: [(&str, &str); 12] = [
 const WIDTHS: [[&str; 3]; 4] =
     [["float", "int", "uint"], ["vec2", "ivec2", "uvec2"], ["vec3", "ivec3", "uvec3"], ["vec4", "ivec4", "uvec4"]];
 
-pub fn add(mut text: String, version: u32, es: bool) -> String {
+pub fn add(text: String, version: u32, es: bool) -> String {
+    let mut text = compare_cube_arrays_by_level(text);
     if !es && version < FIRST_DESKTOP_WITH_PACKING && PACKING.iter().any(|name| text.contains(name)) {
-        text = text.replacen('\n', "\n#extension GL_ARB_shading_language_packing : require\n", 1);
+        text = with_extension(&text, "GL_ARB_shading_language_packing");
     }
     if version >= if es { FIRST_ES_WITH_ALL } else { FIRST_DESKTOP_WITH_ALL } {
         return text;
@@ -86,6 +87,29 @@ pub fn add(mut text: String, version: u32, es: bool) -> String {
         }
     }
     text
+}
+
+fn with_extension(text: &str, name: &str) -> String {
+    text.replacen('\n', &format!("\n#extension {name} : require\n"), 1)
+}
+
+/// For level 0 of a shadow sampler, SPIRV-Cross gives gradients of 0. No GL has that for an array of cube maps.
+fn compare_cube_arrays_by_level(text: String) -> String {
+    const GRADIENTS: &str = ", vec3(0.0), vec3(0.0))";
+    let declarations = text.split(" samplerCubeArrayShadow ").skip(1);
+    let samplers: Vec<&str> = declarations.filter_map(|rest| rest.split([';', ',', ')', '[']).next()).collect();
+    let mut mended = text.clone();
+    for sampler in samplers {
+        for ending in [',', '['] {
+            while let Some(start) = mended.find(&format!("textureGrad({sampler}{ending}"))
+                && let Some(length) = mended[start..].find(GRADIENTS)
+            {
+                mended.replace_range(start + length..start + length + GRADIENTS.len(), ", 0.0)");
+                mended.replace_range(start..start + "textureGrad".len(), "textureLod");
+            }
+        }
+    }
+    if mended == text { text } else { with_extension(&mended, "GL_EXT_texture_shadow_lod") }
 }
 
 /// Where a function's whole name comes before a bracket.

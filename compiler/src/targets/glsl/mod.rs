@@ -71,6 +71,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     settings.support_nonzero_base_instance = is_from_glsl && number >= 440;
     settings.es_default_float_precision_highp = true;
     settings.es_default_int_precision_highp = true;
+    settings.common.flatten_multidimensional_arrays = es && number == 300;
     let stage = module.stage().ok_or_else(|| "it has no stage".to_owned())?;
     let first_with_io_blocks = if es { 320 } else { 440 };
     settings.force_flattened_io_blocks =
@@ -118,10 +119,6 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
 /// SPIRV-Cross writes some features without asking whether the version has them.
 fn check_version(text: &str, stage: Stage, version: u32) -> Result<(), Message> {
     let problem = match check_opengl(text, stage) {
-        // glslang lets this pass.
-        Ok(()) if compares_cube_array_at_a_level(text) => {
-            "GL can't compare with a cube map array at a given level".to_owned()
-        }
         Ok(()) => return Ok(()),
         // Drivers have extensions that glslang has not.
         Err(reason) if reason.contains("extension not supported") => return Ok(()),
@@ -136,12 +133,6 @@ fn check_version(text: &str, stage: Stage, version: u32) -> Result<(), Message> 
         Err(reason) => return Err(Message::error(format!("SPIRV-Cross has written no valid GLSL: {reason}"))),
     };
     Err(Message::unsupported(problem, NEWER_VERSION))
-}
-
-fn compares_cube_array_at_a_level(text: &str) -> bool {
-    let mut names =
-        text.split(" samplerCubeArrayShadow ").skip(1).filter_map(|rest| rest.split([';', ',', ')', '[']).next());
-    names.any(|name| text.contains(&format!("textureGrad({name}")))
 }
 
 /// GL can do nothing with a shadow sampler but compare. SPIRV-Cross finds the ones that do by their use.

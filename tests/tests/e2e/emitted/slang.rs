@@ -174,3 +174,21 @@ fn handles_and_nested_structs_are_where_each_language_puts_them() {
     );
     build_and_judge(&project, 5);
 }
+
+#[test]
+fn images_that_its_preludes_cannot_handle_are_refused() {
+    let project = project(
+        "cuda cpp",
+        "",
+        "--- a.slang
+        Texture2D<float4> source;
+        RWTexture2D<float3> result;
+        [numthreads(1, 1, 1)] void main(uint2 id : SV_DispatchThreadID) { result[id] = source[id].rgb; }
+        --- b.slang
+        RWTexture2D<uint> counts;
+        [numthreads(1, 1, 1)] void main() { uint before; InterlockedAdd(counts[uint2(1, 1)], 1, before); }",
+    );
+    project.run("get a.slang --target cuda").fails(1, &["three components"]);
+    project.run("get a.slang --target cpp").fails(1, &["`source` with `[]`"]);
+    project.run("get b.slang --target cuda").fails(1, &["no atomics on the image `counts`"]);
+}

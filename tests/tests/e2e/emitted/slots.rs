@@ -190,3 +190,22 @@ fn a_host_struct_has_the_size_that_its_binding_must_have_on_every_target() {
     let header = project.run("bindings --lang c").success().text();
     assert!(header.contains("Params) == 32") && !header.contains("Params) == 20"), "{header}");
 }
+
+#[test]
+fn constants_that_share_an_id_share_a_default_in_text() {
+    let project = project(
+        "glsl hlsl",
+        "",
+        "--- a.comp
+        #version 450
+        layout(local_size_x_id = 0) in;
+        layout(constant_id = 0) const uint BLOCK = 32;
+        layout(binding = 0) buffer Data { uint data[]; };
+        void main() { data[gl_LocalInvocationID.x] = BLOCK; }",
+    );
+    build_and_judge(&project, 2);
+    for target in ["glsl", "hlsl"] {
+        assert_eq!(project.layout(&format!("a.comp --target {target}"))["workgroup_size"], json!([32, 1, 1]));
+        assert!(!code(&project, &format!("a.comp --target {target}")).contains("CONSTANT_ID_0 1u"));
+    }
+}

@@ -105,3 +105,22 @@ fn each_entry_point_of_a_library_has_its_own_layout() {
         assert_eq!(layout["ray_data"].as_array().unwrap().len(), 1, "{layout}");
     }
 }
+
+#[test]
+fn a_member_that_a_header_declares_has_its_debug_info_there() {
+    let project = project(
+        "spirv plain",
+        "debug = true",
+        &format!(
+            "--- types.glsl{}
+            struct Item {{ float weight; }};
+            --- a.comp
+            #version 450
+            #include \"types.glsl\"
+            layout(binding = 0) buffer Data {{ Item items[]; }};
+            void main() {{ if (items[0].weight > 0) {{ return; }} items[1].weight = 1; }}",
+            "\n// More lines than the shader has.".repeat(9)
+        ),
+    );
+    build_and_judge(&project, 2);
+}

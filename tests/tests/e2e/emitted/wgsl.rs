@@ -211,3 +211,71 @@ fn functions_that_old_versions_lack_give_what_the_built_in_ones_give() {
     assert!(expected.iter().filter(|byte| **byte != 0).count() > 200);
     assert!(pixels("old") == expected && pixels("web") == expected);
 }
+
+#[test]
+fn a_struct_with_gaps_keeps_its_offsets_in_a_constant_buffer() {
+    let project = project(
+        "hlsl",
+        "",
+        "--- a.wgsl
+        struct Grading { balance: mat3x3f, hue: f32, lift: vec3f, range: vec2f }
+        struct View { origin: vec3f, grading: Grading, bias: f32, spares: array<Grading, 2> }
+        @group(0) @binding(0) var<uniform> view: View;
+        @group(0) @binding(1) var<storage, read_write> result: Grading;
+        @compute @workgroup_size(1) fn main() {
+        var copy = view.spares[u32(view.bias)];
+        copy.range += view.grading.range * view.origin.x;
+        result = Grading(copy.balance, copy.hue, view.grading.lift, copy.range);
+        }",
+    );
+    build_and_judge(&project, 1);
+    let compiled = project.scratch("a.spv");
+    let mut glslang = tools::command("glslang");
+    glslang.args(["-D", "-V", "-Od", "-S", "comp", "-e", "main", "-o"]).arg(&compiled);
+    shaderd_tests::Run::of(glslang.arg(project.out("hlsl/a.wgsl.hlsl"))).success();
+    let text = code(&project, "a.wgsl");
+    assert!(text.contains("uint padding_at_44;\n    float hue;") && text.contains(".grading.range"), "{text}");
+}
+
+#[test]
+fn a_condition_may_stand_around_several_declarations() {
+    let project = project(
+        "wgsl spirv",
+        "axes.WIDE = [true, false]",
+        "--- lib.wesl
+        @if(WIDE) {
+        const SIDE = 8u;
+        fn shade() -> f32 { return 1; }
+        } @else {
+        const SIDE = 2u;
+        fn shade() -> f32 { return oops; }
+        }
+        --- a.wesl
+        import package::lib::{SIDE, shade};
+        @if(WIDE) { @compute @workgroup_size(SIDE) fn wide() {} }
+        @compute @workgroup_size(SIDE) fn main() { _ = shade(); }",
+    );
+    assert_eq!(project.layout("a.wesl --entry wide --target spirv")["workgroup_size"], json!([8, 1, 1]));
+    project.run("build --message-format gcc").fails(1, &["lib.wesl:6:"]);
+    project.edit("lib.wesl", "oops", "0");
+    build_and_judge(&project, 6);
+}
+
+#[test]
+fn depth_textures_and_push_constants_reach_gl() {
+    let project = project(
+        "glsl",
+        "",
+        "--- a.wgsl
+        struct Push { scale: f32 }
+        var<immediate> push: Push;
+        @group(0) @binding(0) var depths: texture_depth_2d;
+        @group(0) @binding(1) var cubes: texture_depth_cube_array;
+        @group(0) @binding(2) var usual: sampler;
+        @group(0) @binding(3) var comparing: sampler_comparison;
+        @fragment fn main(@location(0) p: vec3f) -> @location(0) vec4f {
+        return textureGather(depths, usual, p.xy, vec2(1, 1)) * textureSampleCompareLevel(cubes, comparing, p, 1, push.scale);
+        }",
+    );
+    build_and_judge(&project, 1);
+}
