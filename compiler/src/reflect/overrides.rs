@@ -8,6 +8,8 @@ use naga::valid::ModuleInfo;
 use naga::{EntryPoint, Expression, Handle, Module, Override, Type};
 use shaderd_proto::{ComputedWorkgroupSize, Layout, SpecializationConstant, WorkgroupSizeConstant};
 
+use super::expressions::operands;
+
 /// The first number past those that `@id` can give.
 const FIRST_IMPLICIT_ID: u32 = 1 << 16;
 
@@ -97,21 +99,7 @@ fn dependencies(module: &Module, expression: Handle<Expression>) -> BTreeSet<Han
     while let Some(next) = pending.pop() {
         match module.global_expressions[next] {
             Expression::Override(handle) if found.insert(handle) => pending.extend(module.overrides[handle].init),
-            Expression::Unary { expr, .. }
-            | Expression::As { expr, .. }
-            | Expression::Splat { value: expr, .. }
-            | Expression::Swizzle { vector: expr, .. }
-            | Expression::Relational { argument: expr, .. }
-            | Expression::AccessIndex { base: expr, .. } => pending.push(expr),
-            Expression::Binary { left, right, .. } | Expression::Access { base: left, index: right } => {
-                pending.extend([left, right]);
-            }
-            Expression::Select { condition, accept, reject } => pending.extend([condition, accept, reject]),
-            Expression::Math { arg, arg1, arg2, arg3, .. } => {
-                pending.extend([Some(arg), arg1, arg2, arg3].into_iter().flatten());
-            }
-            Expression::Compose { ref components, .. } => pending.extend(components),
-            _ => {}
+            ref other => pending.extend(operands(other)),
         }
     }
     found

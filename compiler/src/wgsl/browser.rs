@@ -5,6 +5,7 @@ use naga::{AddressSpace, Expression, Handle, Module, SampleLevel, ScalarKind, St
 use shaderd_proto::Layout;
 
 use super::reading::{self, Checked, Fault};
+use super::uniformity;
 use crate::{Message, reflect};
 
 /// WebGPU with its optional features. The rest of naga's are wgpu's own.
@@ -33,6 +34,12 @@ pub struct Written {
 pub fn finish(text: &str) -> Result<Written, Message> {
     match reading::check(text, CAPABILITIES) {
         Ok(Checked { module, info }) => {
+            if text.contains("Barrier(") && uniformity::has_divergent_barrier(&module) {
+                return Err(Message::unsupported(
+                    "a barrier depends on a condition that WGSL can't prove to be the same in the whole workgroup",
+                    "compute the condition from uniforms, read-only buffers and the workgroup's id alone",
+                ));
+            }
             let layout = reflect::naga::layout(&module, Some(&info), 0);
             Ok(Written { text: with_directives(text, &module), layout })
         }

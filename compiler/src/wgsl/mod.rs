@@ -2,4 +2,5 @@
 
 pub mod browser;
 pub mod reading;
+mod uniformity;
 pub mod words;

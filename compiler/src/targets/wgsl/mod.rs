@@ -1,5 +1,6 @@
 //! SPIR-V to WGSL, by naga.
 
+mod built_ins;
 mod matrices;
 mod samplers;
 
@@ -49,6 +50,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     let info = reading::validate(&parsed, browser::CAPABILITIES).map_err(|fault| browser::explain(&parsed, fault))?;
     let text = write_string(&parsed, &info, WriterFlags::empty());
     let text = text.map_err(|error| Message::not_on_target(with_causes(&error)))?;
+    let text = built_ins::pass_as_arguments(text);
     // In decimal, the largest float is rounded up to a number that is too large for one.
     let written = browser::finish(&text.replace(&format!("{}f", f32::MAX), "0x1.fffffep+127f"))?;
     // naga does not carry offsets over, so the text's own are read back from it.

@@ -279,3 +279,34 @@ fn depth_textures_and_push_constants_reach_gl() {
     );
     build_and_judge(&project, 1);
 }
+
+#[test]
+fn a_barrier_is_refused_only_where_browsers_refuse_it() {
+    let shader = |body: &str| {
+        format!(
+            "#version 450
+            layout(local_size_x = 8) in;
+            layout(binding = 0) uniform Given {{ uint limit; }};
+            layout(binding = 1) buffer Data {{ uint count; float data[]; }};
+            shared float tile[8];
+            void swap() {{ tile[gl_LocalInvocationID.x] = data[gl_WorkGroupID.y]; barrier(); data[0] = tile[2]; }}
+            void main() {{ uint id = gl_LocalInvocationID.x; {body} }}"
+        )
+    };
+    let project = project("wgsl", "[targets.plain]\nformat = 'wgsl'\noptimize = 'none'", "");
+    let accepted = [
+        "if (gl_WorkGroupID.x >= limit) { return; } swap();",
+        "for (uint step = limit; step > 0; step >>= 1) { if (id < step) { data[id] = 1; } swap(); }",
+        "uint n = id; data[n] = 1; n = limit; if (n > 2) { swap(); }",
+        "for (uint i = 0; i < 9; i++) { if (data[i] > 0) { break; } data[i] = 1; } swap();",
+    ];
+    for (name, body) in ('a'..).zip(accepted) {
+        project.write(&format!("{name}.comp"), shader(body));
+    }
+    build_and_judge(&project, 2 * accepted.len());
+    for body in ["for (uint i = 0; i < count; i++) { swap(); }", "if (id > limit) { return; } swap();"] {
+        project.write("a.comp", shader(body));
+        let summary = project.run("build --json").fails(1, &[]).json();
+        assert_eq!(rows(&summary["diagnostics"], &["code", "variants"]), json!([["unsupported", 2]]), "{body}");
+    }
+}
