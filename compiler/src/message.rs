@@ -63,8 +63,8 @@ pub enum Topic {
     NoStage,
     /// The optimiser was skipped.
     NotOptimized,
-    /// The layout says less than usual.
-    PartialLayout,
+    /// A warning about what shaderd could do, and not about the source.
+    Caveat,
 }
 
 impl Message {
@@ -97,6 +97,17 @@ impl Message {
 
     pub(crate) fn is_unsupported(&self) -> bool {
         self.has_code(UNSUPPORTED)
+    }
+
+    /// naga reads only old SPIR-V, so what needs a newer one is a feature that WGSL lacks.
+    pub fn explained_for(self, format: Format) -> Self {
+        match self.text.strip_suffix(" : not supported for current targeted SPIR-V version") {
+            Some(feature) if format == Format::Wgsl => {
+                let Self { text, code, .. } = Self::not_on_target(format!("WGSL has nothing like {feature}"));
+                Self { text, code, ..self }.while_writing(format)
+            }
+            _ => self,
+        }
     }
 
     pub(crate) fn while_writing(self, format: Format) -> Self {

@@ -220,6 +220,8 @@ pub struct Request {
     pub source: ProjectPath,
     pub include: Vec<ProjectPath>,
     pub defines: BTreeMap<String, String>,
+    /// What a setting of `false` defines. `None` leaves it undefined, as a preprocessor needs.
+    pub text_of_false: Option<String>,
     /// Slang's link-time constants.
     pub constants: BTreeMap<String, String>,
     /// Slang's type arguments, in the manifest's order.

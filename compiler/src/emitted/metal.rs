@@ -16,7 +16,7 @@ pub const RESERVED: &str = "\
     while xor xor_eq \
     constant device fragment kernel metal object_data ray_data thread threadgroup threadgroup_imageblock vertex \
     access array as_type atomic_bool atomic_float atomic_int atomic_uint bfloat component half matrix mem_flags ptrdiff_t \
-    sampler size_t uchar uint ulong ushort vec fast precise \
+    sampler in out size_t uchar uint ulong ushort vec fast precise \
     bool2 bool3 bool4 char2 char3 char4 uchar2 uchar3 uchar4 short2 short3 short4 ushort2 ushort3 ushort4 int2 int3 int4 \
     uint2 uint3 uint4 long2 long3 long4 ulong2 ulong3 ulong4 half2 half3 half4 float2 float3 float4 \
     float2x2 float2x3 float2x4 float3x2 float3x3 float3x4 float4x2 float4x3 float4x4 \

@@ -124,7 +124,7 @@ impl Structs {
         if let Some(found) = pattern!(r"^Vector<(\w+), *(\d)>$").captures(text) {
             return self.vector(&found[1], found[2].parse().ok()?, false);
         }
-        if pattern!(r"^(RW)?(Buffer<.*>|ByteAddressBuffer)$").is_match(text) {
+        if pattern!(r"^(RW)?(Buffer<.*>|ByteAddressBuffer|Array<.*>)$").is_match(text) {
             return Some(handle(2 * POINTER_BYTES));
         }
         if pattern!(

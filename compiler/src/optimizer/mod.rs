@@ -8,8 +8,7 @@ use shaderd_native::spirv_tools;
 use shaderd_proto::{Layout, Member};
 
 pub use self::passes::run_passes;
-pub use self::tools::unknown_extension;
-use self::tools::validate;
+pub use self::tools::{unknown_extension, validate};
 use crate::intermediate::Form;
 use crate::reflect::{self, hlsl, merge};
 use crate::rewrite::{debug_info, interface};
@@ -41,11 +40,12 @@ pub fn prepare(
         Form::DescribedSpirv(declared) => merge::merge(declared, found)?,
         Form::Spirv | Form::OutsideSpirv { .. } | Form::Final(_) => found,
     };
-    for block in layout.bindings.iter().filter_map(|binding| binding.block.as_ref()) {
-        warn_of_overlaps(&block.members, warnings);
-    }
-    for block in &layout.push_constants {
-        warn_of_overlaps(&block.members, warnings);
+    // D3D packs a member into the padding of an array's last element on purpose.
+    if !matches!(intermediate.form, Form::HlslSpirv) {
+        let bound = layout.bindings.iter().filter_map(|binding| binding.block.as_ref()).map(|block| &block.members);
+        for members in bound.chain(layout.push_constants.iter().map(|block| &block.members)) {
+            warn_of_overlaps(members, warnings);
+        }
     }
     Ok((library.or(optimized).unwrap_or(original), layout))
 }
@@ -113,7 +113,7 @@ fn optimize(
         return Ok(None);
     }
     if flags.is_empty() || obstacle.is_some() {
-        validate(original, options)?;
+        validate(original, options.vulkan_minor())?;
         return Ok(None);
     }
     // What ships is what gets validated. Only if that fails is the input checked too, to place the blame.
@@ -121,7 +121,7 @@ fn optimize(
         Ok(module) => Ok(Some(module)),
         Err(reason) if legalize => Err(reason),
         Err(reason) => {
-            validate(original, options)?;
+            validate(original, options.vulkan_minor())?;
             warnings.push(not_optimized(format!("the optimiser failed: {}", tools::without_ids(&reason))));
             Ok(None)
         }
@@ -134,11 +134,11 @@ fn run_and_validate(original: &Module, options: &BackOptions, flags: &str) -> Re
     if options.optimize != Optimize::None {
         module = capabilities::trim(module, options)?;
     }
-    let mut verdict = validate(&module, options);
+    let mut verdict = validate(&module, options.vulkan_minor());
     // The pass takes away some that are needed, such as `Float16` beside 16-bit storage.
     if verdict.is_err() && flags.contains(passes::TRIM) {
         module = run(&flags.replace(passes::TRIM, ""))?;
-        verdict = validate(&module, options);
+        verdict = validate(&module, options.vulkan_minor());
     }
     verdict.map(|()| module)
 }

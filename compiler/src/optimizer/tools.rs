@@ -2,7 +2,6 @@
 
 use shaderd_native::spirv_tools;
 
-use crate::BackOptions;
 use crate::emitted::pattern;
 use crate::rewrite::debug_info;
 use crate::spirv_module::Module;
@@ -24,10 +23,10 @@ pub fn unknown_to_optimizer(module: &Module) -> Option<String> {
 }
 
 /// The rules for debug info have changed since this validator, so it is shown the code alone.
-pub fn validate(module: &Module, options: &BackOptions) -> Result<(), String> {
+pub fn validate(module: &Module, vulkan_minor: Option<u8>) -> Result<(), String> {
     let stripped = debug_info::stripped(module);
     let code = stripped.as_ref().unwrap_or(module);
-    spirv_tools::validate(&code.words, options.vulkan_minor())
+    spirv_tools::validate(&code.words, vulkan_minor)
         .map_err(|reason| format!("the SPIR-V is not valid: {}", without_ids(&reason)))
 }
 

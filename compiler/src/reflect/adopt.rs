@@ -75,7 +75,8 @@ impl Adoption {
             };
             if other.size > 0 && !declared.iter().any(is_covered) {
                 let place = declared.iter().position(|member| member.offset > other.offset);
-                declared.insert(place.unwrap_or(declared.len()), other.clone());
+                // What it leads to has no name in the source.
+                declared.insert(place.unwrap_or(declared.len()), Member { reference: None, ..other.clone() });
             }
         }
         Ok(())
@@ -90,6 +91,10 @@ impl Adoption {
         {
             dimensions.extend(only.array.iter().cloned());
             inner = only;
+        }
+        // For CUDA and C++, an unbounded array is a pointer and a length.
+        if inner.r#type == "handle" && declared.array.first().is_some_and(|outermost| outermost.length == 0) {
+            return Ok(());
         }
         if dimensions.len() < declared.array.len() {
             return Err(format!("`{}` is no array in the code", declared.name));

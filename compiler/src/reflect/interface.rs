@@ -23,8 +23,11 @@ pub fn varyings(types: &Types, variable: &Variable, stage: Stage, used: bool) ->
         } else {
             None
         };
+        let samplings = [(Decoration::Centroid, "centroid"), (Decoration::Sample, "sample")];
+        let sampling = samplings.into_iter().find(|(decoration, _)| has(*decoration)).map(|(_, name)| name.to_owned());
         Varying {
             name,
+            sampling,
             location,
             component: declarations.value(target, Decoration::Component),
             r#type: types.name(type_id),

@@ -157,13 +157,19 @@ fn add_varyings(
     list: &mut Vec<Varying>,
 ) {
     match (binding, &module.types[ty].inner) {
-        (Some(&naga::Binding::Location { location, interpolation, blend_src, .. }), _) => {
+        (Some(&naga::Binding::Location { location, interpolation, sampling, blend_src, .. }), _) => {
             let interpolation = match interpolation {
                 Some(naga::Interpolation::Flat) => Some("flat".to_owned()),
                 Some(naga::Interpolation::Linear) => Some("noperspective".to_owned()),
                 _ => None,
             };
+            let sampling = match sampling {
+                Some(naga::Sampling::Centroid) => Some("centroid".to_owned()),
+                Some(naga::Sampling::Sample) => Some("sample".to_owned()),
+                _ => None,
+            };
             list.push(Varying {
+                sampling,
                 name: name.unwrap_or_default().to_owned(),
                 location: Some(location),
                 r#type: member(module, ty).r#type,

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Capability, Decoration, Op, StorageClass};
 
-use super::editor::annotates;
+use super::editor::{Editor, Instruction, annotates};
 use crate::Stage;
 use crate::spirv_module::Module;
 
@@ -88,4 +88,16 @@ pub fn with_outputs_moved(module: &Module, moves: &HashMap<u32, u32>) -> Module 
         }
         true
     })
+}
+
+/// Interpolating at each sample needs a capability, which Slang does not declare.
+pub fn with_sample_rate_capability(module: Module) -> Module {
+    let capability = Capability::SampleRateShading as u32;
+    let is_needed = module.declared(Op::Decorate).any(|operands| operands.get(1) == Some(&(Decoration::Sample as u32)));
+    if !is_needed || module.declared(Op::Capability).any(|operands| operands == [capability]) {
+        return module;
+    }
+    let mut editor = Editor::new(&module);
+    editor.instructions.insert(0, Instruction::new(Op::Capability, [capability]));
+    editor.finish()
 }

@@ -7,3 +7,4 @@ pub mod interface;
 pub mod names;
 pub mod padding;
 pub mod plain_types;
+pub mod sample_mask;

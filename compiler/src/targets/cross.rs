@@ -71,9 +71,24 @@ pub fn open<T: Target>(
     Compiler::new(spirv_cross2::Module::from_words(&renamed.words)).map_err(failure)
 }
 
+pub fn adapt_to_gl_and_d3d(translation: &Translation, layout: &mut Layout) -> Module {
+    let module = with_one_default_each(translation.module, layout);
+    if translation.is_from_glsl { module } else { without_depth_flags(&module) }
+}
+
+/// SPIRV-Cross would compare wherever a depth texture is sampled. Without the flag, it goes by each use.
+fn without_depth_flags(module: &Module) -> Module {
+    module.rewritten(|op, operands| {
+        if let (Some(Op::TypeImage), [_, _, _, depth, ..]) = (op, operands) {
+            *depth = 0;
+        }
+        true
+    })
+}
+
 /// `local_size_x_id` and a named constant may share an id, and differ in their defaults. In text one macro stands for
 /// both, so they all take the default that the layout gives for that id.
-pub fn with_one_default_each(module: &Module, layout: &mut Layout) -> Module {
+fn with_one_default_each(module: &Module, layout: &mut Layout) -> Module {
     let declarations = Declarations::read(module);
     let default_of = |id: u32| {
         let constant = layout.specialization_constants.iter().find(|constant| constant.id == id)?;

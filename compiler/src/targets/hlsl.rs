@@ -8,9 +8,10 @@ use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::hlsl::{BindTarget, HlslShaderModel as Model, RegisterBinding, ResourceBinding};
 use spirv_cross2::targets::Hlsl;
 
-use super::cross::{Slots, execution_model, failure, helper_buffer, open, with_one_default_each};
+use super::cross::{Slots, adapt_to_gl_and_d3d, execution_model, failure, helper_buffer, open};
 use super::interface::{Route, Target, Translation};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, check_16_bit_members, check_registers, signature};
+use crate::emitted::pattern;
 use crate::options::DEFAULT_SHADER_MODEL;
 use crate::rewrite::padding;
 use crate::spirv_module::Module;
@@ -22,6 +23,9 @@ const FIRST_WITH_SPACES: u32 = 51;
 const SPACES_PER_SET: u32 = 1_000_000;
 const SPACES_PER_BINDING: u32 = 100;
 
+/// For the push constants of a program, and the buffers that SPIRV-Cross adds to it.
+const ADDED_SPACE: u32 = SPACES_PER_SET - 1;
+
 const WORKGROUP_COUNT: &str = "SPIRV_Cross_NumWorkgroups";
 const VERTEX_INFO: &str = "SPIRV_Cross_VertexInfo";
 
@@ -29,7 +33,7 @@ const VERTEX_INFO: &str = "SPIRV_Cross_VertexInfo";
 const RESERVED: &str = "\
     auto catch char const_cast delete dynamic_cast enum explicit extern friend globallycoherent goto long mutable new \
     operator primitives private protected public reinterpret_cast short sizeof static_cast template this throw try \
-    typename union using virtual sampler1D sampler2D sampler3D samplerCUBE ConstantBuffer \
+    typename union using virtual sampler1D sampler2D sampler3D samplerCUBE ConstantBuffer stage_input stage_output \
     bool2 bool3 bool4 int2 int3 int4 uint2 uint3 uint4 half2 half3 half4 float2 float3 float4 double2 double3 double4 \
     float2x2 float2x3 float2x4 float3x2 float3x3 float3x4 float4x2 float4x3 float4x4 \
     asdouble asfloat asint asuint atan2 clip countbits ddx ddx_coarse ddx_fine ddy ddy_coarse ddy_fine f16tof32 f32tof16 \
@@ -53,7 +57,7 @@ pub const HLSL: Target = Target {
 type Table = (char, u32);
 
 fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
-    let module = &with_one_default_each(translation.module, layout);
+    let module = &adapt_to_gl_and_d3d(translation, layout);
     let is_about_packing = |error: &Message| error.text.contains("cannot be expressed with either HLSL packing");
     let before = layout.clone();
     let mut result = write(module, translation.options, layout);
@@ -83,11 +87,20 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
     }
     check_16_bit_members(layout, version)?;
     let mut slots = assign_registers(&mut layout.bindings, version, options.shares_slots)?;
-    let mut next_constant_buffer = || RegisterBinding { register: slots.take(('b', 0), 0, 1), space: 0 };
+    // The stages of a program may each have another last constant buffer.
+    let space = if options.shares_slots && version >= FIRST_WITH_SPACES { ADDED_SPACE } else { 0 };
+    let mut next_constant_buffer = || RegisterBinding { register: slots.take(('b', space), 0, 1), space };
     let push_register = next_constant_buffer();
     for block in &mut layout.push_constants {
         block.register = Some(format!("b{}", push_register.register));
-        block.space = Some(0);
+        block.space = Some(space);
+    }
+    let mut varyings = layout.inputs.iter().chain(&layout.outputs);
+    if let Some(packed) = varyings.find(|varying| varying.component() > 0) {
+        return Err(Message::unsupported(
+            format!("`{}` has a `component`", packed.name),
+            "give it a location of its own",
+        ));
     }
     assign_semantics(layout);
 
@@ -115,7 +128,12 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
     // SPIRV-Cross leaves this one's register to the next compiler.
     if let Some(start) = text.find(&format!("cbuffer {VERTEX_INFO}\n")) {
         let register = next_constant_buffer();
-        text.insert_str(start + "cbuffer ".len() + VERTEX_INFO.len(), &format!(" : register(b{})", register.register));
+        let place = if space == 0 {
+            format!(" : register(b{})", register.register)
+        } else {
+            format!(" : register(b{}, space{space})", register.register)
+        };
+        text.insert_str(start + "cbuffer ".len() + VERTEX_INFO.len(), &place);
         layout.bindings.push(helper(VERTEX_INFO, &[("base_vertex", "int", 4), ("base_instance", "int", 4)], register));
     }
     check_registers(&text, layout)?;
@@ -190,6 +208,14 @@ fn assign_semantics(layout: &mut Layout) {
     }
     let is_fragment = Stage::from_name(&layout.stage) == Some(Stage::Fragment);
     assign(&mut layout.inputs, "TEXCOORD");
+    // A vertex's matrix is passed as its columns, which are `_0`, `_1` and so on.
+    for input in layout
+        .inputs
+        .iter_mut()
+        .filter(|input| layout.stage == "vertex" && pattern!(r"[a-z]\dx\d$").is_match(&input.r#type))
+    {
+        input.semantic = input.semantic.take().map(|semantic| semantic + "_0");
+    }
     assign(&mut layout.outputs, if is_fragment { "SV_Target" } else { "TEXCOORD" });
 }
 

@@ -6,6 +6,7 @@ use shaderd_proto::Layout;
 
 use super::reading::{self, Checked, Fault};
 use super::uniformity;
+use crate::emitted::pattern;
 use crate::{Message, reflect};
 
 /// WebGPU with its optional features. The rest of naga's are wgpu's own.
@@ -33,7 +34,7 @@ pub struct Written {
 /// Checks the text of one entry point, and adds the directives that browsers need.
 pub fn finish(text: &str) -> Result<Written, Message> {
     match reading::check(text, CAPABILITIES) {
-        Ok(Checked { module, info }) => {
+        Ok(Checked { module, info, .. }) => {
             if text.contains("Barrier(") && uniformity::has_divergent_barrier(&module) {
                 return Err(Message::unsupported(
                     "a barrier depends on a condition that WGSL can't prove to be the same in the whole workgroup",
@@ -48,6 +49,9 @@ pub fn finish(text: &str) -> Result<Written, Message> {
                 Ok(Written { text: text.to_owned(), layout: reflect::naga::layout(&module, None, 0) })
             }
             Some(module) => Err(explain(&module, fault)),
+            None if text.contains(": array<texture") || text.contains(": array<sampler") => {
+                Err(Message::unsupported("it has an array of resources", "bind each by itself"))
+            }
             None => Err(Message::not_on_target(describe(&fault))),
         },
     }
@@ -59,8 +63,7 @@ pub fn explain(module: &Module, fault: Fault) -> Message {
         let name = global.name.as_deref().unwrap_or_default();
         let is_buffer = matches!(global.space, AddressSpace::Uniform | AddressSpace::Storage { .. });
         if global.space == AddressSpace::Immediate && fault.text.contains("immediate") {
-            let problem =
-                format!("the push constants `{name}` hold what WGSL's immediate data can't, such as an array");
+            let problem = "the push constants hold what WGSL's immediate data can't, such as an array";
             return Message::unsupported(problem, "make them a uniform buffer");
         }
         if is_buffer && holds_bool(module, global.ty) {
@@ -72,6 +75,18 @@ pub fn explain(module: &Module, fault: Fault) -> Message {
     }
     if fault.text.contains("cannot be used for user-defined entry point inputs or outputs") {
         return Message::unsupported("an input or output is no scalar or vector", "pass a matrix as its columns");
+    }
+    if fault.text.contains("Base type") {
+        return Message::unsupported("it has an array of resources", "bind each by itself");
+    }
+    if fault.text.contains("forbidden at this stage") {
+        return Message::unsupported(
+            "it takes a derivative or samples with no level outside a fragment",
+            "give the level",
+        );
+    }
+    if let Some(scalar) = pattern!(r"Using `(\w+)` values").captures(&fault.text) {
+        return Message::not_on_target(format!("WGSL has no `{}`", &scalar[1]));
     }
     if fault.text.contains("conflict with other resource") {
         return Message::unsupported(
@@ -90,7 +105,7 @@ pub fn explain(module: &Module, fault: Fault) -> Message {
 fn describe(fault: &Fault) -> String {
     let cause = fault.text.rsplit(" is invalid: ").next().unwrap_or_default();
     let words = cause.split(' ').filter(|word| !word.starts_with('['));
-    format!("it is no valid WGSL ({})", Vec::from_iter(words).join(" "))
+    format!("the compiler has written no valid WGSL for it ({})", Vec::from_iter(words).join(" "))
 }
 
 fn holds_bool(module: &Module, ty: Handle<Type>) -> bool {

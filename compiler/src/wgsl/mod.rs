@@ -1,5 +1,6 @@
 //! WGSL as browsers take it, for every compiler and target that reads or writes that language.
 
+mod alignment;
 pub mod browser;
 pub mod reading;
 mod uniformity;

@@ -7,6 +7,7 @@ use naga::valid::{
 use naga::{Module, Span};
 use wgsl_parse::lexer::Token;
 
+use super::alignment::Aligned;
 use super::words::{Word, blank, extent, words};
 use crate::message::with_causes;
 
@@ -37,15 +38,23 @@ pub struct Fault {
 pub struct Checked {
     pub module: Module,
     pub info: ModuleInfo,
+    /// What the module's spans point into.
+    pub text: String,
 }
 
-/// Spans are those of `text`.
+/// A fault's span is in `text`.
 pub fn check(text: &str, capabilities: Capabilities) -> Result<Checked, Fault> {
     let readable = Readable::new(text);
     let doubt = |fault: Fault| Fault { is_gap: fault.is_gap || readable.asks_for_unknown, ..fault };
     let module = parse(&readable.text).map_err(doubt)?;
-    let info = validate(&module, capabilities).map_err(doubt)?;
-    Ok(Checked { module, info })
+    let Some(aligned) = Aligned::new(&readable.text, &module) else {
+        let info = validate(&module, capabilities).map_err(doubt)?;
+        return Ok(Checked { module, info, text: text.to_owned() });
+    };
+    let in_original = |fault: Fault| doubt(Fault { span: aligned.original_span(fault.span), ..fault });
+    let module = parse(&aligned.text).map_err(in_original)?;
+    let info = validate(&module, capabilities).map_err(in_original)?;
+    Ok(Checked { module, info, text: aligned.text })
 }
 
 /// The declarations alone, with every function empty. `None` if not even these can be read.
@@ -83,7 +92,8 @@ pub fn declarations(text: &str) -> Option<Module> {
             _ => {}
         }
     }
-    parse(&text).ok()
+    let module = parse(&text).ok()?;
+    Aligned::new(&text, &module).map_or(Some(module), |aligned| parse(&aligned.text).ok())
 }
 
 pub fn validate(module: &Module, capabilities: Capabilities) -> Result<ModuleInfo, Fault> {

@@ -24,3 +24,19 @@ pub fn blank(text: &mut String, bytes: Range<usize>) {
     let blanks: String = text[bytes.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
     text.replace_range(bytes, &blanks);
 }
+
+/// Up to and with the first `last` that leaves no bracket open.
+pub fn length_until(words: &[Word], last: Token) -> Option<usize> {
+    let mut depth = 0usize;
+    for (index, word) in words.iter().enumerate() {
+        match word.token {
+            Token::SymBraceLeft | Token::SymParenLeft => depth += 1,
+            Token::SymBraceRight | Token::SymParenRight => depth = depth.checked_sub(1)?,
+            _ => {}
+        }
+        if depth == 0 && word.token == last {
+            return Some(index + 1);
+        }
+    }
+    None
+}

@@ -81,11 +81,12 @@ impl<'a> Assembler<'a> {
     pub fn assemble(&self, input: &Input, records: &Records) -> Built {
         let Records { reads, front, back } = records;
         let family = input.family();
-        let mut messages: Vec<Message> = front.messages.iter().map(|message| input.locate(message)).collect();
+        let mut messages: Vec<Message> =
+            front.messages.iter().map(|message| input.locate(message).explained_for(family.back.format)).collect();
         messages.dedup();
         // Only the source's own warnings: one about a skipped optimisation is nothing that its author can mend.
         if family.warnings_as_errors {
-            for message in messages.iter_mut().filter(|message| message.topic != Topic::PartialLayout) {
+            for message in messages.iter_mut().filter(|message| message.topic != Topic::Caveat) {
                 message.severity = Severity::Error;
             }
         }

@@ -96,7 +96,9 @@ class Probe:
         for members in self.structs.values():
             for member in members:
                 member.offset, member.size = next(answers), next(answers)
-        present = {name: struct for name, struct in ROOTS.items() if struct in self.structs}
+        # Slang puts the rules of its layout into the name of a struct that has matrices.
+        spellings = {name: [struct, struct.replace("_0", "_natural_0")] for name, struct in ROOTS.items()}
+        present = {name: struct for name, structs in spellings.items() for struct in structs if struct in self.structs}
         return Reading([Resource(name, Slot(name), contents=self.type(root, 0, [])) for name, root in present.items()])
 
     def type(self, spelling: str, size: int, enclosing: list[str]) -> Type:

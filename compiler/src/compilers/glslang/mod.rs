@@ -1,5 +1,6 @@
 //! GLSL and HLSL, by glslang.
 
+mod debug;
 mod glslc;
 mod includes;
 mod log;
@@ -85,7 +86,10 @@ impl Compiler for Glslang {
         };
         let preamble = self.preamble(&request.define_lines());
         let job = self.job(options, &request.source, source.text(), &preamble);
-        let mut outcome = self.run(job, options, &mut Includes::new(request, sources));
+        let mut outcome = match self {
+            Self::Vulkan if options.debug => self.run_for_debugging(job, options, request, sources),
+            _ => self.run(job, options, &mut Includes::new(request, sources)),
+        };
         // Its artifact is the unit's text, and this source gave no unit.
         if matches!(self, Self::OpenGl(_)) && outcome.output.is_some() {
             return Outcome::failure(opengl::NO_UNIT);
@@ -198,6 +202,26 @@ impl Glslang {
             Self::Hlsl(hlsl) => compile_hlsl(job, hlsl, includes),
             Self::Glslc(glslc) => glslc.compile(job, options, includes),
         }
+    }
+
+    fn run_for_debugging(
+        &self,
+        job: Job,
+        options: &FrontOptions,
+        request: &Request,
+        sources: &mut dyn Sources,
+    ) -> Outcome<Intermediate> {
+        let mut obstacle = debug::obstacle_in_source(&self.run_preprocessor(options, request, sources).0);
+        if obstacle.is_none() {
+            let outcome = self.run(job, options, &mut Includes::new(request, sources));
+            obstacle = outcome.output.as_ref().and_then(|output| debug::obstacle_in_code(&output.code, options));
+            if obstacle.is_none() {
+                return outcome;
+            }
+        }
+        let mut outcome = self.run(Job { debug: Debug::Lines, ..job }, options, &mut Includes::new(request, sources));
+        outcome.messages.extend(obstacle);
+        outcome
     }
 
     fn preamble(&self, defines: &str) -> String {

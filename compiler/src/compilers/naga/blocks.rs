@@ -3,7 +3,7 @@
 use wgsl_parse::lexer::Token;
 use wgsl_parse::syntax::{BinaryOperator, Expression, LiteralExpression, UnaryOperator};
 
-use crate::wgsl::words::{Word, blank, extent, words};
+use crate::wgsl::words::{Word, blank, extent, length_until, words};
 
 const MAX_NESTING: usize = 64;
 
@@ -103,22 +103,6 @@ impl Resolver<'_> {
     fn spelling(&self, word: &Word) -> &str {
         &self.text[word.bytes.clone()]
     }
-}
-
-/// Up to and with the first `last` that leaves no bracket open.
-fn length_until(words: &[Word], last: Token) -> Option<usize> {
-    let mut depth = 0usize;
-    for (index, word) in words.iter().enumerate() {
-        match word.token {
-            Token::SymBraceLeft | Token::SymParenLeft => depth += 1,
-            Token::SymBraceRight | Token::SymParenRight => depth = depth.checked_sub(1)?,
-            _ => {}
-        }
-        if depth == 0 && word.token == last {
-            return Some(index + 1);
-        }
-    }
-    None
 }
 
 #[test]

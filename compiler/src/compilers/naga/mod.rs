@@ -14,7 +14,7 @@ use self::wesl::Linked;
 use crate::interface::Configure;
 use crate::intermediate::{Form, bare_layout};
 use crate::message::with_causes;
-use crate::rewrite::plain_types;
+use crate::rewrite::{plain_types, sample_mask};
 use crate::source::read_root;
 use crate::spirv_module::Module;
 use crate::wgsl::reading::{self, Checked, Fault};
@@ -72,7 +72,7 @@ fn compile(
     warnings: &mut Vec<Message>,
 ) -> Result<Intermediate, Message> {
     let linked = Linked::new(read_root(request, sources)?, &options.entry, request, sources)?;
-    let Checked { module, info } = match reading::check(&linked.text, Capabilities::all()) {
+    let Checked { module, info, text } = match reading::check(&linked.text, Capabilities::all()) {
         Ok(checked) => checked,
         Err(fault) if fault.is_gap && as_text => return pass_on(linked, &fault, options, warnings),
         Err(fault) if fault.is_gap => {
@@ -83,6 +83,12 @@ fn compile(
     };
     let mut layout = layout(&module, Some(&info), &linked, options)?;
     if as_text {
+        let names = layout.specialization_constants.iter().map(|constant| linked.declared_name(&constant.name));
+        for name in names.filter(|name| request.defines.contains_key(*name)) {
+            let text =
+                format!("the define `{name}` does not reach the override in WGSL; set that when you make the pipeline");
+            warnings.push(Message::warning(text).about(Topic::Caveat));
+        }
         return Ok(Intermediate { code: linked.text.into_bytes(), form: Form::Final(layout) });
     }
 
@@ -92,7 +98,7 @@ fn compile(
         let problem = format!("`{}` is a `texture_external`, which only WGSL has", binding.name);
         return Err(Message::unsupported(problem, "use a `texture_2d<f32>` for other targets"));
     }
-    let code = write_spirv(module, &linked, options, request)?;
+    let code = write_spirv(module, &text, &linked, options, request)?;
     Ok(Intermediate { code, form: Form::DescribedSpirv(layout) })
 }
 
@@ -125,7 +131,7 @@ fn pass_on(
         None => (bare_layout(options), "its layout has only the stage and the entry point"),
     };
     let text = format!("naga can't read this, so it is passed on unchecked, and {missing} ({})", fault.text);
-    warnings.push(linked.locate(Message::warning(text).about(Topic::PartialLayout), fault.span));
+    warnings.push(linked.locate(Message::warning(text).about(Topic::Caveat), fault.span));
     Ok(Intermediate { code: linked.text.into_bytes(), form: Form::Final(layout) })
 }
 
@@ -153,6 +159,7 @@ fn number(literal: &str) -> Option<f64> {
 
 fn write_spirv(
     mut module: naga::Module,
+    text: &str,
     linked: &Linked,
     options: &FrontOptions,
     request: &Request,
@@ -173,7 +180,7 @@ fn write_spirv(
 
     let pipeline = spv::PipelineOptions { shader_stage: stage, entry_point: options.entry.clone() };
     let debug_info =
-        spv::DebugInfo { source_code: &linked.text, file_name: &request.source, language: spv::SourceLanguage::WGSL };
+        spv::DebugInfo { source_code: text, file_name: &request.source, language: spv::SourceLanguage::WGSL };
     let settings = spv::Options {
         lang_version: (1, options.spirv.minor),
         flags: spv::WriterFlags::DEBUG | spv::WriterFlags::LABEL_VARYINGS,
@@ -183,7 +190,7 @@ fn write_spirv(
         ..spv::Options::default()
     };
     let words = spv::write_vec(&module, &info, &settings, Some(&pipeline)).map_err(|error| with_causes(&error))?;
-    Ok(plain_types::apply(&Module { words }).to_bytes())
+    Ok(plain_types::apply(&sample_mask::as_array(Module { words })).to_bytes())
 }
 
 /// naga packs bytes with 8-bit integers if it may. WGSL does not ask that of a device, and most targets have none.

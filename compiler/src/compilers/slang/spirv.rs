@@ -13,7 +13,7 @@ use crate::spirv_module::Module;
 pub fn mend(code: &[u8], layout: &mut Layout, preprocessed: impl FnOnce() -> String) -> Result<Vec<u8>, String> {
     // Slang gives a helper that has `[numthreads]` an execution mode, and keeps `centroid` on a vertex's input.
     let mut module = interface::without_stray_interpolation(&interface::without_stray_modes(&Module::parse(code)?));
-    module = plain_types::apply_to_interface(&module);
+    module = interface::with_sample_rate_capability(plain_types::apply_to_interface(&module));
     let moves = render_target_moves(layout);
     if !moves.is_empty() && !places_render_targets(&preprocessed()) {
         module = interface::with_outputs_moved(&module, &moves);

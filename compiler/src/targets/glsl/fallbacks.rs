@@ -89,7 +89,7 @@ pub fn add(text: String, version: u32, es: bool) -> String {
     text
 }
 
-fn with_extension(text: &str, name: &str) -> String {
+pub fn with_extension(text: &str, name: &str) -> String {
     text.replacen('\n', &format!("\n#extension {name} : require\n"), 1)
 }
 

@@ -16,7 +16,7 @@ use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
 use self::units::{Unit, Units};
-use super::cross::{NEWER_VERSION, decoration_value, failure, first_views, is_buffer, open, with_one_default_each};
+use super::cross::{NEWER_VERSION, adapt_to_gl_and_d3d, decoration_value, failure, first_views, is_buffer, open};
 use super::interface::{Route, Target, Translation};
 use crate::compilers::glslang::check_opengl;
 use crate::spirv_module::Module;
@@ -93,13 +93,13 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     reflect::flatten_integer_outputs(layout);
     let mut units = Units::new(options.units_per_set, Some(stage).filter(|_| options.shares_slots), number);
     let assigned = units.assign(&layout.bindings, &first_views(translation, &layout.bindings));
-    let mut adapted = with_precise_members(&with_one_default_each(module, layout));
-    if !is_from_glsl {
-        adapted = without_depth_flags(&adapted);
-    }
+    let adapted = with_precise_members(&adapt_to_gl_and_d3d(translation, layout));
     let compiler = open::<Glsl>(&adapted, &layout.bindings, identity, "")?;
     let text = emit(compiler, layout, &mut units, &assigned, &settings).map_err(failure)?;
-    let text = fallbacks::add(add_derivative_groups(text, module), number, es);
+    let mut text = fallbacks::add(add_derivative_groups(text, module), number, es);
+    if es && layout.outputs.iter().any(|output| output.index.is_some()) {
+        text = fallbacks::with_extension(&text, "GL_EXT_blend_func_extended");
+    }
     check_version(&text, stage, number)?;
     layout.entry_point = "main".to_owned();
     if text.contains(&format!("uniform int {BASE_INSTANCE};")) {
@@ -110,8 +110,13 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
             ..Uniform::default()
         });
     }
-    if !es {
-        layout.bindings.iter_mut().for_each(|binding| binding.precision = None);
+    for binding in &mut layout.bindings {
+        if !es {
+            binding.precision = None;
+        } else if let Some(image) = binding.image.as_mut().filter(|image| image.dimension == "1d") {
+            // GL ES has no such textures, so SPIRV-Cross makes them one texel high.
+            image.dimension = "2d".to_owned();
+        }
     }
     Ok(text)
 }
@@ -127,22 +132,18 @@ fn check_version(text: &str, stage: Stage, version: u32) -> Result<(), Message> 
         Err(ref reason) if let Some(lack) = reason.strip_prefix("'#error' : No ") => {
             format!("version {version} has no {}", lack.trim_end_matches([' ', '.']).replace(" - ", "-"))
         }
+        Err(reason) if reason.contains("cannot be a structure") => {
+            return Err(Message::unsupported("an input is a struct, as Slang makes of a matrix", "pass its columns"));
+        }
+        Err(reason) if reason.contains("cannot convert") && reason.contains("double") => {
+            return Err(Message::not_on_target("SPIRV-Cross can't reinterpret a `double` as two integers"));
+        }
         Err(reason) if LACK_PHRASES.iter().any(|phrase| reason.contains(phrase)) => {
             format!("version {version} lacks something that it uses ({reason})")
         }
         Err(reason) => return Err(Message::error(format!("SPIRV-Cross has written no valid GLSL: {reason}"))),
     };
     Err(Message::unsupported(problem, NEWER_VERSION))
-}
-
-/// GL can do nothing with a shadow sampler but compare. SPIRV-Cross finds the ones that do by their use.
-fn without_depth_flags(module: &Module) -> Module {
-    module.rewritten(|op, operands| {
-        if let (Some(Op::TypeImage), [_, _, _, depth, ..]) = (op, operands) {
-            *depth = 0;
-        }
-        true
-    })
 }
 
 /// GL ES links a block only if its members have the same precision in each stage. Vulkan does not care.
@@ -184,7 +185,11 @@ fn emit(
     let artifact = compiler.compile(settings)?;
     for Variable { resource, binding_index } in variables {
         let binding = &mut layout.bindings[binding_index];
-        if !binding.used || binding.is(BindingKind::Sampler) || binding.is(BindingKind::SampledImage) {
+        // GL counts a block as active whether it is read or not.
+        if !(binding.used || is_buffer(binding))
+            || binding.is(BindingKind::Sampler)
+            || binding.is(BindingKind::SampledImage)
+        {
             continue;
         }
         let name = if is_buffer(binding) {

@@ -7,7 +7,7 @@ mod samplers;
 use naga::back::wgsl::{WriterFlags, write_string};
 use naga::front::spv;
 use naga::{AddressSpace, StorageAccess};
-use shaderd_proto::Layout;
+use shaderd_proto::{Layout, Varying};
 
 use super::interface::{Route, Target, Translation};
 use crate::message::with_causes;
@@ -44,8 +44,8 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     let settings =
         spv::Options { adjust_coordinate_space: false, strict_capabilities: false, block_ctx_dump_prefix: None };
     let mut parsed = spv::parse_u8_slice(&module.to_bytes(), &settings).map_err(unreadable)?;
-    flatten_integer_outputs(&mut parsed);
     reflect::flatten_integer_outputs(layout);
+    qualify_varyings(&mut parsed, layout);
     make_buffers_readable(&mut parsed);
     let info = reading::validate(&parsed, browser::CAPABILITIES).map_err(|fault| browser::explain(&parsed, fault))?;
     let text = write_string(&parsed, &info, WriterFlags::empty());
@@ -77,6 +77,9 @@ fn unreadable(error: spv::Error) -> Message {
             format!("a {columns}x{rows} matrix has padding that WGSL's has not"),
             "use vectors, or a matrix of four rows",
         ),
+        spv::Error::InconsistentComparisonSampling(_) => {
+            Message::unsupported("a texture or a sampler is used both to compare and to sample", "bind it twice")
+        }
         other => Message::error(with_causes(&other)),
     }
 }
@@ -116,18 +119,33 @@ fn make_buffers_readable(module: &mut naga::Module) {
     }
 }
 
-fn flatten_integer_outputs(module: &mut naga::Module) {
-    let vertex = module.entry_points.iter().find(|entry| entry.stage == naga::ShaderStage::Vertex);
-    let Some(outputs) = vertex.and_then(|entry| entry.function.result.as_ref()).map(|result| result.ty) else { return };
+/// naga drops `centroid` and `sample`, and the layout has made integer outputs flat.
+fn qualify_varyings(module: &mut naga::Module, layout: &Layout) {
+    let entry = &mut module.entry_points[0];
+    if entry.stage == naga::ShaderStage::Fragment {
+        for argument in &mut entry.function.arguments {
+            qualify(&mut argument.binding, &layout.inputs);
+        }
+    }
+    let result = entry.function.result.as_ref().filter(|_| entry.stage == naga::ShaderStage::Vertex);
+    let Some(outputs) = result.map(|result| result.ty) else { return };
     let mut edited = module.types[outputs].clone();
     let naga::TypeInner::Struct { members, .. } = &mut edited.inner else { return };
     for member in members {
-        let is_float = module.types[member.ty].inner.scalar_kind() == Some(naga::ScalarKind::Float);
-        if !is_float && let Some(naga::Binding::Location { interpolation, .. }) = &mut member.binding {
-            *interpolation = Some(naga::Interpolation::Flat);
-        }
+        qualify(&mut member.binding, &layout.outputs);
     }
     if edited != module.types[outputs] {
         module.types.replace(outputs, edited);
+    }
+}
+
+fn qualify(binding: &mut Option<naga::Binding>, varyings: &[Varying]) {
+    let Some(naga::Binding::Location { location, interpolation, sampling, .. }) = binding else { return };
+    let Some(varying) = varyings.iter().find(|varying| varying.location == Some(*location)) else { return };
+    match (varying.interpolation(), varying.sampling()) {
+        ("flat", _) => (*interpolation, *sampling) = (Some(naga::Interpolation::Flat), None),
+        (_, "centroid") => *sampling = Some(naga::Sampling::Centroid),
+        (_, "sample") => *sampling = Some(naga::Sampling::Sample),
+        _ => {}
     }
 }

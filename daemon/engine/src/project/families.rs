@@ -123,7 +123,7 @@ impl FamilyPlanner<'_> {
                     shader: shader.clone(),
                     target: target_name.to_owned(),
                     entry: entry.clone(),
-                    request: Request { defines: self.defines(table, target)?, ..request.clone() },
+                    request: Request { defines: self.defines(table, target, request)?, ..request.clone() },
                     front,
                     tool,
                     back,
@@ -169,7 +169,7 @@ impl FamilyPlanner<'_> {
                 shader: request.source.to_string(),
                 target: target_name.to_owned(),
                 entry: EntryPoint::new(&front.options.entry, front.options.stage),
-                request: Request { defines: self.defines(table, target)?, ..request.clone() },
+                request: Request { defines: self.defines(table, target, request)?, ..request.clone() },
                 front,
                 tool,
                 back: BackOptions::for_survey(),
@@ -197,6 +197,8 @@ impl FamilyPlanner<'_> {
             ..Request::default()
         };
         if language == Language::Wgsl {
+            // An override must be able to be turned off.
+            request.text_of_false = Some("false".to_owned());
             request.packages = tables
                 .packages
                 .iter()
@@ -248,7 +250,12 @@ impl FamilyPlanner<'_> {
     }
 
     /// The project's, then the target's, the shader's and the client's, each over the one before.
-    fn defines(&self, table: &ShaderTable, target: &TargetTable) -> Result<BTreeMap<String, String>> {
+    fn defines(
+        &self,
+        table: &ShaderTable,
+        target: &TargetTable,
+        request: &Request,
+    ) -> Result<BTreeMap<String, String>> {
         let mut settings = BTreeMap::new();
         for (name, value) in
             [&self.manifest.tables.project.defines, &target.defines, &table.defines].into_iter().flatten()
@@ -257,6 +264,9 @@ impl FamilyPlanner<'_> {
             settings.insert(name.get_ref().clone(), setting.map_err(|error| self.manifest.blame(name.span(), error))?);
         }
         settings.extend(self.overrides.defines.iter().cloned());
-        Ok(settings.into_iter().filter_map(|(name, setting)| Some((name, setting.text?))).collect())
+        Ok(settings
+            .into_iter()
+            .filter_map(|(name, setting)| Some((name, setting.text.or(request.text_of_false.clone())?)))
+            .collect())
     }
 }

@@ -80,7 +80,7 @@ impl Space {
     pub fn apply(&self, point: &[u32], request: &mut Request) {
         for (Axis { name, kind, values }, index) in self.axes.iter().zip(point) {
             let Setting { label, text } = &values[*index as usize];
-            match (kind, text) {
+            match (kind, &text.clone().or_else(|| request.text_of_false.clone())) {
                 (AxisKind::Constant, _) => {
                     request.constants.insert(name.clone(), label.clone());
                 }
@@ -90,7 +90,7 @@ impl Space {
                 }
                 (AxisKind::Macro, Some(text)) => {
                     request.defines.insert(name.clone(), text.clone());
-                    if is_identifier(text) {
+                    if values[*index as usize].text.is_some() && is_identifier(text) {
                         request.defines.insert(format!("{name}_{text}"), "1".to_owned());
                     }
                 }

@@ -6,7 +6,7 @@ use shaderd_compiler::{Format, Knob};
 use shaderd_proto::Diagnostic;
 
 use super::Family;
-use super::manifest::{Manifest, Options};
+use super::manifest::{Manifest, Options, TargetTable};
 use crate::error::Error;
 
 struct Key {
@@ -82,7 +82,31 @@ pub fn warnings(manifest: &Manifest, by_table: &[Vec<&Family>]) -> Vec<Diagnosti
     for (table, families) in manifest.tables.shader.iter().zip(by_table) {
         warn("this shader", table.get_ref().source.span(), table.get_ref(), families);
     }
+    warnings.extend(
+        manifest
+            .tables
+            .targets
+            .iter()
+            .filter_map(|(name, target)| unused_compiler(manifest, name.get_ref(), target, by_table)),
+    );
     warnings
+}
+
+/// A target's choice of a compiler is only for the languages that it compiles.
+fn unused_compiler(
+    manifest: &Manifest,
+    name: &str,
+    target: &TargetTable,
+    by_table: &[Vec<&Family>],
+) -> Option<Diagnostic> {
+    let wanted = target.compiler.as_ref().filter(|wanted| !manifest.tables.compilers.contains_key(*wanted))?;
+    let mut families = by_table.iter().flatten().filter(|family| family.target == name).peekable();
+    families.peek()?;
+    if families.any(|family| family.front.compiler.description().is_some_and(|known| known.name == wanted.get_ref())) {
+        return None;
+    }
+    let problem = Error::invalid(format!("`compiler` has no effect on any shader of the target `{name}`"));
+    Some(as_warning(manifest.blame(wanted.span(), problem.hint("it applies to the languages that it compiles"))))
 }
 
 pub fn as_warning(error: Error) -> Diagnostic {

@@ -166,3 +166,28 @@ fn semantics_are_matched_as_each_target_matches_them() {
     );
     build_and_judge(&project, 6);
 }
+
+#[test]
+fn push_constants_keep_clear_of_the_other_stage_and_blocks_meet_blocks() {
+    let project = project(
+        "hlsl glsl",
+        PROGRAM,
+        "--- a.vert
+        #version 450
+        layout(binding = 0) uniform Camera { mat4 view; };
+        layout(push_constant) uniform Push { vec4 point; } push;
+        layout(location = 0) out Between { vec2 uv; } between;
+        void main() { between.uv = push.point.xy; gl_Position = view * push.point; }
+        --- a.frag
+        #version 450
+        layout(binding = 1) uniform Material { vec4 tint; };
+        layout(location = 0) in vec2 uv;
+        layout(location = 0) out vec4 color;
+        void main() { color = tint * uv.x; }",
+    );
+    let merged = project.layout("p --target hlsl");
+    assert_eq!(rows(&merged["bindings"], &["register", "space"]), json!([["b0", 0], ["b1", 0]]));
+    assert_eq!(rows(&merged["push_constants"], &["register", "space"]), json!([["b0", 999_999]]));
+    project.run("build").fails(1, &["only one is in a block"]);
+    link(&project, "glsl").fails(1, &[]);
+}

@@ -192,3 +192,27 @@ fn images_that_its_preludes_cannot_handle_are_refused() {
     project.run("get a.slang --target cpp").fails(1, &["`source` with `[]`"]);
     project.run("get b.slang --target cuda").fails(1, &["no atomics on the image `counts`"]);
 }
+
+#[test]
+fn an_array_of_textures_is_at_its_index_in_metal() {
+    let project = project(
+        "msl cuda",
+        "",
+        "--- a.slang
+        Texture2D unused;
+        Texture2D cascades[4];
+        SamplerState samplers[2];
+        RWStructuredBuffer<float4> result;
+        [numthreads(1, 1, 1)] void main() { result[0] = cascades[2].SampleLevel(samplers[1], 0, 0); }
+        --- b.slang
+        Texture2D pool[];
+        RWStructuredBuffer<float4> result;
+        [numthreads(1, 1, 1)] void main() { result[0] = pool[2].Load(0); }",
+    );
+    let text = code(&project, "a.slang --target msl");
+    assert!(text.contains("cascades_1 [[texture(1)]]") && text.contains("samplers_1 [[sampler(0)]]"), "{text}");
+    project.run("get b.slang --target msl").fails(1, &["`pool` is an array of buffers or an unbounded one"]);
+    // CUDA's unbounded array goes last, after the buffer's pointer and length.
+    let layout = project.layout("b.slang --target cuda");
+    assert_eq!(["result", "pool"].map(|name| binding(&layout, name)["offset"].clone()), [0, 16]);
+}

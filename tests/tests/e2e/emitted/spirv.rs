@@ -124,3 +124,29 @@ fn a_member_that_a_header_declares_has_its_debug_info_there() {
     );
     build_and_judge(&project, 2);
 }
+
+#[test]
+fn where_glslang_has_no_valid_debug_info_there_are_still_lines() {
+    let project = project(
+        "spirv",
+        "debug = true\nenv = 'vulkan1.3'",
+        "--- a.comp
+        #version 450
+        layout(local_size_x_id = 0) in;
+        const uint THREADS = gl_WorkGroupSize.x;
+        const uint EACH = 256 / THREADS;
+        layout(binding = 0) buffer Data { uint data; };
+        void main() { data = EACH; }
+        --- b.comp
+        #version 450
+        #extension GL_NV_cooperative_matrix2 : require
+        layout(binding = 0) buffer Data { uint data; };
+        void main() { tensorLayoutNV<2> shape = createTensorLayoutNV(2); data = 1; }",
+    );
+    for shader in ["a.comp", "b.comp"] {
+        project.run(&format!("build {shader}")).fails(0, &["the debug info has only lines"]);
+        let artifact = project.out(&format!("spirv/{shader}.spv"));
+        tools::validate(&artifact, "vulkan1.3").success();
+        assert!(tools::disassemble(&artifact).contains("OpLine"));
+    }
+}

@@ -262,9 +262,9 @@ fn a_condition_may_stand_around_several_declarations() {
 }
 
 #[test]
-fn depth_textures_and_push_constants_reach_gl() {
+fn depth_textures_and_push_constants_reach_gl_and_d3d() {
     let project = project(
-        "glsl",
+        "glsl hlsl",
         "",
         "--- a.wgsl
         struct Push { scale: f32 }
@@ -277,7 +277,8 @@ fn depth_textures_and_push_constants_reach_gl() {
         return textureGather(depths, usual, p.xy, vec2(1, 1)) * textureSampleCompareLevel(cubes, comparing, p, 1, push.scale);
         }",
     );
-    build_and_judge(&project, 1);
+    build_and_judge(&project, 2);
+    assert!(code(&project, "a.wgsl --target hlsl").contains("depths.GatherRed(usual"));
 }
 
 #[test]
@@ -309,4 +310,61 @@ fn a_barrier_is_refused_only_where_browsers_refuse_it() {
         let summary = project.run("build --json").fails(1, &[]).json();
         assert_eq!(rows(&summary["diagnostics"], &["code", "variants"]), json!([["unsupported", 2]]), "{body}");
     }
+}
+
+#[test]
+fn a_struct_is_as_aligned_as_its_members_are_told_to_be() {
+    let project = project(
+        "wgsl spirv",
+        "",
+        "--- a.wgsl
+        const WIDE = 16;
+        struct Inner { @align(WIDE) x: f32 }
+        struct Middle { inner: array<Inner, 1> }
+        struct Outer { first: f32, middle: Middle, last: f32 }
+        @group(0) @binding(0) var<storage, read_write> data: Outer;
+        @compute @workgroup_size(1) fn main() { data.last = data.middle.inner[0].x; }",
+    );
+    project.run("build").success();
+    for target in ["wgsl", "spirv"] {
+        let block = &project.layout(&format!("a.wgsl --target {target}"))["bindings"][0]["block"];
+        assert_eq!((rows(&block["members"], &["offset"]), &block["min_binding_size"]), (json!([[0], [16], [32]]), &json!(48)));
+    }
+    project.edit("a.wgsl", "(WIDE)", "(16)");
+    build_and_judge(&project, 2);
+}
+
+#[test]
+fn an_axis_turns_an_override_off_or_is_said_not_to_reach_it() {
+    let project = project(
+        "glsl wgsl",
+        "axes.FOG = [false, true]",
+        "--- a.wgsl
+        override FOG = true;
+        @fragment fn main() -> @location(0) vec4f { return vec4f(select(2.0, 7.0, FOG)); }",
+    );
+    assert!(!code(&project, "a.wgsl --target glsl").contains("7.0"));
+    assert!(code(&project, "a.wgsl --target glsl -D FOG=true").contains("7.0"));
+    project.run("build").fails(0, &["the define `FOG` does not reach the override in WGSL"]);
+}
+
+#[test]
+fn sample_masks_and_sampling_qualifiers_survive() {
+    let project = project(
+        "spirv glsl msl hlsl wgsl",
+        "",
+        "--- a.wgsl
+        struct Result { @builtin(sample_mask) mask: u32, @location(0) color: vec4f }
+        @fragment fn main(@builtin(sample_mask) covered: u32) -> Result { return Result(covered & 5, vec4f(1)); }
+        --- b.frag
+        #version 450
+        layout(location = 0) centroid in vec4 tint;
+        layout(location = 0) out vec4 color;
+        void main() { color = tint; }
+        --- c.hlsl
+        [shader(\"pixel\")] float4 main(sample float4 tint : TINT) : SV_Target { return tint; }",
+    );
+    build_and_judge(&project, 15);
+    assert!(code(&project, "b.frag --target wgsl").contains("centroid)"));
+    assert_eq!(project.layout("c.hlsl --target spirv")["inputs"][0]["sampling"], "sample");
 }

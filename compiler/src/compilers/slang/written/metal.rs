@@ -1,15 +1,60 @@
 //! Slang's Metal.
 
+use regex_lite::Captures;
 use shaderd_proto::{Binding, Layout, Varying};
 
 use super::buffers::adopt_buffer;
 use super::varyings::adopt_locations;
 use crate::emitted::metal::{self, Table};
-use crate::emitted::source_name;
 use crate::emitted::structs::{self, Field, Structs};
+use crate::emitted::{pattern, source_name};
 use crate::{Format, Message, Stage};
 
-pub fn adopt(text: &str, layout: &mut Layout) -> Result<(), Message> {
+pub fn finish(text: String, layout: &mut Layout) -> Result<String, Message> {
+    let text = place_arrays(text, layout)?;
+    adopt(&text, layout)?;
+    adopt_defaults(&text, layout);
+    Ok(text)
+}
+
+/// Slang gives an array of resources no index, and Metal would take the first that is free.
+fn place_arrays(text: String, layout: &Layout) -> Result<String, Message> {
+    let heading = format!(" {}(", layout.entry_point);
+    let Some(line) = text.lines().find(|line| line.starts_with("[[") && line.contains(&heading)) else {
+        return Ok(text);
+    };
+    if let Some(found) = pattern!(r"(\w+)\[\]|\*, int\(\d+\)> +(\w+)").captures(line) {
+        let name = source_name(found.get(1).or(found.get(2)).map_or("", |name| name.as_str()));
+        let problem = format!("`{name}` is an array of buffers or an unbounded one, which Slang can't pass to Metal");
+        return Err(Message::unsupported(problem, "put it in a `ParameterBlock`"));
+    }
+    let placed =
+        pattern!(r"(array<(sampler)?[^\[]*?int\(\d+\)> +(\w+))([,)])").replace_all(line, |found: &Captures| {
+            let name = source_name(&found[3]).trim_start_matches("entryPointParams_");
+            let index_of = |binding: &Binding| match name.strip_prefix(&binding.name.replace('.', "_"))? {
+                "" | "_texture" if binding.count > 1 => binding.metal_index,
+                "_sampler" => binding.metal_sampler_index,
+                _ => None,
+            };
+            let table = if found.get(2).is_some() { "sampler" } else { "texture" };
+            let attribute = layout.bindings.iter().find_map(index_of).map(|index| format!(" [[{table}({index})]]"));
+            format!("{}{}{}", &found[1], attribute.unwrap_or_default(), &found[4])
+        });
+    Ok(text.replacen(line, &placed, 1))
+}
+
+/// Reflection has no defaults.
+fn adopt_defaults(text: &str, layout: &mut Layout) {
+    for constant in &mut layout.specialization_constants {
+        let attribute = format!("[[function_constant({})]];\n", constant.id);
+        let definition = text.split_once(&attribute).and_then(|(_, rest)| rest.lines().next());
+        let literal =
+            definition.and_then(|line| pattern!(r" : (?:int\()?(true|false|-?[\d.]+)[fU]?\)?;$").captures(line));
+        constant.default = literal.map(|found| found[1].to_owned()).unwrap_or_default();
+    }
+}
+
+fn adopt(text: &str, layout: &mut Layout) -> Result<(), Message> {
     check_varyings(text)?;
     let arguments = metal::arguments(text);
     let structs = Structs::read(text, Format::Msl);

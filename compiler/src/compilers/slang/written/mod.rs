@@ -16,10 +16,15 @@ use crate::{Format, Message};
 /// Returns the artifact.
 pub fn finish(text: String, format: Format, shader_model: u32, layout: &mut Layout) -> Result<String, Message> {
     let text = name_entry_point(text, format, layout);
+    if layout.outputs.array_windows().any(|[a, b]| a.location == b.location)
+        && matches!(format, Format::Wgsl | Format::Msl)
+    {
+        return Err(Message::not_on_target("Slang would send the two sources of a blend to two render targets"));
+    }
     match format {
         Format::Wgsl => return wgsl::finish(&text, layout),
         Format::Hlsl => hlsl::adopt(&text, shader_model, layout)?,
-        Format::Msl => metal::adopt(&text, layout)?,
+        Format::Msl => return metal::finish(text, layout),
         _ => native::adopt(&text, format, layout)?,
     }
     Ok(text)

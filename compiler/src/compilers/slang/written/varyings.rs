@@ -17,6 +17,7 @@ pub fn adopt_locations(declared: &mut Vec<Varying>, emitted: &[Varying]) -> Resu
                 let same = unclaimed.remove(place);
                 varying.location = same.location;
                 varying.index = same.index;
+                varying.sampling = same.sampling.clone();
                 varying.interpolation = same.interpolation.clone().or(varying.interpolation.take());
             }
             None => varying.used = false,

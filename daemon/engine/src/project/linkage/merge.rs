@@ -78,7 +78,10 @@ fn add_push_constants(merged: &mut Vec<NamedBlock>, mut block: NamedBlock, stage
     if block.used {
         block.stages.push(stage.to_owned());
     }
-    match merged.iter_mut().find(|known| known.members == block.members && !is_per_stage(known)) {
+    match merged
+        .iter_mut()
+        .find(|known| known.members == block.members && known.register == block.register && !is_per_stage(known))
+    {
         Some(known) => {
             known.used |= block.used;
             known.stages.extend(block.stages);

@@ -64,6 +64,10 @@ fn used(layout: &Layout) -> impl Iterator<Item = &Binding> + Clone {
 
 /// `b` is of the later stage. Where a stage has several views of one resource, the rest need only be of its kind.
 fn slot_mismatch(earlier: &Layout, later: &Layout, b: &Binding, stages: Stages) -> Option<String> {
+    // In Metal each stage has its own tables.
+    if b.metal_index.is_some() || b.parent.is_some() {
+        return None;
+    }
     let slots = Slots::of(b);
     let in_the_way = |binding: &&Binding| Slots::of(binding).overlap(&slots);
     let rivals = used(earlier).filter(in_the_way);
