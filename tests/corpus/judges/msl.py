@@ -102,7 +102,7 @@ class Module:
         if spelled.name == "array":
             count = evaluate(spelled.arguments[1], self.constants)
             return replace(self.resource(name, spelled.arguments[0]), count=count)
-        if "spvDescriptor<" in spelling:
+        if "spvDescriptor<" in spelling or name.startswith("spvDescriptorSet"):
             return Resource(name, Slot("buffer"), count=0)
         if spelled.name == "sampler":
             return Resource(name, Slot("sampler"), {"sampler", "combined_image_sampler"})

@@ -328,7 +328,10 @@ fn a_struct_is_as_aligned_as_its_members_are_told_to_be() {
     project.run("build").success();
     for target in ["wgsl", "spirv"] {
         let block = &project.layout(&format!("a.wgsl --target {target}"))["bindings"][0]["block"];
-        assert_eq!((rows(&block["members"], &["offset"]), &block["min_binding_size"]), (json!([[0], [16], [32]]), &json!(48)));
+        assert_eq!(
+            (rows(&block["members"], &["offset"]), &block["min_binding_size"]),
+            (json!([[0], [16], [32]]), &json!(48))
+        );
     }
     project.edit("a.wgsl", "(WIDE)", "(16)");
     build_and_judge(&project, 2);

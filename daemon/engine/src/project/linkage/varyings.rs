@@ -7,9 +7,6 @@ use super::Linker;
 
 /// From this version on, desktop GL takes the interpolation from the fragment stage alone.
 const FIRST_GL_WITH_FREE_INTERPOLATION: u32 = 440;
-/// Before these, blocks of varyings are flattened.
-const FIRST_GL_WITH_BLOCKS: u32 = 440;
-const FIRST_ES_WITH_BLOCKS: u32 = 320;
 const COMPONENTS_PER_REGISTER: u8 = 4;
 
 pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<String> {
@@ -48,23 +45,12 @@ pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<Strin
             problems.push(format!("{reads}, {writes} with another interpolation; qualify both alike"));
         } else if linker.format == Format::Wgsl && output.sampling != input.sampling {
             problems.push(format!("{reads}, {writes} with another sampling; qualify both alike"));
-        } else if keeps_blocks(linker) && output.gl_name.is_some() != input.gl_name.is_some() {
-            problems.push(format!("{reads}, {writes}, and only one is in a block; declare both alike"));
         }
     }
     if problems.is_empty() && first == "vertex" && second == "fragment" {
         problems.extend(signature_mismatch(earlier, later));
     }
     problems
-}
-
-/// The members of a block have no `gl_name`.
-fn keeps_blocks(linker: Linker) -> bool {
-    match linker.format {
-        Format::Glsl => linker.version.is_none_or(|version| version >= FIRST_GL_WITH_BLOCKS),
-        Format::Essl => linker.version == Some(FIRST_ES_WITH_BLOCKS),
-        _ => false,
-    }
 }
 
 fn needs_same_interpolation(linker: Linker) -> bool {
