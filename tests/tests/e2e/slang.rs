@@ -159,7 +159,7 @@ fn a_specialised_generic_parameter_has_its_members_in_the_layout() {
 #[test]
 fn each_targets_own_rules_give_the_offsets() {
     let project = slang(
-        "[targets]\nvk = {}\nscalar.buffer_layout = 'scalar'\nweb.format = 'wgsl'\nd3d.format = 'hlsl'\nmetal.format = 'msl'\ncuda.format = 'cuda'\ncpp.format = 'cpp'",
+        "[targets]\nvk = {}\nscalar.buffer_layout = 'scalar'\nweb = { format = 'wgsl', defines.bool = 'uint' }\nd3d.format = 'hlsl'\nmetal.format = 'msl'\ncuda.format = 'cuda'\ncpp.format = 'cpp'",
         r#"struct S { float3 a[2]; float b; float2 c; float3 e; float f; float2x3 m; float g; bool h; float4 v; }
         ConstantBuffer<S> constants;
         RWStructuredBuffer<S> elements;

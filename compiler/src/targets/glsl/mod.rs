@@ -1,12 +1,13 @@
 //! OpenGL and OpenGL ES.
 
+mod checks;
 mod fallbacks;
 mod names;
 mod units;
 
 use std::convert::identity;
 
-use shaderd_proto::{Binding, BindingKind, CombinedSampler, Layout, Member, Uniform};
+use shaderd_proto::{BindingKind, CombinedSampler, Layout, Uniform};
 use spirv::{Decoration, ExecutionMode, Op};
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::glsl::GlslVersion as Version;
@@ -15,19 +16,15 @@ use spirv_cross2::reflect::{AllResources, Resource};
 use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
+use self::checks::{check_features, check_version};
 use self::units::{Unit, Units};
-use super::cross::{NEWER_VERSION, adapt_to_gl_and_d3d, decoration_value, failure, first_views, is_buffer, open};
+use super::cross::{adapt_to_gl_and_d3d, decoration_value, failure, first_views, is_buffer, open};
 use super::interface::{Route, Target, Translation};
-use crate::compilers::glslang::check_opengl;
 use crate::spirv_module::Module;
 use crate::{Format, Message, Stage, reflect};
 
 /// A uniform that SPIRV-Cross adds, for drivers that don't tell a shader its base instance.
 const BASE_INSTANCE: &str = "SPIRV_Cross_BaseInstance";
-
-/// How glslang says that a version lacks something.
-const LACK_PHRASES: [&str; 6] =
-    ["not supported", "require", "Reserved word", "no matching overloaded", "'gl_", "no longer"];
 
 const DEFAULT_DESKTOP: u32 = 450;
 const DEFAULT_ES: u32 = 310;
@@ -77,19 +74,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     settings.force_flattened_io_blocks =
         matches!(stage, Stage::Vertex | Stage::Fragment) && number < first_with_io_blocks;
 
-    for binding in layout.bindings.iter().filter(|binding| binding.used) {
-        check_matrix_orders(binding)?;
-        if es && binding.access.is_some() && binding.image.as_ref().is_some_and(|image| image.format.is_none()) {
-            let problem = format!("the storage image `{}` has no format", binding.name);
-            return Err(Message::unsupported(problem, "declare one, such as `rgba16f`"));
-        }
-        if binding.count == 0 {
-            return Err(Message::unsupported(format!("`{}` is an unbounded array", binding.name), "give it a length"));
-        }
-    }
-    if layout.capabilities.iter().any(|name| name == "MultiView") {
-        return Err(Message::not_on_target("`gl_ViewIndex` needs a number of views in GL, and Vulkan gives none"));
-    }
+    check_features(layout, es)?;
     reflect::flatten_integer_outputs(layout);
     let mut units = Units::new(options.units_per_set, Some(stage).filter(|_| options.shares_slots), number);
     let assigned = units.assign(&layout.bindings, &first_views(translation, &layout.bindings));
@@ -119,31 +104,6 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
         }
     }
     Ok(text)
-}
-
-/// SPIRV-Cross writes some features without asking whether the version has them.
-fn check_version(text: &str, stage: Stage, version: u32) -> Result<(), Message> {
-    let problem = match check_opengl(text, stage) {
-        Ok(()) => return Ok(()),
-        // Drivers have extensions that glslang has not.
-        Err(reason) if reason.contains("extension not supported") => return Ok(()),
-        Err(reason) if reason.starts_with("'std430'") => format!("version {version} has no storage buffers"),
-        // SPIRV-Cross asks for any of several extensions, and says what they are for.
-        Err(ref reason) if let Some(lack) = reason.strip_prefix("'#error' : No ") => {
-            format!("version {version} has no {}", lack.trim_end_matches([' ', '.']).replace(" - ", "-"))
-        }
-        Err(reason) if reason.contains("cannot be a structure") => {
-            return Err(Message::unsupported("an input is a struct, as Slang makes of a matrix", "pass its columns"));
-        }
-        Err(reason) if reason.contains("cannot convert") && reason.contains("double") => {
-            return Err(Message::not_on_target("SPIRV-Cross can't reinterpret a `double` as two integers"));
-        }
-        Err(reason) if LACK_PHRASES.iter().any(|phrase| reason.contains(phrase)) => {
-            format!("version {version} lacks something that it uses ({reason})")
-        }
-        Err(reason) => return Err(Message::error(format!("SPIRV-Cross has written no valid GLSL: {reason}"))),
-    };
-    Err(Message::unsupported(problem, NEWER_VERSION))
 }
 
 /// GL ES links a block only if its members have the same precision in each stage. Vulkan does not care.
@@ -268,22 +228,6 @@ fn combine_samplers(
         compiler.set_decoration(pair.combined_id, Decoration::Binding, Some(unit))?;
         let sampler = sampler.map(|sampler| sampler.name).unwrap_or_default();
         layout.combined_samplers.push(CombinedSampler { name, texture: texture.name.clone(), sampler, unit });
-    }
-    Ok(())
-}
-
-/// GLSL gives a whole member of a block one matrix order, and SPIRV-Cross would pick either.
-fn check_matrix_orders(binding: &Binding) -> Result<(), Message> {
-    fn has(members: &[Member], row_major: bool) -> bool {
-        members.iter().any(|member| member.row_major == Some(row_major) || has(&member.members, row_major))
-    }
-    let Some(block) = &binding.block else { return Ok(()) };
-    let has_both = |members: &[Member]| has(members, true) && has(members, false);
-    // The members of a block with a stride are those of one element, which is a struct too.
-    let is_element = block.stride.is_some();
-    if block.members.iter().any(|member| has_both(&member.members)) || (is_element && has_both(&block.members)) {
-        let problem = format!("a struct in `{}` has both row-major and column-major matrices", binding.name);
-        return Err(Message::unsupported(problem, "give them one order"));
     }
     Ok(())
 }

@@ -37,10 +37,11 @@ pub fn check(module: &Module) -> Result<(), Message> {
                 let pointee = pointers.get(base).and_then(|base| follow(declarations, *base, indices));
                 pointers.extend(pointee.map(|pointee| (*id, pointee)));
             }
-            (Some(Op::Store), [pointer, ..]) if let Some(pointee) = pointers.get(pointer) => {
-                if pointee.is_row_major || holds_row_major(declarations, pointee.type_id) {
-                    return refuse("is written");
-                }
+            (Some(Op::Store), [pointer, ..])
+                if let Some(pointee) = pointers.get(pointer)
+                    && (pointee.is_row_major || holds_row_major(declarations, pointee.type_id)) =>
+            {
+                return refuse("is written");
             }
             (Some(Op::Load), [_, _, pointer, ..]) if let Some(pointee) = pointers.get(pointer) => {
                 let is_array = matches!(declarations.type_of(pointee.type_id), Some((Op::TypeArray, _)));

@@ -1,14 +1,17 @@
-//! Direct3D. A set is a register space, and a binding is a register, unless an array before it is in the way.
+//! Direct3D.
+
+mod registers;
 
 use std::convert::identity;
 
-use shaderd_proto::{Binding, BindingKind, Layout, Varying};
+use shaderd_proto::{Binding, Layout, Varying};
 use spirv::Decoration;
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::hlsl::{BindTarget, HlslShaderModel as Model, RegisterBinding, ResourceBinding};
 use spirv_cross2::targets::Hlsl;
 
-use super::cross::{Slots, adapt_to_gl_and_d3d, execution_model, failure, helper_buffer, open};
+use self::registers::{added_space, assign_registers, bind_target};
+use super::cross::{adapt_to_gl_and_d3d, execution_model, failure, helper_buffer, open};
 use super::interface::{Route, Target, Translation};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, check_16_bit_members, check_registers, signature};
 use crate::emitted::pattern;
@@ -16,15 +19,6 @@ use crate::options::DEFAULT_SHADER_MODEL;
 use crate::rewrite::padding;
 use crate::spirv_module::Module;
 use crate::{BackOptions, Message, Stage};
-
-const FIRST_WITH_SPACES: u32 = 51;
-
-/// A space of its own is this times one more than the set, plus the next times the binding.
-const SPACES_PER_SET: u32 = 1_000_000;
-const SPACES_PER_BINDING: u32 = 100;
-
-/// For the push constants of a program, and the buffers that SPIRV-Cross adds to it.
-const ADDED_SPACE: u32 = SPACES_PER_SET - 1;
 
 const WORKGROUP_COUNT: &str = "SPIRV_Cross_NumWorkgroups";
 const VERTEX_INFO: &str = "SPIRV_Cross_VertexInfo";
@@ -53,9 +47,6 @@ pub const HLSL: Target = Target {
     route: Route::Translated(translate),
 };
 
-/// A class of register, such as `t`, and a space.
-type Table = (char, u32);
-
 fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
     let module = &adapt_to_gl_and_d3d(translation, layout);
     let is_about_packing = |error: &Message| error.text.contains("cannot be expressed with either HLSL packing");
@@ -76,31 +67,14 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
 
 fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<String, Message> {
     let version = options.version.unwrap_or(DEFAULT_SHADER_MODEL);
-    let is_beyond =
-        |stage: &Stage| matches!(stage, Stage::TessControl | Stage::TessEvaluation) || *stage > Stage::Compute;
-    if let Some(stage) = module.stage().filter(is_beyond) {
-        let problem = format!("SPIRV-Cross writes no {} stage", stage.name());
-        return Err(Message::unsupported(problem, "have Slang compile it, or leave this target out of its `targets`"));
-    }
-    if layout.capabilities.iter().any(|name| name == "Int64ImageEXT") {
-        return Err(Message::not_on_target("SPIRV-Cross writes no image of 64-bit integers"));
-    }
-    check_16_bit_members(layout, version)?;
+    check_features(module, layout, version)?;
     let mut slots = assign_registers(&mut layout.bindings, version, options.shares_slots)?;
-    // The stages of a program may each have another last constant buffer.
-    let space = if options.shares_slots && version >= FIRST_WITH_SPACES { ADDED_SPACE } else { 0 };
+    let space = added_space(version, options.shares_slots);
     let mut next_constant_buffer = || RegisterBinding { register: slots.take(('b', space), 0, 1), space };
     let push_register = next_constant_buffer();
     for block in &mut layout.push_constants {
         block.register = Some(format!("b{}", push_register.register));
         block.space = Some(space);
-    }
-    let mut varyings = layout.inputs.iter().chain(&layout.outputs);
-    if let Some(packed) = varyings.find(|varying| varying.component() > 0) {
-        return Err(Message::unsupported(
-            format!("`{}` has a `component`", packed.name),
-            "give it a location of its own",
-        ));
     }
     assign_semantics(layout);
 
@@ -143,60 +117,30 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
     Ok(text)
 }
 
+fn check_features(module: &Module, layout: &Layout, version: u32) -> Result<(), Message> {
+    let is_beyond =
+        |stage: &Stage| matches!(stage, Stage::TessControl | Stage::TessEvaluation) || *stage > Stage::Compute;
+    if let Some(stage) = module.stage().filter(is_beyond) {
+        let problem = format!("SPIRV-Cross writes no {} stage", stage.name());
+        return Err(Message::unsupported(problem, "have Slang compile it, or leave this target out of its `targets`"));
+    }
+    if layout.capabilities.iter().any(|name| name == "Int64ImageEXT") {
+        return Err(Message::not_on_target("SPIRV-Cross writes no image of 64-bit integers"));
+    }
+    check_16_bit_members(layout, version)?;
+    let mut varyings = layout.inputs.iter().chain(&layout.outputs);
+    if let Some(packed) = varyings.find(|varying| varying.component() > 0) {
+        return Err(Message::unsupported(
+            format!("`{}` has a `component`", packed.name),
+            "give it a location of its own",
+        ));
+    }
+    Ok(())
+}
+
 fn helper(name: &str, members: &[(&str, &str, u64)], register: RegisterBinding) -> Binding {
     let RegisterBinding { register, space } = register;
     Binding { register: Some(format!("b{register}")), space: Some(space), ..helper_buffer(name, members) }
-}
-
-fn assign_registers(bindings: &mut [Binding], version: u32, shares_slots: bool) -> Result<Slots<Table>, Message> {
-    if version < FIRST_WITH_SPACES
-        && let Some(array) = bindings.iter().find(|binding| binding.count == 0 && binding.used)
-    {
-        let problem = format!("`{}` is an unbounded array", array.name);
-        return Err(Message::unsupported(problem, "set the target's `version` to 5.1 or later"));
-    }
-    let mut slots = Slots::new();
-    for index in 0..bindings.len() {
-        let own_space = own_space(bindings, index, shares_slots);
-        let binding = &mut bindings[index];
-        let (space, wanted) = match own_space {
-            _ if version < FIRST_WITH_SPACES => (0, binding.binding),
-            Some(space) => (space, 0),
-            None => (binding.set, binding.binding),
-        };
-        let mut take = |class: char| format!("{class}{}", slots.take((class, space), wanted, binding.count));
-        binding.register = Some(take(register_class(binding)));
-        binding.sampler_register = if binding.is(BindingKind::CombinedImageSampler) { Some(take('s')) } else { None };
-        binding.space = Some(space);
-    }
-    Ok(slots)
-}
-
-/// A resource that needs more than its binding's one register gets a space to itself, where it could run into another:
-/// one that follows an unbounded array, or any of another stage.
-fn own_space(bindings: &[Binding], index: usize, shares_slots: bool) -> Option<u32> {
-    let binding = &bindings[index];
-    let classes = |binding: &Binding| {
-        [Some(register_class(binding)), binding.is(BindingKind::CombinedImageSampler).then_some('s')]
-    };
-    let competes = |other: &&Binding| {
-        other.set == binding.set
-            && classes(other).iter().any(|class| class.is_some() && classes(binding).contains(class))
-    };
-    let is_at_same_address = |other: &&Binding| (other.set, other.binding) == (binding.set, binding.binding);
-    let earlier = || bindings[..index].iter().filter(is_at_same_address);
-    // Push constants and helpers come after the constant buffers.
-    let is_followed = bindings[index + 1..].iter().any(|other| competes(&other)) || register_class(binding) == 'b';
-    let is_crowded = binding.count != 1 || earlier().any(|other| competes(&other));
-    if (binding.count == 0 && is_followed) || (shares_slots && is_crowded) {
-        let first = binding.set.saturating_add(1).saturating_mul(SPACES_PER_SET);
-        return Some(
-            first
-                .saturating_add(binding.binding.saturating_mul(SPACES_PER_BINDING))
-                .saturating_add(earlier().count() as u32),
-        );
-    }
-    None
 }
 
 fn assign_semantics(layout: &mut Layout) {
@@ -217,25 +161,6 @@ fn assign_semantics(layout: &mut Layout) {
         input.semantic = input.semantic.take().map(|semantic| semantic + "_0");
     }
     assign(&mut layout.outputs, if is_fragment { "SV_Target" } else { "TEXCOORD" });
-}
-
-fn bind_target(binding: &Binding) -> BindTarget {
-    let of_class = |class: char| {
-        let mut names = binding.register.iter().chain(&binding.sampler_register);
-        let register = names.find_map(|name| name.strip_prefix(class)?.parse().ok())?;
-        Some(RegisterBinding { register, space: binding.space? })
-    };
-    BindTarget { cbv: of_class('b'), uav: of_class('u'), srv: of_class('t'), sampler: of_class('s') }
-}
-
-fn register_class(binding: &Binding) -> char {
-    match binding.known_kind() {
-        Some(BindingKind::UniformBuffer) => 'b',
-        Some(BindingKind::Sampler) => 's',
-        Some(BindingKind::StorageBuffer) if binding.access.as_deref() == Some("read") => 't',
-        Some(BindingKind::StorageBuffer | BindingKind::StorageImage | BindingKind::StorageTexelBuffer) => 'u',
-        _ => 't',
-    }
 }
 
 fn shader_model(version: u32) -> Option<Model> {
