@@ -129,7 +129,7 @@ fn optimize(
 }
 
 fn run_and_validate(original: &Module, options: &BackOptions, flags: &str) -> Result<Module, String> {
-    let run = |flags: &str| run_passes(original, options, flags).map(debug_info::with_definitions_first);
+    let run = |flags: &str| run_passes(original, options, flags).map(debug_info::mended_after_optimizer);
     let mut module = run(flags)?;
     if options.optimize != Optimize::None {
         module = capabilities::trim(module, options)?;

@@ -13,6 +13,7 @@ const SET_NAME: &str = "NonSemantic.Shader.DebugInfo.";
 
 // The numbers of some of its instructions.
 const TYPE_MEMBER: u32 = 11;
+const DECLARE: u32 = 28;
 const SOURCE: u32 = 35;
 const FUNCTION_DEFINITION: u32 = 101;
 const SOURCE_CONTINUED: u32 = 102;
@@ -46,10 +47,29 @@ pub fn stripped(module: &Module) -> Option<Module> {
     Some(module.rewritten(|op, operands| result(op, operands).is_none() && !annotates(op, operands, &dropped)))
 }
 
+/// Undoes the harm that the linked optimiser does to it.
+pub fn mended_after_optimizer(module: Module) -> Module {
+    match import(&module) {
+        Some(Import { id: set, .. }) => with_definitions_first(&without_stray_declarations(&module, set), set),
+        None => module,
+    }
+}
+
+/// Only a variable or a parameter can be declared. Inlining puts a value in the place of a parameter.
+fn without_stray_declarations(module: &Module, set: u32) -> Module {
+    let variables = module.instructions().filter(|each| matches!(each.op, Some(Op::Variable | Op::FunctionParameter)));
+    let variables: HashSet<u32> = variables.map(|variable| variable.operands[1]).collect();
+    module.rewritten(|op, operands| match (op, &*operands) {
+        (Some(Op::ExtInst), [_, _, its_set, DECLARE, _, variable, ..]) if *its_set == set => {
+            variables.contains(variable)
+        }
+        _ => true,
+    })
+}
+
 /// A function's definition must be in its first block. The optimiser leaves it behind when it splits that block.
-pub fn with_definitions_first(module: Module) -> Module {
-    let Some(Import { id: set, .. }) = import(&module) else { return module };
-    let mut editor = Editor::new(&module);
+fn with_definitions_first(module: &Module, set: u32) -> Module {
+    let mut editor = Editor::new(module);
     let mut blocks = 0;
     let mut after_variables = 0;
     for index in 0..editor.instructions.len() {

@@ -150,3 +150,22 @@ fn where_glslang_has_no_valid_debug_info_there_are_still_lines() {
         assert!(tools::disassemble(&artifact).contains("OpLine"));
     }
 }
+
+#[test]
+fn an_inlined_parameter_leaves_no_invalid_debug_info() {
+    let project = project(
+        "spirv",
+        "debug = true",
+        "--- a.comp
+        #version 450
+        layout(binding = 0) buffer Data { uint data[]; };
+        void add(const uint masks[2], const uint place) { data[place] += masks[place & 1]; }
+        void main() {
+        uint masks[2];
+        masks[0] = data[0];
+        masks[1] = data[1];
+        add(masks, data[2]);
+        }",
+    );
+    build_and_judge(&project, 1);
+}
