@@ -12,7 +12,7 @@ pub struct Target {
     pub versions: &'static [&'static str],
     pub has_stage: fn(Stage) -> bool,
     /// Whether a SPIR-V capability has no counterpart. It explains a translation that has failed, and forbids none.
-    pub(super) lacks: fn(&str, &BackOptions) -> bool,
+    pub(super) lacks: fn(&str) -> bool,
     /// The SPIR-V that it is best made from, if that is not the newest that the Vulkan version has.
     pub preferred_spirv: Option<Version>,
     pub(super) route: Route,

@@ -63,9 +63,8 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
         }
         Route::CompilerOnly => Err(Message::not_on_target("it is not made from SPIR-V")),
     };
-    let text = text
-        .and_then(check_complete)
-        .map_err(|error| explain(error, target, &layout, options).while_writing(options.format))?;
+    let text =
+        text.and_then(check_complete).map_err(|error| explain(error, target, &layout).while_writing(options.format))?;
     Ok(artifact(text.into_bytes(), layout, options))
 }
 
@@ -87,8 +86,8 @@ fn check_complete(text: String) -> Result<String, Message> {
 }
 
 /// A translator that meets something it has never heard of says so in its own terms.
-fn explain(error: Message, target: &Target, layout: &Layout, options: &BackOptions) -> Message {
-    let lacking = layout.capabilities.iter().filter(|name| (target.lacks)(name, options));
+fn explain(error: Message, target: &Target, layout: &Layout) -> Message {
+    let lacking = layout.capabilities.iter().filter(|name| (target.lacks)(name));
     let lacking: Vec<&str> = lacking.map(String::as_str).collect();
     if lacking.is_empty() || error.is_unsupported() {
         return error;

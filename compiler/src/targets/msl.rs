@@ -22,7 +22,7 @@ pub const MSL: Target = Target {
     extension: "metal",
     versions: &["2.0", "2.1", "2.2", "2.3", "2.4", "3.0", "3.1", "3.2"],
     has_stage: |stage| matches!(stage, Stage::Vertex | Stage::Task | Stage::Mesh | Stage::Fragment | Stage::Compute),
-    lacks: |capability, _| capability.starts_with("Cooperative") || capability.starts_with("Tensor"),
+    lacks: |capability| capability.starts_with("Cooperative") || capability.starts_with("Tensor"),
     preferred_spirv: None,
     route: Route::Translated(translate),
 };

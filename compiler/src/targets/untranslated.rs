@@ -7,7 +7,7 @@ pub const SPIRV: Target = Target {
     extension: "spv",
     versions: &[],
     has_stage: |_| true,
-    lacks: |_, _| false,
+    lacks: |_| false,
     preferred_spirv: None,
     route: Route::Spirv,
 };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use shaderd_proto::Layout;
 
-use super::written::render_target;
+use super::written::{locate_render_targets, render_target};
 use crate::emitted::pattern;
 use crate::rewrite::{interface, plain_types};
 use crate::spirv_module::Module;
@@ -17,9 +17,7 @@ pub fn mend(code: &[u8], layout: &mut Layout, preprocessed: impl FnOnce() -> Str
     let moves = render_target_moves(layout);
     if !moves.is_empty() && !places_render_targets(&preprocessed()) {
         module = interface::with_outputs_moved(&module, &moves);
-        for output in &mut layout.outputs {
-            output.location = render_target(output).or(output.location);
-        }
+        locate_render_targets(&mut layout.outputs);
     }
     Ok(module.to_bytes())
 }

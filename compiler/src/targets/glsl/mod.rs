@@ -47,7 +47,7 @@ pub const GLSL: Target = Target {
     extension: "glsl",
     versions: &["330", "400", "410", "420", "430", "440", "450", "460"],
     has_stage: |stage| stage <= Stage::Compute && !matches!(stage, Stage::Task | Stage::Mesh),
-    lacks: |capability, _| {
+    lacks: |capability| {
         ["Cooperative", "Tensor", "Int8", "Int16", "BFloat16", "PhysicalStorageBuffer", "RayQuery"]
             .iter()
             .any(|start| capability.starts_with(start))

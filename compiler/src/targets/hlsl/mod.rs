@@ -37,7 +37,7 @@ pub const HLSL: Target = Target {
     extension: "hlsl",
     versions: &["5.0", "5.1", "6.0", "6.1", "6.2", "6.3", "6.4", "6.5", "6.6", "6.7", "6.8"],
     has_stage: |_| true,
-    lacks: |capability, _| {
+    lacks: |capability| {
         ["Cooperative", "Tensor", "Int8", "BFloat16", "PhysicalStorageBuffer"]
             .iter()
             .any(|start| capability.starts_with(start))

@@ -30,7 +30,7 @@ pub const WGSL: Target = Target {
     extension: "wgsl",
     versions: &[],
     has_stage: |stage| matches!(stage, Stage::Vertex | Stage::Fragment | Stage::Compute),
-    lacks: |capability, _| CAPABILITIES.split(' ').all(|known| known != capability),
+    lacks: |capability| CAPABILITIES.split(' ').all(|known| known != capability),
     // naga does not read all that glslang writes for later versions.
     preferred_spirv: Some(Version { minor: 3 }),
     route: Route::Translated(translate),

@@ -2,7 +2,7 @@
 
 use shaderd_proto::Layout;
 
-use super::varyings::render_target;
+use super::varyings::locate_render_targets;
 use crate::Message;
 use crate::emitted::{hlsl, source_name};
 
@@ -23,10 +23,7 @@ pub fn adopt(text: &str, shader_model: u32, layout: &mut Layout) -> Result<(), M
         }
         layout.extensions.push(heap.to_owned());
     }
-    // A render target is the one that its semantic names.
-    for output in &mut layout.outputs {
-        output.location = render_target(output).or(output.location);
-    }
+    locate_render_targets(&mut layout.outputs);
     Ok(())
 }
 

@@ -9,7 +9,7 @@ mod wgsl;
 
 use shaderd_proto::Layout;
 
-pub use self::varyings::render_target;
+pub use self::varyings::{locate_render_targets, render_target};
 use crate::emitted::metal::RESERVED;
 use crate::{Format, Message};
 

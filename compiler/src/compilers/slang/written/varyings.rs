@@ -31,6 +31,13 @@ pub fn adopt_locations(declared: &mut Vec<Varying>, emitted: &[Varying]) -> Resu
     Ok(())
 }
 
+/// Puts each render target at the location that its semantic names.
+pub fn locate_render_targets(outputs: &mut [Varying]) {
+    for output in outputs {
+        output.location = render_target(output).or(output.location);
+    }
+}
+
 pub fn render_target(output: &Varying) -> Option<u32> {
     output.semantic.as_ref()?.to_uppercase().strip_prefix("SV_TARGET")?.parse().ok()
 }
