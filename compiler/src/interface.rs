@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::{
-    Dialect, Format, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome, ProjectPath, Request,
-    Sources, Survey, Unit, UnitText,
+    Dialect, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome, ProjectPath,
+    Request, Sources, Survey, Unit, UnitText,
 };
 
 /// A compiler with its own options settled. Those options are serialised into every key of its results.
@@ -24,7 +24,28 @@ pub trait Compiler {
         None
     }
 
-    /// Compiles a text that was made from a unit.
+    /// Whether it lexes by the rules of HLSL, and puts no comment or position into its result unless the source asks.
+    fn hides_hlsl_positions(&self, _options: &FrontOptions) -> bool {
+        false
+    }
+
+    /// What it passes on as it is, and so may define a macro with.
+    fn arguments(&self) -> &[String] {
+        &[]
+    }
+
+    /// Whether it is worth calling [`Compiler::expand`].
+    fn can_expand(&self, _options: &FrontOptions) -> bool {
+        false
+    }
+
+    /// What a variant that has no unit comes to, or `None` if that can't be told. It runs in a worker, before a compile,
+    /// and must read every file that the compile would.
+    fn expand(&self, _options: &FrontOptions, _request: &Request, _sources: &mut dyn Sources) -> Option<Expansion> {
+        None
+    }
+
+    /// Compiles a text that was made from a unit or an expansion.
     fn compile_unit(&self, _options: &FrontOptions, _unit: &UnitText) -> Outcome<Intermediate> {
         Outcome::failure("this compiler takes no preprocessed text")
     }

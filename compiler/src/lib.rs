@@ -1,7 +1,7 @@
 //! The three stages of a compile, each of which can be called alone.
 //!
 //! 1. [`FrontEnd::preprocess`] cuts a source and its includes down to what one variant reads, as a key. It is fast, and
-//!    safe to run in any process.
+//!    safe to run in any process. Where it gives nothing, [`FrontEnd::expand`] asks the compiler's own preprocessor.
 //! 2. [`FrontEnd::compile`] has one of the [`COMPILERS`] parse the source. That gives unoptimised SPIR-V, or the final text
 //!    where the compiler has its own way to the target.
 //! 3. [`back`] optimises, validates and translates that for a [`Target`], and gives the artifact and its layout.
@@ -12,6 +12,7 @@
 mod compilers;
 mod emitted;
 mod entry_point;
+mod expansion;
 mod hlsl;
 mod interface;
 mod intermediate;
@@ -39,6 +40,9 @@ pub use compilers::{
     Standard, asks_for_row_major, survey_of_all_glsl_variants,
 };
 pub use entry_point::{Declared, EntryPoint, Problem, Survey};
+pub use expansion::{Expansion, SharedMessage};
+pub use hlsl::dead_code::Check;
+pub use hlsl::places::locate as locate_by_hlsl_tokens;
 pub use interface::{
     Compiler, Description, FolderHint, Knob, Library, Package, Program, ProgramFiles, Refusal, Settings, VersionRange,
 };
@@ -50,7 +54,7 @@ pub use options::{
 };
 pub use path::ProjectPath;
 pub use preprocess::{DeadCode, DeadCodeDigests, Unit, UnitText, source_macro_tokens, unit_macro_tokens};
-pub use source::{Source, Sources};
+pub use source::{ReadFiles, Source, Sources};
 pub use stage::Stage;
 pub use targets::{Target, back, target};
 

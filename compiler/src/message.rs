@@ -33,7 +33,8 @@ pub struct Message {
     /// The compiler's own number for it, such as `E30015`.
     pub code: Option<String>,
     pub notes: Vec<Note>,
-    /// For a source that has a unit: the token that it is about. [`Unit::locate`](crate::Unit::locate) gives its place.
+    /// It stands in for the line and column of a stored message: the token that it is about, in its [`Unit`](crate::Unit)
+    /// if the source has one, and otherwise in its file.
     pub token: Option<u32>,
 }
 
@@ -45,11 +46,21 @@ pub struct Note {
     pub line: u32,
     pub column: Option<u32>,
     pub text: String,
+    /// As in [`Message::token`].
+    pub token: Option<u32>,
+}
+
+/// Where a message or a note is.
+pub(crate) struct Place<'a> {
+    pub file: &'a mut String,
+    pub line: &'a mut u32,
+    pub column: &'a mut Option<u32>,
+    pub token: &'a mut Option<u32>,
 }
 
 impl Note {
     pub fn new(text: &str) -> Self {
-        Self { file: String::new(), line: 0, column: None, text: text.to_owned() }
+        Self { file: String::new(), line: 0, column: None, text: text.to_owned(), token: None }
     }
 }
 
@@ -130,6 +141,14 @@ impl Message {
         if self.notes.len() < MAX_NOTES {
             self.notes.push(note);
         }
+    }
+
+    /// Its own, and then those of its notes.
+    pub(crate) fn places(&mut self) -> impl Iterator<Item = Place<'_>> {
+        let Self { file, line, column, token, notes, .. } = self;
+        let of_notes =
+            notes.iter_mut().map(|Note { file, line, column, token, .. }| Place { file, line, column, token });
+        std::iter::once(Place { file, line, column, token }).chain(of_notes)
     }
 
     pub(crate) fn has_code(&self, code: &str) -> bool {

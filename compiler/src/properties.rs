@@ -1,5 +1,7 @@
 //! The scanners on random text. They run in the daemon, where a panic or a wrong answer is not contained.
 
+use std::sync::Arc;
+
 use proptest::prelude::*;
 
 use crate::source::OneFile;
@@ -15,6 +17,10 @@ const CONDITION: &str = r"#(ifdef [AB]|ifndef (A|GL_EXT_x|VULKAN)|if (!?defined\
 fn options() -> FrontOptions {
     let version = Version { minor: 0 };
     FrontOptions { stage: Stage::Compute, entry: "main".into(), vulkan: version, spirv: version, debug: false }
+}
+
+fn only_file(source: Arc<Source>) -> OneFile {
+    OneFile { path: request().source, source }
 }
 
 fn request() -> Request {
@@ -36,12 +42,12 @@ proptest! {
     #[test]
     fn any_text_is_scanned_and_its_messages_are_placed_in_it(text in SOUP) {
         let source = std::sync::Arc::new(Source::new(format!("#version 450\n{text}").into()));
-        crate::survey_of_all_glsl_variants(&request(), &mut OneFile(source.clone()));
+        crate::survey_of_all_glsl_variants(&request(), &mut only_file(source.clone()));
         for declared in hlsl::attributes::survey(&hlsl::words::split(&text)).declared {
             assert!(declared.entry.name.split('.').all(|part| text.contains(part)));
         }
         crate::source_macro_tokens(&source);
-        if let Some(unit) = Glslang::Vulkan.preprocess(&options(), &request(), &mut OneFile(source.clone())) {
+        if let Some(unit) = Glslang::Vulkan.preprocess(&options(), &request(), &mut only_file(source.clone())) {
             let unit_text = unit.text();
             crate::unit_macro_tokens(&unit_text);
             if let Some(dead) = DeadCode::find(&unit_text) {
@@ -57,7 +63,7 @@ proptest! {
     #[test]
     fn a_unit_compiles_to_what_its_source_does(start in "(#define A [0-2]\n)?(#define B [0-2]\n)?(#define F[(]x[)] x\n)?", body in body()) {
         let text = format!("#version 450\n{start}layout(binding = 0) buffer D {{ int data; }};\nvoid main() {{\n{body}}}\n");
-        let mut files = OneFile(Source::new(text.into()).into());
+        let mut files = only_file(Source::new(text.into()).into());
         let direct = Glslang::Vulkan.compile(&options(), &request(), &mut files).output.map(|parsed| parsed.code);
         if let Some(unit) = Glslang::Vulkan.preprocess(&options(), &request(), &mut files) {
             let sliced = Glslang::Vulkan.compile_unit(&options(), &unit.text()).output.map(|parsed| parsed.code);

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::hlsl::tokens::Tokens;
 use crate::scan::lexer::{Token, lex};
 use crate::scan::outline::Outline;
 use crate::{Message, ProjectPath, Request};
@@ -14,6 +15,7 @@ pub struct Source {
     /// Its path with every symbolic link followed, if that is known. It is in no key.
     real_path: Option<ProjectPath>,
     outline: OnceLock<Option<Outline>>,
+    hlsl_tokens: OnceLock<Option<Tokens>>,
 }
 
 impl Source {
@@ -29,7 +31,14 @@ impl Source {
     /// For text that [`Source::text`] gave.
     pub fn new(text: Arc<str>) -> Self {
         let digest = blake3::hash(text.as_bytes()).into();
-        Self { digest, file_digest: digest, text, real_path: None, outline: OnceLock::new() }
+        Self {
+            digest,
+            file_digest: digest,
+            text,
+            real_path: None,
+            outline: OnceLock::new(),
+            hlsl_tokens: OnceLock::new(),
+        }
     }
 
     pub fn at(self, real_path: Option<ProjectPath>) -> Self {
@@ -63,6 +72,19 @@ impl Source {
         self.outline().map_or(self.digest, |outline| outline.digest)
     }
 
+    /// The same, by the rules of HLSL and Slang.
+    pub fn hlsl_token_digest(&self) -> [u8; 32] {
+        self.hlsl_tokens().map_or(self.digest, |tokens| tokens.digest)
+    }
+
+    /// The byte of the text at a line and column, which count from 1.
+    pub(crate) fn offset(&self, line: u32, column: u32) -> Option<usize> {
+        let mut lines = self.text.split_inclusive('\n');
+        let line_start: usize = lines.by_ref().take(line.checked_sub(1)? as usize).map(str::len).sum();
+        let (in_line, _) = lines.next()?.char_indices().nth(column.checked_sub(1)? as usize)?;
+        Some(line_start + in_line)
+    }
+
     /// The line and column of a byte of the text.
     pub(crate) fn position(&self, offset: usize) -> (u32, u32) {
         let before = &self.text[..self.text.floor_char_boundary(offset)];
@@ -80,6 +102,17 @@ impl Source {
     pub(crate) fn outline(&self) -> Option<&Outline> {
         self.outline.get_or_init(|| Outline::parse(&self.text)).as_ref()
     }
+
+    pub(crate) fn hlsl_tokens(&self) -> Option<&Tokens> {
+        self.hlsl_tokens.get_or_init(|| Tokens::of(&self.text)).as_ref()
+    }
+}
+
+/// The files that a compile has read, without those that it found absent.
+pub type ReadFiles<'a> = [(&'a ProjectPath, &'a Source)];
+
+pub(crate) fn find_read<'a>(files: &ReadFiles<'a>, path: &str) -> Option<&'a Source> {
+    files.iter().find(|(known, _)| known.as_str() == path).map(|(_, source)| *source)
 }
 
 /// The only way that a stage reads a file.
@@ -116,13 +149,14 @@ pub(crate) fn find_include(
     Ok(None)
 }
 
-/// A project whose only file is `a.comp`.
-#[cfg(test)]
-pub(crate) struct OneFile(pub Arc<Source>);
+/// A project that has only one file.
+pub(crate) struct OneFile {
+    pub path: ProjectPath,
+    pub source: Arc<Source>,
+}
 
-#[cfg(test)]
 impl Sources for OneFile {
     fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String> {
-        Ok((path.as_str() == "a.comp").then(|| self.0.clone()))
+        Ok((*path == self.path).then(|| self.source.clone()))
     }
 }

@@ -15,8 +15,8 @@ pub use self::glslang::{
 pub use self::outside::Outside;
 use crate::interface::Configure;
 use crate::{
-    Compiler, Description, FrontOptions, HlslOptions, Intermediate, Language, Outcome, Refusal, Request, Settings,
-    Sources, Unit, UnitText,
+    Compiler, Description, Expansion, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome, ReadFiles,
+    Refusal, Request, Settings, Sources, Unit, UnitText, hlsl,
 };
 
 /// Makes [`AnyCompiler`] and [`COMPILERS`] from one list, so that neither can lack a compiler.
@@ -116,13 +116,38 @@ pub enum Goal {
 pub enum SourceForm {
     /// A variant, which is always compiled from the user's own files.
     Files(Request),
-    /// A text of ours, made to ask whether one function is valid. Its code is thrown away.
+    /// A text of ours, made to ask whether edited functions are valid. Its code is thrown away.
     Check(UnitText),
 }
 
 impl FrontEnd {
     pub fn preprocess(&self, request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
         self.compiler.preprocess(&self.options, request, sources)
+    }
+
+    /// Ties the messages of a compile to the tokens of the files that it has read.
+    ///
+    /// `None` unless its result holds for all files with the same [tokens](crate::Source::hlsl_token_digest).
+    pub fn anchor_to_hlsl_tokens(
+        &self,
+        request: &Request,
+        files: &ReadFiles,
+        messages: &[Message],
+    ) -> Option<Vec<Message>> {
+        let defines = request.define_lines() + &self.compiler.arguments().join("\n");
+        if !self.compiler.hides_hlsl_positions(&self.options) || !hlsl::tokens::are_all_that_is_seen(files, &defines) {
+            return None;
+        }
+        hlsl::places::anchor(messages, files)
+    }
+
+    /// A survey costs no more than an expansion.
+    pub fn can_expand(&self) -> bool {
+        self.goal == Goal::Code && self.compiler.can_expand(&self.options)
+    }
+
+    pub fn expand(&self, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
+        self.compiler.expand(&self.options, request, sources)
     }
 
     pub fn ignores_dead_code(&self) -> bool {

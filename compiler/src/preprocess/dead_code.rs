@@ -19,11 +19,13 @@ use super::inertness::Inertness;
 use super::unit::is_mark;
 use crate::scan::name::Name;
 
+const BINDLESS_EXTENSION: &str = "GL_ARB_bindless_texture";
+
 pub struct DeadCode<'a> {
     declarations: Declarations<'a>,
     /// The declarations that are never called and inert.
     inert: Vec<usize>,
-    spacing: [u8; 32],
+    unit: &'a UnitText,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,11 +36,19 @@ pub struct DeadCodeDigests {
     pub bodies: Vec<[u8; 16]>,
 }
 
+impl DeadCodeDigests {
+    /// The positions of the bodies that another text with this live code has otherwise.
+    pub fn bodies_unlike(&self, others: &[[u8; 16]]) -> Vec<usize> {
+        (0..self.bodies.len()).filter(|body| others.get(*body) != Some(&self.bodies[*body])).collect()
+    }
+}
+
 impl<'a> DeadCode<'a> {
     /// `None` if the unit has no such function, or has conditionals or macros that could hide its structure.
     pub fn find(unit: &'a UnitText) -> Option<Self> {
-        // glslang follows what a `precise` value is made of through all functions, before it drops any.
-        if unit.code.contains("precise") || unit.defines.contains("precise") {
+        // glslang follows what a `precise` value is made of through all functions, before it drops any. With bindless
+        // textures, a sampler in any function changes how all are declared.
+        if unit.code.contains("precise") || unit.defines.contains("precise") || unit.code.contains(BINDLESS_EXTENSION) {
             return None;
         }
         let declarations = Declarations::of(unit)?;
@@ -55,25 +65,25 @@ impl<'a> DeadCode<'a> {
         if inert.is_empty() {
             return None;
         }
-        Some(Self { declarations, inert, spacing: unit.spacing })
+        Some(Self { declarations, inert, unit })
     }
 
     pub fn digests(&self) -> DeadCodeDigests {
         let Declarations { lines, define_count, all, .. } = &self.declarations;
         let mut live = blake3::Hasher::new();
-        live.update(&self.spacing).update(&define_count.to_le_bytes());
+        live.update(&self.unit.spacing).update(&define_count.to_le_bytes());
         let mut live_start = 0;
         let mut bodies = Vec::new();
         for &index in &self.inert {
             let declaration = &all[index];
             let body_start = declaration.body.unwrap_or(live_start);
-            hash_lines(&mut live, &lines[live_start..body_start]);
+            self.hash_lines(&mut live, live_start..body_start);
             let mut body = blake3::Hasher::new();
-            hash_lines(&mut body, &lines[body_start..declaration.lines.end]);
+            self.hash_lines(&mut body, body_start..declaration.lines.end);
             bodies.push(*body.finalize().as_bytes().first_chunk().expect("a hash is longer"));
             live_start = declaration.lines.end;
         }
-        hash_lines(&mut live, &lines[live_start..]);
+        self.hash_lines(&mut live, live_start..lines.len());
         DeadCodeDigests { live: live.finalize().into(), bodies }
     }
 
@@ -115,9 +125,11 @@ impl<'a> DeadCode<'a> {
         }
         is_needed
     }
-}
 
-fn hash_lines(hasher: &mut blake3::Hasher, lines: &[&str]) {
-    hasher.update(lines.join("\n").as_bytes());
-    hasher.update(b"\0");
+    fn hash_lines(&self, hasher: &mut blake3::Hasher, range: Range<usize>) {
+        let Declarations { lines, define_count, .. } = &self.declarations;
+        let in_code = range.start.saturating_sub(*define_count)..range.end.saturating_sub(*define_count);
+        hasher.update(lines[range].join("\n").as_bytes()).update(b"\0");
+        hasher.update(self.unit.code_spacing.get(in_code).unwrap_or_default());
+    }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use nohash_hasher::{IntMap, IntSet};
 
 use super::UnitText;
+use super::pasting::pastable_names;
 use super::vocabulary::{is_built_in_type, is_core_type, is_qualifier};
 use crate::scan::lexer::{is_name, lex};
 use crate::scan::macros::Definition;
@@ -33,7 +34,9 @@ pub struct Declarations<'a> {
 pub struct Macro<'a> {
     /// `None` if it takes no arguments.
     pub parameters: Option<Vec<&'a str>>,
+    /// If it pastes, all names that it could spell come after its own words.
     pub words: Vec<&'a str>,
+    pub pastes: bool,
     /// From its `#define` to its `#undef`.
     lines: Range<usize>,
 }
@@ -64,7 +67,8 @@ impl<'a> Declarations<'a> {
     /// `None` if conditionals or macros could hide the unit's structure.
     pub fn of(unit: &'a UnitText) -> Option<Self> {
         let lines: Vec<&str> = unit.defines.split_terminator('\n').chain(unit.code.split_terminator('\n')).collect();
-        let macros = read_macros(&lines)?;
+        let mut macros = read_macros(&lines)?;
+        add_pasted_names(&mut macros, &lines)?;
         let outer = outer_words(&lines)?;
         let mut declarations = Self {
             lines,
@@ -234,8 +238,7 @@ impl<'a> Declarations<'a> {
 fn read_macros<'a>(lines: &[&'a str]) -> Option<IntMap<Name, Vec<Macro<'a>>>> {
     let mut macros: IntMap<Name, Vec<Macro>> = IntMap::default();
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| is_directive(line)) {
-        let pastes_or_stringifies = line[1..].contains('#');
-        if line.starts_with("#if") || pastes_or_stringifies || line.contains('"') {
+        if line.starts_with("#if") || line.contains('"') {
             return None;
         }
         let earlier = macro_name(line).and_then(|name| macros.get_mut(&Name::of(name))?.last_mut());
@@ -246,14 +249,42 @@ fn read_macros<'a>(lines: &[&'a str]) -> Option<IntMap<Name, Vec<Macro<'a>>>> {
         let tokens = lex(operands)?.tokens;
         let Definition { name, parameters, body } = Definition::parse(&tokens)?;
         let words: Vec<&str> = body.iter().map(|token| token.text).collect();
+        if words.contains(&"#") {
+            return None;
+        }
         // As an argument, this macro could be split at such a comma.
         let mut brackets = Brackets { open: vec!["("] };
         if !words.iter().all(|word| brackets.pass(word) && !brackets.open.is_empty()) || brackets.open.len() > 1 {
             return None;
         }
-        macros.entry(Name::of(name)).or_default().push(Macro { parameters, words, lines: index..lines.len() });
+        let pastes = words.contains(&"##");
+        macros.entry(Name::of(name)).or_default().push(Macro { parameters, words, pastes, lines: index..lines.len() });
     }
     Some(macros)
+}
+
+/// Whatever searches a macro's words then finds those that it can make, too. `None` if it could make `precise`.
+fn add_pasted_names<'a>(macros: &mut IntMap<Name, Vec<Macro<'a>>>, lines: &[&'a str]) -> Option<()> {
+    if !macros.values().flatten().any(|definition| definition.pastes) {
+        return Some(());
+    }
+    let defined = lines.iter().filter_map(|line| macro_name(line));
+    let in_macros = macros.values().flatten().flat_map(|definition| definition.words.iter().copied());
+    let in_code = lines.iter().copied().filter(|line| !is_directive(line));
+    let names = pastable_names(in_code.chain(in_macros).chain(defined))?;
+    let pasting = macros.values_mut().flatten().filter(|definition| definition.pastes);
+    for definition in pasting {
+        definition.words.extend(names.iter().filter(|name| can_make(definition, name)).collect::<Vec<_>>());
+    }
+    let makes_precise = macros.values().flatten().any(|definition| definition.words.contains(&"precise"));
+    if makes_precise { None } else { Some(()) }
+}
+
+/// A word beside a `##` that is no parameter is in all that is made there.
+fn can_make(definition: &Macro, name: &str) -> bool {
+    let is_in_name =
+        |word: &str| definition.parameters.iter().flatten().any(|each| *each == word) || name.contains(word);
+    definition.words.array_windows().any(|[left, paste, right]| *paste == "##" && is_in_name(left) && is_in_name(right))
 }
 
 /// `None` unless the brackets match.

@@ -2,7 +2,7 @@
 //!
 //! Parsing can change the module even for such a function: `t[7]` sizes an array declared as `t[]`, and a built-in
 //! variable, a type such as `coopmat` or a call such as `EmitStreamVertex` sets a mode. So each name must be a local, a
-//! member, a harmless built-in, or the user's own and of a fixed size.
+//! member, a harmless built-in, or the user's own and of a fixed size. What `##` makes is not known, so it may be none of these.
 
 use std::collections::HashSet;
 
@@ -53,7 +53,7 @@ impl<'d, 'a> Inertness<'d, 'a> {
         let mut used_macros = expanded.into_iter().flat_map(|word| declarations.definitions_of(Name::of(word)));
         used_macros.all(|definition| {
             let parameters = definition.parameters.iter().flatten().copied().collect();
-            self.are_inert_words(&definition.words, &parameters, function)
+            !definition.pastes && self.are_inert_words(&definition.words, &parameters, function)
         })
     }
 

@@ -12,6 +12,7 @@ mod dead_code;
 mod declarations;
 mod expansion;
 mod inertness;
+mod pasting;
 mod selection;
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use nohash_hasher::{IntMap, IntSet};
 
 use super::unit::{Mark, Unit};
-use crate::scan::name::{Name, POSITION_MACROS};
+use crate::scan::name::{Name, POSITION_MACROS, can_be_pasted_from};
 use crate::scan::number::Demand;
 use crate::scan::outline::{Macro, Outline, Span};
 use crate::source::Included;
@@ -115,7 +115,7 @@ impl<'a> Walked<'a> {
             }
             unit.add_code(file, piece.span);
         }
-        Some(unit.finish(spacing))
+        Some(unit.finish(spacing, used.pastes))
     }
 
     /// `None` if one of them makes a string of its argument.
@@ -159,16 +159,7 @@ impl<'a> Walked<'a> {
     fn spells(&self, name: &str) -> bool {
         let outlines = self.files.iter().filter_map(|file| file.source.outline()).chain([self.defines]);
         let fragments: Vec<&str> = outlines.flat_map(|outline| &outline.position_fragments).map(Box::as_ref).collect();
-        let mut is_reached = vec![false; name.len() + 1];
-        is_reached[0] = true;
-        for start in 0..name.len() {
-            for fragment in &fragments {
-                if is_reached[start] && name[start..].starts_with(fragment) {
-                    is_reached[start + fragment.len()] = true;
-                }
-            }
-        }
-        is_reached[name.len()]
+        can_be_pasted_from(name, &fragments)
     }
 
     fn spacing_digest(&self, used: &Used) -> [u8; 32] {
@@ -176,8 +167,8 @@ impl<'a> Walked<'a> {
         for piece in &self.pieces {
             let is_seen = match piece.role {
                 Role::Define(definition) => used.pastes || self.redefined.contains(&definition.name),
-                Role::Code | Role::Condition => used.pastes,
-                Role::Setting | Role::Undef(_) | Role::Interruption { .. } => false,
+                Role::Condition => used.pastes,
+                Role::Code | Role::Setting | Role::Undef(_) | Role::Interruption { .. } => false,
             };
             if is_seen {
                 let hashes = &piece.outline.spacing[piece.span.lines.clone()];

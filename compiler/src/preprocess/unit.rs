@@ -16,8 +16,10 @@ pub struct UnitText {
     pub defines: String,
     /// One token, directive or mark on each line.
     pub code: String,
-    /// A digest of the spacing that pasting or the redefinition of a macro can see.
+    /// A digest of the spacing in directives that pasting or the redefinition of a macro can see.
     pub spacing: [u8; 32],
+    /// For each line of the code, 1 if pasting would see a space before its token. Empty if no macro pastes.
+    pub code_spacing: Vec<u8>,
 }
 
 /// A line that stands for something that was dropped. Each is a directive that does nothing.
@@ -60,6 +62,7 @@ pub struct Unit {
     files: Vec<Included>,
     stretches: Vec<Stretch>,
     spacing: [u8; 32],
+    pastes: bool,
 }
 
 /// Whole lines of one file's outline, or a mark at one of them.
@@ -72,7 +75,7 @@ struct Stretch {
 
 impl Unit {
     pub(super) fn new(files: Vec<Included>) -> Self {
-        Self { defines: String::new(), files, stretches: Vec::new(), spacing: [0; 32] }
+        Self { defines: String::new(), files, stretches: Vec::new(), spacing: [0; 32], pastes: false }
     }
 
     pub(super) fn add_defines(&mut self, text: &str) {
@@ -98,11 +101,11 @@ impl Unit {
         self.stretches.push(Stretch { file: file as u32, bytes: 0..0, lines: line..line + 1, mark: Some(mark) });
     }
 
-    pub(super) fn finish(mut self, spacing: [u8; 32]) -> Self {
+    pub(super) fn finish(mut self, spacing: [u8; 32], pastes: bool) -> Self {
         self.defines.shrink_to_fit();
         self.files.shrink_to_fit();
         self.stretches.shrink_to_fit();
-        Self { spacing, ..self }
+        Self { spacing, pastes, ..self }
     }
 
     /// About the length of its text's code, in bytes.
@@ -113,7 +116,23 @@ impl Unit {
     /// Copies the stretches together.
     pub fn text(&self) -> UnitText {
         let code = Vec::from_iter(self.stretches.iter().map(|stretch| self.text_of(stretch))).concat();
-        UnitText { defines: self.defines.clone(), code, spacing: self.spacing }
+        let code_spacing = if self.pastes { self.code_spacing() } else { Vec::new() };
+        UnitText { defines: self.defines.clone(), code, spacing: self.spacing, code_spacing }
+    }
+
+    /// Of its text, of where each line of that is, and of the path and the whole text of each file.
+    pub(crate) fn digest_with_positions(&self) -> [u8; 32] {
+        let UnitText { defines, code, spacing, code_spacing } = self.text();
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&spacing).update(defines.as_bytes()).update(b"\0").update(code.as_bytes()).update(b"\0");
+        hasher.update(&code_spacing);
+        for Included { path, source } in &self.files {
+            hasher.update(&source.digest()).update(path.as_bytes()).update(b"\0");
+        }
+        for Stretch { file, lines, .. } in &self.stretches {
+            hasher.update([*file, lines.start, lines.end].map(u32::to_le_bytes).as_flattened());
+        }
+        hasher.finalize().into()
     }
 
     /// Ties a message of glslang's to the token at or before its position, so that it holds for every source with this unit.
@@ -144,6 +163,15 @@ impl Unit {
             }
         }
         nearest.map(|(token, _)| token as u32)
+    }
+
+    fn code_spacing(&self) -> Vec<u8> {
+        let mut spacing = Vec::new();
+        for stretch in &self.stretches {
+            let own = &self.outline(stretch).spacing[stretch.lines.start as usize..stretch.lines.end as usize];
+            spacing.extend(own.iter().map(|line| u8::from(*line == 1 && stretch.mark.is_none())));
+        }
+        spacing
     }
 
     /// Of each line of the text.

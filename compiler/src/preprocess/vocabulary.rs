@@ -41,8 +41,12 @@ const QUALIFIERS: [&str; 14] = [
     "lowp",
 ];
 
-const KEYWORDS: &str =
-    "if else for while do switch case default break continue return const in out inout true false highp mediump lowp";
+const KEYWORDS: &str = "if else for while do switch case default break continue return discard const in out inout true false \
+    highp mediump lowp unroll dont_unroll flatten branch";
+
+/// What follows `sampler`, `texture` or `image` in the name of a type.
+const IMAGE_SHAPES: [&str; 11] =
+    ["1D", "2D", "3D", "Cube", "2DRect", "1DArray", "2DArray", "CubeArray", "Buffer", "2DMS", "2DMSArray"];
 
 /// Each is a function of its arguments alone.
 const FUNCTIONS: &str = "radians degrees sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh pow exp log exp2 log2 sqrt \
@@ -53,8 +57,26 @@ const FUNCTIONS: &str = "radians degrees sin cos tan asin acos atan sinh cosh ta
     inverse lessThan lessThanEqual greaterThan greaterThanEqual equal notEqual any all not uaddCarry usubBorrow umulExtended \
     imulExtended bitfieldExtract bitfieldInsert bitfieldReverse bitCount findLSB findMSB";
 
+/// glslang only checks a call of one of these. Its capability or mode is declared when its code is written.
+const DEVICE_FUNCTIONS: &str = "texture textureProj textureLod textureOffset textureProjOffset textureLodOffset textureProjLod \
+    textureProjLodOffset textureGrad textureGradOffset textureProjGrad textureProjGradOffset textureGather textureGatherOffset \
+    textureGatherOffsets textureSize textureQueryLod textureQueryLevels textureSamples texelFetch texelFetchOffset subpassLoad \
+    dFdx dFdy dFdxFine dFdyFine dFdxCoarse dFdyCoarse fwidth fwidthFine fwidthCoarse \
+    imageLoad imageStore imageSize imageSamples imageAtomicAdd imageAtomicMin imageAtomicMax imageAtomicAnd imageAtomicOr \
+    imageAtomicXor imageAtomicExchange imageAtomicCompSwap atomicAdd atomicMin atomicMax atomicAnd atomicOr atomicXor \
+    atomicExchange atomicCompSwap barrier memoryBarrier memoryBarrierBuffer memoryBarrierShared memoryBarrierImage \
+    groupMemoryBarrier";
+
+/// Inputs that are no arrays and no members of a block. A source that declares one again has made it its own.
+const INPUTS: &str = "gl_FragCoord gl_FrontFacing gl_PointCoord gl_VertexIndex gl_InstanceIndex gl_GlobalInvocationID \
+    gl_LocalInvocationID gl_LocalInvocationIndex gl_WorkGroupID gl_NumWorkGroups";
+
+/// The words that are searched for in a unit, and that pasting could spell though no file has them.
+pub const TELLING_WORDS: [&str; 9] =
+    ["main", "precise", "precision", "struct", "uniform", "buffer", "in", "out", "inout"];
+
 pub fn is_built_in_type(word: &str) -> bool {
-    if SCALARS.contains(&word) {
+    if SCALARS.contains(&word) || is_sampler_or_image(word) {
         return true;
     }
     word.ends_with(['2', '3', '4']) && (is_vector_or_matrix(word, "vec") || is_vector_or_matrix(word, "mat"))
@@ -78,7 +100,18 @@ fn is_vector_or_matrix(word: &str, stem: &str) -> bool {
     VECTOR_PREFIXES.contains(&prefix) && matches!(size.as_bytes(), [b'2'..=b'4'] | [b'2'..=b'4', b'x', b'2'..=b'4'])
 }
 
+fn is_sampler_or_image(word: &str) -> bool {
+    let word = word.strip_suffix("Shadow").unwrap_or(word);
+    let has_shape = |name: &str| {
+        let shape = ["sampler", "texture", "image"].iter().find_map(|kind| name.strip_prefix(kind));
+        shape.is_some_and(|shape| IMAGE_SHAPES.contains(&shape))
+    };
+    word == "sampler" || has_shape(word) || word.strip_prefix(['i', 'u']).is_some_and(has_shape)
+}
+
 pub fn is_harmless(word: &str) -> bool {
-    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| KEYWORDS.split(' ').chain(FUNCTIONS.split(' ')).collect());
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        [KEYWORDS, FUNCTIONS, DEVICE_FUNCTIONS, INPUTS].iter().flat_map(|list| list.split(' ')).collect()
+    });
     WORDS.contains(word)
 }

@@ -15,6 +15,20 @@ impl Name {
     }
 }
 
+/// Whether `name` is some of the fragments, one after another.
+pub fn can_be_pasted_from(name: &str, fragments: &[&str]) -> bool {
+    let mut is_reached = vec![false; name.len() + 1];
+    is_reached[0] = true;
+    for start in 0..name.len() {
+        for fragment in fragments {
+            if is_reached[start] && name.as_bytes()[start..].starts_with(fragment.as_bytes()) {
+                is_reached[start + fragment.len()] = true;
+            }
+        }
+    }
+    is_reached[name.len()]
+}
+
 /// Whether glslang may define this macro itself.
 pub fn is_predefined(name: &str) -> bool {
     name.starts_with("GL_") || matches!(name, "VULKAN" | "__VERSION__") || POSITION_MACROS.contains(&name)

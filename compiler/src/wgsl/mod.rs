@@ -2,6 +2,7 @@
 
 mod alignment;
 pub mod browser;
+pub mod comments;
 pub mod reading;
 mod uniformity;
 pub mod words;

@@ -79,10 +79,13 @@ impl<'a> Assembler<'a> {
     }
 
     pub fn assemble(&self, input: &Input, records: &Records) -> Built {
-        let Records { reads, front, back } = records;
+        let Records { reads, fidelity, front, back, .. } = records;
         let family = input.family();
-        let mut messages: Vec<Message> =
-            front.messages.iter().map(|message| input.locate(message).explained_for(family.back.format)).collect();
+        let mut messages: Vec<Message> = front
+            .messages
+            .iter()
+            .map(|message| input.locate(message, reads).explained_for(family.back.format))
+            .collect();
         messages.dedup();
         // Only the source's own warnings: one about a skipped optimisation is nothing that its author can mend.
         if family.warnings_as_errors {
@@ -102,7 +105,7 @@ impl<'a> Assembler<'a> {
             product = None;
         }
         // A comment moves the line of a warning.
-        let fidelity = if front.messages.is_empty() { input.fidelity() } else { input.fidelity().max(Fidelity::Text) };
+        let fidelity = if front.messages.is_empty() { *fidelity } else { Fidelity::Text.max(*fidelity) };
         let remarks = messages.into_iter().map(|message| self.remark(&family.request.source, reads, message));
         let dependencies = reads.dependencies(fidelity).clone();
         Built { dependencies, product, remarks: remarks.collect(), is_inferred: front.is_inferred }
@@ -127,7 +130,7 @@ impl<'a> Assembler<'a> {
         diagnostic.column = message.column;
         diagnostic.source_line = text.and_then(|text| quote(text, line));
         diagnostic.code = message.code;
-        let note = |Note { file, line, column, text }| shaderd_proto::Note {
+        let note = |Note { file, line, column, text, .. }| shaderd_proto::Note {
             file: ProjectPath::verbatim(&file).tidy(),
             line,
             column,

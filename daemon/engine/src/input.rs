@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use shaderd_cache::Key;
-use shaderd_compiler::{DeadCode, DeadCodeDigests, Message, Unit, source_macro_tokens, unit_macro_tokens};
+use shaderd_compiler::{
+    DeadCode, DeadCodeDigests, Message, Unit, locate_by_hlsl_tokens, source_macro_tokens, unit_macro_tokens,
+};
 use shaderd_proto::KeyExplanation;
 
 use crate::keys;
@@ -76,19 +78,27 @@ impl Input<'_> {
         }
     }
 
-    /// How much of its files the compiler sees.
-    pub fn fidelity(&self) -> Fidelity {
-        if self.family().front.compiler.program().is_some() {
-            Fidelity::Bytes
+    /// How much of its files a result may depend on, from the least to the most.
+    pub fn fidelities(&self) -> &'static [Fidelity] {
+        let front = &self.family().front;
+        if front.compiler.program().is_some() {
+            &[Fidelity::Bytes]
         } else if self.preprocessed.is_some() {
-            Fidelity::Tokens
+            &[Fidelity::Tokens]
+        } else if front.compiler.hides_hlsl_positions(&front.options) {
+            &[Fidelity::HlslTokens, Fidelity::Text]
         } else {
-            Fidelity::Text
+            &[Fidelity::Text]
         }
     }
 
+    /// The one that holds for any result.
+    pub fn full_fidelity(&self) -> Fidelity {
+        *self.fidelities().last().expect("each list has one")
+    }
+
     /// The key of the front end's result, for a compile that read `reads`.
-    pub fn front_key(&self, reads: &Reads, root: &Root) -> Key {
+    pub fn front_key(&self, reads: &Reads, fidelity: Fidelity, root: &Root) -> Key {
         if self.preprocessed.is_some() {
             return self.key;
         }
@@ -98,8 +108,8 @@ impl Input<'_> {
             let mut given = request.include.iter().chain([&request.source]);
             path.is_absolute() && !given.any(|folder| path.below(folder).is_some())
         };
-        let is_tied = self.fidelity() == Fidelity::Bytes && reads.iter().any(|(path, _)| is_unexplained(path));
-        keys::direct_with_files(self.key, reads, self.fidelity(), is_tied.then(|| root.path()))
+        let is_tied = fidelity == Fidelity::Bytes && reads.iter().any(|(path, _)| is_unexplained(path));
+        keys::direct_with_files(self.key, reads, fidelity, is_tied.then(|| root.path()))
     }
 
     pub fn explain_key(&self) -> KeyExplanation {
@@ -110,8 +120,11 @@ impl Input<'_> {
     }
 
     /// Gives a message of the front end the position that it has in today's files.
-    pub fn locate(&self, message: &Message) -> Message {
-        self.unit().map_or_else(|| message.clone(), |unit| unit.locate(message))
+    pub fn locate(&self, message: &Message, reads: &Reads) -> Message {
+        match self.unit() {
+            Some(unit) => unit.locate(message),
+            None => locate_by_hlsl_tokens(message, &reads.sources()),
+        }
     }
 
     /// Finds the functions that it never calls, and hands them to `inspect`. `None` if no shortcut can rest on any.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::Value;
 use shaderd_cache::{Digest, Key, KeyHasher};
-use shaderd_compiler::{BackOptions, DeadCodeDigests, Request, UnitText};
+use shaderd_compiler::{BackOptions, DeadCodeDigests, Expansion, Request, UnitText};
 use shaderd_proto::{KeyExplanation, KeyPart};
 
 use crate::project::Family;
@@ -27,6 +27,7 @@ pub fn direct<'a>(family: &Family, request: &Request) -> Parts<'a> {
 pub fn direct_with_files(direct: Key, reads: &Reads, fidelity: Fidelity, checkout: Option<&ProjectPath>) -> Key {
     let mut hasher = KeyHasher::new("direct with files");
     hasher.field("direct", &direct.0.0);
+    hasher.field("fidelity", &[fidelity as u8]);
     hasher.field("checkout", checkout.map_or(&[], |root| root.as_bytes()));
     for (path, content) in reads.iter() {
         hasher.field(path, content.digest(fidelity).as_ref().map_or(&[], |digest| &digest.0));
@@ -43,12 +44,22 @@ pub fn preprocessed<'a>(family: &Family, unit: &'a UnitText) -> Parts<'a> {
     Parts::of_front_end("preprocessed", family)
         .with("defines read", unit.defines.as_str())
         .with_digest("tokens", Digest::of(unit.code.as_bytes()))
-        .with_digest("spacing", Digest(unit.spacing))
+        .with_digest("spacing", Digest::of(&[&unit.spacing[..], &unit.code_spacing].concat()))
 }
 
 /// Step 2 without the bodies of uncalled functions. It leads to the SPIR-V of a unit that had other bodies there.
 pub fn live(family: &Family, dead_code: &DeadCodeDigests) -> Key {
     Parts::of_front_end("live", family).with_digest("tokens", Digest(dead_code.live)).key()
+}
+
+/// Step 2 of a variant that has no unit. It leads to a result that each variant with these tokens can take as its own.
+pub fn expanded<'a>(family: &Family, request: &Request, expansion: &Expansion) -> Parts<'a> {
+    Parts::of_expansion("expanded", family, request).with_digest("tokens", Digest(expansion.digest))
+}
+
+/// The same without the bodies of uncalled functions. It leads to the keys of results that had other bodies there.
+pub fn live_expanded(family: &Family, request: &Request, dead_code: &DeadCodeDigests) -> Key {
+    Parts::of_expansion("live expanded", family, request).with_digest("tokens", Digest(dead_code.live)).key()
 }
 
 /// Step 3. It leads to the artifact and its layout.
@@ -87,6 +98,12 @@ impl<'a> Parts<'a> {
             .with_fields(&family.front.options)
             .with("goal", format!("{:?}", family.front.goal).to_lowercase())
             .with("max_macro_tokens", family.limits.macro_tokens.to_string())
+    }
+
+    /// The rest of the request has had its whole effect on the tokens.
+    fn of_expansion(step: &'static str, family: &Family, request: &Request) -> Self {
+        let Request { source, constants, types, .. } = request.clone();
+        Self::of_front_end(step, family).with_fields(&Request { source, constants, types, ..Request::default() })
     }
 
     fn with(mut self, name: impl Into<Cow<'a, str>>, value: impl Into<Cow<'a, str>>) -> Self {

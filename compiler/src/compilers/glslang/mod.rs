@@ -22,9 +22,9 @@ use crate::interface::Configure;
 use crate::intermediate::Form;
 use crate::source::read_root;
 use crate::{
-    BufferLayout, Compiler, Description, Dialect, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language,
-    MatrixOrder, Message, Outcome, Refusal, RegisterShifts, Request, Settings, Sources, Survey, Unit, UnitText,
-    preprocess,
+    BufferLayout, Compiler, Description, Dialect, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Knob,
+    Language, MatrixOrder, Message, Outcome, Refusal, RegisterShifts, Request, Settings, Sources, Survey, Unit,
+    UnitText, preprocess,
 };
 
 /// All of what glslang says of `[shader("…")]`, which the survey has read in its place.
@@ -115,6 +115,15 @@ impl Compiler for Glslang {
             Self::Glslc(glslc) => glslc.sees_only_tokens(read_root(request, sources).ok()?.text()),
         };
         if is_plain_glsl && !options.debug { preprocess::slice(request, sources) } else { None }
+    }
+
+    fn can_expand(&self, options: &FrontOptions) -> bool {
+        *self == Self::Vulkan && options.debug
+    }
+
+    /// Debug info has the whole text of each file that is included, and no define but those that are used.
+    fn expand(&self, _: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
+        Some(Expansion::with_positions(preprocess::slice(request, sources)?.digest_with_positions()))
     }
 
     fn compile_unit(&self, options: &FrontOptions, unit: &UnitText) -> Outcome<Intermediate> {

@@ -4,6 +4,8 @@ mod blocks;
 mod survey;
 mod wesl;
 
+use std::collections::BTreeSet;
+
 use naga::back::{PipelineConstants, pipeline_constants, spv};
 use naga::valid::{Capabilities, ModuleInfo};
 use serde::{Deserialize, Serialize};
@@ -17,10 +19,11 @@ use crate::message::with_causes;
 use crate::rewrite::{plain_types, sample_mask};
 use crate::source::read_root;
 use crate::spirv_module::Module;
+use crate::wgsl::comments::without_comments;
 use crate::wgsl::reading::{self, Checked, Fault};
 use crate::{
-    Compiler, Description, Format, FrontOptions, Intermediate, Knob, Language, Message, Outcome, Refusal, Request,
-    Settings, Sources, Survey, Topic, reflect,
+    Compiler, Description, Expansion, Format, FrontOptions, Intermediate, Knob, Language, Message, Outcome, Refusal,
+    Request, Settings, Sources, Survey, Topic, reflect,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +53,28 @@ impl Compiler for Naga {
         let mut warnings = Vec::new();
         let result = compile(options, self.as_text, request, sources, &mut warnings);
         Outcome::of(result, warnings)
+    }
+
+    fn can_expand(&self, _: &FrontOptions) -> bool {
+        true
+    }
+
+    fn expand(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
+        let linked = Linked::new(read_root(request, sources).ok()?, &options.entry, request, sources).ok()?;
+        let code = without_comments(&linked.text)?;
+        let mut hasher = blake3::Hasher::new();
+        // The text is then the artifact, or is in its debug info.
+        let keeps_text = self.as_text || options.debug;
+        hasher.update(if keeps_text { &linked.text } else { &code }.as_bytes());
+
+        // The layout has the names that things were declared with, and a define sets the override of its name.
+        let is_in_name =
+            |character: char| character.is_ascii_alphanumeric() || character == '_' || !character.is_ascii();
+        for name in BTreeSet::from_iter(code.split(|character| !is_in_name(character))) {
+            let declared = linked.declared_name(name);
+            hasher.update(format!("\0{declared}\0{:?}", request.defines.get(declared)).as_bytes());
+        }
+        Some(Expansion::without_positions(hasher.finalize().into()))
     }
 
     fn heeds(&self, knob: Knob) -> bool {

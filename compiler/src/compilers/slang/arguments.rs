@@ -36,6 +36,11 @@ const LAYOUT_OPTIONS: [&str; 5] = [
     "-fvk-use-c-layout",
 ];
 
+/// The starts of the options with which no line, column or comment is known to reach the code.
+const BLIND_TO_POSITIONS: &str = "-D -I -O -W -warnings- -fvk- -fspv-reflect -force-glsl-scalar-layout -matrix-layout- \
+    -capability -profile -fp-mode -floating-point-mode -denorm-mode- -std -ignore-capabilities -restrictive-capability-check \
+    -zero-initialize -default-image-format-unknown -enable-effect-annotations -experimental-feature";
+
 /// What Slang itself writes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SlangTarget {
@@ -88,6 +93,13 @@ pub fn check(args: &[String]) -> Result<(), Refusal> {
         }
     }
     Ok(())
+}
+
+/// Whether Slang is sure to put no position and no comment into what it writes.
+pub fn hides_positions(slang: &Slang, options: &FrontOptions) -> bool {
+    let is_blind = |option: &String| BLIND_TO_POSITIONS.split(' ').any(|start| option.starts_with(start));
+    let has_debug_info = options.debug && SlangTarget::of(slang.format) == SlangTarget::Spirv;
+    !has_debug_info && slang.args.iter().filter(|argument| argument.starts_with('-')).all(is_blind)
 }
 
 /// The option of `args` that turns on Slang's own optimiser of SPIR-V. The last level is the one that counts.

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::callbacks::FileSource;
+use super::run::Command;
+use crate::hlsl::stream;
 use crate::{Message, ProjectPath, Source, Sources};
 
 /// What reading a path gave. It is `Ok(None)` if there is no such file.
@@ -39,15 +41,22 @@ impl Files {
     }
 }
 
-/// Answers Slang from `sources`, and notes the answers.
-pub struct Server<'a> {
+/// Reads from `sources`, and notes the answers.
+pub struct Noting<'a> {
     pub files: &'a mut Files,
     pub sources: &'a mut dyn Sources,
-    pub root: &'a ProjectPath,
-    /// What comes before the root's text.
-    pub prelude: &'a str,
-    /// What comes after it.
-    pub postlude: &'a str,
+}
+
+impl Sources for Noting<'_> {
+    fn read(&mut self, path: &ProjectPath) -> File {
+        self.files.0.entry(path.clone()).or_insert_with(|| self.sources.read(path)).clone()
+    }
+}
+
+/// Answers Slang from `sources`, and notes the answers.
+pub struct Server<'a> {
+    pub sources: Noting<'a>,
+    pub command: &'a Command,
     /// What each file is called, by its location. It goes into debug info, so it can't be a path of this machine.
     pub identities: HashMap<String, String>,
 }
@@ -58,15 +67,21 @@ impl Server<'_> {
         if path.ends_with(".slang-module") {
             return None;
         }
-        self.files.0.entry(path.clone()).or_insert_with(|| self.sources.read(path)).clone().ok()?
+        self.sources.read(path).ok()?
     }
 }
 
 impl FileSource for Server<'_> {
     fn text(&mut self, path: &ProjectPath) -> Option<String> {
         let source = self.read(path)?;
-        let text: &str = source.text();
-        Some(if path == self.root { [self.prelude, text, self.postlude].concat() } else { text.to_owned() })
+        let Command { root, prelude, postlude, is_tagged, .. } = self.command;
+        let text = if *is_tagged {
+            let number = self.sources.files.present().position(|known| known == path)?;
+            stream::tagged(&source, number).unwrap_or_else(|| "#error it can't be tagged\n".to_owned())
+        } else {
+            source.text().to_string()
+        };
+        Some(if path == root { [prelude, text.as_str(), postlude].concat() } else { text })
     }
 
     fn identity(&mut self, path: &ProjectPath) -> Option<String> {

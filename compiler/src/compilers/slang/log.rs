@@ -49,7 +49,7 @@ impl<'a> Record<'a> {
 
     fn note(&self) -> Note {
         let Message { file, line, column, text, .. } = self.message(Severity::Warning);
-        Note { file, line, column, text }
+        Note { file, line, column, text, token: None }
     }
 
     /// The span at a message's own place restates it with the particulars.

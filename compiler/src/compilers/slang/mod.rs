@@ -2,6 +2,7 @@
 
 mod arguments;
 mod callbacks;
+mod expand;
 mod externs;
 mod ffi;
 mod files;
@@ -10,6 +11,7 @@ mod library;
 mod link_time;
 mod log;
 mod members;
+mod modules;
 mod reflection;
 mod run;
 mod spirv;
@@ -27,10 +29,10 @@ use self::run::{Command, ROOT_MODULE, Run};
 use crate::interface::Configure;
 use crate::intermediate::Form;
 use crate::options::DEFAULT_SHADER_MODEL;
-use crate::source::read_root;
+use crate::source::{OneFile, read_root};
 use crate::{
-    Compiler, Description, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language, Message, Outcome,
-    ProjectPath, Refusal, Request, Settings, Sources, Survey,
+    Compiler, Description, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language, Message,
+    Outcome, ProjectPath, Refusal, Request, Settings, Source, Sources, Survey, UnitText,
 };
 
 /// Slang takes `b0`, `t0` and `u0` all for Metal's buffer 0. This makes each register a semantic that means nothing.
@@ -103,6 +105,41 @@ impl Compiler for Slang {
         survey::survey(&command, sources).unwrap_or_else(|error| Survey::unreadable(&error.text))
     }
 
+    fn hides_hlsl_positions(&self, options: &FrontOptions) -> bool {
+        arguments::hides_positions(self, options)
+    }
+
+    fn arguments(&self) -> &[String] {
+        &self.args
+    }
+
+    fn can_expand(&self, options: &FrontOptions) -> bool {
+        arguments::hides_positions(self, options)
+    }
+
+    fn expand(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
+        expand::expand(&Job { slang: self, options, request, reading: self.usual_reading() }, sources)
+    }
+
+    /// It is not known which way the whole source is read, so a check of HLSL must pass in both.
+    fn compile_unit(&self, options: &FrontOptions, unit: &UnitText) -> Outcome<Intermediate> {
+        let mut file =
+            OneFile { path: ProjectPath::verbatim("check"), source: Source::new(unit.code.as_str().into()).into() };
+        let request = Request { source: file.path.clone(), ..Request::default() };
+        let mut check_as = |reading| {
+            let command = Job { slang: self, options, request: &request, reading }.command(&request.source);
+            match command.with(&["-no-codegen"]).run(&mut file) {
+                Ok(run) => log::conclude(if run.succeeded { Ok(()) } else { Err(None) }, run.messages),
+                Err(error) => Outcome::of(Err(error), Vec::new()),
+            }
+        };
+        let outcome = check_as(self.usual_reading());
+        if self.usual_reading() == Reading::Hlsl && check_as(Reading::HlslWithScopedLoops) != outcome {
+            return Outcome::failure("its meaning depends on the scope of a loop's variable");
+        }
+        outcome.map(|()| Intermediate { code: Vec::new(), form: Form::Final(Layout::default()) })
+    }
+
     fn heeds(&self, knob: Knob) -> bool {
         let target = SlangTarget::of(self.format);
         match knob {
@@ -116,6 +153,7 @@ impl Compiler for Slang {
 
     fn forget(&self) {
         link_time::forget_all();
+        expand::forget_all();
     }
 }
 
@@ -187,7 +225,7 @@ impl Job<'_> {
         arguments.extend(arguments::source(path, reading == Reading::Hlsl));
         let ignores_registers = reading != Reading::Slang && slang.format == Format::Msl;
         let prelude = if ignores_registers { IGNORE_REGISTERS } else { "" };
-        Command { arguments, root: path.clone(), prelude, postlude: "", exports: String::new() }
+        Command { arguments, root: path.clone(), prelude, postlude: "", exports: String::new(), is_tagged: false }
     }
 
     /// `log` has what was said after the run itself.

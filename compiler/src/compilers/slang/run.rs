@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::ffi::Invocation;
-use super::files::{Files, Server};
+use super::files::{Files, Noting, Server};
 use super::{library, log};
 use crate::{Message, ProjectPath, Sources};
 
@@ -21,6 +21,8 @@ pub struct Command {
     pub postlude: &'static str,
     /// The text of a second module. Empty if there is none.
     pub exports: String,
+    /// Each file is served with the tags of a [`Stream`](crate::hlsl::stream::Stream), which only `-E` can take.
+    pub is_tagged: bool,
 }
 
 pub struct Run {
@@ -40,8 +42,8 @@ impl Command {
         let invocation =
             library::loaded()?.invocation().ok_or_else(|| Message::error("Slang can't start a compile"))?;
         let mut files = Files::default();
-        let Self { root, prelude, postlude, .. } = self;
-        let mut server = Server { files: &mut files, sources, root, prelude, postlude, identities: HashMap::new() };
+        let sources = Noting { files: &mut files, sources };
+        let mut server = Server { sources, command: self, identities: HashMap::new() };
         let succeeded = invocation.reading(&mut server, || {
             if !invocation.take_arguments(&self.arguments) {
                 return false;

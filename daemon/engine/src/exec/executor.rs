@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, Message, Outcome, SourceForm, UnitText, unit_macro_tokens};
+use shaderd_compiler::{Artifact, BackOptions, Expansion, Message, Outcome, SourceForm, UnitText, unit_macro_tokens};
 
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -26,6 +26,17 @@ pub type Collect<'a> = dyn FnMut(usize, &mut dyn Compile) -> Result<()> + 'a;
 
 /// One task's two halves. They are asked for one by one, since the cache often has the second once the first is known.
 pub trait Compile {
+    /// What the variant comes to, where its compiler can tell. It is asked first or not at all, and its files are noted in
+    /// `reader`.
+    fn expand(&mut self, _reader: &mut Reader) -> Result<Option<Expansion>, Fault> {
+        Ok(None)
+    }
+
+    /// Parses a text that was made from the expansion. `None` after any fault, or if the front end has run already.
+    fn check(&mut self, _text: &UnitText) -> Option<Outcome<Digest>> {
+        None
+    }
+
     /// Gives the digest of the intermediate. Files that the compiler read are noted in `reader`.
     fn front(&mut self, reader: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault>;
 

@@ -1,5 +1,6 @@
 //! What a local worker's process and a farm's have in common.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,6 +12,8 @@ use crate::vfs::{Content, ProjectPath};
 
 /// The compilers recurse over expressions. Only what is touched takes memory.
 pub const STACK_BYTES: usize = 64 << 20;
+
+const MAX_RECEIVED_BYTES: usize = 8 << 20;
 
 /// What is at a path, as it travels to a worker: nothing, a source, or why it can't be used.
 pub type SentFile = Result<Option<SentSource>, String>;
@@ -35,8 +38,28 @@ pub fn send_file(content: &Content) -> SentFile {
     Ok(content.for_compiler()?.map(send))
 }
 
-pub fn receive_file(file: SentFile) -> Result<Option<Arc<Source>>, String> {
-    Ok(file?.map(|sent| Source::new(sent.text).at(sent.real_path).into()))
+/// The sources that a worker was sent last. One that comes again as it was need not be hashed and lexed again.
+#[derive(Default)]
+pub struct ReceivedFiles {
+    sources: HashMap<ProjectPath, Arc<Source>>,
+    bytes: usize,
+}
+
+impl ReceivedFiles {
+    pub fn receive(&mut self, path: &ProjectPath, file: SentFile) -> Result<Option<Arc<Source>>, String> {
+        let Some(SentSource { text, real_path }) = file? else { return Ok(None) };
+        let is_same = |known: &&Arc<Source>| *known.text() == text && known.real_path() == real_path.as_ref();
+        if let Some(known) = self.sources.get(path).filter(is_same) {
+            return Ok(Some(known.clone()));
+        }
+        if self.bytes > MAX_RECEIVED_BYTES {
+            *self = Self::default();
+        }
+        self.bytes += text.len();
+        let source = Arc::new(Source::new(text).at(real_path));
+        self.sources.insert(path.clone(), source.clone());
+        Ok(Some(source))
+    }
 }
 
 impl SentLibrary {

@@ -17,19 +17,19 @@ pub fn explain(call: &Call, name: &VariantName) -> Result<Explanation> {
     let answer = result?.answers.remove(0)?;
     let variant = &answer.variant;
     let input = Preprocessor { snapshot: &snapshot, runs: &AtomicU64::default() }.input(variant);
-    let front = call.store(&snapshot).find_front(&input);
+    let found = call.store(&snapshot).find_front(&input);
 
     let mut keys = vec![input.explain_key()];
-    if let Some(intermediate) = front.as_ref().and_then(|front| front.record.intermediate) {
+    if let Some(intermediate) = found.as_ref().and_then(|found| found.front.intermediate) {
         keys.push(keys::intermediate(&variant.family.back, intermediate).explain());
     }
-    let reads = match (front, input.known_reads()) {
-        (Some(front), _) => front.reads,
+    let reads = match (found, input.known_reads()) {
+        (Some(found), _) => found.reads,
         (None, Some(reads)) => reads.clone(),
         // The compile ended in a fault, so what else it reads is not known.
         (None, None) => snapshot.reads_of(std::slice::from_ref(&variant.family.request.source)),
     };
-    let fidelity = input.fidelity().max(Fidelity::Text);
+    let fidelity = input.full_fidelity().max(Fidelity::Text);
     let dependencies = reads.iter().map(|(path, content)| Dependency {
         path: path.tidy(),
         digest: content.digest(fidelity).map(|digest| digest.to_string()).unwrap_or_default(),

@@ -26,11 +26,21 @@ impl Claims {
         loop {
             // It hears of every release from here on, so none is missed between the look and the wait.
             let released = self.released.notified();
-            if lock(&self.keys).insert(key) {
-                return Ok(Claim { claims: self, key });
+            if let Some(claim) = self.try_claim(key) {
+                return Ok(claim);
             }
             cancel.wait(released)?;
         }
+    }
+
+    /// `None` if another has it.
+    pub fn try_claim(&self, key: Key) -> Option<Claim<'_>> {
+        let is_free = lock(&self.keys).insert(key);
+        is_free.then(|| Claim { claims: self, key })
+    }
+
+    pub fn is_claimed(&self, key: Key) -> bool {
+        lock(&self.keys).contains(&key)
     }
 }
 

@@ -7,12 +7,13 @@ use shaderd_cache::Digest;
 use shaderd_compiler::{Artifact, BackOptions, Message, Outcome};
 
 use super::claims::Claims;
+use super::equivalence::Expanded;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::exec::{Compile, Fault, Timed};
 use crate::input::Input;
 use crate::store::{self, Effort, FrontRecord, Origin, Records, Store};
-use crate::vfs::{Reader, Reads, Snapshot};
+use crate::vfs::{Reader, Reads};
 
 /// Parses once, for the first job that needs it, and runs the back end for each whose artifact the cache lacks.
 pub struct Collector<'a> {
@@ -20,6 +21,10 @@ pub struct Collector<'a> {
     claims: &'a Claims,
     cancel: &'a Cancel,
     compile: &'a mut dyn Compile,
+    /// What the compiler has read so far.
+    reader: Reader<'a>,
+    expanded: Option<Arc<Expanded>>,
+    fault_of_expansion: Option<Fault>,
     parsed: Option<Parsed>,
 }
 
@@ -48,18 +53,54 @@ pub struct Failure {
 
 impl<'a> Collector<'a> {
     pub fn new(store: Store<'a>, claims: &'a Claims, cancel: &'a Cancel, compile: &'a mut dyn Compile) -> Self {
-        Self { store, claims, cancel, compile, parsed: None }
+        Self {
+            store,
+            claims,
+            cancel,
+            compile,
+            reader: Reader::new(store.snapshot),
+            expanded: None,
+            fault_of_expansion: None,
+            parsed: None,
+        }
+    }
+
+    /// Finds what the group comes to, unless that is `known`. After a fault here, each job is collected with that fault.
+    pub fn expand(&mut self, input: &Input, known: Option<Arc<Expanded>>) -> Option<Arc<Expanded>> {
+        if let Some(known) = known {
+            self.reader = Reader::after(self.store.snapshot, &known.reads);
+            self.expanded = Some(known);
+        } else {
+            match Expanded::by(self.compile, input, &mut self.reader) {
+                Ok(expanded) => self.expanded = expanded.map(Arc::new),
+                Err(fault) => self.fault_of_expansion = Some(fault),
+            }
+        }
+        self.expanded.clone()
+    }
+
+    /// Commits the result of another variant as this one's, if that saves the parse.
+    pub fn take_over(&mut self, input: &Input, takes_inferred: bool) -> Option<Records> {
+        let expanded = self.expanded.as_ref().filter(|_| self.parsed.is_none())?;
+        let mut records = expanded.find(self.store, input).filter(|found| takes_inferred || !found.front.is_inferred);
+        // A cold build leaves nothing that a compiler must yet confirm.
+        if records.is_none() && takes_inferred && self.store.histories.was_built_in_any_checkout(input.variant) {
+            records = expanded.infer(self.store, input, self.compile);
+        }
+        self.store.commit(input, records.as_ref()?, Origin::Equivalent);
+        records
     }
 
     pub fn collect(&mut self, input: &Input) -> Collected {
         let started = Instant::now();
         let is_first = self.parsed.is_none();
-        let parsed = self.parsed.get_or_insert_with(|| Parsed::by(self.compile, self.store.snapshot)).clone();
+        let parsed = self.parsed.take().unwrap_or_else(|| self.parse());
+        self.parsed = Some(parsed.clone());
         let reads = input.known_reads().cloned().unwrap_or(parsed.reads);
         let mut effort = Effort { cost: if is_first { parsed.took } else { Duration::ZERO }, ran_back_end: false };
 
         let result = match parsed.front {
-            Ok(front) => self.commit(input, Records { reads: reads.clone(), front, back: None }, &mut effort),
+            Ok(front) => self.commit(input, Records::new(input, reads.clone(), front), &mut effort),
             Err(fault) if !is_first => {
                 return Collected { result: Err(Failure { fault, reads }), effort: None, ends_the_compile: false };
             }
@@ -77,6 +118,15 @@ impl<'a> Collector<'a> {
         }
     }
 
+    fn parse(&mut self) -> Parsed {
+        let parsed = match self.fault_of_expansion.take() {
+            Some(fault) => Err(fault),
+            None => self.compile.front(&mut self.reader),
+        };
+        let took = parsed.as_ref().map_or(Duration::ZERO, |parsed| parsed.took);
+        Parsed { reads: self.reader.reads(), front: parsed.map(|parsed| parsed.value.into()), took }
+    }
+
     /// Adds the back end's record, from the cache if the intermediate is a known one.
     fn commit(&mut self, input: &Input, mut records: Records, effort: &mut Effort) -> Result<Records, Fault> {
         let family = input.family();
@@ -92,18 +142,12 @@ impl<'a> Collector<'a> {
                 records.back = Some(self.store.put_blobs(emitted.value)?);
             }
         }
+        if let Some(expanded) = &self.expanded {
+            expanded.share(&mut records);
+        }
+        records.tie_to_tokens(input);
         self.store.commit(input, &records, Origin::Compiled(*effort));
         Ok(records)
-    }
-}
-
-impl Parsed {
-    fn by(compile: &mut dyn Compile, snapshot: &Snapshot) -> Self {
-        let mut reader = Reader::new(snapshot);
-        match compile.front(&mut reader) {
-            Ok(Timed { value, took }) => Self { reads: reader.reads(), front: Ok(value.into()), took },
-            Err(fault) => Self { reads: reader.reads(), front: Err(fault), took: Duration::ZERO },
-        }
     }
 }
 
@@ -118,11 +162,7 @@ impl Failure {
                 vec![Message::error("its inputs kept changing while the compiler ran; build again")]
             }
         };
-        Ok(Records {
-            reads: self.reads,
-            front: FrontRecord { intermediate: None, messages, is_inferred: false },
-            back: None,
-        })
+        Ok(Records::new(input, self.reads, Outcome { output: None, messages }.into()))
     }
 }
 

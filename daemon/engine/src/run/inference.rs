@@ -1,12 +1,11 @@
 //! Takes over the result of a unit that differs only in functions that are never called.
 
 use shaderd_cache::Digest;
-use shaderd_compiler::{UnitText, unit_macro_tokens};
+use shaderd_compiler::{Outcome, UnitText, unit_macro_tokens};
 
 use crate::exec::{Compile, Context, Executor, Task};
 use crate::input::Input;
-use crate::keys;
-use crate::store::{BodyCheck, FoundFront, FrontRecord, Records, Store};
+use crate::store::{FrontRecord, Records, Store};
 use crate::vfs::Reader;
 
 pub struct Inference<'a> {
@@ -18,9 +17,8 @@ pub struct Inference<'a> {
 impl Inference<'_> {
     /// The input's result, if that takes no parse of its whole unit.
     pub fn infer(&self, input: &Input) -> Option<Records> {
-        let record =
-            FrontRecord { intermediate: Some(self.intermediate(input)?), messages: Vec::new(), is_inferred: true };
-        self.store.complete(input.family(), FoundFront { record, reads: input.known_reads()?.clone() })
+        let front = FrontRecord { is_inferred: true, ..Outcome::success(self.intermediate(input)?).into() };
+        self.store.complete(input.family(), Records::new(input, input.known_reads()?.clone(), front))
     }
 
     fn intermediate(&self, input: &Input) -> Option<Digest> {
@@ -31,30 +29,23 @@ impl Inference<'_> {
         })?
     }
 
-    /// Many variants give a function the same surroundings, so the answer is cached.
     fn is_clean(&self, input: &Input, check: UnitText, max_macro_tokens: u64) -> bool {
         if unit_macro_tokens(&check) > max_macro_tokens {
             return false;
         }
-        let index = &self.store.cache.index;
-        let key = keys::preprocessed(input.family(), &check).key();
-        if let Some(BodyCheck { is_clean }) = index.get(key) {
-            return is_clean;
-        }
-        let Some(record) = self.parse(Task::check_of(input.family(), check)) else { return false };
-        let is_clean = record.clean().is_some();
-        index.put(key, &BodyCheck { is_clean });
-        is_clean
+        let parse = || self.parse(Task::check_of(input.family(), check.clone()));
+        let record = self.store.body_check(input.family(), &check, parse);
+        record.and_then(|record| record.warnings).is_some_and(|warnings| warnings.is_empty())
     }
 
     /// `None` after any fault. The whole unit is then compiled, and meets that fault itself if it lasts.
-    fn parse(&self, task: Task) -> Option<FrontRecord> {
-        let mut record = None;
+    fn parse(&self, task: Task) -> Option<Outcome<Digest>> {
+        let mut outcome = None;
         let mut collect = |_, compile: &mut dyn Compile| {
-            record = compile.front(&mut Reader::new(self.context.snapshot)).ok().map(|parsed| parsed.value.into());
+            outcome = compile.front(&mut Reader::new(self.context.snapshot)).ok().map(|parsed| parsed.value);
             Ok(())
         };
         self.executor.execute(vec![task], &self.context, &mut collect).ok()?;
-        record
+        outcome
     }
 }

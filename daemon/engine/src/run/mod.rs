@@ -5,6 +5,7 @@
 mod claims;
 mod collect;
 mod edits;
+mod equivalence;
 mod inference;
 mod parallel;
 mod queue;
@@ -208,13 +209,20 @@ impl Run<'_> {
     }
 
     fn take_and_compile(&self, queue: &Queue, ids: impl Iterator<Item = GroupId>, stop: &Cancel) -> Result<()> {
-        for group in ids.filter_map(|id| queue.take(id)) {
+        let mut put_off: Vec<Group> = Vec::new();
+        let mut fresh = ids.filter_map(|id| queue.take(id));
+        let must_wait = |group: &Group| group.expanded.as_ref().is_some_and(|its| self.claims.is_claimed(its.key));
+        loop {
+            let ready = put_off.iter().position(|group| !must_wait(group)).map(|index| put_off.swap_remove(index));
+            let Some(mut group) = ready.or_else(|| fresh.next()).or_else(|| put_off.pop()) else { return Ok(()) };
             if self.should_stop(stop) {
-                break;
+                return Ok(());
             }
-            self.compile_locally(group)?;
+            self.compile_locally(&mut group)?;
+            if !group.jobs.is_empty() {
+                put_off.push(group);
+            }
         }
-        Ok(())
     }
 
     fn feed_farm(&self, queue: &Queue, farm: &dyn Executor, batch_cost: Duration, stop: &Cancel) -> Result<()> {
@@ -252,13 +260,17 @@ impl Run<'_> {
             // A local worker may have taken it back meanwhile.
             let Some(mut group) = queue.take(sent[index]) else { return Ok(()) };
             self.collect(&mut group, compile, Place::Farm)?;
-            self.compile_locally(group)
+            while !group.jobs.is_empty() {
+                self.compile_locally(&mut group)?;
+            }
+            Ok(())
         })
     }
 
-    /// Sees each of the group's jobs to its end, whatever state it is in.
-    fn compile_locally(&self, mut group: Group) -> Result<()> {
+    /// Sees each of the group's jobs to its end, whatever state it is in, unless the group is put off. That happens once.
+    fn compile_locally(&self, group: &mut Group) -> Result<()> {
         group.batch = None;
+        let was_put_off = group.expanded.is_some();
         loop {
             for job in &mut group.jobs {
                 if matches!(job.state, State::Running(_)) {
@@ -269,8 +281,12 @@ impl Run<'_> {
             }
             group.jobs.retain(|job| !job.state.has_ended());
             let Some(task) = group.task(self.context.snapshot) else { return Ok(()) };
-            advance_all(&mut group, Event::Started(Place::Local));
-            self.execute_locally(task, &mut group)?;
+            advance_all(group, Event::Started(Place::Local));
+            self.execute_locally(task, group)?;
+            if group.expanded.is_some() && !was_put_off {
+                advance_all(group, Event::Returned);
+                return Ok(());
+            }
         }
     }
 
@@ -286,9 +302,25 @@ impl Run<'_> {
         // The executor's worker comes before the claim, so an urgent job never waits behind one that has no worker yet.
         let _claim = self.claims.claim(group.jobs[0].input.key, self.context.cancel)?;
         let mut collector = Collector::new(self.store, self.claims, self.context.cancel, compile);
+        let expanded = collector.expand(&group.jobs[0].input, group.expanded.clone());
+        let key_of_tokens = expanded.as_ref().map(|expanded| expanded.key);
+        let _claim_of_tokens = match key_of_tokens.map(|key| (key, self.claims.try_claim(key))) {
+            None => None,
+            Some((_, Some(claim))) => Some(claim),
+            // The worker can do other work meanwhile.
+            Some((_, None)) if group.expanded.is_none() && place == Place::Local => {
+                group.expanded = expanded;
+                return Ok(());
+            }
+            Some((key, None)) => Some(self.claims.claim(key, self.context.cancel)?),
+        };
         for job in &mut group.jobs {
             self.context.cancel.check()?;
             if self.deliver_if_cached(job)? {
+                continue;
+            }
+            if let Some(records) = collector.take_over(&job.input, self.takes_inferred) {
+                self.deliver(job, &records)?;
                 continue;
             }
             let collected = collector.collect(&job.input);

@@ -8,6 +8,7 @@ use std::time::Duration;
 use shaderd_cache::lock;
 use tokio_util::sync::DropGuard;
 
+use super::equivalence::Expanded;
 use crate::exec::Task;
 use crate::job::{Estimate, Job};
 use crate::vfs::Snapshot;
@@ -17,6 +18,8 @@ pub struct Group<'a> {
     pub jobs: Vec<Job<'a>>,
     /// While the farm has it: a share in its batch. The batch is abandoned once no group holds one.
     pub batch: Option<Arc<DropGuard>>,
+    /// Once it has been put off: what it comes to. Another group with the same tokens was being compiled.
+    pub expanded: Option<Arc<Expanded>>,
 }
 
 impl Group<'_> {
@@ -109,6 +112,10 @@ impl<'a> Slot<'a> {
             is_likely_to_change: jobs.iter().any(|job| job.estimate.is_likely_to_change),
             cost: jobs.iter().map(|job| job.estimate.cost).max().unwrap_or_default(),
         };
-        Self { estimate, first_position: jobs[0].position, group: Mutex::new(Some(Group { jobs, batch: None })) }
+        Self {
+            estimate,
+            first_position: jobs[0].position,
+            group: Mutex::new(Some(Group { jobs, batch: None, expanded: None })),
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::collect::Failure;
+use super::equivalence::Expanded;
 use super::{Run, parallel};
 use crate::built::Built;
 use crate::error::Result;
@@ -23,6 +24,7 @@ pub struct Mismatch {
 pub enum WrongStep {
     Direct,
     Preprocessed,
+    Expanded,
     Inference,
     Intermediate,
     Memory,
@@ -34,6 +36,7 @@ impl Display for WrongStep {
         f.write_str(match self {
             Self::Direct => "key step 1 (direct) led to another result",
             Self::Preprocessed => "key step 2 (preprocessed) led to another result",
+            Self::Expanded => "key step 1 (direct) or 2 (expanded) led to another result",
             Self::Inference => "its result was wrongly inferred from a text that differs in uncalled functions",
             Self::Intermediate => "key step 3 (intermediate) led to another result",
             Self::Memory => "the daemon remembered a result that no longer held",
@@ -47,6 +50,13 @@ struct Suspect<'a> {
     position: usize,
     input: Input<'a>,
     cached: Option<Records>,
+}
+
+/// A compile with no shortcut.
+struct Clean {
+    records: Records,
+    /// It has had no part in the result, and only says where that is to be stored.
+    expanded: Option<Expanded>,
 }
 
 /// `delivered` has the build's result for each of the variants.
@@ -67,19 +77,23 @@ pub fn verify(run: &Run, variants: &[Variant], delivered: &[Built]) -> Result<Ve
 
 fn check(run: &Run, suspect: &Suspect, delivered: &Built) -> Result<Option<WrongStep>> {
     let Suspect { input, cached, .. } = suspect;
-    let (clean, can_be_cached) = match compile(run, input)? {
-        Ok(records) => (records, true),
+    let (Clean { records: mut clean, expanded }, can_be_cached) = match compile(run, input)? {
+        Ok(clean) => (clean, true),
         Err(Failure { fault: Fault::InputsChanged, .. }) => {
             run.edits.note_edit();
             return Ok(None);
         }
-        Err(failure) => (failure.into_records(input)?, false),
+        Err(failure) => (Clean { records: failure.into_records(input)?, expanded: None }, false),
     };
     let built = run.assembler.assemble(input, &clean);
     let is_same = built.product == delivered.product && built.diagnostics().eq(delivered.diagnostics());
     if is_same && !delivered.is_inferred {
         return Ok(None);
     }
+    if let Some(expanded) = expanded {
+        expanded.share(&mut clean);
+    }
+    clean.tie_to_tokens(input);
     run.memory.forget(input.variant);
     if let Some(cached) = cached {
         run.store.remove(input, cached);
@@ -95,19 +109,21 @@ fn check(run: &Run, suspect: &Suspect, delivered: &Built) -> Result<Option<Wrong
 
 fn wrong_step(input: &Input, cached: Option<&Records>, clean: &Records) -> WrongStep {
     let Some(Records { front, back, .. }) = cached else { return WrongStep::Compiler };
-    if front.intermediate == clean.front.intermediate && front.messages == clean.front.messages {
+    if front.agrees_with(&clean.front) {
         if *back == clean.back { WrongStep::Memory } else { WrongStep::Intermediate }
     } else if front.is_inferred {
         WrongStep::Inference
     } else if input.unit().is_some() {
         WrongStep::Preprocessed
+    } else if front.expanded.is_some() {
+        WrongStep::Expanded
     } else {
         WrongStep::Direct
     }
 }
 
 /// It shares its parse with no other variant, and the worker keeps nothing from earlier ones.
-fn compile(run: &Run, input: &Input) -> Result<Result<Records, Failure>> {
+fn compile(run: &Run, input: &Input) -> Result<Result<Clean, Failure>> {
     let snapshot = run.context.snapshot;
     let task = Task { is_fresh: true, ..Task::of(input, vec![input.family().back.clone()], snapshot) };
     let mut reader = Reader::new(snapshot);
@@ -119,16 +135,18 @@ fn compile(run: &Run, input: &Input) -> Result<Result<Records, Failure>> {
         })?;
     }
     Ok(match result {
-        Ok(records) => Ok(records.expect("the local executor hands over every task")),
+        Ok(clean) => Ok(clean.expect("the local executor hands over every task")),
         Err(fault) => Err(Failure { fault, reads: input.known_reads().cloned().unwrap_or_else(|| reader.reads()) }),
     })
 }
 
-fn both_halves(run: &Run, input: &Input, compile: &mut dyn Compile, reader: &mut Reader) -> Result<Records, Fault> {
+fn both_halves(run: &Run, input: &Input, compile: &mut dyn Compile, reader: &mut Reader) -> Result<Clean, Fault> {
+    let expanded = Expanded::by(compile, input, reader)?;
     let front = FrontRecord::from(compile.front(reader)?.value);
     let mut back = None;
     if front.intermediate.is_some() {
         back = Some(run.store.put_blobs(compile.back(&input.family().back)?.value)?);
     }
-    Ok(Records { reads: input.known_reads().cloned().unwrap_or_else(|| reader.reads()), front, back })
+    let reads = input.known_reads().cloned().unwrap_or_else(|| reader.reads());
+    Ok(Clean { records: Records { back, ..Records::new(input, reads, front) }, expanded })
 }

@@ -85,6 +85,13 @@ impl Histories<'_> {
         self.put(input.variant, &History { cost, ran_back_end: effort.ran_back_end, reasons, causes }, previous);
     }
 
+    /// It has no history of its own, since another variant was compiled in its place.
+    pub(super) fn note_equivalent(&self, variant: &Variant) {
+        if !self.was_built_in_any_checkout(variant) {
+            self.index.put(key_in_any_checkout(variant), &BuiltBefore);
+        }
+    }
+
     pub(super) fn note_pull(&self, input: &Input, reads: &Reads, cost: Option<Duration>) {
         let previous = self.get(input.variant);
         let reasons = previous.as_ref().map(|previous| previous.reasons.clone()).unwrap_or_default();

@@ -15,7 +15,7 @@ use super::records::{PathLists, TeamRecord};
 use super::{Records, Store, path_lists};
 use crate::input::Input;
 use crate::keys;
-use crate::vfs::Reads;
+use crate::vfs::{Fidelity, Reads};
 
 #[derive(Clone)]
 pub struct TeamCache {
@@ -33,6 +33,7 @@ pub struct Pulled {
 struct Candidate {
     key: Key,
     reads: Arc<Reads>,
+    fidelity: Fidelity,
 }
 
 impl TeamCache {
@@ -40,44 +41,51 @@ impl TeamCache {
     pub fn pull(&self, store: &Store, inputs: &[&Input]) -> Vec<Option<Pulled>> {
         let lists = self.pull_path_lists(store, inputs);
         let candidates_of = |input: &&Input| {
-            let candidate = |reads: Arc<Reads>| Candidate { key: entry_key(store, input, &reads), reads };
-            if let Some(reads) = input.known_reads() {
-                return vec![candidate(reads.clone())];
-            }
             let lists = lists.get(&input.key).into_iter().flat_map(|lists| &lists.0);
-            lists.map(|paths| candidate(store.snapshot.reads_of(paths))).collect()
+            let listed = lists.map(|paths| store.snapshot.reads_of(paths));
+            let mut candidates = Vec::new();
+            for reads in input.known_reads().cloned().into_iter().chain(listed) {
+                for &fidelity in input.fidelities() {
+                    let key = entry_key(store, input, &reads, fidelity);
+                    candidates.push(Candidate { key, reads: reads.clone(), fidelity });
+                }
+            }
+            candidates
         };
         let candidates: Vec<Vec<Candidate>> = inputs.iter().map(candidates_of).collect();
         let entries = self.fetch::<TeamRecord>(candidates.iter().flatten().map(|candidate| candidate.key));
 
         let pulled = |(input, candidates): (&&Input, Vec<Candidate>)| {
-            let Candidate { key, reads } = candidates.into_iter().find(|each| entries.contains_key(&each.key))?;
-            let TeamRecord { front, back, dead_code, cost } = entries[&key].clone();
+            let Candidate { key, reads, fidelity } =
+                candidates.into_iter().find(|each| entries.contains_key(&each.key))?;
+            let TeamRecord { front, back, dead_code, expanded, cost } = entries[&key].clone();
             input.adopt_dead_code_digests(dead_code);
-            Some(Pulled { records: Records { reads, front, back: Some(back) }, cost })
+            Some(Pulled { records: Records { reads, fidelity, front, back: Some(back), expanded }, cost })
         };
         inputs.iter().zip(candidates).map(pulled).collect()
     }
 
     /// Queues a good result for upload, unless the team already has it.
     pub fn offer(&self, store: &Store, input: &Input, records: &Records) {
-        if !self.is_read_only && !self.server.is_shared::<TeamRecord>(entry_key(store, input, &records.reads)) {
+        let key = || entry_key(store, input, &records.reads, records.fidelity);
+        if !self.is_read_only && !self.server.is_shared::<TeamRecord>(key()) {
             self.replace(store, input, records);
         }
     }
 
     /// Queues a good result for upload, over whatever the team has. An inferred one never goes.
     pub fn replace(&self, store: &Store, input: &Input, records: &Records) {
-        let Records { reads, front, back: Some(back) } = records else { return };
+        let Records { reads, fidelity, front, back: Some(back), .. } = records else { return };
         let Some(product) = back.product else { return };
         if self.is_read_only || front.is_inferred {
             return;
         }
-        let key = entry_key(store, input, reads);
+        let key = entry_key(store, input, reads, *fidelity);
         let record = TeamRecord {
             front: front.clone(),
             back: back.clone(),
             dead_code: input.dead_code_digests().cloned(),
+            expanded: front.expanded.and_then(|key| store.expansions().get(key)).filter(|record| !record.is_inferred),
             cost: store.histories.get(input.variant).and_then(|history| history.cost),
         };
         self.server.publish(key, Entry { record, blobs: vec![product.code, product.layout] });
@@ -107,6 +115,6 @@ impl TeamCache {
     }
 }
 
-fn entry_key(store: &Store, input: &Input, reads: &Reads) -> Key {
-    keys::team_entry(store.front_key(input, reads), &input.family().back)
+fn entry_key(store: &Store, input: &Input, reads: &Reads, fidelity: Fidelity) -> Key {
+    keys::team_entry(store.front_key(input, reads, fidelity), &input.family().back)
 }

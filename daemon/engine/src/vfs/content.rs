@@ -18,6 +18,8 @@ pub enum Content {
 pub enum Fidelity {
     /// Not its comments or spacing.
     Tokens,
+    /// The same, by the rules of HLSL and Slang.
+    HlslTokens,
     /// Not its encoding or line ends.
     Text,
     Bytes,
@@ -47,6 +49,7 @@ impl Content {
             (Self::Absent, _) => return None,
             (Self::Unusable(reason), _) => Digest::of(&[b"\0", reason.as_bytes()].concat()),
             (Self::Present(source), Fidelity::Tokens) => Digest(source.token_digest()),
+            (Self::Present(source), Fidelity::HlslTokens) => Digest(source.hlsl_token_digest()),
             (Self::Present(source), Fidelity::Text) => Digest(source.digest()),
             (Self::Present(source), Fidelity::Bytes) => Digest(source.file_digest()),
         })

@@ -21,6 +21,11 @@ impl<'a> Reader<'a> {
         Self { snapshot, files: IndexMap::new() }
     }
 
+    /// One that has already read these.
+    pub fn after(snapshot: &'a Snapshot, reads: &Reads) -> Self {
+        Self { snapshot, files: reads.files.clone() }
+    }
+
     pub fn note(&mut self, path: &ProjectPath) -> &Content {
         self.files.entry(path.clone()).or_insert_with(|| self.snapshot.read(path))
     }
@@ -41,7 +46,7 @@ impl Sources for Reader<'_> {
 pub struct Reads {
     files: IndexMap<ProjectPath, Content>,
     /// By [`Fidelity`].
-    dependencies: [OnceLock<Arc<Dependencies>>; 3],
+    dependencies: [OnceLock<Arc<Dependencies>>; Fidelity::Bytes as usize + 1],
     aliases: OnceLock<Vec<(ProjectPath, ProjectPath)>>,
 }
 
@@ -54,6 +59,15 @@ impl Reads {
         self.files.iter()
     }
 
+    /// As a compiler's [`ReadFiles`](shaderd_compiler::ReadFiles).
+    pub fn sources(&self) -> Vec<(&ProjectPath, &Source)> {
+        self.iter().filter_map(|(path, content)| Some((path, &**content.source()?))).collect()
+    }
+
+    pub fn len(&self) -> usize {
+        self.files.len()
+    }
+
     pub fn paths(&self) -> Vec<ProjectPath> {
         self.files.keys().cloned().collect()
     }
@@ -63,7 +77,7 @@ impl Reads {
         self.aliases.get_or_init(|| {
             let mut first_paths = HashMap::new();
             let mut aliases = Vec::new();
-            for (path, source) in self.iter().filter_map(|(path, content)| Some((path, content.source()?))) {
+            for (path, source) in self.sources() {
                 let first = *first_paths.entry(source.location(path)).or_insert(path);
                 if first != path {
                     aliases.push((path.clone(), first.clone()));

@@ -9,10 +9,10 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, FrontEnd, Outcome, Source, SourceForm, Sources};
+use shaderd_compiler::{Artifact, BackOptions, Expansion, FrontEnd, Outcome, Source, SourceForm, Sources};
 
 use crate::exec::executor::Timed;
-use crate::exec::worker::{STACK_BYTES, SentFile, SentLibrary, receive_file};
+use crate::exec::worker::{ReceivedFiles, STACK_BYTES, SentFile, SentLibrary};
 use crate::vfs::ProjectPath;
 
 /// The hidden command, and the files of its folder.
@@ -39,12 +39,16 @@ pub struct SentTask {
 pub enum Answer {
     /// The compiler asked for these paths, which the batch says nothing about.
     Needs(Vec<ProjectPath>),
-    Done(Finished),
+    Done(Box<Finished>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Finished {
+    /// Those of the expansion come first.
     pub reads: Vec<ProjectPath>,
+    /// How many of them it has.
+    pub expansion_reads: usize,
+    pub expansion: Option<Expansion>,
     pub front: Timed<Outcome<Digest>>,
     /// In the order of the task's; empty if the front end failed.
     pub backs: Vec<Timed<Outcome<Artifact>>>,
@@ -60,12 +64,18 @@ fn answer_all() -> io::Result<()> {
     for library in &batch.libraries {
         library.load().map_err(io::Error::other)?;
     }
-    let answers: Vec<Answer> = batch.tasks.iter().map(|task| answer(task, &batch)).collect();
+    let mut received = ReceivedFiles::default();
+    let answers: Vec<Answer> = batch.tasks.iter().map(|task| answer(task, &batch, &mut received)).collect();
     fs_err::write(OUTPUT, postcard::to_stdvec(&answers).map_err(io::Error::other)?)
 }
 
-fn answer(task: &SentTask, batch: &Batch) -> Answer {
-    let mut files = BatchFiles { batch, reads: IndexSet::new() };
+fn answer(task: &SentTask, batch: &Batch, received: &mut ReceivedFiles) -> Answer {
+    let mut files = BatchFiles { batch, received, reads: IndexSet::new() };
+    let expansion = match &task.source {
+        SourceForm::Files(request) if task.front.can_expand() => task.front.expand(request, &mut files),
+        _ => None,
+    };
+    let expansion_reads = files.reads.len();
     let Timed { value: parsed, took } = Timed::measure(|| task.front.compile(&task.source, &mut files));
     let (reads, unknown): (Vec<_>, Vec<_>) = files.reads.into_iter().partition(|path| batch.files.contains_key(path));
     if !unknown.is_empty() {
@@ -76,17 +86,18 @@ fn answer(task: &SentTask, batch: &Batch) -> Answer {
         backs.extend(task.backs.iter().map(|options| Timed::measure(|| shaderd_compiler::back(intermediate, options))));
     }
     let front = Timed { value: parsed.map(|intermediate| Digest(intermediate.digest())), took };
-    Answer::Done(Finished { reads, front, backs })
+    Answer::Done(Finished { reads, expansion_reads, expansion, front, backs }.into())
 }
 
 struct BatchFiles<'a> {
     batch: &'a Batch,
+    received: &'a mut ReceivedFiles,
     reads: IndexSet<ProjectPath>,
 }
 
 impl Sources for BatchFiles<'_> {
     fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String> {
         self.reads.insert(path.clone());
-        self.batch.files.get(path).cloned().map_or(Ok(None), receive_file)
+        self.batch.files.get(path).map_or(Ok(None), |file| self.received.receive(path, file.clone()))
     }
 }

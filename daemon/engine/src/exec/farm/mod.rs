@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use shaderd_cache::remote::{Action, File, Remote};
 use shaderd_cache::{Digest, lock};
-use shaderd_compiler::{Artifact, BackOptions, Outcome};
+use shaderd_compiler::{Artifact, BackOptions, Expansion, Outcome};
 
 use self::batch::{Answer, Batch, Finished, SentTask};
 pub use self::batch::{BATCH_COMMAND, serve_batch};
@@ -47,7 +47,9 @@ impl Executor for FarmExecutor {
             let Some(answers) = self.run_batch(&round, context) else { break };
             for (index, answer) in std::mem::take(&mut pending).into_iter().zip(answers) {
                 match answer {
-                    Answer::Done(finished) => collect(index, &mut FarmCompile::new(&tasks[index], finished))?,
+                    Answer::Done(finished) => {
+                        collect(index, &mut FarmCompile { task: &tasks[index], finished: *finished })?
+                    }
                     Answer::Needs(paths) => {
                         // The next round sends all that the snapshot has seen.
                         context.snapshot.reads_of(&paths);
@@ -130,27 +132,27 @@ fn own_files() -> Option<Vec<Arc<File>>> {
 
 /// Hands out what the farm has sent back for one task.
 struct FarmCompile<'a> {
-    reads: Vec<ProjectPath>,
-    front: Timed<Outcome<Digest>>,
-    backs: Vec<(&'a BackOptions, Timed<Outcome<Artifact>>)>,
-}
-
-impl<'a> FarmCompile<'a> {
-    fn new(task: &'a Task, finished: Finished) -> Self {
-        Self { reads: finished.reads, front: finished.front, backs: task.backs.iter().zip(finished.backs).collect() }
-    }
+    task: &'a Task,
+    finished: Finished,
 }
 
 impl Compile for FarmCompile<'_> {
-    fn front(&mut self, reader: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault> {
-        for path in &self.reads {
+    fn expand(&mut self, reader: &mut Reader) -> Result<Option<Expansion>, Fault> {
+        for path in self.finished.reads.iter().take(self.finished.expansion_reads) {
             reader.note(path);
         }
-        Ok(self.front.clone())
+        Ok(self.finished.expansion.take())
+    }
+
+    fn front(&mut self, reader: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault> {
+        for path in &self.finished.reads {
+            reader.note(path);
+        }
+        Ok(self.finished.front.clone())
     }
 
     fn back(&mut self, options: &BackOptions) -> Result<Timed<Outcome<Artifact>>, Fault> {
-        let found = self.backs.iter().find(|(known, _)| *known == options);
+        let found = self.task.backs.iter().zip(&self.finished.backs).find(|(known, _)| *known == options);
         found
             .map(|(_, back)| back.clone())
             .ok_or_else(|| Fault::Aborted("the farm's answer has no artifact".to_owned()))

@@ -9,7 +9,7 @@ use shaderd_cache::Digest;
 use shaderd_compiler::{Intermediate, Outcome, Source, Sources};
 
 use super::protocol::{self, Order, Report};
-use crate::exec::worker::{STACK_BYTES, receive_file};
+use crate::exec::worker::{ReceivedFiles, STACK_BYTES};
 use crate::sys::{self, Channel};
 use crate::vfs::ProjectPath;
 
@@ -36,6 +36,7 @@ struct Daemon {
 /// Returns when the daemon is gone, or has sent an order out of turn.
 fn obey(daemon: &Daemon) {
     let mut parsed: Option<Intermediate> = None;
+    let mut received = ReceivedFiles::default();
     for order in &daemon.inbox {
         let report = match (order, &parsed) {
             (Order::LoadLibrary(library), _) => Report::Loaded(library.load()),
@@ -43,7 +44,10 @@ fn obey(daemon: &Daemon) {
                 if is_fresh {
                     front.compiler.forget();
                 }
-                keep(front.compile(&source, &mut AskedFiles { daemon, files: HashMap::new() }), &mut parsed)
+                keep(front.compile(&source, &mut AskedFiles::new(daemon, &mut received)), &mut parsed)
+            }
+            (Order::Expand { front, request }, _) => {
+                Report::Expanded(front.expand(&request, &mut AskedFiles::new(daemon, &mut received)))
             }
             (Order::Adopt(options, code), _) => keep(Intermediate::adopt(&options, code), &mut parsed),
             (Order::Emit(options), Some(parsed)) => Report::Emitted(shaderd_compiler::back(parsed, &options)),
@@ -64,7 +68,14 @@ fn keep(outcome: Outcome<Intermediate>, parsed: &mut Option<Intermediate>) -> Re
 /// The files of one parse. The daemon is asked for each once.
 struct AskedFiles<'a> {
     daemon: &'a Daemon,
+    received: &'a mut ReceivedFiles,
     files: HashMap<ProjectPath, Result<Option<Arc<Source>>, String>>,
+}
+
+impl<'a> AskedFiles<'a> {
+    fn new(daemon: &'a Daemon, received: &'a mut ReceivedFiles) -> Self {
+        Self { daemon, received, files: HashMap::new() }
+    }
 }
 
 impl Sources for AskedFiles<'_> {
@@ -72,7 +83,7 @@ impl Sources for AskedFiles<'_> {
         let ask = || {
             let sent = protocol::send(&self.daemon.channel, &Report::Read(path.clone()));
             match sent.map(|()| self.daemon.inbox.recv()) {
-                Ok(Ok(Order::File(file))) => receive_file(file),
+                Ok(Ok(Order::File(file))) => self.received.receive(path, file),
                 _ => Err("the daemon is gone".to_owned()),
             }
         };

@@ -11,7 +11,7 @@ mod supervision;
 use std::time::Duration;
 
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, Outcome, SourceForm};
+use shaderd_compiler::{Artifact, BackOptions, Expansion, Outcome, SourceForm, UnitText};
 
 pub use self::child::serve_worker;
 pub use self::pool::Pool;
@@ -43,6 +43,20 @@ struct LocalCompile<'a> {
 }
 
 impl Compile for LocalCompile<'_> {
+    fn expand(&mut self, reader: &mut Reader) -> Result<Option<Expansion>, Fault> {
+        let supervision = self.supervision(Duration::ZERO);
+        self.prepare_worker(&supervision)?;
+        let SourceForm::Files(request) = &self.task.source else { return Ok(None) };
+        self.worker.expand(&self.task.family.front, request, reader, &supervision)
+    }
+
+    fn check(&mut self, text: &UnitText) -> Option<Outcome<Digest>> {
+        let supervision = self.supervision(Duration::ZERO);
+        self.prepare_worker(&supervision).ok()?;
+        let mut reader = Reader::new(self.context.snapshot);
+        self.worker.parse(&self.task, SourceForm::Check(text.clone()), &mut reader, &supervision).ok()
+    }
+
     fn front(&mut self, reader: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault> {
         let Timed { value, took } = Timed::measure(|| self.parse(reader));
         self.front_took = took;
@@ -50,17 +64,33 @@ impl Compile for LocalCompile<'_> {
     }
 
     fn back(&mut self, options: &BackOptions) -> Result<Timed<Outcome<Artifact>>, Fault> {
-        let supervision = Supervision::start(self.task.family.limits, self.context.cancel, self.front_took);
+        let supervision = self.supervision(self.front_took);
         let Timed { value, took } = Timed::measure(|| self.worker.emit(options, &supervision));
         Ok(Timed { value: self.judge(value?)?, took })
     }
 }
 
-impl LocalCompile<'_> {
+impl<'a> LocalCompile<'a> {
+    /// `spent` counts against the time limit.
+    fn supervision(&self, spent: Duration) -> Supervision<'a> {
+        Supervision::start(self.task.family.limits, self.context.cancel, spent)
+    }
+
+    /// A check may have crashed the worker, which says nothing of the variant itself.
+    fn prepare_worker(&mut self, supervision: &Supervision) -> Result<(), Fault> {
+        self.worker.mend()?;
+        let family = &self.task.family;
+        if let (Some(library), Some(tool)) = (CompilerLibrary::used_by(&family.front.compiler), &family.tool) {
+            self.worker.use_library(library, tool, supervision)?;
+        }
+        Ok(())
+    }
+
     fn parse(&mut self, reader: &mut Reader) -> Result<Outcome<Digest>, Fault> {
+        let supervision = self.supervision(Duration::ZERO);
+        self.prepare_worker(&supervision)?;
         let Task { family, source, .. } = &self.task;
         let options = &family.front.options;
-        let supervision = Supervision::start(family.limits, self.context.cancel, Duration::ZERO);
         if let (Some(program), Some(tool), SourceForm::Files(request)) =
             (family.front.compiler.program(), &family.tool, source)
         {
@@ -70,10 +100,7 @@ impl LocalCompile<'_> {
             let adopted = self.worker.adopt(options, output.code, &supervision)?;
             return Ok(Outcome { messages: output.warnings, ..self.judge(adopted)? });
         }
-        if let (Some(library), Some(tool)) = (CompilerLibrary::used_by(&family.front.compiler), &family.tool) {
-            self.worker.use_library(library, tool, &supervision)?;
-        }
-        self.worker.parse(&self.task, reader, &supervision)
+        self.worker.parse(&self.task, source.clone(), reader, &supervision)
     }
 
     /// An outside compiler that has exited with 0 may still have written a damaged file, and may not do so again.

@@ -136,6 +136,11 @@ impl Rental<'_> {
         self.load(library, tool, supervision)
     }
 
+    /// Starts another worker if this one has crashed or been stopped.
+    pub fn mend(&mut self) -> Result<()> {
+        if self.worker.as_ref().is_none_or(Worker::is_broken) { self.replace() } else { Ok(()) }
+    }
+
     fn replace(&mut self) -> Result<()> {
         self.retire();
         let worker = Worker::spawn().map_err(|error| Error::from(error).context("cannot start a worker"))?;

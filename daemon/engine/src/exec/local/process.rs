@@ -7,7 +7,7 @@ use std::process::Child;
 use std::sync::Arc;
 
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, FrontOptions, Outcome};
+use shaderd_compiler::{Artifact, BackOptions, Expansion, FrontEnd, FrontOptions, Outcome, Request, SourceForm};
 
 use super::protocol::{self, Order, Report, WORKER_COMMAND};
 use super::supervision::{MEASURE_INTERVAL, Supervision};
@@ -46,6 +46,10 @@ impl Worker {
         matches!(self.child.try_wait(), Ok(None))
     }
 
+    pub fn is_broken(&self) -> bool {
+        self.is_broken
+    }
+
     pub fn is_reusable(&self) -> bool {
         let limit = MAX_IDLE_BYTES * (1 + self.libraries.len() as u64);
         !self.is_broken && sys::resident_bytes(self.pid()).is_none_or(|bytes| bytes <= limit)
@@ -71,25 +75,46 @@ impl Worker {
         }
     }
 
-    /// Serves each file that the compiler asks for from `reader`.
+    pub fn expand(
+        &mut self,
+        front: &FrontEnd,
+        request: &Request,
+        reader: &mut Reader,
+        supervision: &Supervision,
+    ) -> Result<Option<Expansion>, Fault> {
+        let order = Order::Expand { front: front.clone().into(), request: request.clone() };
+        match self.call_with_files(order, reader, supervision)? {
+            Report::Expanded(expansion) => Ok(expansion),
+            _ => Err(self.crash()),
+        }
+    }
+
     pub fn parse(
         &mut self,
         task: &Task,
+        source: SourceForm,
         reader: &mut Reader,
         supervision: &Supervision,
     ) -> Result<Outcome<Digest>, Fault> {
-        let mut order = Order::Parse {
-            front: task.family.front.clone().into(),
-            source: task.source.clone(),
-            is_fresh: task.is_fresh,
-        };
-        loop {
-            order = match self.call(&order, supervision)? {
-                Report::Read(path) => Order::File(send_file(reader.note(&path))),
-                Report::Parsed(outcome) => return Ok(outcome),
-                _ => return Err(self.crash()),
-            };
+        let order = Order::Parse { front: task.family.front.clone().into(), source, is_fresh: task.is_fresh };
+        match self.call_with_files(order, reader, supervision)? {
+            Report::Parsed(outcome) => Ok(outcome),
+            _ => Err(self.crash()),
         }
+    }
+
+    /// Serves each file that the compiler asks for from `reader`.
+    fn call_with_files(
+        &mut self,
+        order: Order,
+        reader: &mut Reader,
+        supervision: &Supervision,
+    ) -> Result<Report, Fault> {
+        let mut report = self.call(&order, supervision)?;
+        while let Report::Read(path) = report {
+            report = self.call(&Order::File(send_file(reader.note(&path))), supervision)?;
+        }
+        Ok(report)
     }
 
     pub fn adopt(

@@ -7,7 +7,7 @@ use std::io::{self, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, FrontEnd, FrontOptions, Outcome, SourceForm};
+use shaderd_compiler::{Artifact, BackOptions, Expansion, FrontEnd, FrontOptions, Outcome, Request, SourceForm};
 
 use crate::exec::worker::{SentFile, SentLibrary};
 use crate::vfs::ProjectPath;
@@ -21,6 +21,8 @@ pub enum Order {
     LoadLibrary(SentLibrary),
     /// The worker asks for each file that it needs with [`Report::Read`].
     Parse { front: Box<FrontEnd>, source: SourceForm, is_fresh: bool },
+    /// It asks for files in the same way.
+    Expand { front: Box<FrontEnd>, request: Request },
     /// The answer to [`Report::Read`].
     File(SentFile),
     /// Takes an outside compiler's output as what was parsed.
@@ -33,6 +35,7 @@ pub enum Order {
 pub enum Report {
     Loaded(Result<(), String>),
     Read(ProjectPath),
+    Expanded(Option<Expansion>),
     Parsed(Outcome<Digest>),
     Emitted(Outcome<Artifact>),
 }

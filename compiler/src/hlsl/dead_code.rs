@@ -1,0 +1,221 @@
+//! Shows, without a compile of the whole variant, that an edit to functions that it never calls changes nothing.
+//!
+//! Two streams give the same code and the same messages if they differ only in bodies that are
+//!
+//! 1. **never called**: no name leads to them from the entry point, or from anything that is not surely a plain function;
+//! 2. **inert**: free of all that outlives a function which the linker drops; and
+//! 3. **valid**: the compiler has nothing new to say of them, nor of the functions that call them ([`Check`]).
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::declarations::{self, Declaration, Function, TYPE_KEYWORDS};
+use super::lexer::is_name;
+use super::words::bracketed;
+use crate::expansion::SharedMessage;
+use crate::{DeadCodeDigests, Message, UnitText};
+
+/// With these, a function can be reached by no name: as a witness, or from another module.
+const UNNAMED_CALLS: [&str; 6] = ["interface", "export", "import", "__import", "__include", "implementing"];
+
+/// Besides types and Slang's own names, the words in a body that declare or derive something at the module's level.
+const LASTING_WORDS: [&str; 9] =
+    ["=>", "spirv_asm", "fwd_diff", "bwd_diff", "no_diff", "typedef", "typealias", "groupshared", "uniform"];
+
+/// What the search needs to know besides the stream.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Rules {
+    pub entry: String,
+    /// One loop variable that clashes with another anywhere makes the compiler read the whole source by other rules.
+    pub heeds_loop_clashes: bool,
+    /// The directives that a check must start with.
+    pub directives: String,
+}
+
+pub struct DeadCode<'a> {
+    text: &'a str,
+    rules: &'a Rules,
+    declarations: Vec<Declaration<'a>>,
+    /// The declarations of each function's name.
+    functions: HashMap<&'a str, Vec<usize>>,
+    /// One flag for each declaration.
+    is_live: Vec<bool>,
+    /// The declarations that are never called and inert.
+    inert: Vec<usize>,
+}
+
+/// A small source with the edited functions in it, and all that could make a compiler speak of them.
+pub struct Check {
+    pub text: UnitText,
+    /// For each of its lines: the declaration that it is from.
+    lines: Vec<Option<u32>>,
+    dead: HashSet<u32>,
+}
+
+impl<'a> DeadCode<'a> {
+    /// `None` if the stream has no such function.
+    pub fn find(text: &'a str, rules: &'a Rules) -> Option<Self> {
+        let declarations = declarations::split(text)?;
+        let mut functions: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (index, declaration) in declarations.iter().enumerate() {
+            if declaration.words.iter().any(|word| UNNAMED_CALLS.contains(word)) {
+                return None;
+            }
+            if let Some(function) = &declaration.function {
+                functions.entry(function.name).or_default().push(index);
+            }
+        }
+        let mut found = Self { text, rules, declarations, functions, is_live: Vec::new(), inert: Vec::new() };
+        let is_root = |function: &Function| function.is_marked || function.name == rules.entry;
+        let roots = found.indices().filter(|index| found.declarations[*index].function.as_ref().is_none_or(is_root));
+        found.is_live = found.reached_from(roots.collect());
+        found.inert = found.indices().filter(|index| !found.is_live[*index] && found.is_inert(*index)).collect();
+        if found.inert.is_empty() { None } else { Some(found) }
+    }
+
+    pub fn digests(&self) -> DeadCodeDigests {
+        let mut live = blake3::Hasher::new();
+        live.update(self.rules.directives.as_bytes());
+        let mut live_start = 0;
+        let mut bodies = Vec::new();
+        for &index in &self.inert {
+            let declaration = &self.declarations[index];
+            let body_length: usize = body(declaration).iter().map(|word| word.len() + 1).sum();
+            let body_start = declaration.bytes.end - body_length;
+            live.update(&self.text.as_bytes()[live_start..body_start]).update(b"\0");
+            let digest = blake3::hash(&self.text.as_bytes()[body_start..declaration.bytes.end]);
+            bodies.push(*digest.as_bytes().first_chunk().expect("a hash is longer"));
+            live_start = declaration.bytes.end;
+        }
+        live.update(&self.text.as_bytes()[live_start..]);
+        DeadCodeDigests { live: live.finalize().into(), bodies }
+    }
+
+    /// `edited` are places in [`DeadCodeDigests::bodies`].
+    pub fn check(&self, edited: &[usize]) -> Check {
+        // What a function needs, or leaves undefined, can first be a fault in its caller.
+        let mut starts = self.with_callers(edited.iter().map(|body| self.inert[*body]).collect());
+        starts.extend(self.indices().filter(|index| self.declarations[*index].function.is_none()));
+        let is_kept = self.reached_from(starts);
+
+        let mut code = self.rules.directives.clone();
+        let mut lines = vec![None; code.lines().count()];
+        for index in self.indices().filter(|index| is_kept[*index]) {
+            for line in self.text[self.declarations[index].bytes.clone()].lines() {
+                code.extend([line, "\n"]);
+                lines.push(Some(index as u32));
+            }
+        }
+        let dead = self.indices().filter(|index| !self.is_live[*index]).map(|index| index as u32).collect();
+        Check { text: UnitText { code, ..UnitText::default() }, lines, dead }
+    }
+
+    fn indices(&self) -> std::ops::Range<usize> {
+        0..self.declarations.len()
+    }
+
+    /// The names of the functions that a declaration may use. An attribute names one in a string.
+    fn named_functions(&self, index: usize) -> impl Iterator<Item = &'a str> {
+        let words = self.declarations[index].words.iter().map(|word| word.trim_matches('"'));
+        words.filter(|word| is_name(word) && self.functions.contains_key(word))
+    }
+
+    /// One flag for each declaration.
+    fn reached_from(&self, mut pending: Vec<usize>) -> Vec<bool> {
+        let mut is_reached = vec![false; self.declarations.len()];
+        let mut seen = HashSet::new();
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[index], true) {
+                let new_names = self.named_functions(index).filter(|name| seen.insert(*name));
+                pending.extend(new_names.flat_map(|name| &self.functions[name]));
+            }
+        }
+        is_reached
+    }
+
+    /// These functions, and all that may call one of them, however indirectly.
+    fn with_callers(&self, mut functions: Vec<usize>) -> Vec<usize> {
+        let mut callers: HashMap<&str, Vec<usize>> = HashMap::new();
+        for index in self.indices().filter(|index| !self.is_live[*index]) {
+            for name in self.named_functions(index) {
+                callers.entry(name).or_default().push(index);
+            }
+        }
+        let mut next = 0;
+        while let Some(&index) = functions.get(next) {
+            let name = self.declarations[index].function.as_ref().map(|function| function.name);
+            functions.extend(name.and_then(|name| callers.remove(name)).unwrap_or_default());
+            next += 1;
+        }
+        functions
+    }
+
+    fn is_inert(&self, index: usize) -> bool {
+        let declaration = &self.declarations[index];
+        let body = body(declaration);
+        let lasts = |word: &&str| {
+            word.starts_with("__")
+                || word.starts_with('"')
+                || TYPE_KEYWORDS.contains(word)
+                || LASTING_WORDS.contains(word)
+        };
+        let has_static_variable = body.array_windows().any(|[word, next]| *word == "static" && *next != "const");
+        // The compiler would turn to that one early, and so put the module in another order.
+        let names_later_function = self.named_functions(index).any(|name| self.functions[name][0] > index);
+        let may_clash = self.rules.heeds_loop_clashes && may_have_loop_clash(&declaration.words);
+        !(body.is_empty() || body.iter().any(lasts) || has_static_variable || names_later_function || may_clash)
+    }
+}
+
+impl Check {
+    /// Whether the compiler has said of the check just what it had said of that code before the edit, and nothing of a
+    /// function that is never called.
+    pub fn confirms(&self, said: &[Message], said_before: &[SharedMessage]) -> bool {
+        let is_outside = |before: &SharedMessage| {
+            before.declaration().is_some_and(|declaration| !self.lines.contains(&Some(declaration)))
+        };
+        let expected: Vec<&SharedMessage> = said_before.iter().filter(|before| !is_outside(before)).collect();
+        let is_same = |(now, before): (&Message, &SharedMessage)| {
+            let declaration = now.line.checked_sub(1).and_then(|line| *self.lines.get(line as usize)?);
+            let is_in_live_code = declaration.is_some_and(|declaration| !self.dead.contains(&declaration));
+            let has_notes = !now.notes.is_empty() || !before.message.notes.is_empty();
+            is_in_live_code && declaration == before.declaration() && now.text == before.message.text && !has_notes
+        };
+        let has_note_inside = said_before.iter().filter(|before| is_outside(before)).any(|before| {
+            before
+                .declarations()
+                .any(|declaration| self.dead.contains(&declaration) && self.lines.contains(&Some(declaration)))
+        });
+        said.len() == expected.len() && said.iter().zip(expected).all(is_same) && !has_note_inside
+    }
+}
+
+/// Empty unless it is a function that has one.
+fn body<'d, 'a>(declaration: &'d Declaration<'a>) -> &'d [&'a str] {
+    declaration.function.as_ref().map_or(&[], |function| &declaration.words[function.head_length..])
+}
+
+/// Whether a name that a `for` may declare may be declared anywhere else in the function too.
+fn may_have_loop_clash(words: &[&str]) -> bool {
+    fn may_be_declared<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
+        words.array_windows().filter_map(|&[before, name, after]| {
+            let follows_type =
+                (is_name(before) && before != "return") || matches!(before, ">" | ">>" | "," | "*" | "]");
+            let is_assigned_or_ends = matches!(after, "=" | ";" | "," | "[" | ":" | "(" | ")" | "{");
+            (follows_type && is_name(name) && is_assigned_or_ends).then_some(name)
+        })
+    }
+    if !words.contains(&"for") {
+        return false;
+    }
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for name in may_be_declared(words) {
+        *counts.entry(name).or_default() += 1;
+    }
+    (0..words.len()).filter(|at| words[*at] == "for").any(|at| {
+        let head = bracketed(&words[at + 1..]).0;
+        let first_part = head.split_inclusive(|word| *word == ";").next().unwrap_or_default();
+        may_be_declared(first_part).any(|name| counts[name] > 1)
+    })
+}

@@ -1,0 +1,122 @@
+//! One file of HLSL or Slang as its tokens. Files with one digest differ only in where those tokens are.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::lexer::{Gap, Token, lex};
+use crate::scan::name::can_be_pasted_from;
+use crate::{ReadFiles, Source};
+
+const LINE_MACRO: &str = "__LINE__";
+
+pub struct Tokens {
+    text: Arc<str>,
+    tokens: Vec<Token>,
+    /// The tokens of each, from its `#` on.
+    directives: Vec<Range<usize>>,
+    /// Of the tokens, and of which follow a space or start a line.
+    pub digest: [u8; 32],
+    /// The names in it that are `__LINE__`, or could be pasted into that.
+    line_fragments: Vec<&'static str>,
+    pastes: bool,
+}
+
+impl Tokens {
+    /// `None` if the text has anything that the lexer does not recognise.
+    pub fn of(text: &Arc<str>) -> Option<Self> {
+        let tokens = lex(text)?;
+        let mut hashed = Vec::with_capacity(text.len());
+        let mut directives: Vec<Range<usize>> = Vec::new();
+        let mut line_fragments = Vec::new();
+        let mut pastes = false;
+        for (index, token) in tokens.iter().enumerate() {
+            let word = &text[token.bytes()];
+            // No source has a NUL in it.
+            hashed.extend([0, token.gap as u8, token.follows_continuation.into()]);
+            hashed.extend(word.as_bytes());
+            match directives.last_mut() {
+                _ if token.gap == Gap::Line && word == "#" => directives.push(index..index + 1),
+                Some(directive) if token.gap != Gap::Line && directive.end == index => directive.end += 1,
+                _ => {}
+            }
+            pastes |= word == "##";
+            if word.starts_with(['_', 'L', 'I', 'N', 'E']) {
+                line_fragments.extend(LINE_MACRO.find(word).map(|at| &LINE_MACRO[at..at + word.len()]));
+            }
+        }
+        line_fragments.sort_unstable();
+        line_fragments.dedup();
+        let digest = blake3::derive_key("shaderd HLSL tokens", &hashed);
+        Some(Self { text: text.clone(), tokens, directives, digest, line_fragments, pastes })
+    }
+
+    pub fn len(&self) -> usize {
+        self.tokens.len()
+    }
+
+    /// Empty past the end.
+    pub fn word(&self, index: usize) -> &str {
+        self.tokens.get(index).map_or("", |token| &self.text[token.bytes()])
+    }
+
+    pub fn bytes(&self, index: usize) -> Option<Range<usize>> {
+        self.tokens.get(index).map(|token| token.bytes())
+    }
+
+    pub fn starts_line(&self, index: usize) -> bool {
+        self.tokens.get(index).is_some_and(|token| token.gap == Gap::Line)
+    }
+
+    /// The token that starts at this byte.
+    pub fn at(&self, offset: usize) -> Option<usize> {
+        self.tokens.binary_search_by_key(&offset, |token| token.bytes().start).ok()
+    }
+
+    pub fn is_in_directive(&self, index: usize) -> bool {
+        let next = self.directives.partition_point(|directive| directive.end <= index);
+        self.directives.get(next).is_some_and(|directive| directive.contains(&index))
+    }
+
+    /// The words of each directive that has one of these names, from that name on.
+    pub fn directives<'a>(&'a self, names: &[&str]) -> impl Iterator<Item = Vec<&'a str>> {
+        let named =
+            self.directives.iter().filter(|tokens| tokens.len() > 1 && names.contains(&self.word(tokens.start + 1)));
+        named.map(|tokens| tokens.clone().skip(1).map(|index| self.word(index)).collect())
+    }
+
+    /// Whether it is a `;`, `{` or `}` outside a directive.
+    pub fn ends_statement(&self, index: usize) -> bool {
+        matches!(self.word(index), ";" | "{" | "}") && !self.is_in_directive(index)
+    }
+
+    /// The first token after the statement or directive that comes before this one.
+    pub fn statement_start(&self, index: usize) -> usize {
+        let is_boundary = |before: &usize| self.ends_statement(*before) || self.is_in_directive(*before);
+        (0..index).rfind(is_boundary).map_or(0, |boundary| boundary + 1)
+    }
+
+    /// With a `#line`, a compiler's messages name other places than those of their tokens.
+    pub fn renumbers_lines(&self) -> bool {
+        self.directives(&["line"]).next().is_some()
+    }
+}
+
+/// Whether a compile of these files can see nothing but their tokens. `defines` has every macro that it is given.
+pub fn are_all_that_is_seen(files: &ReadFiles, defines: &str) -> bool {
+    let defines = Source::new(defines.into());
+    let has_markdown = files.iter().any(|(path, _)| is_markdown(path));
+    let sources = files.iter().map(|(_, source)| *source).chain([&defines]);
+    let Some(all) = sources.map(Source::hlsl_tokens).collect::<Option<Vec<&Tokens>>>() else { return false };
+
+    let fragments: Vec<&str> = all.iter().flat_map(|tokens| &tokens.line_fragments).copied().collect();
+    let pastes = all.iter().any(|tokens| tokens.pastes);
+    let reads_line = fragments.contains(&LINE_MACRO) || (pastes && can_be_pasted_from(LINE_MACRO, &fragments));
+    let mut pragmas = all.iter().flat_map(|tokens| tokens.directives(&["pragma"]));
+    let acts_on_next_line = pragmas.any(|words| words.contains(&"suppress"));
+    !has_markdown && !reads_line && !acts_on_next_line
+}
+
+/// Slang takes only the code blocks of such a file.
+pub fn is_markdown(path: &str) -> bool {
+    path.to_ascii_lowercase().ends_with(".md")
+}
