@@ -6,7 +6,7 @@ use crate::hlsl::dead_code::{Check, DeadCode, Rules};
 use crate::hlsl::places;
 use crate::hlsl::stream::{Anchor, Stream};
 use crate::message::MAX_MESSAGES;
-use crate::{DeadCodeDigests, Message, ReadFiles};
+use crate::{DeadCodeDigests, Message, ProjectPath, ReadFiles};
 
 /// How Slang's messages end the names of the modules that are built into it.
 const BUILT_IN_MODULE: &str = ".meta.slang";
@@ -35,6 +35,8 @@ pub(crate) struct Hlsl {
     pub stream: Stream,
     /// What the preprocessor has said. That comes first among a compile's messages, and is each variant's own.
     pub messages: Vec<Message>,
+    /// The files whose whole text is in the digest.
+    pub pinned: Vec<ProjectPath>,
     /// `None` if uncalled functions can't be skipped.
     pub rules: Option<Rules>,
 }
@@ -110,6 +112,10 @@ impl Hlsl {
         }
         let mut anchors = Vec::new();
         for place in message.places() {
+            if self.pinned.iter().any(|path| path.as_str() == place.file) {
+                anchors.push(None);
+                continue;
+            }
             anchors.push(match place.token.take() {
                 Some(token) => Some(self.stream.anchor(&std::mem::take(place.file), token as usize, files)?),
                 None if place.file.is_empty() || place.file.ends_with(BUILT_IN_MODULE) => None,

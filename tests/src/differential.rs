@@ -7,11 +7,13 @@ use std::process::Command;
 use fastrand::Rng;
 use serde_json::Value;
 
-use crate::generator::{HEADERS, Shader};
+use crate::generator::{Language, Shader};
 use crate::{Project, Run, files_under, tools};
 
 /// So many go to one process, since starting it costs more than they do.
 const SHADERS_AT_ONCE: usize = 100;
+/// Each has three variants, which are all compiled again in each round.
+const SHADERS_TO_VERIFY: usize = 24;
 /// After so many rounds, the shaders start anew.
 const ROUNDS_IN_A_ROW: usize = 12;
 /// A SPIR-V file's third word names its generator.
@@ -31,12 +33,12 @@ pub struct Comparison {
 /// The drop-in must accept, reject and emit just what glslc does. Each shader comes in several versions, which meet in
 /// one cache, so a key that is too coarse shows as well.
 pub fn compare_with_glslc(seed: u64, count: usize) -> Comparison {
-    let project = project_with_headers();
-    let mut shaders = Population::new(seed);
+    let project = project_with_headers(Language::Glsl);
+    let mut shaders = Population::new(Language::Glsl, SHADERS_AT_ONCE, seed);
     let mut comparison = Comparison::default();
     while comparison.compared < count {
         let texts = shaders.next_round();
-        let names = write_all(&project, &texts);
+        let names = write_all(&project, Language::Glsl, &texts);
         let compile = |mut command: Command, folder: &str| {
             let folder = project.scratch(folder);
             fs_err::create_dir_all(&folder).unwrap();
@@ -72,13 +74,13 @@ pub fn compare_with_glslc(seed: u64, count: usize) -> Comparison {
 /// A daemon builds each version of each shader, and must give the code, layout and diagnostics of a build that has
 /// nothing but that version.
 pub fn compare_edits(seed: u64, count: usize) -> Comparison {
-    let project = project_with_headers();
+    let project = project_with_headers(Language::Glsl);
     project.write("shaderd.toml", "targets.spirv.optimize = 'none'\n[[shader]]\nsource = '*.frag'\n");
-    let mut shaders = Population::new(seed);
+    let mut shaders = Population::new(Language::Glsl, SHADERS_AT_ONCE, seed);
     let mut comparison = Comparison::default();
     while comparison.compared < count {
         let texts = shaders.next_round();
-        let names = write_all(&project, &texts);
+        let names = write_all(&project, Language::Glsl, &texts);
         let summary = project.run("build --json").json();
         let files = project.outputs();
         let (clean_files, clean) = project.clean_build();
@@ -105,6 +107,37 @@ pub fn compare_edits(seed: u64, count: usize) -> Comparison {
     comparison
 }
 
+/// For the shortcuts that a clean build takes too. A daemon builds three variants of each version of each shader, and
+/// `--verify` then compares each with a compile of its own. `target` has the keys of the manifest's one target.
+pub fn compare_with_verify(language: Language, target: &str, seed: u64, count: usize) -> Comparison {
+    let project = project_with_headers(language);
+    let stage = if language == Language::Glsl { "fragment" } else { "compute" };
+    let shader = format!("source = 's[0-9]*.{}'\nstage = '{stage}'\nentry = 'main'\naxes.V = [0, 1, 2]", language.extension());
+    project.write("shaderd.toml", format!("[targets.only]\n{target}\n[[shader]]\n{shader}\n"));
+    let mut shaders = Population::new(language, SHADERS_TO_VERIFY, seed);
+    let mut comparison = Comparison::default();
+    while comparison.compared < count {
+        let texts = shaders.next_round();
+        let names = write_all(&project, language, &texts);
+        let summary = project.run("build --json --verify").json();
+        assert_eq!(summary["variants"], 3 * names.len(), "{summary}");
+        comparison.skipped += (3 * names.len() - summary["compiled"].as_u64().unwrap() as usize) / 3;
+        let built = project.index();
+        let messages = summary["diagnostics"].as_array().unwrap().iter().filter_map(|each| each["message"].as_str());
+        let mismatches: Vec<&str> = messages.filter(|message| message.contains("a clean compile")).collect();
+        assert_eq!(mismatches.is_empty(), summary["mismatched"] == 0, "{summary}");
+        for (index, (name, text)) in names.iter().zip(&texts).enumerate() {
+            let is_fresh = |entry: &&Value| entry["shader"] == name.as_str() && entry["stale"] != true;
+            let is_accepted = built.iter().filter(is_fresh).count() == 3;
+            comparison.add(is_accepted, mismatches.iter().copied().find(|message| message.starts_with(name)), text);
+            if is_accepted {
+                shaders.keep(index);
+            }
+        }
+    }
+    comparison
+}
+
 impl Comparison {
     fn add(&mut self, is_accepted: bool, difference: Option<&str>, text: &str) {
         self.compared += 1;
@@ -115,6 +148,8 @@ impl Comparison {
 
 /// Shaders that are edited round by round. An edit that breaks one is undone, since the shortcuts start from code that compiles.
 struct Population {
+    language: Language,
+    size: usize,
     random: Rng,
     round: usize,
     current: Vec<Shader>,
@@ -123,18 +158,18 @@ struct Population {
 }
 
 impl Population {
-    fn new(seed: u64) -> Self {
-        Self { random: Rng::with_seed(seed), round: 0, current: Vec::new(), kept: Vec::new() }
+    fn new(language: Language, size: usize, seed: u64) -> Self {
+        Self { language, size, random: Rng::with_seed(seed), round: 0, current: Vec::new(), kept: Vec::new() }
     }
 
     fn next_round(&mut self) -> Vec<String> {
         if self.round.is_multiple_of(ROUNDS_IN_A_ROW) {
-            self.kept = vec![None; SHADERS_AT_ONCE];
+            self.kept = vec![None; self.size];
         }
         self.round += 1;
         let next = |kept: &Option<Shader>| match kept {
             Some(shader) => shader.edited(&mut self.random),
-            None => Shader::new(&mut self.random),
+            None => Shader::new(self.language, &mut self.random),
         };
         self.current = self.kept.iter().map(next).collect();
         self.current.iter().map(Shader::text).collect()
@@ -149,16 +184,16 @@ impl Population {
     }
 }
 
-fn project_with_headers() -> Project {
+fn project_with_headers(language: Language) -> Project {
     let project = Project::new("");
-    for (name, text) in HEADERS {
+    for (name, text) in language.headers() {
         project.write(name, text);
     }
     project
 }
 
-fn write_all(project: &Project, texts: &[String]) -> Vec<String> {
-    let names: Vec<String> = (0..texts.len()).map(|index| format!("s{index}.frag")).collect();
+fn write_all(project: &Project, language: Language, texts: &[String]) -> Vec<String> {
+    let names: Vec<String> = (0..texts.len()).map(|index| format!("s{index}.{}", language.extension())).collect();
     for (name, text) in names.iter().zip(texts) {
         project.write(name, text);
     }

@@ -11,7 +11,8 @@ mod servers;
 mod soak;
 pub mod tools;
 
-pub use differential::{Comparison, compare_edits, compare_with_glslc};
+pub use differential::{Comparison, compare_edits, compare_with_glslc, compare_with_verify};
+pub use generator::Language;
 pub use kills::{Victim, check_kills};
 pub use process::{Lines, Run, is_running, memory, signal, wait_until};
 pub use project::{Project, files_under};

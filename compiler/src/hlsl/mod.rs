@@ -9,5 +9,6 @@ mod declarations;
 mod lexer;
 pub mod places;
 pub mod stream;
+pub mod tags;
 pub mod tokens;
 pub mod words;

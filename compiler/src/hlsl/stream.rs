@@ -1,9 +1,5 @@
 //! The tokens that a compiler's own preprocessor makes of one variant, and the way back from those to its files.
-//!
-//! A preprocessor does not say where its tokens came from. So it is given each file with a tag after every `;`, `{` and
-//! `}`, which names that token. No macro can use those three, so the tags change nothing else, and are then taken out.
 
-use std::fmt::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,12 +9,11 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::declarations::{TYPE_KEYWORDS, extents};
 use super::lexer::{is_name, lex};
 use super::places;
+use super::tags::{self, Origin, Printed};
 use super::tokens::Tokens;
 use crate::source::find_read;
-use crate::{Message, ProjectPath, ReadFiles, Source};
+use crate::{ProjectPath, ReadFiles, Source};
 
-/// A character for private use, which starts and ends each tag. A preprocessor takes it for part of a name.
-const TAG_MARK: char = '\u{e000}';
 /// The daemon reads a stream with no time limit around it.
 const MAX_BYTES: usize = 16 << 20;
 
@@ -26,6 +21,10 @@ const MAX_BYTES: usize = 16 << 20;
 pub struct Stream {
     /// A space follows each token, or else a line's end where that ends the declaration of a type.
     pub text: String,
+    /// The directive that chose the language's version, if there was one.
+    pub language: String,
+    /// False if the parser would also go by spacing or a directive that is not kept here.
+    pub is_whole: bool,
     files: Vec<ProjectPath>,
     statement_ends: Vec<StatementEnd>,
 }
@@ -52,69 +51,42 @@ pub struct Anchor {
     written: u64,
 }
 
-/// The text to give a preprocessor for the file of this number. Its lines are the file's own.
-pub fn tagged(source: &Source, file: usize) -> Option<String> {
-    let (text, tokens) = (source.text(), source.hlsl_tokens()?);
-    if text.contains(TAG_MARK) {
-        return None;
-    }
-    let mut tagged = String::with_capacity(text.len() * 5 / 4);
-    let mut copied = 0;
-    for index in (0..tokens.len()).filter(|index| tokens.ends_statement(*index)) {
-        let end = tokens.bytes(index)?.end;
-        write!(tagged, "{} {TAG_MARK}{file}_{index}{TAG_MARK} ", &text[copied..end]).ok()?;
-        copied = end;
-    }
-    Some(tagged + &text[copied..])
-}
-
-/// Whether a message about a tagged file is the same as for the file itself.
-pub fn is_unmoved_by_tags(message: &Message, files: &ReadFiles) -> bool {
-    let mut message = message.clone();
-    let has_tag = message.text.contains(TAG_MARK) || message.notes.iter().any(|note| note.text.contains(TAG_MARK));
-    let mut places = message.places().filter(|place| *place.line > 0);
-    let is_in_directive = |file: &str, line: u32, column: Option<u32>| {
-        let source = find_read(files, file)?;
-        let tokens = source.hlsl_tokens()?;
-        Some(tokens.is_in_directive(tokens.at(source.offset(line, column?)?)?))
-    };
-    !has_tag
-        && !places::renumbers_lines(files)
-        && places.all(|place| is_in_directive(place.file, *place.line, *place.column) == Some(true))
-}
-
-/// One token of a preprocessor's output.
-struct Printed<'a> {
-    word: &'a str,
-    /// The file and the token that its tag names.
-    origin: Option<(usize, usize)>,
-}
-
 impl Stream {
-    /// Reads a preprocessor's output. `files` are by the numbers that they were [`tagged`] with.
-    ///
-    /// `None` if a macro has used a tag, or if the parser would look at spacing that the output does not have.
+    /// Reads a preprocessor's output. `files` are by the numbers that they were [tagged](tags::tagged) with.
     pub fn read(output: &str, files: &[(ProjectPath, Arc<Source>)]) -> Option<Self> {
-        let printed = read_tags(output).filter(|_| output.len() <= MAX_BYTES)?;
+        if output.len() > MAX_BYTES {
+            return None;
+        }
+        let printed = tags::read(output)?;
         let file_tokens: Vec<&Tokens> = files.iter().map(|(_, source)| source.hlsl_tokens()).collect::<Option<_>>()?;
-        let mut stream = Self { files: files.iter().map(|(path, _)| path.clone()).collect(), ..Self::default() };
+        let paths = files.iter().map(|(path, _)| path.clone()).collect();
+        let mut stream = Self { files: paths, is_whole: true, ..Self::default() };
         // For each brace that is open: whether it may be a type's.
         let mut open_braces = Vec::new();
         let mut may_declare_type = false;
         for (index, Printed { word, origin }) in printed.iter().enumerate() {
-            if let Some((file, token)) = *origin {
-                let offset = stream.text.len() as u32;
-                stream.statement_ends.push(StatementEnd { offset, file: file as u32, token: token as u32 });
-            }
             let mut separator = ' ';
             match *word {
+                "#" => {
+                    // One with no tag was among a macro's arguments, where it is no directive.
+                    let language = language_directive((*origin)?, &file_tokens).filter(|_| index == 0);
+                    stream.is_whole &= language.is_some();
+                    stream.language.extend(language);
+                    continue;
+                }
                 "{" => open_braces.push(std::mem::take(&mut may_declare_type)),
-                "}" if open_braces.pop()? && ends_its_line(&printed[index..], &file_tokens)? => separator = '\n',
+                "}" if open_braces.pop()? => match ends_its_line(&printed[index..], &file_tokens) {
+                    Some(true) => separator = '\n',
+                    Some(false) => {}
+                    None => stream.is_whole = false,
+                },
                 ";" => may_declare_type = false,
-                "::" if may_be_cast_of_signed_value(&printed[index..]) => return None,
-                // It was among a macro's arguments, where it is no directive.
-                "#" => return None,
+                "::" if may_be_cast_of_signed_value(&printed[index..]) => stream.is_whole = false,
                 _ => may_declare_type |= TYPE_KEYWORDS.contains(word),
+            }
+            if let Some(Origin { file, token }) = *origin {
+                let offset = stream.text.len() as u32;
+                stream.statement_ends.push(StatementEnd { offset, file: file as u32, token: token as u32 });
             }
             stream.text.push_str(word);
             stream.text.push(separator);
@@ -184,20 +156,13 @@ impl Stream {
     }
 }
 
-/// `None` unless each tag is whole, and still follows its token.
-fn read_tags(output: &str) -> Option<Vec<Printed<'_>>> {
-    let mut printed: Vec<Printed> = Vec::new();
-    for token in lex(output)? {
-        let word = &output[token.bytes()];
-        if word.is_ascii() || !word.contains(TAG_MARK) {
-            printed.push(Printed { word, origin: None });
-            continue;
-        }
-        let (file, token) = word.strip_prefix(TAG_MARK)?.strip_suffix(TAG_MARK)?.split_once('_')?;
-        let tagged = printed.last_mut().filter(|last| matches!(last.word, ";" | "{" | "}") && last.origin.is_none())?;
-        tagged.origin = Some((file.parse().ok()?, token.parse().ok()?));
-    }
-    Some(printed)
+/// The text of a `#language` in which no macro can have a part. `None` for any other directive.
+fn language_directive(origin: Origin, files: &[&Tokens]) -> Option<String> {
+    let tokens = files.get(origin.file)?;
+    let words = tokens.words(tags::settings(tokens).find(|setting| setting.start == origin.token)?);
+    let ["#", "language" | "lang", operands @ ..] = words.as_slice() else { return None };
+    let is_plain = |word: &&str| matches!(*word, "slang" | "latest" | "legacy") || word.parse::<u32>().is_ok();
+    operands.iter().all(is_plain).then(|| words.join(" ") + "\n")
 }
 
 /// Slang needs no `;` after a type's `}` if the next token starts a line. `rest` starts at such a `}`.
@@ -208,11 +173,11 @@ fn ends_its_line(rest: &[Printed], files: &[&Tokens]) -> Option<bool> {
     if next.word == ";" {
         return Some(false);
     }
-    let (file, token) = brace.origin?;
+    let Origin { file, token } = brace.origin?;
     let mut tokens = *files.get(file)?;
     let mut first = token + 1;
     if first == tokens.len() || tokens.is_in_directive(first) {
-        let (file, last) = rest[1..].iter().find_map(|printed| printed.origin)?;
+        let Origin { file, token: last } = rest[1..].iter().find_map(|printed| printed.origin)?;
         tokens = files.get(file)?;
         first = tokens.statement_start(last);
     }

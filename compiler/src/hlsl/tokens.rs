@@ -77,11 +77,18 @@ impl Tokens {
         self.directives.get(next).is_some_and(|directive| directive.contains(&index))
     }
 
-    /// The words of each directive that has one of these names, from that name on.
-    pub fn directives<'a>(&'a self, names: &[&str]) -> impl Iterator<Item = Vec<&'a str>> {
-        let named =
-            self.directives.iter().filter(|tokens| tokens.len() > 1 && names.contains(&self.word(tokens.start + 1)));
-        named.map(|tokens| tokens.clone().skip(1).map(|index| self.word(index)).collect())
+    /// The tokens of each directive that has one of these names.
+    pub fn directives(&self, names: &[&str]) -> impl Iterator<Item = Range<usize>> {
+        let is_named = |tokens: &Range<usize>| tokens.len() > 1 && names.contains(&self.word(tokens.start + 1));
+        self.directives.iter().cloned().filter(is_named)
+    }
+
+    pub fn words(&self, tokens: Range<usize>) -> Vec<&str> {
+        tokens.map(|index| self.word(index)).collect()
+    }
+
+    pub fn pastes(&self) -> bool {
+        self.pastes
     }
 
     /// Whether it is a `;`, `{` or `}` outside a directive.
@@ -111,7 +118,7 @@ pub fn are_all_that_is_seen(files: &ReadFiles, defines: &str) -> bool {
     let fragments: Vec<&str> = all.iter().flat_map(|tokens| &tokens.line_fragments).copied().collect();
     let pastes = all.iter().any(|tokens| tokens.pastes);
     let reads_line = fragments.contains(&LINE_MACRO) || (pastes && can_be_pasted_from(LINE_MACRO, &fragments));
-    let mut pragmas = all.iter().flat_map(|tokens| tokens.directives(&["pragma"]));
+    let mut pragmas = all.iter().flat_map(|tokens| tokens.directives(&["pragma"]).map(|pragma| tokens.words(pragma)));
     let acts_on_next_line = pragmas.any(|words| words.contains(&"suppress"));
     !has_markdown && !reads_line && !acts_on_next_line
 }

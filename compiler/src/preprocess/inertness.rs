@@ -99,15 +99,22 @@ impl<'d, 'a> Inertness<'d, 'a> {
                 .any(|[before, name]| *name == word && (matches!(*before, "struct" | "}") || self.is_type(before)))
     }
 
-    fn is_type(&self, word: &str) -> bool {
+    fn is_type(&self, word: &'a str) -> bool {
         is_built_in_type(word) || (is_name(word) && (self.is_macro_for_built_in_type(word) || self.is_struct(word)))
     }
 
-    fn is_macro_for_built_in_type(&self, word: &str) -> bool {
-        let definitions = self.declarations.definitions_of(Name::of(word));
-        !definitions.is_empty()
-            && self.declarations.spend(definitions.len())
-            && definitions.iter().all(|definition| matches!(definition.words[..], [only] if is_built_in_type(only)))
+    /// It may get there by way of other macros.
+    fn is_macro_for_built_in_type(&self, word: &'a str) -> bool {
+        let declarations = self.declarations;
+        let is_alias = |word: &str| {
+            let definitions = declarations.definitions_of(Name::of(word));
+            !definitions.is_empty() && definitions.iter().all(|each| each.parameters.is_none() && each.words.len() == 1)
+        };
+        if !is_alias(word) || !declarations.spend(1) {
+            return false;
+        }
+        let words = declarations.expand([word]);
+        words.iter().any(|word| is_built_in_type(word)) && words.iter().all(|word| is_built_in_type(word) || is_alias(word))
     }
 
     fn is_struct(&self, word: &str) -> bool {

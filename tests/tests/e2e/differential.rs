@@ -1,7 +1,7 @@
-//! Our scanner stands in for glslang's preprocessor, so it is tested against the compiler. `scripts/bench generated` is the
+//! Each shortcut stands in for a compiler, so it is tested against that compiler. `scripts/bench generated` is the
 //! long form.
 
-use shaderd_tests::{Comparison, Project, Run, Server, check_promise, compare_edits, compare_with_glslc, tools};
+use shaderd_tests::{Comparison, Language, Project, Run, Server, check_promise, compare_edits, compare_with_glslc, compare_with_verify, tools};
 
 use crate::storing;
 
@@ -26,6 +26,29 @@ fn edits_to_generated_sources_give_what_a_clean_build_gives() {
     let comparison = compare_edits(1, 1500);
     assert_no_difference(&comparison);
     assert!(comparison.skipped > comparison.compared / 4, "the shortcuts were hardly tried: {}", comparison.skipped);
+}
+
+#[track_caller]
+fn assert_shortcuts_hold(language: Language, target: &str) {
+    let seed = std::env::var("PROPTEST_RNG_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let comparison = compare_with_verify(language, target, seed, 24 * crate::rounds(12));
+    assert_no_difference(&comparison);
+    assert!(comparison.skipped > comparison.compared / 3, "the shortcuts were hardly tried: {}", comparison.skipped);
+}
+
+#[test]
+fn generated_hlsl_gives_what_a_compile_of_each_variant_gives() {
+    assert_shortcuts_hold(Language::Hlsl, "optimize = 'none'");
+}
+
+#[test]
+fn generated_slang_gives_what_a_compile_of_each_variant_gives() {
+    assert_shortcuts_hold(Language::Slang, "format = 'hlsl'");
+}
+
+#[test]
+fn generated_glsl_with_debug_info_gives_what_a_compile_of_each_variant_gives() {
+    assert_shortcuts_hold(Language::Glsl, "debug = true\noptimize = 'none'");
 }
 
 /// Each list is one source's versions, which a scanner could take for the same.

@@ -29,7 +29,7 @@ type BlobOut = *mut *mut c_void;
 
 /// What answers for a project's files. Both give `None` if there is no such file.
 pub trait FileSource {
-    fn text(&mut self, path: &ProjectPath) -> Option<String>;
+    fn contents(&mut self, path: &ProjectPath) -> Option<Vec<u8>>;
 
     /// It is equal for two paths exactly if they lead to one file.
     fn identity(&mut self, path: &ProjectPath) -> Option<String>;
@@ -101,7 +101,7 @@ impl FileSystem {
         result
     }
 
-    fn ask(&self, question: impl FnOnce(&mut dyn FileSource) -> Option<String>) -> Option<String> {
+    fn ask<T>(&self, question: impl FnOnce(&mut dyn FileSource) -> Option<T>) -> Option<T> {
         // SAFETY: `serving` keeps the source alive and unaliased while it is set.
         question(unsafe { self.source.get()?.as_mut() })
     }
@@ -156,7 +156,7 @@ unsafe extern "C" fn load_file(this: &FileSystem, path: *const c_char, out: Blob
     // SAFETY: here and below, Slang passes C strings and a place for the answer.
     unsafe {
         let module = this.standard_module(&CStr::from_ptr(path).to_string_lossy());
-        let bytes = module.or_else(|| this.ask(|source| source.text(&project_path(path))).map(String::into_bytes));
+        let bytes = module.or_else(|| this.ask(|source| source.contents(&project_path(path))));
         this.answer(bytes, out)
     }
 }

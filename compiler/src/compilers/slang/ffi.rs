@@ -37,6 +37,8 @@ mod slot {
     pub const GET_BUFFER_SIZE: usize = 4;
     // ISession
     pub const CREATE_COMPOSITE_COMPONENT_TYPE: usize = 6;
+    pub const GET_LOADED_MODULE_COUNT: usize = 17;
+    pub const GET_LOADED_MODULE: usize = 18;
     pub const LOAD_MODULE_FROM_SOURCE_STRING: usize = 20;
     // IComponentType
     pub const GET_LAYOUT: usize = 4;
@@ -45,6 +47,10 @@ mod slot {
     pub const SPECIALIZE: usize = 9;
     pub const LINK: usize = 10;
     pub const GET_ENTRY_POINT_METADATA: usize = 16;
+    // IModule
+    pub const SERIALIZE: usize = 20;
+    pub const GET_NAME: usize = 22;
+    pub const GET_FILE_PATH: usize = 23;
     // IMetadata
     pub const IS_PARAMETER_LOCATION_USED: usize = 4;
 }
@@ -305,6 +311,28 @@ impl Invocation {
             OK
         });
         module.map(Component)
+    }
+
+    /// The binary form of the module that was imported by this name from this file.
+    pub fn serialize_module(&self, name: &str, path: &str) -> Option<Vec<u8>> {
+        let text = |module: &Object, slot: usize| {
+            let text = call!(module, slot, () -> *const c_char);
+            // SAFETY: a module's name and path are null, or C strings that live as long as it does.
+            (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+        };
+        let count = call!(self.session, slot::GET_LOADED_MODULE_COUNT, () -> i64);
+        let mut modules = (0..count).filter_map(|index| {
+            let module = Object(NonNull::new(call!(self.session, slot::GET_LOADED_MODULE, (index => i64) -> Raw))?);
+            // The session keeps its own reference to a module.
+            call!(module, slot::ADD_REF, () -> u32);
+            Some(module)
+        });
+        let module = modules.find(|module| {
+            text(module, slot::GET_NAME).as_deref() == Some(name)
+                && text(module, slot::GET_FILE_PATH).as_deref() == Some(path)
+        })?;
+        let blob = Log::default().record(|result, _| call!(module, slot::SERIALIZE, (result => Out) -> Status))?;
+        Some(blob.bytes().to_vec())
     }
 
     pub fn compose(&self, parts: &[&Component], log: &mut Log) -> Option<Component> {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::callbacks::FileSource;
 use super::run::Command;
-use crate::hlsl::stream;
+use crate::hlsl::tags;
 use crate::{Message, ProjectPath, Source, Sources};
 
 /// What reading a path gave. It is `Ok(None)` if there is no such file.
@@ -22,8 +22,12 @@ impl Files {
         self.0.get(path)?.as_ref().ok()?.as_ref()
     }
 
+    pub fn sources(&self) -> impl Iterator<Item = (&ProjectPath, &Arc<Source>)> {
+        self.0.iter().filter_map(|(path, file)| Some((path, file.as_ref().ok()?.as_ref()?)))
+    }
+
     pub fn present(&self) -> impl Iterator<Item = &ProjectPath> {
-        self.0.keys().filter(|path| self.source(path).is_some())
+        self.sources().map(|(path, _)| path)
     }
 
     /// Slang takes a file that can't be read for one that is not there.
@@ -41,21 +45,10 @@ impl Files {
     }
 }
 
-/// Reads from `sources`, and notes the answers.
-pub struct Noting<'a> {
-    pub files: &'a mut Files,
-    pub sources: &'a mut dyn Sources,
-}
-
-impl Sources for Noting<'_> {
-    fn read(&mut self, path: &ProjectPath) -> File {
-        self.files.0.entry(path.clone()).or_insert_with(|| self.sources.read(path)).clone()
-    }
-}
-
 /// Answers Slang from `sources`, and notes the answers.
 pub struct Server<'a> {
-    pub sources: Noting<'a>,
+    pub files: &'a mut Files,
+    pub sources: &'a mut dyn Sources,
     pub command: &'a Command,
     /// What each file is called, by its location. It goes into debug info, so it can't be a path of this machine.
     pub identities: HashMap<String, String>,
@@ -67,24 +60,30 @@ impl Server<'_> {
         if path.ends_with(".slang-module") {
             return None;
         }
-        self.sources.read(path).ok()?
+        self.files.0.entry(path.clone()).or_insert_with(|| self.sources.read(path)).clone().ok()?
     }
 }
 
 impl FileSource for Server<'_> {
-    fn text(&mut self, path: &ProjectPath) -> Option<String> {
+    fn contents(&mut self, path: &ProjectPath) -> Option<Vec<u8>> {
+        if let Some(binary) = self.command.binaries.get(path) {
+            return Some(binary.to_vec());
+        }
         let source = self.read(path)?;
         let Command { root, prelude, postlude, is_tagged, .. } = self.command;
         let text = if *is_tagged {
-            let number = self.sources.files.present().position(|known| known == path)?;
-            stream::tagged(&source, number).unwrap_or_else(|| "#error it can't be tagged\n".to_owned())
+            let number = self.files.present().position(|known| known == path)?;
+            tags::tagged(&source, number).unwrap_or_else(|| "#error it can't be tagged\n".to_owned())
         } else {
             source.text().to_string()
         };
-        Some(if path == root { [prelude, text.as_str(), postlude].concat() } else { text })
+        Some(if path == root { [prelude, text.as_str(), postlude].concat() } else { text }.into_bytes())
     }
 
     fn identity(&mut self, path: &ProjectPath) -> Option<String> {
+        if self.command.binaries.contains_key(path) {
+            return Some(path.tidy());
+        }
         let location = self.read(path)?.location(path);
         if let Some(known) = self.identities.get(&location) {
             return Some(known.clone());

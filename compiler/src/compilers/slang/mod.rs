@@ -2,21 +2,24 @@
 
 mod arguments;
 mod callbacks;
-mod expand;
 mod externs;
 mod ffi;
 mod files;
+mod imports;
 mod layout;
 mod library;
 mod link_time;
 mod log;
 mod members;
-mod modules;
+mod module;
+mod program;
 mod reflection;
 mod run;
 mod spirv;
 mod survey;
 mod written;
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use shaderd_proto::Layout;
@@ -25,6 +28,7 @@ use self::arguments::SlangTarget;
 use self::ffi::{Component, Log};
 use self::link_time::Failure;
 use self::log::code;
+use self::program::Program;
 use self::run::{Command, ROOT_MODULE, Run};
 use crate::interface::Configure;
 use crate::intermediate::Form;
@@ -118,7 +122,8 @@ impl Compiler for Slang {
     }
 
     fn expand(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
-        expand::expand(&Job { slang: self, options, request, reading: self.usual_reading() }, sources)
+        let job = Job { slang: self, options, request, reading: self.usual_reading() };
+        Some(Program::of(&job, sources)?.expansion(&job))
     }
 
     /// It is not known which way the whole source is read, so a check of HLSL must pass in both.
@@ -153,7 +158,8 @@ impl Compiler for Slang {
 
     fn forget(&self) {
         link_time::forget_all();
-        expand::forget_all();
+        module::forget_all();
+        imports::forget_all();
     }
 }
 
@@ -189,9 +195,10 @@ impl Job<'_> {
         let mut command = self.command(&request.source);
         command.arguments.extend(arguments::entry_point(options));
         if request.constants.is_empty() && request.types.is_empty() {
-            let run = command.run(sources)?;
-            let program = run.invocation.program().filter(|_| run.succeeded).ok_or(None);
-            return Ok(self.conclude(&run, program, &mut Log::default()));
+            return match self.compile_with_kept_imports(&command, sources) {
+                Some(outcome) => Ok(outcome),
+                None => Ok(self.conclude_unlinked(&command.run(sources)?)),
+            };
         }
 
         command.arguments.splice(..0, ["-module-name".to_owned(), ROOT_MODULE.to_owned()]);
@@ -214,6 +221,21 @@ impl Job<'_> {
         Ok(outcome)
     }
 
+    /// `None` if it must be compiled from the sources of its imports.
+    fn compile_with_kept_imports(&self, command: &Command, sources: &mut dyn Sources) -> Option<Outcome<Emitted>> {
+        if !arguments::hides_positions(self.slang, self.options) || self.reading != self.slang.usual_reading() {
+            return None;
+        }
+        let program = Program::of(self, sources)?;
+        let outcome = self.conclude_unlinked(&imports::run_with_kept(self, &program, command)?);
+        let is_sure = outcome.output.is_some() && imports::are_about_the_source(&outcome.messages, &program);
+        is_sure.then_some(outcome)
+    }
+
+    fn command_without_defines(&self, path: &ProjectPath) -> Command {
+        Job { request: &Request { defines: BTreeMap::new(), ..self.request.clone() }, ..*self }.command(path)
+    }
+
     /// Reads `path`, which is the source or a module that it imports.
     fn command(&self, path: &ProjectPath) -> Command {
         let Self { slang, options, request, .. } = *self;
@@ -225,7 +247,13 @@ impl Job<'_> {
         arguments.extend(arguments::source(path, reading == Reading::Hlsl));
         let ignores_registers = reading != Reading::Slang && slang.format == Format::Msl;
         let prelude = if ignores_registers { IGNORE_REGISTERS } else { "" };
-        Command { arguments, root: path.clone(), prelude, postlude: "", exports: String::new(), is_tagged: false }
+        Command { arguments, root: path.clone(), prelude, postlude: "", exports: String::new(), is_tagged: false, binaries: BTreeMap::new() }
+    }
+
+    /// For a run that has itself gone on to write the code.
+    fn conclude_unlinked(&self, run: &Run) -> Outcome<Emitted> {
+        let program = run.invocation.program().filter(|_| run.succeeded).ok_or(None);
+        self.conclude(run, program, &mut Log::default())
     }
 
     /// `log` has what was said after the run itself.

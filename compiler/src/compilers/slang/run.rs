@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::ffi::Invocation;
-use super::files::{Files, Noting, Server};
+use super::files::{Files, Server};
+use super::imports::Binaries;
 use super::{library, log};
 use crate::{Message, ProjectPath, Sources};
 
@@ -21,8 +22,10 @@ pub struct Command {
     pub postlude: &'static str,
     /// The text of a second module. Empty if there is none.
     pub exports: String,
-    /// Each file is served with the tags of a [`Stream`](crate::hlsl::stream::Stream), which only `-E` can take.
+    /// Each file is served with [tags](crate::hlsl::tags), which only `-E` can take.
     pub is_tagged: bool,
+    /// The only binary modules that it may find.
+    pub binaries: Binaries,
 }
 
 pub struct Run {
@@ -42,8 +45,7 @@ impl Command {
         let invocation =
             library::loaded()?.invocation().ok_or_else(|| Message::error("Slang can't start a compile"))?;
         let mut files = Files::default();
-        let sources = Noting { files: &mut files, sources };
-        let mut server = Server { sources, command: self, identities: HashMap::new() };
+        let mut server = Server { files: &mut files, sources, command: self, identities: HashMap::new() };
         let succeeded = invocation.reading(&mut server, || {
             if !invocation.take_arguments(&self.arguments) {
                 return false;

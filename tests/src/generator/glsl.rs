@@ -1,12 +1,11 @@
-//! Generates fragment shaders that go where a scanner can go wrong, and edits them a little at a time.
-//!
-//! A shader is a fixed row of parts. A part's tokens, its spacing and a function's head each come from their own seed,
-//! so an edit can change a function that is called, one that is not, a macro, or only what lies between the tokens.
+//! The parts of a fragment shader in GLSL.
 
 use fastrand::Rng;
 
+use super::{Choices, FUNCTION_COUNT, Kind, Language, Part, filler};
+
 /// Names of functions. Without their extensions, the last two are no keywords.
-const FUNCTIONS: [&str; 5] = ["f0", "f1", "f2", "f16vec2", "i64vec3"];
+const FUNCTIONS: [&str; FUNCTION_COUNT] = ["f0", "f1", "f2", "f16vec2", "i64vec3"];
 
 const MAIN_HEADS: [&str; 5] =
     ["void main ( )", "void main ( )", "void main ( void )", "MAIN", "void main ( ) [ [ maximally_reconverges ] ]"];
@@ -36,6 +35,22 @@ const NUMBERS: [&str; 12] = ["1", "2", "3", "7", "0xE", "0xFE", "0Xe", "017", "1
 const ODD_NUMBERS: [&str; 14] =
     ["1ul", "0xFFl", "1.0lf", "1.0hf", "2us", "1f", "09", "1e", "0x", "4294967296", "2D", "1.x", "1.5.x", "0xEu"];
 
+/// `@` stands for a value.
+const GRAPHICS: [&str; 12] = [
+    "texture ( map , vec2 ( @ ) ) . x",
+    "textureLod ( maps [ 1 ] , vec2 ( x ) , float ( @ ) ) . y",
+    "textureGather ( map , vec2 ( @ ) ) . z",
+    "texelFetch ( map , ivec2 ( gl_FragCoord . xy ) , int ( @ ) ) . x",
+    "textureSize ( map , int ( @ ) ) . x",
+    "textureQueryLod ( map , vec2 ( @ ) ) . x",
+    "dFdx ( x + @ )",
+    "dFdyFine ( x * @ )",
+    "fwidthCoarse ( x - @ )",
+    "( gl_FrontFacing ? gl_PointCoord . x : @ )",
+    "imageLoad ( picture , ivec2 ( @ ) ) . x",
+    "texture ( CAT ( map , s ) [ 4 ] , vec2 ( @ ) ) . x",
+];
+
 const CONDITIONS: [&str; 16] = [
     "#if 0xE + N == 15",
     "#if N > 1",
@@ -55,8 +70,7 @@ const CONDITIONS: [&str; 16] = [
     "#if ( N",
 ];
 
-/// Lines that seem to do nothing.
-const FILLERS: [&str; 6] = [
+pub const FILLERS: [&str; 6] = [
     "#define UNUSED 1",
     "#undef UNUSED",
     "#if 0\nit's @ here\n#endif",
@@ -64,7 +78,7 @@ const FILLERS: [&str; 6] = [
     "#include \"empty.h\"",
     "#",
 ];
-const ODD_FILLERS: [&str; 20] = [
+pub const ODD_FILLERS: [&str; 20] = [
     "#if 0\n5\" long\n#endif",
     "#if 0\n09 1e\n#endif",
     "#if 0\n#include \"a\\c.h\"\n#endif",
@@ -87,77 +101,13 @@ const ODD_FILLERS: [&str; 20] = [
     "#include \"open.h\"",
 ];
 
-/// The files that a generated shader may include.
 pub const HEADERS: [(&str, &str); 4] =
     [("empty.h", "// Nothing.\n"), ("open.h", "TWICE"), ("step.h", "x += STEP ;\n"), ("value.h", "2")];
 
-const MACROS: usize = 3;
-
-#[derive(Clone)]
-pub struct Shader {
-    parts: Vec<Part>,
+pub fn write(part: &Part) -> String {
+    Writer { random: Rng::with_seed(part.tokens), callable: 0 }.part(part)
 }
 
-#[derive(Clone, Copy)]
-struct Part {
-    kind: Kind,
-    head: u64,
-    tokens: u64,
-    spacing: u64,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Version,
-    Extension,
-    Filler,
-    Macro(usize),
-    Globals,
-    Function(usize),
-    Main,
-    /// A function after `main`, which nothing can call.
-    Last,
-}
-
-impl Shader {
-    pub fn new(random: &mut Rng) -> Self {
-        let mut kinds = vec![Kind::Version, Kind::Filler, Kind::Extension];
-        kinds.extend((0..MACROS).map(Kind::Macro));
-        kinds.extend([Kind::Filler, Kind::Globals]);
-        kinds.extend((0..FUNCTIONS.len()).map(Kind::Function));
-        kinds.extend([Kind::Main, Kind::Last]);
-        let part = |kind| Part { kind, head: random.u64(..), tokens: random.u64(..), spacing: random.u64(..) };
-        Self { parts: kinds.into_iter().map(part).collect() }
-    }
-
-    /// With one seed of one part changed. The bodies of functions are picked most often.
-    pub fn edited(&self, random: &mut Rng) -> Self {
-        let is_function = |part: &Part| matches!(part.kind, Kind::Function(_) | Kind::Last);
-        let mut index = random.usize(..self.parts.len());
-        if !is_function(&self.parts[index]) {
-            index = random.usize(..self.parts.len());
-        }
-        let mut edited = self.clone();
-        let part = &mut edited.parts[index];
-        let seed = match random.u8(..8) {
-            0 if is_function(part) => &mut part.head,
-            1 | 2 => &mut part.spacing,
-            _ => &mut part.tokens,
-        };
-        *seed = random.u64(..);
-        edited
-    }
-
-    pub fn text(&self) -> String {
-        let text_of = |part: &Part| {
-            let tokens = Writer { random: Rng::with_seed(part.tokens), callable: 0 }.part(part);
-            if part.kind == Kind::Version { tokens + "\n" } else { space(&tokens, &mut Rng::with_seed(part.spacing)) }
-        };
-        self.parts.iter().map(text_of).collect()
-    }
-}
-
-/// Writes tokens with one space between each two, and each directive on a line of its own.
 struct Writer {
     random: Rng,
     /// How many of the functions have been declared.
@@ -167,19 +117,22 @@ struct Writer {
 impl Writer {
     fn part(&mut self, part: &Part) -> String {
         match part.kind {
-            Kind::Version => self.usual_or_odd(&VERSIONS, &ODD_VERSIONS).to_owned(),
+            Kind::Version => self.random.usual_or_odd(&VERSIONS, &ODD_VERSIONS).to_owned(),
             Kind::Extension => {
-                let more = if self.one_in(3) { self.pick(&EXTENSIONS) } else { "" };
+                let more = if self.random.one_in(3) { self.random.pick(&EXTENSIONS) } else { "" };
                 format!("#extension GL_EXT_maximal_reconvergence : enable\n{more}")
             }
-            Kind::Filler => filler(&mut self.random, 6).to_owned(),
+            Kind::Filler => filler(Language::Glsl, &mut self.random, 6).to_owned(),
             Kind::Macro(index) => self.definition(index),
             Kind::Globals => {
-                let precise = if self.one_in(12) { "precise" } else { "" };
-                let size = self.pick(&["[ ]", "[ ]", "[ 9 ]", "[ NOTHING ]"]);
+                let precise = if self.random.one_in(12) { "precise" } else { "" };
+                let size = self.random.pick(&["[ ]", "[ ]", "[ 9 ]", "[ NOTHING ]"]);
+                let image = self.random.usual_or_odd(&["picture"], &["CAT ( pic , ture )"]);
                 format!(
                     "layout ( location = 0 ) {precise} out vec4 o ;\nlayout ( location = 0 ) in float v [ 2 ] ;\n\
-                     layout ( binding = 0 ) uniform U {{ float u {size} ; }} block ;\nfloat g , h ;\nconst int N1 = 4 , N12 = 5 ;"
+                     layout ( binding = 0 ) uniform U {{ float u {size} ; }} block ;\nfloat g , h ;\nconst int N1 = 4 , N12 = 5 ;\n\
+                     layout ( binding = 1 ) uniform sampler2D map ;\nlayout ( binding = 3 ) uniform sampler2D maps {size} ;\n\
+                     layout ( binding = 2 , r32f ) uniform image2D {image} ;"
                 )
             }
             Kind::Function(index) => {
@@ -192,7 +145,7 @@ impl Writer {
             }
             Kind::Main => {
                 self.callable = FUNCTIONS.len();
-                let head = self.pick(&MAIN_HEADS);
+                let head = self.random.pick(&MAIN_HEADS);
                 format!(
                     "{head} {{ h = v [ 0 ] * v [ 1 ] + 1. ; float x = h ; {} o = vec4 ( x * g ) ; }}",
                     self.statement()
@@ -208,12 +161,12 @@ impl Writer {
                 self.random.u8(1..3)
             ),
             1 => {
-                let body = self.usual_or_odd(&["( a + a )", "( ( a ) * 2 )"], &["a + a", "( a +", "TWICE"]);
+                let body = self.random.usual_or_odd(&["( a + a )", "( ( a ) * 2 )"], &["a + a", "( a +", "TWICE"]);
                 format!("#define TWICE( a ) {body}\n#define FIRST( a , b ) a\n#define CAT( a , b ) a ## b")
             }
             _ => {
-                let condition = self.usual_or_odd(&CONDITIONS[..12], &CONDITIONS[12..]);
-                let condition = if self.one_in(2) { "#ifndef GUARD" } else { condition };
+                let condition = self.random.usual_or_odd(&CONDITIONS[..12], &CONDITIONS[12..]);
+                let condition = if self.random.one_in(2) { "#ifndef GUARD" } else { condition };
                 format!("{condition}\n#define M {}\n#else\n#define M {}\n#endif", self.number(), self.number())
             }
         }
@@ -236,14 +189,17 @@ impl Writer {
             0 => format!("x += block . u [ {} ] ;", self.random.u8(..8)),
             1 => "g = h ;".to_owned(),
             2 => format!("o . x = g = {} ;", self.expression(1)),
-            3 => self.pick(&["gl_FragDepth = x ;", "discard ;", "oops ;", "main ( ) ;", "FIRST ( { , } )"]).to_owned(),
+            3 => self.random.pick(&["gl_FragDepth = x ;", "discard ;", "oops ;", "main ( ) ;", "FIRST ( { , } )"]).to_owned(),
             4 => "\n#define STEP 1.\n#include \"step.h\"\n#undef STEP\n#define STEP M\n#include \"step.h\"\n#undef STEP\n"
                 .to_owned(),
             5..=7 => {
-                let condition = self.usual_or_odd(&CONDITIONS[..12], &CONDITIONS[12..]);
+                let condition = self.random.usual_or_odd(&CONDITIONS[..12], &CONDITIONS[12..]);
                 format!("\n{condition}\n{}\n#else\n{}\n#endif\n", self.statement(), self.statement())
             }
             8 => format!("if ( x > 1. )\n#if N\n{}\n#endif\n", self.statement()),
+            9..=16 => format!("x += {} ;", self.random.pick(&GRAPHICS).replace('@', &self.expression(0))),
+            17 if self.callable > 0 => format!("x += CAT ( f , {} ) ( x ) ;", self.random.usize(..self.callable.min(3))),
+            18 => self.random.pick(&["imageStore ( picture , ivec2 ( x ) , vec4 ( x ) ) ;", "memoryBarrier ( ) ;"]).to_owned(),
             _ => format!("x += {} ;", self.expression(2)),
         }
     }
@@ -251,9 +207,9 @@ impl Writer {
     fn expression(&mut self, depth: u8) -> String {
         let Some(below) = depth.checked_sub(1) else {
             return match self.random.u8(..60) {
-                0 => self.pick(&["__LINE__", "CAT ( __LI , NE__ )", "CAT ( N , 1 2 )", "CAT ( N , 1 )"]).to_owned(),
+                0 => self.random.pick(&["__LINE__", "CAT ( __LI , NE__ )", "CAT ( N , 1 2 )", "CAT ( N , 1 )"]).to_owned(),
                 1 => "\n#include \"value.h\"\n".to_owned(),
-                2..=25 => self.pick(&["x", "N", "M", "g"]).to_owned(),
+                2..=25 => self.random.pick(&["x", "N", "M", "g"]).to_owned(),
                 _ => self.number().to_owned(),
             };
         };
@@ -263,55 +219,13 @@ impl Writer {
             }
             2 => format!("TWICE ( {} )", self.expression(below)),
             3 => format!("max ( x , float ( {} ) )", self.expression(below)),
-            _ => format!("{} {} {}", self.expression(below), self.pick(&["+", "-", "*"]), self.expression(below)),
+            _ => format!("{} {} {}", self.expression(below), self.random.pick(&["+", "-", "*"]), self.expression(below)),
         }
     }
 
     fn number(&mut self) -> &'static str {
-        if self.one_in(80) { self.pick(&ODD_NUMBERS) } else { self.pick(&NUMBERS) }
+        if self.random.one_in(80) { self.random.pick(&ODD_NUMBERS) } else { self.random.pick(&NUMBERS) }
     }
 
-    fn usual_or_odd(&mut self, usual: &[&'static str], odd: &[&'static str]) -> &'static str {
-        if self.one_in(16) { self.pick(odd) } else { self.pick(usual) }
-    }
-
-    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
-        choices[self.random.usize(..choices.len())]
-    }
-
-    fn one_in(&mut self, count: u8) -> bool {
-        self.random.u8(..count) == 0
-    }
 }
 
-fn filler(random: &mut Rng, odd_one_in: u8) -> &'static str {
-    let choices: &[&str] = if random.u8(..odd_one_in) == 0 { &ODD_FILLERS } else { &FILLERS };
-    choices[random.usize(..choices.len())]
-}
-
-/// Replaces each space with nothing, with other spacing, with a comment or, outside directives, with lines.
-fn space(tokens: &str, random: &mut Rng) -> String {
-    let is_word = |character: char| character.is_alphanumeric() || matches!(character, '_' | '.');
-    let mut text = String::new();
-    for line in tokens.lines() {
-        let is_directive = line.starts_with('#');
-        // These two words must keep what follows them apart.
-        let fixed_words = if line.starts_with("#define") { 2 } else { 0 };
-        for (index, word) in line.split(' ').filter(|word| !word.is_empty()).enumerate() {
-            let may_touch = index > fixed_words && !(text.ends_with(is_word) && word.starts_with(is_word));
-            match random.u16(..1000) {
-                _ if index == 0 => {}
-                0..400 if may_touch => {}
-                400..420 => text += " /* é */ ",
-                420..424 => text += " \\\n ",
-                424..480 if !is_directive => text += "\n",
-                480..500 if !is_directive => text += " // c\n\t",
-                500..503 if !is_directive => text += &format!("\n{}\n", filler(random, 8)),
-                _ => text += " ",
-            }
-            text += word;
-        }
-        text.push('\n');
-    }
-    text
-}

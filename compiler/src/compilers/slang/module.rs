@@ -1,0 +1,134 @@
+//! One file as Slang's preprocessor gives it to the parser: a source, a module, or what a module has by `__include`.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::files::Files;
+use super::run::Command;
+use super::{Job, log};
+use crate::hlsl::stream::Stream;
+use crate::hlsl::{tags, tokens};
+use crate::{Message, ProjectPath, Source, Sources};
+
+/// Slang reads these macros' definitions, and not only what they expand to.
+const NVAPI_MACROS: &str = "NV_SHADER_EXTN_";
+
+const MAX_KEPT: usize = 1024;
+const MAX_KEPT_BYTES: usize = 8 << 20;
+/// Each is tried in turn, and most that don't fit are of a source that reads its axes.
+const MAX_KEPT_OF_A_PATH: usize = 4;
+
+thread_local! {
+    /// The one made last is at the front.
+    static KEPT: RefCell<VecDeque<Rc<Module>>> = const { RefCell::new(VecDeque::new()) };
+}
+
+pub struct Module {
+    pub path: ProjectPath,
+    pub files: Files,
+    pub stream: Stream,
+    /// What the preprocessor has said, unless the module is pinned.
+    pub messages: Vec<Message>,
+    /// Its tokens are not all that Slang goes on to see, so its digest has the whole text of its files.
+    pub is_pinned: bool,
+    pub digest: [u8; 32],
+    /// What it was preprocessed with, apart from `defines`.
+    command: Command,
+    defines: BTreeMap<String, String>,
+}
+
+pub fn forget_all() {
+    KEPT.take();
+}
+
+impl Module {
+    /// A kept one if all that it can have read is as it was, and otherwise a new one. `None` if it has an error, or
+    /// anything that is not recognised.
+    pub fn of(job: &Job, path: &ProjectPath, sources: &mut dyn Sources) -> Option<Rc<Self>> {
+        let command = job.command_without_defines(path);
+        let kept: Vec<Rc<Self>> = KEPT.with_borrow(|kept| kept.iter().filter(|kept| kept.path == *path).cloned().collect());
+        let fits = |kept: &&Rc<Self>| kept.command == command && kept.is_unmoved_by(&job.request.defines);
+        if let Some(kept) = kept.iter().filter(fits).find(|kept| kept.files.are_current(sources)) {
+            return Some(kept.clone());
+        }
+        let module = Rc::new(Self::preprocess(job, command, sources)?);
+        let spare = kept.get(MAX_KEPT_OF_A_PATH - 1);
+        KEPT.with_borrow_mut(|kept| {
+            kept.retain(|other| spare.is_none_or(|spare| !Rc::ptr_eq(spare, other)));
+            kept.push_front(module.clone());
+            while kept.len() > MAX_KEPT || kept.iter().map(|kept| kept.bytes()).sum::<usize>() > MAX_KEPT_BYTES {
+                kept.pop_back();
+            }
+        });
+        Some(module)
+    }
+
+    fn preprocess(job: &Job, command: Command, sources: &mut dyn Sources) -> Option<Self> {
+        let path = command.root.clone();
+        let (output, run) = Command { is_tagged: true, ..job.command(&path) }.preprocess(sources).ok()?;
+        let mut messages = run.messages;
+        log::judge_pack_matrix(&mut messages, &run.files, job.slang.hlsl.matrix_order);
+        messages.dedup();
+        if messages.iter().any(Message::is_error) || run.files.present().any(|path| tokens::is_markdown(path)) {
+            return None;
+        }
+        let present: Vec<(ProjectPath, Arc<Source>)> =
+            run.files.sources().map(|(path, source)| (path.clone(), source.clone())).collect();
+        let stream = Stream::read(&output, &present)?;
+        let defines = job.request.defines.clone();
+        let mut module =
+            Self { path, files: run.files, stream, messages, is_pinned: false, digest: [0; 32], command, defines };
+
+        let files: Vec<(&ProjectPath, &Source)> = present.iter().map(|(path, source)| (path, &**source)).collect();
+        // What is said of an import comes in the midst of the compiler's messages.
+        let is_first = module.path == job.request.source;
+        let has_own_messages = module.messages.iter().all(|message| is_first && tags::leave_unmoved(message, &files));
+        let sets_nvapi = module.mentions(NVAPI_MACROS) || module.defines.keys().any(|name| name.contains(NVAPI_MACROS));
+        if !module.stream.is_whole || !has_own_messages || sets_nvapi {
+            module.is_pinned = true;
+            module.messages.clear();
+        }
+        module.digest = module.digest();
+        Some(module)
+    }
+
+    fn digest(&self) -> [u8; 32] {
+        let mut hasher = blake3::Hasher::new();
+        for part in [self.path.as_str(), &self.stream.language, &self.stream.text] {
+            hasher.update(part.as_bytes()).update(b"\0");
+        }
+        if self.is_pinned {
+            for (path, source) in self.files.sources() {
+                hasher.update(&source.digest()).update(path.as_bytes()).update(b"\0");
+            }
+            for (name, value) in self.defines.iter().filter(|(name, _)| self.may_read(name)) {
+                hasher.update(format!("{name}={value}\0").as_bytes());
+            }
+        }
+        hasher.finalize().into()
+    }
+
+    /// Whether these defines differ from its own only in what it can't read.
+    fn is_unmoved_by(&self, defines: &BTreeMap<String, String>) -> bool {
+        let mut names = self.defines.keys().chain(defines.keys());
+        names.all(|name| self.defines.get(name) == defines.get(name) || !self.may_read(name))
+    }
+
+    fn may_read(&self, define: &str) -> bool {
+        let pastes = self.files.sources().any(|(_, source)| source.hlsl_tokens().is_none_or(|tokens| tokens.pastes()));
+        let mut given = self.defines.values().chain(&self.command.arguments);
+        pastes || define.contains(NVAPI_MACROS) || given.any(|text| text.contains("##")) || self.mentions(define)
+    }
+
+    /// Whether the text is anywhere in its files, in a define's value, or on its command line.
+    pub fn mentions(&self, text: &str) -> bool {
+        let mut given = self.defines.values().chain(&self.command.arguments);
+        given.any(|given| given.contains(text)) || self.files.sources().any(|(_, source)| source.text().contains(text))
+    }
+
+    fn bytes(&self) -> usize {
+        self.stream.text.len()
+    }
+}
