@@ -112,7 +112,8 @@ pub fn compare_edits(seed: u64, count: usize) -> Comparison {
 pub fn compare_with_verify(language: Language, target: &str, seed: u64, count: usize) -> Comparison {
     let project = project_with_headers(language);
     let stage = if language == Language::Glsl { "fragment" } else { "compute" };
-    let shader = format!("source = 's[0-9]*.{}'\nstage = '{stage}'\nentry = 'main'\naxes.V = [0, 1, 2]", language.extension());
+    let shader =
+        format!("source = 's[0-9]*.{}'\nstage = '{stage}'\nentry = 'main'\naxes.V = [0, 1, 2]", language.extension());
     project.write("shaderd.toml", format!("[targets.only]\n{target}\n[[shader]]\n{shader}\n"));
     let mut shaders = Population::new(language, SHADERS_TO_VERIFY, seed);
     let mut comparison = Comparison::default();

@@ -50,7 +50,8 @@ pub fn command(name: &str) -> Command {
     let mut command = Command::new(bin.join(name));
     command.env(
         "PATH",
-        std::env::join_paths([bin].into_iter().chain(std::env::split_paths(&inherited))).expect("a valid PATH"),
+        std::env::join_paths([bin, slang_folder()].into_iter().chain(std::env::split_paths(&inherited)))
+            .expect("a valid PATH"),
     );
     command
 }
@@ -105,10 +106,10 @@ pub fn lay_out_ggml(root: &Path, every: u32) -> String {
     printed.split(" in ").next().unwrap_or_default().to_owned()
 }
 
-/// Lays FSR 2 out in `root`, in `glsl` or `hlsl` and with so many of its six axes.
-pub fn lay_out_fsr2(root: &Path, language: &str, axes: u32) {
+/// Lays FSR 2 out in `root`, with arguments such as `hlsl --axes=3`.
+pub fn lay_out_fsr2(root: &Path, arguments: &str) {
     let script = repository().join("tests/workloads/fsr2.py");
-    Run::of(command("python").arg(script).arg(root).args([language, &format!("--axes={axes}")])).success();
+    Run::of(command("python").arg(script).arg(root).args(arguments.split(' '))).success();
 }
 
 /// ggml's own generator, as its CMake runs it for one source. It writes to `generated/`.

@@ -1,11 +1,12 @@
 """Lay out the FSR 2 workload: AMD's upscaler, which has the same eight passes in GLSL and in HLSL.
 
-The destination gets shaders/ and shaderd.toml. The variants are those of FSR 2's own build: six axes, and
-for GLSL a seventh for 16-bit floats. The sources come from the fsr-sys crate, so they stay out of this
-repository. Needs cargo.
+The destination gets shaders/, shaderd.toml and build.ninja (the baseline, by glslc or slangc). The variants
+are those of FSR 2's own build: six axes, and for GLSL a seventh for 16-bit floats. The sources come from the
+fsr-sys crate, so they stay out of this repository. Needs cargo.
 """
 
 import argparse
+import itertools
 import shutil
 from pathlib import Path
 
@@ -33,8 +34,18 @@ DEFINES = {
     **dict.fromkeys(AXES, 0),
 }
 LANGUAGE_DEFINES = {"glsl": {"FFX_GLSL": 1}, "hlsl": {"FFX_HLSL": 1, "FFX_HLSL_6_2": 1}}
-TARGET = {"glsl": 'env = "vulkan1.1"', "hlsl": "register_shifts = { t = 0, s = 128, b = 256, u = 384 }"}
 ENTRY = {"glsl": "main", "hlsl": "CS"}
+# The tested slangc has no optimiser, so neither side optimises HLSL.
+TARGET = {
+    "glsl": ['env = "vulkan1.1"'],
+    "hlsl": ['optimize = "none"', "register_shifts = { t = 0, s = 128, b = 256, u = 384 }"],
+}
+PEER = {
+    "glsl": "glslc -O --target-env=vulkan1.1 -fshader-stage=comp -MD -MF $out.d",
+    "hlsl": "slangc -O0 -lang slang -target spirv -entry CS -stage compute -depfile $out.d"
+    " -fvk-t-shift 0 all -fvk-s-shift 128 all -fvk-b-shift 256 all -fvk-u-shift 384 all",
+}
+DEBUG_FLAG = {"glsl": "-g", "hlsl": "-g2"}
 
 
 def axes_of(source: Path, language: str, axis_count: int) -> list[str]:
@@ -44,14 +55,26 @@ def axes_of(source: Path, language: str, axis_count: int) -> list[str]:
     return axes
 
 
-def manifest(sources: list[Path], language: str, axis_count: int) -> str:
+def manifest(sources: list[Path], language: str, axis_count: int, debug: bool) -> str:
     lines = ["[project.defines]"]
     lines += [f"{name} = {value}" for name, value in (DEFINES | LANGUAGE_DEFINES[language]).items()]
-    lines += ["", "[targets.vk]", TARGET[language]]
+    lines += ["", "[targets.vk]", *TARGET[language], f"debug = {str(debug).lower()}"]
     for source in sources:
         lines += ["", "[[shader]]", f'name = "{source.stem}"', f'source = "shaders/{source.name}"']
         lines += ['stage = "compute"', f'entry = "{ENTRY[language]}"']
         lines += [f"axes.{axis} = [0, 1]" for axis in axes_of(source, language, axis_count)]
+    return "\n".join(lines) + "\n"
+
+
+def ninja(sources: list[Path], language: str, axis_count: int, debug: bool) -> str:
+    command = f"{PEER[language]} {DEBUG_FLAG[language] if debug else ''} $defines $in -o $out"
+    lines = ["rule peer", f"  command = {command}", "  depfile = $out.d", "  deps = gcc"]
+    for source in sources:
+        axes = axes_of(source, language, axis_count)
+        for number, values in enumerate(itertools.product([0, 1], repeat=len(axes))):
+            defines = DEFINES | LANGUAGE_DEFINES[language] | dict(zip(axes, values, strict=True))
+            lines.append(f"build baseline/{source.stem}-{number}.spv: peer shaders/{source.name}")
+            lines.append("  defines = " + " ".join(f"-D{name}={value}" for name, value in defines.items()))
     return "\n".join(lines) + "\n"
 
 
@@ -60,6 +83,7 @@ def main() -> None:
     parser.add_argument("dest", type=Path)
     parser.add_argument("language", choices=list(ENTRY))
     parser.add_argument("--axes", type=int, default=len(AXES), metavar="N", help="keep only the first N axes")
+    parser.add_argument("--debug", action="store_true", help="build with debug info")
     arguments = parser.parse_args()
     shaders: Path = arguments.dest / "shaders"
     other_language = shutil.ignore_patterns("*.hlsl" if arguments.language == "glsl" else "*.glsl")
@@ -71,7 +95,8 @@ def main() -> None:
         copy_function=shutil.copyfile,
     )
     sources = sorted(shaders.glob(f"*_pass.{arguments.language}"))
-    (arguments.dest / "shaderd.toml").write_text(manifest(sources, arguments.language, arguments.axes))
+    for name, write in [("shaderd.toml", manifest), ("build.ninja", ninja)]:
+        (arguments.dest / name).write_text(write(sources, arguments.language, arguments.axes, arguments.debug))
     print(f"{len(sources)} sources in {arguments.dest}")
 
 

@@ -83,7 +83,8 @@ pub fn read(output: &str) -> Option<Vec<Printed<'_>>> {
         if inside.ends_with('_') {
             printed.push(Printed { word: "#", origin });
         } else {
-            printed.last_mut().filter(|last| matches!(last.word, ";" | "{" | "}") && last.origin.is_none())?.origin = origin;
+            printed.last_mut().filter(|last| matches!(last.word, ";" | "{" | "}") && last.origin.is_none())?.origin =
+                origin;
         }
     }
     Some(printed)

@@ -94,9 +94,12 @@ impl<'a> DeadCode<'a> {
         let text = |range: Range<usize>| {
             range.filter(|line| is_kept[*line]).flat_map(|line| [lines[line], "\n"]).collect::<String>()
         };
+        // A `main` that a macro writes is no plain function, and may seem to declare a name that is needed.
+        let mut declarers_of_main = self.declarations.declarers_of(Name::of("main")).iter();
+        let has_main = declarers_of_main.any(|index| is_kept[all[*index].lines.start]);
         UnitText {
             defines: text(0..*define_count),
-            code: text(*define_count..is_kept.len()) + "void main() {}\n",
+            code: text(*define_count..is_kept.len()) + if has_main { "" } else { "void main() {}\n" },
             ..UnitText::default()
         }
     }

@@ -7,7 +7,7 @@ use nohash_hasher::{IntMap, IntSet};
 
 use super::UnitText;
 use super::pasting::pastable_names;
-use super::vocabulary::{is_built_in_type, is_core_type, is_qualifier};
+use super::vocabulary::{is_built_in_type, is_core_type, is_qualifier, is_statement_keyword};
 use crate::scan::lexer::{is_name, lex};
 use crate::scan::macros::Definition;
 use crate::scan::name::Name;
@@ -94,13 +94,21 @@ impl<'a> Declarations<'a> {
             return Some(&words[length..]);
         }
         let is_last = |at: usize| {
-            words[at].word == ";" || (words[at].word == "{" && self.function_length(&words[at + 1..]).is_some())
+            let is_before_function = || self.function_length(&words[at + 1..]).is_some();
+            words[at].word == ";"
+                || ((words[at].word == "{" || self.ends_in_semicolon(&words[at])) && is_before_function())
         };
         let (own, rest) = words.split_at((0..words.len()).position(is_last).map_or(words.len(), |last| last + 1));
         let declaration = Declaration { lines: own[0].lines.start..own[own.len() - 1].lines.end, body: None };
         let declared = self.names_that_may_be_declared(own, &declaration)?;
         self.add(declaration, declared);
         self.spend(own.len()).then_some(rest)
+    }
+
+    /// Whether it is a macro that surely does.
+    fn ends_in_semicolon(&self, outer: &Outer<'a>) -> bool {
+        let does = |each: &Macro| each.parameters.is_none() && !each.pastes && each.words.last() == Some(&";");
+        self.definitions_of(Name::of(outer.word)).iter().all(does) && self.is_expanded(outer.word, false, &outer.lines)
     }
 
     /// The number of words in `TYPE name ( … ) { … }`, if they start with just that.
@@ -143,7 +151,9 @@ impl<'a> Declarations<'a> {
         });
         let is_opaque = calls_macro || has_open_braces || outer_words.contains(&"{");
         let mut names = if is_opaque { self.expand(self.words(declaration)) } else { outer_words };
-        names.retain(|word| is_name(word) && !is_built_in_type(word) && !is_qualifier(word));
+        names.retain(|word| {
+            is_name(word) && !is_built_in_type(word) && !is_qualifier(word) && !is_statement_keyword(word)
+        });
         Some(names)
     }
 

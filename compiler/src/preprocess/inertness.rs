@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use nohash_hasher::IntSet;
 
-use super::declarations::{Declaration, Declarations, is_directive};
+use super::declarations::{Declaration, Declarations, Macro, is_directive};
 use super::unit::is_mark;
 use super::vocabulary::{is_built_in_type, is_harmless};
 use crate::scan::lexer::is_name;
@@ -62,11 +62,11 @@ impl<'d, 'a> Inertness<'d, 'a> {
         words.iter().enumerate().filter(|(_, word)| is_name(word)).all(|(at, word)| {
             let is_called = words.get(at + 1) == Some(&"(");
             let is_member = at > 0 && words[at - 1] == ".";
-            let is_local = || locals.contains(word) && !is_called && !self.may_be_declared(word);
+            let is_local = locals.contains(word) && !is_called;
             if self.declarations.is_expanded(word, is_called, &function.lines) {
                 true
-            } else if is_member || is_local() {
-                // A local's name may also come after a `.` that a macro gives.
+            } else if is_member || is_local {
+                // A local's name may also be a global's, or come after a `.` that a macro gives.
                 !word.starts_with("gl_") && !self.unsized_words.contains(&Name::of(word))
             } else {
                 self.is_inert_global(word)
@@ -79,14 +79,11 @@ impl<'d, 'a> Inertness<'d, 'a> {
         if declarers.is_empty() {
             return is_built_in_type(word) || is_harmless(word);
         }
+        let is_introduced = || declarers.iter().any(|&index| self.introduces(&self.declarations.all[index], word));
         self.declarations.spend(declarers.len())
             && !word.starts_with("gl_")
             && !declarers.iter().any(|&index| self.is_unsized[index])
-            && declarers.iter().any(|&index| self.introduces(&self.declarations.all[index], word))
-    }
-
-    fn may_be_declared(&self, word: &str) -> bool {
-        !self.declarations.declarers_of(Name::of(word)).is_empty()
+            && (is_harmless(word) || is_introduced())
     }
 
     /// Whether the declaration surely declares `word`, which is then no keyword: it follows a type, `struct` or a block.
@@ -114,7 +111,8 @@ impl<'d, 'a> Inertness<'d, 'a> {
             return false;
         }
         let words = declarations.expand([word]);
-        words.iter().any(|word| is_built_in_type(word)) && words.iter().all(|word| is_built_in_type(word) || is_alias(word))
+        words.iter().any(|word| is_built_in_type(word))
+            && words.iter().all(|word| is_built_in_type(word) || is_alias(word))
     }
 
     fn is_struct(&self, word: &str) -> bool {
@@ -125,10 +123,23 @@ impl<'d, 'a> Inertness<'d, 'a> {
         declarations.spend(declarers.len()) && declarers.iter().any(declares_struct)
     }
 
-    /// `words` are followed by those of their macros, and one of those may expand to nothing.
-    fn may_have_empty_brackets(&self, words: &[&str]) -> bool {
-        let mut macros = words.iter().flat_map(|word| self.declarations.definitions_of(Name::of(word)));
-        words.array_windows().any(|pair| *pair == ["[", "]"])
-            || (words.contains(&"[") && macros.any(|each| each.words.is_empty() || each.parameters.is_some()))
+    /// `words` are followed by those of their macros. The first word in a pair of brackets may expand to nothing.
+    fn may_have_empty_brackets(&self, words: &[&'a str]) -> bool {
+        let declarations = self.declarations;
+        let macros_of = |words: &[&'a str]| -> Vec<&Macro> {
+            words.iter().flat_map(|word| declarations.definitions_of(Name::of(word))).collect()
+        };
+        if !words.contains(&"[") {
+            return false;
+        }
+        let parameters: HashSet<&str> =
+            macros_of(words).into_iter().flat_map(|each| each.parameters.iter().flatten()).copied().collect();
+        let may_vanish = |word: &'a str| {
+            let is_hollow = |each: &&Macro| each.words.is_empty() || each.parameters.is_some();
+            !declarations.spend(1)
+                || parameters.contains(word)
+                || macros_of(&declarations.expand([word])).iter().any(is_hollow)
+        };
+        words.array_windows().any(|[open, first]| *open == "[" && (*first == "]" || may_vanish(first)))
     }
 }

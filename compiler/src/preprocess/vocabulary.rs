@@ -41,8 +41,11 @@ const QUALIFIERS: [&str; 14] = [
     "lowp",
 ];
 
-const KEYWORDS: &str = "if else for while do switch case default break continue return discard const in out inout true false \
-    highp mediump lowp unroll dont_unroll flatten branch";
+/// No version lets a source declare one of these.
+const STATEMENT_KEYWORDS: [&str; 13] =
+    ["if", "else", "for", "while", "do", "switch", "case", "default", "break", "continue", "return", "true", "false"];
+
+const OTHER_KEYWORDS: &str = "discard const in out inout highp mediump lowp unroll dont_unroll flatten branch";
 
 /// What follows `sampler`, `texture` or `image` in the name of a type.
 const IMAGE_SHAPES: [&str; 11] =
@@ -90,6 +93,10 @@ pub fn is_core_type(word: &str) -> bool {
     )
 }
 
+pub fn is_statement_keyword(word: &str) -> bool {
+    STATEMENT_KEYWORDS.contains(&word)
+}
+
 pub fn is_qualifier(word: &str) -> bool {
     QUALIFIERS.contains(&word)
 }
@@ -111,7 +118,7 @@ fn is_sampler_or_image(word: &str) -> bool {
 
 pub fn is_harmless(word: &str) -> bool {
     static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-        [KEYWORDS, FUNCTIONS, DEVICE_FUNCTIONS, INPUTS].iter().flat_map(|list| list.split(' ')).collect()
+        [OTHER_KEYWORDS, FUNCTIONS, DEVICE_FUNCTIONS, INPUTS].iter().flat_map(|list| list.split(' ')).collect()
     });
-    WORDS.contains(word)
+    is_statement_keyword(word) || WORDS.contains(word)
 }

@@ -7,8 +7,22 @@ use super::{Choices, FUNCTION_COUNT, Kind, Language, Part, filler};
 /// Names of functions. Without their extensions, the last two are no keywords.
 const FUNCTIONS: [&str; FUNCTION_COUNT] = ["f0", "f1", "f2", "f16vec2", "i64vec3"];
 
-const MAIN_HEADS: [&str; 5] =
-    ["void main ( )", "void main ( )", "void main ( void )", "MAIN", "void main ( ) [ [ maximally_reconverges ] ]"];
+const MAIN_HEADS: [&str; 6] = [
+    "void main ( )",
+    "void main ( )",
+    "void main ( void )",
+    "MAIN",
+    "EARLY void main ( )",
+    "void main ( ) [ [ maximally_reconverges ] ]",
+];
+
+/// What stands between the globals and the first function. Each has words that the functions use too.
+const MADE_BY_MACROS: [&str; 4] = [
+    "",
+    "#define MAKE( name ) float name ( float x ) { if ( x > 0. ) return abs ( x ) ; return v [ 1 ] ; }\nMAKE ( made )",
+    "#define MAKE( name , size ) layout ( binding = 9 ) uniform sampler2D name [ size ] ;\nMAKE ( x , NOTHING )",
+    "#define MAKE( name ) float name = 1. ;\nMAKE ( x )",
+];
 
 const VERSIONS: [&str; 3] = ["#version 450", "#version 460 core", "# version 450 // a comment"];
 const ODD_VERSIONS: [&str; 7] = [
@@ -126,13 +140,14 @@ impl Writer {
             Kind::Macro(index) => self.definition(index),
             Kind::Globals => {
                 let precise = if self.random.one_in(12) { "precise" } else { "" };
-                let size = self.random.pick(&["[ ]", "[ ]", "[ 9 ]", "[ NOTHING ]"]);
+                let size = self.random.pick(&["[ ]", "[ ]", "[ 9 ]", "[ NOTHING ]", "[ FIRST ( NOTHING , 9 ) ]"]);
                 let image = self.random.usual_or_odd(&["picture"], &["CAT ( pic , ture )"]);
+                let made = self.random.pick(&MADE_BY_MACROS);
                 format!(
                     "layout ( location = 0 ) {precise} out vec4 o ;\nlayout ( location = 0 ) in float v [ 2 ] ;\n\
                      layout ( binding = 0 ) uniform U {{ float u {size} ; }} block ;\nfloat g , h ;\nconst int N1 = 4 , N12 = 5 ;\n\
                      layout ( binding = 1 ) uniform sampler2D map ;\nlayout ( binding = 3 ) uniform sampler2D maps {size} ;\n\
-                     layout ( binding = 2 , r32f ) uniform image2D {image} ;"
+                     layout ( binding = 2 , r32f ) uniform image2D {image} ;\n{made}"
                 )
             }
             Kind::Function(index) => {
@@ -157,7 +172,8 @@ impl Writer {
     fn definition(&mut self, index: usize) -> String {
         match index {
             0 => format!(
-                "#define N {}\n#define NOTHING\n#define MAIN void main ( )\n#define REAL float",
+                "#define N {}\n#define NOTHING\n#define MAIN void main ( )\n#define REAL float\n\
+                 #define EARLY layout ( early_fragment_tests ) in ;",
                 self.random.u8(1..3)
             ),
             1 => {
@@ -207,7 +223,10 @@ impl Writer {
     fn expression(&mut self, depth: u8) -> String {
         let Some(below) = depth.checked_sub(1) else {
             return match self.random.u8(..60) {
-                0 => self.random.pick(&["__LINE__", "CAT ( __LI , NE__ )", "CAT ( N , 1 2 )", "CAT ( N , 1 )"]).to_owned(),
+                0 => self
+                    .random
+                    .pick(&["__LINE__", "CAT ( __LI , NE__ )", "CAT ( N , 1 2 )", "CAT ( N , 1 )"])
+                    .to_owned(),
                 1 => "\n#include \"value.h\"\n".to_owned(),
                 2..=25 => self.random.pick(&["x", "N", "M", "g"]).to_owned(),
                 _ => self.number().to_owned(),
@@ -219,13 +238,13 @@ impl Writer {
             }
             2 => format!("TWICE ( {} )", self.expression(below)),
             3 => format!("max ( x , float ( {} ) )", self.expression(below)),
-            _ => format!("{} {} {}", self.expression(below), self.random.pick(&["+", "-", "*"]), self.expression(below)),
+            _ => {
+                format!("{} {} {}", self.expression(below), self.random.pick(&["+", "-", "*"]), self.expression(below))
+            }
         }
     }
 
     fn number(&mut self) -> &'static str {
         if self.random.one_in(80) { self.random.pick(&ODD_NUMBERS) } else { self.random.pick(&NUMBERS) }
     }
-
 }
-

@@ -33,13 +33,25 @@ pub const HEADERS: [(&str, &str); 4] = [
     ("empty.h", "// Nothing.\n"),
     ("step.h", "if (bits & 1) x += STEP;\n"),
     ("value.h", "2"),
-    ("some-part.slang", "public float imported(float x) {\n#if V == 2\n\treturn x * 5;\n#else\n\treturn x * 4;\n#endif\n}\n"),
+    (
+        "some-part.slang",
+        "public float imported(float x) {\n#if V == 2\n\treturn x * 5;\n#else\n\treturn x * 4;\n#endif\n}\n",
+    ),
 ];
 
 const CONDITIONS: [&str; 5] = ["#if V == 1", "#if V", "#if N > 1", "#ifdef OTHER", "#if V + N == 3"];
 const NUMBERS: [&str; 8] = ["1", "2", "3", "0xE", "1e1", "2.", ".5f", "1.e+1F"];
-const ODD_VALUES: [&str; 9] =
-    ["__LINE__", "CAT ( __LI , NE__ )", "017", "1.xx . y", "1.#INF", "getStringHash ( TEXT ( a + b ) )", "( E :: A ) - 1", "V", "\n#include \"value.h\"\n"];
+const ODD_VALUES: [&str; 9] = [
+    "__LINE__",
+    "CAT ( __LI , NE__ )",
+    "017",
+    "1.xx . y",
+    "1.#INF",
+    "getStringHash ( TEXT ( a + b ) )",
+    "( E :: A ) - 1",
+    "V",
+    "\n#include \"value.h\"\n",
+];
 
 /// Each gives a warning.
 const DOUBTFUL: [&str; 5] = [
@@ -80,7 +92,9 @@ impl Writer {
     fn part(&mut self, part: &Part) -> String {
         let is_slang = self.language == Language::Slang;
         match part.kind {
-            Kind::Version if is_slang => self.random.usual_or_odd(&["", "#language slang 2025"], &["#lang 2018"]).to_owned(),
+            Kind::Version if is_slang => {
+                self.random.usual_or_odd(&["", "#language slang 2025"], &["#lang 2018"]).to_owned()
+            }
             Kind::Version => String::new(),
             Kind::Extension if self.random.one_in(if is_slang { 3 } else { 12 }) => "import some_part ;".to_owned(),
             Kind::Extension => "float imported ( float x ) { return x * 6 ; }".to_owned(),
@@ -113,7 +127,10 @@ impl Writer {
 
     fn definition(&mut self, index: usize) -> String {
         match index {
-            0 => format!("#define N {}\n#define REAL float\n#define DOUBT if ( bits & 8 ) {{ x += 1 ; }}", self.random.u8(1..3)),
+            0 => format!(
+                "#define N {}\n#define REAL float\n#define DOUBT if ( bits & 8 ) {{ x += 1 ; }}",
+                self.random.u8(1..3)
+            ),
             1 => {
                 let first = self.random.usual_or_odd(&["a"], &["b"]);
                 format!("#define FIRST( a , b ) {first}\n#define CAT( a , b ) a ## b\n#define TEXT( a ) # a")
@@ -162,7 +179,9 @@ impl Writer {
                 format!("{name} ( float ( {} ) )", self.expression(below))
             }
             2 => format!("max ( x , float ( {} ) )", self.expression(below)),
-            _ => format!("{} {} {}", self.expression(below), self.random.pick(&["+", "-", "*"]), self.expression(below)),
+            _ => {
+                format!("{} {} {}", self.expression(below), self.random.pick(&["+", "-", "*"]), self.expression(below))
+            }
         }
     }
 

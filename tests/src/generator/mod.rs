@@ -92,8 +92,13 @@ impl Shader {
     pub fn text(&self) -> String {
         let text_of = |part: &Part| {
             // These have one space between each two tokens, and each directive on a line of its own.
-            let tokens = if self.language == Language::Glsl { glsl::write(part) } else { hlsl::write(part, self.language) };
-            if part.kind == Kind::Version { tokens + "\n" } else { space(self.language, &tokens, &mut Rng::with_seed(part.spacing)) }
+            let tokens =
+                if self.language == Language::Glsl { glsl::write(part) } else { hlsl::write(part, self.language) };
+            if part.kind == Kind::Version {
+                tokens + "\n"
+            } else {
+                space(self.language, &tokens, &mut Rng::with_seed(part.spacing))
+            }
         };
         self.parts.iter().map(text_of).collect()
     }

@@ -1,7 +1,10 @@
 //! Each shortcut stands in for a compiler, so it is tested against that compiler. `scripts/bench generated` is the
 //! long form.
 
-use shaderd_tests::{Comparison, Language, Project, Run, Server, check_promise, compare_edits, compare_with_glslc, compare_with_verify, tools};
+use shaderd_tests::{
+    Comparison, Language, Project, Run, Server, check_promise, compare_edits, compare_with_glslc, compare_with_verify,
+    tools,
+};
 
 use crate::storing;
 
@@ -89,7 +92,8 @@ const LOOKALIKES: [&[&str]; 15] = [
 ];
 
 /// `@` is a constant in a function that `main` calls.
-const HIDDEN_CALLS: [&str; 5] = [
+const HIDDEN_CALLS: [&str; 6] = [
+    "#define GLOBAL float g = 1.;\nfloat f() { return @.; }\nGLOBAL void main() { o = vec4(f() * g); }\nvoid unused() {}",
     "#define MAIN void main()\nfloat f() { return @.; }\nMAIN { o = vec4(f()); }\nvoid unused() {}",
     "#extension GL_EXT_maximal_reconvergence : require\nfloat f() { return @.; }
     void main() [[maximally_reconverges]] { o = vec4(f()); }\nvoid unused() {}",

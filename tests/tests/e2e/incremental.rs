@@ -1,6 +1,6 @@
 //! An edit costs what it changed, and gives what a clean build gives.
 
-use shaderd_tests::{Compiles, Project, Server, check_promise};
+use shaderd_tests::{Compiles, Project, Run, Server, check_promise, tools};
 
 use crate::{one_shader, team};
 
@@ -112,6 +112,43 @@ fn an_uncalled_function_that_leaves_a_trace_is_compiled() {
         project.edit("shaders/lib.glsl", "return", &format!("{statement} return"));
         project.build_with("--optimize none", [3, 3, 0]);
         project.edit("shaders/lib.glsl", &format!("{statement} "), "");
+    }
+}
+
+#[test]
+fn graphics_code_that_is_never_called_is_skipped_and_the_code_is_still_glslcs() {
+    let project = Project::new("--- shaderd.toml\n[[shader]]\nname = 'a'\nsource = 'a.frag'\noptimize = 'none'");
+    let source = |statement: &str| {
+        format!(
+            "#version 460
+            #define VEC(n) vec##n
+            layout(location = 0) out vec4 color;
+            layout(binding = 0) uniform sampler2D map;
+            layout(binding = 3, r32ui) uniform uimage2D counts;
+            layout(binding = 4) uniform samplerCubeArray probes;
+            layout(binding = 5) uniform sampler2DMS samples;
+            layout(binding = 6) buffer Data {{ uint total; }};
+            void unused(vec2 uv) {{ {statement}; }}
+            void main() {{ color = VEC(4)(1); }}\n"
+        )
+    };
+    project.write("a.frag", source("uv = uv"));
+    project.build([1, 1, 0]);
+    let statements = [
+        "color = texture(map, uv) + textureGrad(map, uv, uv, uv) + textureGatherOffset(map, uv, ivec2(uv))",
+        "uv = dFdx(uv) + dFdyFine(uv) + fwidthCoarse(uv) + textureQueryLod(map, uv)",
+        "uv = vec2(textureSize(map, 0) + imageSize(counts) + textureQueryLevels(map) + textureSamples(samples))",
+        "color = textureLod(probes, color, 1.0) + texelFetch(samples, ivec2(uv), 2)",
+        "imageStore(counts, ivec2(0), imageLoad(counts, ivec2(1)) + imageAtomicAdd(counts, ivec2(2), 1u))",
+        "atomicMax(total, 1u); memoryBarrier()",
+        "if (gl_FrontFacing) discard; uv = gl_FragCoord.xy + gl_PointCoord",
+    ];
+    for statement in statements {
+        project.write("a.frag", source(statement));
+        assert_eq!(project.run("build --json").success().json()["compiled"], 0, "{statement}");
+        let mut glslc = tools::command("glslc");
+        let theirs = Run::of(glslc.args(["--target-env=vulkan1.2", "a.frag", "-o", "-"]).current_dir(&project.root));
+        assert!(project.get("a")[12..] == theirs.success().stdout[12..], "{statement}");
     }
 }
 

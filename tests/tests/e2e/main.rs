@@ -11,6 +11,7 @@ mod diagnostics;
 mod differential;
 mod emitted;
 mod entry_points;
+mod equivalence;
 mod execution;
 mod farm;
 mod faults;

@@ -78,7 +78,9 @@ pub fn are_about_the_source(messages: &[Message], program: &Program) -> bool {
         let mut modules = program.modules.iter().map(|module| module.files.source(file).is_some());
         modules.next() == Some(true) && !modules.any(|has_it| has_it)
     };
-    messages.iter().all(|message| is_in_source(&message.file) && message.notes.iter().all(|note| is_in_source(&note.file)))
+    messages
+        .iter()
+        .all(|message| is_in_source(&message.file) && message.notes.iter().all(|note| is_in_source(&note.file)))
 }
 
 /// `None` if Slang could take one module's binary for another's, or look for one where the program has not.
@@ -125,7 +127,8 @@ fn check(job: &Job, program: &Program, due: &[&Candidate], binaries: Binaries) -
     }
     let mut checked = Binaries::new();
     for Candidate { module, name, binary_path, .. } in due {
-        let is_spoken_of = |index: usize| run.messages.iter().any(|message| is_in(message, &program.modules[index].files));
+        let is_spoken_of =
+            |index: usize| run.messages.iter().any(|message| is_in(message, &program.modules[index].files));
         if !program.reached_from(*module).into_iter().any(is_spoken_of)
             && let Some(binary) = run.invocation.serialize_module(name, &program.modules[*module].path)
         {

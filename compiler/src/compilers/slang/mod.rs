@@ -247,7 +247,15 @@ impl Job<'_> {
         arguments.extend(arguments::source(path, reading == Reading::Hlsl));
         let ignores_registers = reading != Reading::Slang && slang.format == Format::Msl;
         let prelude = if ignores_registers { IGNORE_REGISTERS } else { "" };
-        Command { arguments, root: path.clone(), prelude, postlude: "", exports: String::new(), is_tagged: false, binaries: BTreeMap::new() }
+        Command {
+            arguments,
+            root: path.clone(),
+            prelude,
+            postlude: "",
+            exports: String::new(),
+            is_tagged: false,
+            binaries: BTreeMap::new(),
+        }
     }
 
     /// For a run that has itself gone on to write the code.

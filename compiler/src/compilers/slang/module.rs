@@ -48,7 +48,8 @@ impl Module {
     /// anything that is not recognised.
     pub fn of(job: &Job, path: &ProjectPath, sources: &mut dyn Sources) -> Option<Rc<Self>> {
         let command = job.command_without_defines(path);
-        let kept: Vec<Rc<Self>> = KEPT.with_borrow(|kept| kept.iter().filter(|kept| kept.path == *path).cloned().collect());
+        let kept: Vec<Rc<Self>> =
+            KEPT.with_borrow(|kept| kept.iter().filter(|kept| kept.path == *path).cloned().collect());
         let fits = |kept: &&Rc<Self>| kept.command == command && kept.is_unmoved_by(&job.request.defines);
         if let Some(kept) = kept.iter().filter(fits).find(|kept| kept.files.are_current(sources)) {
             return Some(kept.clone());

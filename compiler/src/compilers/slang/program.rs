@@ -87,8 +87,9 @@ impl Program {
         }
         let pinned = self.modules.iter().filter(|module| module.is_pinned).flat_map(|module| module.files.present());
         // A file that another module has too may be at other places there.
-        let is_in_open_module =
-            |path: &&ProjectPath| self.modules.iter().any(|module| !module.is_pinned && module.files.source(path).is_some());
+        let is_in_open_module = |path: &&ProjectPath| {
+            self.modules.iter().any(|module| !module.is_pinned && module.files.source(path).is_some())
+        };
         let pinned = pinned.filter(|path| !is_in_open_module(path)).cloned().collect();
 
         let is_linked = !job.request.constants.is_empty() || !job.request.types.is_empty();
@@ -105,7 +106,12 @@ impl Program {
 }
 
 /// Tries what Slang tries, in its order. The error is that of [`Sources::read`].
-fn find(request: &Request, name: &str, importer: &ProjectPath, sources: &mut dyn Sources) -> Result<Option<Included>, String> {
+fn find(
+    request: &Request,
+    name: &str,
+    importer: &ProjectPath,
+    sources: &mut dyn Sources,
+) -> Result<Option<Included>, String> {
     if name == "glsl" {
         return Ok(None);
     }

@@ -1,19 +1,19 @@
 //! The ggml workload, and the builds that both sides make of it.
 
 use std::cell::OnceCell;
-use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
 use shaderd_tests::{Project, Run, memory, tools};
 
-use crate::measure::{figure, heading, median, megabytes, peer, percentile, race, timed};
+use crate::measure::{cpu_time_with_children, figure, heading, median, megabytes, peer, percentile, race, time};
+use crate::sides::Sides;
 
 pub const TYPES: &str = "shaders/types.glsl";
 
 pub struct Ggml {
     pub project: Project,
-    pub jobs: usize,
+    pub sides: Sides,
     /// The sources as they were laid out.
     pristine: Project,
     shaderd_cold: OnceCell<Duration>,
@@ -21,37 +21,26 @@ pub struct Ggml {
 }
 
 impl Ggml {
-    pub fn lay_out(every: u32, jobs: usize) -> Self {
+    pub fn lay_out(every: u32, sides: Sides) -> Self {
         let project = Project::new("");
         let laid_out = tools::lay_out_ggml(&project.root, every);
         let glslc = Run::of(tools::command("glslc").arg("--version")).success().text();
-        println!("ggml: {laid_out}; {jobs} jobs; {}", glslc.lines().next().unwrap_or_default());
+        println!("ggml: {laid_out}; {} jobs; {}", sides.jobs, glslc.lines().next().unwrap_or_default());
         Self {
             pristine: Project::copy_of(&project.root),
             project,
-            jobs,
+            sides,
             shaderd_cold: OnceCell::new(),
             ninja_cold: OnceCell::new(),
         }
     }
 
-    pub fn build_command(&self, project: &Project) -> Command {
-        project.command(&format!("build --json -j {}", self.jobs))
-    }
-
     pub fn shaderd(&self) -> (Duration, Value) {
-        let (time, run) = timed(&mut self.build_command(&self.project));
-        (time, run.json())
-    }
-
-    pub fn ninja_command(&self, project: &Project) -> Command {
-        let mut ninja = tools::command("ninja");
-        ninja.args(["--quiet", "-j", &self.jobs.to_string(), "-C"]).arg(&project.root);
-        ninja
+        self.sides.shaderd(&self.project)
     }
 
     pub fn ninja(&self) -> Option<Duration> {
-        peer(|| timed(&mut self.ninja_command(&self.project)).0)
+        self.sides.ninja(&self.project)
     }
 
     /// The median of each side, in runs that take turns.
@@ -80,6 +69,8 @@ impl Ggml {
     pub fn builds(&self) {
         heading("ggml", "ninja + glslc");
         race("cold, daemon start included", self.shaderd_cold(), self.ninja_cold());
+        let processes = self.project.worker_pids().into_iter().chain([self.project.daemon_pid()]);
+        time("processor time of the daemon and its workers", processes.map(cpu_time_with_children).sum());
 
         let (ours, theirs) = self.nothing_changed();
         race("nothing changed", ours, theirs);

@@ -11,15 +11,19 @@ mod promise;
 mod release;
 mod reload;
 mod scale;
+mod series;
+mod sides;
 mod team;
+mod three_builds;
 
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 
 use crate::ggml::Ggml;
+use crate::sides::Sides;
 
-/// Compares shaderd with ninja + glslc.
+/// Compares shaderd with ninja and a compiler.
 #[derive(Parser)]
 struct Arguments {
     /// The parts to run [default: all]
@@ -30,7 +34,7 @@ struct Arguments {
     /// The job count of both sides [default: one per core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<usize>,
-    /// Draw the ratios of `edits` as an SVG
+    /// Draw the ratios of `edits` and of the HLSL of `fsr2` as an SVG
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
     /// For `promise`: the number of edits
@@ -63,17 +67,23 @@ enum Part {
     Pack,
     /// From a save to the client, a cached get, and idling
     Reload,
-    /// Slang beside ninja + slangc, and six targets beside one
+    /// Two Slang projects beside ninja + slangc, and six targets beside one
     Languages,
     /// ggml from a team cache, and on a build farm
     Team,
     /// What edits to ggml cost, and a bare libshaderc loop
     Edits,
+    /// FSR 2 in HLSL with three axes and in GLSL with four: cold, a comment, and an edit to a helper
+    Fsr2,
+    /// The same with all six axes
+    Fsr2Whole,
+    /// The same as `fsr2`, with debug info
+    Fsr2Debug,
     /// 15,000 and 150,000 variants
     Scale,
     /// Random edits to ggml and FSR 2, each compared with a clean build
     Promise,
-    /// 200,000 generated shaders beside glslc, and 20,000 edits to such shaders beside a clean build
+    /// 200,000 generated shaders beside glslc, and edits to generated GLSL, HLSL and Slang beside a clean build
     Generated,
     /// 200 kills at random moments, and 10,000 edits under `watch`
     Faults,
@@ -88,7 +98,8 @@ fn main() {
     }
     let jobs = jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     let wants = |part| parts.is_empty() || parts.contains(&part);
-    let ggml = std::cell::LazyCell::new(|| Ggml::lay_out(every, jobs));
+    let sides = Sides { jobs };
+    let ggml = std::cell::LazyCell::new(|| Ggml::lay_out(every, sides));
     if wants(Part::Build) {
         ggml.builds();
         measure::peer(|| parity::compare(&ggml));
@@ -103,16 +114,29 @@ fn main() {
         reload::run(&ggml);
     }
     if wants(Part::Languages) {
-        languages::run(jobs);
+        languages::run(sides);
     }
     if wants(Part::Team) {
         team::run(&ggml);
     }
+    let mut charted = Vec::new();
     if wants(Part::Edits) {
-        let bars = edits::run(&ggml);
-        if let Some(path) = chart {
-            edits::write_chart(&bars, &path);
-        }
+        charted.push(edits::run(&ggml));
+    }
+    if wants(Part::Fsr2) {
+        charted.push(three_builds::fsr2(sides, "hlsl", 3, false));
+        three_builds::fsr2(sides, "glsl", 4, false);
+    }
+    if let Some(path) = chart {
+        series::write_chart(&charted, &path);
+    }
+    if wants(Part::Fsr2Whole) {
+        three_builds::fsr2(sides, "hlsl", 6, false);
+        three_builds::fsr2(sides, "glsl", 6, false);
+    }
+    if wants(Part::Fsr2Debug) {
+        three_builds::fsr2(sides, "hlsl", 3, true);
+        three_builds::fsr2(sides, "glsl", 4, true);
     }
     if wants(Part::Scale) {
         scale::run(jobs, every);

@@ -42,6 +42,16 @@ pub fn cpu_time(pid: u32) -> Duration {
     threads.filter_map(running).map(Duration::from_nanos).sum()
 }
 
+/// Coarser, but it also counts the threads and the children that have ended.
+pub fn cpu_time_with_children(pid: u32) -> Duration {
+    // Linux counts these four fields in hundredths of a second, whatever its own clock.
+    const FIRST_TIME_AFTER_NAME: usize = 11;
+    let stat = fs_err::read_to_string(format!("/proc/{pid}/stat")).unwrap();
+    let (_, fields) = stat.rsplit_once(") ").expect("the name is in brackets");
+    let times = fields.split(' ').skip(FIRST_TIME_AFTER_NAME).take(4);
+    times.map(|ticks| Duration::from_millis(10 * ticks.parse::<u64>().expect("it is a number"))).sum()
+}
+
 pub fn heading(title: &str, peer: &str) {
     if IS_ALONE.load(Relaxed) {
         println!("\n{title}");

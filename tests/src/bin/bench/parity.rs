@@ -23,6 +23,7 @@ pub fn compare(ggml: &Ggml) {
     let mut invalid_for_glslc = 0;
     let mut our_optimised_bytes = 0;
     let mut their_optimised_bytes = 0;
+    let mut largest_share: f64 = 0.0;
     let index = project.index();
     for entry in &index {
         let text = |key: &str| entry[key].as_str().expect("the index has this key");
@@ -33,6 +34,7 @@ pub fn compare(ggml: &Ggml) {
         if is_optimised(text("shader")) {
             our_optimised_bytes += ours.len();
             their_optimised_bytes += theirs.len();
+            largest_share = largest_share.max(ours.len() as f64 / theirs.len() as f64);
         } else {
             unoptimised += 1;
             if ours[CODE_START..] != theirs[CODE_START..] {
@@ -59,5 +61,6 @@ pub fn compare(ggml: &Ggml) {
         "optimised size, as a share of glslc -O's",
         format!("{:.1}%", 100.0 * our_optimised_bytes as f64 / their_optimised_bytes as f64),
     );
+    figure("the same, for the variant where it is largest", format!("{:.1}%", 100.0 * largest_share));
     assert!(invalid.is_empty() && different.is_empty(), "invalid: {invalid:?}; different: {different:?}");
 }

@@ -13,7 +13,7 @@ pub fn drop_in(ggml: &Ggml) {
     let project = ggml.fresh_checkout();
     let link = tools::link_as_glslc(&project.scratch("bin"));
     project.edit("build.ninja", "command = glslc", &format!("command = {}", link.display()));
-    let ninja = || timed(project.as_engine(&mut ggml.ninja_command(&project))).0;
+    let ninja = || timed(project.as_engine(&mut ggml.sides.ninja_command(&project))).0;
     heading("ggml, ninja with our glslc", "the real glslc");
     race("cold, daemon start included", ninja(), peer);
     let again = || {

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use shaderd_tests::{Comparison, Compiles, Project, check_promise, compare_edits, compare_with_glslc, tools};
+use shaderd_tests::{
+    Comparison, Compiles, Language, Project, check_promise, compare_edits, compare_with_glslc, compare_with_verify,
+    tools,
+};
 
 pub fn edit_real_shaders(own_project: Option<&Path>, every: u32, seed: u64, rounds: usize) {
     println!("\n{rounds} random edits (seed {seed}), after each of which the build equalled a clean one");
@@ -18,7 +21,7 @@ pub fn edit_real_shaders(own_project: Option<&Path>, every: u32, seed: u64, roun
     check(&format!("ggml, {laid_out}"), &unoptimised(ggml));
     for language in ["glsl", "hlsl"] {
         let fsr2 = Project::new("");
-        tools::lay_out_fsr2(&fsr2.root, language, 0);
+        tools::lay_out_fsr2(&fsr2.root, &format!("{language} --axes=0"));
         check(&format!("FSR 2 in {language}"), &unoptimised(fsr2));
     }
 }
@@ -29,7 +32,14 @@ pub fn compare_generated(seed: u64, every: usize) {
     show("beside glslc", &sources);
     let edits = compare_edits(seed, 20_000 / every);
     show(&format!("edits beside a clean build, {} of them with no parse", edits.skipped), &edits);
-    let first = sources.differences.iter().chain(&edits.differences).min_by_key(|difference| difference.len());
+    let mut differences = [sources.differences, edits.differences].concat();
+    for language in [Language::Hlsl, Language::Slang] {
+        let verified = compare_with_verify(language, "optimize = 'none'", seed, 5_000 / every);
+        let Comparison { skipped, .. } = verified;
+        show(&format!(".{} beside `--verify`, {skipped} of them with no compile", language.extension()), &verified);
+        differences.extend(verified.differences);
+    }
+    let first = differences.iter().min_by_key(|difference| difference.len());
     assert!(first.is_none(), "in the shortest, {}", first.unwrap());
 }
 

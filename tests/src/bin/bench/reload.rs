@@ -36,7 +36,7 @@ async fn measure(ggml: &Ggml) {
 
     let mut load = ggml.fresh_checkout();
     load.cache = project.cache.clone();
-    let mut build = Lines::spawn(ggml.build_command(&load).stderr(std::process::Stdio::null()));
+    let mut build = Lines::spawn(ggml.sides.build_command(&load).stderr(std::process::Stdio::null()));
     wait_until("ggml is compiling", || load.out("").read_dir().ok()?.nth(1).map(drop));
     let samples = editor.save_while(|| build.child.try_wait().unwrap().is_none()).await;
     race(&format!("during a cold ggml build, median of {}", samples.len()), percentile(samples.clone(), 50), glslc);

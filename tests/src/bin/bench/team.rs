@@ -24,7 +24,7 @@ impl FirstBuild {
         let checkout = ggml.fresh_checkout();
         checkout.write("shaderd.toml", checkout.read("shaderd.toml") + settings);
         let (took, run) =
-            timed(ggml.build_command(&checkout).arg("--no-daemon").env(format!("SHADERD_REMOTE_{remote}"), url));
+            timed(ggml.sides.build_command(&checkout).arg("--no-daemon").env(format!("SHADERD_REMOTE_{remote}"), url));
         Self { checkout, took, summary: run.json() }
     }
 
@@ -38,7 +38,7 @@ impl FirstBuild {
     /// With no remote.
     fn show_cost_of_an_edit(&self, ggml: &Ggml, label: &str) {
         edit_helper(&self.checkout);
-        let (took, run) = timed(ggml.build_command(&self.checkout).arg("--no-daemon"));
+        let (took, run) = timed(ggml.sides.build_command(&self.checkout).arg("--no-daemon"));
         time(label, took);
         figure("  compiled", &run.json()["compiled"]);
     }
@@ -65,7 +65,7 @@ pub fn run(ggml: &Ggml) {
     // The farm has this machine's cores, so the difference is what remote execution itself costs.
     let farm = Server::buildbox(None);
     let remote =
-        FirstBuild::run(ggml, "EXECUTOR", &farm.url, &format!("[remote]\nlocal = false\njobs = {}\n", ggml.jobs));
+        FirstBuild::run(ggml, "EXECUTOR", &farm.url, &format!("[remote]\nlocal = false\njobs = {}\n", ggml.sides.jobs));
     let compiles = remote.summary["remote_compiles"].as_u64().unwrap();
     assert_eq!(remote.summary["compiled"], compiles);
     println!("\nggml, cold, all on buildbox-casd on this machine");
@@ -73,7 +73,7 @@ pub fn run(ggml: &Ggml) {
     time("remotely", remote.took);
     time(
         "core time added for each variant",
-        remote.took.saturating_sub(local.took) * ggml.jobs as u32 / compiles as u32,
+        remote.took.saturating_sub(local.took) * ggml.sides.jobs as u32 / compiles as u32,
     );
 
     println!("\na constant in one function of ggml, with no daemon");
