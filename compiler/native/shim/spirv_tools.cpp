@@ -3,6 +3,7 @@
 #include <sstream>
 #include <vector>
 
+#include "fold_bitcasts.h"
 #include "shim.h"
 #include "source/extensions.h"
 #include "spirv-tools/libspirv.hpp"
@@ -37,7 +38,8 @@ spvtools::MessageConsumer errors_to(Sink log) {
 
 }  // namespace
 
-// `flags` are spirv-opt's, separated by spaces. `--preserve-interface` holds for the passes after it.
+// `flags` are spirv-opt's, separated by spaces. `--preserve-interface` holds for the passes after it, and
+// `--fold-bitcasts` is our own.
 extern "C" bool shaderd_spirv_optimize(const Module* module, Text flags, Sink code, Sink log) {
     spvtools::Optimizer optimizer(environment(*module));
     optimizer.SetMessageConsumer(errors_to(log));
@@ -46,6 +48,8 @@ extern "C" bool shaderd_spirv_optimize(const Module* module, Text flags, Sink co
     for (std::string flag; list >> flag;) {
         if (flag == "--preserve-interface") {
             preserve_interface = true;
+        } else if (flag == "--fold-bitcasts") {
+            optimizer.RegisterPass(spvtools::Optimizer::PassToken(std::make_unique<FoldBitcasts>()));
         } else if (!optimizer.RegisterPassFromFlag(flag, preserve_interface)) {
             return false;
         }

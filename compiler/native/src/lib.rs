@@ -17,7 +17,9 @@ pub const VERSIONS: &str = env!("SHADERD_NATIVE_VERSIONS");
 pub const SOURCES: &[&str] = &[
     include_str!("../build.rs"),
     include_str!("../shim/capability.cpp"),
+    include_str!("../shim/fold_bitcasts.h"),
     include_str!("../shim/glslang.cpp"),
+    include_str!("../shim/pool.cpp"),
     include_str!("../shim/spirv_tools.cpp"),
     include_str!("glslang.rs"),
     include_str!("spirv_tools.rs"),

@@ -7,6 +7,25 @@ use crate::{BackOptions, Format, Optimize, Stage};
 
 pub const TRIM: &str = "--trim-capabilities";
 
+/// What `-O` does, in about three quarters of its time. That sweeps for dead code eight times, and this twice.
+const PERFORMANCE: [&str; 5] = [
+    // Make one function.
+    "--wrap-opkill --eliminate-dead-branches --merge-return --inline-entry-points-exhaustive --eliminate-dead-functions",
+    // Turn its variables into values.
+    "--private-to-local --eliminate-local-single-block --eliminate-local-single-store --scalar-replacement=0 \
+     --convert-local-access-chains --eliminate-local-single-block --eliminate-local-single-store --ssa-rewrite \
+     --eliminate-dead-code-aggressive",
+    // Unroll the loops that ask for it.
+    "--ccp --loop-unroll --eliminate-dead-branches --merge-blocks --simplify-instructions",
+    // The arrays that those loops indexed can now become values too.
+    "--scalar-replacement=0 --convert-local-access-chains --eliminate-local-single-block \
+     --eliminate-local-single-store --ssa-rewrite",
+    // Tidy up.
+    "--fold-bitcasts --simplify-instructions --redundancy-elimination --eliminate-dead-branches --vector-dce \
+     --eliminate-dead-inserts --if-conversion --copy-propagate-arrays --reduce-load-size \
+     --eliminate-dead-code-aggressive --merge-blocks --local-redundancy-elimination --simplify-instructions",
+];
+
 pub fn run_passes(module: &Module, options: &BackOptions, flags: &str) -> Result<Module, String> {
     Module::parse(&spirv_tools::optimize(&module.words, options.vulkan_minor(), flags)?)
 }
@@ -18,6 +37,10 @@ pub fn flags(options: &BackOptions, stage: Option<Stage>, legalize: bool) -> Str
         Optimize::None => "",
         // This drops unused members of blocks, which would move the others in any language without explicit offsets.
         Optimize::Size if is_final => &format!("-Os {TRIM}"),
+        // The drop-in gives glslc's code, and the translators and the mending of debug info are made for `-O`'s.
+        Optimize::Performance if is_final && !options.debug && options.glslc.is_none() => {
+            &format!("{} {TRIM}", PERFORMANCE.join(" "))
+        }
         Optimize::Size | Optimize::Performance => &format!("-O {TRIM}"),
     };
     // Like glslc, optimised SPIR-V loses its names. The layout keeps them.

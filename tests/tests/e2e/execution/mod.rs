@@ -1,5 +1,6 @@
 //! Layouts, proven by execution: the host fills a buffer by the layout alone, and the shader reads each number back.
 
+mod optimizer;
 mod structs;
 
 use std::path::{Path, PathBuf};
