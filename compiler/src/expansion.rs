@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::hlsl::dead_code::{Check, DeadCode, Rules};
 use crate::hlsl::places;
-use crate::hlsl::stream::{Anchor, Stream};
+use crate::hlsl::shared_message::SharedMessage;
+use crate::hlsl::stream::Stream;
 use crate::message::MAX_MESSAGES;
 use crate::{DeadCodeDigests, Message, ProjectPath, ReadFiles};
 
@@ -39,14 +40,6 @@ pub(crate) struct Hlsl {
     pub pinned: Vec<ProjectPath>,
     /// `None` if uncalled functions can't be skipped.
     pub rules: Option<Rules>,
-}
-
-/// A message in a form that holds for every variant with one [`Expansion::digest`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SharedMessage {
-    pub(crate) message: Message,
-    /// For the message and then each note. Where it is `None`, their own place stands.
-    anchors: Vec<Option<Anchor>>,
 }
 
 impl Expansion {
@@ -135,17 +128,5 @@ impl Hlsl {
             }
         }
         Some(places::locate(&message, files))
-    }
-}
-
-impl SharedMessage {
-    /// The outermost declaration that the message itself is in.
-    pub(crate) fn declaration(&self) -> Option<u32> {
-        self.anchors.first().copied()?.map(|anchor| anchor.declaration)
-    }
-
-    /// Those of its notes too.
-    pub(crate) fn declarations(&self) -> impl Iterator<Item = u32> {
-        self.anchors.iter().flatten().map(|anchor| anchor.declaration)
     }
 }

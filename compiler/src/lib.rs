@@ -40,9 +40,10 @@ pub use compilers::{
     Standard, asks_for_row_major, survey_of_all_glsl_variants,
 };
 pub use entry_point::{Declared, EntryPoint, Problem, Survey};
-pub use expansion::{Expansion, SharedMessage};
+pub use expansion::Expansion;
 pub use hlsl::dead_code::Check;
 pub use hlsl::places::locate as locate_by_hlsl_tokens;
+pub use hlsl::shared_message::SharedMessage;
 pub use interface::{
     Compiler, Description, FolderHint, Knob, Library, Package, Program, ProgramFiles, Refusal, Settings, VersionRange,
 };

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::hlsl::tokens::Tokens;
+use crate::scan::hlsl::tokens::Tokens;
 use crate::scan::lexer::{Token, lex};
 use crate::scan::outline::Outline;
 use crate::{Message, ProjectPath, Request};

@@ -135,7 +135,8 @@ impl FrontEnd {
         messages: &[Message],
     ) -> Option<Vec<Message>> {
         let defines = request.define_lines() + &self.compiler.arguments().join("\n");
-        if !self.compiler.hides_hlsl_positions(&self.options) || !hlsl::tokens::are_all_that_is_seen(files, &defines) {
+        if !self.compiler.hides_hlsl_positions(&self.options) || !hlsl::files::are_seen_only_as_tokens(files, &defines)
+        {
             return None;
         }
         hlsl::places::anchor(messages, files)

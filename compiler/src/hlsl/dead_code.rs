@@ -11,9 +11,9 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::declarations::{self, Declaration, Function, TYPE_KEYWORDS};
-use super::lexer::is_name;
+use super::shared_message::SharedMessage;
 use super::words::bracketed;
-use crate::expansion::SharedMessage;
+use crate::scan::hlsl::lexer::is_name;
 use crate::{DeadCodeDigests, Message, UnitText};
 
 /// With these, a function can be reached by no name: as a witness, or from another module.
@@ -22,6 +22,9 @@ const UNNAMED_CALLS: [&str; 6] = ["interface", "export", "import", "__import", "
 /// Besides types and Slang's own names, the words in a body that declare or derive something at the module's level.
 const LASTING_WORDS: [&str; 9] =
     ["=>", "spirv_asm", "fwd_diff", "bwd_diff", "no_diff", "typedef", "typealias", "groupshared", "uniform"];
+
+/// Besides a `static` that is not `const`, the words that make a global a variable.
+const VARIABLE_WORDS: [&str; 3] = ["groupshared", "out", "__global"];
 
 /// What the search needs to know besides the stream.
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,6 +42,8 @@ pub struct DeadCode<'a> {
     declarations: Vec<Declaration<'a>>,
     /// The declarations of each function's name.
     functions: HashMap<&'a str, Vec<usize>>,
+    /// Slang warns of a global variable that no function writes, whether or not that function is called.
+    unset_globals: HashSet<&'a str>,
     /// One flag for each declaration.
     is_live: Vec<bool>,
     /// The declarations that are never called and inert.
@@ -66,7 +71,9 @@ impl<'a> DeadCode<'a> {
                 functions.entry(function.name).or_default().push(index);
             }
         }
-        let mut found = Self { text, rules, declarations, functions, is_live: Vec::new(), inert: Vec::new() };
+        let unset_globals = declarations.iter().flat_map(possibly_unset_globals).collect();
+        let mut found =
+            Self { text, rules, declarations, functions, unset_globals, is_live: Vec::new(), inert: Vec::new() };
         let is_root = |function: &Function| function.is_marked || function.name == rules.entry;
         let roots = found.indices().filter(|index| found.declarations[*index].function.as_ref().is_none_or(is_root));
         found.is_live = found.reached_from(roots.collect());
@@ -159,12 +166,12 @@ impl<'a> DeadCode<'a> {
                 || word.starts_with('"')
                 || TYPE_KEYWORDS.contains(word)
                 || LASTING_WORDS.contains(word)
+                || self.unset_globals.contains(word)
         };
-        let has_static_variable = body.array_windows().any(|[word, next]| *word == "static" && *next != "const");
         // The compiler would turn to that one early, and so put the module in another order.
         let names_later_function = self.named_functions(index).any(|name| self.functions[name][0] > index);
         let may_clash = self.rules.heeds_loop_clashes && may_have_loop_clash(&declaration.words);
-        !(body.is_empty() || body.iter().any(lasts) || has_static_variable || names_later_function || may_clash)
+        !(body.is_empty() || body.iter().any(lasts) || has_mutable_static(body) || names_later_function || may_clash)
     }
 }
 
@@ -194,6 +201,21 @@ impl Check {
 /// Empty unless it is a function that has one.
 fn body<'d, 'a>(declaration: &'d Declaration<'a>) -> &'d [&'a str] {
     declaration.function.as_ref().map_or(&[], |function| &declaration.words[function.head_length..])
+}
+
+fn has_mutable_static(words: &[&str]) -> bool {
+    words.array_windows().any(|[word, next]| *word == "static" && *next != "const")
+}
+
+/// Every name that it may declare as a global variable with no initial value, also inside a struct or a namespace.
+fn possibly_unset_globals<'a>(declaration: &Declaration<'a>) -> Vec<&'a str> {
+    let words = &declaration.words;
+    let has_variable = has_mutable_static(words) || words.iter().any(|word| VARIABLE_WORDS.contains(word));
+    if declaration.function.is_some() || !has_variable {
+        return Vec::new();
+    }
+    let ends_declarator = |word: &str| matches!(word, ";" | "," | "[" | ":" | "<");
+    words.array_windows().filter(|[name, next]| is_name(name) && ends_declarator(next)).map(|[name, _]| *name).collect()
 }
 
 /// Whether a name that a `for` may declare may be declared anywhere else in the function too.

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::lexer::{is_name, lex};
 use super::words::bracketed;
+use crate::scan::hlsl::lexer::{is_name, lex};
 
 pub const TYPE_KEYWORDS: [&str; 4] = ["struct", "class", "enum", "interface"];
 

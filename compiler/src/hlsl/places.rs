@@ -1,6 +1,6 @@
 //! Ties messages to the tokens of their files, so that they hold wherever comments and spacing have since put those.
 
-use super::tokens::Tokens;
+use crate::scan::hlsl::tokens::Tokens;
 use crate::source::find_read;
 use crate::{Message, ReadFiles};
 

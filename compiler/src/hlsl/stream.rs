@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::declarations::{TYPE_KEYWORDS, extents};
-use super::lexer::{is_name, lex};
 use super::places;
 use super::tags::{self, Origin, Printed};
-use super::tokens::Tokens;
+use crate::scan::hlsl::lexer::{is_name, lex};
+use crate::scan::hlsl::tokens::Tokens;
 use crate::source::find_read;
 use crate::{ProjectPath, ReadFiles, Source};
 

@@ -6,9 +6,9 @@
 
 use std::ops::Range;
 
-use super::lexer::lex;
 use super::places;
-use super::tokens::Tokens;
+use crate::scan::hlsl::lexer::lex;
+use crate::scan::hlsl::tokens::Tokens;
 use crate::source::find_read;
 use crate::{Message, ReadFiles, Source};
 

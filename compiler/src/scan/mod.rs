@@ -1,8 +1,10 @@
-//! Reads one GLSL file without a compiler: its tokens, its directives, and the conditions in those.
+//! Reads one file without a compiler: its tokens, its directives, and the conditions in those.
 //!
-//! What it finds only ever goes into keys. It follows glslang's rules, and gives up on all that it does not recognise.
+//! What it finds only ever goes into keys, and it gives up on all that it does not recognise. Outside [`hlsl`], it reads
+//! GLSL by glslang's rules.
 
 pub mod condition;
+pub mod hlsl;
 pub mod lexer;
 pub mod macros;
 pub mod name;

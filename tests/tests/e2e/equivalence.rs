@@ -65,6 +65,30 @@ fn an_edit_to_hlsl_that_is_never_called_is_reported_as_a_clean_build_reports_it(
 }
 
 #[test]
+fn an_uncalled_write_decides_whether_slang_calls_a_global_uninitialised() {
+    let globals = [
+        ("static float first, g;", "g"),
+        ("groupshared float g[2];", "g[0]"),
+        ("namespace N { static float g; }", "N::g"),
+        ("struct S { static float g; };", "S::g"),
+    ];
+    for (declaration, global) in globals {
+        let write = format!("{global} = 1;");
+        for [before, after] in [[write.as_str(), ""], ["", write.as_str()]] {
+            let project = Project::new("--- shaderd.toml\n[[shader]]\nsource = 'a.hlsl'");
+            let build = |statement: &str| {
+                let main = format!("[numthreads(1, 1, 1)] void main() {{ data[0] = {global}; }}");
+                let rest = format!("RWStructuredBuffer<float> data;\nvoid unused() {{ {statement} }}\n{main}");
+                project.write("a.hlsl", format!("{declaration}\n{rest}"));
+                project.run("build --json").success().json()["diagnostics"].to_string()
+            };
+            build(before);
+            assert_eq!(build(after).contains("uninitialized global"), after.is_empty(), "{declaration} {after}");
+        }
+    }
+}
+
+#[test]
 fn a_warning_moves_with_its_token_to_where_slangc_has_it() {
     let project = hlsl();
     project.edit("lib.hlsli", "return x", "int narrow = x; return narrow");

@@ -9,7 +9,7 @@ use super::files::Files;
 use super::run::Command;
 use super::{Job, log};
 use crate::hlsl::stream::Stream;
-use crate::hlsl::{tags, tokens};
+use crate::hlsl::{files, tags};
 use crate::{Message, ProjectPath, Source, Sources};
 
 /// Slang reads these macros' definitions, and not only what they expand to.
@@ -72,7 +72,7 @@ impl Module {
         let mut messages = run.messages;
         log::judge_pack_matrix(&mut messages, &run.files, job.slang.hlsl.matrix_order);
         messages.dedup();
-        if messages.iter().any(Message::is_error) || run.files.present().any(|path| tokens::is_markdown(path)) {
+        if messages.iter().any(Message::is_error) || run.files.present().any(|path| files::is_markdown(path)) {
             return None;
         }
         let present: Vec<(ProjectPath, Arc<Source>)> =

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::lexer::{Gap, Token, lex};
 use crate::scan::name::can_be_pasted_from;
-use crate::{ReadFiles, Source};
 
 const LINE_MACRO: &str = "__LINE__";
 
@@ -108,22 +107,12 @@ impl Tokens {
     }
 }
 
-/// Whether a compile of these files can see nothing but their tokens. `defines` has every macro that it is given.
-pub fn are_all_that_is_seen(files: &ReadFiles, defines: &str) -> bool {
-    let defines = Source::new(defines.into());
-    let has_markdown = files.iter().any(|(path, _)| is_markdown(path));
-    let sources = files.iter().map(|(_, source)| *source).chain([&defines]);
-    let Some(all) = sources.map(Source::hlsl_tokens).collect::<Option<Vec<&Tokens>>>() else { return false };
-
+/// Whether a compile of these files together may act on the line that a token is in.
+pub fn may_depend_on_lines(all: &[&Tokens]) -> bool {
     let fragments: Vec<&str> = all.iter().flat_map(|tokens| &tokens.line_fragments).copied().collect();
     let pastes = all.iter().any(|tokens| tokens.pastes);
     let reads_line = fragments.contains(&LINE_MACRO) || (pastes && can_be_pasted_from(LINE_MACRO, &fragments));
     let mut pragmas = all.iter().flat_map(|tokens| tokens.directives(&["pragma"]).map(|pragma| tokens.words(pragma)));
     let acts_on_next_line = pragmas.any(|words| words.contains(&"suppress"));
-    !has_markdown && !reads_line && !acts_on_next_line
-}
-
-/// Slang takes only the code blocks of such a file.
-pub fn is_markdown(path: &str) -> bool {
-    path.to_ascii_lowercase().ends_with(".md")
+    reads_line || acts_on_next_line
 }
