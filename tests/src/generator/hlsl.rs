@@ -62,8 +62,17 @@ const DOUBTFUL: [&str; 5] = [
     "DOUBT",
 ];
 
-const ODD_STATEMENTS: [&str; 12] = [
+const ODD_STATEMENTS: [&str; 21] = [
     "oops ;",
+    "x += data ;",
+    "break ;",
+    "if ( x > 3 ) return ;",
+    "spare [ 0 ] = x ;",
+    "x += 1 / ( N - 1 ) + ( 1 << 40 ) ;",
+    "{ static const float table [ 2 ] = { 1 , 2 } ; x += table [ N ] ; }",
+    "if ( x > 7 ) discard ;",
+    "[ ForceUnroll ] while ( x > 0 ) x -= 1 ;",
+    "data [ 2 ] = x ;",
     "for ( int i = 0 ; i < 2 ; i ++ ) x += i ; for ( int i = 0 ; i < 3 ; i ++ ) x *= i ;",
     "for ( int k = 0 ; k < 2 ; k ++ ) x += k ; x += k ;",
     "{ static float kept = 1 ; kept += x ; x = kept ; }",
@@ -154,8 +163,8 @@ impl Writer {
 
     fn statement(&mut self) -> String {
         match self.random.u8(..40) {
-            0..=3 => self.random.pick(&ODD_STATEMENTS).to_owned(),
-            4..=7 => self.random.pick(&DOUBTFUL).to_owned(),
+            0..=4 => self.random.pick(&ODD_STATEMENTS).to_owned(),
+            5..=7 => self.random.pick(&DOUBTFUL).to_owned(),
             8..=11 => {
                 let statement = self.statement();
                 let other = if self.random.bool() { statement.clone() } else { self.statement() };
