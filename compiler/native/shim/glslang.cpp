@@ -8,6 +8,7 @@
 #include "glslang/MachineIndependent/localintermediate.h"
 #include "glslang/Public/ShaderLang.h"
 #include "glslang/ResourceLimits/ResourceLimits.cpp"
+#include "narrow_constants.h"
 #include "shim.h"
 
 enum class Debug : std::uint32_t { None, Lines, Full };
@@ -170,6 +171,8 @@ extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink 
     const bool linked = program.link(EShMsgDefault) && program.mapIO();
     log.write(program.getInfoLog());
     if (!linked) return false;
+    MendNarrowConstants mend;
+    if (TIntermNode* root = program.getIntermediate(stage)->getTreeRoot()) root->traverse(&mend);
 
     if (job->dialect == Dialect::OpenGl) {
         // This SPIR-V would not be valid, and is only read for the layout.

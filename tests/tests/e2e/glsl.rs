@@ -142,3 +142,34 @@ fn an_extension_that_the_optimiser_does_not_know_still_builds_with_its_layout() 
     assert_eq!((&layout["extensions"][0], &layout["bindings"][0]["used"]), (&"SPV_TEST_future".into(), &true.into()));
     assert_eq!(project.build_with("--optimize none", [1, 0, 0])["diagnostics"], serde_json::json!([]));
 }
+
+/// glslc reads memory that nothing wrote for these, so the values are the specification's.
+#[test]
+fn a_constant_keeps_its_value_in_a_type_that_is_only_for_storage() {
+    let cases = [
+        ("float16_t", "0", "%float_0"),
+        ("float16_t", "-3", "%float_n3"),
+        ("float16_t", "true", "%float_1"),
+        ("float16_t", "2.5", "%float_2_5"),
+        ("f16vec2", "7u", "%float_7"),
+        ("int16_t", "-2.75", "%int_n2"),
+        ("uint16_t", "5.0", "%uint_5"),
+        ("int8_t", "true", "%int_1"),
+        ("u8vec4", "9.5", "%uint_9"),
+    ];
+    let project = Project::new("--- shaderd.toml\n[[shader]]\nname = 'a'\nsource = 'a.comp'\noptimize = 'none'");
+    for (type_name, value, constant) in cases {
+        let source = format!(
+            "#version 450
+            #extension GL_EXT_shader_16bit_storage : require
+            #extension GL_EXT_shader_8bit_storage : require
+            layout(binding = 0) buffer Data {{ {type_name} data; }};
+            void main() {{ data = {type_name}({value}); }}"
+        );
+        project.write("a.comp", source);
+        project.build([1, 1, 0]);
+        let code = tools::disassemble(&project.out(project.index()[0]["artifact"].as_str().unwrap()));
+        let is_used = |line: &str| line.ends_with(constant) && line.contains(" = Op");
+        assert!(code.lines().any(is_used), "{type_name}({value}) is not {constant} in {code}");
+    }
+}

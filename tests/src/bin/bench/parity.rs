@@ -23,7 +23,7 @@ pub fn compare(ggml: &Ggml) {
     let mut invalid_for_glslc = 0;
     let mut our_optimised_bytes = 0;
     let mut their_optimised_bytes = 0;
-    let mut largest_share: f64 = 0.0;
+    let mut shares = Vec::new();
     let index = project.index();
     for entry in &index {
         let text = |key: &str| entry[key].as_str().expect("the index has this key");
@@ -34,7 +34,7 @@ pub fn compare(ggml: &Ggml) {
         if is_optimised(text("shader")) {
             our_optimised_bytes += ours.len();
             their_optimised_bytes += theirs.len();
-            largest_share = largest_share.max(ours.len() as f64 / theirs.len() as f64);
+            shares.push((ours.len() as f64 / theirs.len() as f64, text("shader")));
         } else {
             unoptimised += 1;
             if ours[CODE_START..] != theirs[CODE_START..] {
@@ -61,6 +61,9 @@ pub fn compare(ggml: &Ggml) {
         "optimised size, as a share of glslc -O's",
         format!("{:.1}%", 100.0 * our_optimised_bytes as f64 / their_optimised_bytes as f64),
     );
-    figure("the same, for the variant where it is largest", format!("{:.1}%", 100.0 * largest_share));
+    shares.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+    for (share, name) in shares.iter().take(3) {
+        figure(&format!("among the largest: {name}"), format!("{:.1}%", 100.0 * share));
+    }
     assert!(invalid.is_empty() && different.is_empty(), "invalid: {invalid:?}; different: {different:?}");
 }

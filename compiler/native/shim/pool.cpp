@@ -1,4 +1,0 @@
-// glslang-sys builds glslang with its debug checks, which fill and fence each small allocation. This is the same pool
-// without them. The shim is linked whole and first, so the crate's own copy is never taken.
-
-#include "glslang/MachineIndependent/PoolAlloc.cpp"
