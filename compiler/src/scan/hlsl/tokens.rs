@@ -78,8 +78,8 @@ impl Tokens {
 
     /// The tokens of each directive that has one of these names.
     pub fn directives(&self, names: &[&str]) -> impl Iterator<Item = Range<usize>> {
-        let is_named = |tokens: &Range<usize>| tokens.len() > 1 && names.contains(&self.word(tokens.start + 1));
-        self.directives.iter().cloned().filter(is_named)
+        let is_named = |tokens: &&Range<usize>| tokens.len() > 1 && names.contains(&self.word(tokens.start + 1));
+        self.directives.iter().filter(is_named).cloned()
     }
 
     pub fn words(&self, tokens: Range<usize>) -> Vec<&str> {

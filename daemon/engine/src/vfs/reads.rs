@@ -64,7 +64,7 @@ impl Reads {
         self.iter().filter_map(|(path, content)| Some((path, &**content.source()?))).collect()
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.files.len()
     }
 
