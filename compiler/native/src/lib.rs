@@ -20,6 +20,7 @@ pub const SOURCES: &[&str] = &[
     include_str!("../shim/fold_bitcasts.h"),
     include_str!("../shim/glslang.cpp"),
     include_str!("../shim/narrow_constants.h"),
+    include_str!("../shim/pool.cpp"),
     include_str!("../shim/spirv_tools.cpp"),
     include_str!("glslang.rs"),
     include_str!("spirv_tools.rs"),
