@@ -145,11 +145,13 @@ fn space(language: Language, tokens: &str, random: &mut Rng) -> String {
         let fixed_words = if line.starts_with("#define") { 2 } else { 0 };
         for (index, word) in line.split(' ').filter(|word| !word.is_empty()).enumerate() {
             let may_touch = index > fixed_words && !(text.ends_with(is_word) && word.starts_with(is_word));
+            // Slang reads past the end of an integer that follows a `\`, and then crashes at random.
+            let may_continue = language == Language::Glsl || !word.starts_with(|first: char| first.is_ascii_digit());
             match random.u16(..1000) {
                 _ if index == 0 => {}
                 0..400 if may_touch => {}
                 400..420 => text += " /* é */ ",
-                420..424 => text += " \\\n ",
+                420..424 if may_continue => text += " \\\n ",
                 424..480 if !is_directive => text += "\n",
                 480..500 if !is_directive => text += " // c\n\t",
                 500..503 if !is_directive => text += &format!("\n{}\n", filler(language, random, 8)),
