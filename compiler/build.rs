@@ -9,7 +9,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     for entry in walkdir::WalkDir::new("src").sort_by_file_name() {
         let entry = entry?;
         if entry.path().extension().is_some_and(|extension| extension == "rs") {
-            hasher.update(blake3::hash(&std::fs::read(entry.path())?).as_bytes());
+            // A checkout on Windows may have other line ends.
+            let text = std::fs::read_to_string(entry.path())?.replace("\r\n", "\n");
+            hasher.update(blake3::hash(text.as_bytes()).as_bytes());
         }
     }
     println!("cargo:rustc-env=SHADERD_COMPILER_SOURCES={}", hasher.finalize());

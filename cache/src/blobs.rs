@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
 use tempfile::NamedTempFile;
 
-use crate::{Digest, creating_parent, in_folder};
+use crate::files::{self, in_folder};
+use crate::{Digest, sys};
 
 /// No write takes this long, so an older staged file was left by a killed process.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
@@ -47,16 +47,13 @@ impl Blobs {
     }
 
     pub(crate) fn stage(&self) -> io::Result<NamedTempFile> {
-        in_folder(&self.staging, || NamedTempFile::new_in(&self.staging))
+        in_folder(&self.staging, || tempfile::Builder::new().make_in(&self.staging, sys::create_private))
     }
 
     /// Gives a staged file its name, atomically.
     pub(crate) fn commit(&self, file: NamedTempFile, name: Digest) -> io::Result<()> {
         let size = file.as_file().metadata()?.len();
-        let staged = file.into_temp_path();
-        let path = self.path(name);
-        creating_parent(&path, || fs_err::rename(&staged, &path))?;
-        staged.keep()?;
+        files::persist(file, &self.path(name))?;
         self.added.fetch_add(size, Ordering::Relaxed);
         Ok(())
     }
@@ -64,7 +61,7 @@ impl Blobs {
     /// The file as it is, for a caller that verifies it.
     pub(crate) fn open(&self, name: Digest) -> io::Result<std::fs::File> {
         self.touch(name);
-        std::fs::File::open(self.path(name))
+        files::retrying(|| std::fs::File::open(self.path(name)))
     }
 
     /// The blob, or `None` if it is gone or damaged.
@@ -76,18 +73,16 @@ impl Blobs {
     /// Marks the blob as used just now, and tells whether it is there.
     pub fn touch(&self, digest: Digest) -> bool {
         let path = self.path(digest);
-        let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
-        let times = Timestamps { last_access: now, last_modification: now };
-        match rustix::fs::utimensat(CWD, &path, &times, AtFlags::empty()) {
+        match sys::set_modified_now(&path) {
             Ok(()) => true,
-            Err(rustix::io::Errno::NOENT) => false,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => false,
             Err(_) => path.is_file(),
         }
     }
 
     /// A damaged blob is removed, so that the next look-up misses.
     pub(crate) fn read_verified(&self, digest: Digest) -> io::Result<Option<Vec<u8>>> {
-        match fs_err::read(self.path(digest)) {
+        match files::read_file(&self.path(digest)) {
             Ok(bytes) if Digest::of(&bytes) == digest => Ok(Some(bytes)),
             Ok(_) => {
                 tracing::warn!("removing the damaged blob {digest}");
@@ -100,7 +95,7 @@ impl Blobs {
     }
 
     pub(crate) fn remove(&self, digest: Digest) -> io::Result<()> {
-        match fs_err::remove_file(self.path(digest)) {
+        match files::remove_file(&self.path(digest)) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
             _ => Ok(()),
         }

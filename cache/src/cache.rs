@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::time::SystemTime;
 
+use crate::files::in_folder;
 use crate::index::CLOCK_STEP;
-use crate::{Blobs, Index, Lease, in_folder, lease};
+use crate::{Blobs, Index, Lease, lease};
 
 /// A new format gets a new folder, so versions never read or damage each other's data.
 const FORMAT_FOLDER: &str = "v1";
@@ -102,12 +103,17 @@ impl Cache {
                 break;
             }
             // A build may have used it since the listing.
-            if self.blobs.last_use(blob.digest) == Some(blob.used) {
-                self.blobs.remove(blob.digest)?;
-                total -= blob.size;
-                evicted += 1;
-                horizon = blob.used - CLOCK_STEP;
+            if self.blobs.last_use(blob.digest) != Some(blob.used) {
+                continue;
             }
+            match self.blobs.remove(blob.digest) {
+                // Another program has it open. It goes the next time.
+                Err(error) if error.kind() == io::ErrorKind::ResourceBusy => continue,
+                removed => removed?,
+            }
+            total -= blob.size;
+            evicted += 1;
+            horizon = blob.used - CLOCK_STEP;
         }
         let records = self.index.prune(horizon, less_headroom(max_records(max_bytes)) as usize);
         self.write_totals(Totals { bytes: total, records })?;

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
-use crate::{Key, Record, encode, lock};
+use crate::{Key, Record, encode, lock, open_lock_file, sys};
 
 /// sled's default is 1 GiB.
 const MEMORY_BYTES: u64 = 16 << 20;
@@ -46,7 +46,7 @@ struct Stored<'a> {
 impl Index {
     /// A process that finds the index locked by another keeps its records in memory.
     pub(crate) fn open(cache: &Path) -> io::Result<Self> {
-        let lock = fs_err::File::create(cache.join("index.lock"))?.into_file();
+        let lock = open_lock_file(&cache.join("index.lock"))?;
         let disk = if lock.try_lock().is_ok() { Some(Disk::open(cache, lock)?) } else { None };
         Ok(Self { disk, memory: Mutex::default(), added: AtomicU64::new(0) })
     }
@@ -201,8 +201,8 @@ fn prune_database(db: &sled::Db, horizon: SystemTime, max_records: usize) -> sle
 
 /// Whether the fault is the machine's, and says nothing about the database.
 fn is_machine_fault(error: &io::Error) -> bool {
-    use rustix::io::Errno;
-    matches!(Errno::from_io_error(error), Some(Errno::NOSPC | Errno::DQUOT | Errno::ROFS | Errno::MFILE | Errno::NFILE))
+    use io::ErrorKind::{QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+    matches!(error.kind(), StorageFull | QuotaExceeded | ReadOnlyFilesystem) || sys::is_exhaustion(error)
 }
 
 fn tick(time: SystemTime) -> u32 {

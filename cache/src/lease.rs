@@ -11,7 +11,8 @@ use std::time::SystemTime;
 use tempfile::NamedTempFile;
 
 use crate::blobs::children;
-use crate::in_folder;
+use crate::files::in_folder;
+use crate::sys;
 
 pub struct Lease {
     _file: NamedTempFile,
@@ -22,7 +23,7 @@ impl Lease {
         // 1. We create the file. 2. A collector finds it unlocked, and removes it as abandoned. 3. We lock it.
         // So it only counts if it is still there afterwards.
         loop {
-            let file = in_folder(folder, || NamedTempFile::new_in(folder))?;
+            let file = in_folder(folder, || tempfile::Builder::new().make_in(folder, sys::create_private))?;
             file.as_file().lock()?;
             if file.path().exists() {
                 return Ok(Self { _file: file });

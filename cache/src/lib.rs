@@ -7,38 +7,25 @@
 mod blobs;
 mod cache;
 mod digest;
+mod files;
 mod index;
 mod lease;
 mod reapi;
 mod record;
 pub mod remote;
 pub mod server;
+mod sys;
 
-use std::io;
-use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use blobs::Blobs;
 pub use cache::{Cache, Usage};
 pub use digest::{Digest, Key, KeyHasher};
+pub use files::{creating_parent, open_lock_file, persist, read_file, remove_file, replace_file, retrying};
 pub use index::Index;
 pub use lease::Lease;
 pub use record::{Record, encode};
-
-/// Runs `create`, and again after making the folder that `path` is in if that was missing.
-pub fn creating_parent<T>(path: &Path, create: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    in_folder(path.parent().unwrap_or(path), create)
-}
-
-fn in_folder<T>(folder: &Path, mut create: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    match create() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            fs_err::create_dir_all(folder)?;
-            create()
-        }
-        result => result,
-    }
-}
+pub use sys::is_exhaustion;
 
 /// Locks data that stays usable even if a holder panicked, so that one bad request can't take the process with it.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

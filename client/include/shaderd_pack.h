@@ -42,7 +42,7 @@ typedef struct shaderd_shader {
 
 typedef struct shaderd_pack shaderd_pack;
 
-/* Reads only the file's index. Use such a pack from one thread at a time. */
+/* `path` is UTF-8, on Windows too. Reads only the file's index. Use such a pack from one thread at a time. */
 shaderd_pack* shaderd_pack_open(const char* path, const char** error);
 
 /* `data` must outlive the pack, which may be used from several threads. */
@@ -103,9 +103,35 @@ static uint32_t shaderd__crc(const shaderd_pack* pack, uint32_t crc, const unsig
     return ~crc;
 }
 
+#ifdef _WIN32
+/* There, `long` stops at 2 GiB, and fopen does not take UTF-8. This spares the includer <windows.h>. */
+#define shaderd__seek _fseeki64
+#define shaderd__tell _ftelli64
+typedef long long shaderd__offset;
+#ifdef __cplusplus
+extern "C"
+#endif
+__declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned int, unsigned long, const char*, int, wchar_t*, int);
+
+static FILE* shaderd__open_file(const char* path) {
+    const unsigned int utf8 = 65001;
+    const int length = MultiByteToWideChar(utf8, 0, path, -1, NULL, 0);
+    wchar_t* wide = length > 0 ? (wchar_t*)malloc((size_t)length * sizeof *wide) : NULL;
+    FILE* file = wide && MultiByteToWideChar(utf8, 0, path, -1, wide, length) ? _wfopen(wide, L"rb") : NULL;
+    free(wide);
+    return file;
+}
+#else
+#define shaderd__seek fseek
+#define shaderd__tell ftell
+typedef long shaderd__offset;
+
+static FILE* shaderd__open_file(const char* path) { return fopen(path, "rb"); }
+#endif
+
 static bool shaderd__read(shaderd_pack* pack, uint64_t at, unsigned char* to, uint64_t size) {
     if (pack->memory) return memcpy(to, pack->memory + at, (size_t)size) != NULL;
-    return fseek(pack->file, (long)at, SEEK_SET) == 0 && fread(to, 1, (size_t)size, pack->file) == size;
+    return shaderd__seek(pack->file, (shaderd__offset)at, SEEK_SET) == 0 && fread(to, 1, (size_t)size, pack->file) == size;
 }
 
 /* The word `number` after the offset `at` of the index. */
@@ -172,8 +198,8 @@ static shaderd_pack* shaderd__open(FILE* file, const void* memory, uint64_t size
 }
 
 shaderd_pack* shaderd_pack_open(const char* path, const char** error) {
-    FILE* file = path ? fopen(path, "rb") : NULL;
-    const long size = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : 0;
+    FILE* file = path ? shaderd__open_file(path) : NULL;
+    const shaderd__offset size = file && shaderd__seek(file, 0, SEEK_END) == 0 ? shaderd__tell(file) : 0;
     return shaderd__open(file, NULL, size < 0 ? 0 : (uint64_t)size, error);
 }
 

@@ -64,7 +64,7 @@ impl Config {
 /// The absolute path of the manifest that `path` is, or of the nearest one in or above that folder.
 pub fn find_manifest(path: &Path) -> Result<String> {
     let manifest = if fs_err::metadata(path)?.is_dir() {
-        let folder = fs_err::canonicalize(path)?;
+        let folder = dunce::simplified(&fs_err::canonicalize(path)?).to_owned();
         let found = folder.ancestors().map(|folder| folder.join(MANIFEST_NAME)).find(|manifest| manifest.exists());
         found.ok_or(Error::NoManifest(folder))?
     } else {

@@ -4,19 +4,25 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use hyper_util::rt::TokioIo;
 use shaderd_proto::shaderd_client::ShaderdClient;
 use shaderd_proto::{DaemonStatus, GetStatusRequest, StopRequest};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::metadata::AsciiMetadataValue;
 use tonic::service::Interceptor;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Channel, Endpoint};
 
+use crate::sys::DaemonProcess;
+#[cfg(unix)]
 #[doc(hidden)]
 pub use crate::sys::ShortPath;
+#[cfg(windows)]
+#[doc(hidden)]
+pub use crate::sys::{OwnerOnly, PIPE_PREFIX};
 use crate::{Error, Result, sys};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
@@ -53,7 +59,7 @@ pub fn default_cache_dir() -> io::Result<PathBuf> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Paths {
-    /// Where it listens.
+    /// Where it listens. On Windows, this file holds the name of its pipe.
     pub socket: PathBuf,
     /// Locked for as long as it runs.
     pub lock: PathBuf,
@@ -67,7 +73,7 @@ impl Paths {
     pub fn new(cache_dir: &Path) -> Self {
         let folder = cache_dir.join("run");
         Self {
-            socket: folder.join("daemon.sock"),
+            socket: folder.join(sys::SOCKET_NAME),
             lock: folder.join("daemon.lock"),
             log: folder.join("daemon.log"),
             folder,
@@ -169,11 +175,12 @@ impl Launcher {
         let unusable =
             |error| Error::Start(format!("{error}; set SHADERD_CACHE_DIR to a folder that you can write to"));
         self.paths.create_folder().map_err(unusable)?;
-        let log =
-            fs_err::File::options().create(true).append(true).open(&self.paths.log).map_err(unusable)?.into_file();
-        if log.metadata()?.len() > MAX_LOG_BYTES {
-            log.set_len(0)?;
+        if self.paths.log.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+            fs_err::write(&self.paths.log, "").map_err(unusable)?;
         }
+        // Windows gives the size only to one who may read.
+        let mut options = fs_err::OpenOptions::new();
+        let log = options.create(true).read(true).append(true).open(&self.paths.log).map_err(unusable)?.into_file();
         Ok(log)
     }
 
@@ -183,18 +190,14 @@ impl Launcher {
         let is_on_path = self.program.parent() == Some(Path::new(""));
         let mut command =
             Command::new(if is_on_path { self.program.clone() } else { std::path::absolute(&self.program)? });
-        command
-            .args(["daemon", "run"])
-            .env("SHADERD_CACHE_DIR", std::path::absolute(&self.cache_dir)?)
-            .current_dir("/");
-        sys::detach(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log));
+        command.env("SHADERD_CACHE_DIR", std::path::absolute(&self.cache_dir)?).stdin(Stdio::null()).stderr(log);
         let missing = |error| {
             Error::Start(format!(
                 "cannot run `{}`: {error}; put shaderd on PATH, or set SHADERD_BIN",
                 self.program.display()
             ))
         };
-        started.child = Some(command.spawn().map_err(missing)?);
+        started.process = Some(DaemonProcess::start(&mut command).map_err(missing)?);
         started.count += 1;
         Ok(())
     }
@@ -218,27 +221,18 @@ impl Launcher {
 /// The daemon that this process started last.
 #[derive(Default)]
 struct Started {
-    child: Option<Child>,
+    process: Option<DaemonProcess>,
     count: usize,
     log_start: usize,
 }
 
 impl Started {
     fn is(&self, pid: u32) -> bool {
-        self.child.as_ref().is_some_and(|child| child.id() == pid)
+        self.process.as_ref().is_some_and(|process| process.has_id(pid))
     }
 
     fn is_running(&mut self) -> bool {
-        self.child.as_mut().is_some_and(|child| matches!(child.try_wait(), Ok(None)))
-    }
-}
-
-impl Drop for Started {
-    /// An engine may outlive the daemon, which must not then stay as a zombie.
-    fn drop(&mut self) {
-        if let Some(mut child) = self.child.take() {
-            let _ = std::thread::Builder::new().spawn(move || child.wait());
-        }
+        self.process.as_mut().is_some_and(DaemonProcess::is_running)
     }
 }
 
@@ -249,7 +243,7 @@ async fn request_stop(connection: &mut Connection, daemon: &DaemonStatus) {
 
 /// A connection over a socket that is already connected.
 #[doc(hidden)]
-pub async fn over_stream(stream: sys::Stream) -> Result<Connection> {
+pub async fn over_stream(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> Result<Connection> {
     let mut stream = Some(stream);
     let connector = tower::service_fn(move |_| {
         std::future::ready(stream.take().map(TokioIo::new).ok_or("the connection was closed"))

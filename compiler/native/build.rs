@@ -1,5 +1,7 @@
 //! Compiles SPIRV-Tools and the shims against the sources that the `-sys` crates bundle.
 
+mod unity;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -10,7 +12,10 @@ const GLSLANG: (&str, &str) = ("glslang-sys", "0.9.2");
 const SPIRV_TOOLS: (&str, &str) = ("spirv-tools-sys", "0.13.3");
 
 /// Names the archive, so that editing a shim does not compile SPIRV-Tools again. Raise it with the flags.
-const SPIRV_TOOLS_RECIPE: u32 = 1;
+const SPIRV_TOOLS_RECIPE: u32 = 2;
+
+/// Linux and Windows, both with GCC and its C++ library.
+const SHARED_SYSTEM: &str = "x86_64-gnu";
 
 fn main() {
     println!("cargo:rerun-if-changed=shim");
@@ -18,6 +23,8 @@ fn main() {
         "cargo:rustc-env=SHADERD_NATIVE_VERSIONS={} {}, {} {}",
         GLSLANG.0, GLSLANG.1, SPIRV_TOOLS.0, SPIRV_TOOLS.1
     );
+    let target = env::var("TARGET").expect("cargo sets TARGET");
+    println!("cargo:rustc-env=SHADERD_NATIVE_SYSTEM={}", system(&target));
     // Clippy links nothing, and has an OUT_DIR of its own, where all the C++ would be compiled again.
     if cfg!(clippy) {
         return;
@@ -25,8 +32,14 @@ fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let [glslang, spirv_tools] = source_folders(&out, [GLSLANG, SPIRV_TOOLS]);
 
-    spirv_tools_build(&spirv_tools)
-        .includes([glslang.join("native/glslang"), glslang.join("native/build_info")])
+    let mut shim = spirv_tools_build(&spirv_tools);
+    if can_replace_allocator(&target) {
+        shim.define("SHADERD_MIMALLOC", None);
+    }
+    if system(&target) == SHARED_SYSTEM {
+        shim.define("SHADERD_OWN_MATHS", None);
+    }
+    shim.includes([glslang.join("native/glslang"), glslang.join("native/build_info")])
         .define("ENABLE_HLSL", None)
         .files(cpp_files(Path::new("shim")))
         // Nothing in Rust names the C++ allocator, so the linker would leave it out.
@@ -38,12 +51,29 @@ fn main() {
         let source = spirv_tools.join("spirv-tools/source");
         let files = ["", "util", "val", "opt"].into_iter().flat_map(|folder| cpp_files(&source.join(folder)));
         spirv_tools_build(&spirv_tools)
-            .files(files.filter(|file| !file.ends_with("mimalloc.cpp")))
+            .files(unity::join(files.filter(|file| !file.ends_with("mimalloc.cpp")), &out))
             .cargo_metadata(false)
             .compile(&archive);
         fs::write(out.join(format!("{archive}.done")), "").expect("OUT_DIR is writable");
     }
-    println!("cargo:rustc-link-lib=static={archive}");
+    // Inside this crate's own library it would come before the shim, and GNU ld never looks back.
+    println!("cargo:rustc-link-lib=static:-bundle={archive}");
+}
+
+/// Builds that agree in this compile alike, which tests/tests/systems checks. Another C++ compiler or library may sort,
+/// hash or evaluate arguments in another order.
+fn system(target: &str) -> &str {
+    match target {
+        "x86_64-unknown-linux-gnu" | "x86_64-pc-windows-gnu" => SHARED_SYSTEM,
+        other => other,
+    }
+}
+
+/// A program's `operator new` does not reach into a DLL, as libstdc++ usually is, and Apple's linker may hide it from libc++.
+fn can_replace_allocator(target: &str) -> bool {
+    let variable = format!("CXXSTDLIB_{}", target.replace('-', "_"));
+    println!("cargo:rerun-if-env-changed={variable}");
+    target.contains("-linux-") || env::var(variable).is_ok_and(|library| library.starts_with("static="))
 }
 
 /// Unlike `spirv-tools-sys`, this leaves out assertions and the consistency check after every pass,
@@ -64,10 +94,13 @@ fn spirv_tools_build(root: &Path) -> cc::Build {
         .debug(false)
         .warnings(false)
         .define("NDEBUG", None)
-        .flag_if_supported("-fno-exceptions")
-        .flag_if_supported("-fno-rtti")
-        .flag_if_supported("-fno-semantic-interposition")
         .includes(includes.map(|folder| root.join(folder)));
+    if build.get_compiler().is_like_msvc() {
+        // Exceptions are off in the same way as in glslang-sys, whose types the shim shares.
+        build.flags(["/EHs-c-", "/GR-", "/bigobj", "/utf-8"]).define("_HAS_EXCEPTIONS", "0");
+    } else {
+        build.flags(["-fno-exceptions", "-fno-rtti"]).flag_if_supported("-fno-semantic-interposition");
+    }
     build
 }
 

@@ -118,6 +118,8 @@ pub struct Library {
     pub program: &'static str,
     /// Reads the version from the file's whole name.
     pub version_of: fn(&str) -> Option<&str>,
+    /// Loads the file to ask for its version. That is for Windows, where no name holds one.
+    pub ask_version: fn(&Path) -> Result<String, String>,
     pub known_versions: VersionRange,
     /// Whether a file or folder of this name beside it is one that it may load. It is told the version, if that is known.
     pub is_companion: fn(&str, Option<&str>) -> bool,

@@ -76,8 +76,10 @@ pub fn toolchain() -> &'static str {
     static IDENTITY: LazyLock<String> = LazyLock::new(|| {
         let mut sources = blake3::Hasher::new();
         sources.update(env!("SHADERD_COMPILER_SOURCES").as_bytes());
+        sources.update(shaderd_native::SYSTEM.as_bytes());
         for text in shaderd_native::SOURCES.iter().chain([&shaderd_proto::LAYOUT_SCHEMA]) {
-            sources.update(text.as_bytes());
+            // A checkout on Windows may have other line ends.
+            sources.update(text.replace("\r\n", "\n").as_bytes());
         }
         let pins: String = PINS.iter().map(|(name, version)| format!("{name} {version}, ")).collect();
         format!("{}, {pins}shaderd-compiler {:.16}", shaderd_native::VERSIONS, sources.finalize().to_hex().as_str())

@@ -76,6 +76,8 @@ pub enum Topic {
     NotOptimized,
     /// A warning about what shaderd could do, and not about the source.
     Caveat,
+    /// A path only found its file because this system ignores letter case.
+    LetterCase,
 }
 
 impl Message {

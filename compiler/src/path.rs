@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 /// A path with `/` between its parts, which starts at the project's root unless it is absolute. The root is empty.
 ///
+/// On Windows an absolute one starts with `C:/` or `//server/`, or with `/` for the root's drive.
+///
 /// It is kept as it was looked up, `..` included, because only the file system knows where `..` leads after a
 /// symbolic link. Two paths that differ may therefore name one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -32,12 +34,13 @@ impl ProjectPath {
 
     /// `path` as seen from this folder, without `.` and empty parts.
     pub fn join(&self, path: &str) -> Self {
-        let folder = if path.starts_with('/') { "/" } else { self.as_str() };
-        let mut joined = String::with_capacity(folder.len() + path.len() + 1);
-        if folder.starts_with('/') {
-            joined.push('/');
-        }
-        for part in parts(folder).chain(parts(path)) {
+        let (start, folder) = match split_start(path) {
+            ("", _) => split_start(self),
+            (start, _) => (start, ""),
+        };
+        let mut joined = String::with_capacity(self.len() + path.len() + 1);
+        joined.push_str(start);
+        for part in parts(folder).chain(parts(split_start(path).1)) {
             if !joined.is_empty() && !joined.ends_with('/') {
                 joined.push('/');
             }
@@ -47,32 +50,38 @@ impl ProjectPath {
     }
 
     pub fn folder(&self) -> Self {
-        match self.0.rsplit_once('/') {
-            Some(("", _)) => Self::verbatim("/"),
-            Some((folder, _)) => Self::verbatim(folder),
-            None => Self::default(),
-        }
+        let (start, rest) = split_start(self);
+        Self::verbatim(&self[..start.len() + rest.rfind('/').unwrap_or(0)])
     }
 
     pub fn file_name(&self) -> &str {
         self.0.rsplit_once('/').map_or(self.as_str(), |(_, name)| name)
     }
 
+    /// What makes it absolute: `/`, or on Windows also `C:/` or `//`. It is empty for a relative path.
+    pub fn start(&self) -> &str {
+        split_start(self).0
+    }
+
+    /// Those after the start.
     pub fn parts(&self) -> impl Iterator<Item = &str> {
-        parts(&self.0)
+        parts(split_start(self).1)
     }
 
     pub fn is_absolute(&self) -> bool {
-        self.0.starts_with('/')
+        !self.start().is_empty()
     }
 
     /// The rest of this path, if it starts with all the parts of `folder`.
     pub fn below(&self, folder: &Self) -> Option<Self> {
-        if self.is_absolute() != folder.is_absolute() {
+        // Windows' shells and tools spell one folder in many ways. A relative path must be right on any system.
+        let ignores_case = cfg!(windows) && folder.is_absolute();
+        let is_same = |a: &str, b: &str| a == b || (ignores_case && a.to_lowercase() == b.to_lowercase());
+        if !is_same(self.start(), folder.start()) {
             return None;
         }
         let mut rest = self.parts();
-        if !folder.parts().all(|part| rest.next() == Some(part)) {
+        if !folder.parts().all(|part| rest.next().is_some_and(|own| is_same(own, part))) {
             return None;
         }
         Some(Self(rest.collect::<Vec<_>>().join("/").into()))
@@ -93,9 +102,17 @@ impl ProjectPath {
                 kept.push(part);
             }
         }
-        let start = if self.is_absolute() { "/" } else { "" };
-        format!("{start}{}", kept.join("/"))
+        format!("{}{}", self.start(), kept.join("/"))
     }
+}
+
+fn split_start(path: &str) -> (&str, &str) {
+    path.split_at(match path.as_bytes() {
+        [drive, b':', b'/', ..] if cfg!(windows) && drive.is_ascii_alphabetic() => 3,
+        [b'/', b'/', ..] if cfg!(windows) => 2,
+        [b'/', ..] => 1,
+        _ => 0,
+    })
 }
 
 fn parts(path: &str) -> impl Iterator<Item = &str> {
@@ -138,6 +155,17 @@ mod tests {
     fn an_absolute_path_ignores_the_folder_that_it_is_joined_to() {
         assert_eq!(ProjectPath::parse("src").join("/usr/a.h").as_str(), "/usr/a.h");
         assert_eq!(ProjectPath::parse("/a.comp").folder().join("b.h").as_str(), "/b.h");
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_drive_or_a_share_makes_a_path_absolute() {
+        let parse = ProjectPath::parse;
+        assert_eq!(parse("src").join(&parse(r"D:\sdk\a.h")).as_str(), "D:/sdk/a.h");
+        assert_eq!(parse(r"D:\a.comp").folder().join("b.h").as_str(), "D:/b.h");
+        assert_eq!(parse(r"\\host\share\src\..\a.h").tidy(), "//host/share/a.h");
+        assert_eq!(parse(r"c:\GAME\Lib\a.h").below(&parse(r"C:\Game")), Some(parse("Lib/a.h")));
+        assert_eq!(parse(r"D:\Game\a.h").below(&parse(r"C:\Game")), None);
     }
 
     #[test]

@@ -14,6 +14,8 @@ pub struct Source {
     file_digest: [u8; 32],
     /// Its path with every symbolic link followed, if that is known. It is in no key.
     real_path: Option<ProjectPath>,
+    /// It is in no key either.
+    correct_path: Option<ProjectPath>,
     outline: OnceLock<Option<Outline>>,
     hlsl_tokens: OnceLock<Option<Tokens>>,
 }
@@ -36,6 +38,7 @@ impl Source {
             file_digest: digest,
             text,
             real_path: None,
+            correct_path: None,
             outline: OnceLock::new(),
             hlsl_tokens: OnceLock::new(),
         }
@@ -43,6 +46,15 @@ impl Source {
 
     pub fn at(self, real_path: Option<ProjectPath>) -> Self {
         Self { real_path, ..self }
+    }
+
+    pub fn spelt(self, correct_path: Option<ProjectPath>) -> Self {
+        Self { correct_path, ..self }
+    }
+
+    /// Its path as the disk spells it, if it was read by one in another letter case.
+    pub fn correct_path(&self) -> Option<&ProjectPath> {
+        self.correct_path.as_ref()
     }
 
     pub fn real_path(&self) -> Option<&ProjectPath> {

@@ -1,11 +1,10 @@
-//! SIGKILL at random moments. After each, the next build must equal a clean one, and no process may be left behind.
+//! Kills at random moments. After each, the next build must equal a clean one, and no process may be left behind.
 
 use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use rustix::process::{Pid, Signal};
-
+use crate::sys::{Signal, try_signal};
 use crate::{Project, Run, Server, wait_until};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +50,7 @@ pub fn check_kills(seed: u64, kills: usize) -> BTreeMap<Victim, usize> {
         let count = counts.entry(victim).or_default();
         if is_building
             && let Some(pid) = pid
-            && kill(pid)
+            && try_signal(pid, Signal::Kill)
         {
             *count += 1;
             done += 1;
@@ -94,10 +93,4 @@ fn build(project: &Project, flags: &str, server: &Server) -> Command {
     let mut command = project.command(&format!("build {flags}"));
     command.env("SHADERD_REMOTE_CACHE", &server.url).stderr(Stdio::null());
     command
-}
-
-/// Returns whether the process was still there.
-fn kill(pid: u32) -> bool {
-    let Some(pid) = Pid::from_raw(pid as i32) else { return false };
-    rustix::process::kill_process(pid, Signal::KILL).is_ok()
 }

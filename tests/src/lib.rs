@@ -9,13 +9,16 @@ mod project;
 mod promise;
 mod servers;
 mod soak;
+mod sys;
 pub mod tools;
+pub mod wine;
 
 pub use differential::{Comparison, compare_edits, compare_with_glslc, compare_with_verify};
 pub use generator::Language;
 pub use kills::{Victim, check_kills};
-pub use process::{Lines, Run, is_running, memory, signal, wait_until};
+pub use process::{Lines, Run, memory, signal, wait_until};
 pub use project::{Project, files_under};
 pub use promise::{Compiles, check_promise};
 pub use servers::{Proxy, Server};
 pub use soak::{Footprint, soak};
+pub use sys::{ABORTED, Signal, copy_program, file_id, is_running, symlink};

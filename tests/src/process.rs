@@ -5,8 +5,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal};
 use serde_json::Value;
+
+use crate::sys::{self, Signal};
 
 /// Only reached when a test fails.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -105,14 +106,9 @@ pub fn wait_until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-/// A zombie does not count.
-pub fn is_running(pid: u32) -> bool {
-    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
-}
-
+#[track_caller]
 pub fn signal(pid: u32, signal: Signal) {
-    rustix::process::kill_process(Pid::from_raw(pid as i32).expect("a process id"), signal)
-        .expect("the process exists");
+    assert!(sys::try_signal(pid, signal), "the process exists");
 }
 
 /// A line of /proc/PID/status, such as `VmHWM`, in bytes.

@@ -1,14 +1,14 @@
 //! A project in a temporary folder, with a cache and a daemon of its own.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
 use shaderd_client::Config;
 use tempfile::TempDir;
 
-use crate::{Lines, Run, tools, wait_until};
+use crate::{Lines, Run, sys, tools, wait_until};
 
 const OUT: &str = "build/shaders";
 
@@ -22,7 +22,7 @@ impl Project {
     /// In `fixture`, a line `--- PATH` starts each file. Indentation is dropped.
     pub fn new(fixture: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let base = folder.path().canonicalize().unwrap();
+        let base = dunce::canonicalize(folder.path()).unwrap();
         let project = Self { root: base.join("project"), cache: base.join("cache"), folder };
         fs_err::create_dir(&project.root).unwrap();
         project.add(fixture);
@@ -187,15 +187,7 @@ impl Project {
 
     /// The live processes of this project's cache that have this first argument, such as `daemon` or `worker`.
     pub fn processes(&self, command: &str) -> Vec<u32> {
-        let variable = format!("SHADERD_CACHE_DIR={}", self.cache.display());
-        let words = |pid: u32, file| std::fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
-        let all =
-            fs_err::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        let is_wanted = |pid: &u32| {
-            words(*pid, "cmdline").split('\0').nth(1) == Some(command)
-                && words(*pid, "environ").split('\0').any(|each| each == variable)
-        };
-        all.filter(is_wanted).collect()
+        sys::processes_with(command, &format!("SHADERD_CACHE_DIR={}", self.cache.display()))
     }
 
     /// Waits until there is at most one daemon, and no worker but its own.
@@ -229,7 +221,10 @@ pub fn files_under(folder: &Path) -> BTreeMap<String, Vec<u8>> {
         .flatten()
         .filter(|entry| entry.file_type().is_file());
     let read = |entry: walkdir::DirEntry| {
-        Some((entry.path().strip_prefix(folder).ok()?.to_str()?.to_owned(), std::fs::read(entry.path()).ok()?))
+        Some((
+            entry.path().strip_prefix(folder).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/"),
+            std::fs::read(entry.path()).ok()?,
+        ))
     };
     entries.filter_map(read).collect()
 }

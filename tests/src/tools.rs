@@ -1,5 +1,6 @@
 //! Where the programs are: ours from this build, and outside ones from `scripts/tools`.
 
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -7,7 +8,11 @@ use std::sync::LazyLock;
 use crate::Run;
 
 pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is in the repository")
+    // Under Wine, this gives it a drive.
+    static REPOSITORY: LazyLock<PathBuf> = LazyLock::new(|| {
+        dunce::canonicalize(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).expect("the checkout is there")
+    });
+    &REPOSITORY
 }
 
 /// The folder of the profile that this program was built with.
@@ -18,7 +23,7 @@ pub fn build_folder() -> PathBuf {
 
 /// The program under test. `SHADERD_BIN` picks another, such as an installed one.
 pub fn shaderd() -> PathBuf {
-    std::env::var_os("SHADERD_BIN").map_or_else(|| build_folder().join("shaderd"), PathBuf::from)
+    std::env::var_os("SHADERD_BIN").map_or_else(|| build_folder().join(format!("shaderd{EXE_SUFFIX}")), PathBuf::from)
 }
 
 /// Installs the outside tools if they are missing.
@@ -30,17 +35,26 @@ pub fn prefix() -> &'static Path {
     &PREFIX
 }
 
-/// Holds slangc and Slang's libraries.
-pub fn slang_folder() -> PathBuf {
-    prefix().join("unpacked/slangtorch/bin")
+/// Where the packages from PyPI are. Only on Linux do the tests install them by themselves.
+pub fn packages() -> PathBuf {
+    cfg_select! {
+        target_os = "linux" => prefix().join("unpacked"),
+        windows => repository().join(r"target\windows\tools"),
+        _ => repository().join("target/tools/unpacked"),
+    }
 }
 
-/// The libraries in that folder.
+/// Holds slangc and Slang's libraries. For macOS there is only the older one, with no slangc.
+pub fn slang_folder() -> PathBuf {
+    if cfg!(target_os = "macos") { older_slang_folder() } else { packages().join("slangtorch").join("bin") }
+}
+
+/// The libraries in that folder, on Linux.
 pub const SLANG_FILES: [&str; 2] = ["libslang-compiler.so.0.2026.14.1", "libslang-glsl-module-2026.14.1.so"];
 
 /// Holds Slang 2026.12, as the Vulkan SDK has it: with its standard modules, and its library for SPIR-V.
 pub fn older_slang_folder() -> PathBuf {
-    prefix().join("unpacked/slangpy")
+    packages().join("slangpy")
 }
 
 /// An outside tool, which finds the others on its PATH.
@@ -95,7 +109,7 @@ pub fn in_browser(page: &Path, script: &str) -> serde_json::Value {
 /// A link named `glslc` to the program under test, in `folder`.
 pub fn link_as_glslc(folder: &Path) -> PathBuf {
     fs_err::create_dir_all(folder).unwrap();
-    std::os::unix::fs::symlink(shaderd(), folder.join("glslc")).unwrap();
+    crate::symlink(shaderd(), folder.join("glslc")).unwrap();
     folder.join("glslc")
 }
 

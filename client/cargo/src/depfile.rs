@@ -29,10 +29,14 @@ pub fn rules(targets: &[String], prerequisites: &[&str]) -> io::Result<String> {
 
 /// Refuses what those tools can't all be made to take as a name: Make would run what follows `;` or `!=`.
 pub fn escape(path: &str) -> io::Result<String> {
+    let path = if cfg!(windows) { &path.replace('\\', "/") } else { path };
     if path.contains(|character: char| character.is_control() || ";|\\".contains(character)) || path.contains("!=") {
         return Err(io::Error::other(format!("a depfile can't name `{}`; rename it", path.escape_debug())));
     }
-    Ok(path.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:"))
+    // They all know a drive when they see one, and not all of them know it with a `\` in it.
+    let has_drive = cfg!(windows) && path.starts_with(char::is_alphabetic) && path.get(1..3) == Some(":/");
+    let (drive, rest) = path.split_at(if has_drive { 2 } else { 0 });
+    Ok(drive.to_owned() + &rest.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:"))
 }
 
 /// The prerequisites of the first rule. `Err` has the text that names no file.
@@ -47,6 +51,8 @@ pub fn prerequisites(text: &str, exists: impl Fn(&str) -> bool) -> Result<Vec<St
     let mut characters = list.chars().chain([' ']).peekable();
     while let Some(character) = characters.next() {
         match (character, characters.peek()) {
+            // A share starts with two, whether or not the compiler escapes them.
+            ('\\', Some('\\')) if cfg!(windows) && path.is_empty() => path.push(character),
             ('\\', Some(' ' | '#' | ':' | '\\' | '[' | ']')) | ('$', Some('$')) => path.extend(characters.next()),
             (' ' | '\t', _) if path.is_empty() => {}
             (' ' | '\t', _) if exists(&path) => paths.push(std::mem::take(&mut path)),
@@ -79,8 +85,17 @@ mod tests {
         assert!(read("").is_err());
     }
 
+    #[test]
+    #[cfg(windows)]
+    fn drives_shares_and_backslashes() {
+        assert_eq!(super::rule("out", [r"C:\a b\c.h", r"\\host\d.h"]).unwrap(), "out: C:/a\\ b/c.h //host/d.h\n");
+        let read = |text| super::prerequisites(text, |_| true).unwrap();
+        assert_eq!(read(r"C:\out: C:\a\b.h C\:\\c\\d.h \\host\e.h"), [r"C:\a\b.h", r"C:\c\d.h", r"\\host\e.h"]);
+    }
+
     proptest::proptest! {
         #[test]
+        #[cfg(unix)] // On Windows, `\` is written as `/`.
         fn what_is_written_is_read_back(paths in proptest::collection::vec(r"[a-cé /:#$%()\[\]=!;\\\n]{1,6}", 1..4)) {
             match super::rule("out", paths.iter().map(String::as_str)) {
                 Ok(rule) => assert_eq!((super::prerequisites(&rule, |_| true), rule.lines().count()), (Ok(paths), 1)),

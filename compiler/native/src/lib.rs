@@ -8,20 +8,27 @@ extern crate libmimalloc_sys;
 
 mod ffi;
 pub mod glslang;
+mod maths;
 pub mod spirv_tools;
 
 /// The pinned crates that bundle the compilers. glslang's own version header is out of date.
 pub const VERSIONS: &str = env!("SHADERD_NATIVE_VERSIONS");
 
+/// It is the same for the systems whose builds are known to compile alike.
+pub const SYSTEM: &str = env!("SHADERD_NATIVE_SYSTEM");
+
 /// The code of this crate that decides what the compilers output.
 pub const SOURCES: &[&str] = &[
+    include_str!("../Cargo.toml"),
     include_str!("../build.rs"),
     include_str!("../shim/capability.cpp"),
     include_str!("../shim/fold_bitcasts.h"),
     include_str!("../shim/glslang.cpp"),
+    include_str!("../shim/maths.cpp"),
     include_str!("../shim/narrow_constants.h"),
     include_str!("../shim/pool.cpp"),
     include_str!("../shim/spirv_tools.cpp"),
     include_str!("glslang.rs"),
+    include_str!("maths.rs"),
     include_str!("spirv_tools.rs"),
 ];

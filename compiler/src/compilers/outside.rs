@@ -10,6 +10,9 @@ use crate::{
     Request, Severity, Sources, Survey,
 };
 
+/// Between the folders in a variable such as PATH.
+const LIST_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
+
 const SEVERITIES: [(&str, Severity); 3] =
     [("error", Severity::Error), ("fatal error", Severity::Error), ("warning", Severity::Warning)];
 
@@ -128,7 +131,8 @@ impl Program for Outside {
                 hints.push(FolderHint { folder, is_certain: is_include_flag(flag) });
             }
         }
-        let in_environment = self.env.values().flat_map(|value| value.split(':')).filter(|folder| !folder.is_empty());
+        let in_environment =
+            self.env.values().flat_map(|value| value.split(LIST_SEPARATOR)).filter(|folder| !folder.is_empty());
         hints.extend(in_environment.map(|folder| FolderHint { folder, is_certain: false }));
         hints
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use shaderd_cache::{Digest, lock};
-use shaderd_compiler::{Message, Note, Severity, Topic};
+use shaderd_compiler::{Message, Note, Severity, Source, Topic};
 use shaderd_proto::Diagnostic;
 
 use crate::input::Input;
@@ -87,6 +87,9 @@ impl<'a> Assembler<'a> {
             .map(|message| input.locate(message, reads).explained_for(family.back.format))
             .collect();
         messages.dedup();
+        messages.extend(letter_case_warnings(reads));
+        // A comment moves the line of a warning.
+        let fidelity = if messages.is_empty() { *fidelity } else { Fidelity::Text.max(*fidelity) };
         // Only the source's own warnings: one about a skipped optimisation is nothing that its author can mend.
         if family.warnings_as_errors {
             for message in messages.iter_mut().filter(|message| message.topic != Topic::Caveat) {
@@ -104,8 +107,6 @@ impl<'a> Assembler<'a> {
         if messages.iter().any(Message::is_error) {
             product = None;
         }
-        // A comment moves the line of a warning.
-        let fidelity = if front.messages.is_empty() { *fidelity } else { Fidelity::Text.max(*fidelity) };
         let remarks = messages.into_iter().map(|message| self.remark(&family.request.source, reads, message));
         let dependencies = reads.dependencies(fidelity).clone();
         Built { dependencies, product, remarks: remarks.collect(), is_inferred: front.is_inferred }
@@ -156,6 +157,31 @@ impl<'a> Assembler<'a> {
     fn lookalike(&self, path: &ProjectPath) -> Option<ProjectPath> {
         lock(&self.lookalikes).entry(path.clone()).or_insert_with(|| self.files.find_ignoring_case(path)).clone()
     }
+}
+
+/// One for each path that found its file only because this system ignores letter case.
+fn letter_case_warnings(reads: &Reads) -> impl Iterator<Item = Message> {
+    reads.iter().filter_map(|(path, content)| {
+        let correct = content.correct_path()?;
+        let text = format!("`{}` is spelt `{}` on disk, so Linux will not find it", path.tidy(), correct.tidy());
+        let mut warning = Message { severity: Severity::Warning, topic: Topic::LetterCase, ..Message::error(text) };
+        let wrong_parts = path.parts().zip(correct.parts()).filter(|(given, correct)| given != correct);
+        if let Some((file, line)) = wrong_parts.last().and_then(|(given, _)| line_that_names(reads, given)) {
+            warning.file = file.to_string();
+            warning.line = line;
+        }
+        Some(warning)
+    })
+}
+
+/// The first include or import that has this part of a path. It only places a warning. The manifest may have it instead.
+fn line_that_names<'a>(reads: &'a Reads, part: &str) -> Option<(&'a ProjectPath, u32)> {
+    let stem = part.split('.').next().unwrap_or(part);
+    let names_it = |line: &str| {
+        (line.contains("include") && line.contains(part)) || (line.contains("import") && line.contains(stem))
+    };
+    let find = |(path, source): (_, &Source)| Some((path, source.text().lines().position(names_it)? as u32 + 1));
+    reads.sources().into_iter().find_map(find)
 }
 
 /// The start of a line, which counts from 1.

@@ -149,7 +149,7 @@ impl Engine {
 fn resolve_manifest(manifest: &str) -> Result<PathBuf> {
     let path = Path::new(manifest);
     match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) if path.is_absolute() => Ok(fs_err::canonicalize(folder)?.join(name)),
+        (Some(folder), Some(name)) if path.is_absolute() => Ok(crate::sys::real_path(folder)?.join(name)),
         _ => Err(Error::invalid(format!("the manifest's path must be absolute, and `{manifest}` is not"))),
     }
 }

@@ -93,7 +93,8 @@ fn remedy(error: &io::Error) -> Option<&'static str> {
     match error.kind() {
         io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => Some("check the folder's permissions"),
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Some("free some disk space"),
-        _ if crate::sys::is_exhaustion(error) => Some("raise `ulimit -n`, or pass a lower `-j`"),
+        io::ErrorKind::ResourceBusy => Some("close the program that is using the file, and run the command again"),
+        _ if shaderd_cache::is_exhaustion(error) => Some(crate::sys::EXHAUSTION_HINT),
         _ => None,
     }
 }

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::exec::{Executor, FarmExecutor};
 use crate::project::manifest::RemoteTable;
 use crate::store::TeamCache;
+use crate::sys;
 use crate::vfs::Root;
 
 /// Those of one run.
@@ -21,6 +22,8 @@ pub struct Remotes {
     pub farm: Option<Farm>,
     /// What the two talk through.
     connections: Vec<Arc<Remote>>,
+    /// A farm was named, and this system can't use one.
+    is_farm_refused: bool,
 }
 
 #[derive(Clone)]
@@ -41,12 +44,18 @@ impl Remotes {
     pub fn take_warning(&self) -> Option<Diagnostic> {
         let reasons: Vec<String> = self.connections.iter().filter_map(|remote| remote.take_warning()).collect();
         if reasons.is_empty() {
-            return None;
+            return self.is_farm_refused.then(farm_refusal);
         }
         let mut warning = Diagnostic::warning(format!("cannot fully use the remote {}", reasons.join("; ")));
         warning.hint = Some("the work was done here; the remote is tried again later".to_owned());
         Some(warning)
     }
+}
+
+fn farm_refusal() -> Diagnostic {
+    let mut warning = Diagnostic::warning("a build farm can only be used from Linux");
+    warning.hint = Some("the work was done here; a build on Linux can fill the team cache for this one".to_owned());
+    warning
 }
 
 /// Connections outlive requests, so that uploads go on and a server that is down gets its rest.
@@ -72,6 +81,9 @@ impl Connections {
             remotes.team = Some(TeamCache { server, is_read_only: overrides.read_only.unwrap_or(table.read_only) });
         }
         if let Some(url) = chosen(&overrides.executor, &table.executor) {
+            if !sys::CAN_USE_FARM {
+                return Ok(Remotes { is_farm_refused: true, ..remotes });
+            }
             let remote = get_or_connect(&self.farms, settings(url, table, overrides, root)?, |remote| remote)?;
             remotes.connections.push(remote.clone());
             remotes.farm = Some(Farm {

@@ -29,6 +29,13 @@ pub async fn run_daemon(run: &Run) -> Result<()> {
     Ok(service::run_daemon(&default_cache_dir()?, options).await?)
 }
 
+#[cfg(windows)]
+pub fn detach() -> Result<()> {
+    let paths = shaderd_client::daemon::Paths::new(&default_cache_dir()?);
+    paths.create_folder().map_err(Error::cache)?;
+    print(crate::sys::start_detached_daemon(&paths.socket.with_file_name(""))?.to_string())
+}
+
 pub async fn status(format: Format) -> Result<()> {
     let Some((_, status)) = launcher()?.connect().await? else {
         return Err(Error::environment("the daemon is not running").hint("`shaderd build` starts it").into());

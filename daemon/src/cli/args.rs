@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use shaderd_client::MANIFEST_NAME;
 use shaderd_engine::Error;
+use shaderd_engine::vfs::{from_native, real_path};
 use shaderd_proto::{BuildRequest, Project, VariantName};
 
 use super::failure::Result;
@@ -143,6 +144,8 @@ pub enum Command {
     Worker,
     #[command(name = shaderd_engine::BATCH_COMMAND, hide = true)]
     Batch,
+    #[command(name = shaderd_engine::project::VERSION_COMMAND, hide = true)]
+    LibraryVersion { compiler: String, file: PathBuf },
 }
 
 #[derive(Args)]
@@ -217,6 +220,10 @@ pub enum Daemon {
     Status(Format),
     /// Stop the daemon
     Stop,
+    /// Start the daemon in the background, and print its id
+    #[cfg(windows)]
+    #[command(hide = true)]
+    Detach,
 }
 
 #[derive(Args)]
@@ -259,7 +266,7 @@ impl Arguments {
     /// Keeps glslc's arguments from clap, which would take `-I` for its own. A build starts glslc thousands of times,
     /// so this also spares it the setting up of every other command.
     pub fn from_words(mut words: Vec<OsString>) -> Self {
-        if words.first().is_some_and(|program| Path::new(program).file_name() == Some("glslc".as_ref())) {
+        if words.first().is_some_and(|program| is_named_glslc(Path::new(program))) {
             words.splice(..1, ["shaderd".into(), "glslc".into()]);
         }
         if let Some(index) = (1..words.len()).find(|index| words[*index] != "--no-daemon")
@@ -273,12 +280,22 @@ impl Arguments {
     }
 }
 
+/// On Windows, a caller may leave out `.exe`, and use any letter case.
+fn is_named_glslc(program: &Path) -> bool {
+    let name = program.file_name().unwrap_or_default();
+    if cfg!(windows) {
+        name.eq_ignore_ascii_case("glslc") || name.eq_ignore_ascii_case("glslc.exe")
+    } else {
+        name == "glslc"
+    }
+}
+
 impl Globals {
     /// The manifest's path, and the project's root.
     pub fn locate(&self) -> Result<(String, PathBuf)> {
         let start = self.manifest.as_ref().or(self.directory.as_ref()).map_or(Path::new("."), PathBuf::as_path);
         let manifest = shaderd_client::find_manifest(start)?;
-        let root = fs_err::canonicalize(Path::new(&manifest).with_file_name("."))?;
+        let root = real_path(&Path::new(&manifest).with_file_name("."))?;
         Ok((manifest, root))
     }
 
@@ -291,7 +308,7 @@ impl Globals {
                 .hint("edit it, or remove it first")
                 .into());
         }
-        let root = fs_err::canonicalize(path.with_file_name("."))?;
+        let root = real_path(&path.with_file_name("."))?;
         Ok((path, root))
     }
 
@@ -299,9 +316,13 @@ impl Globals {
         let (manifest, root) = self.locate()?;
         // Paths on the command line start at the current folder. Keys must not hold where that is.
         let from_root = |path: &PathBuf| -> Result<String> {
-            let relative =
-                if path.is_relative() { pathdiff::diff_paths(std::env::current_dir()?, &root) } else { None };
-            let path = relative.unwrap_or_default().join(path).to_string_lossy().into_owned();
+            let here = real_path(Path::new("."))?;
+            let path = match pathdiff::diff_paths(&here, &root) {
+                Some(to_here) if !path.has_root() => to_here.join(path),
+                // On Windows, `\a` takes its drive from here.
+                _ => here.join(path),
+            };
+            let path = from_native(&path).to_string();
             Ok(if path.is_empty() { ".".to_owned() } else { path })
         };
         Ok(Project {

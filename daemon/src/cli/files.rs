@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use shaderd_engine::Error;
 use shaderd_engine::project::manifest::mib;
 
@@ -27,34 +26,36 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
 
 /// Even a temporary file would change its folder's time, which a depfile may name.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
-    if path.is_file() && fs_err::read(path)? == bytes {
+    if path.is_file() && shaderd_cache::read_file(path)? == bytes {
         return Ok(());
     }
     save_with(path, |file| Ok(file.write_all(bytes)?))
 }
 
 /// Replaces a file atomically, and leaves it untouched if it would be the same, so that nothing is rebuilt for it.
-pub fn save_with(path: &Path, fill: impl FnOnce(&mut AtomicWriteFile) -> Result<(), Error>) -> Result<()> {
+pub fn save_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<(), Error>) -> Result<()> {
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return Err(Error::invalid(format!("cannot write `{}`: it is not a regular file", path.display())).into());
     }
     Ok(replace_if_different(path, fill).map_err(|error| error.context(format!("cannot write `{}`", path.display())))?)
 }
 
-fn replace_if_different(
-    path: &Path,
-    fill: impl FnOnce(&mut AtomicWriteFile) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let mut file = shaderd_cache::creating_parent(path, || AtomicWriteFile::options().read(true).open(path))?;
-    fill(&mut file)?;
-    file.rewind()?;
-    let is_same = path.is_file() && digest(&File::open(path)?)? == digest(file.as_file())?;
-    if is_same {
-        file.discard()?;
-    } else {
-        file.commit()?;
+fn replace_if_different(path: &Path, fill: impl FnOnce(&mut File) -> Result<(), Error>) -> Result<(), Error> {
+    let folder = path.with_file_name(".");
+    // A temporary file of the usual kind would be for its owner only.
+    let create = || tempfile::Builder::new().make_in(&folder, |path| File::create_new(path));
+    let mut staged = shaderd_cache::creating_parent(path, create)?;
+    fill(staged.as_file_mut())?;
+    if path.is_file() {
+        let old = shaderd_cache::retrying(|| File::open(path))?;
+        staged.rewind()?;
+        if digest(&old)? == digest(staged.as_file())? {
+            return Ok(());
+        }
+        staged.as_file().set_permissions(old.metadata()?.permissions())?;
     }
-    Ok(())
+    staged.as_file().sync_all()?;
+    Ok(shaderd_cache::persist(staged, path)?)
 }
 
 fn digest(file: &File) -> io::Result<blake3::Hash> {

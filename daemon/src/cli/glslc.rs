@@ -58,7 +58,8 @@ fn write_response(response: GlslcResponse) -> Result<()> {
         if path == STDIO {
             print(data)?;
         } else {
-            std::fs::write(&path, data).map_err(|error| Error::environment(cannot_open("output", &path, &error)))?;
+            shaderd_cache::retrying(|| std::fs::write(&path, &data))
+                .map_err(|error| Error::environment(cannot_open("output", &path, &error)))?;
         }
     }
     if response.failed { Err(Failure::Shader) } else { Ok(()) }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use shaderd_engine::Error;
-use shaderd_engine::vfs::{Files, MidSave, Snapshot};
+use shaderd_engine::vfs::{Files, MidSave, Snapshot, from_native};
 use shaderd_tools::count;
 use shaderd_tools::shadermake::Import;
 
@@ -37,6 +37,6 @@ pub fn run(globals: &Globals, config: &Path, source_dir: Option<&Path>) -> Resul
 fn from_root(root: &Path, path: &Path) -> Result<String> {
     let not_found = |error: std::io::Error| Error::from(error).context(format!("cannot find `{}`", path.display()));
     let real = path.canonicalize().map_err(not_found)?;
-    let relative = pathdiff::diff_paths(real, root).unwrap_or_default().to_string_lossy().into_owned();
+    let relative = from_native(&pathdiff::diff_paths(real, root.canonicalize()?).unwrap_or_default()).to_string();
     Ok(if relative.is_empty() { ".".to_owned() } else { relative })
 }

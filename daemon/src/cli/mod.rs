@@ -21,6 +21,7 @@ mod watch;
 use std::process::ExitCode;
 
 use clap::CommandFactory;
+use shaderd_engine::project::print_library_version;
 
 use self::args::{Arguments, Cache, Command, Daemon, Globals, Toolchain};
 use self::failure::{Failure, Result};
@@ -31,6 +32,9 @@ pub fn run() -> ExitCode {
     let result = match command {
         Command::Worker => shaderd_engine::serve_worker().map_err(Failure::from),
         Command::Batch => shaderd_engine::serve_batch().map_err(Failure::from),
+        Command::LibraryVersion { compiler, file } => print_library_version(&compiler, &file).map_err(Failure::from),
+        #[cfg(windows)]
+        Command::Daemon(Daemon::Detach) => admin::detach(),
         Command::Cache(Cache::Serve(serve)) => serve::run(&globals, &serve),
         Command::Init => init::run(&globals),
         Command::Import { config, source_dir } => import::run(&globals, &config, source_dir.as_deref()),

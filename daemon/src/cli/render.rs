@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
-use shaderd_engine::vfs::tidy_native;
+use shaderd_engine::vfs::{real_path, tidy_native};
 use shaderd_proto::{Diagnostic, Note, Progress};
 
 use super::args::{Globals, MessageFormat};
@@ -30,7 +30,7 @@ pub fn diagnostics(globals: &Globals, diagnostics: &[Diagnostic]) {
 
 /// From the current folder if it is under that, and absolute otherwise.
 pub fn from_here(path: &Path) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
+    let here = real_path(Path::new(".")).unwrap_or_default();
     let path = tidy_native(&here.join(path));
     Path::new(&path).strip_prefix(here).map_or_else(|_| path.clone(), |below| below.to_string_lossy().into_owned())
 }

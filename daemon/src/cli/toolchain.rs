@@ -11,6 +11,7 @@ use shaderd_engine::project::toolchain::{CompilerLibrary, Installation, SearchPa
 use super::failure::Result;
 use super::files::print;
 use super::render;
+use crate::sys::PYTHON;
 
 fn search_paths() -> Result<SearchPaths> {
     Ok(SearchPaths::new(shaderd_client::tool_paths(), &default_cache_dir()?))
@@ -48,12 +49,12 @@ pub fn install(name: &str) -> Result<()> {
             shaderd_cache::creating_parent(&destination, || tempfile::tempdir_in(&parent)).map_err(Error::cache)?;
         pip_install(package, staging.path()).map_err(|reason| {
             Error::environment(format!("pip cannot install {}: {}", package.requirement, reason.trim())).hint(format!(
-                "this needs python3 with pip; or set {} to a folder that holds {}'s libraries",
+                "this needs {PYTHON} with pip; or set {} to a folder that holds {}'s libraries",
                 compiler.library.variable, compiler.title
             ))
         })?;
         // Another process may have won the race, with the same files.
-        if let Err(error) = fs_err::rename(staging.path().join(package.folder), &destination)
+        if let Err(error) = shaderd_cache::replace_file(&staging.path().join(package.folder), &destination)
             && !destination.exists()
         {
             return Err(error.into());
@@ -64,7 +65,7 @@ pub fn install(name: &str) -> Result<()> {
 }
 
 fn pip_install(package: &Package, folder: &Path) -> Result<(), String> {
-    let mut pip = Command::new("python3");
+    let mut pip = Command::new(PYTHON);
     pip.args(["-m", "pip", "install", "--quiet", "--no-deps", "--only-binary=:all:", package.requirement]);
     let output = pip.arg("--target").arg(folder).output().map_err(|error| error.to_string())?;
     if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into_owned()) }

@@ -11,7 +11,7 @@ use shaderd_compiler::{
 };
 use shaderd_engine::project::Family;
 use shaderd_engine::requests::{Call, standalone};
-use shaderd_engine::vfs::{ProjectPath, Root};
+use shaderd_engine::vfs::{ProjectPath, Root, from_native};
 use shaderd_engine::{Cancel, Engine, Error, Remark, Result};
 use shaderd_proto::{Diagnostic, GlslcFile, GlslcRequest, GlslcResponse};
 use shaderd_tools::count;
@@ -115,7 +115,7 @@ impl Transcript {
 
     fn show(&mut self, invocation: &Invocation, Remark { diagnostic, topic }: &Remark) {
         // Builds take any text that glslc would not have printed for a failure.
-        if *topic == Topic::NotOptimized {
+        if matches!(topic, Topic::NotOptimized | Topic::LetterCase) {
             tracing::warn!("{diagnostic}");
             return;
         }
@@ -213,8 +213,8 @@ fn family(invocation: &Invocation, input: &Input, root: &Root) -> Family {
         glslc: Some(GlslcOutput { opengl, assembly }),
     };
     let request = Request {
-        source: ProjectPath::verbatim(if input.path == STDIO { STDIN_SOURCE } else { &input.path }),
-        include: invocation.include.iter().map(|folder| ProjectPath::verbatim(folder)).collect(),
+        source: from_native(Path::new(if input.path == STDIO { STDIN_SOURCE } else { &input.path })),
+        include: invocation.include.iter().map(|folder| from_native(Path::new(folder))).collect(),
         defines: invocation.defines.clone(),
         ..Request::default()
     };
@@ -231,7 +231,7 @@ fn stage_of_extension(path: &str) -> Option<Stage> {
 }
 
 fn usual_output(invocation: &Invocation, path: &str) -> String {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = path.rsplit(std::path::is_separator).next().unwrap_or(path);
     // Only these stay in the name, and not those of later stages.
     let is_kept = |extension: &str| matches!(extension, "vert" | "frag" | "tesc" | "tese" | "geom" | "comp");
     let stem = match name.rsplit_once('.') {

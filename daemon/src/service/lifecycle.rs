@@ -28,6 +28,7 @@ const WIND_DOWN: Duration = Duration::from_secs(2);
 /// Finds a phone that has left the network, so that its subscription ends.
 const KEEPALIVE: Duration = Duration::from_secs(20);
 const MIN_DESCRIPTORS: u64 = 256;
+const IN_PROCESS_BUFFER_BYTES: usize = 256 << 10;
 /// A usage list can name every variant of a project.
 const MAX_OWNER_REQUEST_BYTES: usize = 1 << 30;
 
@@ -44,17 +45,17 @@ pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> 
     paths.create_folder().map_err(Error::cache)?;
     let lock = take_lock(&paths, cache_dir).await?;
     let mut service = service(cache_dir, Lifetime::Daemon)?;
-    service.identity.socket = paths.socket.display().to_string();
-    if let Some(guest_port) = options.guest_port {
-        serve_guests(&mut service, guest_port).await?;
-    }
     let listener = sys::listen(&paths.socket).map_err(Error::cache)?;
+    service.identity.socket = listener.address;
+    if let Some(guest_port) = options.guest_port {
+        serve_guests(&mut service, guest_port).await.inspect_err(|_| drop(std::fs::remove_file(&paths.socket)))?;
+    }
     let socket = SocketFile { path: &paths.socket, stamp: Stamp::at(&paths.socket) };
     tracing::info!("shaderd {} is listening on {}", service.identity.version, service.identity.socket);
     if let Some(address) = &service.identity.listen {
         tracing::info!("engines can connect to {address}");
     }
-    let server = with_standard_services(owner_router(&service)).await.serve_with_incoming(sys::Incoming::new(listener));
+    let server = with_standard_services(owner_router(&service)).await.serve_with_incoming(listener.incoming);
 
     let reason = tokio::select! {
         _ = server => "its server failed",
@@ -84,7 +85,7 @@ fn ensure_descriptors() -> Result<()> {
 }
 
 async fn take_lock(paths: &Paths, cache_dir: &Path) -> Result<File> {
-    let lock = fs_err::File::create(&paths.lock).map_err(Error::cache)?.into_file();
+    let lock = shaderd_cache::open_lock_file(&paths.lock).map_err(Error::cache)?;
     let deadline = Instant::now() + LOCK_TIMEOUT;
     while lock.try_lock().is_err() {
         if Instant::now() > deadline {
@@ -134,6 +135,10 @@ async fn wait_for_reason_to_stop(
         if !socket.is_still_ours() {
             return "its socket was removed";
         }
+        // It could start no more workers.
+        if calls.active() == 0 && shaderd_engine::own_program().is_err() {
+            return "its program was replaced";
+        }
         let Some(idle_timeout) = idle_timeout else { continue };
         if calls.idle_for() >= idle_timeout {
             return "it is idle";
@@ -160,7 +165,7 @@ impl InProcess {
 
 pub async fn in_process(cache_dir: &Path) -> Result<InProcess> {
     let service = service(cache_dir, Lifetime::OneCommand)?;
-    let (ours, theirs) = sys::Stream::pair()?;
+    let (ours, theirs) = tokio::io::duplex(IN_PROCESS_BUFFER_BYTES);
     let incoming = tokio_stream::StreamExt::chain(tokio_stream::once(io::Result::Ok(theirs)), tokio_stream::pending());
     tokio::spawn(owner_router(&service).serve_with_incoming(incoming));
     let connection = daemon::over_stream(ours).await.map_err(|error| Error::environment(error.to_string()))?;

@@ -1,7 +1,7 @@
 //! Which folders to watch, and for which names, in order to notice any change to a snapshot.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
 use shaderd_engine::vfs::Snapshot;
@@ -19,12 +19,14 @@ pub struct Interest {
 pub struct Names {
     /// A glob searches this folder, so every name in it matters.
     is_globbed: bool,
+    /// In lower case, since an event may spell a name as the disk does.
     listed: HashSet<OsString>,
 }
 
 impl Interest {
     pub fn of(snapshot: &Snapshot) -> Self {
         let root = snapshot.root().folder();
+        let root = &root.canonicalize().unwrap_or_else(|_| root.to_owned());
         let mut tracer = Tracer { interest: Self::default(), root, steps: HashMap::new() };
         for path in snapshot.native_paths() {
             tracer.follow(PathBuf::new(), &path, 0);
@@ -40,8 +42,14 @@ impl Interest {
     pub fn covers(&self, path: &Path) -> bool {
         let Some(names) = path.parent().and_then(|folder| self.folders.get(folder)) else { return false };
         let Some(name) = path.file_name() else { return false };
-        names.is_globbed || names.listed.contains(name)
+        names.is_globbed || names.listed.contains(&name.to_ascii_lowercase()) || may_be_alias(name)
     }
+}
+
+/// Windows may report a file by its short name, such as `LIGHTI~1.GLS`. Both it and macOS spell accents in more than one way.
+fn may_be_alias(name: &OsStr) -> bool {
+    let is_short = cfg!(windows) && name.as_encoded_bytes().windows(2).any(|pair| matches!(pair, [b'~', b'1'..=b'9']));
+    is_short || (!cfg!(target_os = "linux") && !name.is_ascii())
 }
 
 /// Resolves paths as the kernel does, noting each name on the way: changing any of them changes where the path leads.
@@ -72,16 +80,18 @@ impl Tracer<'_> {
         if let Some(known) = self.steps.get(&path) {
             return known.clone();
         }
-        let leads_to = match path.read_link() {
-            Ok(target) if links < MAX_LINKS => self.follow(folder.clone(), &target, links + 1),
-            _ if path.is_dir() => Some(path.clone()),
-            _ => None,
+        let link = path.read_link().ok().filter(|_| links < MAX_LINKS);
+        let leads_to = match &link {
+            Some(target) => self.follow(folder.clone(), target, links + 1),
+            // macOS reports events under this spelling, and Windows can only watch a long path in it.
+            None if path.is_dir() => path.canonicalize().ok(),
+            None => None,
         };
         // The folders far above the project are busy with other things, and are taken to stay.
-        let is_above_root =
-            leads_to.as_ref() == Some(&path) && self.root.parent().is_some_and(|above| above.starts_with(&path));
+        let holds_root = |real: &PathBuf| self.root.parent().is_some_and(|above| above.starts_with(real));
+        let is_above_root = link.is_none() && leads_to.as_ref().is_some_and(holds_root);
         if !is_above_root {
-            self.interest.folders.entry(folder).or_default().listed.insert(name);
+            self.interest.folders.entry(folder).or_default().listed.insert(name.to_ascii_lowercase());
         }
         self.steps.insert(path, leads_to.clone());
         leads_to

@@ -6,9 +6,9 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use notify::event::{AccessKind, CreateKind, ModifyKind, RemoveKind};
-use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Config, Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, Watcher as _};
 use shaderd_cache::lock;
-use shaderd_engine::vfs::Snapshot;
+use shaderd_engine::vfs::{Snapshot, tidy_native};
 use shaderd_engine::{Cancel, Result};
 
 use super::interest::Interest;
@@ -16,7 +16,7 @@ use crate::sys;
 
 /// The quiet after a finished write that ends a save. It keeps a burst, such as a checkout, in one update.
 const QUIET: Duration = Duration::from_millis(2);
-/// The same while a file is still open for writing.
+/// The same while a file is still open for writing, where the system says so.
 const QUIET_WHILE_OPEN: Duration = Duration::from_millis(100);
 /// Events that never stop don't hold an update back for longer than this.
 const MAX_DELAY: Duration = Duration::from_millis(500);
@@ -107,25 +107,35 @@ impl Watcher {
                 self.events.insert(events)
             }
         };
-        for unneeded in self.watched.extract_if(|folder| !folders.contains(folder)) {
-            let _ = events.unwatch(&unneeded);
-        }
+        let unneeded = self.watched.extract_if(|folder| !folders.contains(folder));
+        let mut changes = Vec::from_iter(unneeded.map(PathOp::unwatch));
         let watched_before = self.watched.len();
         for folder in folders {
             if self.watched.contains(&folder) {
                 continue;
             }
             if let Some(kind) = sys::eventless_file_system(&folder) {
-                return Err(format!("`{}` is on {kind}, where changes may give no events", folder.display()));
+                return Err(format!("`{}` is on {kind}, where changes may give no events", tidy_native(&folder)));
             }
-            match events.watch(&folder, RecursiveMode::NonRecursive) {
-                Ok(()) => {
-                    self.watched.insert(folder);
-                }
+            changes.push(PathOp::watch_non_recursive(&folder));
+            self.watched.insert(folder);
+        }
+        // All at once, since macOS starts its stream of events anew for each call.
+        while !changes.is_empty()
+            && let Err(refusal) = events.update_paths(changes)
+        {
+            match &refusal.origin {
+                Some(PathOp::Unwatch(_)) => {}
                 // It has just been removed, which its parent's watch reports.
-                Err(_) if !folder.is_dir() => {}
-                Err(error) => return Err(format!("cannot watch `{}`: {error}", folder.display())),
+                Some(PathOp::Watch(folder, _)) if !folder.is_dir() => {
+                    self.watched.remove(folder);
+                }
+                Some(change) => {
+                    return Err(format!("cannot watch `{}`: {}", tidy_native(change.as_path()), refusal.source));
+                }
+                None => return Err(format!("cannot get file events: {}", refusal.source)),
             }
+            changes = refusal.remaining;
         }
         Ok(self.watched.len() > watched_before)
     }
@@ -206,7 +216,9 @@ impl Pending {
             return false;
         }
         self.lost_track |= replaces_folder;
-        self.track_writing(kind, path);
+        if sys::REPORTS_CLOSES {
+            self.track_writing(kind, path);
+        }
         true
     }
 

@@ -1,7 +1,5 @@
 //! Input that is too large, endless or hostile.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::process::Command;
 
 use shaderd_client::daemon::over_tcp;
@@ -39,6 +37,7 @@ fn including(header: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a POSIX shell")]
 fn each_default_limit_is_refused_by_name() {
     let project = one_shader("", "1");
     std::fs::File::options().append(true).open(project.path("a.comp")).unwrap().set_len(1 << 40).unwrap();
@@ -59,6 +58,7 @@ fn each_default_limit_is_refused_by_name() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a POSIX shell")]
 fn macro_and_include_bombs_are_refused_by_name() {
     let chain = lines(60, |level| format!("#define M{} M{level} M{level}", level + 1));
     let nested = format!("{}1{}", "TWICE(".repeat(60), ")".repeat(60));
@@ -81,6 +81,7 @@ fn macro_and_include_bombs_are_refused_by_name() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a FIFO and a POSIX shell")]
 fn a_fifo_or_a_device_is_refused_wherever_a_file_is_read() {
     let project = one_shader("", "1");
     Run::of(Command::new("mkfifo").arg(project.path("fifo"))).success();
@@ -100,6 +101,7 @@ fn a_fifo_or_a_device_is_refused_wherever_a_file_is_read() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a POSIX shell")]
 fn sources_that_could_make_a_scan_quadratic_end_quickly() {
     let count = 100_000;
     let overloads =
@@ -125,6 +127,7 @@ fn sources_that_could_make_a_scan_quadratic_end_quickly() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a POSIX shell")]
 fn hostile_manifests_are_refused() {
     let long = "x".repeat(1 << 20);
     for (manifest, cause) in [
@@ -150,8 +153,13 @@ fn a_source_that_a_glob_cannot_read_is_an_error_and_not_passed_over() {
         "--- shaderd.toml\n[[shader]]\nsource = 'shaders/*'\n--- shaders/a.wgsl\n@compute @workgroup_size(1) fn run() {}",
     );
     project.write("shaders/picture.png", [0; 9]);
-    fs_err::write(project.path("shaders").join(OsStr::from_bytes(b"caf\xe9.comp")), storing("1")).unwrap();
-    project.run("build").fails(0, &["1 compiled", "its name is not UTF-8"]);
+    // Windows and macOS have no such names.
+    #[cfg(target_os = "linux")]
+    {
+        let name: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"caf\xe9.comp");
+        fs_err::write(project.path("shaders").join(name), storing("1")).unwrap();
+        project.run("build").fails(0, &["1 compiled", "its name is not UTF-8"]);
+    }
     project.write(
         "shaders/a.wgsl",
         project.read("shaders/a.wgsl").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>(),
@@ -176,6 +184,7 @@ const HOSTILE: [&str; 12] = [
 ];
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
 fn no_name_or_value_leaves_the_output_folder_or_becomes_code() {
     let quoted = |text: &str| serde_json::to_string(text).unwrap();
     let mut manifest = format!("[axes]\nV = {}\n", serde_json::to_string(&HOSTILE).unwrap());
@@ -222,6 +231,7 @@ fn no_name_or_value_leaves_the_output_folder_or_becomes_code() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs make")]
 fn an_outside_compiler_gets_hostile_text_as_arguments_and_a_depfile_refuses_it() {
     let compiler = "compiler = 'glslc'\ndefines = { V = '1 /* $(touch pwned) `touch pwned`; touch pwned */' }\n\
         [compilers.glslc]\nprogram = 'glslc'\nargs = ['-D{define}', '-MD', '-MF', '{depfile}', '{source}', '-o', '{output}']";

@@ -31,6 +31,7 @@ pub fn run_c(project: &Project, statements: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler and rustc")]
 fn structs_have_the_shaders_offsets_and_keys_name_variants() {
     let project = Project::new(
         r#"
@@ -81,6 +82,7 @@ fn structs_have_the_shaders_offsets_and_keys_name_variants() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler and rustc")]
 fn variants_and_targets_that_disagree_are_kept_apart() {
     let project = Project::new(
         r#"
@@ -112,6 +114,7 @@ fn variants_and_targets_that_disagree_are_kept_apart() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
 fn the_examples_bindings_compile_and_are_left_untouched_if_the_same() {
     let project = Project::example("lit");
     assert_eq!(run_c(&project, r#"printf("%s", LIT_FRAG_SHADER);"#), "lit.frag");

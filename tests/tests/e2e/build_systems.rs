@@ -17,6 +17,7 @@ fn after_a_tick() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler and its build tools")]
 fn ninja_runs_a_build_for_edits_new_shaders_and_shadowing_headers_only() {
     let project = two_shaders();
     project.rename("lib", "é #lib$");
@@ -49,6 +50,7 @@ fn ninja_runs_a_build_for_edits_new_shaders_and_shadowing_headers_only() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs make")]
 fn make_with_a_stamp_runs_until_a_failure_is_mended_and_outlives_a_deleted_header() {
     let project = two_shaders();
     let recipe = format!("{} build --depfile $@.d --depfile-target $@", tools::shaderd().display());
@@ -66,6 +68,7 @@ fn make_with_a_stamp_runs_until_a_failure_is_mended_and_outlives_a_deleted_heade
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs make")]
 fn make_sees_an_edit_under_a_folder_with_an_equals_sign_and_a_new_shaderd() {
     let project = two_shaders();
     let program = project.scratch("shaderd");
@@ -86,6 +89,7 @@ fn make_sees_an_edit_under_a_folder_with_an_equals_sign_and_a_new_shaderd() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler and its build tools")]
 fn the_cmake_example_builds_and_runs_shaderd_only_when_needed() {
     for generator in ["Ninja", "Unix Makefiles"] {
         let project = Project::example("cmake");
@@ -127,6 +131,7 @@ fn the_cmake_example_builds_and_runs_shaderd_only_when_needed() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs rustc")]
 fn the_cargo_example_builds_with_no_tokio_and_runs_its_script_only_when_needed() {
     let project = Project::example("cargo");
     project.write("Cargo.toml", project.read("Cargo.toml").replace("../..", tools::repository().to_str().unwrap()));
@@ -179,6 +184,7 @@ fn gcc_style_messages_are_one_line_with_a_path_from_the_current_folder() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Python")]
 fn the_schema_takes_the_examples_and_refuses_what_shaderd_refuses() {
     let project = Project::new("");
     project.write("schema.json", project.run("schema").success().stdout);
@@ -211,6 +217,7 @@ fn the_schema_takes_the_examples_and_refuses_what_shaderd_refuses() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a POSIX shell")]
 fn bash_completes_commands_and_flags() {
     let project = Project::new("");
     project.write("completions", project.run("completions bash").success().stdout);

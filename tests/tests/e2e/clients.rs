@@ -9,6 +9,7 @@ fn digest(project: &Project, variant: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler and its build tools")]
 fn a_cpp_program_built_by_cmake_gets_and_polls() {
     let project = Project::example("lit");
     let (source, build) = (tools::repository().join("examples/cpp"), project.scratch("cmake"));
@@ -37,6 +38,7 @@ fn a_cpp_program_built_by_cmake_gets_and_polls() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Python")]
 fn a_python_client_generated_from_the_protos_subscribes() {
     let project = Project::example("lit");
     let (generated, variant) = (project.scratch("python"), "lit.frag -D ALBEDO_MAP=true");

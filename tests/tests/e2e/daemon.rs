@@ -1,7 +1,4 @@
-use std::os::unix::fs::PermissionsExt;
-
-use rustix::process::Signal;
-use shaderd_tests::{Run, is_running, signal, tools, wait_until};
+use shaderd_tests::{Run, Signal, copy_program, is_running, signal, tools, wait_until};
 
 use crate::{endless_shader, two_shaders};
 
@@ -15,7 +12,9 @@ fn commands_that_start_at_once_get_one_daemon() {
 }
 
 #[test]
+#[cfg(unix)] // windows.rs has the same for a pipe.
 fn only_its_user_can_reach_the_socket() {
+    use std::os::unix::fs::PermissionsExt;
     let project = two_shaders();
     project.build([2, 2, 0]);
     let mode = |path| project.cache.join(path).metadata().unwrap().permissions().mode() & 0o777;
@@ -26,9 +25,8 @@ fn only_its_user_can_reach_the_socket() {
 fn a_newer_program_replaces_the_daemon_and_an_older_one_does_not() {
     let project = two_shaders();
     project.build([2, 2, 0]);
-    let (old, newer) = (project.daemon_pid(), project.scratch("shaderd"));
-    // By another process, since one that this process forks meanwhile would hold the file open for writing.
-    Run::of(std::process::Command::new("cp").arg(tools::shaderd()).arg(&newer)).success();
+    let (old, newer) = (project.daemon_pid(), project.scratch("shaderd.exe"));
+    copy_program(&tools::shaderd(), &newer);
     let rebuilt = Run::of(
         project.as_engine(std::process::Command::new(newer).args(["build", "--json", "-C"]).arg(&project.root)),
     );
@@ -40,12 +38,13 @@ fn a_newer_program_replaces_the_daemon_and_an_older_one_does_not() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn ctrl_c_cancels_the_build() {
     let project = two_shaders();
     project.write("src/slow.comp", endless_shader());
     let build = project.spawn("build -j 1");
     let worker = wait_until("a worker starts", || project.worker_pids().pop());
-    signal(build.child.id(), Signal::INT);
+    signal(build.child.id(), Signal::Interrupt);
     wait_until("the compile is ended", || (!is_running(worker) && project.status()["active_calls"] == 0).then_some(()));
     assert!(!project.out("spirv/a.spv").exists());
 }
@@ -83,7 +82,7 @@ fn a_stale_socket_a_deleted_cache_and_a_long_path_do_no_harm() {
     project.cache = project.cache.join("long".repeat(40));
     project.build([2, 2, 0]);
     let killed = project.daemon_pid();
-    signal(killed, Signal::KILL);
+    signal(killed, Signal::Kill);
     project.run("build").success();
 
     let orphaned = project.daemon_pid();
@@ -103,6 +102,7 @@ fn a_cache_folder_that_cannot_be_made_is_a_clear_error() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs grpcurl")]
 fn grpcurl_finds_the_service_by_reflection() {
     let project = two_shaders();
     project.build([2, 2, 0]);

@@ -20,6 +20,7 @@ fn assert_no_difference(Comparison { compared, accepted, differences, .. }: &Com
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslc")]
 fn generated_sources_are_accepted_rejected_and_compiled_as_by_glslc() {
     assert_no_difference(&compare_with_glslc(1, 2000));
 }
@@ -103,6 +104,7 @@ const HIDDEN_CALLS: [&str; 6] = [
 ];
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslc")]
 fn sources_that_look_alike_each_get_what_glslc_gives() {
     let project = Project::new("");
     let called = HIDDEN_CALLS.iter().flat_map(|text| ["1", "2"].map(|value| text.replace('@', value)));
@@ -130,6 +132,7 @@ fn a_warning_in_a_header_that_is_read_twice_follows_its_line_when_the_header_is_
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslc")]
 fn random_edits_in_every_language_give_what_a_clean_build_gives_here_and_for_a_teammate() {
     let server = Server::ours(|command| command);
     let project = Project::new(&format!(

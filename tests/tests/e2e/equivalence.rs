@@ -115,6 +115,7 @@ fn hlsl_that_reads_its_own_line_numbers_follows_them() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs buildbox")]
 fn hlsl_from_a_teammate_or_a_farm_is_edited_as_cheaply() {
     let team_cache = Server::ours(|command| command);
     let remote = [("CACHE", team_cache.url.as_str())];

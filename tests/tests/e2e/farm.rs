@@ -13,6 +13,7 @@ fn only_remotely(project: &Project, settings: &str) {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs buildbox")]
 fn a_first_build_on_the_farm_is_byte_identical_to_a_local_one() {
     let (server, project) = (Server::buildbox(None), mixed());
     project.edit("lib/value.glsl", "#define", "#extension GL_NO_such : warn\n#define");
@@ -28,6 +29,7 @@ fn a_first_build_on_the_farm_is_byte_identical_to_a_local_one() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs buildbox")]
 fn lost_actions_run_locally_and_a_get_never_leaves() {
     let (server, project) = (Server::buildbox(None), two_shaders());
     let proxy = Proxy::new(&server, Duration::ZERO);
@@ -38,6 +40,7 @@ fn lost_actions_run_locally_and_a_get_never_leaves() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs buildbox and a POSIX shell")]
 fn a_farm_whose_sandbox_fails_is_quoted() {
     let project = two_shaders();
     project.write_executable("bin/bwrap", "#!/bin/sh\necho starting >&2\necho 'no namespaces here' >&2\nexit 3\n");
@@ -54,6 +57,7 @@ fn a_farm_whose_sandbox_fails_is_quoted() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs buildbox")]
 fn local_workers_take_back_what_a_silent_farm_holds() {
     let server = Server::buildbox(None);
     let proxy = Proxy::new(&server, Duration::ZERO);

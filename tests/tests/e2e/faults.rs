@@ -38,7 +38,7 @@ impl Mount {
 
 fn point(link: &Path, at: &Path) {
     let _ = fs_err::remove_file(link);
-    std::os::unix::fs::symlink(at, link).unwrap();
+    shaderd_tests::symlink(at, link).unwrap();
 }
 
 #[test]
@@ -47,6 +47,7 @@ fn sigkill_of_any_process_at_random_moments() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs mount namespaces")]
 fn a_full_disk_under_the_cache_or_the_outputs() {
     for (is_cache, cause) in [(true, "cannot use the cache"), (false, "cannot write the output")] {
         let mut project = twenty_variants();
@@ -73,6 +74,7 @@ fn a_full_disk_under_the_cache_or_the_outputs() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs mount namespaces")]
 fn a_read_only_cache_or_output_folder() {
     for (is_cache, remedy) in [(true, "SHADERD_CACHE_DIR"), (false, "--out")] {
         let project = twenty_variants();
@@ -92,6 +94,7 @@ fn a_read_only_cache_or_output_folder() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a POSIX shell")]
 fn few_file_descriptors_give_an_error_or_the_whole_build() {
     let project = two_shaders();
     project.write("src/deep/er/still/c.comp", storing("3"));
@@ -224,6 +227,7 @@ fn modification_times_in_the_future_hide_no_edit_and_cause_no_work() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
 fn descriptors_records_and_blobs_level_off_under_a_watch() {
     let [first, .., last] = soak(1500, 3, "64KiB")[..] else { panic!("there are three samples") };
     assert!(

@@ -77,6 +77,7 @@ fn push_constants_blocks_of_varyings_and_a_texture_with_two_samplers() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslang")]
 fn resources_in_structs_and_derivative_groups_from_slang() {
     let project = Project::new(
         r#"--- shaderd.toml

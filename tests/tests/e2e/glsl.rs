@@ -61,6 +61,7 @@ fn every_stage(manifest: &str) -> Project {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools and glslc")]
 fn unoptimised_code_of_every_stage_is_glslcs() {
     let project = every_stage("optimize = 'none'");
     project.build([14, 14, 0]);
@@ -88,6 +89,7 @@ fn unoptimised_code_of_every_stage_is_glslcs() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn every_stage_is_valid_optimised_and_with_debug_info() {
     let project = every_stage(
         "[targets]\nfast = {}\nsmall.optimize = 'size'\ndebug.debug = true\nplain = { debug = true, optimize = 'none' }",
@@ -106,6 +108,7 @@ fn every_stage_is_valid_optimised_and_with_debug_info() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn each_vulkan_version_gets_its_spirv_version() {
     let targets: String = (0..=4).map(|minor| format!("[targets.v{minor}]\nenv = 'vulkan1.{minor}'\n")).collect();
     let project = one_shader(&(targets + "[targets.v5]\nenv = 'vulkan1.1'\nspirv = '1.4'"), "1");
@@ -145,6 +148,7 @@ fn an_extension_that_the_optimiser_does_not_know_still_builds_with_its_layout() 
 
 /// glslc reads memory that nothing wrote for these, so the values are the specification's.
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn a_constant_keeps_its_value_in_a_type_that_is_only_for_storage() {
     let cases = [
         ("float16_t", "0", "%float_0"),

@@ -121,6 +121,7 @@ fn assert_as_glslc(lines: &[&str]) {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslc")]
 fn outputs_are_those_of_glslc() {
     assert_as_glslc(&[
         "a.frag",
@@ -163,6 +164,7 @@ fn outputs_are_those_of_glslc() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslc")]
 fn messages_and_exit_codes_are_those_of_glslc() {
     assert_as_glslc(&[
         "warns.frag",
@@ -244,6 +246,7 @@ fn the_local_cache_and_the_team_cache_save_the_compile() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslc")]
 fn the_generator_of_ggml_builds_with_it_and_its_probes_agree() {
     let project = Project::new("");
     tools::lay_out_ggml(&project.root, 1);

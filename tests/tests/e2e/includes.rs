@@ -52,12 +52,10 @@ fn headers_that_include_each_other_need_guards() {
 }
 
 #[test]
-fn backslashes_work_and_wrong_case_names_the_real_file() {
+fn backslashes_work() {
     let project = two_shaders();
     project.edit("src/a.comp", "\"outer.glsl\"", r#""..\lib\outer.glsl""#);
     project.build([2, 2, 0]);
-    project.edit("src/a.comp", r"..\lib\outer", r"..\Lib\Outer");
-    project.run("build").fails(1, &["cannot find the include", "src/a.comp:2", "the file is `lib/outer.glsl`"]);
 }
 
 #[test]
@@ -79,20 +77,22 @@ fn angle_brackets_skip_the_includers_folder() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links")]
 fn dot_dot_after_a_symbolic_link_goes_where_the_kernel_does() {
     let project =
         Project::new("--- shaderd.toml\n[[shader]]\nsource = 'link/a.comp'\n--- value.glsl\n#error the wrong one");
     project.write("../far/inner/a.comp", storing("VALUE").replace("layout", "#include \"../value.glsl\"\nlayout"));
     project.write("../far/value.glsl", "#define VALUE 1\n");
-    std::os::unix::fs::symlink("../far/inner", project.path("link")).unwrap();
+    shaderd_tests::symlink("../far/inner", project.path("link")).unwrap();
     project.build([1, 1, 0]);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn a_fifo_as_an_include_is_refused() {
     let project = two_shaders();
     project.remove("lib/value.glsl");
-    rustix::fs::mkfifoat(rustix::fs::CWD, project.path("lib/value.glsl"), rustix::fs::Mode::RWXU).unwrap();
+    shaderd_tests::Run::of(std::process::Command::new("mkfifo").arg(project.path("lib/value.glsl"))).success();
     project.run("build").fails(1, &["`lib/value.glsl`: it is not a regular file"]);
 }
 

@@ -49,6 +49,7 @@ fn an_edit_to_a_function_is_compiled_only_for_its_callers() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs buildbox")]
 fn an_edit_costs_no_more_after_a_pull_a_farm_or_another_checkouts_build() {
     let team_cache = Server::ours(|command| command);
     let build_farm = Server::buildbox(None);
@@ -116,6 +117,7 @@ fn an_uncalled_function_that_leaves_a_trace_is_compiled() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslc")]
 fn graphics_code_that_is_never_called_is_skipped_and_the_code_is_still_glslcs() {
     let project = Project::new("--- shaderd.toml\n[[shader]]\nname = 'a'\nsource = 'a.frag'\noptimize = 'none'");
     let source = |statement: &str| {

@@ -1,4 +1,7 @@
 //! The real binary, with real compilers and sockets. One test program, so that it is linked once.
+//!
+//! A test that needs a tool which is only installed on Linux is left out elsewhere, and says which. `tests/systems` shows that
+//! Windows makes the same bytes as those tools have judged.
 
 mod abuse;
 mod bindings;
@@ -24,6 +27,7 @@ mod import;
 mod includes;
 mod incremental;
 mod layout;
+mod letter_case;
 mod manifest;
 mod outputs;
 mod outside;
@@ -39,6 +43,8 @@ mod text;
 mod verify;
 mod watch;
 mod wgsl;
+#[cfg(windows)]
+mod windows;
 mod workers;
 
 use serde_json::Value;

@@ -49,6 +49,7 @@ fn later_defines_win_and_overrides_come_before_the_axis() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn configurations_with_different_out_live_side_by_side() {
     let project = two_shaders();
     project.write("other/outer.glsl", "#define VALUE 5\n");

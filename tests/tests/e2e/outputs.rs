@@ -1,7 +1,4 @@
-use std::os::unix::fs::MetadataExt;
-
-use rustix::process::Signal;
-use shaderd_tests::{is_running, signal, wait_until};
+use shaderd_tests::{Signal, file_id, is_running, signal, wait_until};
 
 use crate::{endless_shader, one_shader, two_shaders};
 
@@ -11,7 +8,7 @@ fn unchanged_outputs_are_left_untouched_and_changed_ones_replaced() {
     let stamps = || {
         ["spirv/a.spv", "spirv/a.spv.json", "spirv/b.spv", "index.json"].map(|path| {
             let metadata = project.out(path).metadata().unwrap();
-            (metadata.ino(), metadata.modified().unwrap())
+            (file_id(&project.out(path)), metadata.modified().unwrap())
         })
     };
     project.build([2, 2, 0]);
@@ -95,14 +92,11 @@ fn files_of_a_killed_build_are_cleaned_up_by_the_next() {
     project.write("src/slow.comp", endless_shader());
     let mut build = project.spawn("build --no-daemon -j 3");
     wait_until("b is written", || project.out("spirv/b.spv.json").exists().then_some(()));
-    let children = std::fs::read_dir(format!("/proc/{}/task", build.child.id())).unwrap().flatten();
-    let workers: String =
-        children.filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok()).collect();
-    signal(build.child.id(), Signal::KILL);
+    let workers = project.processes("worker");
+    assert!(!workers.is_empty());
+    signal(build.child.id(), Signal::Kill);
     build.child.wait().unwrap();
-    wait_until("its workers exit", || {
-        (!workers.split_whitespace().any(|pid| is_running(pid.parse().unwrap()))).then_some(())
-    });
+    wait_until("its workers exit", || (!workers.iter().any(|pid| is_running(*pid))).then_some(()));
 
     project.remove("src/slow.comp");
     project.remove("src/b.comp");

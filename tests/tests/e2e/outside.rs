@@ -25,6 +25,7 @@ fn write_script(project: &Project, before: &str, after: &str) {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslc and a POSIX shell")]
 fn glslc_is_cached_and_watched_by_its_depfile() {
     let project = scripted("", "");
     project.rename("lib", "my lib");
@@ -49,6 +50,7 @@ fn glslc_is_cached_and_watched_by_its_depfile() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslc and a POSIX shell")]
 fn a_name_that_glslc_does_not_escape_is_tracked_though_its_other_reading_exists_too() {
     for (header, lookalikes) in [("a b.h", &["src/a", "b.h"][..]), ("c$$d.h", &["src/c$d.h"])] {
         let project = scripted("", "");
@@ -92,6 +94,7 @@ fn slangc_writes_a_format_that_shaderd_does_not_read() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslc and a POSIX shell")]
 fn no_output_a_crash_and_a_hang_fail_and_store_nothing() {
     for (before, message) in [
         ("exit 0", "exited with 0, but wrote no output"),
@@ -112,6 +115,7 @@ fn no_output_a_crash_and_a_hang_fail_and_store_nothing() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools and glslc")]
 fn a_result_is_not_stored_if_an_input_changed_during_the_run() {
     let project = scripted("", "if [ ! -e edited ]; then touch edited; echo '#define VALUE 7' >lib/value.glsl; fi");
     project.run("build a").success();
@@ -121,6 +125,7 @@ fn a_result_is_not_stored_if_an_input_changed_during_the_run() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslc and a POSIX shell")]
 fn output_that_is_not_what_was_asked_for_is_not_cached() {
     let output = "for last; do :; done";
     for damage in ["echo junk >$last", "truncate -s -4 $last", "truncate -s -2 $last", "cp fragment.spv $last"] {
@@ -163,6 +168,7 @@ fn assert_stores(project: &Project, compiled: u64, value: u32) {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn a_checkout_never_gets_the_code_of_anothers_header_wherever_the_include_folder_is_named() {
     for (settings, args) in [("include = ['../shared']", ""), ("", "'-I../shared'"), ("", "'-I', '../shared'")] {
         let first = with_slangc(settings, args);
@@ -177,6 +183,7 @@ fn a_checkout_never_gets_the_code_of_anothers_header_wherever_the_include_folder
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a POSIX shell and SPIRV-Tools")]
 fn a_folder_that_only_a_script_knows_ties_the_result_to_its_checkout() {
     let make = || {
         let project = with_slangc("", "");
@@ -196,11 +203,12 @@ fn a_folder_that_only_a_script_knows_ties_the_result_to_its_checkout() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs symbolic links and SPIRV-Tools")]
 fn a_link_that_is_turned_and_a_header_that_appears_in_a_folder_of_the_arguments_are_seen() {
     let project = with_slangc("", "'-Iearly', '-I', 'current'");
     let point_at = |target: &str| {
         let _ = std::fs::remove_file(project.path("current"));
-        std::os::unix::fs::symlink(target, project.path("current")).unwrap();
+        shaderd_tests::symlink(target, project.path("current")).unwrap();
     };
     project.add("--- v1/h.h\n#define K 41\n--- v2/h.h\n#define K 42");
     point_at("v1");

@@ -68,6 +68,7 @@ fn as_line(shader: &Shader) -> String {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
 fn both_readers_give_what_the_daemon_gives() {
     let project = Project::example("lit");
     project.run("pack -o plain.pack").success();
@@ -157,6 +158,7 @@ fn a_stale_output_is_refused_and_the_old_pack_stays() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
 fn every_truncation_and_every_flipped_byte_is_an_error_in_both_readers() {
     let project = one_shader("axes = { VALUE = [1] }", "VALUE");
     let (c, name) = (CReader::build(&project, true), VariantName::new("a"));
@@ -184,6 +186,7 @@ fn every_truncation_and_every_flipped_byte_is_an_error_in_both_readers() {
 
 /// Checksums only find accidents. These indexes have the right one.
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
 fn a_forged_index_is_an_error_or_some_shader_and_never_a_crash() {
     let project = one_shader("axes = { VALUE = [1, 2], OTHER = [0, 1] }", "VALUE");
     let (c, name, mut random) =

@@ -55,6 +55,7 @@ fn the_json_has_costs_dead_axes_headers_and_padding() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Firefox")]
 fn a_browser_shows_names_as_text_and_draws_bytes_to_scale() {
     let project = project();
     project.run("report").fails(0, &["report.html"]);

@@ -22,6 +22,7 @@ fn stores(project: &Project, artifact: &str, value: i32) -> bool {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn an_import_that_is_edited_between_two_jobs_of_one_worker_gives_the_new_code() {
     let project = with_import();
     project.write("shared/lib/value.slang-module", "a stale binary module");
@@ -43,6 +44,7 @@ fn an_import_that_is_edited_between_two_jobs_of_one_worker_gives_the_new_code() 
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Slang's files for Linux")]
 fn a_missing_or_wrongly_pinned_slang_says_so_and_a_swapped_one_misses() {
     let project = with_import();
     let with_slang =
@@ -66,6 +68,7 @@ fn a_missing_or_wrongly_pinned_slang_says_so_and_a_swapped_one_misses() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Python")]
 fn toolchain_install_puts_slang_where_builds_find_it() {
     let project = with_import();
     let run = |arguments| {
@@ -87,6 +90,7 @@ fn toolchain_install_puts_slang_where_builds_find_it() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn link_time_constants_and_every_kind_of_type_axis() {
     let project = slang(
         "constants = { kCount = [100, 200] }\ntypes = { L = ['One', 'Two'], Linked = ['One', 'Two'], light = ['Two', 'One'] }",
@@ -113,6 +117,7 @@ fn link_time_constants_and_every_kind_of_type_axis() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn an_axis_reaches_its_declaration_however_that_is_written() {
     let project = slang(
         "constants = { inner = [1], second = [2], late = [3] }\ntypes = { Linked = ['Four'], X = ['Five'], Y = ['Six'] }",

@@ -25,6 +25,7 @@ fn assert_same_as_slangc(project: &Project, arguments: &str) {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs symbolic links and SPIRV-Tools")]
 fn two_files_of_one_name_and_text_are_two_and_two_paths_to_one_file_are_one() {
     let project = project(
         "",
@@ -46,7 +47,7 @@ fn two_files_of_one_name_and_text_are_two_and_two_paths_to_one_file_are_one() {
         --- water/config.h
         static const float water = 2;"#,
     );
-    std::os::unix::fs::symlink("fog", project.path("link")).unwrap();
+    shaderd_tests::symlink("fog", project.path("link")).unwrap();
     assert_same_as_slangc(&project, "a.slang -entry main -stage compute");
 
     project.remove("link");
@@ -56,6 +57,7 @@ fn two_files_of_one_name_and_text_are_two_and_two_paths_to_one_file_are_one() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn the_glsl_module_can_be_imported() {
     let source = "--- a.slang\nimport glsl;
         [shader(\"fragment\")] vec4 main(vec2 uv : TEXCOORD) : SV_Target { return vec4(fract(uv), mix(0.0, 1.0, uv.x), 1); }";
@@ -63,6 +65,7 @@ fn the_glsl_module_can_be_imported() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn only_the_entry_point_that_is_asked_for_is_checked() {
     let siblings = r#"--- a.slang
         struct V { float4 p : SV_Position; float s : SV_PointSize; };
@@ -79,6 +82,7 @@ fn only_the_entry_point_that_is_asked_for_is_checked() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn hlsl_is_read_as_slangc_reads_it_unless_two_loops_share_a_variables_name() {
     let project = project(
         "language = 'hlsl'",
@@ -92,6 +96,7 @@ fn hlsl_is_read_as_slangc_reads_it_unless_two_loops_share_a_variables_name() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn an_option_works_as_in_slangc_or_is_refused_by_name() {
     let project = project(
         "stage = 'fragment'\nargs = ['-fvk-t-shift', '1000', '0', '-I', 'more', '-DEXTRA=3', '-matrix-layout-row-major']",
@@ -113,6 +118,7 @@ fn an_option_works_as_in_slangc_or_is_refused_by_name() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn a_layout_option_wins_over_the_manifests_key() {
     let project = project(
         "buffer_layout = 'scalar'\nargs = ['-fvk-use-dx-layout']",
@@ -131,6 +137,7 @@ fn an_optimiser_that_slang_lacks_is_refused_for_every_variant_and_not_only_a_wor
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn debug_info_has_each_files_path_from_the_root() {
     let project = project(
         "debug = true",
@@ -190,6 +197,7 @@ fn only_a_pack_matrix_pragma_that_the_compiler_comes_to_counts() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn a_constant_has_the_type_that_its_variant_declares_and_a_warm_worker_warns_as_a_fresh_one() {
     let project = project(
         "axes.REAL = [0, 1]\nconstants.K = ['1.5']\ntypes.T = ['int', 'uint']",
@@ -220,6 +228,7 @@ fn with_slang(project: &Project, folder: &Path, arguments: &str) -> Run {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Slang's files for Linux")]
 fn a_version_that_is_not_known_to_work_is_refused_unless_a_newer_one_is_pinned() {
     let project = project("", "--- a.slang\n[numthreads(1, 1, 1)] void main() {}");
     for version in ["2025.23.2", "2031.1"] {
@@ -239,6 +248,7 @@ fn a_version_that_is_not_known_to_work_is_refused_unless_a_newer_one_is_pinned()
 
 /// That package's Slang loads a second library for all SPIR-V, and has the standard modules.
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs buildbox")]
 fn an_older_slang_and_its_standard_modules_work_here_and_on_a_farm() {
     let project = project(
         "args = ['-experimental-feature']\n[remote]\nlocal = false",

@@ -1,10 +1,9 @@
 use std::time::Duration;
 
-use rustix::process::Signal;
 use shaderd_client::daemon::{Launcher, over_tcp};
 use shaderd_client::proto::{self, BuildRequest, ReadBlobRequest, StopRequest, SubscribeRequest};
 use shaderd_client::{Client, Config, Error, Reloader, Subscription, Update, VariantName};
-use shaderd_tests::{Lines, Project, signal, tools, wait_until};
+use shaderd_tests::{Lines, Project, Signal, signal, tools, wait_until};
 use tonic::Code;
 
 use crate::{block_on, one_shader, storing, two_shaders};
@@ -67,7 +66,7 @@ fn a_client_is_brought_up_to_date_after_the_daemon_is_killed() {
     let project = two_shaders();
     block_on(async {
         let mut subscription = subscribe(project.config(), &["a", "b"]).await;
-        signal(project.daemon_pid(), Signal::KILL);
+        signal(project.daemon_pid(), Signal::Kill);
         project.edit("src/b.comp", "= 2", "= 3");
         let update = subscription.next().await.unwrap();
         assert_eq!((update.generation, changes(&update)), (2, vec![(1, false)]));

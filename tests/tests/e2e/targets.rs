@@ -88,6 +88,7 @@ pub fn programs(targets: &str) -> Project {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools and glslang")]
 fn every_language_reaches_every_target_and_no_slot_moves() {
     let project = programs(
         "vk = {}\ngl.format = 'glsl'\nes.format = 'essl'\nmetal.format = 'msl'\nd3d.format = 'hlsl'\nweb.format = 'wgsl'",
@@ -193,6 +194,7 @@ fn what_cannot_work_is_an_error_that_names_it() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn capabilities_follow_the_code_that_remains() {
     let project = Project::new(
         "--- shaderd.toml

@@ -4,9 +4,8 @@ use std::io::{Read, Write};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use rustix::process::Signal;
 use serde_json::Value;
-use shaderd_tests::{Project, Proxy, Run, Server, files_under, signal, tools, wait_until};
+use shaderd_tests::{Project, Proxy, Run, Server, Signal, files_under, signal, tools, wait_until};
 
 use crate::{one_shader, storing, two_shaders};
 
@@ -45,6 +44,7 @@ pub fn mixed() -> Project {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs buildbox")]
 fn what_one_checkout_compiled_no_other_compiles_on_either_server() {
     for server in [Server::ours(|command| command), Server::buildbox(None)] {
         let (first, remote) = (mixed(), [("CACHE", server.url.as_str())]);
@@ -63,6 +63,7 @@ fn what_one_checkout_compiled_no_other_compiles_on_either_server() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs buildbox")]
 fn a_third_party_client_stores_and_fetches_through_our_server() {
     let (server, project) = (Server::ours(|command| command), mixed());
     build(&project, &[("CACHE", &Server::buildbox(Some(&server.url)).url)], [4, 0, 0]);
@@ -102,6 +103,7 @@ fn tokens_and_read_only_mode() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs grpcurl")]
 fn every_call_checks_its_token_and_every_upload_its_digest() {
     let server = Server::ours(|command| command.env("SHADERD_READ_TOKEN", "r").env("SHADERD_WRITE_TOKEN", "w"));
     let call = |token: &str, method: &str, request: &str| {
@@ -182,6 +184,7 @@ fn every_call_checks_its_token_and_every_upload_its_digest() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs openssl and signals")]
 fn tls_metrics_health_and_a_clean_stop() {
     let project = two_shaders();
     let request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false";
@@ -204,11 +207,12 @@ fn tls_metrics_health_and_a_clean_stop() {
     assert!(
         page("/metrics").contains("\nshaderd_cache_misses_total 2\n") && page("/healthz").starts_with("HTTP/1.1 200")
     );
-    signal(server.process.child.id(), Signal::TERM);
+    signal(server.process.child.id(), Signal::Terminate);
     assert!(server.process.child.wait().unwrap().success());
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs buildbox")]
 fn a_remote_that_is_down_silent_or_damaged_gives_one_warning() {
     let (server, project) = (Server::buildbox(None), two_shaders());
     project.write("shaderd.toml", project.read("shaderd.toml") + "[remote]\ntimeout_seconds = 2\n");

@@ -68,6 +68,7 @@ fn a_space_before_a_macros_parenthesis_is_no_mere_spacing() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn spaces_and_accents_in_every_path() {
     let project = Project::new("");
     project.write(

@@ -18,6 +18,7 @@ fn a_sound_cache_has_no_mismatch() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools and a POSIX shell")]
 fn a_mismatch_is_named_and_repaired_here_and_in_the_team_cache() {
     let server = Server::ours(|command| command);
     // The script reads a file that no depfile names.

@@ -1,4 +1,4 @@
-use std::os::unix::fs::symlink;
+use shaderd_tests::symlink;
 
 use serde_json::{Value, json};
 use shaderd_tests::{Lines, Project, Run, wait_until};
@@ -86,6 +86,7 @@ fn folders_that_come_and_go() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links")]
 fn absent_probes_links_and_folders_outside_the_project() {
     let project = two_shaders();
     project.edit("shaderd.toml", "[\"lib\"]", "[\"../not/yet\", \"lib\"]");
@@ -145,6 +146,7 @@ fn an_edit_in_the_middle_of_a_build_wins_and_drops_the_queued_work() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs git")]
 fn a_checkout_of_thousands_of_files_overflows_nothing() {
     let project = two_shaders();
     let git = |arguments: &str| {

@@ -1,5 +1,4 @@
-use rustix::process::Signal;
-use shaderd_tests::{is_running, signal, wait_until};
+use shaderd_tests::{ABORTED, Signal, is_running, signal, wait_until};
 
 use crate::{endless_shader, one_shader, two_shaders};
 
@@ -27,10 +26,10 @@ fn a_crash_fails_that_variant_alone_and_the_worker_is_replaced() {
     // The largest source goes first.
     let build = project.spawn("build --json -j 1");
     let worker = wait_until("a worker starts", || project.worker_pids().pop());
-    signal(worker, Signal::ABORT);
+    signal(worker, Signal::Abort);
     let summary = build.next_json();
     assert_eq!((&summary["failed"], &summary["changed"]), (&1.into(), &2.into()));
-    assert_eq!(summary["diagnostics"][0]["message"], "slow (spirv): the compiler crashed (signal: 6 (SIGABRT))");
+    assert_eq!(summary["diagnostics"][0]["message"], format!("slow (spirv): the compiler crashed ({ABORTED})"));
 }
 
 #[test]
@@ -42,11 +41,8 @@ fn workers_stay_warm_and_one_that_dies_idle_fails_nothing() {
     project.build([1, 1, 0]);
     assert_eq!(project.worker_pids(), workers);
 
-    signal(workers[0], Signal::KILL);
-    wait_until("it is dead", || {
-        (std::fs::read_dir(format!("/proc/{}/task", workers[0])).ok()?.count() == 1 && !is_running(workers[0]))
-            .then_some(())
-    });
+    signal(workers[0], Signal::Kill);
+    wait_until("it is dead", || (!is_running(workers[0])).then_some(()));
     project.edit("a.comp", "= 2", "= 3");
     project.build([1, 1, 0]);
 }

@@ -144,20 +144,49 @@ pub struct Library {
     reflection: &'static reflection::Functions,
 }
 
+/// It stays loaded for good.
+fn load(path: &Path) -> Result<&'static libloading::Library, String> {
+    // SAFETY: the files are Slang's by the user's word.
+    let loaded = unsafe {
+        cfg_select! {
+            windows => {{
+                use libloading::os::windows::{LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR, LOAD_LIBRARY_SEARCH_SYSTEM32, Library};
+                // Its C++ runtime may lie beside it. Only a path in this form may be long.
+                let path = dunce::canonicalize(path).map_err(|error| error.to_string())?;
+                Library::load_with_flags(path, LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_SYSTEM32).map(Into::into)
+            }}
+            _ => libloading::Library::new(path),
+        }
+    };
+    Ok(Box::leak(Box::new(loaded.map_err(with_cause)?)))
+}
+
+/// On Windows, the error itself only names the call that failed.
+fn with_cause(error: libloading::Error) -> String {
+    std::error::Error::source(&error).map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"))
+}
+
+fn version(library: &libloading::Library) -> Result<String, String> {
+    // SAFETY: this is the function's signature in slang.h.
+    unsafe {
+        let tag = library.get::<unsafe extern "C" fn() -> *const c_char>(b"spGetBuildTagString").map_err(with_cause)?;
+        Ok(CStr::from_ptr(tag()).to_string_lossy().into_owned())
+    }
+}
+
+pub fn version_of(path: &Path) -> Result<String, String> {
+    version(load(path)?)
+}
+
 impl Library {
     /// The library stays loaded for good, and must only be used on this thread. `companions` are loaded first, so that
     /// Slang finds those and no others of their names.
     pub fn open(path: &Path, companions: &[PathBuf], accepts: impl Fn(&str) -> bool) -> Result<&'static Self, String> {
-        // SAFETY: the files are Slang's by the user's word, and this is the function's signature in slang.h.
-        let (library, version) = unsafe {
-            let open = |path: &Path| libloading::Library::new(path).map_err(|error| error.to_string());
-            let library = &*Box::leak(Box::new(open(path)?));
-            for companion in companions {
-                std::mem::forget(open(companion)?);
-            }
-            let tag = library.get::<unsafe extern "C" fn() -> *const c_char>(b"spGetBuildTagString");
-            (library, CStr::from_ptr(tag.map_err(|error| error.to_string())?()).to_string_lossy())
-        };
+        let library = load(path)?;
+        for companion in companions {
+            load(companion)?;
+        }
+        let version = version(library)?;
         if !accepts(&version) {
             return Err(format!("`{}` is version {version}, which is not known to work", path.display()));
         }

@@ -1,6 +1,5 @@
 //! Files in the output folder: locked, replaced atomically, and removed only if they are ours.
 
-use std::fs::TryLockError;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -14,9 +13,11 @@ use tokio::sync::oneshot;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::project::{SCRATCH_FOLDER, is_allowed_output};
-use crate::sys::Stamp;
+use crate::sys::{FolderLock, Stamp};
 
 const JOURNAL: &str = "journal";
+/// The least by which NTFS can tell two times apart.
+const CLOCK_TICK: Duration = Duration::from_nanos(100);
 
 pub struct Folder {
     pub path: PathBuf,
@@ -25,25 +26,22 @@ pub struct Folder {
     /// Lists each file before it is put in place, so that those of a killed build can be told from a user's.
     journal: Mutex<Option<File>>,
     staged: AtomicU64,
-    _lock: std::fs::File,
+    _lock: FolderLock,
 }
 
 impl Folder {
     /// Waits until no other build, of any process, is writing to it.
     pub fn lock(path: &Path, cancel: &Cancel) -> Result<Self> {
         fs_err::create_dir_all(path).map_err(Error::output)?;
-        let mut handle = File::open(path).map_err(Error::output)?.into_file();
-        // Some network file systems have no locks. Replacing files is still atomic there.
-        let was_contended = matches!(handle.try_lock(), Err(TryLockError::WouldBlock));
-        if was_contended {
-            handle = wait_for_lock(handle, cancel)?;
-        }
+        let taken = FolderLock::try_take(path).map_err(Error::output)?;
+        let was_contended = taken.is_none();
+        let folder_lock = taken.map_or_else(|| wait_for_lock(path, cancel), Ok)?;
         Ok(Self {
             path: path.to_owned(),
             was_contended,
             journal: Mutex::default(),
             staged: AtomicU64::new(0),
-            _lock: handle,
+            _lock: folder_lock,
         })
     }
 
@@ -61,13 +59,11 @@ impl Folder {
     pub fn holds(&self, path: &str, digest: Digest, stamp: &mut Option<Stamp>) -> bool {
         let path = self.path.join(path);
         let started = SystemTime::now();
-        let Some(found) = path.metadata().ok().filter(|metadata| metadata.is_file()).as_ref().map(Stamp::of) else {
-            return false;
-        };
+        let Some(found) = Stamp::of_file_at(&path) else { return false };
         if *stamp == Some(found) {
             return true;
         }
-        let matches = std::fs::read(path).is_ok_and(|bytes| Digest::of(&bytes) == digest);
+        let matches = shaderd_cache::read_file(&path).is_ok_and(|bytes| Digest::of(&bytes) == digest);
         *stamp = if matches { found.if_old_at(started) } else { None };
         matches
     }
@@ -95,16 +91,35 @@ impl Folder {
         let mut file = shaderd_cache::creating_parent(&staged, || File::create(&staged))?;
         fill(&mut file)?;
         // Any later write, even in the same tick of the clock, now changes the stamp.
-        file.set_modified(file.metadata()?.modified()? - Duration::from_nanos(1))?;
+        file.set_modified(file.metadata()?.modified()? - CLOCK_TICK)?;
+        // On Windows, a game could not open a file that is still open for writing.
+        drop(file);
+        let written = Stamp::at(&staged).unwrap_or_default();
         let destination = self.path.join(path);
-        shaderd_cache::creating_parent(&destination, || fs_err::rename(&staged, &destination))?;
-        Ok(Stamp::of(&file.metadata()?))
+        shaderd_cache::replace_file(&staged, &destination)?;
+        // If another has written to it already, the earlier stamp will never match.
+        Ok(Stamp::at(&destination).filter(|moved| moved.is_same_but_for_a_move(&written)).unwrap_or(written))
+    }
+
+    /// If the two paths lead to one file, as they do where letter case is ignored, spells it as `new` and says so.
+    pub fn respell(&self, old: &str, new: &str) -> bool {
+        let stamps = Stamp::at(&self.path.join(old)).zip(Stamp::at(&self.path.join(new)));
+        if !stamps.is_some_and(|(old, new)| old.is_same_file(&new)) {
+            return false;
+        }
+        for (old, new) in Path::new(old).ancestors().zip(Path::new(new).ancestors()) {
+            if let Some(name) = new.file_name().filter(|name| Some(*name) != old.file_name()) {
+                // The old spelling works here too.
+                let _ = std::fs::rename(self.path.join(old), self.path.join(old).with_file_name(name));
+            }
+        }
+        true
     }
 
     /// Removes the file if it is still as it was written, and then the folders that this leaves empty.
     pub fn remove(&self, path: &str, digest: Digest) -> io::Result<()> {
         if read_if_file(&self.path.join(path))?.is_some_and(|bytes| Digest::of(&bytes) == digest) {
-            fs_err::remove_file(self.path.join(path))?;
+            shaderd_cache::remove_file(&self.path.join(path))?;
             let folders = Path::new(path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
             let _ = folders.map(|folder| self.path.join(folder)).try_for_each(std::fs::remove_dir);
         }
@@ -113,6 +128,7 @@ impl Folder {
 
     /// Call this once index.json accounts for every file.
     pub fn clear_scratch(&self) {
+        *lock(&self.journal) = None;
         let _ = std::fs::remove_dir_all(self.scratch(""));
     }
 
@@ -123,13 +139,14 @@ impl Folder {
 
 /// Nothing can interrupt the wait for a lock, so another thread does it. After a cancellation that thread lets go of
 /// the lock as soon as it has it.
-fn wait_for_lock(handle: std::fs::File, cancel: &Cancel) -> Result<std::fs::File> {
+fn wait_for_lock(path: &Path, cancel: &Cancel) -> Result<FolderLock> {
     let (sender, locked) = oneshot::channel();
-    std::thread::Builder::new().spawn(move || sender.send(handle.lock().map(|()| handle)))?;
+    let path = path.to_owned();
+    std::thread::Builder::new().spawn(move || sender.send(FolderLock::wait_for(&path)))?;
     cancel.wait(locked)?.expect("the thread always answers").map_err(Error::output)
 }
 
 /// A file that can't be read just now is an error, since to take it for absent would orphan outputs.
 pub fn read_if_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    path.is_file().then(|| fs_err::read(path)).transpose()
+    path.is_file().then(|| shaderd_cache::read_file(path)).transpose()
 }

@@ -1,6 +1,7 @@
 //! Brings the output folder in line with a build's results, touching only what differs.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -148,16 +149,20 @@ impl<'a> Writer<'a> {
     }
 
     fn remove_obsolete(&self, ledger: &mut Ledger, request: &BuildRequest) -> io::Result<()> {
-        let unplaced = ledger.entries.iter().filter(|(_, entry)| entry.round != ledger.round);
-        let unplaced: Vec<_> = unplaced.map(|(artifact, entry)| (artifact.clone(), entry.listed.clone())).collect();
-        for (artifact, listed) in unplaced {
-            let entry = listed.entry(&artifact);
+        let mut obsolete = Vec::new();
+        let mut files = Vec::new();
+        for (artifact, Entry { listed, .. }) in ledger.entries.iter().filter(|(_, entry)| entry.round != ledger.round) {
+            let entry = listed.entry(artifact);
             if is_selected(request, &entry.shader, &entry.target) {
-                self.folder.remove(&entry.artifact, listed.digests.code)?;
-                self.folder.remove(&entry.layout, listed.digests.layout)?;
-                ledger.entries.remove(&artifact);
-                ledger.dirty = true;
+                obsolete.push(artifact.clone());
+                files.extend([(entry.artifact, listed.digests.code), (entry.layout, listed.digests.layout)]);
             }
+        }
+        let placed = ledger.entries.iter().filter(|(_, entry)| entry.round == ledger.round);
+        self.remove_files(files, placed.map(|(artifact, _)| artifact))?;
+        for artifact in obsolete {
+            ledger.entries.remove(&artifact);
+            ledger.dirty = true;
         }
         Ok(())
     }
@@ -165,8 +170,23 @@ impl<'a> Writer<'a> {
     /// Removes the files that a build wrote, and that no entry accounts for.
     fn remove_unlisted(&self, ledger: &Ledger) -> io::Result<()> {
         let is_listed = |artifact: &str| ledger.entries.contains_key(artifact);
-        for (path, digest) in self.folder.journalled()? {
-            if !is_listed(&path) && !path.strip_suffix(".json").is_some_and(is_listed) {
+        let mut files = self.folder.journalled()?;
+        files.retain(|(path, _)| !is_listed(path) && !path.strip_suffix(".json").is_some_and(is_listed));
+        self.remove_files(files, ledger.entries.keys())
+    }
+
+    /// Where letter case is ignored, one of them may be the very file of a `kept` artifact whose name has changed its case.
+    fn remove_files<'k>(
+        &self,
+        files: Vec<(String, Digest)>,
+        kept: impl Iterator<Item = &'k Arc<str>>,
+    ) -> io::Result<()> {
+        let kept_by_lowercase = LazyCell::new(|| {
+            let paths = kept.flat_map(|artifact| PerFile::paths(artifact).into_array());
+            paths.map(|path| (path.to_lowercase(), path)).collect::<HashMap<_, _>>()
+        });
+        for (path, digest) in files {
+            if !kept_by_lowercase.get(&path.to_lowercase()).is_some_and(|kept| self.folder.respell(&path, kept)) {
                 self.folder.remove(&path, digest)?;
             }
         }

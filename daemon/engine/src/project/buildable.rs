@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use shaderd_cache::Digest;
 
+use super::output_path::objection_to_path;
 use super::plan::Plan;
 use super::{PerFile, Variant, is_allowed_output};
 use crate::error::{Error, Result};
@@ -41,16 +42,22 @@ pub fn check_paths(plan: &Plan, variants: &[Variant]) -> Result<()> {
     let absolute = |path: &ProjectPath| ProjectPath::verbatim(&plan.root.path().join(path).tidy());
     let out = absolute(&plan.out);
     let sources = plan.sources().chain([&plan.manifest.path]);
-    let sources_under_out: HashSet<ProjectPath> = sources.filter_map(|path| absolute(path).below(&out)).collect();
+    // Windows and macOS take names that differ only in letter case for one, and a project should build anywhere.
+    let sources_under_out: HashSet<String> =
+        sources.filter_map(|path| Some(absolute(path).below(&out)?.to_lowercase())).collect();
     let mut owners = HashMap::with_capacity(variants.len() * 2);
     for variant in variants {
         for path in PerFile::paths(&variant.artifact_path()).into_array() {
-            let problem = match owners.insert(Digest::of(path.as_bytes()), variant) {
-                Some(other) => format!("{} and {} would both be written to `{path}`", other.name(), variant.name()),
-                None if sources_under_out.contains(path.as_str()) => {
+            let lowercase = path.to_lowercase();
+            let problem = match owners.insert(Digest::of(lowercase.as_bytes()), variant) {
+                Some(other) => collision(other, variant, &path),
+                None if sources_under_out.contains(&lowercase) => {
                     format!("{} would be written over the source `{path}`", variant.name())
                 }
-                None if !is_allowed_output(&path) => format!("{} can't be written to `{path}`", variant.name()),
+                None if !is_allowed_output(&path) => {
+                    let reason = objection_to_path(&path).map(|reason| format!(": {reason}")).unwrap_or_default();
+                    format!("{} can't be written to `{path}`{reason}", variant.name())
+                }
                 None => continue,
             };
             let hint = "change `output`; it can hold {name}, {target}, {stage}, {permutation} and each axis";
@@ -58,4 +65,13 @@ pub fn check_paths(plan: &Plan, variants: &[Variant]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn collision(first: &Variant, second: &Variant, path: &str) -> String {
+    let both = format!("{} and {} would", first.name(), second.name());
+    let paths = PerFile::paths(&first.artifact_path()).into_array();
+    match paths.iter().find(|other| *other != path && other.to_lowercase() == path.to_lowercase()) {
+        Some(other) => format!("{both} be written to `{other}` and `{path}`, which are one file on Windows and macOS"),
+        None => format!("{both} both be written to `{path}`"),
+    }
 }

@@ -5,6 +5,7 @@ mod buildable;
 mod compilers;
 mod entry_points;
 mod families;
+mod library_version;
 pub(crate) mod linkage;
 pub mod manifest;
 mod names;
@@ -22,6 +23,7 @@ pub mod toolchain;
 mod unheeded;
 mod variant;
 
+pub use self::library_version::{VERSION_COMMAND, print_library_version};
 pub use self::output_path::{INDEX_NAME, PerFile, layout_path, slug};
 pub(crate) use self::output_path::{SCRATCH_FOLDER, is_allowed_output};
 pub(crate) use self::overrides::Overrides;

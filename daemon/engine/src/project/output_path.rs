@@ -5,6 +5,8 @@ use shaderd_compiler::template::{self, Segment};
 
 use super::space::Space;
 use crate::error::{Error, Result};
+use crate::sys;
+use crate::vfs::ProjectPath;
 
 pub const INDEX_NAME: &str = "index.json";
 /// Holds files being written, and the journal. It only outlasts a build that was killed.
@@ -63,10 +65,9 @@ impl OutputPath {
 
     pub fn new(template: &str, fields: &[Field], space: &Space) -> Result<Self> {
         let template = template.replace('\\', "/");
-        if template.starts_with('/') || template.split('/').any(|part| part == "..") {
-            return Err(
-                Error::invalid("`output` must stay under the output folder").hint("remove the leading `/` or the `..`")
-            );
+        if ProjectPath::verbatim(&template).is_absolute() || template.split('/').any(|part| part == "..") {
+            return Err(Error::invalid("`output` must stay under the output folder")
+                .hint("remove the leading `/`, the drive or the `..`"));
         }
         if template.is_empty() || template.ends_with('/') {
             return Err(Error::invalid("`output` must name a file"));
@@ -76,7 +77,7 @@ impl OutputPath {
             parts.push(Part::Text(text.to_owned()));
             let Some(name) = placeholder else { continue };
             parts.push(match (fields.iter().find(|field| field.name == name), space.axis(name)) {
-                (Some(field), _) => Part::Text(field.value.split('/').map(shorten).collect::<Vec<_>>().join("/")),
+                (Some(field), _) => Part::Text(as_folders(field.value)),
                 _ if name == "permutation" => Part::Permutation,
                 (_, Ok(axis)) => Part::Axis(axis),
                 _ => {
@@ -115,7 +116,21 @@ pub fn layout_path(artifact: &str) -> String {
 /// Whether an output may have this path: one that stays in the folder and is not shaderd's own.
 pub fn is_allowed_output(path: &str) -> bool {
     let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.contains(char::is_control);
-    path.split('/').all(is_plain) && !matches!(path.split('/').next(), Some(INDEX_NAME | SCRATCH_FOLDER))
+    let top = path.split('/').next().unwrap_or_default();
+    let is_own = [INDEX_NAME, SCRATCH_FOLDER].iter().any(|own| own.eq_ignore_ascii_case(top));
+    path.split('/').all(is_plain) && !is_own && objection_to_path(path).is_none()
+}
+
+/// Why this system can have no file at the path.
+pub fn objection_to_path(path: &str) -> Option<&'static str> {
+    path.split('/').find_map(sys::objection_to_name)
+}
+
+/// A source on another drive has that in its name, which becomes a folder.
+fn as_folders(value: &str) -> String {
+    let path = ProjectPath::verbatim(value);
+    let value = path.start().replace(':', "") + &value[path.start().len()..];
+    value.split('/').map(shorten).collect::<Vec<_>>().join("/")
 }
 
 /// Text that is safe in a file name on any system. A hash keeps apart what would otherwise look alike.

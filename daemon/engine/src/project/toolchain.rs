@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
 use shaderd_cache::Digest;
@@ -9,8 +10,10 @@ use shaderd_compiler::{AnyCompiler, COMPILERS, Description, Library, VersionRang
 use shaderd_proto::ToolPaths;
 use walkdir::{DirEntry, WalkDir};
 
+use super::library_version;
 use crate::error::{Error, Result};
-use crate::vfs::Snapshot;
+use crate::sys;
+use crate::vfs::{Snapshot, from_native, real_path};
 
 /// For a library whose name does not say. It is asked when it is loaded.
 const UNKNOWN_VERSION: &str = "unknown";
@@ -77,19 +80,23 @@ pub struct Installation {
 }
 
 impl Installation {
-    fn in_folder(folder: &Path, origin: &'static str, library: &Library) -> Option<Self> {
+    fn in_folder(folder: &Path, origin: &'static str, compiler: CompilerLibrary) -> Option<Self> {
+        let library = compiler.library;
         if !folder.is_absolute() {
             return None;
         }
         let newest_in = |folder: &Path| {
             let entries = folder.read_dir().ok()?.flatten();
             let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(library.file_name));
-            named.filter_map(|entry| entry.path().canonicalize().ok()).max()
+            named.filter_map(|entry| real_path(&entry.path()).ok()).max()
         };
-        let file = newest_in(&folder.join("lib")).or_else(|| newest_in(folder))?;
+        let file = newest_in(&folder.join(sys::LIBRARY_FOLDER)).or_else(|| newest_in(folder))?;
         let name = file.file_name()?.to_str().filter(|name| name.starts_with(library.file_name))?;
-        let version = (library.version_of)(name).unwrap_or(UNKNOWN_VERSION).to_owned();
-        Some(Self { file, version, origin })
+        let version = match (library.version_of)(name) {
+            None if cfg!(windows) => library_version::ask(compiler.name, &file),
+            named => named.map(str::to_owned),
+        };
+        Some(Self { file, version: version.unwrap_or_else(|| UNKNOWN_VERSION.to_owned()), origin })
     }
 
     fn has_version(&self, pin: &str) -> bool {
@@ -114,7 +121,7 @@ impl Installation {
         let entries =
             WalkDir::new(&folder).min_depth(1).follow_links(true).into_iter().filter_entry(is_wanted).flatten();
         let files = entries.filter(|entry| entry.file_type().is_file());
-        files.filter_map(|entry| Some(entry.path().strip_prefix(&folder).ok()?.to_str()?.to_owned())).collect()
+        files.filter_map(|entry| Some(from_native(entry.path().strip_prefix(&folder).ok()?).to_string())).collect()
     }
 }
 
@@ -138,15 +145,16 @@ impl SearchPaths {
     pub fn installations(&self, compiler: CompilerLibrary) -> Vec<Installation> {
         let library = compiler.library;
         if let Some(folder) = self.variable(library.variable) {
-            return Vec::from_iter(Installation::in_folder(Path::new(folder), library.variable, library));
+            return Vec::from_iter(Installation::in_folder(Path::new(folder), library.variable, compiler));
         }
         let mut places =
             vec![("installed", self.install_folder(compiler)), ("VULKAN_SDK", PathBuf::from(&self.client.vulkan_sdk))];
-        for program in self.path_folders().filter_map(|folder| folder.join(library.program).canonicalize().ok()) {
+        let program = format!("{}{EXE_SUFFIX}", library.program);
+        for program in self.path_folders().filter_map(|folder| real_path(&folder.join(&program)).ok()) {
             let bin = program.with_file_name("");
             places.extend([("PATH", bin.join("..")), ("PATH", bin)]);
         }
-        places.into_iter().filter_map(|(origin, folder)| Installation::in_folder(&folder, origin, library)).collect()
+        places.into_iter().filter_map(|(origin, folder)| Installation::in_folder(&folder, origin, compiler)).collect()
     }
 
     /// The client's value of a variable that names a library's folder.
@@ -173,9 +181,10 @@ impl SearchPaths {
     }
 
     fn locate_file(&self, name: &str, snapshot: &Snapshot) -> Result<Tool> {
-        let folders =
-            if name.contains('/') { vec![snapshot.root().folder().to_owned()] } else { self.path_folders().collect() };
-        folders.into_iter().find_map(|folder| self.identify(folder.join(name), snapshot)).ok_or_else(|| {
+        let is_path = name.contains(std::path::is_separator);
+        let folders = if is_path { vec![snapshot.root().folder().to_owned()] } else { self.path_folders().collect() };
+        let in_folder = |folder: PathBuf| sys::PROGRAM_ENDINGS.map(|ending| folder.join(format!("{name}{ending}")));
+        folders.into_iter().flat_map(in_folder).find_map(|path| self.identify(path, snapshot)).ok_or_else(|| {
             Error::environment(format!("cannot find `{name}`"))
                 .hint("put it on PATH, or give its path from the manifest's folder")
         })

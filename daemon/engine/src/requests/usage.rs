@@ -31,7 +31,7 @@ pub fn list(call: &Call, clear: bool) -> Result<Vec<VariantName>> {
     let path = record_path(call);
     let text = read(&path).map_err(Error::cache)?;
     if clear && !text.is_empty() {
-        fs_err::remove_file(path).map_err(Error::cache)?;
+        shaderd_cache::remove_file(&path).map_err(Error::cache)?;
         for session in call.engine.sessions() {
             lock(&session.requested).clear();
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use shaderd_cache::Digest;
-use shaderd_compiler::Source;
+use shaderd_compiler::{ProjectPath, Source};
 
 #[derive(Clone)]
 pub enum Content {
@@ -28,6 +28,11 @@ pub enum Fidelity {
 impl Content {
     pub fn source(&self) -> Option<&Arc<Source>> {
         if let Self::Present(source) = self { Some(source) } else { None }
+    }
+
+    /// See [`Source::correct_path`].
+    pub fn correct_path(&self) -> Option<&ProjectPath> {
+        self.source()?.correct_path()
     }
 
     pub fn is_absent(&self) -> bool {

@@ -8,7 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::root::from_native;
 use super::{Glob, Listing, ProjectPath, Root};
-use crate::sys::{self, Stamp};
+use crate::sys::{self, Entry, Stamp};
 
 pub trait Disk: Send + Sync {
     /// Follows symbolic links.
@@ -55,13 +55,11 @@ impl RealDisk {
 impl Disk for RealDisk {
     fn status(&self, path: &ProjectPath) -> io::Result<Status> {
         let started = SystemTime::now();
-        Ok(match unless_absent(self.root.native(path).metadata())? {
+        Ok(match unless_absent(sys::look_at(&self.root.native(path)))? {
             None => Status::Absent,
-            Some(metadata) if metadata.is_dir() => Status::Folder,
-            Some(metadata) if metadata.is_file() => {
-                Status::File { size: metadata.len(), stamp: Stamp::of(&metadata).if_old_at(started) }
-            }
-            Some(_) => Status::Special,
+            Some(Entry::Folder(_)) => Status::Folder,
+            Some(Entry::File(stamp)) => Status::File { size: stamp.size(), stamp: stamp.if_old_at(started) },
+            Some(Entry::Special(_)) => Status::Special,
         })
     }
 
@@ -93,7 +91,7 @@ impl Disk for RealDisk {
         for entry in walk.into_iter().filter_entry(is_searched) {
             let entry = match entry {
                 Ok(entry) => entry,
-                Err(error) if error.io_error().is_some_and(sys::is_exhaustion) => {
+                Err(error) if error.io_error().is_some_and(shaderd_cache::is_exhaustion) => {
                     listing.fault.get_or_insert_with(|| error.to_string());
                     continue;
                 }

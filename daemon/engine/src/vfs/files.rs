@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use shaderd_cache::{Digest, lock};
 use shaderd_compiler::Source;
 
+use super::spelling::{Spellings, same_but_for_case};
 use super::{Content, Disk, Glob, Listing, ProjectPath, RealDisk, Root, Status};
 use crate::sys::{self, Stamp};
 
@@ -52,29 +53,27 @@ impl Files {
 
     /// The file that `path` would name if letter case did not count.
     pub fn find_ignoring_case(&self, path: &ProjectPath) -> Option<ProjectPath> {
-        let mut found = ProjectPath::verbatim(if path.is_absolute() { "/" } else { "" });
+        let mut found = ProjectPath::verbatim(path.start());
         for part in path.parts() {
             let exact = found.join(part);
             if self.disk.status(&exact).is_ok_and(|status| status != Status::Absent) {
                 found = exact;
                 continue;
             }
-            let wanted = part.to_lowercase();
-            let name = self.disk.names_in(&found).into_iter().filter(|name| name.to_lowercase() == wanted).min()?;
-            found = found.join(&name);
+            found = found.join(same_but_for_case(self.disk.names_in(&found).iter(), part)?);
         }
         matches!(self.disk.status(&found), Ok(Status::File { .. })).then_some(found)
     }
 
-    pub(super) fn look(&self, path: &ProjectPath, max_bytes: u64) -> Content {
-        match self.try_look(path, max_bytes) {
+    pub(super) fn look(&self, path: &ProjectPath, max_bytes: u64, spellings: &Spellings) -> Content {
+        match self.try_look(path, max_bytes, spellings) {
             Ok(Some(source)) => Content::Present(source),
             Ok(None) => Content::Absent,
             Err(error) => Content::Unusable(format!("cannot read `{}`: {error}", path.tidy()).into()),
         }
     }
 
-    fn try_look(&self, path: &ProjectPath, max_bytes: u64) -> io::Result<Option<Arc<Source>>> {
+    fn try_look(&self, path: &ProjectPath, max_bytes: u64, spellings: &Spellings) -> io::Result<Option<Arc<Source>>> {
         let stamp = match self.disk.status(path)? {
             Status::Absent | Status::Folder => return Ok(None),
             Status::Special => return Err(io::Error::other("it is not a regular file")),
@@ -84,7 +83,9 @@ impl Files {
             }
             Status::File { stamp, .. } => stamp,
         };
-        let known = lock(&self.sources).get(path).cloned();
+        let correct_path = if sys::IGNORES_CASE { spellings.correct(&*self.disk, path) } else { None };
+        let is_spelt_alike = |known: &&KnownSource| known.source.correct_path() == correct_path.as_ref();
+        let known = lock(&self.sources).get(path).filter(is_spelt_alike).cloned();
         if let Some(known) = &known
             && stamp.is_some()
             && known.stamp == stamp
@@ -92,7 +93,8 @@ impl Files {
             return Ok(Some(known.source.clone()));
         }
         let Some(bytes) = self.disk.read(path, max_bytes)? else { return Ok(None) };
-        let read = Source::decode(&bytes).map_err(io::Error::other)?.at(self.disk.real_path(path));
+        let real_path = self.disk.real_path(correct_path.as_ref().unwrap_or(path));
+        let read = Source::decode(&bytes).map_err(io::Error::other)?.at(real_path).spelt(correct_path);
         let source = match known {
             // Keeping the old one keeps its outline.
             Some(known)
@@ -133,8 +135,7 @@ impl Files {
     /// or load it, so it is never on another [`Disk`] than the real one.
     pub(super) fn identify(&self, path: &Path) -> Option<Digest> {
         let started = SystemTime::now();
-        let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-        let stamp = Stamp::of(&metadata);
+        let stamp = Stamp::of_file_at(path)?;
         if let Some(known) = lock(&self.tools).get(path).filter(|known| known.stamp == stamp) {
             return Some(known.digest);
         }

@@ -8,6 +8,7 @@ mod overlay;
 mod reads;
 mod root;
 mod snapshot;
+mod spelling;
 
 pub use shaderd_compiler::ProjectPath;
 
@@ -17,5 +18,6 @@ pub use self::files::Files;
 pub use self::glob::{Glob, Listing};
 pub use self::overlay::Overlay;
 pub use self::reads::{Dependencies, Reader, Reads};
-pub use self::root::{Root, tidy_native};
+pub use self::root::{Root, from_native, tidy_native};
 pub use self::snapshot::{MidSave, Snapshot, TimedInputs};
+pub use crate::sys::real_path;

@@ -112,6 +112,7 @@ struct Seen {
     /// An absent file has none.
     digest: Option<Digest>,
     real_path: Option<ProjectPath>,
+    correct_path: Option<ProjectPath>,
 }
 
 impl Seen {
@@ -119,6 +120,7 @@ impl Seen {
         Self {
             digest: content.digest(fidelity),
             real_path: content.source().and_then(|source| source.real_path().cloned()),
+            correct_path: content.correct_path().cloned(),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::ProjectPath;
+use crate::sys;
 
 /// The folder that project paths start at.
 #[derive(Clone, Debug)]
@@ -42,6 +43,7 @@ pub fn tidy_native(path: &Path) -> String {
     from_native(path).tidy()
 }
 
-pub(super) fn from_native(path: &Path) -> ProjectPath {
-    ProjectPath::verbatim(&path.to_string_lossy())
+/// It keeps the spelling, but for having `/` between the parts.
+pub fn from_native(path: &Path) -> ProjectPath {
+    ProjectPath::verbatim(&sys::path_text(path))
 }

@@ -8,7 +8,10 @@ use std::time::{Duration, Instant};
 use shaderd_cache::{Digest, lock};
 
 use super::reads::DependenciesId;
-use super::{Content, Dependencies, Fidelity, Files, Glob, Listing, ProjectPath, Reads, Root, tidy_native};
+use super::spelling::Spellings;
+use super::{
+    Content, Dependencies, Fidelity, Files, Glob, Listing, ProjectPath, Reads, Root, from_native, tidy_native,
+};
 
 /// The limit before the manifest has set one, and so the manifest's own.
 const MAX_MANIFEST_BYTES: u64 = 64 << 20;
@@ -32,6 +35,7 @@ pub struct Snapshot {
     grace_ends: OnceLock<Instant>,
     max_source_bytes: OnceLock<u64>,
     seen: RwLock<HashMap<ProjectPath, Seen>>,
+    spellings: Spellings,
     listings: Mutex<HashMap<Glob, Arc<Listing>>>,
     tools: Mutex<HashMap<PathBuf, Option<Digest>>>,
     /// Many variants read the same paths, so these two are worked out once for them all.
@@ -60,6 +64,7 @@ impl Snapshot {
             grace_ends: OnceLock::new(),
             max_source_bytes: OnceLock::new(),
             seen: RwLock::default(),
+            spellings: Spellings::default(),
             listings: Mutex::default(),
             tools: Mutex::default(),
             reads: Mutex::default(),
@@ -122,7 +127,9 @@ impl Snapshot {
     pub fn is_current(&self) -> bool {
         let now = Self::new(self.files.clone(), MidSave::Wait);
         let is_unchanged = |(path, seen): (&ProjectPath, &Seen)| {
-            now.look(path, seen.max_bytes).digest(Fidelity::Bytes) == seen.content.digest(Fidelity::Bytes)
+            let content = now.look(path, seen.max_bytes);
+            content.digest(Fidelity::Bytes) == seen.content.digest(Fidelity::Bytes)
+                && content.correct_path() == seen.content.correct_path()
         };
         let listings = Vec::from_iter(lock(&self.listings).clone());
         self.all_seen().iter().all(is_unchanged)
@@ -174,7 +181,7 @@ impl Snapshot {
 
     fn look(&self, path: &ProjectPath, max_bytes: u64) -> Content {
         loop {
-            let content = self.files.look(path, max_bytes);
+            let content = self.files.look(path, max_bytes, &self.spellings);
             if content.source().is_some_and(|source| !source.text().is_empty()) {
                 return content;
             }
@@ -209,5 +216,5 @@ fn name_for_build_system(path: &Path) -> String {
     if path.components().all(|part| part != Component::ParentDir) {
         return tidy_native(path);
     }
-    path.canonicalize().as_deref().unwrap_or(path).to_string_lossy().into_owned()
+    from_native(path.canonicalize().as_deref().unwrap_or(path)).to_string()
 }

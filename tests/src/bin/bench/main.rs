@@ -15,6 +15,7 @@ mod series;
 mod sides;
 mod team;
 mod three_builds;
+mod windows;
 
 use std::path::PathBuf;
 
@@ -26,7 +27,7 @@ use crate::sides::Sides;
 /// Compares shaderd with ninja and a compiler.
 #[derive(Parser)]
 struct Arguments {
-    /// The parts to run [default: all]
+    /// The parts to run [default: all but `windows`]
     parts: Vec<Part>,
     /// Take only every Nth ggml variant or generated shader, for a quick run
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
@@ -87,6 +88,8 @@ enum Part {
     Generated,
     /// 200 kills at random moments, and 10,000 edits under `watch`
     Faults,
+    /// shaderd.exe under Wine: ggml beside Linux and from its team cache, and from a save to a C client
+    Windows,
 }
 
 fn main() {
@@ -143,6 +146,9 @@ fn main() {
     }
     if wants(Part::Faults) {
         faults::run(seed, every as usize);
+    }
+    if parts.contains(&Part::Windows) {
+        windows::run(&ggml);
     }
     if wants(Part::Promise) {
         promise::edit_real_shaders(project.as_deref(), every, seed, rounds);

@@ -40,6 +40,7 @@ fn stages_may_read_one_unbounded_array_to_different_lengths() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn arrays_and_further_pairs_keep_clear_of_the_other_stage() {
     let project = project(
         "glsl essl hlsl",
@@ -81,6 +82,7 @@ fn arrays_and_further_pairs_keep_clear_of_the_other_stage() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn gl_programs_fail_the_check_exactly_when_they_fail_to_link() {
     let project = project(
         "es300",
@@ -164,6 +166,7 @@ fn semantics_are_matched_as_each_target_matches_them() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn push_constants_keep_clear_of_the_other_stage() {
     let project = project(
         "hlsl glsl",

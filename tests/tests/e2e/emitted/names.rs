@@ -27,6 +27,7 @@ fn no_reserved_word_reaches_the_code() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslang")]
 fn a_name_does_not_hide_a_function_or_a_type_of_the_target() {
     let project = project(
         "hlsl msl",

@@ -74,6 +74,7 @@ fn a_render_target_is_the_one_that_its_semantic_names_unless_it_has_a_location()
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn varyings_and_pointers_have_their_own_names_and_types() {
     let project = project(
         "spirv",

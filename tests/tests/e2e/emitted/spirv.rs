@@ -5,6 +5,7 @@ use shaderd_tests::{Project, tools};
 use super::{build_and_judge, project};
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn debug_builds_of_the_example_are_valid_at_every_level() {
     let project = Project::example("lit");
     for level in ["none", "size", "performance"] {
@@ -18,6 +19,7 @@ fn debug_builds_of_the_example_are_valid_at_every_level() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn debug_info_for_a_specialization_constant_is_kept() {
     let project = project(
         "spirv plain",
@@ -34,6 +36,7 @@ fn debug_info_for_a_specialization_constant_is_kept() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn a_type_that_the_optimiser_does_not_know_is_left_unoptimised() {
     let project = project(
         "spirv",
@@ -126,6 +129,7 @@ fn a_member_that_a_header_declares_has_its_debug_info_there() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn where_glslang_has_no_valid_debug_info_there_are_still_lines() {
     let project = project(
         "spirv",

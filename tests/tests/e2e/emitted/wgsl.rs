@@ -178,6 +178,7 @@ fn an_import_has_its_errors_at_its_line_and_its_overrides_set_by_defines() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn functions_that_old_versions_lack_give_what_the_built_in_ones_give() {
     let expressions = [
         "pack4x8unorm(unpack4x8unorm(x).wzyx)",
@@ -213,6 +214,7 @@ fn functions_that_old_versions_lack_give_what_the_built_in_ones_give() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslang")]
 fn a_struct_with_gaps_keeps_its_offsets_in_a_constant_buffer() {
     let project = project(
         "hlsl",

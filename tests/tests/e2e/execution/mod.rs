@@ -34,6 +34,7 @@ const ES: &str = "format = 'essl'";
 const WGSL: &str = "format = 'wgsl'";
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn glsl_on_vulkan() {
     for buffer in ["std140) uniform", "std430) readonly buffer", "scalar) readonly buffer"] {
         prove("comp", buffer, ALL_SIZES, &[SPIRV, "optimize = 'size'"]);
@@ -41,6 +42,7 @@ fn glsl_on_vulkan() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn glsl_on_gl_and_wgpu() {
     for buffer in ["std140) uniform", "std430) readonly buffer"] {
         prove("comp", buffer, PLAIN, &[GL, ES]);
@@ -50,6 +52,7 @@ fn glsl_on_gl_and_wgpu() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn slang_on_vulkan() {
     for buffer in ["ConstantBuffer", "StructuredBuffer"] {
         prove("slang", buffer, ALL_SIZES, &[SPIRV, "buffer_layout = 'scalar'"]);
@@ -58,6 +61,7 @@ fn slang_on_vulkan() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn slang_on_gl_wgpu_and_the_cpu() {
     for buffer in ["ConstantBuffer", "StructuredBuffer"] {
         prove("slang", buffer, PLAIN, &[WGSL, "format = 'cpp'"]);
@@ -67,6 +71,7 @@ fn slang_on_gl_wgpu_and_the_cpu() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn hlsl_by_glslang_on_vulkan() {
     for buffer in ["ConstantBuffer", "StructuredBuffer"] {
         prove("hlsl", buffer, D3D, &["compiler = 'glslang'", "compiler = 'glslang'\nmatrix_order = 'row'"]);
@@ -74,6 +79,7 @@ fn hlsl_by_glslang_on_vulkan() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn wgsl_on_wgpu_vulkan_and_gl() {
     prove("wgsl", "uniform", WGSL_UNIFORM, &[WGSL, SPIRV, GL]);
     prove("wgsl", "storage", ONE_ORDER, &[WGSL, SPIRV, GL]);

@@ -73,6 +73,7 @@ fn program(random: &mut Rng) -> String {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn optimised_code_computes_what_unoptimised_code_does() {
     let project = Project::new("--- shaderd.toml\n[[shader]]\nname = 'a'\nsource = 'a.comp'");
     let mut random = Rng::with_seed(1);

@@ -10,26 +10,26 @@ use shaderd_compiler::{Intermediate, Outcome, Source, Sources};
 
 use super::protocol::{self, Order, Report};
 use crate::exec::worker::{ReceivedFiles, STACK_BYTES};
-use crate::sys::{self, Channel};
+use crate::sys::{self, Reports};
 use crate::vfs::ProjectPath;
 
 /// Compiles on a second thread, so that this one notices at once when the daemon is gone.
 pub fn serve_worker() -> io::Result<()> {
-    let channel = sys::become_worker()?;
+    let (mut incoming, reports) = sys::become_worker()?;
     let (orders, inbox) = mpsc::channel();
-    let daemon = Daemon { channel: channel.try_clone()?, inbox };
+    let daemon = Daemon { reports, inbox };
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| obey(&daemon)));
         std::process::abort();
     })?;
-    while let Ok(order) = protocol::receive(&channel) {
+    while let Ok(order) = protocol::receive(&mut incoming) {
         orders.send(order).map_err(io::Error::other)?;
     }
     Ok(())
 }
 
 struct Daemon {
-    channel: Channel,
+    reports: Reports,
     inbox: Receiver<Order>,
 }
 
@@ -53,7 +53,7 @@ fn obey(daemon: &Daemon) {
             (Order::Emit(options), Some(parsed)) => Report::Emitted(shaderd_compiler::back(parsed, &options)),
             (Order::Emit(_), None) | (Order::File(_), _) => return,
         };
-        if protocol::send(&daemon.channel, &report).is_err() {
+        if protocol::send(&daemon.reports, &report).is_err() {
             return;
         }
     }
@@ -81,7 +81,7 @@ impl<'a> AskedFiles<'a> {
 impl Sources for AskedFiles<'_> {
     fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String> {
         let ask = || {
-            let sent = protocol::send(&self.daemon.channel, &Report::Read(path.clone()));
+            let sent = protocol::send(&self.daemon.reports, &Report::Read(path.clone()));
             match sent.map(|()| self.daemon.inbox.recv()) {
                 Ok(Ok(Order::File(file))) => self.received.receive(path, file),
                 _ => Err("the daemon is gone".to_owned()),

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read};
-use std::net::Shutdown;
-use std::process::Child;
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
 use shaderd_cache::Digest;
@@ -32,10 +31,16 @@ pub struct Worker {
 
 impl Worker {
     pub fn spawn() -> io::Result<Self> {
-        let (child, channel) = sys::spawn_worker(WORKER_COMMAND)?;
-        let worker = Self { child, channel: channel.into(), is_broken: false, libraries: HashMap::new() };
-        worker.channel.set_read_timeout(Some(MEASURE_INTERVAL))?;
-        Ok(worker)
+        let mut command = Command::new(sys::own_program()?);
+        sys::as_helper(&mut command).arg(WORKER_COMMAND).stdout(Stdio::null()).stderr(Stdio::null());
+        // Some of Slang's own variables change its output. On Windows their case does not count.
+        for (name, _) in std::env::vars_os() {
+            if name.to_ascii_uppercase().as_encoded_bytes().starts_with(b"SLANG_") {
+                command.env_remove(name);
+            }
+        }
+        let (child, channel) = sys::spawn_worker(&mut command, MEASURE_INTERVAL)?;
+        Ok(Self { child, channel: channel.into(), is_broken: false, libraries: HashMap::new() })
     }
 
     pub fn pid(&self) -> u32 {
@@ -52,7 +57,7 @@ impl Worker {
 
     pub fn is_reusable(&self) -> bool {
         let limit = MAX_IDLE_BYTES * (1 + self.libraries.len() as u64);
-        !self.is_broken && sys::resident_bytes(self.pid()).is_none_or(|bytes| bytes <= limit)
+        !self.is_broken && sys::resident_bytes(&self.child).is_none_or(|bytes| bytes <= limit)
     }
 
     pub fn loaded(&self, library: CompilerLibrary) -> Option<&[String]> {
@@ -141,9 +146,7 @@ impl Worker {
         supervision.check(None)?;
         self.is_broken = true;
         let channel = self.channel.clone();
-        let interruption = supervision.cancel.interrupt_with(move || {
-            let _ = channel.shutdown(Shutdown::Both);
-        });
+        let interruption = supervision.cancel.interrupt_with(move || sys::interrupt(&channel));
         let mut reader = Supervised { worker: self, supervision, fault: None };
         let report = protocol::send(&*self.channel, order).and_then(|()| protocol::receive(&mut reader));
         drop(interruption);
@@ -187,7 +190,7 @@ impl Read for Supervised<'_> {
         loop {
             match (&*self.worker.channel).read(buffer) {
                 Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) => {
-                    if let Err(fault) = self.supervision.check(sys::resident_bytes(self.worker.pid())) {
+                    if let Err(fault) = self.supervision.check(sys::resident_bytes(&self.worker.child)) {
                         self.fault = Some(fault);
                         return Err(error);
                     }

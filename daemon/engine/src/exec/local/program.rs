@@ -15,7 +15,7 @@ use super::supervision::{MEASURE_INTERVAL, Supervision};
 use crate::error::Error;
 use crate::exec::executor::Fault;
 use crate::project::toolchain::Tool;
-use crate::sys::{ProcessGroup, Stamp};
+use crate::sys::{self, ProcessGroup, Stamp};
 use crate::vfs::{Content, Fidelity, MidSave, ProjectPath, Reader, Snapshot};
 
 const MAX_RUNS: usize = 3;
@@ -44,7 +44,7 @@ impl ProgramRun<'_> {
         reader.note(&self.request.source);
         for _ in 0..MAX_RUNS {
             let scratch = tempfile::tempdir().map_err(Error::from)?;
-            let started = Stamp::of(&scratch.path().metadata().map_err(Error::from)?);
+            let started = Stamp::at(scratch.path()).unwrap_or_default();
             let files =
                 ProgramFiles { output: &scratch.path().join("output"), depfile: &scratch.path().join("depfile") };
             let log = scratch.path().join("log");
@@ -53,7 +53,7 @@ impl ProgramRun<'_> {
             for message in messages.iter().filter(|message| !message.file.is_empty()) {
                 reader.note(&ProjectPath::verbatim(&message.file));
             }
-            match status.code() {
+            match sys::exit_code(status) {
                 Some(0) => {}
                 Some(_) if !messages.is_empty() => return Err(Fault::Refused(messages)),
                 _ => return Err(Fault::Aborted(format!("`{}` failed ({status})", self.program.name()))),
@@ -83,10 +83,11 @@ impl ProgramRun<'_> {
         let mut command = Command::new(&self.tool.path);
         command.args(self.program.arguments(self.options, self.request, files));
         command.current_dir(self.snapshot.root().folder());
-        command.env_clear().env("PATH", &self.tool.path_variable).envs(self.program.environment());
+        let needed = sys::SYSTEM_VARIABLES.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        command.env_clear().envs(needed).env("PATH", &self.tool.path_variable).envs(self.program.environment());
         command.stdin(Stdio::null()).stdout(log.try_clone().map_err(cannot_run)?).stderr(log);
 
-        let group = ProcessGroup::spawn(&mut command).map_err(cannot_run)?;
+        let mut group = ProcessGroup::spawn(&mut command).map_err(cannot_run)?;
         let _interruption = self.supervision.cancel.interrupt_with(group.leader_killer());
         while !group.leader_exits_within(MEASURE_INTERVAL).map_err(cannot_run)? {
             self.supervision.check(Some(group.resident_bytes()))?;

@@ -1,105 +1,21 @@
-//! All of the engine that is particular to Linux: file identity and processes.
-
-use std::fs::{File, Metadata};
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use rustix::process::{Pid, PidfdFlags, Signal};
 
-pub type Channel = std::os::unix::net::UnixStream;
+use super::stamp::Stamp;
 
 /// The running program, even after its file has been replaced.
 const OWN_PROGRAM: &str = "/proc/self/exe";
 
-const COARSEST_FILE_CLOCK: Duration = Duration::from_secs(2);
-
-/// Changes whenever a file is written or replaced, as finely as the file system's clock can tell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stamp {
-    device: u64,
-    inode: u64,
-    size: u64,
-    modified: i64,
-    changed: i64,
-}
-
-impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        let nanoseconds = |seconds: i64, fraction| seconds.wrapping_mul(1_000_000_000).wrapping_add(fraction);
-        Self {
-            device: metadata.dev(),
-            inode: metadata.ino(),
-            size: metadata.size(),
-            modified: nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
-            changed: nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
-        }
-    }
-
-    pub fn at(path: &Path) -> Option<Self> {
-        path.metadata().ok().as_ref().map(Self::of)
-    }
-
-    /// The stamp, if it vouches for what was read from the file at `time`.
-    ///
-    /// 1. We stat and read the file.
-    /// 2. It is written again within the same tick of the file system's clock.
-    /// 3. Its stamp is as before.
-    ///
-    /// So a stamp only counts if it was already old. That goes by the change time, which no program can set.
-    pub fn if_old_at(self, time: SystemTime) -> Option<Self> {
-        let changed = SystemTime::UNIX_EPOCH + Duration::from_nanos(self.changed.max(0) as u64);
-        (changed + COARSEST_FILE_CLOCK < time).then_some(self)
-    }
-
-    pub fn changed_before(&self, other: &Self) -> bool {
-        self.changed < other.changed
-    }
-
-    pub fn is_same_file(&self, other: &Self) -> bool {
-        self.device == other.device && self.inode == other.inode
-    }
-}
-
-/// Opening a FIFO would otherwise wait for a writer.
-pub fn open_without_blocking(path: &Path) -> io::Result<File> {
-    File::options().read(true).custom_flags(rustix::fs::OFlags::NONBLOCK.bits() as i32).open(path)
-}
-
-/// Starts this program as a worker, with its end of the channel as standard input.
-pub fn spawn_worker(argument: &str) -> io::Result<(Child, Channel)> {
-    let (ours, theirs) = Channel::pair()?;
-    let mut command = Command::new(OWN_PROGRAM);
-    command.arg0("shaderd").arg(argument).current_dir("/");
-    // Some of Slang's own variables change its output.
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SLANG_")) {
-        command.env_remove(name);
-    }
-    let child = command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-    Ok((child, ours))
-}
-
-/// The worker's side of [`spawn_worker`].
-pub fn become_worker() -> io::Result<Channel> {
-    use rustix::process::{Resource, Rlimit, setrlimit};
-    // A crash is reported as a diagnostic; writing a core file would only delay that.
-    setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
-    // Otherwise `ps` and `top` would call it "exe".
-    rustix::thread::set_name(c"shaderd")?;
-    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
-}
-
-/// Whether the process or the machine has run out of something, so that the error says nothing about the file.
-pub fn is_exhaustion(error: &io::Error) -> bool {
-    use rustix::io::Errno;
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-    let mut numbers = causes.filter_map(|cause| Errno::from_io_error(cause.downcast_ref()?));
-    numbers.any(|number| matches!(number, Errno::MFILE | Errno::NFILE | Errno::NOMEM))
+/// A path that runs this very program.
+pub fn own_program() -> io::Result<PathBuf> {
+    Ok(OWN_PROGRAM.into())
 }
 
 /// An outside compiler and all that it starts. They die when this is dropped, and the first with the calling thread.
@@ -122,7 +38,7 @@ impl ProcessGroup {
         }
     }
 
-    pub fn leader_exits_within(&self, timeout: Duration) -> io::Result<bool> {
+    pub fn leader_exits_within(&mut self, timeout: Duration) -> io::Result<bool> {
         use rustix::event::{PollFd, PollFlags, poll};
         match poll(&mut [PollFd::new(&self.handle, PollFlags::IN)], timeout.try_into().ok().as_ref()) {
             Err(rustix::io::Errno::INTR) => Ok(false),
@@ -167,11 +83,15 @@ fn resident_bytes_of_tree(pid: u32) -> u64 {
     let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
     let children: String =
         threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
-    resident_bytes(pid).unwrap_or(0)
+    resident_bytes_of(pid).unwrap_or(0)
         + children.split_whitespace().flat_map(str::parse).map(resident_bytes_of_tree).sum::<u64>()
 }
 
-pub fn resident_bytes(pid: u32) -> Option<u64> {
+pub fn resident_bytes(process: &Child) -> Option<u64> {
+    resident_bytes_of(process.id())
+}
+
+fn resident_bytes_of(pid: u32) -> Option<u64> {
     let pages: u64 = std::fs::read_to_string(format!("/proc/{pid}/statm")).ok()?.split(' ').nth(1)?.parse().ok()?;
     Some(pages * rustix::param::page_size() as u64)
 }

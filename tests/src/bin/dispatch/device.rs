@@ -1,9 +1,3 @@
-//! Runs one compute shader with wgpu, for the tests. It is a program of its own, because the driver is picked by
-//! the environment.
-//!
-//! Arguments: the artifact, its layout file, and the bytes of the binding `data`. It prints those of `result`.
-//! SPIR-V goes to Vulkan as it is; WGSL goes through wgpu.
-
 use std::io::Write;
 
 use shaderd_client::Layout;
@@ -13,7 +7,7 @@ use wgpu::{BufferBindingType, BufferUsages};
 
 const RESULT_BYTES: usize = 1 << 16;
 
-fn main() {
+pub fn run() {
     let files: Vec<_> = std::env::args().skip(1).map(|path| fs_err::read(path).unwrap()).collect();
     let [code, layout, data] = &files[..] else { panic!("usage: dispatch ARTIFACT LAYOUT DATA") };
     let layout: Layout = serde_json::from_slice(layout).unwrap();

@@ -1,0 +1,81 @@
+//! Working with files that other programs use too. On Windows, one that has a file open can keep others from it.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use tempfile::NamedTempFile;
+
+use crate::sys;
+
+/// A virus scanner or an indexer lets go well within this.
+const PATIENCE: Duration = Duration::from_secs(2);
+const FIRST_PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+
+/// Runs `create`, and again after making the folder that `path` is in if that was missing.
+pub fn creating_parent<T>(path: &Path, create: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    in_folder(path.parent().unwrap_or(path), create)
+}
+
+pub(crate) fn in_folder<T>(folder: &Path, mut create: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    match create() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            fs_err::create_dir_all(folder)?;
+            create()
+        }
+        result => result,
+    }
+}
+
+/// Runs `access` again for a while if another program has the file open. If it still does, the error is `ResourceBusy`.
+///
+/// `access` must give the system's own error, which `fs_err` hides.
+pub fn retrying<T>(mut access: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    let mut deadline = None;
+    let mut pause = FIRST_PAUSE;
+    loop {
+        let error = match access() {
+            Err(error) if sys::may_be_held_open(&error) => error,
+            result => return result,
+        };
+        if Instant::now() > *deadline.get_or_insert_with(|| Instant::now() + PATIENCE) {
+            let doubt = if error.kind() == io::ErrorKind::PermissionDenied { ", or it is protected" } else { "" };
+            return Err(io::Error::new(io::ErrorKind::ResourceBusy, format!("another program has it open{doubt}")));
+        }
+        std::thread::sleep(pause);
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+}
+
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    retrying(|| std::fs::read(path)).map_err(|error| naming("read", path, error))
+}
+
+pub fn remove_file(path: &Path) -> io::Result<()> {
+    retrying(|| std::fs::remove_file(path)).map_err(|error| naming("remove", path, error))
+}
+
+/// Moves `staged` to `path`, atomically. If that fails, the file at `path` is as it was.
+pub fn replace_file(staged: &Path, path: &Path) -> io::Result<()> {
+    let rename = || retrying(|| std::fs::rename(staged, path)).map_err(|error| naming("replace", path, error));
+    creating_parent(path, rename)
+}
+
+/// The same for a temporary file, which is removed if it fails.
+pub fn persist(staged: NamedTempFile, path: &Path) -> io::Result<()> {
+    let mut staged = staged.into_temp_path();
+    replace_file(&staged, path)?;
+    staged.disable_cleanup(true);
+    Ok(())
+}
+
+/// Opens a file that is only ever locked. It is not emptied, which Windows refuses while another has the lock.
+pub fn open_lock_file(path: &Path) -> io::Result<File> {
+    Ok(fs_err::File::options().write(true).create(true).truncate(false).open(path)?.into_file())
+}
+
+fn naming(verb: &str, path: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("failed to {verb} `{}`: {error}", path.display()))
+}
