@@ -73,7 +73,7 @@ fn system(target: &str) -> &str {
 fn can_replace_allocator(target: &str) -> bool {
     let variable = format!("CXXSTDLIB_{}", target.replace('-', "_"));
     println!("cargo:rerun-if-env-changed={variable}");
-    target.contains("-linux-") || env::var(variable).is_ok_and(|library| library.starts_with("static="))
+    target.contains("-linux-") || env::var(variable).is_ok_and(|library| library.ends_with(".a"))
 }
 
 /// Unlike `spirv-tools-sys`, this leaves out assertions and the consistency check after every pass,
