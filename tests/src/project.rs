@@ -89,7 +89,8 @@ impl Project {
     }
 
     pub fn rename(&self, from: &str, to: &str) {
-        fs_err::rename(self.path(from), self.path(to)).unwrap();
+        // Wine refuses to replace a file while the daemon reads it.
+        shaderd_cache::retrying(|| std::fs::rename(self.path(from), self.path(to))).unwrap();
     }
 
     /// `shaderd` with these arguments, which are split at spaces.

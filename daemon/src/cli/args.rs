@@ -266,7 +266,9 @@ impl Arguments {
     /// Keeps glslc's arguments from clap, which would take `-I` for its own. A build starts glslc thousands of times,
     /// so this also spares it the setting up of every other command.
     pub fn from_words(mut words: Vec<OsString>) -> Self {
-        if words.first().is_some_and(|program| is_named_glslc(Path::new(program))) {
+        // On Windows, a copy named glslc.exe can't start itself under another name.
+        let starts_daemon = cfg!(windows) && words.get(1..).is_some_and(|rest| rest == ["daemon", "detach"]);
+        if !starts_daemon && words.first().is_some_and(|program| is_named_glslc(Path::new(program))) {
             words.splice(..1, ["shaderd".into(), "glslc".into()]);
         }
         if let Some(index) = (1..words.len()).find(|index| words[*index] != "--no-daemon")

@@ -153,12 +153,13 @@ fn a_source_that_a_glob_cannot_read_is_an_error_and_not_passed_over() {
         "--- shaderd.toml\n[[shader]]\nsource = 'shaders/*'\n--- shaders/a.wgsl\n@compute @workgroup_size(1) fn run() {}",
     );
     project.write("shaders/picture.png", [0; 9]);
+    project.build([1, 1, 0]);
     // Windows and macOS have no such names.
     #[cfg(target_os = "linux")]
     {
         let name: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"caf\xe9.comp");
         fs_err::write(project.path("shaders").join(name), storing("1")).unwrap();
-        project.run("build").fails(0, &["1 compiled", "its name is not UTF-8"]);
+        project.run("build").fails(0, &["1 variant", "its name is not UTF-8"]);
     }
     project.write(
         "shaders/a.wgsl",

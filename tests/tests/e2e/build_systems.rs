@@ -169,12 +169,16 @@ fn gcc_style_messages_are_one_line_with_a_path_from_the_current_folder() {
     project.write("lib/value.glsl", "#define VALUE 1\n  int broken = oops;\n");
     let first_line = |folder| {
         let run = Run::of(project.command("build --message-format gcc").current_dir(project.path(folder)));
-        run.stderr.lines().next().unwrap().to_owned()
+        run.stderr.lines().find(|line| !line.starts_with('[')).unwrap().to_owned()
     };
     let rest = "value.glsl:2:16: error: 'oops' : undeclared identifier [a (spirv)]";
     assert_eq!(
         ["", "lib", "src"].map(first_line),
-        [format!("lib/{rest}"), rest.to_owned(), format!("{}/{rest}", project.path("lib").display())]
+        [
+            format!("lib/{rest}"),
+            rest.to_owned(),
+            format!("{}/{rest}", project.path("lib").display()).replace('\\', "/")
+        ]
     );
     project.edit("shaderd.toml", "source", "sauce");
     assert_eq!(

@@ -1,6 +1,7 @@
 use shaderd_tests::{Run, Signal, copy_program, is_running, signal, tools, wait_until};
 
 use crate::{endless_shader, two_shaders};
+use std::path::MAIN_SEPARATOR;
 
 #[test]
 fn commands_that_start_at_once_get_one_daemon() {
@@ -85,6 +86,10 @@ fn a_stale_socket_a_deleted_cache_and_a_long_path_do_no_harm() {
     signal(killed, Signal::Kill);
     project.run("build").success();
 
+    // There, the daemon's own program is in the cache folder, and can't be removed while it runs.
+    if cfg!(windows) {
+        return;
+    }
     let orphaned = project.daemon_pid();
     std::fs::remove_dir_all(&project.cache).unwrap();
     project.build([2, 0, 0]);
@@ -97,7 +102,7 @@ fn a_cache_folder_that_cannot_be_made_is_a_clear_error() {
     let mut project = two_shaders();
     project.cache = project.path("shaderd.toml/cache");
     for command in ["build", "build --no-daemon"] {
-        project.run(command).fails(2, &["shaderd.toml/cache", "SHADERD_CACHE_DIR"]);
+        project.run(command).fails(2, &[&format!("shaderd.toml{MAIN_SEPARATOR}cache"), "SHADERD_CACHE_DIR"]);
     }
 }
 

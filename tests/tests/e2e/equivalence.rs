@@ -101,7 +101,7 @@ fn a_warning_moves_with_its_token_to_where_slangc_has_it() {
         let theirs = Run::of(slangc.current_dir(&project.root)).success().stderr;
         let warning = &summary["diagnostics"][0];
         let place = format!("lib.hlsli:{}:{}\n", warning["line"], warning["column"]);
-        assert!(theirs.contains(&place), "{place} is not in {theirs}");
+        assert!(theirs.replace('\r', "").contains(&place), "{place} is not in {theirs}");
     }
 }
 

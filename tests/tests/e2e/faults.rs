@@ -168,7 +168,8 @@ fn the_cache_deleted_in_the_middle_of_builds_and_under_a_watch() {
     }
     let watch = project.spawn("watch --json");
     watch.next();
-    fs_err::remove_dir_all(&project.cache).unwrap();
+    // Windows keeps the files that the daemon has open.
+    assert!(fs_err::remove_dir_all(&project.cache).is_ok() || cfg!(windows));
     project.write("a.comp", storing("N - 1"));
     while watch.next_json()["updated"].as_array().unwrap().is_empty() {}
     assert_recovers(&project);

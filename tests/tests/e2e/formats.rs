@@ -59,6 +59,7 @@ fn a_released_output_folder_and_usage_list_are_understood() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
 fn released_packs_open_in_both_readers() {
     for project in releases() {
         let (packs, c) = (["plain.pack", "zstd.pack"].map(|pack| project.path(pack)), CReader::build(&project, true));
@@ -128,6 +129,7 @@ fn the_protocol_keeps_every_released_field_and_call() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler")]
 fn data_from_a_newer_version_is_refused_and_left_alone() {
     let project = releases().remove(0);
     project.write("out/index.json", r#"{"version": 2, "variants": {"in": "another form"}}"#);

@@ -18,6 +18,7 @@ fn link(project: &Project, target: &str, stages: &[&str]) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa's GL")]
 fn programs_of_every_language_link_and_have_each_reported_name() {
     let project = crate::targets::programs(VERSIONS);
     project.run("build").success();
@@ -44,6 +45,7 @@ fn programs_of_every_language_link_and_have_each_reported_name() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa's GL")]
 fn push_constants_blocks_of_varyings_and_a_texture_with_two_samplers() {
     let project = Project::new(&format!(
         "--- shaderd.toml\n[targets]\n{VERSIONS}\n[[shader]]\nsource = 'a.*'
@@ -106,6 +108,7 @@ fn resources_in_structs_and_derivative_groups_from_slang() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa's GL")]
 fn plain_opengl_sources_keep_their_names_and_list_their_loose_uniforms() {
     let project = Project::new(&format!(
         r#"--- shaderd.toml

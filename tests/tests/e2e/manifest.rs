@@ -141,6 +141,7 @@ fn bad_manifests_name_the_line_the_cause_and_the_remedy() {
         ("output = '{stme}'", &["did you mean `stem`?"]),
         ("[[shader]]\nname = 'a'\nsource = 'a.comp'", &["already taken", "line 1"]),
         ("[[shader]]\nsource = 'b.comp'", &["shaderd.toml:5", "`b.comp` does not exist"]),
+        #[cfg(target_os = "linux")]
         ("[[shader]]\nsource = 'A.comp'", &["the file is `a.comp`"]),
         ("[[shader]]\nsource = 'shaderd.toml'", &["cannot tell the stage", "stage = "]),
         ("[[shader]]\nname = 'b'", &["missing key `source`"]),

@@ -33,6 +33,7 @@ fn project() -> Project {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "has a file with `<` in its name")]
 fn the_json_has_costs_dead_axes_headers_and_padding() {
     let project = project();
     let mut report = project.run("report --json").success().json();

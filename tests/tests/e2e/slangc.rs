@@ -264,6 +264,7 @@ fn an_older_slang_and_its_standard_modules_work_here_and_on_a_farm() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "picks the libraries by their names on Linux")]
 fn an_older_slang_builds_without_its_second_library_too() {
     let project = project("axes.N = [1, 2]", "--- a.slang\n[numthreads(N, 1, 1)] void main() {}");
     let folder = project.scratch("slang");

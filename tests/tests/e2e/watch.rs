@@ -66,6 +66,7 @@ fn good_broken_good() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine can't remove a folder that is watched")]
 fn folders_that_come_and_go() {
     let project = two_shaders();
     let watch = watching(&project, "");

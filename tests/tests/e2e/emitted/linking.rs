@@ -15,6 +15,7 @@ fn link(project: &Project, target: &str) -> Run {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn stages_may_read_one_unbounded_array_to_different_lengths() {
     let project = project(
         "spirv hlsl",
@@ -120,6 +121,7 @@ fn gl_programs_fail_the_check_exactly_when_they_fail_to_link() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn d3d_keeps_unread_inputs_and_checks_the_order_of_the_rest() {
     let project = project(
         "hlsl",
@@ -145,6 +147,7 @@ fn d3d_keeps_unread_inputs_and_checks_the_order_of_the_rest() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn semantics_are_matched_as_each_target_matches_them() {
     let project = project(
         "spirv msl hlsl",

@@ -5,6 +5,7 @@ use shaderd_tests::{Run, tools};
 use super::{build_and_judge, code, project};
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn no_reserved_word_reaches_the_code() {
     let project = project(
         "glsl es300 msl wgsl",

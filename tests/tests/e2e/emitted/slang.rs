@@ -7,6 +7,7 @@ use super::{binding, build_and_judge, code, project};
 use crate::rows;
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn explicit_offsets_are_listed_only_where_the_code_has_them() {
     let project = project(
         "spirv msl wgsl hlsl",
@@ -29,6 +30,7 @@ fn explicit_offsets_are_listed_only_where_the_code_has_them() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn heaps_are_listed_and_handles_take_their_room() {
     let project = project(
         "spirv msl",
@@ -54,6 +56,7 @@ fn heaps_are_listed_and_handles_take_their_room() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn a_render_target_is_the_one_that_its_semantic_names_unless_it_has_a_location() {
     let project = project(
         "spirv msl wgsl hlsl glsl",
@@ -109,6 +112,7 @@ fn varyings_and_pointers_have_their_own_names_and_types() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn its_wgsl_has_the_locations_and_bindings_of_its_layout() {
     let project = project(
         "wgsl",
@@ -159,6 +163,7 @@ fn wgsl_that_no_browser_takes_is_refused_by_its_feature() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn handles_and_nested_structs_are_where_each_language_puts_them() {
     let project = project(
         "spirv msl hlsl cuda cpp",

@@ -6,6 +6,7 @@ use super::{binding, build_and_judge, code, project};
 use crate::rows;
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn views_of_one_buffer_have_the_slots_that_the_code_uses() {
     let project = project(
         "msl hlsl glsl",
@@ -31,6 +32,7 @@ fn views_of_one_buffer_have_the_slots_that_the_code_uses() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn unbounded_arrays_run_into_nothing() {
     let project = project(
         "spirv msl hlsl",
@@ -57,6 +59,7 @@ fn unbounded_arrays_run_into_nothing() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn metal_lists_the_buffers_for_image_atomics_and_views() {
     let project = project(
         "msl",
@@ -82,6 +85,7 @@ fn metal_lists_the_buffers_for_image_atomics_and_views() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn d3d_lists_the_buffers_for_the_workgroup_count_and_the_base_vertex() {
     let project = project(
         "hlsl",
@@ -101,6 +105,7 @@ fn d3d_lists_the_buffers_for_the_workgroup_count_and_the_base_vertex() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn sixteen_bit_members_need_a_shader_model_that_has_them() {
     let project = project(
         "hlsl",
@@ -124,6 +129,7 @@ fn sixteen_bit_members_need_a_shader_model_that_has_them() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn a_comparison_sampler_is_marked_in_every_language() {
     let project = project(
         "spirv plain msl wgsl",
@@ -168,6 +174,7 @@ fn a_comparison_sampler_is_marked_in_every_language() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn a_host_struct_has_the_size_that_its_binding_must_have_on_every_target() {
     let project = project(
         "spirv glsl wgsl",
@@ -192,6 +199,7 @@ fn a_host_struct_has_the_size_that_its_binding_must_have_on_every_target() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn constants_that_share_an_id_share_a_default_in_text() {
     let project = project(
         "glsl hlsl",

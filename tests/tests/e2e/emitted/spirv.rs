@@ -110,6 +110,7 @@ fn each_entry_point_of_a_library_has_its_own_layout() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn a_member_that_a_header_declares_has_its_debug_info_there() {
     let project = project(
         "spirv plain",
@@ -156,6 +157,7 @@ fn where_glslang_has_no_valid_debug_info_there_are_still_lines() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn an_inlined_parameter_leaves_no_invalid_debug_info() {
     let project = project(
         "spirv",

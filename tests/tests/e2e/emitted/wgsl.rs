@@ -26,12 +26,14 @@ const ARRAYS: &str = "--- a.wgsl
     }";
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn local_and_workgroup_arrays_reach_every_target() {
     build_and_judge(&project("spirv plain msl hlsl glsl essl", "", ARRAYS), 12);
     build_and_judge(&project("spirv plain", "spirv = '1.3'", ARRAYS), 4);
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn what_browsers_accept_passes_to_a_wgsl_target() {
     let project = project(
         "wgsl",
@@ -105,6 +107,7 @@ fn a_workgroup_size_that_overrides_compute_has_its_default_and_their_ids() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn glsl_becomes_wgsl_that_browsers_accept() {
     let project = project(
         "wgsl",
@@ -240,6 +243,7 @@ fn a_struct_with_gaps_keeps_its_offsets_in_a_constant_buffer() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn a_condition_may_stand_around_several_declarations() {
     let project = project(
         "wgsl spirv",
@@ -264,6 +268,7 @@ fn a_condition_may_stand_around_several_declarations() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn depth_textures_and_push_constants_reach_gl_and_d3d() {
     let project = project(
         "glsl hlsl",
@@ -284,6 +289,7 @@ fn depth_textures_and_push_constants_reach_gl_and_d3d() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn a_barrier_is_refused_only_where_browsers_refuse_it() {
     let shader = |body: &str| {
         format!(
@@ -315,6 +321,7 @@ fn a_barrier_is_refused_only_where_browsers_refuse_it() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn a_struct_is_as_aligned_as_its_members_are_told_to_be() {
     let project = project(
         "wgsl spirv",
@@ -354,6 +361,7 @@ fn an_axis_turns_an_override_off_or_is_said_not_to_reach_it() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
 fn sample_masks_and_sampling_qualifiers_survive() {
     let project = project(
         "spirv glsl msl hlsl wgsl",

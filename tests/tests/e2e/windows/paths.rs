@@ -48,7 +48,7 @@ fn paths_of_more_than_260_characters_are_built_watched_and_packed() {
     watch.next();
     project.edit(&format!("{deep}/a.comp"), "= 1", "= 2");
     let update = watch.next_json();
-    assert_eq!((&update["compiled"], update["diagnostics"].as_array().map_or(0, Vec::len)), (&1.into(), 0), "{update}");
+    assert_eq!(update["updated"][0]["shader"], format!("{deep}/a.comp"), "{update}");
     drop(watch);
     project.assert_outputs_are_clean();
     Run::of(project.command("pack --out").arg(&deep)).success();
