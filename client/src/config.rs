@@ -80,7 +80,14 @@ pub fn tool_paths() -> ToolPaths {
     let variable = |name| std::env::var(name).unwrap_or_default();
     let folder =
         |name| std::path::absolute(variable(name)).map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
-    ToolPaths { slang: folder("SHADERD_SLANG"), vulkan_sdk: folder("VULKAN_SDK"), path: variable("PATH") }
+    let usual_sdk = || std::env::var("ProgramFiles(x86)").map(|programs| programs + r"\Windows Kits\10");
+    ToolPaths {
+        slang: folder("SHADERD_SLANG"),
+        dxc: folder("SHADERD_DXC"),
+        vulkan_sdk: folder("VULKAN_SDK"),
+        windows_sdk: std::env::var("WindowsSdkDir").or_else(|_| usual_sdk()).unwrap_or_default(),
+        path: variable("PATH"),
+    }
 }
 
 /// What this process's `SHADERD_REMOTE_*` variables say.

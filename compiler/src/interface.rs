@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::{
-    Dialect, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome, ProjectPath,
-    Request, Sources, Survey, Unit, UnitText,
+    Dialect, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Language, Message, Optimize, Outcome,
+    ProjectPath, Request, Sources, Survey, Unit, UnitText,
 };
 
 /// A compiler with its own options settled. Those options are serialised into every key of its results.
@@ -75,6 +75,8 @@ pub enum Knob {
     Debug,
     Dialect,
     MatrixOrder,
+    /// It has an optimiser of its own, which `optimize` turns off.
+    Optimize,
     RegisterShifts,
     /// The version of the target's format.
     FormatVersion,
@@ -104,6 +106,8 @@ pub struct Description {
     pub own_formats: &'static [Format],
     /// Whether it takes a shader's `constants` and `types`.
     pub has_link_time_axes: bool,
+    /// Whether it needs a shader model for SPIR-V too, and tells its preprocessor the model and the format.
+    pub has_profiles: bool,
     /// `None` if it is linked into shaderd, and so named by [`toolchain`](crate::toolchain).
     pub library: Option<Library>,
 }
@@ -118,15 +122,19 @@ pub struct Library {
     pub program: &'static str,
     /// Reads the version from the file's whole name.
     pub version_of: fn(&str) -> Option<&str>,
-    /// Loads the file to ask for its version. That is for Windows, where no name holds one.
-    pub ask_version: fn(&Path) -> Result<String, String>,
+    /// Loads the file to ask for its version. It is `None` where names hold that.
+    pub ask_version: Option<AskVersion>,
     pub known_versions: VersionRange,
     /// Whether a file or folder of this name beside it is one that it may load. It is told the version, if that is known.
     pub is_companion: fn(&str, Option<&str>) -> bool,
-    pub package: Package,
+    pub is_in_windows_sdk: bool,
+    /// `None` if shaderd does not install it.
+    pub package: Option<Package>,
     /// Loads it for this thread, given its companions' paths from its folder. A process can only ever load one version.
     pub load: fn(&Path, &[String]) -> Result<(), String>,
 }
+
+type AskVersion = fn(&Path) -> Result<String, String>;
 
 /// Versions are numbers between points. The newest stands for all that start with it.
 pub struct VersionRange {
@@ -165,6 +173,7 @@ pub struct Settings<'a> {
     pub format: Format,
     /// As in [`BackOptions::version`](crate::BackOptions::version).
     pub version: Option<u32>,
+    pub optimize: Optimize,
     pub dialect: Dialect,
     pub hlsl: HlslOptions,
     pub args: &'a [String],

@@ -1,7 +1,7 @@
 //! What a compiler gives and a target takes, and what the target makes of it.
 
 use serde::{Deserialize, Serialize};
-use shaderd_proto::{LAYOUT_VERSION, Layout};
+use shaderd_proto::{Binding, LAYOUT_VERSION, Layout};
 
 use crate::spirv_module::Module;
 use crate::{FrontOptions, Message, Outcome, Survey};
@@ -19,6 +19,8 @@ pub(crate) enum Form {
     OutsideSpirv { function: u32 },
     /// glslang's SPIR-V for HLSL: not legal until it is optimised, and with each matrix transposed.
     HlslSpirv,
+    /// DXC's SPIR-V, which it has optimised and validated. It may be a library too. `declared` has every resource.
+    DxcSpirv { function: u32, declared: Vec<Binding> },
     /// SPIR-V, and the source's declarations, which it has renamed, wrapped or left out.
     DescribedSpirv(Layout),
     /// The artifact itself.
@@ -58,7 +60,7 @@ impl Intermediate {
 }
 
 /// Many compilers call their one entry point `main`, whatever its name in the source.
-fn entry_function(module: &Module, options: &FrontOptions) -> Result<u32, String> {
+pub(crate) fn entry_function(module: &Module, options: &FrontOptions) -> Result<u32, String> {
     let stage = options.stage.name();
     let of_stage: Vec<_> = module.entry_points().filter(|entry| entry.stage == Some(options.stage)).collect();
     match (of_stage.iter().find(|entry| entry.name == options.entry), &of_stage[..]) {

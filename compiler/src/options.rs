@@ -98,6 +98,7 @@ pub enum Format {
     Cpp,
     /// Whatever an outside compiler writes.
     Binary,
+    Dxil,
 }
 
 impl Display for Format {

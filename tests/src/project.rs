@@ -106,6 +106,7 @@ impl Project {
             .env("SHADERD_CACHE_DIR", &self.cache)
             .env("SHADERD_BIN", tools::shaderd())
             .env("SHADERD_SLANG", tools::slang_folder())
+            .env("SHADERD_DXC", tools::dxc_folder())
     }
 
     pub fn config(&self) -> Config {

@@ -57,6 +57,19 @@ pub fn older_slang_folder() -> PathBuf {
     packages().join("slangpy")
 }
 
+/// Holds DXC 1.9 for Windows, or else an early 1.7.
+pub fn dxc_folder() -> PathBuf {
+    packages().join(if cfg!(windows) { "slangpy" } else { "dxc" })
+}
+
+/// `tests/wine/dxc.c`, which goes on to take a source and the options of dxc.
+#[cfg(windows)]
+pub fn dxc_driver(output: &Path) -> Command {
+    let mut driver = Command::new(repository().join(r"target\windows\dxc.exe"));
+    driver.arg(dxc_folder().join("dxcompiler.dll")).arg(output);
+    driver
+}
+
 /// An outside tool, which finds the others on its PATH.
 pub fn command(name: &str) -> Command {
     let bin = prefix().join("bin");

@@ -1,8 +1,11 @@
 //! The table of compilers. Each is a module that implements [`Compiler`], and a line below.
 
+mod dxc;
 pub(crate) mod glslang;
 mod naga;
 mod outside;
+mod refused_options;
+mod shared_library;
 mod slang;
 
 use std::ops::Deref;
@@ -15,8 +18,8 @@ pub use self::glslang::{
 pub use self::outside::Outside;
 use crate::interface::Configure;
 use crate::{
-    Compiler, Description, Expansion, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome, ReadFiles,
-    Refusal, Request, Settings, Sources, Unit, UnitText, hlsl,
+    Compiler, Description, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome,
+    ReadFiles, Refusal, Request, Settings, Sources, Unit, UnitText, hlsl,
 };
 
 /// Makes [`AnyCompiler`] and [`COMPILERS`] from one list, so that neither can lack a compiler.
@@ -65,6 +68,7 @@ compilers! {
     Glslang(glslang::Glslang),
     Slang(slang::Slang),
     Naga(naga::Naga),
+    Dxc(dxc::Dxc),
 }
 
 pub struct KnownCompiler {
@@ -77,9 +81,16 @@ impl KnownCompiler {
         COMPILERS.iter().find(|compiler| compiler.description.name == name)
     }
 
-    pub fn default_for(language: Language) -> &'static Self {
-        let is_default = |compiler: &&Self| compiler.description.default_for.contains(&language);
-        COMPILERS.iter().find(is_default).expect("every language has a compiler")
+    /// It is the language's usual one, unless only another can write the format.
+    pub fn default_for(language: Language, format: Format) -> &'static Self {
+        let is_usual = |compiler: &&Self| compiler.description.default_for.contains(&language);
+        let usual = COMPILERS.iter().find(is_usual).expect("every language has a compiler");
+        let is_able = |compiler: &&Self| compiler.description.languages.contains(&language) && compiler.reaches(format);
+        std::iter::once(usual).chain(COMPILERS).find(is_able).unwrap_or(usual)
+    }
+
+    pub fn reaches(&self, format: Format) -> bool {
+        self.description.own_formats.contains(&format) || crate::target(format).is_made_from_spirv()
     }
 }
 

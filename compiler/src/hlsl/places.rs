@@ -36,6 +36,6 @@ pub fn locate(message: &Message, files: &ReadFiles) -> Message {
     message
 }
 
-pub(super) fn renumbers_lines(files: &ReadFiles) -> bool {
+pub fn renumbers_lines(files: &ReadFiles) -> bool {
     files.iter().any(|(_, source)| source.hlsl_tokens().is_none_or(Tokens::renumbers_lines))
 }

@@ -10,7 +10,7 @@ use shaderd_proto::{Layout, Member};
 pub use self::passes::run_passes;
 pub use self::tools::{unknown_extension, validate};
 use crate::intermediate::Form;
-use crate::reflect::{self, hlsl, merge};
+use crate::reflect::{self, dxc, hlsl, merge};
 use crate::rewrite::{debug_info, interface};
 use crate::spirv_module::Module;
 use crate::{BackOptions, Format, Intermediate, Message, Optimize, Topic};
@@ -24,24 +24,30 @@ pub fn prepare(
     if matches!(intermediate.form, Form::Spirv | Form::HlslSpirv) {
         original = debug_info::with_members_placed(original);
     }
+    let is_final = matches!(options.format, Format::Spirv | Format::Binary);
+    let is_finished = is_final && matches!(intermediate.form, Form::DxcSpirv { .. });
+    let legalize = matches!(intermediate.form, Form::HlslSpirv);
+    let mut optimize =
+        |module: &Module| if is_finished { Ok(None) } else { optimize(module, options, legalize, warnings) };
     // A library of SPIR-V is shipped whole, but is described and translated as its one entry point.
     let mut library = None;
-    if let Form::OutsideSpirv { function } = intermediate.form
+    if let Form::OutsideSpirv { function } | Form::DxcSpirv { function, .. } = intermediate.form
         && original.entry_points().count() > 1
     {
-        let whole = optimize(&original, options, false, warnings)?.unwrap_or_else(|| original.clone());
-        library = Some(whole).filter(|_| matches!(options.format, Format::Spirv | Format::Binary));
+        let whole = optimize(&original)?.unwrap_or_else(|| original.clone());
+        library = Some(whole).filter(|_| is_final);
         original = one_entry_point(&original, function, options)?;
     }
-    let optimized = optimize(&original, options, matches!(intermediate.form, Form::HlslSpirv), warnings)?;
+    let optimized = optimize(&original)?;
     let found = reflect::layout(&original, optimized.as_ref().unwrap_or(&original))?;
     let layout = match &intermediate.form {
         Form::HlslSpirv => hlsl::as_declared(found),
+        Form::DxcSpirv { declared, .. } => dxc::as_declared(found, declared),
         Form::DescribedSpirv(declared) => merge::merge(declared, found)?,
         Form::Spirv | Form::OutsideSpirv { .. } | Form::Final(_) => found,
     };
     // D3D packs a member into the padding of an array's last element on purpose.
-    if !matches!(intermediate.form, Form::HlslSpirv) {
+    if !matches!(intermediate.form, Form::HlslSpirv | Form::DxcSpirv { .. }) {
         let bound = layout.bindings.iter().filter_map(|binding| binding.block.as_ref()).map(|block| &block.members);
         for members in bound.chain(layout.push_constants.iter().map(|block| &block.members)) {
             warn_of_overlaps(members, warnings);

@@ -26,7 +26,7 @@ pub fn as_declared(mut layout: Layout) -> Layout {
 }
 
 /// An HLSL matrix's rows are SPIR-V's columns.
-fn transpose_matrices(members: &mut [Member]) {
+pub(super) fn transpose_matrices(members: &mut [Member]) {
     for member in members {
         transpose_matrices(&mut member.members);
         let (Some(spirv_columns), Some(spirv_rows)) = (member.columns, member.rows) else { continue };
@@ -38,7 +38,7 @@ fn transpose_matrices(members: &mut [Member]) {
     }
 }
 
-fn element_block(elements: &Member) -> Block {
+pub(super) fn element_block(elements: &Member) -> Block {
     let r#type = elements.r#type.trim_end_matches("[]").to_owned();
     let stride = elements.array_stride;
     if !elements.members.is_empty() {

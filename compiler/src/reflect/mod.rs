@@ -8,6 +8,7 @@ mod bindings;
 mod comparison;
 mod constants;
 mod declarations;
+pub mod dxc;
 pub mod expressions;
 pub mod hlsl;
 mod interface;

@@ -28,6 +28,7 @@ pub fn target(format: Format) -> &'static Target {
         Format::Wgsl => &wgsl::WGSL,
         Format::Cuda => &untranslated::CUDA,
         Format::Cpp => &untranslated::CPP,
+        Format::Dxil => &untranslated::DXIL,
         Format::Binary => &untranslated::BINARY,
     }
 }

@@ -16,7 +16,7 @@ pub fn add_binding_sizes(layout: &mut Layout, format: Format) {
         let is_padded = match format {
             Format::Glsl | Format::Essl => true,
             Format::Msl => block.min_binding_size.is_none() && block.stride.is_none(),
-            Format::Hlsl => is_uniform,
+            Format::Hlsl | Format::Dxil => is_uniform,
             _ => false,
         };
         block.min_binding_size = Some(if is_padded { size.next_multiple_of(VECTOR_BYTES) } else { size });

@@ -14,6 +14,13 @@ pub const SPIRV: Target = Target {
 
 pub const BINARY: Target = Target { extension: "bin", route: Route::Opaque, ..SPIRV };
 
+pub const DXIL: Target = Target {
+    extension: "dxil",
+    versions: &["6.0", "6.1", "6.2", "6.3", "6.4", "6.5", "6.6", "6.7", "6.8", "6.9"],
+    route: Route::CompilerOnly,
+    ..SPIRV
+};
+
 pub const CUDA: Target =
     Target { extension: "cu", has_stage: |stage| stage >= Stage::Compute, route: Route::CompilerOnly, ..SPIRV };
 

@@ -18,7 +18,7 @@ fn search_paths() -> Result<SearchPaths> {
 }
 
 pub fn installable_names() -> Vec<&'static str> {
-    CompilerLibrary::all().map(|compiler| compiler.name).collect()
+    CompilerLibrary::all().filter(|compiler| compiler.library.package.is_some()).map(|compiler| compiler.name).collect()
 }
 
 pub fn list() -> Result<()> {
@@ -27,7 +27,7 @@ pub fn list() -> Result<()> {
         let name = compiler.name;
         let installations = search_paths()?.installations(compiler);
         if installations.is_empty() {
-            text += &format!("{name}: not found; `shaderd toolchain install {name}` installs it\n");
+            text += &format!("{name}: not found; {}\n", compiler.advice());
         }
         for installation in installations {
             let verdict = if installation.is_usable(compiler.library, false) { "" } else { ", not known to work" };
@@ -41,8 +41,8 @@ pub fn list() -> Result<()> {
 /// `name` is one of [`installable_names`].
 pub fn install(name: &str) -> Result<()> {
     let compiler = CompilerLibrary::named(name).expect("the arguments were checked");
-    let destination = search_paths()?.install_folder(compiler);
-    let package = &compiler.library.package;
+    let destination = search_paths()?.install_folder(compiler).expect("it has a package");
+    let package = compiler.library.package.as_ref().expect("it is installable");
     if !destination.exists() {
         let parent = destination.with_file_name("");
         let staging =

@@ -12,6 +12,8 @@ mod commands;
 mod daemon;
 mod diagnostics;
 mod differential;
+#[cfg(any(windows, target_os = "linux"))]
+mod dxc;
 mod emitted;
 mod entry_points;
 mod equivalence;

@@ -53,6 +53,7 @@ impl Configure for Glslang {
         default_for: &[Language::Glsl],
         own_formats: &[],
         has_link_time_axes: false,
+        has_profiles: false,
         library: None,
     };
 
@@ -141,7 +142,7 @@ impl Compiler for Glslang {
     fn heeds(&self, knob: Knob) -> bool {
         let is_hlsl = matches!(self, Self::Hlsl(_));
         match knob {
-            Knob::Args => false,
+            Knob::Args | Knob::Optimize => false,
             Knob::BufferLayout | Knob::MatrixOrder | Knob::RegisterShifts => is_hlsl,
             Knob::Dialect => !is_hlsl,
             Knob::FormatVersion => true,

@@ -40,6 +40,7 @@ impl Configure for Naga {
         default_for: &[Language::Wgsl],
         own_formats: &[Format::Wgsl],
         has_link_time_axes: false,
+        has_profiles: false,
         library: None,
     };
 

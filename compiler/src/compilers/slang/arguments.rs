@@ -1,11 +1,11 @@
 //! The command line that slangc would be given.
 
 use super::Slang;
+use crate::compilers::refused_options::{self, RefusedOptions};
 use crate::options::DEFAULT_SHADER_MODEL;
 use crate::{BufferLayout, Format, FrontOptions, MatrixOrder, ProjectPath, Refusal, RegisterShifts, Request, Stage};
 
-/// Options that can't be honoured, as names or as the starts of names that end in `*`, with the way out.
-const REFUSED: [(&str, &str); 6] = [
+const REFUSED: &RefusedOptions = &[
     ("-target -emit-cpu-via-* -emit-spirv-via-glsl -whole-program", "set the target's `format` instead"),
     (
         "-entry -stage -lang -module-name -specialize --",
@@ -56,7 +56,7 @@ impl SlangTarget {
     pub fn of(format: Format) -> Self {
         match format {
             Format::Spirv | Format::Glsl | Format::Essl | Format::Binary => Self::Spirv,
-            Format::Hlsl => Self::Hlsl,
+            Format::Hlsl | Format::Dxil => Self::Hlsl,
             Format::Msl => Self::Metal,
             Format::Wgsl => Self::Wgsl,
             Format::Cuda => Self::Cuda,
@@ -79,20 +79,7 @@ impl SlangTarget {
 
 /// Slang itself refuses an option that it does not know.
 pub fn check(args: &[String]) -> Result<(), Refusal> {
-    let names = |pattern: &str, argument: &str| match pattern.split_once('*') {
-        Some((start, end)) => argument.starts_with(start) && argument.ends_with(end),
-        None => argument == pattern,
-    };
-    // A define's value or a folder may be spelt like anything.
-    let is_option =
-        |argument: &&String| argument.starts_with('-') && !argument.starts_with("-D") && !argument.starts_with("-I");
-    for argument in args.iter().filter(is_option) {
-        let refused = REFUSED.iter().find(|(patterns, _)| patterns.split(' ').any(|pattern| names(pattern, argument)));
-        if let Some((_, hint)) = refused {
-            return Err(Refusal { problem: format!("`args` can't hold slangc's option `{argument}`"), hint });
-        }
-    }
-    Ok(())
+    refused_options::check("slangc", args, REFUSED)
 }
 
 /// Whether Slang is sure to put no position and no comment into what it writes.

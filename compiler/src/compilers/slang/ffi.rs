@@ -8,6 +8,7 @@ use std::ptr::{self, NonNull};
 
 use super::callbacks::{CreateBlob, FileSource, FileSystem, OK, Status, Writer};
 use super::reflection::{self, Program};
+use crate::compilers::shared_library::{load, with_cause};
 
 type Raw = *mut c_void;
 
@@ -142,28 +143,6 @@ pub struct Library {
     pub has_optimizer: bool,
     functions: Functions,
     reflection: &'static reflection::Functions,
-}
-
-/// It stays loaded for good.
-fn load(path: &Path) -> Result<&'static libloading::Library, String> {
-    // SAFETY: the files are Slang's by the user's word.
-    let loaded = unsafe {
-        cfg_select! {
-            windows => {{
-                use libloading::os::windows::{LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR, LOAD_LIBRARY_SEARCH_SYSTEM32, Library};
-                // Its C++ runtime may lie beside it. Only a path in this form may be long.
-                let path = dunce::canonicalize(path).map_err(|error| error.to_string())?;
-                Library::load_with_flags(path, LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_SYSTEM32).map(Into::into)
-            }}
-            _ => libloading::Library::new(path),
-        }
-    };
-    Ok(Box::leak(Box::new(loaded.map_err(with_cause)?)))
-}
-
-/// On Windows, the error itself only names the call that failed.
-fn with_cause(error: libloading::Error) -> String {
-    std::error::Error::source(&error).map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"))
 }
 
 fn version(library: &libloading::Library) -> Result<String, String> {

@@ -25,16 +25,17 @@ pub const DESCRIPTION: crate::Library = crate::Library {
     file_name: FILE,
     program: "slangc",
     version_of: |file_name| file_name.strip_prefix(FILE)?.trim_end_matches(DLL_SUFFIX).strip_prefix(".0."),
-    ask_version: ffi::version_of,
+    ask_version: if cfg!(windows) { Some(ffi::version_of) } else { None },
     // Older ones have no diagnostics that a program can read.
     known_versions: VersionRange { oldest: "2026.2", newest: "2026.14" },
     is_companion,
+    is_in_windows_sdk: false,
     // Slang's makers put their library in these packages. The smaller one is not made for macOS.
-    package: if cfg!(target_os = "macos") {
+    package: Some(if cfg!(target_os = "macos") {
         Package { requirement: "slangpy==0.43.1", version: "2026.12", folder: "slangpy" }
     } else {
         Package { requirement: "slangtorch==1.3.22", version: "2026.14.1", folder: "slangtorch/bin" }
-    },
+    }),
     load,
 };
 

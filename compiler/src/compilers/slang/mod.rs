@@ -71,6 +71,7 @@ impl Configure for Slang {
         default_for: &[Language::Hlsl, Language::Slang],
         own_formats: &[Format::Hlsl, Format::Msl, Format::Wgsl, Format::Cuda, Format::Cpp],
         has_link_time_axes: true,
+        has_profiles: false,
         library: Some(library::DESCRIPTION),
     };
 
@@ -149,7 +150,7 @@ impl Compiler for Slang {
         let target = SlangTarget::of(self.format);
         match knob {
             Knob::Args | Knob::MatrixOrder => true,
-            Knob::Dialect => false,
+            Knob::Dialect | Knob::Optimize => false,
             Knob::RegisterShifts => matches!(target, SlangTarget::Spirv | SlangTarget::Wgsl),
             Knob::FormatVersion => target != SlangTarget::Metal,
             Knob::BufferLayout | Knob::Debug | Knob::SpirvVersion | Knob::BackEnd => target == SlangTarget::Spirv,

@@ -43,6 +43,13 @@ impl Tokens {
                 line_fragments.extend(LINE_MACRO.find(word).map(|at| &LINE_MACRO[at..at + word.len()]));
             }
         }
+        for directive in &directives {
+            hashed.extend(read_as_text(text, &tokens[directive.clone()]).as_bytes());
+        }
+        // DXC joins such a line to the next, also in a comment.
+        if text.lines().any(|line| !line.ends_with('\\') && line.trim_end().ends_with('\\')) {
+            hashed.extend(text.as_bytes());
+        }
         line_fragments.sort_unstable();
         line_fragments.dedup();
         let digest = blake3::derive_key("shaderd HLSL tokens", &hashed);
@@ -105,6 +112,15 @@ impl Tokens {
     pub fn renumbers_lines(&self) -> bool {
         self.directives(&["line"]).next().is_some()
     }
+}
+
+/// The lines of a directive whose spaces and comments DXC can see, as in a message or a `<path>`. Empty for the others.
+fn read_as_text<'a>(text: &'a str, directive: &[Token]) -> &'a str {
+    let word = |index: usize| directive.get(index).map_or("", |token| &text[token.bytes()]);
+    let is_text = matches!(word(1), "error" | "warning") || (word(1) == "include" && word(2) == "<");
+    let ([first, .., last], true) = (directive, is_text) else { return "" };
+    let last_line = text[last.bytes().end..].lines().next().unwrap_or_default();
+    &text[first.bytes().start..last.bytes().end + last_line.len()]
 }
 
 /// Whether a compile of these files together may act on the line that a token is in.

@@ -4,7 +4,7 @@ use shaderd_compiler::{
     AnyCompiler, BackOptions, COMPILERS, Dialect, EntryPoint, Format, FrontEnd, FrontOptions, Goal, HlslOptions,
     KnownCompiler, Language, Optimize, Outside, Refusal, Settings, Stage, template,
 };
-use toml::{Spanned, Value};
+use toml::Spanned;
 
 use super::Overrides;
 use super::manifest::{CompilerTable, Manifest, ShaderTable, TargetTable};
@@ -54,8 +54,7 @@ impl Chooser<'_> {
     pub fn choose(&self, language: Language, entry: &EntryPoint, is_in_program: bool) -> Result<Choice> {
         let Self { shader, target, overrides, .. } = *self;
         let format = target.format;
-        let written_version = shader.version.as_ref().or(target.version.as_ref());
-        let version = written_version.map(|written| self.version(written)).transpose()?;
+        let version = self.version()?;
         let outside = self.outside_table()?;
         let Configured { compiler, files } = match outside {
             Some((name, table)) => self.configure_outside(name, table, entry.stage)?,
@@ -76,7 +75,8 @@ impl Chooser<'_> {
         let spirv = shader.spirv.or(target.spirv).or(format_traits.preferred_spirv).unwrap_or(vulkan.default_spirv());
         let debug = format == Format::Spirv && overrides.debug.or(shader.debug).or(target.debug).unwrap_or(false);
         // An outside compiler's own arguments say how to optimise.
-        let usual_optimize = if outside.is_some() { Optimize::None } else { Optimize::Performance };
+        let optimize =
+            self.optimize().unwrap_or(if outside.is_some() { Optimize::None } else { Optimize::Performance });
         let extension = outside.and_then(|(_, table)| table.extension.as_deref()).unwrap_or(format_traits.extension);
         Ok(Choice {
             front: FrontEnd {
@@ -91,7 +91,7 @@ impl Chooser<'_> {
                 units_per_set: shader.units_per_set.or(target.units_per_set).unwrap_or(DEFAULT_UNITS_PER_SET),
                 shares_slots: is_in_program && matches!(format, Format::Glsl | Format::Essl | Format::Hlsl),
                 vulkan,
-                optimize: overrides.optimize.or(shader.optimize).or(target.optimize).unwrap_or(usual_optimize),
+                optimize,
                 debug,
                 capabilities: shader.capabilities.as_ref().or(target.capabilities.as_ref()).cloned(),
                 glslc: None,
@@ -103,13 +103,16 @@ impl Chooser<'_> {
 
     /// An outside compiler can't be asked. One that can't be configured is an error only if the source is a shader.
     pub fn choose_for_survey(&self, language: Language) -> (FrontEnd, Option<Tool>) {
+        let known = self.known_compiler(language).ok().filter(|_| matches!(self.outside_table(), Ok(None)));
         let mut settings = self.settings(language, None);
         // These don't reach the preprocessor, and without them the targets share their surveys.
         settings.hlsl = HlslOptions::default();
-        if settings.dialect == Dialect::Vulkan {
+        settings.optimize = Optimize::Performance;
+        if known.is_some_and(|known| known.description.has_profiles) {
+            settings.version = self.version().unwrap_or_default();
+        } else if settings.dialect == Dialect::Vulkan {
             settings.format = Format::Spirv;
         }
-        let known = self.known_compiler(language).ok().filter(|_| matches!(self.outside_table(), Ok(None)));
         let stand_in = || Configured { compiler: AnyCompiler::stand_in(language), files: Vec::new() };
         let Configured { compiler, files } =
             known.and_then(|known| self.configure(known, &settings).ok()).unwrap_or_else(stand_in);
@@ -124,12 +127,17 @@ impl Chooser<'_> {
         self.manifest.blame(self.shader.source.span(), error.context(format!("target `{}`", self.target_name)))
     }
 
+    fn optimize(&self) -> Option<Optimize> {
+        self.overrides.optimize.or(self.shader.optimize).or(self.target.optimize)
+    }
+
     fn settings(&self, language: Language, version: Option<u32>) -> Settings<'_> {
         let Self { shader, target, .. } = *self;
         Settings {
             language,
             format: target.format,
             version,
+            optimize: self.optimize().unwrap_or(Optimize::Performance),
             dialect: shader.dialect.or(target.dialect).unwrap_or_default(),
             hlsl: HlslOptions {
                 register_shifts: shader.register_shifts.or(target.register_shifts).unwrap_or_default(),
@@ -159,7 +167,10 @@ impl Chooser<'_> {
             Some(own) if compiles(&own) => Ok(own),
             Some(own) => Err(Error::invalid(format!("{} does not compile {language:?}", own.description.name))
                 .hint("remove `compiler`, or set `language`")),
-            None => Ok(named(&self.target.compiler).filter(compiles).unwrap_or(KnownCompiler::default_for(language))),
+            None => {
+                let usual = KnownCompiler::default_for(language, self.target.format);
+                Ok(named(&self.target.compiler).filter(compiles).unwrap_or(usual))
+            }
         }
     }
 
@@ -197,13 +208,19 @@ impl Chooser<'_> {
     }
 
     /// "410", "300 es", "2.4" and "6_0" all become their digits.
-    fn version(&self, written: &Spanned<Value>) -> Result<u32> {
-        let format = self.target.format;
-        let known = shaderd_compiler::target(format).versions;
+    fn version(&self) -> Result<Option<u32>> {
+        let Self { shader, target, .. } = *self;
+        let Some(written) = shader.version.as_ref().or(target.version.as_ref()) else { return Ok(None) };
+        let format = target.format;
+        let mut named = [&shader.compiler, &target.compiler].into_iter().flatten();
+        let is_shader_model = format == Format::Spirv
+            && named
+                .any(|name| KnownCompiler::named(name.get_ref()).is_some_and(|known| known.description.has_profiles));
+        let known = shaderd_compiler::target(if is_shader_model { Format::Dxil } else { format }).versions;
         let text = written.get_ref().as_str().map_or_else(|| written.get_ref().to_string(), str::to_owned);
         let digits = |text: &str| text.replace(|character: char| !character.is_ascii_digit(), "").parse::<u32>().ok();
         let error = match digits(&text) {
-            Some(number) if known.iter().any(|each| digits(each) == Some(number)) => return Ok(number),
+            Some(number) if known.iter().any(|each| digits(each) == Some(number)) => return Ok(Some(number)),
             _ if known.is_empty() => Error::invalid(format!("the format {format} has no `version`")),
             _ => Error::invalid(format!("unknown {format} version `{text}`"))
                 .hint(format!("expected one of {}", known.join(", "))),
@@ -244,11 +261,10 @@ fn check_dialect(is_plain_opengl: bool, format: Format) -> Result<()> {
 }
 
 fn check_reach(known: &KnownCompiler, format: Format) -> Result<()> {
-    let emits = |known: &KnownCompiler| known.description.own_formats.contains(&format);
-    if emits(known) || shaderd_compiler::target(format).is_made_from_spirv() {
+    if known.reaches(format) {
         return Ok(());
     }
-    let able = titles(emits);
+    let able = titles(|known| known.reaches(format));
     if able.is_empty() {
         let error = Error::invalid(format!("the format {format} is for outside compilers"));
         return Err(error.hint("set the target's `compiler`"));

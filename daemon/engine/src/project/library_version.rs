@@ -1,4 +1,4 @@
-//! The version of a compiler's library whose file name does not say, as none does on Windows.
+//! The version of a compiler's library whose file name does not say.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -33,6 +33,7 @@ pub(super) fn ask(compiler: &str, file: &Path) -> Option<String> {
 
 pub fn print_library_version(compiler: &str, file: &Path) -> io::Result<()> {
     let known = COMPILERS.iter().find(|known| known.description.name == compiler);
-    let library = known.and_then(|known| known.description.library.as_ref()).ok_or(io::ErrorKind::InvalidInput)?;
-    io::stdout().write_all((library.ask_version)(file).map_err(io::Error::other)?.as_bytes())
+    let ask =
+        known.and_then(|known| known.description.library.as_ref()?.ask_version).ok_or(io::ErrorKind::InvalidInput)?;
+    io::stdout().write_all(ask(file).map_err(io::Error::other)?.as_bytes())
 }

@@ -69,6 +69,15 @@ impl CompilerLibrary {
     fn of(description: &'static Description) -> Option<Self> {
         Some(Self { name: description.name, title: description.title, library: description.library.as_ref()? })
     }
+
+    /// Tells a user how to get one that works.
+    pub fn advice(self) -> String {
+        let Self { name, title, library: Library { variable, package, .. } } = self;
+        match package {
+            Some(package) => format!("`shaderd toolchain install {name}` installs {}", package.version),
+            None => format!("install the Vulkan SDK, or set {variable} to the folder of a release of {title}"),
+        }
+    }
 }
 
 /// One copy of a compiler's library on this machine.
@@ -93,7 +102,7 @@ impl Installation {
         let file = newest_in(&folder.join(sys::LIBRARY_FOLDER)).or_else(|| newest_in(folder))?;
         let name = file.file_name()?.to_str().filter(|name| name.starts_with(library.file_name))?;
         let version = match (library.version_of)(name) {
-            None if cfg!(windows) => library_version::ask(compiler.name, &file),
+            None if library.ask_version.is_some() => library_version::ask(compiler.name, &file),
             named => named.map(str::to_owned),
         };
         Some(Self { file, version: version.unwrap_or_else(|| UNKNOWN_VERSION.to_owned()), origin })
@@ -136,9 +145,9 @@ impl SearchPaths {
         Self { client, toolchains: cache_dir.join("toolchains") }
     }
 
-    /// Where `toolchain install` puts it.
-    pub fn install_folder(&self, compiler: CompilerLibrary) -> PathBuf {
-        self.toolchains.join(format!("{}-{}", compiler.name, compiler.library.package.version))
+    /// Where `toolchain install` puts it, if it can.
+    pub fn install_folder(&self, compiler: CompilerLibrary) -> Option<PathBuf> {
+        Some(self.toolchains.join(format!("{}-{}", compiler.name, compiler.library.package.as_ref()?.version)))
     }
 
     /// In order of preference. The compiler's own variable, if it is set, is the only place.
@@ -147,8 +156,11 @@ impl SearchPaths {
         if let Some(folder) = self.variable(library.variable) {
             return Vec::from_iter(Installation::in_folder(Path::new(folder), library.variable, compiler));
         }
-        let mut places =
-            vec![("installed", self.install_folder(compiler)), ("VULKAN_SDK", PathBuf::from(&self.client.vulkan_sdk))];
+        let mut places = Vec::from_iter(self.install_folder(compiler).map(|folder| ("installed", folder)));
+        places.push(("VULKAN_SDK", PathBuf::from(&self.client.vulkan_sdk)));
+        if library.is_in_windows_sdk {
+            places.extend(self.windows_sdk_folders().into_iter().map(|folder| ("Windows SDK", folder)));
+        }
         let program = format!("{}{EXE_SUFFIX}", library.program);
         for program in self.path_folders().filter_map(|folder| real_path(&folder.join(&program)).ok()) {
             let bin = program.with_file_name("");
@@ -161,9 +173,19 @@ impl SearchPaths {
     fn variable(&self, name: &str) -> Option<&str> {
         let value = match name {
             "SHADERD_SLANG" => &self.client.slang,
+            "SHADERD_DXC" => &self.client.dxc,
             _ => return None,
         };
         if value.is_empty() { None } else { Some(value) }
+    }
+
+    /// The folder of programs of each of its versions, with the newest first.
+    fn windows_sdk_folders(&self) -> Vec<PathBuf> {
+        let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+        let Ok(versions) = Path::new(&self.client.windows_sdk).join("bin").read_dir() else { return Vec::new() };
+        let mut folders: Vec<PathBuf> = versions.flatten().map(|version| version.path().join(processor)).collect();
+        folders.sort_by(|a, b| b.cmp(a));
+        folders
     }
 
     fn path_folders(&self) -> impl Iterator<Item = PathBuf> {
@@ -201,7 +223,7 @@ impl SearchPaths {
         if let Some(refused) = allowed().find(|found| !found.is_usable(library, pin.is_some())) {
             return Err(unknown_version(compiler, refused));
         }
-        let CompilerLibrary { name, title, library: Library { variable, file_name, package, .. } } = compiler;
+        let CompilerLibrary { title, library: Library { variable, file_name, package, .. }, .. } = compiler;
         let problem = match (installations.first(), pin, self.variable(variable)) {
             (Some(first), Some(pin), _) => {
                 format!("the manifest pins {title} {pin}, but `{}` is version {}", first.file.display(), first.version)
@@ -209,10 +231,9 @@ impl SearchPaths {
             (_, _, Some(folder)) => format!("this needs {title}, and {variable} (`{folder}`) holds no {file_name}"),
             (_, _, None) => format!("this needs {title}, and none was found"),
         };
-        Err(Error::environment(problem).hint(format!(
-            "`shaderd toolchain install {name}` installs {}; {variable} names the folder of another",
-            package.version
-        )))
+        let other_way =
+            if package.is_some() { format!("; {variable} names the folder of another") } else { String::new() };
+        Err(Error::environment(problem).hint(compiler.advice() + &other_way))
     }
 
     fn identify(&self, path: PathBuf, snapshot: &Snapshot) -> Option<Tool> {
@@ -231,10 +252,10 @@ impl SearchPaths {
 }
 
 fn unknown_version(compiler: CompilerLibrary, found: &Installation) -> Error {
-    let CompilerLibrary { name, title, library: Library { known_versions, package, .. } } = compiler;
+    let CompilerLibrary { name, title, library: Library { known_versions, .. } } = compiler;
     let Installation { file, version, .. } = found;
     let VersionRange { oldest, newest } = known_versions;
-    let mut hint = format!("`shaderd toolchain install {name}` installs {}", package.version);
+    let mut hint = compiler.advice();
     if !known_versions.starts_after(version) {
         hint += &format!("; to try this one at your own risk, set `{name} = \"{version}\"` under `[toolchain]`");
     }

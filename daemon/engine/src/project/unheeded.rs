@@ -23,7 +23,7 @@ fn heeds(family: &Family, knob: Knob) -> bool {
 }
 
 const KEYS: [Key; 12] = [
-    Key { name: "args", is_heeded: |family| heeds(family, Knob::Args), scope: "what Slang compiles" },
+    Key { name: "args", is_heeded: |family| heeds(family, Knob::Args), scope: "what Slang or DXC compiles" },
     Key {
         name: "buffer_layout",
         is_heeded: |family| heeds(family, Knob::BufferLayout),
@@ -47,7 +47,11 @@ const KEYS: [Key; 12] = [
         scope: "SPIR-V from shaderd's compilers",
     },
     Key { name: "env", is_heeded: |family| heeds(family, Knob::BackEnd), scope: THROUGH_SPIRV },
-    Key { name: "optimize", is_heeded: |family| heeds(family, Knob::BackEnd), scope: THROUGH_SPIRV },
+    Key {
+        name: "optimize",
+        is_heeded: |family| heeds(family, Knob::BackEnd) || heeds(family, Knob::Optimize),
+        scope: "DXIL, and code that passes through SPIR-V",
+    },
     Key { name: "capabilities", is_heeded: |family| heeds(family, Knob::BackEnd), scope: THROUGH_SPIRV },
     Key {
         name: "version",

@@ -73,8 +73,7 @@ impl Worker {
             }
             Report::Loaded(Err(reason)) => {
                 self.is_broken = true;
-                let hint = format!("`shaderd toolchain install {}` installs one that works", library.name);
-                Err(Error::environment(reason).hint(hint).into())
+                Err(Error::environment(reason).hint(library.advice()).into())
             }
             _ => Err(self.crash()),
         }

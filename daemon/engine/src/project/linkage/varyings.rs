@@ -10,6 +10,9 @@ const FIRST_GL_WITH_FREE_INTERPOLATION: u32 = 440;
 const COMPONENTS_PER_REGISTER: u8 = 4;
 
 pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<String> {
+    if linker.format == Format::Dxil {
+        return later.inputs.iter().filter_map(|input| dxil_mismatch(earlier, &later.stage, input, linker)).collect();
+    }
     let first = &earlier.stage;
     let second = &later.stage;
     let mut problems = Vec::new();
@@ -53,6 +56,21 @@ pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<Strin
     problems
 }
 
+/// The locations of DXIL are its registers. Those must agree even for an unused input, unless a mesh writes it.
+fn dxil_mismatch(earlier: &Layout, second: &str, input: &Varying, linker: Linker) -> Option<String> {
+    let first = &earlier.stage;
+    let reads = format!("the {second} stage reads {} `{}`", input.r#type, input.name);
+    let Some(output) = earlier.outputs.iter().find(|output| output.name.eq_ignore_ascii_case(&input.name)) else {
+        return Some(format!("{reads}, which the {first} stage does not write"));
+    };
+    if !satisfies(&output.r#type, &input.r#type, linker) {
+        return Some(format!("{reads}, where the {first} stage writes {}", output.r#type));
+    }
+    let way_out = "declare the same varyings in the same order";
+    let is_misplaced = first != "mesh" && !is_same_place(output, input);
+    is_misplaced.then(|| format!("{reads} from another register than the {first} stage writes it to; {way_out}"))
+}
+
 fn needs_same_interpolation(linker: Linker) -> bool {
     match linker.format {
         Format::Wgsl | Format::Essl => true,
@@ -78,7 +96,7 @@ fn is_same_place(output: &Varying, input: &Varying) -> bool {
 /// Vulkan and D3D let a vector be written wider than it is read. Structs are not compared, since their names may differ.
 fn satisfies(written: &str, read: &str, linker: Linker) -> bool {
     let is_struct = |name: &str| name.starts_with(char::is_uppercase);
-    if matches!(linker.format, Format::Spirv | Format::Binary | Format::Hlsl)
+    if matches!(linker.format, Format::Spirv | Format::Binary | Format::Hlsl | Format::Dxil)
         && let (Some(written), Some(read)) = (Vector::parse(written), Vector::parse(read))
     {
         return written.scalar == read.scalar && written.components >= read.components;

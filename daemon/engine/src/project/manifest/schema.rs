@@ -108,12 +108,15 @@ impl Default for RemoteTable {
 pub struct Toolchain {
     /// The version of Slang, or its first parts.
     pub slang: Option<String>,
+    /// The version of DXC, or its first parts.
+    pub dxc: Option<String>,
 }
 
 impl Toolchain {
     pub fn pin(&self, compiler: &str) -> Option<String> {
         match compiler {
             "slang" => self.slang.clone(),
+            "dxc" => self.dxc.clone(),
             _ => None,
         }
     }
@@ -190,7 +193,7 @@ macro_rules! with_options {
             pub version: Option<Spanned<Value>>,
             /// How many GL units each descriptor set gets.
             pub units_per_set: Option<u32>,
-            /// `glslang`, `slang`, `naga`, or the name of a `[compilers]` table.
+            /// `glslang`, `slang`, `dxc`, `naga`, or the name of a `[compilers]` table.
             #[schemars(with = "Option<String>")]
             pub compiler: Option<Spanned<String>>,
             /// Which GLSL the source is written in.
@@ -201,7 +204,7 @@ macro_rules! with_options {
             pub matrix_order: Option<MatrixOrder>,
             /// What is added to HLSL's register numbers to make bindings.
             pub register_shifts: Option<RegisterShifts>,
-            /// More arguments for Slang.
+            /// More arguments for Slang or DXC.
             pub args: Option<Vec<String>>,
         }
 

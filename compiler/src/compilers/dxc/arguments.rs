@@ -1,0 +1,135 @@
+//! The command line that dxc would be given.
+
+use super::{Dxc, Output};
+use crate::compilers::refused_options::{self, RefusedOptions};
+use crate::{BufferLayout, FrontOptions, MatrixOrder, Refusal, Request, Stage};
+
+const REFUSED: &RefusedOptions = &[
+    ("-T* -spirv -metal -fspv-target-env=*", "set the target's `format`, `version` or `env` instead"),
+    ("-E* --", "set the shader's `entry` instead"),
+    (
+        "-F* -P -M -MD -MF* -H -Vi -Cc -Lx -Ni -No -Odump -ast-dump* -fcgl -dumpbin -link -recompile -verify* -ftime-* \
+         -print-* -fspv-print-all -extractrootsignature -getprivate* -help* --help -? --version -encoding \
+         -fdiagnostics-format=*",
+        "shaderd takes only the code from DXC; run dxc by hand for this",
+    ),
+    ("-external* -setprivate* -setrootsignature*", "it would read files that the cache knows nothing of"),
+];
+
+/// For these, DXC reads the sources from the disk once more.
+const REFUSED_FOR_SPIRV: &RefusedOptions =
+    &[("-Zi -Zs -fspv-debug=*source -fspv-debug=rich", "set the target's `debug` instead")];
+
+/// These go by comments and indentation, which are in no key.
+const SPACING_WARNINGS_OFF: [&str; 3] = ["-Wno-comment", "-Wno-empty-body", "-Wno-trigraphs"];
+
+/// The starts of the options with which no line, column or comment is known to reach a result, and no macro is read
+/// but by the preprocessor.
+const BLIND_TO_POSITIONS: &str = "-D -I -O -G -HV -Zp -Wno- -WX -Vd -no-warnings -Qstrip_ -enable- -disable- -denorm -pack \
+    -all-resources-bound -all_resources_bound -res-may-alias -res_may_alias -auto-binding-space -validator-version \
+    -default-linkage -export -ffinite-math-only -fno-finite-math-only -flegacy-resource-reservation -fvk- -fspv-reflect \
+    -fspv-extension= -fspv-entrypoint-name= -fspv-preserve- -fspv-use- -fspv-flatten- -fspv-reduce- -fspv-enable-";
+
+const LAYOUT_OPTIONS: [&str; 3] = ["-fvk-use-gl-layout", "-fvk-use-scalar-layout", "-fvk-use-dx-layout"];
+
+/// That of DXIL if the target names none, unless the stage needs a later one.
+const USUAL_DXIL_MODEL: u32 = 60;
+const FIRST_WITH_LIBRARIES: u32 = 63;
+const FIRST_WITH_MESHES: u32 = 65;
+
+/// DXC itself refuses an option that it does not know.
+pub fn check(args: &[String], output: Output) -> Result<(), Refusal> {
+    if let Some(slashed) = args.iter().find(|argument| argument.starts_with('/') && argument.rfind('/') == Some(0)) {
+        return Err(Refusal { problem: format!("`args` can't hold `{slashed}`"), hint: "start an option with `-`" });
+    }
+    refused_options::check("dxc", args, REFUSED)?;
+    if output == Output::Spirv { refused_options::check("dxc", args, REFUSED_FOR_SPIRV) } else { Ok(()) }
+}
+
+/// Whether DXC is sure to put no position and no comment into what it writes.
+pub fn hides_positions(dxc: &Dxc, options: &FrontOptions) -> bool {
+    let is_blind = |option: &String| BLIND_TO_POSITIONS.split_whitespace().any(|start| option.starts_with(start));
+    !options.debug && dxc.args.iter().filter(|argument| argument.starts_with('-')).all(is_blind)
+}
+
+/// The stages of ray tracing exist only in libraries.
+pub fn is_in_library(stage: Stage) -> bool {
+    stage >= Stage::RayGeneration
+}
+
+/// The first model from this one on that has libraries.
+pub fn with_libraries(model: u32) -> u32 {
+    model.max(FIRST_WITH_LIBRARIES)
+}
+
+/// All but the source. Where the manifest's own `args` say something else, they win.
+pub fn settings(dxc: &Dxc, options: &FrontOptions, request: &Request) -> Vec<String> {
+    let mut arguments = vec!["-T".to_owned(), profile(dxc, options.stage)];
+    if !is_in_library(options.stage) {
+        arguments.extend(["-E".to_owned(), options.entry.replace('.', "::")]);
+    }
+    arguments.extend(SPACING_WARNINGS_OFF.map(str::to_owned));
+    if !dxc.optimizes {
+        arguments.push("-Od".to_owned());
+    }
+    if dxc.hlsl.matrix_order == MatrixOrder::Row && !dxc.has_argument("-Zpc") {
+        arguments.push("-Zpr".to_owned());
+    }
+    if dxc.output == Output::Spirv {
+        arguments.extend(spirv_flags(dxc, options).split(' ').map(str::to_owned));
+    }
+    for folder in &request.include {
+        arguments.extend(["-I".to_owned(), if folder.is_empty() { ".".to_owned() } else { folder.to_string() }]);
+    }
+    arguments.extend_from_slice(&dxc.args);
+    for (name, value) in &request.defines {
+        arguments.extend(["-D".to_owned(), format!("{name}={value}")]);
+    }
+    arguments
+}
+
+fn profile(dxc: &Dxc, stage: Stage) -> String {
+    let (kind, usual_model) = match stage {
+        Stage::Vertex => ("vs", USUAL_DXIL_MODEL),
+        Stage::TessControl => ("hs", USUAL_DXIL_MODEL),
+        Stage::TessEvaluation => ("ds", USUAL_DXIL_MODEL),
+        Stage::Geometry => ("gs", USUAL_DXIL_MODEL),
+        Stage::Fragment => ("ps", USUAL_DXIL_MODEL),
+        Stage::Compute => ("cs", USUAL_DXIL_MODEL),
+        Stage::Task => ("as", FIRST_WITH_MESHES),
+        Stage::Mesh => ("ms", FIRST_WITH_MESHES),
+        _ => ("lib", FIRST_WITH_LIBRARIES),
+    };
+    // In SPIR-V, the model only says what the source may use.
+    let model = dxc.shader_model.unwrap_or(if dxc.output == Output::Spirv { FIRST_WITH_MESHES } else { usual_model });
+    format!("{kind}_{}_{}", model / 10, model % 10)
+}
+
+fn spirv_flags(dxc: &Dxc, options: &FrontOptions) -> String {
+    let environment = match options.spirv.minor {
+        ..=2 => "vulkan1.0",
+        3 => "vulkan1.1",
+        4 => "vulkan1.1spirv1.4",
+        5 => "vulkan1.2",
+        _ => "vulkan1.3",
+    };
+    let mut flags = format!("-spirv -fspv-target-env={environment}");
+    flags += match dxc.hlsl.buffer_layout {
+        _ if LAYOUT_OPTIONS.iter().any(|option| dxc.has_argument(option)) => "",
+        Some(BufferLayout::Standard) => " -fvk-use-gl-layout",
+        Some(BufferLayout::Scalar) => " -fvk-use-scalar-layout",
+        Some(BufferLayout::D3d) => " -fvk-use-dx-layout",
+        None => "",
+    };
+    if options.debug {
+        flags += " -fspv-debug=vulkan";
+    }
+    let shifts = dxc.hlsl.register_shifts;
+    for (register, shift) in [('t', shifts.t), ('s', shifts.s), ('b', shifts.b), ('u', shifts.u)] {
+        let option = format!("-fvk-{register}-shift");
+        if shift > 0 && !dxc.has_argument(&option) {
+            flags += &format!(" {option} {shift} all");
+        }
+    }
+    flags
+}

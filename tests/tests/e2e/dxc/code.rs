@@ -1,0 +1,106 @@
+//! The code is what DXC gives when it is called directly.
+
+use serde_json::json;
+
+use super::{directly, project, storing};
+
+const EVERY_STAGE: &str = r#"
+    template <typename T> T twice(T x) { return x + x; }
+    cbuffer Frame : register(b0) { float4x4 view; float level; };
+    RWTexture2D<float4> image : register(u1);
+    struct V { float4 position : SV_Position; float2 uv : UV; };
+    struct Factors { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };
+    struct Work { uint count; };
+    groupshared Work work;
+    [shader("vertex")] V vs(float3 p : POSITION) { V v = { mul(view, float4(p, 1)), twice(p.xy) }; return v; }
+    Factors factors() { Factors f = { level, level, level, level }; return f; }
+    [shader("hull")] [domain("tri")] [partitioning("integer")] [outputtopology("triangle_cw")] [outputcontrolpoints(3)]
+    [patchconstantfunc("factors")] V hs(InputPatch<V, 3> patch, uint i : SV_OutputControlPointID) { return patch[i]; }
+    [shader("domain")] [domain("tri")] V ds(Factors f, float3 at : SV_DomainLocation, const OutputPatch<V, 3> patch) {
+        V v = patch[0]; v.uv = at.xy; return v; }
+    [shader("geometry")] [maxvertexcount(1)] void gs(point V v[1], inout PointStream<V> s) { s.Append(v[0]); }
+    [shader("pixel")] float4 ps(V v) : SV_Target { return twice(v.uv).xyxy; }
+    [shader("compute")] [numthreads(8, 4, 1)] void cs(uint2 id : SV_DispatchThreadID) { image[id] = level; }
+    [shader("amplification")] [numthreads(1, 1, 1)] void as() { work.count = 1; DispatchMesh(1, 1, 1, work); }
+    [shader("mesh")] [numthreads(3, 1, 1)] [outputtopology("triangle")]
+    void ms(uint i : SV_GroupIndex, out vertices V v[3], out indices uint3 t[1]) {
+        SetMeshOutputCounts(3, 1); v[i].position = level; v[i].uv = 0; t[0] = uint3(0, 1, 2); }"#;
+
+const RAYS: &str = r#"
+    RaytracingAccelerationStructure scene : register(t0);
+    RWTexture2D<float4> image : register(u0);
+    cbuffer Sky : register(b2, space1) { float4 sky; };
+    struct Payload { float4 colour; };
+    [shader("raygeneration")] void trace() {
+        RayDesc ray = { float3(0, 0, 0), 0, float3(0, 0, 1), 9 };
+        Payload payload = { 0, 0, 0, 0 };
+        TraceRay(scene, 0, 255, 0, 0, 0, ray, payload);
+        image[DispatchRaysIndex().xy] = payload.colour;
+    }
+    [shader("miss")] void trace_miss(inout Payload payload) { payload.colour = sky; }"#;
+
+#[test]
+fn every_stage_is_signed_dxil() {
+    let project = project("format = 'dxil'\nversion = '6.6'", "", EVERY_STAGE);
+    project.build([8, 8, 0]);
+    for entry in ["vs", "hs", "ds", "gs", "ps", "cs", "as", "ms"] {
+        let code = project.get(&format!("a --entry {entry}"));
+        assert!(code == directly(&project, "a.dxil", &format!("-T {entry}_6_6 -E {entry}")), "{entry}");
+        // The signature follows the container's four letters.
+        assert_ne!(code[4..20], [0; 16], "{entry}");
+    }
+    assert_eq!(project.layout("a --entry cs")["workgroup_size"], json!([8, 4, 1]));
+    assert_eq!(project.layout("a --entry ms")["workgroup_size"], json!([3, 1, 1]));
+}
+
+#[test]
+fn each_key_is_the_option_that_dxc_has_for_it() {
+    let spirv = "-spirv -T vs_6_5 -fspv-target-env=vulkan1.2";
+    for (target, options) in [
+        ("format = 'dxil'", "-T vs_6_0".to_owned()),
+        ("format = 'dxil'\noptimize = 'none'\nmatrix_order = 'row'", "-T vs_6_0 -Od -Zpr".to_owned()),
+        ("format = 'dxil'\nversion = 6.2\nargs = ['-enable-16bit-types']", "-T vs_6_2 -enable-16bit-types".to_owned()),
+        ("", spirv.to_owned()),
+        ("env = 'vulkan1.1'\nversion = '6_7'", "-spirv -T vs_6_7 -fspv-target-env=vulkan1.1".to_owned()),
+        ("buffer_layout = 'd3d'\nregister_shifts.b = 7", format!("{spirv} -fvk-use-dx-layout -fvk-b-shift 7 all")),
+        ("register_shifts.b = 7\nargs = ['-fvk-b-shift', '3', '0']", format!("{spirv} -fvk-b-shift 3 0")),
+    ] {
+        let project = project(target, "entry = 'vs'", EVERY_STAGE);
+        assert!(project.get("a") == directly(&project, "a.out", &format!("{options} -E vs")), "{target}");
+    }
+}
+
+#[test]
+fn defines_and_includes_reach_it() {
+    let project = storing("format = 'dxil'", "defines.SCALE = '(2 + 3)'");
+    project.write("my lib/välue.hlsli", "\u{feff}#include \"../src/empty.h\"\r\n#define VALUE SCALE\r\n");
+    project.write("src/empty.h", "");
+    assert!(project.get("a") == directly(&project, "a.dxil", "-T cs_6_0 -D SCALE=5"));
+}
+
+#[test]
+fn a_library_is_whole_and_each_entry_point_has_its_own_layout() {
+    for (target, options) in [
+        ("format = 'dxil'", "-T lib_6_3"),
+        ("register_shifts.u = 1", "-T lib_6_5 -spirv -fspv-target-env=vulkan1.2 -fvk-u-shift 1 all"),
+    ] {
+        let project = project(target, "", RAYS);
+        let library = directly(&project, "a.out", options);
+        for (entry, expected) in [("trace", vec!["image", "scene"]), ("trace_miss", vec!["Sky"])] {
+            assert!(project.get(&format!("a --entry {entry}")) == library, "{target} {entry}");
+            let layout = project.layout(&format!("a --entry {entry}"));
+            let bindings = layout["bindings"].as_array().unwrap();
+            let mut used =
+                Vec::from_iter(bindings.iter().filter(|b| b["used"] == true).map(|b| b["name"].as_str().unwrap()));
+            used.sort_unstable();
+            assert_eq!((used, bindings.len()), (expected, 3), "{target} {entry}");
+        }
+    }
+}
+
+#[test]
+fn hlsl_needs_no_compiler_named_for_dxil() {
+    let project = storing("format = 'dxil'", "");
+    project.edit("shaderd.toml", "compiler = 'dxc'", "");
+    assert!(project.get("a") == directly(&project, "a.dxil", "-T cs_6_0"));
+}
