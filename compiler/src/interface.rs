@@ -75,8 +75,6 @@ pub enum Knob {
     Debug,
     Dialect,
     MatrixOrder,
-    /// It has an optimiser of its own, which `optimize` turns off.
-    Optimize,
     RegisterShifts,
     /// The version of the target's format.
     FormatVersion,

@@ -183,6 +183,8 @@ pub struct BackOptions {
     pub debug: bool,
     /// If given, a variant that needs any other capability fails.
     pub capabilities: Option<Vec<String>>,
+    /// The digests of the library of the target's [finisher](crate::Target::finisher), if that is to run.
+    pub finisher: Vec<String>,
     /// Do only what glslc does: make no layout, and validate only what is optimised.
     pub glslc: Option<GlslcOutput>,
 }
@@ -205,6 +207,7 @@ impl BackOptions {
             optimize: Optimize::None,
             debug: false,
             capabilities: None,
+            finisher: Vec::new(),
             glslc: None,
         }
     }

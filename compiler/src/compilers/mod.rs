@@ -12,6 +12,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::dxc::compile_translated;
 pub use self::glslang::{
     Glslang, GlslcOptions, StageSource, Standard, asks_for_row_major, survey_of_all_glsl_variants,
 };
@@ -81,12 +82,11 @@ impl KnownCompiler {
         COMPILERS.iter().find(|compiler| compiler.description.name == name)
     }
 
-    /// It is the language's usual one, unless only another can write the format.
     pub fn default_for(language: Language, format: Format) -> &'static Self {
+        let finisher = crate::target(format).finisher.and_then(Self::named);
         let is_usual = |compiler: &&Self| compiler.description.default_for.contains(&language);
         let usual = COMPILERS.iter().find(is_usual).expect("every language has a compiler");
-        let is_able = |compiler: &&Self| compiler.description.languages.contains(&language) && compiler.reaches(format);
-        std::iter::once(usual).chain(COMPILERS).find(is_able).unwrap_or(usual)
+        finisher.filter(|compiler| compiler.description.languages.contains(&language)).unwrap_or(usual)
     }
 
     pub fn reaches(&self, format: Format) -> bool {

@@ -49,7 +49,7 @@ pub fn flags(options: &BackOptions, stage: Option<Stage>, legalize: bool) -> Str
     let flags = format!("{strip} {legalize} {passes}").trim().to_owned();
     // D3D links a stage's inputs by their order, so those that it does not read must stay.
     let is_fed = stage.is_some_and(|stage| Stage::Vertex < stage && stage <= Stage::Fragment);
-    if options.format == Format::Hlsl && is_fed && !flags.is_empty() {
+    if matches!(options.format, Format::Hlsl | Format::Dxil) && is_fed && !flags.is_empty() {
         return format!("--preserve-interface {flags}");
     }
     flags

@@ -15,6 +15,8 @@ pub struct Target {
     pub(super) lacks: fn(&str) -> bool,
     /// The SPIR-V that it is best made from, if that is not the newest that the Vulkan version has.
     pub preferred_spirv: Option<Version>,
+    /// The compiler whose library makes the artifact from what the route gives. It is the default for its own languages.
+    pub finisher: Option<&'static str>,
     pub(super) route: Route,
 }
 

@@ -1,6 +1,7 @@
 //! The table of targets, and the back end that leads to each. A target is a module with a [`Target`], and a line below.
 
 mod cross;
+mod dxil;
 mod glsl;
 mod hlsl;
 mod interface;
@@ -28,7 +29,7 @@ pub fn target(format: Format) -> &'static Target {
         Format::Wgsl => &wgsl::WGSL,
         Format::Cuda => &untranslated::CUDA,
         Format::Cpp => &untranslated::CPP,
-        Format::Dxil => &untranslated::DXIL,
+        Format::Dxil => &dxil::DXIL,
         Format::Binary => &untranslated::BINARY,
     }
 }
@@ -51,12 +52,12 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
         if matches!(target.route, Route::Spirv) {
             return Err(Message::error("the compiler's output is not SPIR-V; set the target's `format = \"binary\"`"));
         }
-        return Ok(artifact(intermediate.code.clone(), layout.clone(), options));
+        return artifact(intermediate.code.clone(), layout.clone(), options);
     }
     let (module, mut layout) = optimizer::prepare(intermediate, options, warnings)?;
     capabilities::check(&layout.capabilities, options)?;
     let text = match target.route {
-        Route::Spirv | Route::Opaque => return Ok(artifact(module.to_bytes(), layout, options)),
+        Route::Spirv | Route::Opaque => return artifact(module.to_bytes(), layout, options),
         Route::Translated(translate) => {
             let is_from_glsl = matches!(intermediate.form, Form::Spirv | Form::OutsideSpirv { .. });
             check_extensions(&module)
@@ -66,7 +67,7 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
     };
     let text =
         text.and_then(check_complete).map_err(|error| explain(error, target, &layout).while_writing(options.format))?;
-    Ok(artifact(text.into_bytes(), layout, options))
+    artifact(text.into_bytes(), layout, options)
 }
 
 /// The translators are no newer than the linked SPIRV-Tools.
@@ -98,9 +99,12 @@ fn explain(error: Message, target: &Target, layout: &Layout) -> Message {
     refusal
 }
 
-fn artifact(code: Vec<u8>, mut layout: Layout, options: &BackOptions) -> Artifact {
+fn artifact(mut code: Vec<u8>, mut layout: Layout, options: &BackOptions) -> Result<Artifact, Message> {
+    if options.format == Format::Dxil {
+        code = dxil::finish(code, &mut layout, options).map_err(|error| error.while_writing(options.format))?;
+    }
     sizes::add_binding_sizes(&mut layout, options.format);
     let mut layout = serde_json::to_vec_pretty(&layout).expect("a layout is plain data");
     layout.push(b'\n');
-    Artifact { code, layout }
+    Ok(Artifact { code, layout })
 }

@@ -24,6 +24,7 @@ pub const MSL: Target = Target {
     has_stage: |stage| matches!(stage, Stage::Vertex | Stage::Task | Stage::Mesh | Stage::Fragment | Stage::Compute),
     lacks: |capability| capability.starts_with("Cooperative") || capability.starts_with("Tensor"),
     preferred_spirv: None,
+    finisher: None,
     route: Route::Translated(translate),
 };
 

@@ -210,6 +210,7 @@ fn family(invocation: &Invocation, input: &Input, root: &Root) -> Family {
         optimize: invocation.optimize.unwrap_or(Optimize::None),
         debug,
         capabilities: None,
+        finisher: Vec::new(),
         glslc: Some(GlslcOutput { opengl, assembly }),
     };
     let request = Request {

@@ -2,6 +2,7 @@
 
 use super::{Dxc, Output};
 use crate::compilers::refused_options::{self, RefusedOptions};
+use crate::options::DEFAULT_SHADER_MODEL;
 use crate::{BufferLayout, FrontOptions, MatrixOrder, Refusal, Request, Stage};
 
 const REFUSED: &RefusedOptions = &[
@@ -32,8 +33,6 @@ const BLIND_TO_POSITIONS: &str = "-D -I -O -G -HV -Zp -Wno- -WX -Vd -no-warnings
 
 const LAYOUT_OPTIONS: [&str; 3] = ["-fvk-use-gl-layout", "-fvk-use-scalar-layout", "-fvk-use-dx-layout"];
 
-/// That of DXIL if the target names none, unless the stage needs a later one.
-const USUAL_DXIL_MODEL: u32 = 60;
 const FIRST_WITH_LIBRARIES: u32 = 63;
 const FIRST_WITH_MESHES: u32 = 65;
 
@@ -88,20 +87,30 @@ pub fn settings(dxc: &Dxc, options: &FrontOptions, request: &Request) -> Vec<Str
     arguments
 }
 
+/// That of DXIL if the target names none.
+pub fn usual_model(stage: Stage) -> u32 {
+    match stage {
+        Stage::Task | Stage::Mesh => FIRST_WITH_MESHES,
+        _ if is_in_library(stage) => FIRST_WITH_LIBRARIES,
+        _ => DEFAULT_SHADER_MODEL,
+    }
+}
+
 fn profile(dxc: &Dxc, stage: Stage) -> String {
-    let (kind, usual_model) = match stage {
-        Stage::Vertex => ("vs", USUAL_DXIL_MODEL),
-        Stage::TessControl => ("hs", USUAL_DXIL_MODEL),
-        Stage::TessEvaluation => ("ds", USUAL_DXIL_MODEL),
-        Stage::Geometry => ("gs", USUAL_DXIL_MODEL),
-        Stage::Fragment => ("ps", USUAL_DXIL_MODEL),
-        Stage::Compute => ("cs", USUAL_DXIL_MODEL),
-        Stage::Task => ("as", FIRST_WITH_MESHES),
-        Stage::Mesh => ("ms", FIRST_WITH_MESHES),
-        _ => ("lib", FIRST_WITH_LIBRARIES),
+    let kind = match stage {
+        Stage::Vertex => "vs",
+        Stage::TessControl => "hs",
+        Stage::TessEvaluation => "ds",
+        Stage::Geometry => "gs",
+        Stage::Fragment => "ps",
+        Stage::Compute => "cs",
+        Stage::Task => "as",
+        Stage::Mesh => "ms",
+        _ => "lib",
     };
     // In SPIR-V, the model only says what the source may use.
-    let model = dxc.shader_model.unwrap_or(if dxc.output == Output::Spirv { FIRST_WITH_MESHES } else { usual_model });
+    let model =
+        dxc.shader_model.unwrap_or(if dxc.output == Output::Spirv { FIRST_WITH_MESHES } else { usual_model(stage) });
     format!("{kind}_{}_{}", model / 10, model % 10)
 }
 

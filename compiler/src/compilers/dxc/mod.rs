@@ -12,6 +12,7 @@ mod members;
 mod reflection;
 mod resource;
 mod run;
+mod translated;
 
 use serde::{Deserialize, Serialize};
 use shaderd_proto::Layout;
@@ -19,6 +20,7 @@ use shaderd_proto::Layout;
 use self::declarations::Declarations;
 use self::reflection::Reflection;
 use self::run::{Command, Run};
+pub use self::translated::compile_translated;
 use crate::hlsl::{attributes, words};
 use crate::interface::Configure;
 use crate::intermediate::{Form, entry_function};
@@ -83,7 +85,7 @@ impl Compiler for Dxc {
         };
         let unoptimized = command.run(&FRONT_END_ONLY, sources).ok().and_then(|run| run.code).unwrap_or_default();
         let form = match self.output {
-            Output::Dxil => dxil_layout(&reflection, &unoptimized, options).map(Form::Final),
+            Output::Dxil => dxil_layout(&reflection, Some(&unoptimized), options).map(Form::Final),
             Output::Spirv => spirv_form(&code, &unoptimized, options).map_err(Message::from),
         };
         Outcome::of(form.map(|form| Intermediate { code, form }), messages)
@@ -120,7 +122,7 @@ impl Compiler for Dxc {
 
     fn heeds(&self, knob: Knob) -> bool {
         match knob {
-            Knob::Args | Knob::MatrixOrder | Knob::FormatVersion | Knob::Optimize => true,
+            Knob::Args | Knob::MatrixOrder | Knob::FormatVersion => true,
             Knob::Dialect => false,
             Knob::BufferLayout | Knob::RegisterShifts | Knob::Debug | Knob::SpirvVersion | Knob::BackEnd => {
                 self.output == Output::Spirv
@@ -139,7 +141,8 @@ impl Dxc {
     }
 }
 
-fn dxil_layout(reflection: &[u8], unoptimized: &[u8], options: &FrontOptions) -> Result<Layout, Message> {
+/// Without the `unoptimized` module, it lists no unused resource.
+fn dxil_layout(reflection: &[u8], unoptimized: Option<&[u8]>, options: &FrontOptions) -> Result<Layout, Message> {
     let library = library::loaded()?;
     if !library.has_reflection() {
         return Err(Message::error("this DXC is too old to give the layout of DXIL; use version 1.8 or later"));
@@ -151,7 +154,8 @@ fn dxil_layout(reflection: &[u8], unoptimized: &[u8], options: &FrontOptions) ->
     } else {
         Reflection::of_shader(library, reflection).ok_or_else(|| "DXC gave no reflection".to_owned())?
     };
-    let declared = library.disassemble(unoptimized).map(|text| Declarations::read(&text)).unwrap_or_default();
+    let disassembly = unoptimized.and_then(|module| library.disassemble(module));
+    let declared = Declarations::read(&disassembly.unwrap_or_default());
     Ok(layout::read(&reflection, &declared, options)?)
 }
 

@@ -142,7 +142,7 @@ impl Compiler for Glslang {
     fn heeds(&self, knob: Knob) -> bool {
         let is_hlsl = matches!(self, Self::Hlsl(_));
         match knob {
-            Knob::Args | Knob::Optimize => false,
+            Knob::Args => false,
             Knob::BufferLayout | Knob::MatrixOrder | Knob::RegisterShifts => is_hlsl,
             Knob::Dialect => !is_hlsl,
             Knob::FormatVersion => true,

@@ -77,8 +77,12 @@ impl Configure for Slang {
 
     fn configure(settings: &Settings) -> Result<Self, Refusal> {
         arguments::check(settings.args)?;
-        // GLSL and ESSL are made from the same SPIR-V, so they share a parse.
-        let format = if settings.format == Format::Essl { Format::Glsl } else { settings.format };
+        // GLSL and ESSL are made from the same SPIR-V, and DXIL is made from the HLSL, so each pair shares a parse.
+        let format = match settings.format {
+            Format::Essl => Format::Glsl,
+            Format::Dxil => Format::Hlsl,
+            format => format,
+        };
         let shader_model = if format == Format::Hlsl { settings.version } else { None };
         let Settings { language, hlsl, args, .. } = settings;
         Ok(Self { language: *language, format, shader_model, hlsl: hlsl.clone(), args: args.to_vec() })
@@ -150,7 +154,7 @@ impl Compiler for Slang {
         let target = SlangTarget::of(self.format);
         match knob {
             Knob::Args | Knob::MatrixOrder => true,
-            Knob::Dialect | Knob::Optimize => false,
+            Knob::Dialect => false,
             Knob::RegisterShifts => matches!(target, SlangTarget::Spirv | SlangTarget::Wgsl),
             Knob::FormatVersion => target != SlangTarget::Metal,
             Knob::BufferLayout | Knob::Debug | Knob::SpirvVersion | Knob::BackEnd => target == SlangTarget::Spirv,

@@ -53,6 +53,7 @@ pub const GLSL: Target = Target {
             .any(|start| capability.starts_with(start))
     },
     preferred_spirv: None,
+    finisher: None,
     route: Route::Translated(translate),
 };
 

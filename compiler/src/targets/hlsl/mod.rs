@@ -44,6 +44,7 @@ pub const HLSL: Target = Target {
             || capability.ends_with("8BitAccess")
     },
     preferred_spirv: None,
+    finisher: None,
     route: Route::Translated(translate),
 };
 
@@ -175,7 +176,7 @@ fn shader_model(version: u32) -> Option<Model> {
         65 => Model::ShaderModel6_5,
         66 => Model::ShaderModel6_6,
         67 => Model::ShaderModel6_7,
-        68 => Model::ShaderModel6_8,
+        68 | 69 => Model::ShaderModel6_8,
         _ => return None,
     })
 }

@@ -33,6 +33,7 @@ pub const WGSL: Target = Target {
     lacks: |capability| CAPABILITIES.split(' ').all(|known| known != capability),
     // naga does not read all that glslang writes for later versions.
     preferred_spirv: Some(Version { minor: 3 }),
+    finisher: None,
     route: Route::Translated(translate),
 };
 

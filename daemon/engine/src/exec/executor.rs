@@ -11,6 +11,7 @@ use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::project::Family;
+use crate::project::toolchain::{CompilerLibrary, Tool};
 use crate::vfs::{Reader, Reads, Snapshot};
 
 /// It knows neither jobs nor the cache, and stores nothing.
@@ -50,6 +51,8 @@ pub struct Task {
     pub family: Arc<Family>,
     pub source: SourceForm,
     pub backs: Vec<BackOptions>,
+    /// The library that one of those needs.
+    pub finisher: Option<(CompilerLibrary, Tool)>,
     /// All that the compiler can read, if that is known beforehand.
     pub reads: Option<Arc<Reads>>,
     /// How many tokens its macros surely add.
@@ -103,15 +106,33 @@ impl From<Error> for Fault {
 }
 
 impl Task {
-    pub fn of(input: &Input, backs: Vec<BackOptions>, snapshot: &Snapshot) -> Self {
+    /// `targets` are the families that are to have an artifact from this parse.
+    pub fn of(input: &Input, targets: &[&Arc<Family>], snapshot: &Snapshot) -> Self {
+        let mut backs = Vec::new();
+        for family in targets {
+            if !backs.contains(&family.back) {
+                backs.push(family.back.clone());
+            }
+        }
+        let finisher = targets.iter().find_map(|family| {
+            let library = CompilerLibrary::named(shaderd_compiler::target(family.back.format).finisher?)?;
+            Some((library, family.finisher.clone()?))
+        });
         Self {
             family: input.family().clone(),
             source: SourceForm::Files(input.variant.request()),
             backs,
+            finisher,
             reads: input.known_reads().cloned(),
             macro_tokens: input.macro_tokens(snapshot),
             is_fresh: false,
         }
+    }
+
+    /// Those that a worker must have loaded.
+    pub fn libraries(&self) -> Vec<(CompilerLibrary, &Tool)> {
+        let own = CompilerLibrary::used_by(&self.family.front.compiler).zip(self.family.tool.as_ref());
+        own.into_iter().chain(self.finisher.as_ref().map(|(library, tool)| (*library, tool))).collect()
     }
 
     pub fn check_of(family: &Arc<Family>, text: UnitText) -> Self {
@@ -120,6 +141,7 @@ impl Task {
             macro_tokens: unit_macro_tokens(&text),
             source: SourceForm::Check(text),
             backs: Vec::new(),
+            finisher: None,
             reads: None,
             is_fresh: false,
         }

@@ -28,6 +28,7 @@ pub struct Choice {
     pub front: FrontEnd,
     pub back: BackOptions,
     pub tool: Option<Tool>,
+    pub finisher: Option<Tool>,
     pub extension: String,
 }
 
@@ -71,6 +72,9 @@ impl Chooser<'_> {
         }
 
         let format_traits = shaderd_compiler::target(format);
+        let is_finished = compiler.description().is_none_or(|known| Some(known.name) == format_traits.finisher);
+        let finisher = format_traits.finisher.filter(|_| !is_finished).map(|name| self.library(name)).transpose();
+        let finisher = finisher.map_err(|error| self.blame_pair(error))?;
         let vulkan = shader.env.or(target.env).unwrap_or_default().version();
         let spirv = shader.spirv.or(target.spirv).or(format_traits.preferred_spirv).unwrap_or(vulkan.default_spirv());
         let debug = format == Format::Spirv && overrides.debug.or(shader.debug).or(target.debug).unwrap_or(false);
@@ -89,14 +93,17 @@ impl Chooser<'_> {
                 format,
                 version,
                 units_per_set: shader.units_per_set.or(target.units_per_set).unwrap_or(DEFAULT_UNITS_PER_SET),
-                shares_slots: is_in_program && matches!(format, Format::Glsl | Format::Essl | Format::Hlsl),
+                shares_slots: is_in_program
+                    && matches!(format, Format::Glsl | Format::Essl | Format::Hlsl | Format::Dxil),
                 vulkan,
                 optimize,
                 debug,
                 capabilities: shader.capabilities.as_ref().or(target.capabilities.as_ref()).cloned(),
+                finisher: finisher.iter().flat_map(Tool::identity).collect(),
                 glslc: None,
             },
             tool: files.into_iter().next(),
+            finisher,
             extension: extension.to_owned(),
         })
     }
@@ -153,10 +160,13 @@ impl Chooser<'_> {
             (known.configure)(settings).map_err(|Refusal { problem, hint }| Error::invalid(problem).hint(hint))?;
         let mut files = Vec::new();
         if let Some(library) = CompilerLibrary::used_by(&compiler) {
-            let pin = self.manifest.tables.toolchain.pin(library.name);
-            files.push(self.tools.find(ToolName::Library { compiler: library.name, pin })?);
+            files.push(self.library(library.name)?);
         }
         Ok(Configured { compiler, files })
+    }
+
+    fn library(&self, compiler: &'static str) -> Result<Tool> {
+        self.tools.find(ToolName::Library { compiler, pin: self.manifest.tables.toolchain.pin(compiler) })
     }
 
     /// A target's choice is for the languages that it compiles; a shader's must be met.

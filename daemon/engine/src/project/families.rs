@@ -110,7 +110,7 @@ impl FamilyPlanner<'_> {
                     });
                     continue;
                 }
-                let Choice { front, back, tool, extension } =
+                let Choice { front, back, tool, finisher, extension } =
                     chooser.choose(subject.rule.language, entry, self.is_in_program(&shader, &entry.name))?;
                 let mut fields = vec![
                     Field { name: "name", value: &shader },
@@ -126,6 +126,7 @@ impl FamilyPlanner<'_> {
                     request: Request { defines: self.defines(table, target, request)?, ..request.clone() },
                     front,
                     tool,
+                    finisher,
                     back,
                     space: space.clone(),
                     output: output.map_err(|error| manifest.blame(template.span(), error))?,
@@ -172,6 +173,7 @@ impl FamilyPlanner<'_> {
                 request: Request { defines: self.defines(table, target, request)?, ..request.clone() },
                 front,
                 tool,
+                finisher: None,
                 back: BackOptions::for_survey(),
                 space: space.clone(),
                 output: OutputPath::default(),

@@ -166,7 +166,9 @@ impl Plan {
         let mut indices = IndexSet::new();
         for name in scope.names {
             let Some(families) = self.shaders.get(&name.shader) else { return Ok(None) };
-            if families.iter().any(|family| family.tool.is_some()) && !self.tools.is_current(snapshot) {
+            if families.iter().any(|family| family.tool.is_some() || family.finisher.is_some())
+                && !self.tools.is_current(snapshot)
+            {
                 return Ok(None);
             }
             indices.extend(families.iter().map(|family| self.origins[&family.id].subject));

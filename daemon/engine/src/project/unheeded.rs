@@ -49,7 +49,7 @@ const KEYS: [Key; 12] = [
     Key { name: "env", is_heeded: |family| heeds(family, Knob::BackEnd), scope: THROUGH_SPIRV },
     Key {
         name: "optimize",
-        is_heeded: |family| heeds(family, Knob::BackEnd) || heeds(family, Knob::Optimize),
+        is_heeded: |family| heeds(family, Knob::BackEnd) || family.back.format == Format::Dxil,
         scope: "DXIL, and code that passes through SPIR-V",
     },
     Key { name: "capabilities", is_heeded: |family| heeds(family, Knob::BackEnd), scope: THROUGH_SPIRV },

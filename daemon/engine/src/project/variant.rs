@@ -35,6 +35,8 @@ pub struct Recipe {
     pub front: FrontEnd,
     /// The compiler's library or program. Keys hold its digest, and not where it is.
     pub tool: Option<Tool>,
+    /// The library that the target needs besides.
+    pub finisher: Option<Tool>,
     pub back: BackOptions,
     pub space: Arc<Space>,
     pub output: OutputPath,
@@ -59,6 +61,7 @@ impl Family {
             request: limits.apply_to(request),
             front,
             tool: None,
+            finisher: None,
             back,
             space: Arc::default(),
             output: OutputPath::default(),

@@ -99,7 +99,7 @@ pub fn warm_spare_worker(call: &Call, variant: &Variant, snapshot: &Snapshot) {
         return;
     }
     let input = Preprocessor { snapshot, runs: &AtomicU64::default() }.input(variant);
-    let task = Task::of(&input, Vec::new(), snapshot);
+    let task = Task::of(&input, &[], snapshot);
     if task.check_limits().is_err() {
         return;
     }

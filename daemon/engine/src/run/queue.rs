@@ -26,13 +26,7 @@ impl Group<'_> {
     /// `None` if no job is left.
     pub fn task(&self, snapshot: &Snapshot) -> Option<Task> {
         let first = &self.jobs.first()?.input;
-        let mut backs = Vec::new();
-        for job in &self.jobs {
-            if !backs.contains(&job.input.family().back) {
-                backs.push(job.input.family().back.clone());
-            }
-        }
-        Some(Task::of(first, backs, snapshot))
+        Some(Task::of(first, &Vec::from_iter(self.jobs.iter().map(|job| job.input.family())), snapshot))
     }
 }
 

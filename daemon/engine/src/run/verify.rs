@@ -125,7 +125,7 @@ fn wrong_step(input: &Input, cached: Option<&Records>, clean: &Records) -> Wrong
 /// It shares its parse with no other variant, and the worker keeps nothing from earlier ones.
 fn compile(run: &Run, input: &Input) -> Result<Result<Clean, Failure>> {
     let snapshot = run.context.snapshot;
-    let task = Task { is_fresh: true, ..Task::of(input, vec![input.family().back.clone()], snapshot) };
+    let task = Task { is_fresh: true, ..Task::of(input, &[input.family()], snapshot) };
     let mut reader = Reader::new(snapshot);
     let mut result = task.check_limits().map(|()| None);
     if result.is_ok() {

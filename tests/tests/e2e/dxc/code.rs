@@ -1,6 +1,7 @@
 //! The code is what DXC gives when it is called directly.
 
 use serde_json::json;
+use shaderd_tests::Project;
 
 use super::{directly, project, storing};
 
@@ -95,6 +96,45 @@ fn a_library_is_whole_and_each_entry_point_has_its_own_layout() {
             used.sort_unstable();
             assert_eq!((used, bindings.len()), (expected, 3), "{target} {entry}");
         }
+    }
+}
+
+#[test]
+fn the_other_languages_give_what_dxc_makes_of_their_hlsl() {
+    let project = Project::new(
+        r#"
+        --- shaderd.toml
+        targets = { spirv = {}, text = { format = "hlsl", version = 6.3 }, d3d = { format = "dxil", version = 6.3 } }
+        [[shader]]
+        name = "{file}"
+        source = "b.*"
+        --- b.frag
+        #version 450
+        layout(set = 1, binding = 2) uniform sampler2D albedo;
+        layout(binding = 3) uniform sampler2D idle;
+        layout(push_constant) uniform Push { vec4 tint; };
+        layout(location = 4) in vec2 uv;
+        layout(location = 0) out vec4 colour;
+        void main() { colour = texture(albedo, uv) * tint; }
+        --- b.slang
+        struct Material { Texture2D albedo; SamplerState linearly; float4 tint; }
+        ParameterBlock<Material> material;
+        [shader("fragment")] float4 shade(float2 uv : UV) : SV_Target {
+            return material.albedo.Sample(material.linearly, uv) * material.tint;
+        }
+        --- b.wgsl
+        @group(0) @binding(1) var<uniform> tint: vec4f;
+        @fragment fn shade(@location(1) uv: vec2f) -> @location(0) vec4f { return uv.xyxy * tint; }
+        "#,
+    );
+    project.build([9, 9, 0]);
+    for name in ["b.frag", "b.slang", "b.wgsl"] {
+        let [text, d3d] = ["text", "d3d"].map(|target| project.layout(&format!("{name} --target {target}")));
+        project.write("src/a.hlsl", project.get(&format!("{name} --target text")));
+        let options = format!("-T ps_6_3 -enable-16bit-types -E {}", text["entry_point"].as_str().unwrap());
+        assert!(project.get(&format!("{name} --target d3d")) == directly(&project, "a.dxil", &options), "{name}");
+        assert_eq!((&d3d["bindings"], &d3d["push_constants"]), (&text["bindings"], &text["push_constants"]), "{name}");
+        assert_eq!(d3d["inputs"][0]["name"], "uv", "{name}");
     }
 }
 

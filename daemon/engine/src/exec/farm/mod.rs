@@ -16,7 +16,7 @@ pub use self::batch::{BATCH_COMMAND, serve_batch};
 use super::executor::{Collect, Compile, Context, Executor, Fault, Task, Timed};
 use super::worker::{SentFile, SentLibrary, send_file};
 use crate::error::Result;
-use crate::project::toolchain::{CompilerLibrary, Tool};
+use crate::project::toolchain::Tool;
 use crate::sys;
 use crate::vfs::{Content, ProjectPath, Reader, Reads, Snapshot};
 
@@ -72,10 +72,11 @@ impl FarmExecutor {
         let limits = tasks.first()?.family.limits;
         let mut shared = self.program.get_or_init(own_files).clone()?;
         let mut batch = Batch { libraries: Vec::new(), files: BTreeMap::new(), tasks: Vec::new() };
-        for Task { family, source, backs, .. } in tasks {
-            if let (Some(known), Some(tool)) = (CompilerLibrary::used_by(&family.front.compiler), &family.tool)
-                && batch.libraries.iter().all(|sent| sent.compiler != known.name)
-            {
+        for task @ Task { family, source, backs, .. } in tasks {
+            for (known, tool) in task.libraries() {
+                if batch.libraries.iter().any(|sent| sent.compiler == known.name) {
+                    continue;
+                }
                 let name = tool.path.file_name()?.to_str()?;
                 batch.libraries.push(SentLibrary::new(known, tool, Path::new(".").join(name)));
                 shared.push(self.library_file(name, tool.digest, tool)?);

@@ -21,7 +21,6 @@ pub use self::protocol::WORKER_COMMAND;
 use self::supervision::Supervision;
 use super::executor::{Collect, Compile, Context, Executor, Fault, Task, Timed};
 use crate::error::Result;
-use crate::project::toolchain::CompilerLibrary;
 use crate::vfs::Reader;
 
 impl Executor for Pool {
@@ -79,11 +78,7 @@ impl<'a> LocalCompile<'a> {
     /// A check may have crashed the worker, which says nothing of the variant itself.
     fn prepare_worker(&mut self, supervision: &Supervision) -> Result<(), Fault> {
         self.worker.mend()?;
-        let family = &self.task.family;
-        if let (Some(library), Some(tool)) = (CompilerLibrary::used_by(&family.front.compiler), &family.tool) {
-            self.worker.use_library(library, tool, supervision)?;
-        }
-        Ok(())
+        self.worker.use_libraries(&self.task.libraries(), supervision)
     }
 
     fn parse(&mut self, reader: &mut Reader) -> Result<Outcome<Digest>, Fault> {

@@ -121,19 +121,21 @@ pub struct Rental<'a> {
 }
 
 impl Rental<'_> {
-    /// Makes this a worker that has loaded `tool` as the compiler's library.
-    pub fn use_library(
+    /// Makes this a worker that has loaded each tool as its compiler's library.
+    pub fn use_libraries(
         &mut self,
-        library: CompilerLibrary,
-        tool: &Tool,
+        wanted: &[(CompilerLibrary, &Tool)],
         supervision: &Supervision,
     ) -> Result<(), Fault> {
-        match self.loaded(library) {
-            Some(loaded) if loaded == tool.identity() => return Ok(()),
-            Some(_) => self.replace()?,
-            None => {}
+        if wanted.iter().any(|(library, tool)| self.loaded(*library).is_some_and(|loaded| loaded != tool.identity())) {
+            self.replace()?;
         }
-        self.load(library, tool, supervision)
+        for (library, tool) in wanted {
+            if self.loaded(*library).is_none() {
+                self.load(*library, tool, supervision)?;
+            }
+        }
+        Ok(())
     }
 
     /// Starts another worker if this one has crashed or been stopped.

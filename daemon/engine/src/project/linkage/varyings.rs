@@ -60,7 +60,8 @@ pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<Strin
 fn dxil_mismatch(earlier: &Layout, second: &str, input: &Varying, linker: Linker) -> Option<String> {
     let first = &earlier.stage;
     let reads = format!("the {second} stage reads {} `{}`", input.r#type, input.name);
-    let Some(output) = earlier.outputs.iter().find(|output| output.name.eq_ignore_ascii_case(&input.name)) else {
+    let Some(output) = earlier.outputs.iter().find(|output| output.semantic().eq_ignore_ascii_case(input.semantic()))
+    else {
         return Some(format!("{reads}, which the {first} stage does not write"));
     };
     if !satisfies(&output.r#type, &input.r#type, linker) {

@@ -1,0 +1,65 @@
+//! DXIL from the HLSL that Slang or SPIRV-Cross has written.
+
+use shaderd_proto::{Layout, Varying};
+
+use super::arguments::usual_model;
+use super::{Dxc, Output, dxil_layout};
+use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, Register};
+use crate::reflect::merge::untrue;
+use crate::source::OneFile;
+use crate::{BackOptions, FrontOptions, HlslOptions, Message, Optimize, ProjectPath, Request, Source, Stage};
+
+/// `layout` is that of the text, and is made true of the DXIL.
+pub fn compile_translated(text: &str, layout: &mut Layout, options: &BackOptions) -> Result<Vec<u8>, Message> {
+    let stage = Stage::from_name(&layout.stage).ok_or_else(|| "its stage is not known".to_owned())?;
+    let model = options.version.unwrap_or(usual_model(stage));
+    // The offsets in the layout count on these types wherever the model has them.
+    let args = Vec::from_iter((model >= FIRST_WITH_16_BIT_TYPES).then(|| "-enable-16bit-types".to_owned()));
+    let optimizes = options.optimize != Optimize::None;
+    let dxc = Dxc { output: Output::Dxil, shader_model: Some(model), optimizes, hlsl: HlslOptions::default(), args };
+    let front = FrontOptions { stage, entry: layout.entry_point.clone(), ..FrontOptions::for_survey() };
+    let mut file = OneFile { path: ProjectPath::verbatim("translated.hlsl"), source: Source::new(text.into()).into() };
+    let request = Request { source: file.path.clone(), ..Request::default() };
+
+    let run = dxc.command(&front, &request).run(&[], &mut file)?;
+    let Some(code) = run.code else {
+        let reason = run.messages.iter().find(|message| message.is_error()).map_or("", |error| &error.text);
+        let way_out = "raise the target's `version` if that has it, or leave the target out of the shader's `targets`";
+        return Err(Message::unsupported(format!("DXC refuses its HLSL: {reason}"), way_out));
+    };
+    adopt(dxil_layout(&run.reflection, None, &front)?, layout)?;
+    Ok(code)
+}
+
+/// The names and blocks stay those of the source.
+fn adopt(compiled: Layout, layout: &mut Layout) -> Result<(), String> {
+    for binding in &compiled.bindings {
+        let register = Register { owner: &binding.name, name: binding.register(), space: binding.space() };
+        if !register.is_in(layout) {
+            return Err(untrue(format!("it lacks `{}`", register.owner)));
+        }
+    }
+    let is_used = |register: &Option<String>, space: Option<u32>| {
+        compiled.bindings.iter().any(|binding| binding.register == *register && binding.space == space)
+    };
+    for binding in &mut layout.bindings {
+        binding.used = is_used(&binding.register, binding.space);
+    }
+    for block in &mut layout.push_constants {
+        block.used = is_used(&block.register, block.space);
+    }
+    layout.inputs = with_names_of(&layout.inputs, compiled.inputs);
+    layout.outputs = with_names_of(&layout.outputs, compiled.outputs);
+    layout.input_signature = compiled.input_signature;
+    layout.output_signature = compiled.output_signature;
+    Ok(())
+}
+
+fn with_names_of(declared: &[Varying], mut compiled: Vec<Varying>) -> Vec<Varying> {
+    for varying in &mut compiled {
+        if let Some(own) = declared.iter().find(|own| own.semantic().eq_ignore_ascii_case(varying.semantic())) {
+            varying.name = own.name.clone();
+        }
+    }
+    compiled
+}
