@@ -1,7 +1,8 @@
+use std::path::MAIN_SEPARATOR;
+
 use shaderd_tests::{Run, Signal, copy_program, is_running, signal, tools, wait_until};
 
 use crate::{endless_shader, two_shaders};
-use std::path::MAIN_SEPARATOR;
 
 #[test]
 fn commands_that_start_at_once_get_one_daemon() {
