@@ -196,7 +196,8 @@ fn random_saves_renames_deletions_and_reverts_end_equal_to_a_clean_build() {
                     }
                     4 => drop(std::fs::rename(project.path(shader), project.path(other))),
                     5 => drop(std::fs::remove_file(project.path([shader, headers[1]][random.usize(0..2)]))),
-                    6 => drop(std::fs::remove_dir_all(project.path("src/x"))),
+                    // Wine can't remove a folder that is watched.
+                    6 if !cfg!(windows) => drop(std::fs::remove_dir_all(project.path("src/x"))),
                     _ => project.write(headers[0], "broken for now"),
                 }
                 std::thread::sleep(std::time::Duration::from_millis(random.u64(0..12)));

@@ -89,6 +89,8 @@ impl Library {
         type Create = unsafe extern "system" fn(&Guid, &Guid, Out) -> Status;
         // SAFETY: this is the function's signature in dxcapi.h.
         let create: Create = *unsafe { shared_library::load(path)?.get(b"DxcCreateInstance") }.map_err(with_cause)?;
+        #[cfg(target_os = "linux")]
+        use_utf_8_on_this_thread();
         // SAFETY: as above.
         let make = |class, interface| Object::made_by(|out| unsafe { create(class, interface, out) });
         let open = || {
@@ -173,6 +175,13 @@ impl Library {
         // SAFETY: a blob's buffer lives as long as the blob.
         if size == 0 { Vec::new() } else { unsafe { std::slice::from_raw_parts(data, size) }.to_vec() }
     }
+}
+
+/// On Linux, DXC converts paths and defines by the locale, and the one that it asks for may not be installed.
+#[cfg(target_os = "linux")]
+fn use_utf_8_on_this_thread() {
+    // SAFETY: the name ends in NUL. The locale is never freed, and a null one changes nothing.
+    unsafe { libc::uselocale(libc::newlocale(libc::LC_CTYPE_MASK, c"C.UTF-8".as_ptr(), std::ptr::null_mut())) };
 }
 
 /// A blob of text ends in NUL.

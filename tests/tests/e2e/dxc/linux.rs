@@ -1,7 +1,7 @@
 //! DXC 1.7, whose interfaces have two more slots than today's, and its SPIR-V before the judges that only Linux has.
 
 use serde_json::json;
-use shaderd_tests::tools;
+use shaderd_tests::{Project, tools};
 
 use super::{project, storing};
 use crate::rows;
@@ -17,14 +17,19 @@ const MATERIAL: &str = r#"
         return albedo.Sample(linearly, uv) * lights[0].power * dot(mul(uv, m) + b * a, normal);
     }"#;
 
-const SHIFTS: &str = "register_shifts = { t = 2, s = 6 }";
+/// The judges tell a shader's language by its name.
+fn material(target: &str) -> Project {
+    let project = project(&format!("{target}\nregister_shifts = {{ t = 2, s = 6 }}"), "", MATERIAL);
+    project.edit("shaderd.toml", "name = 'a'", "name = 'a.hlsl'");
+    project
+}
 
 #[test]
 fn spirv_has_the_rules_and_names_of_dxc() {
-    let project = project(SHIFTS, "", MATERIAL);
+    let project = material("");
     project.build([1, 1, 0]);
     assert_eq!(tools::judge(&project.root), 1);
-    let layout = project.layout("a");
+    let layout = project.layout("a.hlsl");
     assert_eq!(layout["entry_point"], "shade");
     assert_eq!(
         rows(&layout["bindings"], &["name", "binding", "used", "block/type", "block/stride"]),
@@ -46,9 +51,13 @@ fn spirv_has_the_rules_and_names_of_dxc() {
 #[test]
 fn its_spirv_is_translated_to_the_other_formats() {
     for format in ["glsl", "essl", "msl", "hlsl", "wgsl"] {
-        let project = project(&format!("format = '{format}'\nbuffer_layout = 'standard'\n{SHIFTS}"), "", MATERIAL);
+        let project = material(&format!("format = '{format}'\nbuffer_layout = 'standard'\nmatrix_order = 'row'"));
         project.build([1, 1, 0]);
-        assert_eq!(tools::judge(&project.root), 1, "{format}");
+        assert_eq!(project.layout("a.hlsl")["bindings"][0]["block"]["members"][1]["offset"], 16, "{format}");
+        // The judges of the others expect Slang's text from HLSL.
+        if matches!(format, "glsl" | "essl") {
+            assert_eq!(tools::judge(&project.root), 1, "{format}");
+        }
     }
 }
 

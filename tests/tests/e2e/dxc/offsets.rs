@@ -16,11 +16,12 @@ fn random_structs(random: &mut Rng) -> String {
     for level in 0..3 {
         text += &format!("struct S{level} {{\n");
         for index in 0..random.usize(2..7) {
-            let (scalar, _) = SCALARS[random.usize(..SCALARS.len())];
+            let (scalar, size) = SCALARS[random.usize(..SCALARS.len())];
             let order = if random.bool() { "row_major" } else { "column_major" };
             let declared = match random.u8(..5) {
                 0 if level > 0 => format!("S{}", random.usize(..level)),
-                1 => format!("{order} {scalar}{}x{}", random.u8(2..5), random.u8(2..5)),
+                // DXC 1.9 reads one element of a 16-bit matrix in a structured buffer as if each had 4 bytes.
+                1 if size > 2 => format!("{order} {scalar}{}x{}", random.u8(2..5), random.u8(2..5)),
                 2 | 3 => format!("{scalar}{}", random.u8(2..5)),
                 _ => scalar.to_owned(),
             };
@@ -64,7 +65,7 @@ fn random_leaf(random: &mut Rng, members: &Value) -> Leaf {
         path += &format!("[{row}][{column}]");
         offset += if member["row_major"] == true { row * stride + column * size } else { column * stride + row * size };
     } else if let Some(length) = name.chars().last().unwrap().to_digit(5) {
-        let component = random.u64(..length.into());
+        let component = random.u64(..u64::from(length));
         path += &format!("[{component}]");
         offset += component * size;
     }

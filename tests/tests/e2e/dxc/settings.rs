@@ -63,18 +63,17 @@ fn options_that_it_lacks_or_that_shaderd_owns_are_named() {
 }
 
 #[test]
+#[cfg_attr(not(windows), ignore = "needs a DXC that defines `__spirv__`")]
 fn entry_points_are_found_by_its_own_preprocessor() {
     let source = "#if defined(__spirv__) && defined(__hlsl_dx_compiler)\n[numthreads(1, 1, 1)] void vulkan() {}\n\
         #else\n[numthreads(1, 1, 1)] void direct3d() {}\n#endif";
     assert_eq!(project("", "", source).layout("a")["entry_point"], "vulkan");
-    if cfg!(windows) {
-        assert_eq!(project("format = 'dxil'", "", source).layout("a")["entry_point"], "direct3d");
-    }
+    assert_eq!(project("format = 'dxil'", "", source).layout("a")["entry_point"], "direct3d");
 }
 
 #[test]
 fn messages_have_their_places_codes_and_notes() {
-    let project = storing("", "");
+    let project = storing("", "entry = 'main'\nstage = 'compute'");
     project.write(
         "my lib/välue.hlsli",
         "/* é */ static float2 v = float3(1, 2, 3); // a.hlsl:1:1: error: no\n#define VALUE nothing\n",

@@ -51,8 +51,8 @@ fn paths_of_more_than_260_characters_are_built_watched_and_packed() {
     assert_eq!(update["updated"][0]["shader"], format!("{deep}/a.comp"), "{update}");
     drop(watch);
     project.assert_outputs_are_clean();
-    Run::of(project.command("pack --out").arg(&deep)).success();
-    assert!(project.path(&format!("{deep}/spirv.pack")).is_file());
+    Run::of(project.command("pack --out").arg(format!("{deep}/out"))).success();
+    assert!(project.path(&format!("{deep}/out/spirv.pack")).is_file());
 }
 
 #[test]
