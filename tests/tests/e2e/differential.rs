@@ -27,7 +27,7 @@ fn generated_sources_are_accepted_rejected_and_compiled_as_by_glslc() {
 
 #[test]
 fn edits_to_generated_sources_give_what_a_clean_build_gives() {
-    let comparison = compare_edits(1, 1500);
+    let comparison = compare_edits(1, 125 * crate::rounds(12));
     assert_no_difference(&comparison);
     assert!(comparison.skipped > comparison.compared / 4, "the shortcuts were hardly tried: {}", comparison.skipped);
 }

@@ -156,7 +156,7 @@ fn graphics_code_that_is_never_called_is_skipped_and_the_code_is_still_glslcs() 
 
 #[test]
 fn random_edits_give_what_a_clean_build_gives() {
-    for seed in 0..3 {
+    for seed in 0..crate::rounds(3) as u64 {
         let project = Project::example("lit");
         // A dozen variants, for speed. `scripts/bench promise` is the long mode.
         project.edit("shaderd.toml", "ALBEDO_MAP = [false, true]\nLIGHTS = [2, 1, 4]", "LIGHTS = [2]");

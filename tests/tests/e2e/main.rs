@@ -100,6 +100,8 @@ fn endless_shader() -> String {
 
 /// How often a seeded test repeats. `SHADERD_TEST_ROUNDS` makes a long run.
 fn rounds(usual: usize) -> usize {
+    // Under Wine, each file and each process costs many times as much.
+    let usual = if cfg!(windows) { usual.div_ceil(4) } else { usual };
     std::env::var("SHADERD_TEST_ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap())
 }
 

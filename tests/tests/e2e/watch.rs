@@ -133,13 +133,14 @@ fn a_build_right_after_a_save_sees_it_and_the_watcher_still_reports_it() {
 
 #[test]
 fn an_edit_in_the_middle_of_a_build_wins_and_drops_the_queued_work() {
-    let project = crate::one_shader(&format!("axes = {{ N = {:?} }}", Vec::from_iter(0..2000)), "N + 1");
+    let variants = if cfg!(windows) { 400 } else { 2000 };
+    let project = crate::one_shader(&format!("axes = {{ N = {:?} }}", Vec::from_iter(0..variants)), "N + 1");
     let build = project.spawn("build --json -j 1");
     let first = project.out("spirv/a.N-0.spv");
     let old_code = wait_until("the first variant is written", || std::fs::read(&first).ok());
     project.write("a.tmp", storing("7"));
     project.rename("a.tmp", "a.comp");
-    assert!(build.next_json()["compiled"].as_u64().unwrap() < 2000);
+    assert!(build.next_json()["compiled"].as_u64().unwrap() < variants);
     project.assert_outputs_are_clean();
 
     project.write("a.comp", storing("N + 1"));

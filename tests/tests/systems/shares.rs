@@ -54,7 +54,7 @@ fn a_project_on_a_share_is_built_and_is_watched_by_polling() {
     let watch = Lines::spawn(&mut windows.command(&format!("watch --json {places}")));
     watch.next();
     windows.0.edit("lib/value.glsl", "1", "2");
-    while watch.next_json()["compiled"] != 1 {}
+    while watch.next_json()["updated"][0].is_null() {}
 }
 
 #[test]

@@ -89,7 +89,7 @@ fn loads(disassembly: &str, operation: &str, operand: usize) -> Vec<(u64, u64)> 
 
 /// `operand` of `operation` counts in units of `unit` bytes.
 fn check(declaration: &str, operation: &str, operand: usize, unit: u64) {
-    for seed in 0..rounds(5) {
+    for seed in 0..rounds(20) {
         let mut random = Rng::with_seed(seed as u64);
         let structs = random_structs(&mut random);
         let source = |body: &str| {
