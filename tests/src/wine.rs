@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::{Project, Run, files_under, tools};
 
 /// What a program that links the client statically needs as well.
-const SYSTEM_LIBRARIES: [&str; 5] = ["-lws2_32", "-lntdll", "-luserenv", "-lole32", "-lbcrypt"];
+const SYSTEM_LIBRARIES: [&str; 6] = ["-lws2_32", "-lntdll", "-luserenv", "-lole32", "-ladvapi32", "-lbcrypt"];
 
 /// A project whose cache and daemon are those of `shaderd.exe`.
 pub struct Checkout(pub Project);

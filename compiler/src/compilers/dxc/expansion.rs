@@ -17,7 +17,7 @@ pub fn expand(command: &Command, sources: &mut dyn Sources) -> Option<Expansion>
 
     let mut hasher = blake3::Hasher::new();
     let mut written: &[&str] = &[];
-    for line in text_of(&code?).lines() {
+    for line in text_of(&code).lines() {
         if line.starts_with("#line ") {
             let marker = pattern!(r#"^#line (\d+) "(.*)"$"#).captures(line)?;
             let path = ProjectPath::parse(&unescape(&marker[2])?);

@@ -74,8 +74,9 @@ pub struct Library {
 /// What one call of the compiler gave.
 #[derive(Default)]
 pub struct Output {
-    /// `None` if it failed.
-    pub code: Option<Vec<u8>>,
+    pub succeeded: bool,
+    /// The preprocessor writes what it can, even if it fails.
+    pub code: Vec<u8>,
     pub log: String,
     /// For DXIL. The code has the same, unless `args` have stripped that.
     pub reflection: Vec<u8>,
@@ -136,7 +137,7 @@ impl Library {
         let output = self.output_of(|out| {
             call!(self.compiler, self.gap + slot::DISASSEMBLE, (&code => &Buffer, &RESULT => &Guid, out => Out) -> Status)
         });
-        Some(text_of(&output.code?))
+        output.succeeded.then(|| text_of(&output.code))
     }
 
     /// Takes [`Output::reflection`].
@@ -163,7 +164,8 @@ impl Library {
             ) -> Status)
         });
         Output {
-            code: blob(slot::GET_RESULT).filter(|_| status >= 0).map(|code| self.bytes(&code)),
+            succeeded: status >= 0,
+            code: blob(slot::GET_RESULT).map(|code| self.bytes(&code)).unwrap_or_default(),
             log: blob(slot::GET_ERROR_BUFFER).map(|log| text_of(&self.bytes(&log))).unwrap_or_default(),
             reflection: reflection.map(|reflection| self.bytes(&reflection)).unwrap_or_default(),
         }

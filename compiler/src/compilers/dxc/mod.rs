@@ -27,7 +27,7 @@ use crate::intermediate::{Form, entry_function};
 use crate::spirv_module::Module;
 use crate::{
     Compiler, Description, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language, Message,
-    Optimize, Outcome, Refusal, Request, Settings, Sources, Stage, Survey, reflect,
+    Optimize, Outcome, Problem, Refusal, Request, Settings, Sources, Stage, Survey, reflect,
 };
 
 /// With these, DXC stops after its front end, and so has dropped no resource yet.
@@ -78,12 +78,12 @@ impl Configure for Dxc {
 impl Compiler for Dxc {
     fn compile(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
         let command = self.command(options, request);
-        let (code, reflection, messages) = match command.run(&[], sources) {
-            Ok(Run { code: Some(code), reflection, messages, .. }) => (code, reflection, messages),
-            Ok(Run { messages, .. }) => return Outcome { output: None, messages },
+        let Run { code, reflection, messages, .. } = match command.run(&[], sources) {
+            Ok(run) if run.succeeded() => run,
+            Ok(run) => return Outcome { output: None, messages: run.messages },
             Err(error) => return Outcome::of(Err(error), Vec::new()),
         };
-        let unoptimized = command.run(&FRONT_END_ONLY, sources).ok().and_then(|run| run.code).unwrap_or_default();
+        let unoptimized = command.run(&FRONT_END_ONLY, sources).map(|run| run.code).unwrap_or_default();
         let form = match self.output {
             Output::Dxil => dxil_layout(&reflection, Some(&unoptimized), options).map(Form::Final),
             Output::Spirv => spirv_form(&code, &unoptimized, options).map_err(Message::from),
@@ -95,13 +95,17 @@ impl Compiler for Dxc {
     fn survey(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey {
         let as_library = FrontOptions { stage: Stage::RayGeneration, ..options.clone() };
         let dxc = Self { shader_model: self.shader_model.map(arguments::with_libraries), ..self.clone() };
-        match dxc.command(&as_library, request).preprocess(sources) {
-            Ok(Run { code: Some(text), .. }) => attributes::survey(&words::split(&ffi::text_of(&text))),
-            Ok(Run { messages, .. }) => {
-                Survey::unreadable(messages.iter().find(|message| message.is_error()).map_or("", |error| &error.text))
-            }
-            Err(error) => Survey::unreadable(&error.text),
+        let run = match dxc.command(&as_library, request).preprocess(sources) {
+            Ok(run) => run,
+            Err(error) => return Survey::unreadable(&error.text),
+        };
+        let mut survey = attributes::survey(&words::split(&ffi::text_of(&run.code)));
+        if let Some(error) = run.errors().next() {
+            // It prints at least a line's marker, unless it has refused its arguments.
+            let problem = if run.code.is_empty() { Problem::Invalid } else { Problem::Unreadable };
+            survey.problem = Some(problem(error.text.clone()));
         }
+        survey
     }
 
     fn hides_hlsl_positions(&self, options: &FrontOptions) -> bool {

@@ -11,11 +11,22 @@ use crate::{Message, ProjectPath, Request, Source, Sources};
 pub type Files = BTreeMap<ProjectPath, Arc<Source>>;
 
 pub struct Run {
-    /// `None` if it failed, and `messages` then holds an error.
-    pub code: Option<Vec<u8>>,
+    /// As in [`ffi::Output`].
+    pub code: Vec<u8>,
     pub reflection: Vec<u8>,
     pub messages: Vec<Message>,
     pub files: Files,
+}
+
+impl Run {
+    /// A run that has failed has at least one.
+    pub fn errors(&self) -> impl Iterator<Item = &Message> {
+        self.messages.iter().filter(|message| message.is_error())
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.errors().next().is_none()
+    }
 }
 
 /// What every call for one variant has.
@@ -43,13 +54,13 @@ impl Command<'_> {
             files.insert(path, source.clone());
             Some(source.text().clone())
         };
-        let ffi::Output { code, log, reflection } = library::loaded()?.compile(root.text(), &arguments, &mut include);
+        let ffi::Output { succeeded, code, log, reflection } =
+            library::loaded()?.compile(root.text(), &arguments, &mut include);
         // DXC takes such a file for absent, and may have gone on to another of its name.
         if let Some(reason) = unusable {
             return Err(Message::error(reason));
         }
-        let messages = log::messages(&log, &files, code.is_some());
-        let code = code.filter(|_| !messages.iter().any(Message::is_error));
+        let messages = log::messages(&log, &files, succeeded);
         Ok(Run { code, reflection, messages, files })
     }
 

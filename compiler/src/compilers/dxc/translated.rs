@@ -22,13 +22,14 @@ pub fn compile_translated(text: &str, layout: &mut Layout, options: &BackOptions
     let request = Request { source: file.path.clone(), ..Request::default() };
 
     let run = dxc.command(&front, &request).run(&[], &mut file)?;
-    let Some(code) = run.code else {
-        let reason = run.messages.iter().find(|message| message.is_error()).map_or("", |error| &error.text);
+    if !run.succeeded() {
+        // The first only says that there are validation errors, if there are.
+        let reason = Vec::from_iter(run.errors().take(2).map(|error| error.text.as_str())).join(": ");
         let way_out = "raise the target's `version` if that has it, or leave the target out of the shader's `targets`";
         return Err(Message::unsupported(format!("DXC refuses its HLSL: {reason}"), way_out));
-    };
+    }
     adopt(dxil_layout(&run.reflection, None, &front)?, layout)?;
-    Ok(code)
+    Ok(run.code)
 }
 
 /// The names and blocks stay those of the source.

@@ -56,6 +56,16 @@ fn resources_have_their_registers_and_unused_ones_are_listed() {
 }
 
 #[test]
+fn spirv_with_the_packing_of_d3d_has_the_sizes_of_dxil() {
+    let source = "cbuffer C { float2x3 m; float y; float r[2]; float z; };\n[shader(\"pixel\")] float main() : SV_Target { return z; }";
+    let [dxil, spirv] = [DXIL, "buffer_layout = 'd3d'"].map(|target| {
+        let block = &project(target, "", source).layout("a")["bindings"][0]["block"];
+        (block["size"].clone(), rows(&block["members"], &["name", "type", "offset", "size", "row_major"]))
+    });
+    assert_eq!(spirv, dxil);
+}
+
+#[test]
 fn varyings_are_at_their_registers() {
     let layout = project(DXIL, "", MATERIAL).layout("a");
     let fields = ["semantic", "type", "location", "component", "used"];

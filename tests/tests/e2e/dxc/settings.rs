@@ -73,7 +73,7 @@ fn entry_points_are_found_by_its_own_preprocessor() {
 
 #[test]
 fn messages_have_their_places_codes_and_notes() {
-    let project = storing("", "entry = 'main'\nstage = 'compute'");
+    let project = storing("", "");
     project.write(
         "my lib/välue.hlsli",
         "/* é */ static float2 v = float3(1, 2, 3); // a.hlsl:1:1: error: no\n#define VALUE nothing\n",
@@ -88,4 +88,13 @@ fn messages_have_their_places_codes_and_notes() {
     );
     project.remove("my lib/välue.hlsli");
     project.run("build").fails(1, &["file not found", "`my lib/välue.hlsli` does not exist"]);
+}
+
+#[test]
+fn a_missing_header_fails_its_own_shader_under_a_glob() {
+    let project = storing("", "");
+    project.edit("shaderd.toml", "name = 'a'\nsource = 'src/a.hlsl'", "source = 'src/*.hlsl'");
+    project.write("src/b.hlsl", format!("#include \"typo.h\"\n{}", project.read("src/a.hlsl")));
+    let summary = project.build([2, 1, 1]);
+    assert_eq!(rows(&summary["diagnostics"], &["file", "line"]), json!([["src/b.hlsl", 1]]));
 }

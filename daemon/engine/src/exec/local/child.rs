@@ -18,10 +18,17 @@ pub fn serve_worker() -> io::Result<()> {
     let (mut incoming, reports) = sys::become_worker()?;
     let (orders, inbox) = mpsc::channel();
     let daemon = Daemon { reports, inbox };
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+    let compiling = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| obey(&daemon)));
         std::process::abort();
     })?;
+    // Wine ends only the thread whose stack has overflowed.
+    if cfg!(windows) {
+        std::thread::Builder::new().spawn(move || {
+            let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| compiling.join()));
+            std::process::abort();
+        })?;
+    }
     while let Ok(order) = protocol::receive(&mut incoming) {
         orders.send(order).map_err(io::Error::other)?;
     }
