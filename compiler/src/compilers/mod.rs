@@ -19,8 +19,8 @@ pub use self::glslang::{
 pub use self::outside::Outside;
 use crate::interface::Configure;
 use crate::{
-    Compiler, Description, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome,
-    ReadFiles, Refusal, Request, Settings, Sources, Unit, UnitText, hlsl,
+    Compiler, Description, Expansion, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome, ReadFiles,
+    Refusal, Request, Settings, Sources, Unit, UnitText, hlsl,
 };
 
 /// Makes [`AnyCompiler`] and [`COMPILERS`] from one list, so that neither can lack a compiler.
@@ -82,15 +82,9 @@ impl KnownCompiler {
         COMPILERS.iter().find(|compiler| compiler.description.name == name)
     }
 
-    pub fn default_for(language: Language, format: Format) -> &'static Self {
-        let finisher = crate::target(format).finisher.and_then(Self::named);
-        let is_usual = |compiler: &&Self| compiler.description.default_for.contains(&language);
-        let usual = COMPILERS.iter().find(is_usual).expect("every language has a compiler");
-        finisher.filter(|compiler| compiler.description.languages.contains(&language)).unwrap_or(usual)
-    }
-
-    pub fn reaches(&self, format: Format) -> bool {
-        self.description.own_formats.contains(&format) || crate::target(format).is_made_from_spirv()
+    pub fn default_for(language: Language) -> &'static Self {
+        let is_default = |compiler: &&Self| compiler.description.default_for.contains(&language);
+        COMPILERS.iter().find(is_default).expect("every language has a compiler")
     }
 }
 

@@ -180,7 +180,7 @@ fn what_cannot_work_is_an_error_that_names_it() {
         ("format = 'glsl'\nversion = 120", 2, "unknown glsl version `120`"),
         ("version = 450", 2, "spirv has no `version`"),
         ("dialect = 'opengl'", 2, "can't become spirv"),
-        ("compiler = 'dxc'", 2, "unknown compiler `dxc`"),
+        ("compiler = 'fxc'", 2, "unknown compiler `fxc`"),
         ("format = 'essl'\nversion = 300", 1, "can't be written as essl"),
     ] {
         one_shader(&format!("[targets.t]\n{target}"), "1").run("build --no-daemon").fails(code, &[phrase]);

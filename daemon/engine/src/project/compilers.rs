@@ -178,8 +178,9 @@ impl Chooser<'_> {
             Some(own) => Err(Error::invalid(format!("{} does not compile {language:?}", own.description.name))
                 .hint("remove `compiler`, or set `language`")),
             None => {
-                let usual = KnownCompiler::default_for(language, self.target.format);
-                Ok(named(&self.target.compiler).filter(compiles).unwrap_or(usual))
+                let finisher = shaderd_compiler::target(self.target.format).finisher.and_then(KnownCompiler::named);
+                let chosen = named(&self.target.compiler).into_iter().chain(finisher).find(compiles);
+                Ok(chosen.unwrap_or(KnownCompiler::default_for(language)))
             }
         }
     }
@@ -271,10 +272,11 @@ fn check_dialect(is_plain_opengl: bool, format: Format) -> Result<()> {
 }
 
 fn check_reach(known: &KnownCompiler, format: Format) -> Result<()> {
-    if known.reaches(format) {
+    let emits = |known: &KnownCompiler| known.description.own_formats.contains(&format);
+    if emits(known) || shaderd_compiler::target(format).is_made_from_spirv() {
         return Ok(());
     }
-    let able = titles(|known| known.reaches(format));
+    let able = titles(emits);
     if able.is_empty() {
         let error = Error::invalid(format!("the format {format} is for outside compilers"));
         return Err(error.hint("set the target's `compiler`"));
