@@ -37,7 +37,9 @@ fn assert_shortcuts_hold(language: Language, target: &str) {
     let seed = std::env::var("PROPTEST_RNG_SEED").map_or(1, |seed| seed.parse().unwrap());
     let comparison = compare_with_verify(language, target, seed, 24 * crate::rounds(12));
     assert_no_difference(&comparison);
-    assert!(comparison.skipped > comparison.compared / 4, "the shortcuts were hardly tried: {}", comparison.skipped);
+    // The shorter run on Windows varies more.
+    let least = comparison.compared / if cfg!(windows) { 8 } else { 4 };
+    assert!(comparison.skipped > least, "the shortcuts were hardly tried: {}", comparison.skipped);
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn check(declaration: &str, operation: &str, operand: usize, unit: u64) {
                 "{structs}{declaration}\nRWBuffer<float> sink : register(u1);\n[numthreads(1, 1, 1)] void main() {{\n{body}}}"
             )
         };
-        let target = "format = 'dxil'\nversion = 6.2\nargs = ['-enable-16bit-types']";
+        let target = "format = 'dxil'\nversion = 6.3\nargs = ['-enable-16bit-types']";
         let project = project(target, "", &source("sink[0] = (float)data[0].m0;"));
         let layout = project.layout("a");
         let leaves =
@@ -105,7 +105,7 @@ fn check(declaration: &str, operation: &str, operand: usize, unit: u64) {
 
         let reads = leaves.iter().enumerate().map(|(i, leaf)| format!("sink[{i}] = (float)data[{i}]{};\n", leaf.path));
         project.write("src/a.hlsl", source(&reads.collect::<String>()));
-        let disassembly = String::from_utf8(directly(&project, "a.txt", "-T cs_6_2 -enable-16bit-types")).unwrap();
+        let disassembly = String::from_utf8(directly(&project, "a.txt", "-T cs_6_3 -enable-16bit-types")).unwrap();
         let loads = loads(&disassembly, operation, operand);
         assert_eq!(loads.len(), LEAVES, "{disassembly}");
         for (leaf, (place, value)) in leaves.iter().zip(loads) {
