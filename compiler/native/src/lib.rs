@@ -27,6 +27,7 @@ pub const SOURCES: &[&str] = &[
     include_str!("../shim/maths.cpp"),
     include_str!("../shim/narrow_constants.h"),
     include_str!("../shim/pool.cpp"),
+    include_str!("../shim/printing.cpp"),
     include_str!("../shim/spirv_tools.cpp"),
     include_str!("glslang.rs"),
     include_str!("maths.rs"),
