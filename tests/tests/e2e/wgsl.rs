@@ -58,6 +58,19 @@ fn imports_features_and_constants() {
 }
 
 #[test]
+fn every_link_puts_the_modules_in_one_order() {
+    let project = Project::new("--- shaderd.toml\ntargets.web.format = 'wgsl'\n[[shader]]\nsource = 'a.wesl'");
+    let mut source = "@compute @workgroup_size(1) fn run() {}\n".to_owned();
+    for index in 0..6 {
+        project.write(&format!("m{index}.wesl"), format!("struct S {{ x: f32 }}\nconst_assert {index} < 9;\n"));
+        source += &format!("@group(0) @binding({index}) var<uniform> u{index}: package::m{index}::S;\n");
+    }
+    project.write("a.wesl", source);
+    project.build([1, 1, 0]);
+    project.assert_outputs_are_clean();
+}
+
+#[test]
 fn errors_are_at_their_true_file_and_line() {
     let project = packages();
     for (to, phrases) in [

@@ -80,11 +80,11 @@ impl Linked {
         let compiled = wesl::compile_sourcemap(&root_module, &modules, &EscapeMangler, &options);
         let files = modules.files.into_inner();
         match compiled {
-            Ok(compiled) => Ok(Self {
-                text: compiled.syntax.to_string(),
-                root,
-                origins: Some(Origins { map: compiled.sourcemap.unwrap_or_default(), files }),
-            }),
+            Ok(mut compiled) => {
+                let map = compiled.sourcemap.unwrap_or_default();
+                put_in_fixed_order(&mut compiled.syntax, &map);
+                Ok(Self { text: compiled.syntax.to_string(), root, origins: Some(Origins { map, files }) })
+            }
             Err(error) => Err(describe(error.into(), &files, &root)),
         }
     }
@@ -140,6 +140,22 @@ impl Linked {
             members.extend(&mut member.members);
         }
     }
+}
+
+/// wesl joins the imported modules in the order of a hash set, which differs from run to run.
+fn put_in_fixed_order(unit: &mut TranslationUnit, map: &BasicSourceMap) {
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    enum Place {
+        Root,
+        Module(String),
+        Assertion(String),
+    }
+    unit.global_declarations.sort_by_cached_key(|declaration| match name_of(declaration.node()) {
+        Some(name) => map.get_decl(&name).map_or(Place::Root, |(module, _)| Place::Module(module.to_string())),
+        None => Place::Assertion(declaration.node().to_string()),
+    });
+    unit.global_directives.sort_by_cached_key(ToString::to_string);
+    unit.global_directives.dedup();
 }
 
 pub fn uses_wesl(source: &Source) -> bool {
