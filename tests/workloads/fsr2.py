@@ -78,15 +78,10 @@ def ninja(sources: list[Path], language: str, axis_count: int, debug: bool) -> s
     return "\n".join(lines) + "\n"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dest", type=Path)
-    parser.add_argument("language", choices=list(ENTRY))
-    parser.add_argument("--axes", type=int, default=len(AXES), metavar="N", help="keep only the first N axes")
-    parser.add_argument("--debug", action="store_true", help="build with debug info")
-    arguments = parser.parse_args()
-    shaders: Path = arguments.dest / "shaders"
-    other_language = shutil.ignore_patterns("*.hlsl" if arguments.language == "glsl" else "*.glsl")
+def copy_sources(dest: Path, language: str) -> list[Path]:
+    """Returns the passes."""
+    shaders = dest / "shaders"
+    other_language = shutil.ignore_patterns("*.hlsl" if language == "glsl" else "*.glsl")
     shutil.copytree(
         crate_folder(CRATE, VERSION) / SHADERS,
         shaders,
@@ -94,7 +89,17 @@ def main() -> None:
         ignore=other_language,
         copy_function=shutil.copyfile,
     )
-    sources = sorted(shaders.glob(f"*_pass.{arguments.language}"))
+    return sorted(shaders.glob(f"*_pass.{language}"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dest", type=Path)
+    parser.add_argument("language", choices=list(ENTRY))
+    parser.add_argument("--axes", type=int, default=len(AXES), metavar="N", help="keep only the first N axes")
+    parser.add_argument("--debug", action="store_true", help="build with debug info")
+    arguments = parser.parse_args()
+    sources = copy_sources(arguments.dest, arguments.language)
     for name, write in [("shaderd.toml", manifest), ("build.ninja", ninja)]:
         (arguments.dest / name).write_text(write(sources, arguments.language, arguments.axes, arguments.debug))
     print(f"{len(sources)} sources in {arguments.dest}")
