@@ -74,6 +74,7 @@ pub enum Knob {
     BufferLayout,
     Debug,
     Dialect,
+    Library,
     MatrixOrder,
     RegisterShifts,
     /// The version of the target's format.
@@ -174,6 +175,8 @@ pub struct Settings<'a> {
     pub optimize: Optimize,
     pub dialect: Dialect,
     pub hlsl: HlslOptions,
+    /// The entry points for ray tracing are to share one module.
+    pub is_library: bool,
     pub args: &'a [String],
 }
 

@@ -25,6 +25,12 @@ pub(crate) enum Form {
     DescribedSpirv(Layout),
     /// The artifact itself.
     Final(Layout),
+    /// DXC's own DXIL.
+    Dxil {
+        layout: Layout,
+        #[serde(skip)]
+        pdb: Option<Pdb>,
+    },
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -34,6 +40,16 @@ pub struct Artifact {
     /// A [`shaderd_proto::Layout`] as JSON.
     #[serde(with = "serde_bytes")]
     pub layout: Vec<u8>,
+    pub pdb: Option<Pdb>,
+}
+
+/// Debug info that goes in a file of its own.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Pdb {
+    /// The file's name is this in hex, and the code holds that name.
+    pub hash: [u8; 16],
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
 }
 
 impl Intermediate {
@@ -52,9 +68,17 @@ impl Intermediate {
         Self { code, form: Form::Final(Layout::default()) }
     }
 
+    /// For a text that was only checked.
+    pub(crate) fn of_check() -> Self {
+        Self { code: Vec::new(), form: Form::Final(Layout::default()) }
+    }
+
     pub fn digest(&self) -> [u8; 32] {
         let mut hasher = blake3::Hasher::new();
         serde_json::to_writer(&mut hasher, &self.form).expect("a form is plain data");
+        if let Form::Dxil { pdb: Some(pdb), .. } = &self.form {
+            hasher.update(&pdb.bytes);
+        }
         hasher.update(&self.code).finalize().into()
     }
 }

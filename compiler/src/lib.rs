@@ -47,7 +47,7 @@ pub use hlsl::shared_message::SharedMessage;
 pub use interface::{
     Compiler, Description, FolderHint, Knob, Library, Package, Program, ProgramFiles, Refusal, Settings, VersionRange,
 };
-pub use intermediate::{Artifact, Intermediate};
+pub use intermediate::{Artifact, Intermediate, Pdb};
 pub use message::{Message, Note, Outcome, Severity, Topic};
 pub use options::{
     BackOptions, BufferLayout, Dialect, Format, FrontOptions, GlslcOutput, HlslOptions, Language, MatrixOrder,
@@ -57,7 +57,7 @@ pub use path::ProjectPath;
 pub use preprocess::{DeadCode, DeadCodeDigests, Unit, UnitText, source_macro_tokens, unit_macro_tokens};
 pub use source::{ReadFiles, Source, Sources};
 pub use stage::Stage;
-pub use targets::{Target, back, target};
+pub use targets::{Finisher, Target, back, target};
 
 /// The compilers that Cargo.toml pins.
 const PINS: [(&str, &str); 8] = [

@@ -10,6 +10,8 @@ use crate::{ProjectPath, Stage};
 
 /// For HLSL that names none, as in [`BackOptions::version`].
 pub(crate) const DEFAULT_SHADER_MODEL: u32 = 60;
+/// In SPIR-V, the model only says what the source may use.
+pub(crate) const SHADER_MODEL_FOR_SPIRV: u32 = 65;
 
 /// A Vulkan or SPIR-V version, 1.`minor`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -113,6 +115,8 @@ pub enum Dialect {
     #[default]
     Vulkan,
     OpenGl,
+    // HLSL that counts on DXC's macros, entry names and offsets.
+    Dxc,
 }
 
 /// The options that every compiler has.
@@ -131,6 +135,11 @@ impl FrontOptions {
         let vulkan = Version { minor: 3 };
         Self { stage: Stage::Vertex, entry: String::new(), vulkan, spirv: vulkan.default_spirv(), debug: false }
     }
+
+    /// The entry point without its namespaces.
+    pub(crate) fn function_name(&self) -> &str {
+        self.entry.rsplit(['.', ':']).next().unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -147,6 +156,26 @@ pub struct RegisterShifts {
     pub s: u32,
     pub b: u32,
     pub u: u32,
+    /// Only so many spaces, from 0 on, are shifted. The default is all.
+    pub spaces: Option<u8>,
+}
+
+impl RegisterShifts {
+    /// As the command lines of dxc and slangc have them, for the classes of register that are `wanted` with their shifts.
+    pub(crate) fn flags(self, wanted: impl Fn(&str, u32) -> bool) -> String {
+        let spaces = match self.spaces {
+            Some(count) => Vec::from_iter((0..count).map(|space| space.to_string())),
+            None => vec!["all".to_owned()],
+        };
+        let mut flags = String::new();
+        for (register, shift) in [('t', self.t), ('s', self.s), ('b', self.b), ('u', self.u)] {
+            let option = format!("-fvk-{register}-shift");
+            if wanted(&option, shift) {
+                flags.extend(spaces.iter().map(|space| format!(" {option} {shift} {space}")));
+            }
+        }
+        flags
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -179,7 +208,7 @@ pub struct BackOptions {
     pub shares_slots: bool,
     pub vulkan: Version,
     pub optimize: Optimize,
-    /// Keep names and debug info through the optimiser.
+    /// Keep names and debug info through the optimiser, and have a finisher write a PDB.
     pub debug: bool,
     /// If given, a variant that needs any other capability fails.
     pub capabilities: Option<Vec<String>>,

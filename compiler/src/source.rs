@@ -167,6 +167,16 @@ pub(crate) struct OneFile {
     pub source: Arc<Source>,
 }
 
+impl OneFile {
+    pub fn new(name: &str, text: &str) -> Self {
+        Self { path: ProjectPath::verbatim(name), source: Source::new(text.into()).into() }
+    }
+
+    pub fn request(&self) -> Request {
+        Request { source: self.path.clone(), ..Request::default() }
+    }
+}
+
 impl Sources for OneFile {
     fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String> {
         Ok((*path == self.path).then(|| self.source.clone()))

@@ -67,6 +67,10 @@ impl Stage {
         STAGES.iter().map(|names| names.name)
     }
 
+    pub fn traces_rays(self) -> bool {
+        self >= Self::RayGeneration
+    }
+
     /// Whether HLSL gives it `[numthreads]`.
     pub fn has_workgroups(self) -> bool {
         matches!(self, Self::Compute | Self::Task | Self::Mesh)

@@ -34,14 +34,16 @@ def artifact_of(entry: dict[str, Any], manifest: dict[str, Any], out: Path) -> A
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", type=Path)
-    root: Path = parser.parse_args().project
+    parser.add_argument("--wine", action="store_true", help="also have DXC or FXC compile the HLSL")
+    arguments = parser.parse_args()
+    root: Path = arguments.project
     manifest = tomllib.loads((root / "shaderd.toml").read_text())
     out = root / "build/shaders"
     artifacts = [
         artifact_of(entry, manifest, out) for entry in json.loads((out / "index.json").read_text())["variants"]
     ]
     counts: Counter[Outcome] = Counter()
-    with court(tries_corruptions=False) as judges:
+    with court(tries_corruptions=False, uses_wine=arguments.wine) as judges:
         for artifact in artifacts:
             judges.submit(artifact)
         for artifact in artifacts:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from . import compare, compare_stages, tools
 from .artifact import Artifact
 from .corruptions import CORRUPTIONS
-from .judges import gl, hlsl, msl, native, spirv, wgsl
+from .judges import direct3d, gl, hlsl, msl, native, spirv, wgsl
 from .judges.webgl import WebGl
 from .layout import Layout
 from .reading import Reading, Rejected, Unjudged
@@ -30,10 +30,12 @@ JUDGES: dict[str, Callable[[Artifact, Layout], Reading]] = {
 }
 
 
-def judge(artifact: Artifact, tries_corruptions: bool) -> Verdict:
+def judge(artifact: Artifact, tries_corruptions: bool, uses_wine: bool) -> Verdict:
     layout = artifact.layout()
     try:
         reading = JUDGES[artifact.configuration.target.format](artifact, layout)
+        if uses_wine and artifact.configuration.target.format == "hlsl":
+            reading.unjudged = direct3d.judge(artifact, layout)
     except Rejected as complaint:
         return Verdict(Outcome.WRONG, str(complaint))
     except Unjudged as reason:
@@ -78,6 +80,8 @@ class Court:
 
     webgl: WebGl
     tries_corruptions: bool
+    # Without it, HLSL is only read.
+    uses_wine: bool
     workers: ProcessPoolExecutor = field(default_factory=start_workers)
     pending: dict[str, Future[Verdict]] = field(default_factory=dict)
     verdicts: dict[str, Verdict] = field(default_factory=dict)
@@ -88,7 +92,7 @@ class Court:
 
     def start(self, artifact: Artifact) -> Future[Verdict]:
         try:
-            return self.workers.submit(judge, artifact, self.tries_corruptions)
+            return self.workers.submit(judge, artifact, self.tries_corruptions, self.uses_wine)
         except BrokenProcessPool:
             self.workers = start_workers()
             return self.start(artifact)
@@ -116,6 +120,6 @@ class Court:
 
 
 @contextlib.contextmanager
-def court(tries_corruptions: bool) -> Iterator[Court]:
+def court(tries_corruptions: bool, uses_wine: bool = True) -> Iterator[Court]:
     with contextlib.ExitStack() as stack:
-        yield stack.enter_context(contextlib.closing(Court(WebGl(stack), tries_corruptions)))
+        yield stack.enter_context(contextlib.closing(Court(WebGl(stack), tries_corruptions, uses_wine)))

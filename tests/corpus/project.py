@@ -27,6 +27,7 @@ TARGETS = [
     Target("essl300", "essl", GRAPHICS, 300),
     Target("msl", "msl", BASIC),
     Target("hlsl", "hlsl", BASIC | RAY_TRACING, "6.6"),
+    Target("hlsl51", "hlsl", BASIC, "5.1"),
     Target("wgsl", "wgsl", BASIC),
     Target("cuda", "cuda", RAY_TRACING | {"compute"}),
     Target("cpp", "cpp", frozenset({"compute"})),

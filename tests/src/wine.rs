@@ -8,6 +8,8 @@ use crate::{Project, Run, files_under, tools};
 /// What a program that links the client statically needs as well.
 const SYSTEM_LIBRARIES: [&str; 6] = ["-lws2_32", "-lntdll", "-luserenv", "-lole32", "-ladvapi32", "-lbcrypt"];
 
+pub const PROGRAM: &str = "/usr/lib/wine/wine64";
+
 /// A project whose cache and daemon are those of `shaderd.exe`.
 pub struct Checkout(pub Project);
 
@@ -21,6 +23,16 @@ pub fn script(action: &str) -> Command {
     let mut script = Command::new(tools::repository().join("scripts/windows"));
     script.arg(action);
     script
+}
+
+/// Holds what `scripts/windows-tools` has installed.
+pub fn folder() -> PathBuf {
+    tools::repository().join("target/windows")
+}
+
+/// What [`PROGRAM`] needs in order to join the Wine that the script has started.
+pub fn environment() -> [(&'static str, PathBuf); 2] {
+    [("WINEPREFIX", folder().join("wine")), ("WINEDEBUG", "-all".into())]
 }
 
 /// Holds `shaderd.exe` and the client's libraries.

@@ -2,6 +2,7 @@
 
 mod dxc;
 pub(crate) mod glslang;
+mod lookups;
 mod naga;
 mod outside;
 mod refused_options;

@@ -9,6 +9,9 @@ use crate::reflect::merge::untrue;
 
 pub const FIRST_WITH_16_BIT_TYPES: u32 = 62;
 
+/// What a root signature must allow, for HLSL that indexes a heap.
+pub const D3D_HEAPS: [&str; 2] = ["ResourceDescriptorHeap", "SamplerDescriptorHeap"];
+
 pub struct Register<'a> {
     /// Of the resource.
     pub owner: &'a str,

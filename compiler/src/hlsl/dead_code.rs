@@ -88,8 +88,7 @@ impl<'a> DeadCode<'a> {
         let mut bodies = Vec::new();
         for &index in &self.inert {
             let declaration = &self.declarations[index];
-            let body_length: usize = body(declaration).iter().map(|word| word.len() + 1).sum();
-            let body_start = declaration.bytes.end - body_length;
+            let body_start = body(declaration)[0].as_ptr().addr() - self.text.as_ptr().addr();
             live.update(&self.text.as_bytes()[live_start..body_start]).update(b"\0");
             let digest = blake3::hash(&self.text.as_bytes()[body_start..declaration.bytes.end]);
             bodies.push(*digest.as_bytes().first_chunk().expect("a hash is longer"));

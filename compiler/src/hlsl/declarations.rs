@@ -12,7 +12,7 @@ const OTHER_KEYWORDS: [&str; 9] =
     ["cbuffer", "tbuffer", "namespace", "extension", "typedef", "typealias", "import", "layout", "operator"];
 
 pub struct Declaration<'a> {
-    /// With the space or line's end that follows it.
+    /// With the space or line's end that follows it, if one does.
     pub bytes: Range<usize>,
     pub words: Vec<&'a str>,
     pub function: Option<Function<'a>>,
@@ -33,19 +33,34 @@ pub fn split(text: &str) -> Option<Vec<Declaration<'_>>> {
     let mut start = 0;
     let mut depth: usize = 0;
     let mut declares_type = false;
-    for token in lex(text)? {
+    let mut has_pragma = false;
+    let mut tokens = lex(text)?.into_iter().peekable();
+    while let Some(token) = tokens.next() {
         let word = &text[token.bytes()];
+        if word == "#" {
+            let end = token.bytes().start + text[token.bytes().start..].find('\n')? + 1;
+            while tokens.next_if(|next| next.bytes().start < end).is_some() {}
+            // It acts on all that follows, so it is kept wherever it stands.
+            if words.is_empty() {
+                declarations.push(Declaration { bytes: start..end, words: Vec::new(), function: None });
+                start = end;
+            } else {
+                has_pragma = true;
+            }
+            continue;
+        }
         words.push(word);
         match word {
             "(" | "[" | "{" => depth += 1,
             ")" | "]" | "}" => depth = depth.checked_sub(1)?,
             _ => declares_type |= depth == 0 && TYPE_KEYWORDS.contains(&word),
         }
-        let end = token.bytes().end + 1;
-        let ends_line = text.get(end - 1..end)? == "\n";
-        if depth == 0 && (word == ";" || (word == "}" && (ends_line || !declares_type))) {
+        let next = *text.as_bytes().get(token.bytes().end)?;
+        let end = token.bytes().end + usize::from(next.is_ascii_whitespace());
+        if depth == 0 && (word == ";" || (word == "}" && (next == b'\n' || !declares_type))) {
             let words = std::mem::take(&mut words);
-            declarations.push(Declaration { bytes: start..end, function: function(&words), words });
+            let function = if std::mem::take(&mut has_pragma) { None } else { function(&words) };
+            declarations.push(Declaration { bytes: start..end, function, words });
             start = end;
             declares_type = false;
         }

@@ -4,10 +4,12 @@ use crate::scan::hlsl::tokens::Tokens;
 use crate::source::find_read;
 use crate::{Message, ReadFiles};
 
-/// `None` unless each place in one of the files is the start of a token.
+/// `None` unless each place in one of the files is the start of a token, and no text names one, as DXC's do for a
+/// struct with no name.
 pub fn anchor(messages: &[Message], files: &ReadFiles) -> Option<Vec<Message>> {
     let mut messages = messages.to_vec();
-    if !messages.is_empty() && renumbers_lines(files) {
+    let names_a_place = |message: &Message| files.iter().any(|(path, _)| message.text.contains(&format!("{path}:")));
+    if messages.iter().any(names_a_place) || (!messages.is_empty() && renumbers_lines(files)) {
         return None;
     }
     for place in messages.iter_mut().flat_map(Message::places).filter(|place| *place.line > 0) {

@@ -15,11 +15,12 @@ use crate::source::find_read;
 use crate::{ProjectPath, ReadFiles, Source};
 
 /// The daemon reads a stream with no time limit around it.
-const MAX_BYTES: usize = 16 << 20;
+pub const MAX_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Stream {
-    /// A space follows each token, or else a line's end where that ends the declaration of a type.
+    /// Slang's has a space after each token, or else a line's end where that ends the declaration of a type. DXC's has the
+    /// lines that it printed, its pragmas among them.
     pub text: String,
     /// The directive that chose the language's version, if there was one.
     pub language: String,
@@ -29,7 +30,7 @@ pub struct Stream {
     statement_ends: Vec<StatementEnd>,
 }
 
-/// A token that had a tag.
+/// A `;`, `{` or `}` whose origin is known.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct StatementEnd {
     /// Into the stream's text.
@@ -52,6 +53,16 @@ pub struct Anchor {
 }
 
 impl Stream {
+    /// It has no text yet.
+    pub fn of_files(files: Vec<ProjectPath>) -> Self {
+        Self { files, is_whole: true, ..Self::default() }
+    }
+
+    /// Notes that the text has at `offset` a token of a file. They must come in order.
+    pub fn add_statement_end(&mut self, offset: usize, file: usize, token: usize) {
+        self.statement_ends.push(StatementEnd { offset: offset as u32, file: file as u32, token: token as u32 });
+    }
+
     /// Reads a preprocessor's output. `files` are by the numbers that they were [tagged](tags::tagged) with.
     pub fn read(output: &str, files: &[(ProjectPath, Arc<Source>)]) -> Option<Self> {
         if output.len() > MAX_BYTES {
@@ -59,8 +70,7 @@ impl Stream {
         }
         let printed = tags::read(output)?;
         let file_tokens: Vec<&Tokens> = files.iter().map(|(_, source)| source.hlsl_tokens()).collect::<Option<_>>()?;
-        let paths = files.iter().map(|(path, _)| path.clone()).collect();
-        let mut stream = Self { files: paths, is_whole: true, ..Self::default() };
+        let mut stream = Self::of_files(files.iter().map(|(path, _)| path.clone()).collect());
         // For each brace that is open: whether it may be a type's.
         let mut open_braces = Vec::new();
         let mut may_declare_type = false;
@@ -85,8 +95,7 @@ impl Stream {
                 _ => may_declare_type |= TYPE_KEYWORDS.contains(word),
             }
             if let Some(Origin { file, token }) = *origin {
-                let offset = stream.text.len() as u32;
-                stream.statement_ends.push(StatementEnd { offset, file: file as u32, token: token as u32 });
+                stream.add_statement_end(stream.text.len(), file, token);
             }
             stream.text.push_str(word);
             stream.text.push(separator);

@@ -31,8 +31,8 @@ pub fn prepare(
         |module: &Module| if is_finished { Ok(None) } else { optimize(module, options, legalize, warnings) };
     // A library of SPIR-V is shipped whole, but is described and translated as its one entry point.
     let mut library = None;
-    if let Form::OutsideSpirv { function } | Form::DxcSpirv { function, .. } = intermediate.form
-        && original.entry_points().count() > 1
+    if original.entry_points().count() > 1
+        && let Some(function) = own_function(&intermediate.form, &original)
     {
         let whole = optimize(&original)?.unwrap_or_else(|| original.clone());
         library = Some(whole).filter(|_| is_final);
@@ -44,7 +44,7 @@ pub fn prepare(
         Form::HlslSpirv => hlsl::as_declared(found),
         Form::DxcSpirv { declared, .. } => dxc::as_declared(found, declared),
         Form::DescribedSpirv(declared) => merge::merge(declared, found)?,
-        Form::Spirv | Form::OutsideSpirv { .. } | Form::Final(_) => found,
+        Form::Spirv | Form::OutsideSpirv { .. } | Form::Final(_) | Form::Dxil { .. } => found,
     };
     // D3D packs a member into the padding of an array's last element on purpose.
     if !matches!(intermediate.form, Form::HlslSpirv | Form::DxcSpirv { .. }) {
@@ -54,6 +54,17 @@ pub fn prepare(
         }
     }
     Ok((library.or(optimized).unwrap_or(original), layout))
+}
+
+/// The entry point that a module with several is built for.
+fn own_function(form: &Form, library: &Module) -> Option<u32> {
+    match form {
+        Form::OutsideSpirv { function } | Form::DxcSpirv { function, .. } => Some(*function),
+        Form::DescribedSpirv(layout) => {
+            library.entry_points().find(|entry| entry.name == layout.entry_point).map(|entry| entry.function)
+        }
+        _ => None,
+    }
 }
 
 fn one_entry_point(library: &Module, function: u32, options: &BackOptions) -> Result<Module, String> {

@@ -1,8 +1,8 @@
 //! Undoes what DXC does to HLSL's declarations in SPIR-V.
 
-use shaderd_proto::{Binding, Layout, Member};
+use shaderd_proto::{Binding, Layout};
 
-use super::hlsl::{element_block, transpose_matrices};
+use super::hlsl::{element_block, restore_members};
 use super::{end_of, sort_bindings};
 
 /// `declared` has the resources of the module before DXC optimised it.
@@ -13,7 +13,7 @@ pub fn as_declared(mut layout: Layout, declared: &[Binding]) -> Layout {
     layout.bindings.iter_mut().for_each(restore_buffer);
     sort_bindings(&mut layout);
     for block in layout.push_constants.iter_mut().chain(&mut layout.shader_records) {
-        transpose_matrices(&mut block.members);
+        restore_members(&mut block.members);
     }
     for varying in layout.inputs.iter_mut().chain(&mut layout.outputs) {
         if let Some((_, semantic)) = varying.name.split_once(".var.") {
@@ -31,24 +31,12 @@ fn restore_buffer(binding: &mut Binding) {
         binding.name = format!("{buffer}.counter");
     }
     let Some(block) = &mut binding.block else { return };
-    transpose_matrices(&mut block.members);
-    trim_padding(&mut block.members);
+    restore_members(&mut block.members);
     block.size = end_of(&block.members);
     let kind = block.r#type.split('.').nth(1).unwrap_or_default();
     match &block.members[..] {
         _ if kind.ends_with("ByteAddressBuffer") => binding.block = None,
         [elements] if kind.ends_with("StructuredBuffer") => *block = element_block(elements),
         _ => block.r#type = block.r#type.rsplit('.').next().unwrap_or_default().to_owned(),
-    }
-}
-
-/// D3D's rules pack a member into the padding at the end of an array or a matrix.
-fn trim_padding(members: &mut [Member]) {
-    let offsets = Vec::from_iter(members.iter().map(|member| member.offset));
-    for member in members {
-        trim_padding(&mut member.members);
-        if let Some(next) = offsets.iter().filter(|offset| **offset > member.offset).min() {
-            member.size = member.size.min(next - member.offset);
-        }
     }
 }

@@ -9,7 +9,7 @@ const ELEMENTS: &str = "@data";
 
 pub fn as_declared(mut layout: Layout) -> Layout {
     for block in layout.bindings.iter_mut().filter_map(|binding| binding.block.as_mut()) {
-        transpose_matrices(&mut block.members);
+        restore_members(&mut block.members);
         if let [elements] = &block.members[..]
             && elements.name == ELEMENTS
         {
@@ -17,7 +17,7 @@ pub fn as_declared(mut layout: Layout) -> Layout {
         }
     }
     for block in &mut layout.push_constants {
-        transpose_matrices(&mut block.members);
+        restore_members(&mut block.members);
     }
     for varying in layout.inputs.iter_mut().chain(&mut layout.outputs) {
         varying.name = varying.name.trim_start_matches("@entryPointOutput").trim_start_matches('.').to_owned();
@@ -25,8 +25,24 @@ pub fn as_declared(mut layout: Layout) -> Layout {
     layout
 }
 
+pub(super) fn restore_members(members: &mut [Member]) {
+    transpose_matrices(members);
+    trim_padding(members);
+}
+
+/// D3D's rules pack a member into the padding at the end of an array or a matrix.
+fn trim_padding(members: &mut [Member]) {
+    let offsets = Vec::from_iter(members.iter().map(|member| member.offset));
+    for member in members {
+        trim_padding(&mut member.members);
+        if let Some(next) = offsets.iter().filter(|offset| **offset > member.offset).min() {
+            member.size = member.size.min(next - member.offset);
+        }
+    }
+}
+
 /// An HLSL matrix's rows are SPIR-V's columns.
-pub(super) fn transpose_matrices(members: &mut [Member]) {
+fn transpose_matrices(members: &mut [Member]) {
     for member in members {
         transpose_matrices(&mut member.members);
         let (Some(spirv_columns), Some(spirv_rows)) = (member.columns, member.rows) else { continue };

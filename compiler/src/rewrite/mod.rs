@@ -7,4 +7,5 @@ pub mod interface;
 pub mod names;
 pub mod padding;
 pub mod plain_types;
+pub mod relaxed_offsets;
 pub mod sample_mask;

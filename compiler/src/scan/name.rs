@@ -17,12 +17,17 @@ impl Name {
 
 /// Whether `name` is some of the fragments, one after another.
 pub fn can_be_pasted_from(name: &str, fragments: &[&str]) -> bool {
+    can_be_pasted(name, |part| fragments.contains(&part))
+}
+
+/// The same, for fragments that are too many to list.
+pub fn can_be_pasted(name: &str, is_fragment: impl Fn(&str) -> bool) -> bool {
     let mut is_reached = vec![false; name.len() + 1];
     is_reached[0] = true;
     for start in 0..name.len() {
-        for fragment in fragments {
-            if is_reached[start] && name.as_bytes()[start..].starts_with(fragment.as_bytes()) {
-                is_reached[start + fragment.len()] = true;
+        for end in start + 1..=name.len() {
+            if is_reached[start] && !is_reached[end] {
+                is_reached[end] = name.get(start..end).is_some_and(&is_fragment);
             }
         }
     }

@@ -13,12 +13,10 @@ use spirv_cross2::{Compiler, SpirvCrossError};
 
 use super::interface::Translation;
 use crate::Message;
+use crate::message::NEWER_VERSION;
 use crate::reflect::{self, Declarations, end_of, merge};
 use crate::rewrite::{debug_info, names};
 use crate::spirv_module::Module;
-
-pub const NEWER_VERSION: &str =
-    "raise the target's `version` if that has it, or leave the target out of the shader's `targets`";
 
 /// Hands out runs of slots in several tables.
 pub struct Slots<Table> {

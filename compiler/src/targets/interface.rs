@@ -3,7 +3,7 @@
 use shaderd_proto::Layout;
 
 use crate::spirv_module::Module;
-use crate::{BackOptions, Message, Stage, Version};
+use crate::{BackOptions, Message, Pdb, Stage, Version};
 
 pub struct Target {
     /// Of its artifacts.
@@ -15,10 +15,20 @@ pub struct Target {
     pub(super) lacks: fn(&str) -> bool,
     /// The SPIR-V that it is best made from, if that is not the newest that the Vulkan version has.
     pub preferred_spirv: Option<Version>,
-    /// The compiler whose library makes the artifact from what the route gives. It is the default for its own languages.
-    pub finisher: Option<&'static str>,
+    pub finisher: Option<Finisher>,
     pub(super) route: Route,
 }
+
+/// The library that makes the artifact from what a target's route gives.
+#[derive(Clone, Copy)]
+pub struct Finisher {
+    /// It is the target's default for its own languages.
+    pub compiler: &'static str,
+    pub(super) finish: Finish,
+}
+
+/// It gives the code, and makes the layout true of that.
+type Finish = fn(Vec<u8>, &mut Layout, &BackOptions) -> Result<(Vec<u8>, Option<Pdb>), Message>;
 
 /// How a target's artifact is made. Any but `Spirv` also takes one that the compiler has finished itself.
 pub(super) enum Route {

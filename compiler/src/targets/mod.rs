@@ -12,12 +12,12 @@ mod wgsl;
 
 use shaderd_proto::Layout;
 
-pub use self::interface::Target;
+pub use self::interface::{Finisher, Target};
 use self::interface::{Route, Translation};
 use crate::intermediate::Form;
 use crate::optimizer::{self, capabilities};
 use crate::spirv_module::Module;
-use crate::{Artifact, BackOptions, Format, Intermediate, Message, Note, Outcome};
+use crate::{Artifact, BackOptions, Format, Intermediate, Message, Note, Outcome, Pdb};
 
 pub fn target(format: Format) -> &'static Target {
     match format {
@@ -39,7 +39,7 @@ pub fn back(intermediate: &Intermediate, options: &BackOptions) -> Outcome<Artif
     let mut warnings = Vec::new();
     let artifact = if options.glslc.is_some() {
         let code = optimizer::like_glslc(intermediate, options, &mut warnings);
-        code.map(|code| Artifact { code, layout: b"{}".to_vec() }).map_err(Message::from)
+        code.map(|code| Artifact { code, layout: b"{}".to_vec(), pdb: None }).map_err(Message::from)
     } else {
         emit(intermediate, options, &mut warnings)
     };
@@ -48,16 +48,19 @@ pub fn back(intermediate: &Intermediate, options: &BackOptions) -> Outcome<Artif
 
 fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<Message>) -> Result<Artifact, Message> {
     let target = target(options.format);
+    if let Form::Dxil { layout, pdb } = &intermediate.form {
+        return Ok(artifact(intermediate.code.clone(), layout.clone(), pdb.clone(), options));
+    }
     if let Form::Final(layout) = &intermediate.form {
         if matches!(target.route, Route::Spirv) {
             return Err(Message::error("the compiler's output is not SPIR-V; set the target's `format = \"binary\"`"));
         }
-        return artifact(intermediate.code.clone(), layout.clone(), options);
+        return finish(intermediate.code.clone(), layout.clone(), options);
     }
     let (module, mut layout) = optimizer::prepare(intermediate, options, warnings)?;
     capabilities::check(&layout.capabilities, options)?;
     let text = match target.route {
-        Route::Spirv | Route::Opaque => return artifact(module.to_bytes(), layout, options),
+        Route::Spirv | Route::Opaque => return finish(module.to_bytes(), layout, options),
         Route::Translated(translate) => {
             let is_from_glsl = matches!(intermediate.form, Form::Spirv | Form::OutsideSpirv { .. });
             check_extensions(&module)
@@ -67,7 +70,7 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
     };
     let text =
         text.and_then(check_complete).map_err(|error| explain(error, target, &layout).while_writing(options.format))?;
-    artifact(text.into_bytes(), layout, options)
+    finish(text.into_bytes(), layout, options)
 }
 
 /// The translators are no newer than the linked SPIRV-Tools.
@@ -99,12 +102,19 @@ fn explain(error: Message, target: &Target, layout: &Layout) -> Message {
     refusal
 }
 
-fn artifact(mut code: Vec<u8>, mut layout: Layout, options: &BackOptions) -> Result<Artifact, Message> {
-    if options.format == Format::Dxil {
-        code = dxil::finish(code, &mut layout, options).map_err(|error| error.while_writing(options.format))?;
-    }
+fn finish(code: Vec<u8>, mut layout: Layout, options: &BackOptions) -> Result<Artifact, Message> {
+    let (code, pdb) = match target(options.format).finisher {
+        Some(Finisher { finish, .. }) => {
+            finish(code, &mut layout, options).map_err(|error| error.while_writing(options.format))?
+        }
+        None => (code, None),
+    };
+    Ok(artifact(code, layout, pdb, options))
+}
+
+fn artifact(code: Vec<u8>, mut layout: Layout, pdb: Option<Pdb>, options: &BackOptions) -> Artifact {
     sizes::add_binding_sizes(&mut layout, options.format);
     let mut layout = serde_json::to_vec_pretty(&layout).expect("a layout is plain data");
     layout.push(b'\n');
-    Ok(Artifact { code, layout })
+    Artifact { code, layout, pdb }
 }

@@ -13,7 +13,7 @@ use shaderd_proto::{BuildRequest, Project, VariantName};
 
 use super::failure::Result;
 use super::files::read_text;
-use super::{assets, usage};
+use super::{assets, import, usage};
 
 /// An incremental shader build daemon.
 ///
@@ -115,13 +115,10 @@ pub enum Command {
     Bindings(assets::Bindings),
     /// Build, then write a page on what the shaders cost
     Report(assets::Report),
-    /// Write a manifest from a ShaderMake config; -I and --define stand for ShaderMake's -I and -D
-    Import {
-        config: PathBuf,
-        /// The folder that the config's paths start at [default: its own]
-        #[arg(long, value_name = "DIR")]
-        source_dir: Option<PathBuf>,
-    },
+    /// Build, then write one target's variants as ShaderMake's files
+    Blobs(assets::Blobs),
+    /// Write a manifest from a ShaderMake config and command line
+    Import(import::Arguments),
     /// Compile as glslc does, with its arguments and no manifest
     Glslc {
         #[arg(allow_hyphen_values = true)]

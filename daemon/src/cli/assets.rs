@@ -1,4 +1,4 @@
-//! `pack`, `bindings` and `report`. Each builds first, so none of them can take in a stale output.
+//! `pack`, `blobs`, `bindings` and `report`. Each builds first, so none of them can take in a stale output.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 use shaderd_engine::Error;
 use shaderd_engine::project::slug;
-use shaderd_tools::{bindings, count, pack, report};
+use shaderd_tools::{bindings, count, pack, report, shadermake};
 
 use super::args::{Depfile, Format, Globals, Selection};
 use super::build::Inferred;
@@ -29,6 +29,23 @@ pub struct Pack {
     depfile: Depfile,
     #[command(flatten)]
     format: Format,
+}
+
+#[derive(Args)]
+pub struct Blobs {
+    #[command(flatten)]
+    selection: Selection,
+    /// The folder to write them to
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// What their names end in, such as .bin [default: .dxil or .spirv]
+    #[arg(long, value_name = "EXT")]
+    extension: Option<String>,
+    /// Write each as an array in a C header, with .h added to its name
+    #[arg(long)]
+    headers: bool,
+    #[command(flatten)]
+    depfile: Depfile,
 }
 
 #[derive(Args)]
@@ -116,6 +133,33 @@ fn check_replaceable(path: &Path) -> Result<()> {
         return Err(error.hint("upgrade shaderd, or remove the file").into());
     }
     Ok(())
+}
+
+pub async fn blobs(globals: &Globals, arguments: &Blobs) -> Result<()> {
+    if arguments.extension.as_ref().is_some_and(|extension| extension.contains(['/', '\\'])) {
+        return Err(Error::invalid("an extension can't hold a folder").into());
+    }
+    let finished = build::with_catalog(globals, &arguments.selection, Inferred::Confirm).await?;
+    finished.succeeded().inspect_err(|_| render::note("no blob was written, since a variant fails"))?;
+    let catalog = finished.catalog();
+    let targets = catalog.group_by(|family| &family.target);
+    if targets.len() > 1 {
+        return Err(Error::invalid("a folder of blobs holds one target").hint("pick one with `--target`").into());
+    }
+    let mut written = Vec::new();
+    for (path, blob) in shadermake::blobs::gather(&Vec::from_iter(catalog.families))? {
+        let extension = arguments.extension.clone().unwrap_or_else(|| format!(".{}", blob.platform));
+        let (name, bytes) = if arguments.headers {
+            (format!("{path}{extension}.h"), blob.header(&path, &catalog)?.into_bytes())
+        } else {
+            (format!("{path}{extension}"), blob.bytes(&catalog)?)
+        };
+        let file = arguments.output.join(name);
+        save(&file, &bytes)?;
+        written.push(file);
+    }
+    render::note(format!("`{}` holds {}", arguments.output.display(), count(written.len() as u64, "blob")));
+    finished.write_depfile(&arguments.depfile, &written)
 }
 
 pub async fn bindings(globals: &Globals, arguments: &Bindings) -> Result<()> {

@@ -67,7 +67,11 @@ fn unused(used: bool) -> &'static str {
 fn varying(varying: &Varying) -> String {
     let interpolation = varying.interpolation.as_ref().map(|mode| format!("{mode} ")).unwrap_or_default();
     let location = varying.location.map(|location| format!("location {location}: ")).unwrap_or_default();
-    let notes = notes([varying.semantic.clone(), varying.gl_name.clone().filter(|name| *name != varying.name)]);
+    let notes = notes([
+        varying.semantic.clone(),
+        labelled("component", varying.component),
+        varying.gl_name.clone().filter(|name| *name != varying.name),
+    ]);
     format!("{location}{interpolation}{} {}{notes}{}", varying.r#type, varying.name, unused(varying.used))
 }
 
@@ -109,6 +113,7 @@ fn binding(binding: &Binding) -> Vec<String> {
 fn named_block(block: &NamedBlock) -> Vec<String> {
     let notes = notes([
         block.register.clone(),
+        labelled("space", block.space),
         labelled("index", block.metal_index),
         block.gl_name.clone(),
         Some(block.stages.join(" + ")),

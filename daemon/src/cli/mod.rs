@@ -37,7 +37,7 @@ pub fn run() -> ExitCode {
         Command::Daemon(Daemon::Detach) => admin::detach(),
         Command::Cache(Cache::Serve(serve)) => serve::run(&globals, &serve),
         Command::Init => init::run(&globals),
-        Command::Import { config, source_dir } => import::run(&globals, &config, source_dir.as_deref()),
+        Command::Import(arguments) => import::run(&globals, &arguments),
         Command::Schema => print(shaderd_engine::project::manifest::json_schema()),
         Command::Completions { shell } => print_completions(shell),
         Command::Toolchain(Toolchain::List) => toolchain::list(),
@@ -59,6 +59,7 @@ fn in_runtime(command: Command, globals: &Globals) -> Result<()> {
             }
             Command::Watch { selection, format, poll } => watch::run(globals, &selection, format, poll).await,
             Command::Pack(arguments) => assets::pack(globals, &arguments).await,
+            Command::Blobs(arguments) => assets::blobs(globals, &arguments).await,
             Command::Bindings(arguments) => assets::bindings(globals, &arguments).await,
             Command::Report(arguments) => assets::report(globals, &arguments).await,
             Command::Glslc { arguments } => glslc::run(globals, arguments).await,

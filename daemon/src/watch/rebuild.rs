@@ -66,9 +66,9 @@ pub fn watch(call: &Call, request: &BuildRequest, send: &(dyn Fn(Event) + Sync))
 fn updated(before: &Listing, now: &Listing) -> Vec<IndexEntry> {
     let mut updated = Vec::new();
     for (path, listed) in now {
-        let old = before.get(path).map(|old| old.digests);
-        if old != Some(listed.digests) {
-            let layout_changed = old.is_none_or(|old| old.layout != listed.digests.layout);
+        let old = before.get(path).map(|old| &old.contents);
+        if old != Some(&listed.contents) {
+            let layout_changed = old.is_none_or(|old| old.layout != listed.contents.layout);
             updated.push(IndexEntry { layout_changed: Some(layout_changed), ..listed.entry(path) });
         }
     }

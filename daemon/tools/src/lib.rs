@@ -1,4 +1,4 @@
-//! What is made from a finished build (packs, host bindings and the report), and importers. It runs in the client.
+//! What is made from a finished build (packs, host bindings, the report and ShaderMake's blobs), and importers. It runs in the client.
 
 pub mod bindings;
 pub mod blocks;

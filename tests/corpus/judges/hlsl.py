@@ -1,4 +1,4 @@
-"""HLSL has no compiler to judge it here. It is read from its text, by Direct3D's packing rules."""
+"""HLSL is read from its text, by Direct3D's packing rules."""
 
 import math
 import re

@@ -62,6 +62,18 @@ const DOUBTFUL: [&str; 5] = [
     "DOUBT",
 ];
 
+/// The same for DXC. Some depend on their spacing, on macros or on a pragma.
+const DOUBTFUL_TO_DXC: [&str; 8] = [
+    "x += float2 ( 1 , 2 ) ;",
+    "x += FIRST ( float2 ( 1 , 2 ) , 0 ) ;",
+    "x = - 1 ;",
+    "if ( ( bits == 2 ) ) x += 1 ;",
+    "if ( FIRST ( ( bits == 2 ) , 0 ) ) x += 1 ;",
+    "x == 1 ;",
+    "\n#pragma dxc diagnostic ignored \"-Wconversion\"\n",
+    "\n#if V == 1\n#pragma dxc diagnostic error \"-Wunused-variable\"\n#endif\n{ float idle ; }",
+];
+
 const ODD_STATEMENTS: [&str; 21] = [
     "oops ;",
     "x += data ;",
@@ -164,6 +176,7 @@ impl Writer {
     fn statement(&mut self) -> String {
         match self.random.u8(..40) {
             0..=4 => self.random.pick(&ODD_STATEMENTS).to_owned(),
+            5..=7 if self.language == Language::HlslForDxc => self.random.pick(&DOUBTFUL_TO_DXC).to_owned(),
             5..=7 => self.random.pick(&DOUBTFUL).to_owned(),
             8..=11 => {
                 let statement = self.statement();

@@ -15,6 +15,8 @@ const FUNCTION_COUNT: usize = 5;
 pub enum Language {
     Glsl,
     Hlsl,
+    /// With the code that DXC warns of, in place of what Slang does.
+    HlslForDxc,
     Slang,
 }
 
@@ -22,7 +24,7 @@ impl Language {
     pub fn extension(self) -> &'static str {
         match self {
             Self::Glsl => "frag",
-            Self::Hlsl => "hlsl",
+            Self::Hlsl | Self::HlslForDxc => "hlsl",
             Self::Slang => "slang",
         }
     }

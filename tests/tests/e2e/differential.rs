@@ -33,7 +33,7 @@ fn edits_to_generated_sources_give_what_a_clean_build_gives() {
 }
 
 #[track_caller]
-fn assert_shortcuts_hold(language: Language, target: &str) {
+pub fn assert_shortcuts_hold(language: Language, target: &str) {
     let seed = std::env::var("PROPTEST_RNG_SEED").map_or(1, |seed| seed.parse().unwrap());
     let comparison = compare_with_verify(language, target, seed, 24 * crate::rounds(12));
     assert_no_difference(&comparison);

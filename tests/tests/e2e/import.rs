@@ -1,7 +1,7 @@
 //! ShaderMake configs.
 
 use serde_json::json;
-use shaderd_tests::Project;
+use shaderd_tests::{Project, files_under};
 
 use crate::rows;
 
@@ -40,8 +40,9 @@ fn a_config_becomes_a_manifest_that_builds_its_permutations() {
         #ifdef OTHER\n\
         absent.hlsl -T vs\n\
         #else\n\
-        post/blit.hlsl --profile=ps -D SCALE=0.5 --embedPDB\n\
-        #endif\n";
+        post/blit.hlsl --profile=ps -D SCALE=0.5 -O 0 --embedPDB\n\
+        #endif\n\
+        post/blit.hlsl -T ps -E red -o out -s _flat -O 0 --compilerOptionsDXIL \"-DDXIL_ONLY=1 -Od\"\n";
     project.write("src/shaders.cfg", config.replace('\n', "\r\n"));
     let lost = [
         "`RAYS` was taken as defined",
@@ -53,6 +54,7 @@ fn a_config_becomes_a_manifest_that_builds_its_permutations() {
     ];
     project.run("import src/shaders.cfg -I lib --define RAYS").fails(0, &lost);
     assert_eq!(project.read("shaderd.toml").matches("matrix_order = \"row\"").count(), 1);
+    assert!(!project.read("shaderd.toml").contains("DXIL_ONLY"));
     project.run("build").success();
     let permutation = |scale, flip| json!(["post/blit", "main", "fragment", {"FLIP": flip, "SCALE": scale}]);
     assert_eq!(
@@ -91,4 +93,104 @@ fn a_bad_config_names_its_line_and_writes_nothing() {
         project.run("import shaders.cfg").fails(2, &[cause, "shaders.cfg:2"]);
         assert!(!project.path("shaderd.toml").exists());
     }
+}
+
+/// The entries of a blob, by the format that ShaderMake's reader takes.
+fn entries(blob: &[u8]) -> Vec<(String, Vec<u8>)> {
+    let mut rest = blob.strip_prefix(b"NVSP").expect("it has the signature");
+    let mut entries = Vec::new();
+    while !rest.is_empty() {
+        let [key, code] =
+            [(); 2].map(|()| u32::from_le_bytes(rest.split_off(..4).unwrap().try_into().unwrap()) as usize);
+        let key = String::from_utf8(rest.split_off(..key).unwrap().to_vec()).unwrap();
+        entries.push((key, rest.split_off(..code).unwrap().to_vec()));
+    }
+    entries
+}
+
+#[test]
+fn a_command_line_is_carried_over_and_its_files_are_written() {
+    let project = Project::new(HLSL);
+    project.write(
+        "src/shaders.cfg",
+        "post/blit.hlsl -T ps -D SCALE={1,2} -D A2=true -D A\n\
+         post/blit.hlsl -T ps -D SCALE=3 -D FLIP=1\n\
+         post/blit.hlsl -T ps -D SCALE=4 -O 0\n\
+         post/blit.hlsl -T ps -E red -s _flat -o out\n\
+         #ifdef RAYS\n\"my rays.hlsl\" -T lib\n#endif\n#ifdef VALUED\nabsent.hlsl -T vs\n#endif\n",
+    );
+    let command = "ShaderMake.exe --config src/shaders.cfg --platform SPIRV --out bin --binaryBlob --outputExt .bin \
+        -I ../lib -D RAYS -D VALUED=1 --tRegShift 7 --vulkanVersion 1.2 --project P --serial --verbose --relaxedInclude x";
+    project.run(&format!("import -- {command}")).fails(0, &["`shaderd blobs --target spirv -o bin --extension=.bin`"]);
+    project.run("blobs --target spirv -o bin --extension=.bin").fails(0, &["6 variants", "3 blobs"]);
+    let files = files_under(&project.path("bin"));
+    assert_eq!(Vec::from_iter(files.keys()), ["my rays.bin", "out/blit_red_flat.bin", "post/blit.bin"]);
+    assert!(files["out/blit_red_flat.bin"] == project.get("out/blit_flat"));
+    let expected = [
+        ("A A2=true SCALE=1", "post/blit"),
+        ("A A2=true SCALE=2", "post/blit -D SCALE=2"),
+        ("FLIP=1 SCALE=3", "post/blit -D SCALE=3 -D FLIP=1 -D A=false -D A2=false"),
+        ("SCALE=4", "post/blit-2"),
+    ];
+    assert!(entries(&files["post/blit.bin"]) == expected.map(|(key, variant)| (key.to_owned(), project.get(variant))));
+    assert_eq!(project.layout("post/blit")["bindings"][0]["binding"], 8);
+    assert_eq!(project.layout("out/blit_flat")["entry_point"], "red");
+    project.run("get post/blit -D SCALE=3").fails(2, &["the manifest excludes"]);
+
+    project.run("blobs -o headers --headers").success();
+    let header = project.read("headers/out/blit_red_flat.spirv.h");
+    let numbers = header.strip_prefix("const uint8_t g_blit_red_flat_spirv[] = {").unwrap().trim_end_matches("};\n");
+    let bytes = Vec::from_iter(numbers.trim().split_terminator(',').map(|number| number.trim().parse::<u8>().unwrap()));
+    assert!(bytes == files["out/blit_red_flat.bin"]);
+}
+
+#[test]
+#[cfg(windows)]
+fn each_platform_gives_what_dxc_makes_of_the_options_that_shadermake_passes() {
+    let project = Project::new(
+        "--- shaders.cfg\na.hlsl -T ps -E shade -D N=2 -O 1 --compilerOptionsDXIL \"-DMORE=3 -Gis\"\n\
+         --- a.hlsl\n#ifndef MORE\n#define MORE 1\n#endif\ncbuffer C : register(b1, space2) { float2x3 m; half h; };\n\
+         Texture2D far : register(t1, space9);\nfloat4 shade() : SV_Target { return m[0][1] * h * N * MORE * ALL + far[uint2(0, 0)]; }",
+    );
+    let common = "-c shaders.cfg -B --compiler dxc.exe -D ALL=5 --matrixRowMajor -m 6_6 --WX";
+    let runs =
+        format!("-- -p DXIL -o dxil --stripReflection {common} -- -p DXBC {common} -- -p SPIRV -o spirv {common}");
+    project.run(&format!("import {runs}")).fails(0, &["DXBC is left out"]);
+    let shifts = (0..8).flat_map(|space| {
+        [("s", 100), ("t", 200), ("b", 300), ("u", 400)].map(|(class, by)| format!(" -fvk-{class}-shift {by} {space}"))
+    });
+    let for_spirv = "-spirv -fspv-target-env=vulkan1.3 -fspv-extension=SPV_EXT_descriptor_indexing -fspv-extension=KHR";
+    for (target, options) in [
+        ("dxil", "-Qstrip_reflect -DMORE=3 -Gis".to_owned()),
+        ("spirv", for_spirv.to_owned() + &shifts.collect::<String>()),
+    ] {
+        project.run(&format!("blobs --target {target} -o {target}")).success();
+        let options = format!("a.hlsl -T ps_6_6 -E shade -D N=2 -D ALL=5 -O1 -enable-16bit-types -WX -Zpr {options}");
+        let mut dxc = shaderd_tests::tools::dxc_driver(&project.path("expected"));
+        shaderd_tests::Run::of(dxc.args(options.split(' ')).current_dir(&project.root)).success();
+        let files = files_under(&project.root);
+        let blob = entries(&files[&format!("{target}/a_shade.{target}")]);
+        assert!(blob == [("N=2".to_owned(), files["expected"].clone())], "{target}");
+    }
+}
+
+#[test]
+fn a_bad_command_line_or_blob_is_named() {
+    let project = Project::new("--- a.cfg\n--- b.cfg");
+    for (arguments, cause) in [
+        ("a.cfg -- --bogus", "unexpected argument '--bogus'"),
+        ("a.cfg -- -p METAL", "invalid value 'METAL'"),
+        ("a.cfg -- -p DXBC", "does not run FXC"),
+        ("a.cfg -- -p DXIL -m 7_0", "unknown shader model `7.0`"),
+        ("a.cfg -- -c b.cfg", "two configs"),
+        ("", "no config is named"),
+    ] {
+        project.run(&format!("import {arguments}")).fails(2, &[cause]);
+        assert!(!project.path("shaderd.toml").exists());
+    }
+    crate::one_shader("blob = '../up'", "1").run("blobs -o bin").fails(2, &["can't have the path `../up`"]);
+    let twins = "blob = 'x'\n[[shader]]\nsource = 'a.comp'\nblob = 'x'\ndefines.V = 2";
+    crate::one_shader(&format!("defines.V = 1\n{twins}"), "V")
+        .run("blobs -o bin")
+        .fails(2, &["the same key in the blob `x`"]);
 }

@@ -30,6 +30,7 @@ mod includes;
 mod incremental;
 mod layout;
 mod letter_case;
+mod libraries;
 mod manifest;
 mod outputs;
 mod outside;

@@ -178,3 +178,20 @@ fn size_limits_are_named_and_can_be_raised() {
     project.edit("shaderd.toml", "artifact_mib = 0", "");
     project.build([0, 1, 0]);
 }
+
+#[test]
+fn only_lists_the_permutations_that_exist() {
+    let axes = "axes = { A = [0, 1, 2], B = [0, 1] }";
+    let project = crate::one_shader(
+        &format!("{axes}\nonly = [{{ A = 0 }}, {{ A = [1, 2], B = 1 }}]\nexclude = [{{ A = 2 }}]"),
+        "A",
+    );
+    project.run("build").success();
+    let built = crate::rows(&project.index().into(), &["permutation/A", "permutation/B"]);
+    assert_eq!(built, serde_json::json!([["0", "0"], ["0", "1"], ["1", "1"]]));
+    for (only, cause) in
+        [("[]", "an empty `only`"), ("[{ C = 1 }]", "unknown axis `C`"), ("[{ A = 3 }]", "unknown A value")]
+    {
+        crate::one_shader(&format!("{axes}\nonly = {only}"), "A").run("build").fails(2, &[cause]);
+    }
+}

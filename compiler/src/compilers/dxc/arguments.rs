@@ -2,8 +2,8 @@
 
 use super::{Dxc, Output};
 use crate::compilers::refused_options::{self, RefusedOptions};
-use crate::options::DEFAULT_SHADER_MODEL;
-use crate::{BufferLayout, FrontOptions, MatrixOrder, Refusal, Request, Stage};
+use crate::options::{DEFAULT_SHADER_MODEL, SHADER_MODEL_FOR_SPIRV};
+use crate::{BufferLayout, FrontOptions, Language, MatrixOrder, Refusal, Request, Stage};
 
 const REFUSED: &RefusedOptions = &[
     ("-T* -spirv -metal -fspv-target-env=*", "set the target's `format`, `version` or `env` instead"),
@@ -20,6 +20,9 @@ const REFUSED: &RefusedOptions = &[
 /// For these, DXC reads the sources from the disk once more.
 const REFUSED_FOR_SPIRV: &RefusedOptions =
     &[("-Zi -Zs -fspv-debug=*source -fspv-debug=rich", "set the target's `debug` instead")];
+
+/// The name of the PDB is then a hash of all that it holds, so no two variants' differ under one name.
+const DEBUG_FLAGS: [&str; 3] = ["-Zi", "-Zss", "-Qsource_in_debug_module"];
 
 /// These go by comments and indentation, which are in no key.
 const SPACING_WARNINGS_OFF: [&str; 3] = ["-Wno-comment", "-Wno-empty-body", "-Wno-trigraphs"];
@@ -41,6 +44,10 @@ pub fn check(args: &[String], output: Output) -> Result<(), Refusal> {
     if let Some(slashed) = args.iter().find(|argument| argument.starts_with('/') && argument.rfind('/') == Some(0)) {
         return Err(Refusal { problem: format!("`args` can't hold `{slashed}`"), hint: "start an option with `-`" });
     }
+    if let Some(stray) = stray_word(args) {
+        let problem = format!("`args` has `{stray}`, which is neither an option nor the value of one");
+        return Err(Refusal { problem, hint: "name files in `source`, and give each option a string of its own" });
+    }
     refused_options::check("dxc", args, REFUSED)?;
     if output == Output::Spirv { refused_options::check("dxc", args, REFUSED_FOR_SPIRV) } else { Ok(()) }
 }
@@ -51,9 +58,19 @@ pub fn hides_positions(dxc: &Dxc, options: &FrontOptions) -> bool {
     !options.debug && dxc.args.iter().filter(|argument| argument.starts_with('-')).all(is_blind)
 }
 
-/// The stages of ray tracing exist only in libraries.
-pub fn is_in_library(stage: Stage) -> bool {
-    stage >= Stage::RayGeneration
+/// DXC would take it for one more source, and compile only the last.
+fn stray_word(args: &[String]) -> Option<&String> {
+    let is_source = |word: &str| Language::from_file_name(word) != Language::Glsl;
+    let follows_option = |index: usize| index > 0 && matches!(args[index - 1].as_str(), "-D" | "-I");
+    let is_stray = |(index, word): &(usize, &String)| {
+        !word.starts_with('-') && (*index == 0 || (is_source(word) && !follows_option(*index)))
+    };
+    args.iter().enumerate().find(is_stray).map(|(_, word)| word)
+}
+
+/// Those that would give a PDB another name or form.
+pub fn check_beside_debug(args: &[String]) -> Result<(), Refusal> {
+    refused_options::check("dxc", args, &[("-Zs -Zsb", "`debug` chooses the form of the PDB; remove one of the two")])
 }
 
 /// The first model from this one on that has libraries.
@@ -61,10 +78,10 @@ pub fn with_libraries(model: u32) -> u32 {
     model.max(FIRST_WITH_LIBRARIES)
 }
 
-/// All but the source. Where the manifest's own `args` say something else, they win.
+/// All but the source and the defines. Where the manifest's own `args` say something else, they win.
 pub fn settings(dxc: &Dxc, options: &FrontOptions, request: &Request) -> Vec<String> {
     let mut arguments = vec!["-T".to_owned(), profile(dxc, options.stage)];
-    if !is_in_library(options.stage) {
+    if !options.stage.traces_rays() {
         arguments.extend(["-E".to_owned(), options.entry.replace('.', "::")]);
     }
     arguments.extend(SPACING_WARNINGS_OFF.map(str::to_owned));
@@ -76,14 +93,13 @@ pub fn settings(dxc: &Dxc, options: &FrontOptions, request: &Request) -> Vec<Str
     }
     if dxc.output == Output::Spirv {
         arguments.extend(spirv_flags(dxc, options).split(' ').map(str::to_owned));
+    } else if options.debug {
+        arguments.extend(DEBUG_FLAGS.map(str::to_owned));
     }
     for folder in &request.include {
         arguments.extend(["-I".to_owned(), if folder.is_empty() { ".".to_owned() } else { folder.to_string() }]);
     }
     arguments.extend_from_slice(&dxc.args);
-    for (name, value) in &request.defines {
-        arguments.extend(["-D".to_owned(), format!("{name}={value}")]);
-    }
     arguments
 }
 
@@ -91,7 +107,7 @@ pub fn settings(dxc: &Dxc, options: &FrontOptions, request: &Request) -> Vec<Str
 pub fn usual_model(stage: Stage) -> u32 {
     match stage {
         Stage::Task | Stage::Mesh => FIRST_WITH_MESHES,
-        _ if is_in_library(stage) => FIRST_WITH_LIBRARIES,
+        _ if stage.traces_rays() => FIRST_WITH_LIBRARIES,
         _ => DEFAULT_SHADER_MODEL,
     }
 }
@@ -108,9 +124,11 @@ fn profile(dxc: &Dxc, stage: Stage) -> String {
         Stage::Mesh => "ms",
         _ => "lib",
     };
-    // In SPIR-V, the model only says what the source may use.
-    let model =
-        dxc.shader_model.unwrap_or(if dxc.output == Output::Spirv { FIRST_WITH_MESHES } else { usual_model(stage) });
+    let model = dxc.shader_model.unwrap_or(if dxc.output == Output::Spirv {
+        SHADER_MODEL_FOR_SPIRV
+    } else {
+        usual_model(stage)
+    });
     format!("{kind}_{}_{}", model / 10, model % 10)
 }
 
@@ -133,12 +151,5 @@ fn spirv_flags(dxc: &Dxc, options: &FrontOptions) -> String {
     if options.debug {
         flags += " -fspv-debug=vulkan";
     }
-    let shifts = dxc.hlsl.register_shifts;
-    for (register, shift) in [('t', shifts.t), ('s', shifts.s), ('b', shifts.b), ('u', shifts.u)] {
-        let option = format!("-fvk-{register}-shift");
-        if shift > 0 && !dxc.has_argument(&option) {
-            flags += &format!(" {option} {shift} all");
-        }
-    }
-    flags
+    flags + &dxc.hlsl.register_shifts.flags(|option, shift| shift > 0 && !dxc.has_argument(option))
 }

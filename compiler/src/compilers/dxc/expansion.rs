@@ -1,46 +1,71 @@
 //! What a variant comes to by DXC's preprocessor.
 
+use std::cell::RefCell;
+
 use super::ffi::text_of;
+use super::kept::Kept;
+use super::printed;
 use super::run::{Command, Run};
-use crate::emitted::pattern;
-use crate::hlsl::places::renumbers_lines;
-use crate::{Expansion, ProjectPath, Sources};
+use crate::compilers::lookups::Lookups;
+use crate::expansion::Hlsl;
+use crate::hlsl::dead_code::Rules;
+use crate::hlsl::files::may_read_macro;
+use crate::hlsl::stream::Stream;
+use crate::{Expansion, Sources};
 
-/// DXC keeps quiet about some code if a macro has made it. So the digest has each line as it was written too.
-pub fn expand(command: &Command, sources: &mut dyn Sources) -> Option<Expansion> {
-    let Run { code, messages, files, .. } = command.preprocess(sources).ok()?;
-    let read = Vec::from_iter(files.iter().map(|(path, source)| (path, &**source)));
-    if !messages.is_empty() || renumbers_lines(&read) {
-        return None;
-    }
-    let written_lines = Vec::from_iter(read.iter().map(|(_, source)| Vec::from_iter(source.text().lines())));
+const MAX_KEPT: usize = 32;
+/// A longer stream is made again each time.
+const MAX_KEPT_BYTES: usize = 1 << 20;
 
-    let mut hasher = blake3::Hasher::new();
-    let mut written: &[&str] = &[];
-    for line in text_of(&code).lines() {
-        if line.starts_with("#line ") {
-            let marker = pattern!(r#"^#line (\d+) "(.*)"$"#).captures(line)?;
-            let path = ProjectPath::parse(&unescape(&marker[2])?);
-            let file = read.iter().position(|(known, _)| **known == path)?;
-            written = written_lines[file].get(marker[1].parse::<usize>().ok()?.checked_sub(1)?..)?;
-            continue;
-        }
-        let origin = written.split_off_first();
-        if !line.trim().is_empty() {
-            hasher.update(line.as_bytes()).update(b"\0").update(origin?.as_bytes()).update(b"\0");
-        }
-    }
-    Some(Expansion::without_positions(hasher.finalize().into()))
+thread_local! {
+    static KEPT: RefCell<Kept<Stream, MAX_KEPT>> = const { RefCell::new(Kept::new()) };
 }
 
-/// A marker doubles each `\` of a path, and has three octal digits for each byte that is not ASCII.
-fn unescape(path: &str) -> Option<String> {
-    let mut bytes = Vec::new();
-    for piece in pattern!(r"\\([0-7]{3})|\\?(.)").captures_iter(path) {
-        match piece.get(1) {
-            Some(octal) => bytes.push(u8::from_str_radix(octal.as_str(), 8).ok()?),
-            None => bytes.extend(piece[2].bytes()),
-        }
+pub fn forget_all() {
+    KEPT.set(Kept::new());
+}
+
+/// `entry` is `None` for a library, of which DXC compiles every function.
+pub fn expand(command: Command, entry: Option<&str>, sources: &mut dyn Sources) -> Option<Expansion> {
+    // These macros would be expanded once more in a check.
+    let has_own_defines = command.settings.iter().any(|argument| argument.starts_with("-D"));
+    let stream = stream_of(command, sources)?;
+    // Code that is never called can change the order in which DXC instantiates templates.
+    let has_templates = stream.text.contains("template");
+    let rules = entry.filter(|_| !has_own_defines && !has_templates).map(|entry| Rules {
+        entry: entry.to_owned(),
+        heeds_loop_clashes: false,
+        directives: String::new(),
+    });
+    let digest = blake3::hash(stream.text.as_bytes()).into();
+    Some(Expansion::of_hlsl(digest, Hlsl { stream, messages: Vec::new(), pinned: Vec::new(), rules }))
+}
+
+/// `None` if the preprocessor has anything to say, since a compile says that in the midst of its other messages.
+fn stream_of(command: Command, sources: &mut dyn Sources) -> Option<Stream> {
+    let fit = |earlier: &Command, files: &Lookups| differ_only_in_unread_macros(earlier, &command, files);
+    if let Some(stream) = KEPT.with_borrow_mut(|kept| kept.find(fit, sources)) {
+        return Some(stream);
     }
-    String::from_utf8(bytes).ok()
+    let Run { code, messages, files, .. } = command.preprocess(sources).ok()?;
+    if !messages.is_empty() {
+        return None;
+    }
+    let stream = printed::read(&text_of(&code), &files)?;
+    if stream.text.len() <= MAX_KEPT_BYTES {
+        KEPT.with_borrow_mut(|kept| kept.add(command, files, stream.clone()));
+    }
+    Some(stream)
+}
+
+/// `files` are those that the `earlier` one has read.
+fn differ_only_in_unread_macros(earlier: &Command, now: &Command, files: &Lookups) -> bool {
+    if earlier.settings != now.settings || earlier.request.source != now.request.source {
+        return false;
+    }
+    let (before, after) = (&earlier.request.defines, &now.request.defines);
+    let read = Vec::from_iter(files.sources().map(|(path, source)| (path, &**source)));
+    let given = Vec::from_iter(before.values().chain(&earlier.settings).map(String::as_str));
+    let mut changed = before.keys().chain(after.keys()).filter(|name| before.get(*name) != after.get(*name));
+    !changed.any(|name| may_read_macro(name, &read, &given))
 }

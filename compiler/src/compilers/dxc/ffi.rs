@@ -8,6 +8,7 @@ use std::path::Path;
 use widestring::{WideCStr, WideCString, WideChar};
 
 use super::com::{Guid, Object, Out, Raw, Status, Text, call};
+use crate::Pdb;
 use crate::compilers::shared_library::{self, with_cause};
 
 const COMPILER_CLASS: Guid = Guid::new(0x73e22d93_e6ce_47f3_b5bf_f0664f39c1b0);
@@ -21,7 +22,8 @@ const VERSION_INFO_3: Guid = Guid::new(0x5e13e843_9d25_473c_9ad2_03b2d0b44b1e);
 const CONTAINER_EVENT: Guid = Guid::new(0x0cfc5058_342b_4ff2_83f7_04c12aad3d01);
 
 const UTF_8: u32 = 65001;
-/// A value of `DXC_OUT_KIND`.
+/// Values of `DXC_OUT_KIND`.
+const PDB_OUTPUT: u32 = 3;
 const REFLECTION_OUTPUT: u32 = 8;
 
 const NO_INTERFACE: Status = 0x8000_4002_u32 as Status;
@@ -80,6 +82,7 @@ pub struct Output {
     pub log: String,
     /// For DXIL. The code has the same, unless `args` have stripped that.
     pub reflection: Vec<u8>,
+    pub pdb: Option<Pdb>,
 }
 
 /// Gives the text of the file at a path, if there is one.
@@ -158,16 +161,21 @@ impl Library {
         assert!(status != OUT_OF_MEMORY, "DXC has run out of memory");
         let Some(result) = result else { return Output::default() };
         let blob = |slot| Object::made_by(|out| call!(result, self.gap + slot, (out => Out) -> Status));
-        let reflection = Object::made_by(|out| {
-            call!(result, self.gap + slot::GET_OUTPUT, (
-                REFLECTION_OUTPUT => u32, &BLOB => &Guid, out => Out, None => Option<Out>
-            ) -> Status)
-        });
+        let output = |kind: u32, name: &mut Option<Object>| {
+            let blob = Object::made_by(
+                |out| call!(result, self.gap + slot::GET_OUTPUT, (kind => u32, &BLOB => &Guid, out => Out, name => Out) -> Status),
+            );
+            blob.map(|blob| self.bytes(&blob))
+        };
+        let mut pdb_name = None;
+        let pdb = output(PDB_OUTPUT, &mut pdb_name);
+        let pdb_hash = pdb_name.and_then(|name| hash_in_name(&self.bytes(&name)));
         Output {
             succeeded: status >= 0,
             code: blob(slot::GET_RESULT).map(|code| self.bytes(&code)).unwrap_or_default(),
             log: blob(slot::GET_ERROR_BUFFER).map(|log| text_of(&self.bytes(&log))).unwrap_or_default(),
-            reflection: reflection.map(|reflection| self.bytes(&reflection)).unwrap_or_default(),
+            reflection: output(REFLECTION_OUTPUT, &mut None).unwrap_or_default(),
+            pdb: pdb.zip(pdb_hash).map(|(bytes, hash)| Pdb { hash, bytes }),
         }
     }
 
@@ -184,6 +192,12 @@ impl Library {
 fn use_utf_8_on_this_thread() {
     // SAFETY: the name ends in NUL. The locale is never freed, and a null one changes nothing.
     unsafe { libc::uselocale(libc::newlocale(libc::LC_CTYPE_MASK, c"C.UTF-8".as_ptr(), std::ptr::null_mut())) };
+}
+
+/// DXC calls a PDB `HASH.pdb`, in wide characters that are all ASCII.
+fn hash_in_name(wide: &[u8]) -> Option<[u8; 16]> {
+    let name = text_of(wide).replace('\0', "");
+    u128::from_str_radix(name.strip_suffix(".pdb")?, 16).ok().map(u128::to_be_bytes)
 }
 
 /// A blob of text ends in NUL.

@@ -6,12 +6,13 @@ use super::declarations::Declarations;
 use super::members::Members;
 use super::reflection::{Named, Parameter, Reflection};
 use super::resource::{NONE, Resource, Shape};
+use crate::emitted::hlsl::D3D_HEAPS;
 use crate::intermediate::bare_layout;
 use crate::reflect::{shaped, sort_bindings};
 use crate::{FrontOptions, Stage};
 
 /// The bits of `D3D_SHADER_REQUIRES_*` for what a root signature must allow.
-const HEAPS: [(u64, &str); 2] = [(0x200_0000, "ResourceDescriptorHeap"), (0x400_0000, "SamplerDescriptorHeap")];
+const HEAPS: [(u64, &str); 2] = [(0x200_0000, D3D_HEAPS[0]), (0x400_0000, D3D_HEAPS[1])];
 
 /// Values of `D3D_NAME`.
 const NO_SYSTEM_VALUE: u32 = 0;

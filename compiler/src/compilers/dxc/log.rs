@@ -1,12 +1,12 @@
 //! Reads DXC's log, which is in the style of clang's.
 
-use super::run::Files;
+use crate::compilers::lookups::Lookups;
 use crate::emitted::pattern;
 use crate::message::MAX_MESSAGES;
 use crate::{Message, Note, ProjectPath, Severity, Topic};
 
 /// A log with no error is given one, unless the call has `succeeded`.
-pub fn messages(log: &str, files: &Files, succeeded: bool) -> Vec<Message> {
+pub fn messages(log: &str, files: &Lookups, succeeded: bool) -> Vec<Message> {
     let mut messages: Vec<Message> = Vec::new();
     let mut lines = log.lines().peekable();
     while let Some(line) = lines.next() {
@@ -42,7 +42,7 @@ enum Line {
     Note(Note),
 }
 
-fn read_line(line: &str, files: &Files) -> Option<Line> {
+fn read_line(line: &str, files: &Lookups) -> Option<Line> {
     let head = pattern!(r"^(?:(.*?):(\d+):(\d+): |Function: \S+: )?(fatal error|error|warning|note): (.*)");
     let parts = head.captures(line)?;
     let mut message = Message::warning(&parts[5]);
@@ -70,7 +70,7 @@ fn read_line(line: &str, files: &Files) -> Option<Line> {
 }
 
 /// DXC counts bytes, and our columns count characters.
-fn column_of(files: &Files, path: &ProjectPath, line: u32, byte: u32) -> Option<u32> {
-    let text = files.get(path)?.text().lines().nth(line.checked_sub(1)? as usize)?;
+fn column_of(files: &Lookups, path: &ProjectPath, line: u32, byte: u32) -> Option<u32> {
+    let text = files.source(path)?.text().lines().nth(line.checked_sub(1)? as usize)?;
     Some(text.get(..byte.checked_sub(1)? as usize)?.chars().count() as u32 + 1)
 }

@@ -5,33 +5,56 @@ mod com;
 mod declarations;
 mod expansion;
 mod ffi;
+mod kept;
 mod layout;
 mod library;
 mod log;
 mod members;
+mod printed;
 mod reflection;
 mod resource;
 mod run;
 mod translated;
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use shaderd_proto::Layout;
 
 use self::declarations::Declarations;
+use self::kept::Kept;
 use self::reflection::Reflection;
 use self::run::{Command, Run};
 pub use self::translated::compile_translated;
 use crate::hlsl::{attributes, words};
 use crate::interface::Configure;
 use crate::intermediate::{Form, entry_function};
+use crate::source::OneFile;
 use crate::spirv_module::Module;
 use crate::{
     Compiler, Description, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language, Message,
-    Optimize, Outcome, Problem, Refusal, Request, Settings, Sources, Stage, Survey, reflect,
+    Optimize, Outcome, Problem, Refusal, Request, Settings, Sources, Stage, Survey, UnitText, reflect,
 };
 
 /// With these, DXC stops after its front end, and so has dropped no resource yet.
 const FRONT_END_ONLY: [&str; 2] = ["-fcgl", "-Vd"];
+
+/// What DXC says of a text with no entry point, after all that it has to say of the functions.
+const NO_ENTRY_POINT: &str = "missing entry point definition";
+
+const MAX_KEPT_LIBRARIES: usize = 16;
+
+thread_local! {
+    /// Each entry point of a library is a variant of its own, and they all have one code.
+    static LIBRARIES: RefCell<Kept<Rc<Compiled>, MAX_KEPT_LIBRARIES>> = const { RefCell::new(Kept::new()) };
+}
+
+struct Compiled {
+    run: Run,
+    /// The module before any optimisation. It is empty if the run has failed.
+    unoptimized: Vec<u8>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dxc {
@@ -77,18 +100,18 @@ impl Configure for Dxc {
 
 impl Compiler for Dxc {
     fn compile(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
-        let command = self.command(options, request);
-        let Run { code, reflection, messages, .. } = match command.run(&[], sources) {
-            Ok(run) if run.succeeded() => run,
-            Ok(run) => return Outcome { output: None, messages: run.messages },
+        let compiled = match self.compile_or_recall(options, request, sources) {
+            Ok(compiled) if compiled.run.succeeded() => compiled,
+            Ok(compiled) => return Outcome { output: None, messages: compiled.run.messages.clone() },
             Err(error) => return Outcome::of(Err(error), Vec::new()),
         };
-        let unoptimized = command.run(&FRONT_END_ONLY, sources).map(|run| run.code).unwrap_or_default();
+        let Compiled { run, unoptimized } = &*compiled;
         let form = match self.output {
-            Output::Dxil => dxil_layout(&reflection, Some(&unoptimized), options).map(Form::Final),
-            Output::Spirv => spirv_form(&code, &unoptimized, options).map_err(Message::from),
+            Output::Dxil => dxil_layout(&run.reflection, Some(unoptimized), options)
+                .map(|layout| Form::Dxil { layout, pdb: run.pdb.clone().filter(|_| options.debug) }),
+            Output::Spirv => spirv_form(&run.code, unoptimized, options).map_err(Message::from),
         };
-        Outcome::of(form.map(|form| Intermediate { code, form }), messages)
+        Outcome::of(form.map(|form| Intermediate { code: run.code.clone(), form }), run.messages.clone())
     }
 
     /// The source is preprocessed as a library, since no stage is known yet.
@@ -121,14 +144,30 @@ impl Compiler for Dxc {
     }
 
     fn expand(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
-        expansion::expand(&self.command(options, request), sources)
+        let entry = if options.stage.traces_rays() { None } else { Some(options.function_name()) };
+        expansion::expand(self.command(options, request), entry, sources)
+    }
+
+    fn compile_unit(&self, options: &FrontOptions, unit: &UnitText) -> Outcome<Intermediate> {
+        let mut file = OneFile::new("check.hlsl", &unit.code);
+        let mut run = match self.command(options, &file.request()).run(&FRONT_END_ONLY, &mut file) {
+            Ok(run) => run,
+            Err(error) => return Outcome::of(Err(error), Vec::new()),
+        };
+        run.messages.retain(|message| message.line > 0 || message.text != NO_ENTRY_POINT);
+        Outcome { output: run.succeeded().then(Intermediate::of_check), messages: run.messages }
+    }
+
+    fn forget(&self) {
+        expansion::forget_all();
+        LIBRARIES.set(Kept::new());
     }
 
     fn heeds(&self, knob: Knob) -> bool {
         match knob {
-            Knob::Args | Knob::MatrixOrder | Knob::FormatVersion => true,
+            Knob::Args | Knob::Debug | Knob::Library | Knob::MatrixOrder | Knob::FormatVersion => true,
             Knob::Dialect => false,
-            Knob::BufferLayout | Knob::RegisterShifts | Knob::Debug | Knob::SpirvVersion | Knob::BackEnd => {
+            Knob::BufferLayout | Knob::RegisterShifts | Knob::SpirvVersion | Knob::BackEnd => {
                 self.output == Output::Spirv
             }
         }
@@ -136,8 +175,31 @@ impl Compiler for Dxc {
 }
 
 impl Dxc {
-    fn command<'a>(&self, options: &FrontOptions, request: &'a Request) -> Command<'a> {
-        Command { settings: arguments::settings(self, options, request), request }
+    fn command(&self, options: &FrontOptions, request: &Request) -> Command {
+        Command { settings: arguments::settings(self, options, request), request: request.clone() }
+    }
+
+    fn compile_or_recall(
+        &self,
+        options: &FrontOptions,
+        request: &Request,
+        sources: &mut dyn Sources,
+    ) -> Result<Rc<Compiled>, Message> {
+        if options.debug && self.output == Output::Dxil {
+            arguments::check_beside_debug(&self.args)
+                .map_err(|Refusal { problem, hint }| format!("{problem}: {hint}"))?;
+        }
+        let command = self.command(options, request);
+        if let Some(kept) = LIBRARIES.with_borrow_mut(|kept| kept.find(|earlier, _| *earlier == command, sources)) {
+            return Ok(kept);
+        }
+        let run = command.run(&[], sources)?;
+        let unoptimized = if run.succeeded() { command.run(&FRONT_END_ONLY, sources)?.code } else { Vec::new() };
+        let compiled = Rc::new(Compiled { run, unoptimized });
+        if options.stage.traces_rays() {
+            LIBRARIES.with_borrow_mut(|kept| kept.add(command, compiled.run.files.clone(), compiled.clone()));
+        }
+        Ok(compiled)
     }
 
     fn has_argument(&self, option: &str) -> bool {
@@ -151,8 +213,8 @@ fn dxil_layout(reflection: &[u8], unoptimized: Option<&[u8]>, options: &FrontOpt
     if !library.has_reflection() {
         return Err(Message::error("this DXC is too old to give the layout of DXIL; use version 1.8 or later"));
     }
-    let reflection = if arguments::is_in_library(options.stage) {
-        let name = options.entry.rsplit(['.', ':']).next().unwrap_or_default();
+    let reflection = if options.stage.traces_rays() {
+        let name = options.function_name();
         let problem = || format!("the library has no function `{name}`; mark it with `[shader(\"...\")]`");
         Reflection::of_function(library, reflection, name).ok_or_else(problem)?
     } else {

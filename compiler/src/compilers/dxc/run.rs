@@ -1,21 +1,17 @@
 //! One call of DXC, with its files served from the project's sources.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use super::{ffi, library, log};
+use crate::compilers::lookups::Lookups;
 use crate::source::read_root;
-use crate::{Message, ProjectPath, Request, Source, Sources};
-
-/// The files that DXC has read.
-pub type Files = BTreeMap<ProjectPath, Arc<Source>>;
+use crate::{Message, Pdb, ProjectPath, Request, Sources};
 
 pub struct Run {
     /// As in [`ffi::Output`].
     pub code: Vec<u8>,
     pub reflection: Vec<u8>,
+    pub pdb: Option<Pdb>,
     pub messages: Vec<Message>,
-    pub files: Files,
+    pub files: Lookups,
 }
 
 impl Run {
@@ -30,38 +26,35 @@ impl Run {
 }
 
 /// What every call for one variant has.
-pub struct Command<'a> {
+#[derive(Clone, PartialEq)]
+pub struct Command {
+    /// All arguments but the request's defines and source.
     pub settings: Vec<String>,
-    pub request: &'a Request,
+    pub request: Request,
 }
 
-impl Command<'_> {
+impl Command {
     pub fn run(&self, more_arguments: &[&str], sources: &mut dyn Sources) -> Result<Run, Message> {
         let path = &self.request.source;
-        let root = read_root(self.request, sources)?;
+        let root = read_root(&self.request, sources)?;
         let mut arguments = self.settings.clone();
+        for (name, value) in &self.request.defines {
+            arguments.extend(["-D".to_owned(), format!("{name}={value}")]);
+        }
         arguments.extend(more_arguments.iter().map(|argument| (*argument).to_owned()));
         arguments.push(if path.starts_with('-') { format!("./{path}") } else { path.to_string() });
 
-        let mut files = Files::from([(path.clone(), root.clone())]);
-        let mut unusable = None;
-        let mut include = |written: &str| {
-            let path = ProjectPath::parse(written);
-            let source = sources.read(&path).unwrap_or_else(|reason| {
-                unusable.get_or_insert(reason);
-                None
-            })?;
-            files.insert(path, source.clone());
-            Some(source.text().clone())
-        };
-        let ffi::Output { succeeded, code, log, reflection } =
+        let mut files = Lookups::default();
+        files.read(path, sources);
+        let mut include = |written: &str| Some(files.read(&ProjectPath::parse(written), sources)?.text().clone());
+        let ffi::Output { succeeded, code, log, reflection, pdb } =
             library::loaded()?.compile(root.text(), &arguments, &mut include);
-        // DXC takes such a file for absent, and may have gone on to another of its name.
-        if let Some(reason) = unusable {
-            return Err(Message::error(reason));
+        // DXC may have gone on to another file of its name.
+        if let Some(error) = files.errors().next() {
+            return Err(error);
         }
         let messages = log::messages(&log, &files, succeeded);
-        Ok(Run { code, reflection, messages, files })
+        Ok(Run { code, reflection, pdb, messages, files })
     }
 
     /// Its code is the text. An old DXC takes what follows `-P` for the output's name, and the last of its inputs.

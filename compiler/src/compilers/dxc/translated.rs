@@ -5,31 +5,35 @@ use shaderd_proto::{Layout, Varying};
 use super::arguments::usual_model;
 use super::{Dxc, Output, dxil_layout};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, Register};
+use crate::message::NEWER_VERSION;
 use crate::reflect::merge::untrue;
 use crate::source::OneFile;
-use crate::{BackOptions, FrontOptions, HlslOptions, Message, Optimize, ProjectPath, Request, Source, Stage};
+use crate::{BackOptions, FrontOptions, HlslOptions, Message, Optimize, Pdb, Stage};
 
 /// `layout` is that of the text, and is made true of the DXIL.
-pub fn compile_translated(text: &str, layout: &mut Layout, options: &BackOptions) -> Result<Vec<u8>, Message> {
+pub fn compile_translated(
+    text: &str,
+    layout: &mut Layout,
+    options: &BackOptions,
+) -> Result<(Vec<u8>, Option<Pdb>), Message> {
     let stage = Stage::from_name(&layout.stage).ok_or_else(|| "its stage is not known".to_owned())?;
     let model = options.version.unwrap_or(usual_model(stage));
     // The offsets in the layout count on these types wherever the model has them.
     let args = Vec::from_iter((model >= FIRST_WITH_16_BIT_TYPES).then(|| "-enable-16bit-types".to_owned()));
     let optimizes = options.optimize != Optimize::None;
     let dxc = Dxc { output: Output::Dxil, shader_model: Some(model), optimizes, hlsl: HlslOptions::default(), args };
-    let front = FrontOptions { stage, entry: layout.entry_point.clone(), ..FrontOptions::for_survey() };
-    let mut file = OneFile { path: ProjectPath::verbatim("translated.hlsl"), source: Source::new(text.into()).into() };
-    let request = Request { source: file.path.clone(), ..Request::default() };
+    let front =
+        FrontOptions { stage, entry: layout.entry_point.clone(), debug: options.debug, ..FrontOptions::for_survey() };
+    let mut file = OneFile::new("translated.hlsl", text);
 
-    let run = dxc.command(&front, &request).run(&[], &mut file)?;
+    let run = dxc.command(&front, &file.request()).run(&[], &mut file)?;
     if !run.succeeded() {
         // The first only says that there are validation errors, if there are.
         let reason = Vec::from_iter(run.errors().take(2).map(|error| error.text.as_str())).join(": ");
-        let way_out = "raise the target's `version` if that has it, or leave the target out of the shader's `targets`";
-        return Err(Message::unsupported(format!("DXC refuses its HLSL: {reason}"), way_out));
+        return Err(Message::unsupported(format!("DXC refuses its HLSL: {reason}"), NEWER_VERSION));
     }
     adopt(dxil_layout(&run.reflection, None, &front)?, layout)?;
-    Ok(run.code)
+    Ok((run.code, run.pdb))
 }
 
 /// The names and blocks stay those of the source.

@@ -65,10 +65,14 @@ impl Configure for Glslang {
                     hint: "remove `buffer_layout`, or use Slang",
                 });
             }
+            if settings.hlsl.register_shifts.spaces.is_some() {
+                let problem = "glslang shifts the registers of every space".to_owned();
+                return Err(Refusal { problem, hint: "remove `spaces`, or use Slang or DXC" });
+            }
             return Ok(Self::Hlsl(settings.hlsl.clone()));
         }
         Ok(match settings.dialect {
-            Dialect::Vulkan => Self::Vulkan,
+            Dialect::Vulkan | Dialect::Dxc => Self::Vulkan,
             Dialect::OpenGl => Self::OpenGl(OpenGl { version: settings.version, es: settings.format == Format::Essl }),
         })
     }
@@ -142,7 +146,7 @@ impl Compiler for Glslang {
     fn heeds(&self, knob: Knob) -> bool {
         let is_hlsl = matches!(self, Self::Hlsl(_));
         match knob {
-            Knob::Args => false,
+            Knob::Args | Knob::Library => false,
             Knob::BufferLayout | Knob::MatrixOrder | Knob::RegisterShifts => is_hlsl,
             Knob::Dialect => !is_hlsl,
             Knob::FormatVersion => true,
@@ -245,7 +249,7 @@ impl Glslang {
 }
 
 fn compile_hlsl(job: Job, hlsl: &HlslOptions, includes: &mut Includes) -> Outcome<Intermediate> {
-    let RegisterShifts { t, s, b, u } = hlsl.register_shifts;
+    let RegisterShifts { t, s, b, u, .. } = hlsl.register_shifts;
     let switches = Switches {
         shifts: [t, s, b, u],
         map_registers: true,

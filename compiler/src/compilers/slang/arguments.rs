@@ -1,8 +1,8 @@
 //! The command line that slangc would be given.
 
-use super::Slang;
+use super::{Slang, like_dxc};
 use crate::compilers::refused_options::{self, RefusedOptions};
-use crate::options::DEFAULT_SHADER_MODEL;
+use crate::options::{DEFAULT_SHADER_MODEL, SHADER_MODEL_FOR_SPIRV};
 use crate::{BufferLayout, Format, FrontOptions, MatrixOrder, ProjectPath, Refusal, RegisterShifts, Request, Stage};
 
 const REFUSED: &RefusedOptions = &[
@@ -39,7 +39,8 @@ const LAYOUT_OPTIONS: [&str; 5] = [
 /// The starts of the options with which no line, column or comment is known to reach the code.
 const BLIND_TO_POSITIONS: &str = "-D -I -O -W -warnings- -fvk- -fspv-reflect -force-glsl-scalar-layout -matrix-layout- \
     -capability -profile -fp-mode -floating-point-mode -denorm-mode- -std -ignore-capabilities -restrictive-capability-check \
-    -zero-initialize -default-image-format-unknown -enable-effect-annotations -experimental-feature";
+    -zero-initialize -default-image-format-unknown -enable-effect-annotations -experimental-feature \
+    -unscoped-enum";
 
 /// What Slang itself writes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,11 +97,30 @@ pub fn optimizer_option(slang: &Slang) -> Option<&String> {
     if is_on { Some(level) } else { None }
 }
 
+/// GL can't express them.
+pub fn wants_dxc_offsets(slang: &Slang) -> bool {
+    slang.imitates_dxc
+        && slang.format == Format::Spirv
+        && slang.hlsl.buffer_layout.is_none()
+        && !has_layout_option(slang)
+}
+
+fn has_layout_option(slang: &Slang) -> bool {
+    slang.args.iter().any(|argument| LAYOUT_OPTIONS.contains(&argument.as_str()))
+}
+
 /// All but the source and its entry point. The manifest's own `args` come last, so they win.
 pub fn settings(slang: &Slang, options: &FrontOptions, request: &Request) -> Vec<String> {
     let mut arguments: Vec<String> = target_flags(slang, options).split(' ').map(str::to_owned).collect();
     for folder in &request.include {
         arguments.extend(["-I".to_owned(), if folder.is_empty() { ".".to_owned() } else { folder.to_string() }]);
+    }
+    if slang.imitates_dxc {
+        let is_spirv = SlangTarget::of(slang.format) == SlangTarget::Spirv;
+        let model = slang.shader_model.unwrap_or(if is_spirv { SHADER_MODEL_FOR_SPIRV } else { DEFAULT_SHADER_MODEL });
+        let macros = like_dxc::macros(options, model, is_spirv).into_iter();
+        let not_given = macros.filter(|(name, _)| !request.defines.contains_key(name));
+        arguments.extend(not_given.map(|(name, value)| format!("-D{name}={value}")));
     }
     arguments.extend(request.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
     if slang.format == Format::Glsl {
@@ -157,11 +177,15 @@ fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
         // Slang's own optimiser is another library, which not every package of it has. The back end runs ours.
         flags += &format!(" -O0 -capability spirv_1_{}", options.spirv.minor);
         flags += match slang.hlsl.buffer_layout {
-            _ if slang.args.iter().any(|argument| LAYOUT_OPTIONS.contains(&argument.as_str())) => "",
+            _ if has_layout_option(slang) => "",
             Some(BufferLayout::Scalar) => " -fvk-use-scalar-layout",
             Some(BufferLayout::D3d) => " -fvk-use-dx-layout",
             Some(BufferLayout::Standard) | None => "",
         };
+        let is_in_library = slang.is_library && options.stage.traces_rays();
+        if slang.format == Format::Spirv && (slang.imitates_dxc || is_in_library) {
+            flags += " -fvk-use-entrypoint-name";
+        }
         if options.debug {
             flags += " -g2";
         }
@@ -174,9 +198,7 @@ fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
     }
     let shifts = slang.hlsl.register_shifts;
     if matches!(target, SlangTarget::Spirv | SlangTarget::Wgsl) && shifts != RegisterShifts::default() {
-        for (register, shift) in [('t', shifts.t), ('s', shifts.s), ('b', shifts.b), ('u', shifts.u)] {
-            flags += &format!(" -fvk-{register}-shift {shift} all");
-        }
+        flags += &shifts.flags(|_, _| true);
     }
     flags
 }

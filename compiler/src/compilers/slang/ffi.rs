@@ -24,7 +24,7 @@ const OLDEST_LANGUAGE_VERSION: u32 = 2025;
 /// A value of `SlangPassThrough`.
 const PASS_THROUGH_SPIRV_OPT: i32 = 11;
 
-/// A session has one target, and a program has one entry point.
+/// A session has one target, and a program that is no library has one entry point.
 const TARGET_INDEX: i64 = 0;
 const ENTRY_POINT_INDEX: i64 = 0;
 
@@ -47,6 +47,7 @@ mod slot {
     pub const GET_ENTRY_POINT_CODE: usize = 6;
     pub const SPECIALIZE: usize = 9;
     pub const LINK: usize = 10;
+    pub const GET_TARGET_CODE: usize = 14;
     pub const GET_ENTRY_POINT_METADATA: usize = 16;
     // IModule
     pub const SERIALIZE: usize = 20;
@@ -413,11 +414,19 @@ impl Component {
         Some(blob.bytes().to_vec())
     }
 
-    /// Tells whether the code uses a category, space and index. Where Slang can't tell, it does.
-    pub fn usage(&self) -> impl Fn(u32, u32, u32) -> bool {
+    /// One module with all of its entry points.
+    pub fn whole_code(&self, log: &mut Log) -> Option<Vec<u8>> {
+        let blob = log.record(|result, diagnostics| {
+            call!(self.0, slot::GET_TARGET_CODE, (TARGET_INDEX => i64, result => Out, diagnostics => Out) -> Status)
+        })?;
+        Some(blob.bytes().to_vec())
+    }
+
+    /// Tells whether an entry point uses a category, space and index. Where Slang can't tell, it does.
+    pub fn usage(&self, entry_index: u64) -> impl Fn(u32, u32, u32) -> bool {
         let metadata = Log::default().record(|result, diagnostics| {
             call!(self.0, slot::GET_ENTRY_POINT_METADATA, (
-                ENTRY_POINT_INDEX => i64,
+                entry_index.cast_signed() => i64,
                 TARGET_INDEX => i64,
                 result => Out,
                 diagnostics => Out

@@ -3,51 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-
 use super::callbacks::FileSource;
 use super::run::Command;
+use crate::compilers::lookups::Lookups;
 use crate::hlsl::tags;
-use crate::{Message, ProjectPath, Source, Sources};
-
-/// What reading a path gave. It is `Ok(None)` if there is no such file.
-type File = Result<Option<Arc<Source>>, String>;
-
-/// Each path that Slang asked for, in order, with what it got.
-#[derive(Default)]
-pub struct Files(IndexMap<ProjectPath, File>);
-
-impl Files {
-    pub fn source(&self, path: &str) -> Option<&Arc<Source>> {
-        self.0.get(path)?.as_ref().ok()?.as_ref()
-    }
-
-    pub fn sources(&self) -> impl Iterator<Item = (&ProjectPath, &Arc<Source>)> {
-        self.0.iter().filter_map(|(path, file)| Some((path, file.as_ref().ok()?.as_ref()?)))
-    }
-
-    pub fn present(&self) -> impl Iterator<Item = &ProjectPath> {
-        self.sources().map(|(path, _)| path)
-    }
-
-    /// Slang takes a file that can't be read for one that is not there.
-    pub fn errors(&self) -> impl Iterator<Item = Message> {
-        self.0.values().filter_map(|file| file.as_ref().err()).map(Message::error)
-    }
-
-    /// It reads them all again, so they count as read by this compile too.
-    pub fn are_current(&self, sources: &mut dyn Sources) -> bool {
-        self.0.iter().all(|(path, file)| {
-            let identity =
-                |file: File| file.map(|source| source.map(|source| (source.digest(), source.location(path))));
-            identity(sources.read(path)) == identity(file.clone())
-        })
-    }
-}
+use crate::{ProjectPath, Source, Sources};
 
 /// Answers Slang from `sources`, and notes the answers.
 pub struct Server<'a> {
-    pub files: &'a mut Files,
+    pub files: &'a mut Lookups,
     pub sources: &'a mut dyn Sources,
     pub command: &'a Command,
     /// What each file is called, by its location. It goes into debug info, so it can't be a path of this machine.
@@ -60,7 +24,7 @@ impl Server<'_> {
         if path.ends_with(".slang-module") {
             return None;
         }
-        self.files.0.entry(path.clone()).or_insert_with(|| self.sources.read(path)).clone().ok()?
+        self.files.read(path, self.sources)
     }
 }
 

@@ -9,9 +9,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Job;
-use super::files::Files;
 use super::program::Program;
 use super::run::{Command, Run};
+use crate::compilers::lookups::Lookups;
 use crate::source::OneFile;
 use crate::{Message, ProjectPath, Source, Sources};
 
@@ -121,7 +121,7 @@ fn check(job: &Job, program: &Program, due: &[&Candidate], binaries: Binaries) -
     let command = Command { binaries, ..job.command(&job.request.source) }.with(&["-no-codegen"]);
     let run = command.run(&mut ProgramFiles { program, root: Some(root) }).ok().filter(|run| run.succeeded)?;
 
-    let is_in = |message: &Message, files: &Files| files.source(&message.file).is_some();
+    let is_in = |message: &Message, files: &Lookups| files.source(&message.file).is_some();
     if !run.messages.iter().all(|message| program.modules[1..].iter().any(|module| is_in(message, &module.files))) {
         return None;
     }

@@ -27,6 +27,7 @@ const SLOT_KINDS: [SlotKind; 5] = [
 
 pub fn read(
     program: Program,
+    entry_index: u64,
     options: &FrontOptions,
     format: Format,
     hlsl: &HlslOptions,
@@ -35,7 +36,7 @@ pub fn read(
     let packs_matrices = format == Format::Hlsl || hlsl.buffer_layout == Some(BufferLayout::D3d);
     let members = Members::new(packs_matrices);
     let mut reader = Reader { program, format, is_used, members, layout: bare_layout(options) };
-    let entry = program.entry_point(0);
+    let entry = program.entry_point(entry_index);
     reader.scope(program.globals(), GLOBALS);
     reader.scope(entry.parameters(), ENTRY_PARAMETERS);
     reader.varyings(entry.parameters(), &Place::default());

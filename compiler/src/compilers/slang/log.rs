@@ -1,6 +1,6 @@
 //! Reads Slang's machine-readable log: code, severity, file, line, column, end line, end column and text, by tabs.
 
-use super::files::Files;
+use crate::compilers::lookups::Lookups;
 use crate::hlsl::words;
 use crate::message::MAX_MESSAGES;
 use crate::{MatrixOrder, Message, Note, Outcome, ProjectPath, Severity};
@@ -92,7 +92,7 @@ fn continue_last(messages: &mut Vec<Message>, line: &str) {
 
 /// Slang warns of `#pragma pack_matrix` and ignores it, which would silently transpose every matrix. This drops the
 /// warning for a pragma that agrees with `order`, and makes an error of any other.
-pub fn judge_pack_matrix(messages: &mut Vec<Message>, files: &Files, order: MatrixOrder) {
+pub fn judge_pack_matrix(messages: &mut Vec<Message>, files: &Lookups, order: MatrixOrder) {
     messages.retain_mut(|message| match pack_matrix_order(message, files) {
         Some(asked) if asked == order => message.is_error(),
         Some(asked) => {
@@ -107,7 +107,7 @@ pub fn judge_pack_matrix(messages: &mut Vec<Message>, files: &Files, order: Matr
 }
 
 /// The order that a pragma asks for, if the message is about one that is called `pack_matrix`.
-fn pack_matrix_order(message: &Message, files: &Files) -> Option<MatrixOrder> {
+fn pack_matrix_order(message: &Message, files: &Lookups) -> Option<MatrixOrder> {
     if !message.has_code(code::UNKNOWN_PRAGMA) {
         return None;
     }

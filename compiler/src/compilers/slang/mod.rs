@@ -8,6 +8,7 @@ mod files;
 mod imports;
 mod layout;
 mod library;
+mod like_dxc;
 mod link_time;
 mod log;
 mod members;
@@ -35,8 +36,8 @@ use crate::intermediate::Form;
 use crate::options::DEFAULT_SHADER_MODEL;
 use crate::source::{OneFile, read_root};
 use crate::{
-    Compiler, Description, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language, Message,
-    Outcome, ProjectPath, Refusal, Request, Settings, Source, Sources, Survey, UnitText,
+    Compiler, Description, Dialect, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language,
+    Message, Outcome, ProjectPath, Refusal, Request, Settings, Sources, Survey, UnitText,
 };
 
 /// Slang takes `b0`, `t0` and `u0` all for Metal's buffer 0. This makes each register a semantic that means nothing.
@@ -51,6 +52,8 @@ pub struct Slang {
     shader_model: Option<u32>,
     hlsl: HlslOptions,
     args: Vec<String>,
+    is_library: bool,
+    imitates_dxc: bool,
 }
 
 /// How a source is read.
@@ -84,8 +87,15 @@ impl Configure for Slang {
             format => format,
         };
         let shader_model = if format == Format::Hlsl { settings.version } else { None };
-        let Settings { language, hlsl, args, .. } = settings;
-        Ok(Self { language: *language, format, shader_model, hlsl: hlsl.clone(), args: args.to_vec() })
+        Ok(Self {
+            language: settings.language,
+            format,
+            shader_model,
+            hlsl: settings.hlsl.clone(),
+            args: settings.args.to_vec(),
+            is_library: settings.is_library && matches!(format, Format::Spirv | Format::Hlsl),
+            imitates_dxc: settings.dialect == Dialect::Dxc && settings.language == Language::Hlsl,
+        })
     }
 }
 
@@ -133,9 +143,8 @@ impl Compiler for Slang {
 
     /// It is not known which way the whole source is read, so a check of HLSL must pass in both.
     fn compile_unit(&self, options: &FrontOptions, unit: &UnitText) -> Outcome<Intermediate> {
-        let mut file =
-            OneFile { path: ProjectPath::verbatim("check"), source: Source::new(unit.code.as_str().into()).into() };
-        let request = Request { source: file.path.clone(), ..Request::default() };
+        let mut file = OneFile::new("check", &unit.code);
+        let request = file.request();
         let mut check_as = |reading| {
             let command = Job { slang: self, options, request: &request, reading }.command(&request.source);
             match command.with(&["-no-codegen"]).run(&mut file) {
@@ -147,14 +156,15 @@ impl Compiler for Slang {
         if self.usual_reading() == Reading::Hlsl && check_as(Reading::HlslWithScopedLoops) != outcome {
             return Outcome::failure("its meaning depends on the scope of a loop's variable");
         }
-        outcome.map(|()| Intermediate { code: Vec::new(), form: Form::Final(Layout::default()) })
+        outcome.map(|()| Intermediate::of_check())
     }
 
     fn heeds(&self, knob: Knob) -> bool {
         let target = SlangTarget::of(self.format);
         match knob {
             Knob::Args | Knob::MatrixOrder => true,
-            Knob::Dialect => false,
+            Knob::Dialect => self.imitates_dxc,
+            Knob::Library => self.is_library,
             Knob::RegisterShifts => matches!(target, SlangTarget::Spirv | SlangTarget::Wgsl),
             Knob::FormatVersion => target != SlangTarget::Metal,
             Knob::BufferLayout | Knob::Debug | Knob::SpirvVersion | Knob::BackEnd => target == SlangTarget::Spirv,
@@ -198,8 +208,12 @@ impl Job<'_> {
             return Err(Message::error(format!("`{option}` in `args` {problem}")));
         }
         let mut command = self.command(&request.source);
-        command.arguments.extend(arguments::entry_point(options));
-        if request.constants.is_empty() && request.types.is_empty() {
+        if !self.is_in_library() {
+            command.arguments.extend(arguments::entry_point(options));
+        }
+        let has_link_time_axes = !request.constants.is_empty() || !request.types.is_empty();
+        // The entry points of a library have one command, and so share what is kept for it.
+        if !has_link_time_axes && !self.is_in_library() {
             return match self.compile_with_kept_imports(&command, sources) {
                 Some(outcome) => Ok(outcome),
                 None => Ok(self.conclude_unlinked(&command.run(sources)?)),
@@ -210,7 +224,9 @@ impl Job<'_> {
         let mut checked = link_time::check(command, sources)?;
         let mut log = Log::default();
         let mut program = Err(None);
-        if checked.run.succeeded {
+        if checked.run.succeeded && !has_link_time_axes {
+            program = checked.run.invocation.program().ok_or(None);
+        } else if checked.run.succeeded {
             let arguments = checked.arguments(request, &options.entry, |path| self.command(path), sources)?;
             if !arguments.dependent_exports.is_empty() {
                 checked = link_time::check(checked.command_with(&arguments.dependent_exports), sources)?;
@@ -224,6 +240,11 @@ impl Job<'_> {
             link_time::forget(&checked);
         }
         Ok(outcome)
+    }
+
+    /// Slang then takes every entry point that the source marks.
+    fn is_in_library(&self) -> bool {
+        self.slang.is_library && self.options.stage.traces_rays()
     }
 
     /// `None` if it must be compiled from the sources of its imports.
@@ -279,9 +300,17 @@ impl Job<'_> {
 
     fn emit(&self, run: &Run, program: &Component, log: &mut Log) -> Result<Emitted, Failure> {
         let Self { slang, options, .. } = *self;
-        let code = program.code(log).ok_or(None)?;
+        let code = if self.is_in_library() { program.whole_code(log) } else { program.code(log) }.ok_or(None)?;
         let reflection = run.invocation.reflect(program, log).ok_or(None)?;
-        Ok(Emitted { code, layout: layout::read(reflection, options, slang.format, &slang.hlsl, &program.usage()) })
+        let mut index = 0;
+        if self.is_in_library() {
+            let name = options.function_name();
+            let problem = || format!("the library has no entry point `{name}`; mark it with `[shader(\"...\")]`");
+            let mut indices = 0..reflection.entry_point_count();
+            index = indices.find(|index| reflection.entry_point(*index).name() == name).ok_or_else(problem)?;
+        }
+        let layout = layout::read(reflection, index, options, slang.format, &slang.hlsl, &program.usage(index));
+        Ok(Emitted { code, layout })
     }
 
     fn finish(&self, emitted: Emitted, sources: &mut dyn Sources) -> Result<Intermediate, Message> {
@@ -289,7 +318,11 @@ impl Job<'_> {
         let Emitted { code, mut layout } = emitted;
         if SlangTarget::of(format) == SlangTarget::Spirv {
             let mut preprocess = || self.command(&self.request.source).preprocess(sources).map(|(text, _)| text);
-            let code = spirv::mend(&code, &mut layout, || preprocess().unwrap_or_default())?;
+            let mut module = spirv::mend(&code, &mut layout, || preprocess().unwrap_or_default())?;
+            if arguments::wants_dxc_offsets(self.slang) {
+                module = like_dxc::with_offsets(&module, &mut layout, &preprocess()?)?;
+            }
+            let code = module.to_bytes();
             return Ok(Intermediate { code, form: Form::DescribedSpirv(layout) });
         }
         let text = String::from_utf8_lossy(&code).into_owned();

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::files::Files;
 use super::run::Command;
 use super::{Job, log};
+use crate::compilers::lookups::Lookups;
 use crate::hlsl::stream::Stream;
 use crate::hlsl::{files, tags};
 use crate::{Message, ProjectPath, Source, Sources};
@@ -27,7 +27,7 @@ thread_local! {
 
 pub struct Module {
     pub path: ProjectPath,
-    pub files: Files,
+    pub files: Lookups,
     pub stream: Stream,
     /// What the preprocessor has said, unless the module is pinned.
     pub messages: Vec<Message>,
@@ -118,9 +118,9 @@ impl Module {
     }
 
     fn may_read(&self, define: &str) -> bool {
-        let pastes = self.files.sources().any(|(_, source)| source.hlsl_tokens().is_none_or(|tokens| tokens.pastes()));
-        let mut given = self.defines.values().chain(&self.command.arguments);
-        pastes || define.contains(NVAPI_MACROS) || given.any(|text| text.contains("##")) || self.mentions(define)
+        let read = Vec::from_iter(self.files.sources().map(|(path, source)| (path, &**source)));
+        let given = Vec::from_iter(self.defines.values().chain(&self.command.arguments).map(String::as_str));
+        define.contains(NVAPI_MACROS) || files::may_read_macro(define, &read, &given)
     }
 
     /// Whether the text is anywhere in its files, in a define's value, or on its command line.

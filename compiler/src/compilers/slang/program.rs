@@ -96,7 +96,7 @@ impl Program {
         // These macros would be expanded once more in a check.
         let has_own_defines = job.slang.args.iter().any(|argument| argument.starts_with("-D"));
         let rules = (!root.is_pinned && !is_linked && !has_own_defines).then(|| Rules {
-            entry: job.options.entry.rsplit(['.', ':']).next().unwrap_or_default().to_owned(),
+            entry: job.options.function_name().to_owned(),
             heeds_loop_clashes: job.slang.language == Language::Hlsl,
             directives: root.stream.language.clone(),
         });

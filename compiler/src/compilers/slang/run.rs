@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::ffi::Invocation;
-use super::files::{Files, Server};
+use super::files::Server;
 use super::imports::Binaries;
 use super::{library, log};
+use crate::compilers::lookups::Lookups;
 use crate::{Message, ProjectPath, Sources};
 
 /// The module that a source is compiled as, where another must import it.
@@ -31,7 +32,7 @@ pub struct Command {
 pub struct Run {
     pub invocation: Invocation,
     pub succeeded: bool,
-    pub files: Files,
+    pub files: Lookups,
     pub messages: Vec<Message>,
 }
 
@@ -44,7 +45,7 @@ impl Command {
     pub fn run(&self, sources: &mut dyn Sources) -> Result<Run, Message> {
         let invocation =
             library::loaded()?.invocation().ok_or_else(|| Message::error("Slang can't start a compile"))?;
-        let mut files = Files::default();
+        let mut files = Lookups::default();
         let mut server = Server { files: &mut files, sources, command: self, identities: HashMap::new() };
         let succeeded = invocation.reading(&mut server, || {
             if !invocation.take_arguments(&self.arguments) {

@@ -10,7 +10,7 @@ use crate::rewrite::{interface, plain_types};
 use crate::spirv_module::Module;
 
 /// `preprocessed` is only asked for the source if a render target's place is in doubt.
-pub fn mend(code: &[u8], layout: &mut Layout, preprocessed: impl FnOnce() -> String) -> Result<Vec<u8>, String> {
+pub fn mend(code: &[u8], layout: &mut Layout, preprocessed: impl FnOnce() -> String) -> Result<Module, String> {
     // Slang gives a helper that has `[numthreads]` an execution mode, and keeps `centroid` on a vertex's input.
     let mut module = interface::without_stray_interpolation(&interface::without_stray_modes(&Module::parse(code)?));
     module = interface::with_sample_rate_capability(plain_types::apply_to_interface(&module));
@@ -19,7 +19,7 @@ pub fn mend(code: &[u8], layout: &mut Layout, preprocessed: impl FnOnce() -> Str
         module = interface::with_outputs_moved(&module, &moves);
         locate_render_targets(&mut layout.outputs);
     }
-    Ok(module.to_bytes())
+    Ok(module)
 }
 
 /// Slang numbers a fragment's outputs as they come, so `SV_Target2` may be at 1.

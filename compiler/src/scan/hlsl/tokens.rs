@@ -1,10 +1,12 @@
 //! One file of HLSL or Slang as its tokens. Files with one digest differ only in where those tokens are.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use nohash_hasher::IntSet;
 
 use super::lexer::{Gap, Token, lex};
-use crate::scan::name::can_be_pasted_from;
+use crate::scan::name::{Name, can_be_pasted_from};
 
 const LINE_MACRO: &str = "__LINE__";
 
@@ -18,6 +20,7 @@ pub struct Tokens {
     /// The names in it that are `__LINE__`, or could be pasted into that.
     line_fragments: Vec<&'static str>,
     pastes: bool,
+    distinct_words: OnceLock<IntSet<Name>>,
 }
 
 impl Tokens {
@@ -53,7 +56,15 @@ impl Tokens {
         line_fragments.sort_unstable();
         line_fragments.dedup();
         let digest = blake3::derive_key("shaderd HLSL tokens", &hashed);
-        Some(Self { text: text.clone(), tokens, directives, digest, line_fragments, pastes })
+        Some(Self {
+            text: text.clone(),
+            tokens,
+            directives,
+            digest,
+            line_fragments,
+            pastes,
+            distinct_words: OnceLock::new(),
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -91,6 +102,23 @@ impl Tokens {
 
     pub fn words(&self, tokens: Range<usize>) -> Vec<&str> {
         tokens.map(|index| self.word(index)).collect()
+    }
+
+    pub fn has_word(&self, word: &str) -> bool {
+        let all = || (0..self.len()).map(|index| Name::of(self.word(index))).collect();
+        self.distinct_words.get_or_init(all).contains(&Name::of(word))
+    }
+
+    /// The tokens of each line of the text.
+    pub fn lines(&self) -> Vec<Range<usize>> {
+        let mut lines: Vec<Range<usize>> = Vec::new();
+        let mut line_end = 0;
+        for line in self.text.split_inclusive('\n') {
+            line_end += line.len();
+            let first = lines.last().map_or(0, |before| before.end);
+            lines.push(first..self.tokens.partition_point(|token| token.bytes().start < line_end));
+        }
+        lines
     }
 
     pub fn pastes(&self) -> bool {

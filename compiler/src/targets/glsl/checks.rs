@@ -3,7 +3,7 @@
 use shaderd_proto::{Binding, Layout, Member};
 
 use crate::compilers::glslang::check_opengl;
-use crate::targets::cross::NEWER_VERSION;
+use crate::message::NEWER_VERSION;
 use crate::{Message, Stage};
 
 /// How glslang says that a version lacks something.

@@ -115,7 +115,7 @@ impl Task {
             }
         }
         let finisher = targets.iter().find_map(|family| {
-            let library = CompilerLibrary::named(shaderd_compiler::target(family.back.format).finisher?)?;
+            let library = CompilerLibrary::named(shaderd_compiler::target(family.back.format).finisher?.compiler)?;
             Some((library, family.finisher.clone()?))
         });
         Self {

@@ -13,7 +13,7 @@ use tokio::sync::oneshot;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::project::{SCRATCH_FOLDER, is_allowed_output};
-use crate::sys::{FolderLock, Stamp};
+use crate::sys::{self, FolderLock, Stamp};
 
 const JOURNAL: &str = "journal";
 /// The least by which NTFS can tell two times apart.
@@ -58,6 +58,9 @@ impl Folder {
     /// Whether the file has this digest. `stamp` saves reading it, and is brought up to date.
     pub fn holds(&self, path: &str, digest: Digest, stamp: &mut Option<Stamp>) -> bool {
         let path = self.path.join(path);
+        if stamp.is_some_and(|stamp| sys::surely_has_stamp(&path, stamp)) {
+            return true;
+        }
         let started = SystemTime::now();
         let Some(found) = Stamp::of_file_at(&path) else { return false };
         if *stamp == Some(found) {

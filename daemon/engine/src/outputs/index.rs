@@ -13,7 +13,7 @@ use shaderd_proto::{IndexEntry, VariantName};
 
 use super::folder::read_if_file;
 use crate::error::{Error, Result};
-use crate::project::{PerFile, Variant, is_allowed_output, layout_path};
+use crate::project::{Variant, is_allowed_output, layout_path};
 
 const VERSION: u32 = 1;
 
@@ -25,41 +25,85 @@ pub type Listing = BTreeMap<Arc<str>, Arc<Listed>>;
 pub struct Listed {
     /// The JSON object that names the variant, without its closing brace.
     head: Box<str>,
-    pub digests: PerFile<Digest>,
+    pub contents: Contents,
     pub stale: bool,
 }
 
+/// What a variant's files hold.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Contents {
+    pub code: Digest,
+    pub layout: Digest,
+    pub pdb: Option<Box<PdbFile>>,
+}
+
+/// Variants with the same code, such as the entry points of a library, share one.
+#[derive(Clone, PartialEq, Eq)]
+pub struct PdbFile {
+    pub hash: [u8; 16],
+    pub digest: Digest,
+}
+
+impl Contents {
+    /// The path and the digest of each file.
+    pub fn files(&self, artifact: &str) -> Vec<(String, Digest)> {
+        let mut files = vec![(artifact.to_owned(), self.code), (layout_path(artifact), self.layout)];
+        files.extend(self.pdb.as_ref().map(|pdb| (pdb.path(artifact), pdb.digest)));
+        files
+    }
+
+    fn listed_in(entry: &IndexEntry) -> Option<Self> {
+        let pdb = || {
+            let name = entry.pdb.as_ref()?.rsplit('/').next()?.strip_suffix(".pdb")?;
+            let hash = u128::from_str_radix(name, 16).ok()?.to_be_bytes();
+            Some(PdbFile { hash, digest: entry.pdb_digest.as_ref()?.parse().ok()? }.into())
+        };
+        Some(Self { code: entry.digest.parse().ok()?, layout: entry.layout_digest.parse().ok()?, pdb: pdb() })
+    }
+}
+
+impl PdbFile {
+    /// It lies beside the artifact, under the name that the code has for it.
+    pub(super) fn path(&self, artifact: &str) -> String {
+        let folder = artifact.rfind('/').map_or("", |slash| &artifact[..=slash]);
+        format!("{folder}{:032x}.pdb", u128::from_be_bytes(self.hash))
+    }
+}
+
 impl Listed {
-    pub(super) fn new(variant: &Variant, digests: PerFile<Digest>, stale: bool) -> Self {
+    pub(super) fn new(variant: &Variant, contents: Contents, stale: bool) -> Self {
         let VariantName { shader, entry, target, permutation } = variant.name();
         let stage = variant.family.entry.stage.name().to_owned();
         Self::of(
             &IndexEntry { shader, entry, stage, target, permutation, stale: Some(stale), ..IndexEntry::default() },
-            digests,
+            contents,
         )
     }
 
     pub(super) fn made_stale(&self) -> Self {
-        Self { head: self.head.clone(), digests: self.digests, stale: true }
+        Self { head: self.head.clone(), contents: self.contents.clone(), stale: true }
     }
 
     pub fn entry(&self, artifact: &str) -> IndexEntry {
         serde_json::from_str(&self.line(artifact)).expect("the line was made from an entry")
     }
 
-    fn of(listed: &IndexEntry, digests: PerFile<Digest>) -> Self {
+    fn of(listed: &IndexEntry, contents: Contents) -> Self {
         let IndexEntry { shader, entry, stage, target, permutation, .. } = listed;
         let head =
             json!({"shader": shader, "entry": entry, "stage": stage, "target": target, "permutation": permutation})
                 .to_string();
-        Self { head: head[..head.len() - 1].into(), digests, stale: listed.stale() }
+        Self { head: head[..head.len() - 1].into(), contents, stale: listed.stale() }
     }
 
     fn line(&self, artifact: &str) -> String {
-        let Self { head, digests: PerFile { code, layout }, .. } = self;
+        let Self { head, contents: Contents { code, layout, pdb }, .. } = self;
         let paths = format!(r#""artifact":{},"layout":{}"#, json!(artifact), json!(layout_path(artifact)));
+        let pdb =
+            pdb.as_ref().map(|pdb| format!(r#","pdb":{},"pdb_digest":"{}""#, json!(pdb.path(artifact)), pdb.digest));
+        let pdb = pdb.unwrap_or_default();
         let stale = if self.stale { r#","stale":true"# } else { "" };
-        format!(r#"{head},{paths},"digest":"{code}","layout_digest":"{layout}"{stale}}}"#)
+        format!(r#"{head},{paths},"digest":"{code}","layout_digest":"{layout}"{pdb}{stale}}}"#)
     }
 }
 
@@ -90,8 +134,7 @@ pub fn read(path: &Path) -> Result<Listing> {
         if !is_allowed_output(&entry.artifact) {
             return None;
         }
-        let digests = PerFile { code: entry.digest.parse().ok()?, layout: entry.layout_digest.parse().ok()? };
-        Some((entry.artifact.as_str().into(), Listed::of(&entry, digests).into()))
+        Some((entry.artifact.as_str().into(), Listed::of(&entry, Contents::listed_in(&entry)?).into()))
     };
     Ok(index.variants.iter().filter_map(listed).collect())
 }

@@ -6,4 +6,5 @@ mod writer;
 
 pub(crate) use self::folder::Folder;
 pub use self::index::Listing;
+pub(crate) use self::index::{Contents, PdbFile};
 pub(crate) use self::writer::{Ledger, Placement, Writer};

@@ -10,9 +10,9 @@ use shaderd_cache::{Blobs, Digest, lock};
 use shaderd_proto::BuildRequest;
 
 use super::folder::Folder;
-use super::index::{self, Listed, Listing};
+use super::index::{self, Contents, Listed, Listing};
 use crate::error::{Error, Result};
-use crate::project::{INDEX_NAME, PerFile, Variant, is_selected, layout_path};
+use crate::project::{INDEX_NAME, Variant, is_selected};
 use crate::sys::Stamp;
 
 /// What is known of an output folder from one build to the next.
@@ -32,18 +32,18 @@ struct Entry {
     listed: Arc<Listed>,
     /// The variant that `listed` was made from, if it was not read from index.json.
     variant: Option<Variant>,
-    stamps: PerFile<Option<Stamp>>,
+    /// In the order of [`Contents::files`].
+    stamps: Box<[Option<Stamp>]>,
     /// The last attempt that wanted this entry.
     round: u64,
 }
 
 impl Entry {
     /// A stamp says nothing of a file that is to hold something else.
-    fn stamps_vouching_for(&self, digests: PerFile<Digest>) -> PerFile<Option<Stamp>> {
-        PerFile {
-            code: if digests.code == self.listed.digests.code { self.stamps.code } else { None },
-            layout: if digests.layout == self.listed.digests.layout { self.stamps.layout } else { None },
-        }
+    fn stamp_vouching_for(&self, position: usize, digest: Digest) -> Option<Stamp> {
+        let Contents { code, layout, pdb } = &self.listed.contents;
+        let held = [Some(*code), Some(*layout), pdb.as_ref().map(|pdb| pdb.digest)];
+        self.stamps.get(position).copied().filter(|_| held[position] == Some(digest))?
     }
 }
 
@@ -68,7 +68,7 @@ impl Ledger {
         }
         for (path, listed) in index::read(&path)? {
             if self.entries.get(&path).is_none_or(|entry| entry.listed != listed) {
-                self.entries.insert(path, Entry { listed, variant: None, stamps: PerFile::default(), round: 0 });
+                self.entries.insert(path, Entry { listed, variant: None, stamps: Box::default(), round: 0 });
             }
         }
         self.dirty = true;
@@ -89,12 +89,14 @@ pub struct Writer<'a> {
     blobs: &'a Blobs,
     /// The artifact paths of the variants that had a file written.
     written: Mutex<HashSet<Arc<str>>>,
+    /// The PDBs of the code that has been replaced. New code has a new name for its own.
+    outdated: Mutex<Vec<(String, Digest)>>,
 }
 
 impl<'a> Writer<'a> {
     pub fn open(folder: Folder, ledger: &'a Mutex<Ledger>, blobs: &'a Blobs) -> Result<Self> {
         lock(ledger).reload(&folder.path)?;
-        Ok(Self { folder, ledger, blobs, written: Mutex::default() })
+        Ok(Self { folder, ledger, blobs, written: Mutex::default(), outdated: Mutex::default() })
     }
 
     pub fn path(&self) -> &Path {
@@ -107,15 +109,15 @@ impl<'a> Writer<'a> {
     }
 
     /// Puts a variant's files in place.
-    pub fn place(&self, variant: &Variant, digests: PerFile<Digest>) -> Result<Placement> {
-        self.place_as(variant, digests, false)
+    pub fn place(&self, variant: &Variant, contents: Contents) -> Result<Placement> {
+        self.place_as(variant, contents, false)
     }
 
     /// Keeps the last good files of a variant that failed, if it has any, and marks them as stale.
     pub fn keep_last_good(&self, variant: &Variant) -> Result<()> {
-        let last_good = lock(self.ledger).entries.get(variant.artifact_path().as_str()).map(|old| old.listed.digests);
-        if let Some(digests) = last_good {
-            self.place_as(variant, digests, true)?;
+        let last_good = lock(self.ledger).entries.get(variant.artifact_path().as_str()).map(|old| old.listed.clone());
+        if let Some(listed) = last_good {
+            self.place_as(variant, listed.contents.clone(), true)?;
         }
         Ok(())
     }
@@ -139,6 +141,8 @@ impl<'a> Writer<'a> {
         if let Some(request) = finished.filter(|request| request.usage.is_none()) {
             self.remove_obsolete(ledger, request).map_err(Error::output)?;
         }
+        let outdated = std::mem::take(&mut *lock(&self.outdated));
+        self.remove_files(outdated, ledger.entries.iter()).map_err(Error::output)?;
         if ledger.dirty {
             ledger.index_stamp = Some(self.write_index(ledger).map_err(Error::output)?);
             ledger.dirty = false;
@@ -155,11 +159,11 @@ impl<'a> Writer<'a> {
             let entry = listed.entry(artifact);
             if is_selected(request, &entry.shader, &entry.target) {
                 obsolete.push(artifact.clone());
-                files.extend([(entry.artifact, listed.digests.code), (entry.layout, listed.digests.layout)]);
+                files.extend(listed.contents.files(artifact));
             }
         }
         let placed = ledger.entries.iter().filter(|(_, entry)| entry.round == ledger.round);
-        self.remove_files(files, placed.map(|(artifact, _)| artifact))?;
+        self.remove_files(files, placed)?;
         for artifact in obsolete {
             ledger.entries.remove(&artifact);
             ledger.dirty = true;
@@ -172,18 +176,18 @@ impl<'a> Writer<'a> {
         let is_listed = |artifact: &str| ledger.entries.contains_key(artifact);
         let mut files = self.folder.journalled()?;
         files.retain(|(path, _)| !is_listed(path) && !path.strip_suffix(".json").is_some_and(is_listed));
-        self.remove_files(files, ledger.entries.keys())
+        self.remove_files(files, ledger.entries.iter())
     }
 
-    /// Where letter case is ignored, one of them may be the very file of a `kept` artifact whose name has changed its case.
+    /// One of them may be the very file of a `kept` entry: a PDB that they share, or a file whose name has changed its case.
     fn remove_files<'k>(
         &self,
         files: Vec<(String, Digest)>,
-        kept: impl Iterator<Item = &'k Arc<str>>,
+        kept: impl Iterator<Item = (&'k Arc<str>, &'k Entry)>,
     ) -> io::Result<()> {
         let kept_by_lowercase = LazyCell::new(|| {
-            let paths = kept.flat_map(|artifact| PerFile::paths(artifact).into_array());
-            paths.map(|path| (path.to_lowercase(), path)).collect::<HashMap<_, _>>()
+            let paths = kept.flat_map(|(artifact, entry)| entry.listed.contents.files(artifact));
+            paths.map(|(path, _)| (path.to_lowercase(), path)).collect::<HashMap<_, _>>()
         });
         for (path, digest) in files {
             if !kept_by_lowercase.get(&path.to_lowercase()).is_some_and(|kept| self.folder.respell(&path, kept)) {
@@ -193,31 +197,35 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn place_as(&self, variant: &Variant, digests: PerFile<Digest>, stale: bool) -> Result<Placement> {
+    fn place_as(&self, variant: &Variant, contents: Contents, stale: bool) -> Result<Placement> {
         let artifact = Arc::<str>::from(variant.artifact_path());
         let old = lock(self.ledger).entries.get(&artifact).cloned();
-        let mut stamps = old.as_ref().map(|old| old.stamps_vouching_for(digests)).unwrap_or_default();
-        for (path, digest, stamp) in [
-            (&*artifact, digests.code, &mut stamps.code),
-            (&layout_path(&artifact), digests.layout, &mut stamps.layout),
-        ] {
-            if !self.folder.holds(path, digest, stamp) {
+        let mut stamps = Vec::new();
+        for (position, (path, digest)) in contents.files(&artifact).into_iter().enumerate() {
+            let mut stamp = old.as_ref().and_then(|old| old.stamp_vouching_for(position, digest));
+            if !self.folder.holds(&path, digest, &mut stamp) {
                 let Some(bytes) = self.blobs.get(digest).map_err(Error::cache)? else { return Ok(Placement::BlobLost) };
-                *stamp = Some(self.folder.write_output(path, digest, &bytes).map_err(Error::output)?);
+                stamp = Some(self.folder.write_output(&path, digest, &bytes).map_err(Error::output)?);
                 lock(&self.written).insert(artifact.clone());
             }
+            stamps.push(stamp);
+        }
+        if let Some(before) = old.as_ref().and_then(|old| old.listed.contents.pdb.as_ref())
+            && contents.pdb.as_ref() != Some(before)
+        {
+            lock(&self.outdated).push((before.path(&artifact), before.digest));
         }
         let listed = match &old {
             Some(Entry { listed, variant: Some(same), .. })
-                if same == variant && listed.digests == digests && listed.stale == stale =>
+                if same == variant && listed.contents == contents && listed.stale == stale =>
             {
                 listed.clone()
             }
-            _ => Listed::new(variant, digests, stale).into(),
+            _ => Listed::new(variant, contents, stale).into(),
         };
         let mut ledger = lock(self.ledger);
         ledger.dirty |= old.is_none_or(|old| old.listed != listed);
-        let entry = Entry { listed, variant: Some(variant.clone()), stamps, round: ledger.round };
+        let entry = Entry { listed, variant: Some(variant.clone()), stamps: stamps.into(), round: ledger.round };
         ledger.entries.insert(artifact, entry);
         Ok(Placement::InPlace)
     }

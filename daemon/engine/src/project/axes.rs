@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use toml::{Spanned, Value};
 
+use super::listed;
 use super::manifest::{Manifest, Setting, ShaderTable, Table};
 use super::space::{Axis, AxisKind, Exclusion, Space};
 use crate::error::{Error, Result};
@@ -31,7 +32,23 @@ pub fn space(manifest: &Manifest, table: &ShaderTable) -> Result<Space> {
             add(name, kind, values)?;
         }
     }
-    space.exclusions = table.exclude.iter().map(|rule| exclusion(manifest, &space, rule)).collect::<Result<_>>()?;
+    let mut exclusions = Vec::new();
+    for rule in &table.exclude {
+        if rule.get_ref().is_empty() {
+            return Err(manifest.blame(rule.span(), Error::invalid("an empty exclusion would exclude everything")));
+        }
+        exclusions.push(matching(manifest, &space, rule)?);
+    }
+    if let Some(only) = &table.only {
+        let blame = |error| manifest.blame(only.span(), error);
+        let listed: Vec<_> =
+            only.get_ref().iter().map(|rule| matching(manifest, &space, rule)).collect::<Result<_>>()?;
+        if listed.is_empty() {
+            return Err(blame(Error::invalid("an empty `only` would exclude everything")));
+        }
+        exclusions.extend(listed::exclusions_of_the_rest(&space.axes, &listed).map_err(blame)?);
+    }
+    space.exclusions = exclusions;
     Ok(space)
 }
 
@@ -55,10 +72,8 @@ fn add_axis(space: &mut Space, name: &str, kind: AxisKind, values: &[Value]) -> 
     Ok(())
 }
 
-fn exclusion(manifest: &Manifest, space: &Space, rule: &Spanned<Table<Value>>) -> Result<Exclusion> {
-    if rule.get_ref().is_empty() {
-        return Err(manifest.blame(rule.span(), Error::invalid("an empty exclusion would exclude everything")));
-    }
+/// The values that a table of `exclude` or `only` has on each of its axes.
+fn matching(manifest: &Manifest, space: &Space, rule: &Spanned<Table<Value>>) -> Result<Exclusion> {
     let mut exclusion = Exclusion::new();
     for (name, written) in rule.get_ref() {
         let blame = |error| manifest.blame(name.span(), error);

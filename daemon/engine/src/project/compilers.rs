@@ -72,12 +72,14 @@ impl Chooser<'_> {
         }
 
         let format_traits = shaderd_compiler::target(format);
-        let is_finished = compiler.description().is_none_or(|known| Some(known.name) == format_traits.finisher);
-        let finisher = format_traits.finisher.filter(|_| !is_finished).map(|name| self.library(name)).transpose();
+        let finishing = format_traits.finisher.map(|finisher| finisher.compiler);
+        let is_finished = compiler.description().is_none_or(|known| Some(known.name) == finishing);
+        let finisher = finishing.filter(|_| !is_finished).map(|name| self.library(name)).transpose();
         let finisher = finisher.map_err(|error| self.blame_pair(error))?;
         let vulkan = shader.env.or(target.env).unwrap_or_default().version();
         let spirv = shader.spirv.or(target.spirv).or(format_traits.preferred_spirv).unwrap_or(vulkan.default_spirv());
-        let debug = format == Format::Spirv && overrides.debug.or(shader.debug).or(target.debug).unwrap_or(false);
+        let wants_debug = overrides.debug.or(shader.debug).or(target.debug).unwrap_or(false);
+        let debug = wants_debug && matches!(format, Format::Spirv | Format::Dxil);
         // An outside compiler's own arguments say how to optimise.
         let optimize =
             self.optimize().unwrap_or(if outside.is_some() { Optimize::None } else { Optimize::Performance });
@@ -87,7 +89,14 @@ impl Chooser<'_> {
                 compiler,
                 identity: files.iter().flat_map(Tool::identity).collect(),
                 goal: Goal::Code,
-                options: FrontOptions { stage: entry.stage, entry: entry.name.clone(), vulkan, spirv, debug },
+                options: FrontOptions {
+                    stage: entry.stage,
+                    entry: entry.name.clone(),
+                    vulkan,
+                    spirv,
+                    // Where a finisher follows, the debug info is its own.
+                    debug: debug && finisher.is_none(),
+                },
             },
             back: BackOptions {
                 format,
@@ -115,6 +124,7 @@ impl Chooser<'_> {
         // These don't reach the preprocessor, and without them the targets share their surveys.
         settings.hlsl = HlslOptions::default();
         settings.optimize = Optimize::Performance;
+        settings.is_library = false;
         if known.is_some_and(|known| known.description.has_profiles) {
             settings.version = self.version().unwrap_or_default();
         } else if settings.dialect == Dialect::Vulkan {
@@ -151,6 +161,7 @@ impl Chooser<'_> {
                 matrix_order: shader.matrix_order.or(target.matrix_order).unwrap_or_default(),
                 buffer_layout: shader.buffer_layout.or(target.buffer_layout),
             },
+            is_library: shader.library.or(target.library).unwrap_or(false),
             args: shader.args.as_deref().or(target.args.as_deref()).unwrap_or_default(),
         }
     }
@@ -178,7 +189,8 @@ impl Chooser<'_> {
             Some(own) => Err(Error::invalid(format!("{} does not compile {language:?}", own.description.name))
                 .hint("remove `compiler`, or set `language`")),
             None => {
-                let finisher = shaderd_compiler::target(self.target.format).finisher.and_then(KnownCompiler::named);
+                let finisher = shaderd_compiler::target(self.target.format).finisher;
+                let finisher = finisher.and_then(|finisher| KnownCompiler::named(finisher.compiler));
                 let chosen = named(&self.target.compiler).into_iter().chain(finisher).find(compiles);
                 Ok(chosen.unwrap_or(KnownCompiler::default_for(language)))
             }

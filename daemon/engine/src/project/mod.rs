@@ -7,6 +7,7 @@ mod entry_points;
 mod families;
 mod library_version;
 pub(crate) mod linkage;
+mod listed;
 pub mod manifest;
 mod names;
 mod output_path;
@@ -24,8 +25,8 @@ mod unheeded;
 mod variant;
 
 pub use self::library_version::{VERSION_COMMAND, print_library_version};
-pub use self::output_path::{INDEX_NAME, PerFile, layout_path, slug};
-pub(crate) use self::output_path::{SCRATCH_FOLDER, is_allowed_output};
+pub(crate) use self::output_path::SCRATCH_FOLDER;
+pub use self::output_path::{INDEX_NAME, PerFile, is_allowed_output, layout_path, slug};
 pub(crate) use self::overrides::Overrides;
 pub use self::plan::Plan;
 pub(crate) use self::plan::Setting;

@@ -22,7 +22,7 @@ fn heeds(family: &Family, knob: Knob) -> bool {
     family.front.compiler.heeds(knob)
 }
 
-const KEYS: [Key; 12] = [
+const KEYS: [Key; 13] = [
     Key { name: "args", is_heeded: |family| heeds(family, Knob::Args), scope: "what Slang or DXC compiles" },
     Key {
         name: "buffer_layout",
@@ -35,11 +35,24 @@ const KEYS: [Key; 12] = [
         is_heeded: |family| heeds(family, Knob::RegisterShifts),
         scope: "Slang and HLSL that become WGSL or pass through SPIR-V",
     },
-    Key { name: "dialect", is_heeded: |family| heeds(family, Knob::Dialect), scope: "GLSL" },
+    Key {
+        name: "dialect",
+        is_heeded: |family| heeds(family, Knob::Dialect),
+        scope: "GLSL, and as `dxc` to HLSL that Slang compiles",
+    },
+    Key {
+        name: "library",
+        is_heeded: |family| family.entry.stage.traces_rays() && heeds(family, Knob::Library),
+        scope: "the stages of ray tracing that Slang or DXC compiles to `spirv`, `hlsl` or `dxil`",
+    },
     Key {
         name: "debug",
-        is_heeded: |family| family.back.format == Format::Spirv && heeds(family, Knob::Debug),
-        scope: "`spirv` targets, and not to an outside compiler",
+        is_heeded: |family| match family.back.format {
+            Format::Spirv => heeds(family, Knob::Debug),
+            Format::Dxil => family.finisher.is_some() || heeds(family, Knob::Debug),
+            _ => false,
+        },
+        scope: "`spirv` and `dxil` targets, and not to an outside compiler",
     },
     Key {
         name: "spirv",

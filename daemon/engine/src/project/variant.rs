@@ -40,6 +40,8 @@ pub struct Recipe {
     pub back: BackOptions,
     pub space: Arc<Space>,
     pub output: OutputPath,
+    /// As the manifest has it.
+    pub blob: Option<String>,
     pub on_demand: bool,
     pub warnings_as_errors: bool,
     pub limits: Limits,
@@ -65,6 +67,7 @@ impl Family {
             back,
             space: Arc::default(),
             output: OutputPath::default(),
+            blob: None,
             on_demand: false,
             warnings_as_errors: false,
             limits,

@@ -15,8 +15,8 @@ use super::verify;
 use crate::built::Built;
 use crate::error::{Error, Result};
 use crate::exec::Priority;
-use crate::outputs::{Folder, Placement, Writer};
-use crate::project::{Coverage, PerFile, Plan, Scope, Variant, layout_path};
+use crate::outputs::{Contents, Folder, PdbFile, Placement, Writer};
+use crate::project::{Coverage, Plan, Scope, Variant, layout_path};
 use crate::run::{Counts, Delivery, Ending};
 use crate::vfs::MidSave;
 
@@ -192,7 +192,10 @@ impl Build<'_> {
 
 fn place(writer: &Writer, variant: &Variant, built: &Built) -> Result<Placement> {
     match built.product {
-        Some(product) => writer.place(variant, PerFile { code: product.code, layout: product.layout }),
+        Some(product) => {
+            let pdb = product.pdb.map(|pdb| PdbFile { hash: pdb.hash, digest: pdb.blob }.into());
+            writer.place(variant, Contents { code: product.code, layout: product.layout, pdb })
+        }
         None => writer.keep_last_good(variant).map(|()| Placement::InPlace),
     }
 }

@@ -64,6 +64,11 @@ fn describe_family(
     let axes = family.space.axes.iter().map(|axis| Axis {
         name: axis.name.clone(),
         values: axis.values.iter().map(|value| value.label.clone()).collect(),
+        booleans: (0..)
+            .zip(&axis.values)
+            .filter(|(_, value)| value.is_boolean())
+            .map(|(position, _)| position)
+            .collect(),
     });
     shaderd_proto::Family {
         shader: family.shader.clone(),
@@ -74,6 +79,7 @@ fn describe_family(
         on_demand: family.on_demand,
         axes: axes.collect(),
         variants: described,
+        blob: family.blob.clone(),
         files: files.into_values().collect(),
     }
 }

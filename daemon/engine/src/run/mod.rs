@@ -35,8 +35,8 @@ use crate::store::{Effort, Origin, Pulled, Records, Store, TeamCache};
 
 /// Fewer look-ups than this are done before another thread could start.
 const LOOKUPS_PER_THREAD: usize = 64;
-/// A variant's two blobs can each turn out to be damaged, after one has been evicted. More than that is the cache's fault.
-const MAX_LOST_BLOBS: u8 = 3;
+/// A variant's three blobs can each turn out to be damaged, after one has been evicted. More than that is the cache's fault.
+const MAX_LOST_BLOBS: u8 = 4;
 /// Guesses at the cost of a variant that was never compiled.
 const COST_PER_BYTE: Duration = Duration::from_micros(1);
 const COST_WITHOUT_UNIT: Duration = Duration::from_millis(30);

@@ -10,12 +10,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use shaderd_cache::{Cache, Digest, Key, Record};
-use shaderd_compiler::{Artifact, DeadCodeDigests, Outcome, UnitText};
+use shaderd_compiler::{Artifact, DeadCodeDigests, Outcome, Pdb, UnitText};
 
 pub use self::expansions::Expansions;
 pub use self::history::Histories;
-use self::records::LiveRecord;
 pub use self::records::{BackRecord, BodyCheck, ExpandedRecord, FrontRecord, Product, Records};
+use self::records::{LiveRecord, StoredPdb};
 pub use self::team::{Pulled, TeamCache};
 use crate::error::{Error, Result};
 use crate::input::Input;
@@ -88,8 +88,7 @@ impl<'a> Store<'a> {
 
     /// A record whose blobs are gone is a miss.
     pub fn find_back(&self, key: Key) -> Option<BackRecord> {
-        let has_blobs =
-            |product: Product| self.cache.blobs.touch(product.code) && self.cache.blobs.touch(product.layout);
+        let has_blobs = |product: Product| product.blobs().all(|blob| self.cache.blobs.touch(blob));
         self.cache.index.get::<BackRecord>(key).filter(|record| record.product.is_none_or(has_blobs))
     }
 
@@ -119,8 +118,10 @@ impl<'a> Store<'a> {
     pub fn put_blobs(&self, outcome: Outcome<Artifact>) -> Result<BackRecord> {
         let put = |bytes: &[u8]| self.cache.blobs.put(bytes).map_err(Error::cache);
         let product = match outcome.output {
-            Some(Artifact { code, layout }) => {
-                Some(Product { code: put(&code)?, layout: put(&layout)?, size: code.len() as u64 })
+            Some(Artifact { code, layout, pdb }) => {
+                let pdb =
+                    pdb.map(|Pdb { hash, bytes }| put(&bytes).map(|blob| StoredPdb { hash, blob })).transpose()?;
+                Some(Product { code: put(&code)?, layout: put(&layout)?, size: code.len() as u64, pdb })
             }
             None => None,
         };

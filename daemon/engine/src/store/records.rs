@@ -87,6 +87,20 @@ pub struct Product {
     pub layout: Digest,
     /// Of the code.
     pub size: u64,
+    pub pdb: Option<StoredPdb>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredPdb {
+    /// As in [`Pdb`](shaderd_compiler::Pdb).
+    pub hash: [u8; 16],
+    pub blob: Digest,
+}
+
+impl Product {
+    pub fn blobs(self) -> impl Iterator<Item = Digest> {
+        [self.code, self.layout].into_iter().chain(self.pdb.map(|pdb| pdb.blob))
+    }
 }
 
 /// Under step 1: the lists of paths that compiles have read, the latest first.
@@ -159,7 +173,7 @@ impl Record for FrontRecord {
 
 impl Record for BackRecord {
     const KIND: &'static str = "back";
-    const VERSION: u32 = 3;
+    const VERSION: u32 = 4;
 }
 
 impl Record for PathLists {
@@ -179,7 +193,7 @@ impl Record for BodyCheck {
 
 impl Record for TeamRecord {
     const KIND: &'static str = "team entry";
-    const VERSION: u32 = 3;
+    const VERSION: u32 = 4;
 }
 
 #[cfg(test)]
@@ -217,12 +231,13 @@ pub(super) mod tests {
             expanded: Some(Key(Digest([8; 32]))),
         };
         let front_bytes = [SOME, &[2; 32], ONE_ITEM, &message_bytes, &[1], SOME, &[8; 32]].concat();
-        let product = Product { code: Digest([3; 32]), layout: Digest([4; 32]), size: 5 };
+        let pdb = Some(StoredPdb { hash: [1; 16], blob: Digest([9; 32]) });
+        let product = Product { code: Digest([3; 32]), layout: Digest([4; 32]), size: 5, pdb };
         let back = BackRecord { product: Some(product), messages: Vec::new() };
-        let back_bytes = [SOME, &[3; 32], &[4; 32], &[5, 0]].concat();
+        let back_bytes = [SOME, &[3; 32], &[4; 32], &[5], SOME, &[1; 16], &[9; 32], &[0]].concat();
 
         check_format(front.clone(), 3, &[&front_bytes]);
-        check_format(back.clone(), 3, &[&back_bytes]);
+        check_format(back.clone(), 4, &[&back_bytes]);
         check_format(PathLists(vec![vec![ProjectPath::parse("a")]]), 1, &[ONE_ITEM, ONE_ITEM, &[1, b'a']]);
         let live = LiveRecord { intermediate: Digest([2; 32]), bodies: vec![[6; 16]] };
         check_format(live, 1, &[&[2; 32], ONE_ITEM, &[6; 16]]);
@@ -239,6 +254,6 @@ pub(super) mod tests {
         let expanded_bytes = [&[2; 32][..], &[0, 1], &dead_code_bytes].concat();
         check_format(expanded.clone(), 1, &[&expanded_bytes]);
         let entry = TeamRecord { front, back, dead_code, expanded: Some(expanded), cost: Some(Duration::new(8, 9)) };
-        check_format(entry, 3, &[&front_bytes, &back_bytes, &dead_code_bytes, SOME, &expanded_bytes, SOME, &[8, 9]]);
+        check_format(entry, 4, &[&front_bytes, &back_bytes, &dead_code_bytes, SOME, &expanded_bytes, SOME, &[8, 9]]);
     }
 }

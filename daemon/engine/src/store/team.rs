@@ -88,7 +88,7 @@ impl TeamCache {
             expanded: front.expanded.and_then(|key| store.expansions().get(key)).filter(|record| !record.is_inferred),
             cost: store.histories.get(input.variant).and_then(|history| history.cost),
         };
-        self.server.publish(key, Entry { record, blobs: vec![product.code, product.layout] });
+        self.server.publish(key, Entry { record, blobs: product.blobs().collect() });
         if input.known_reads().is_none() {
             let record = path_lists::get(&store.cache.index, input.key);
             self.server.publish(input.key, Entry { record, blobs: Vec::new() });

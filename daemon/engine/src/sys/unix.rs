@@ -38,6 +38,11 @@ pub fn look_at(path: &Path) -> io::Result<Entry> {
     })
 }
 
+/// Whether the file is as it was. On Windows this is quicker than [`look_at`].
+pub fn surely_has_stamp(path: &Path, stamp: Stamp) -> bool {
+    matches!(look_at(path), Ok(Entry::File(found)) if found == stamp)
+}
+
 /// Opening a FIFO would otherwise wait for a writer.
 pub fn open_without_blocking(path: &Path) -> io::Result<File> {
     File::options().read(true).custom_flags(rustix::fs::OFlags::NONBLOCK.bits() as i32).open(path)

@@ -191,6 +191,7 @@ impl Compile for ScriptedCompile<'_> {
     fn back(&mut self, _: &BackOptions) -> Result<Timed<Outcome<Artifact>>, Fault> {
         (self.executor.script)(Step::Back(self.executor.backs.fetch_add(1, SeqCst)), self.cancel)?;
         let artifact = Artifact {
+            pdb: None,
             code: (self.code.clone() + *lock(&self.executor.back_quirk)).into_bytes(),
             layout: b"{}".to_vec(),
         };

@@ -15,12 +15,14 @@ pub struct ShaderLine {
     pub number: u32,
     pub source: String,
     pub options: Options,
-    /// One value, or an axis. `None` for a macro with no value.
-    pub defines: IndexMap<String, Vec<Option<String>>>,
+    pub defines: Defines,
     pub unknown: Vec<String>,
 }
 
-/// Where a line gives an option twice, the last one stands.
+/// Each has one value, or an axis. `None` for a macro with no value.
+pub type Defines = IndexMap<String, Vec<Option<String>>>;
+
+/// Where a line gives an option twice, the last one stands, but those for the compiler add up.
 #[derive(Default)]
 pub struct Options {
     pub profile: Option<String>,
@@ -29,6 +31,8 @@ pub struct Options {
     pub output: Option<String>,
     pub output_suffix: Option<String>,
     pub shader_model: Option<String>,
+    pub for_dxil: Vec<String>,
+    pub for_spirv: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,22 +44,26 @@ enum Flag {
     Output,
     OutputSuffix,
     ShaderModel,
+    ForDxil,
+    ForSpirv,
 }
 
 struct Spelling {
     flag: Flag,
-    short: &'static str,
+    short: Option<&'static str>,
     long: &'static str,
 }
 
-const SPELLINGS: [Spelling; 7] = [
-    Spelling { flag: Flag::Profile, short: "-T", long: "--profile" },
-    Spelling { flag: Flag::EntryPoint, short: "-E", long: "--entryPoint" },
-    Spelling { flag: Flag::Define, short: "-D", long: "--define" },
-    Spelling { flag: Flag::Optimization, short: "-O", long: "--optimization" },
-    Spelling { flag: Flag::Output, short: "-o", long: "--output" },
-    Spelling { flag: Flag::OutputSuffix, short: "-s", long: "--outputSuffix" },
-    Spelling { flag: Flag::ShaderModel, short: "-m", long: "--shaderModel" },
+const SPELLINGS: [Spelling; 9] = [
+    Spelling { flag: Flag::Profile, short: Some("-T"), long: "--profile" },
+    Spelling { flag: Flag::EntryPoint, short: Some("-E"), long: "--entryPoint" },
+    Spelling { flag: Flag::Define, short: Some("-D"), long: "--define" },
+    Spelling { flag: Flag::Optimization, short: Some("-O"), long: "--optimization" },
+    Spelling { flag: Flag::Output, short: Some("-o"), long: "--output" },
+    Spelling { flag: Flag::OutputSuffix, short: Some("-s"), long: "--outputSuffix" },
+    Spelling { flag: Flag::ShaderModel, short: Some("-m"), long: "--shaderModel" },
+    Spelling { flag: Flag::ForDxil, short: None, long: "--compilerOptionsDXIL" },
+    Spelling { flag: Flag::ForSpirv, short: None, long: "--compilerOptionsSPIRV" },
 ];
 
 #[derive(Default)]
@@ -213,12 +221,13 @@ impl ShaderLine {
         let mut line = Self { number, source: words.next().unwrap_or_default(), ..Self::default() };
         while let Some(word) = words.next() {
             let (long_name, long_value) = word.split_once('=').unwrap_or((&word, ""));
-            let spelling = SPELLINGS.iter().find(|known| word.starts_with(known.short) || long_name == known.long);
+            let after_short = |known: &Spelling| word.strip_prefix(known.short?);
+            let spelling = SPELLINGS.iter().find(|known| after_short(known).is_some() || long_name == known.long);
             let Some(spelling) = spelling else {
                 line.unknown.push(word);
                 continue;
             };
-            let value = match word.strip_prefix(spelling.short).unwrap_or(long_value) {
+            let value = match after_short(spelling).unwrap_or(long_value) {
                 "" => words.next().ok_or_else(|| format!("`{word}` needs a value"))?,
                 attached => attached.to_owned(),
             };
@@ -236,6 +245,8 @@ impl ShaderLine {
             Flag::Output => self.options.output = Some(value),
             Flag::OutputSuffix => self.options.output_suffix = Some(value),
             Flag::ShaderModel => self.options.shader_model = Some(value),
+            Flag::ForDxil => self.options.for_dxil.push(value),
+            Flag::ForSpirv => self.options.for_spirv.push(value),
         }
     }
 
@@ -253,7 +264,7 @@ impl ShaderLine {
 }
 
 /// Double quotes keep spaces in a word. `\` escapes nothing, since paths hold it.
-fn words(line: &str) -> Vec<String> {
+pub fn words(line: &str) -> Vec<String> {
     let mut is_quoted = false;
     let ends_word = |character: char| {
         is_quoted ^= character == '"';

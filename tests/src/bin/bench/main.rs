@@ -1,5 +1,6 @@
 //! Runs shaderd and its peers side by side, and prints the ratios. docs/benchmarks.md has the method.
 
+mod dxc;
 mod edits;
 mod faults;
 mod ggml;
@@ -27,7 +28,7 @@ use crate::sides::Sides;
 /// Compares shaderd with ninja and a compiler.
 #[derive(Parser)]
 struct Arguments {
-    /// The parts to run [default: all but `windows`]
+    /// The parts to run [default: all but `windows` and `dxc`]
     parts: Vec<Part>,
     /// Take only every Nth ggml variant or generated shader, for a quick run
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
@@ -90,6 +91,8 @@ enum Part {
     Faults,
     /// shaderd.exe under Wine: ggml beside Linux and from its team cache, and from a save to a C client
     Windows,
+    /// FSR 2 to DXIL with all its variants, beside one process of DXC for each, both under Wine
+    Dxc,
 }
 
 fn main() {
@@ -149,6 +152,9 @@ fn main() {
     }
     if parts.contains(&Part::Windows) {
         windows::run(&ggml);
+    }
+    if parts.contains(&Part::Dxc) {
+        dxc::run(sides);
     }
     if wants(Part::Promise) {
         promise::edit_real_shaders(project.as_deref(), every, seed, rounds);

@@ -16,7 +16,7 @@ pub struct Helper {
     pub to: &'static str,
 }
 
-const FSR2_HELPER: Helper =
+pub const FSR2_HELPER: Helper =
     Helper { path: "shaders/ffx_fsr2_common.h", anchor: "RGBToPerceivedLuma(", from: "116.0f", to: "117.0f" };
 
 /// The project must have a `build.ninja`.

@@ -8,8 +8,11 @@ mod layouts;
 mod linux;
 #[cfg(windows)]
 mod offsets;
+#[cfg(windows)]
+mod pdbs;
 mod settings;
 mod shortcuts;
+mod stand_in;
 
 use shaderd_tests::Project;
 

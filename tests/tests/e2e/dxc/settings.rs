@@ -58,6 +58,7 @@ fn the_signer_is_in_the_key() {
 fn options_that_it_lacks_or_that_shaderd_owns_are_named() {
     storing("args = ['-Fo', 'x']", "").run("build").fails(2, &["can't hold dxc's option `-Fo`"]);
     storing("args = ['/Zi']", "").run("build").fails(2, &["can't hold `/Zi`"]);
+    storing("args = ['-WX', 'b.hlsl']", "").run("build").fails(2, &["`b.hlsl`, which is neither an option"]);
     storing("args = ['-Zi']", "").run("build").fails(2, &["set the target's `debug`"]);
     storing("args = ['-bogus']", "entry = 'main'\nstage = 'compute'").run("build").fails(1, &["-bogus"]);
 }

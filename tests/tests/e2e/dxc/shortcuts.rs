@@ -1,9 +1,11 @@
 //! What an edit costs. `--verify` checks each result against DXC.
 
-use serde_json::Value;
-use shaderd_tests::Project;
+use serde_json::{Value, json};
+use shaderd_client::{Client, VariantName};
+use shaderd_tests::{Language, Project, tools};
 
 use super::storing;
+use crate::rows;
 
 const HEADER: &str = "my lib/välue.hlsli";
 const TARGET: &str = if cfg!(windows) { "format = 'dxil'" } else { "" };
@@ -72,4 +74,66 @@ fn a_warning_that_goes_by_comments_turns_the_shortcuts_off() {
     build(&project, [1, 1, 0]);
     project.edit(HEADER, "#define", "/* /* */\n#define");
     assert_eq!(build(&project, [1, 0, 0])["diagnostics"][0]["code"], "-Wcomment");
+}
+
+#[test]
+fn variants_with_the_same_tokens_share_a_result_that_has_warnings() {
+    let project = storing(TARGET, "axes.PLACE = [0, 1]");
+    let function = "float value() { return float2(1, 2); }";
+    project.write(HEADER, format!("#if PLACE\n{function}\n#else\n  {function}\n#endif\n#define VALUE value()\n"));
+    let diagnostics = &build(&project, [1, 2, 0])["diagnostics"];
+    assert_eq!(rows(diagnostics, &["line", "column"]), json!([[4, 26], [2, 24]]));
+}
+
+#[test]
+fn an_edit_to_a_function_that_is_never_called_costs_no_compile_unless_dxc_objects() {
+    let project = storing(TARGET, "");
+    let header = "#pragma dxc diagnostic ignored \"-Wconversion\"\n#define VALUE 1\n\
+        float idle(float x) {\n    return x + float2(2, VALUE);\n}\n";
+    project.write(HEADER, header);
+    build(&project, [1, 1, 0]);
+    project.edit(HEADER, "(2,", "(3,");
+    build(&project, [0, 0, 0]);
+    project.edit(HEADER, "return", "x =- 1; return");
+    assert_eq!(build(&project, [1, 0, 0])["diagnostics"][0]["line"], 4);
+    project.edit(HEADER, "x =- 1;", "oops;");
+    project.build([1, 0, 1]);
+}
+
+#[test]
+fn a_macro_counts_wherever_dxc_can_come_to_its_name() {
+    for (axis, header) in [
+        ("LEVEL_2 = [1, 2]", "#define JOIN(a, b) a##b\n#define VALUE JOIN(LEVEL_, 2)\n"),
+        ("ORDER = ['row_major', 'column_major']", "#pragma pack_matrix(ORDER)\nfloat2x2 m;\n#define VALUE m[0][1]\n"),
+        (
+            "ORDER = ['row_major', 'column_major']",
+            "#define P(x) _Pragma(#x)\nP(pack_matrix(ORDER))\nfloat2x2 m;\n#define VALUE m[0][1]\n",
+        ),
+    ] {
+        let project = storing(TARGET, &format!("axes.{axis}"));
+        project.write(HEADER, header);
+        assert_eq!(project.run("build --json --verify -j 1").json()["mismatched"], 0, "{header}");
+    }
+}
+
+#[test]
+fn generated_sources_give_what_a_compile_of_each_variant_gives() {
+    crate::differential::assert_shortcuts_hold(Language::HlslForDxc, &format!("compiler = 'dxc'\n{TARGET}"));
+}
+
+#[test]
+fn a_subscriber_gets_new_code_and_hears_of_a_new_layout() {
+    let project = storing(TARGET, "");
+    crate::block_on(async {
+        let mut config = project.config();
+        config.project.tools.get_or_insert_default().dxc = tools::dxc_folder().display().to_string();
+        let client = Client::connect(config).await.unwrap();
+        let mut subscription = client.subscribe([VariantName::new("a")]);
+        subscription.next().await.unwrap();
+        for (path, from, to, moves_a_slot) in [(HEADER, "1", "2", false), ("src/a.hlsl", "u0", "u3", true)] {
+            project.edit(path, from, to);
+            let change = subscription.next().await.unwrap().changes.remove(0);
+            assert_eq!((change.shader.code, change.layout_changed), (project.get("a"), moves_a_slot));
+        }
+    });
 }

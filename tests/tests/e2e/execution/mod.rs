@@ -18,6 +18,7 @@ const PLAIN: Palette = Palette {
     only_wide_arrays: false,
     mixes_matrix_orders: true,
     pads_tails: false,
+    max_dimensions: 2,
 };
 const ALL_SIZES: Palette = Palette {
     scalars: &["float", "uint", "int8", "uint8", "int16", "uint16", "half", "int64", "uint64", "double"],
@@ -31,6 +32,7 @@ const D3D: Palette = Palette { pads_tails: true, ..PLAIN };
 const SPIRV: &str = "format = 'spirv'";
 const GL: &str = "format = 'glsl'";
 const ES: &str = "format = 'essl'";
+const DXIL: &str = "format = 'dxil'";
 const WGSL: &str = "format = 'wgsl'";
 
 #[test]
@@ -85,6 +87,28 @@ fn wgsl_on_wgpu_vulkan_and_gl() {
     prove("wgsl", "storage", ONE_ORDER, &[WGSL, SPIRV, GL]);
 }
 
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
+fn hlsl_by_slang_with_the_offsets_of_dxc_on_vulkan() {
+    for buffer in ["ConstantBuffer", "StructuredBuffer"] {
+        prove("hlsl", buffer, PLAIN, &["dialect = 'dxc'"]);
+    }
+}
+
+#[test]
+#[ignore = "a long test, which needs the build for Windows and vkd3d from Debian's sid"]
+fn every_language_as_dxil_on_vkd3d() {
+    let by_rows = format!("{DXIL}\nmatrix_order = 'row'");
+    for buffer in ["ConstantBuffer", "StructuredBuffer"] {
+        prove("hlsl", buffer, Palette { max_dimensions: 1, ..PLAIN }, &[DXIL, &by_rows]);
+        prove("slang", buffer, PLAIN, &[DXIL, &by_rows]);
+    }
+    prove("comp", "std140) uniform", PLAIN, &[DXIL]);
+    prove("comp", "std430) readonly buffer", PLAIN, &[DXIL]);
+    prove("wgsl", "uniform", WGSL_UNIFORM, &[DXIL]);
+    prove("wgsl", "storage", ONE_ORDER, &[DXIL]);
+}
+
 fn prove(extension: &str, buffer: &str, palette: Palette, targets: &[&str]) {
     let syntax = match extension {
         "comp" => Syntax::Glsl,
@@ -98,11 +122,21 @@ fn prove(extension: &str, buffer: &str, palette: Palette, targets: &[&str]) {
     let random = |seed| {
         Type::random_struct(&mut fastrand::Rng::with_seed(seed + buffer.len() as u64 * SEEDS), palette, "Top", 0)
     };
-    let types: Vec<_> = (0..SEEDS).map(random).collect();
+    let types: Vec<_> = (0..crate::rounds(SEEDS as usize) as u64).map(random).collect();
     for (seed, top) in types.iter().enumerate() {
         project.write(&format!("{seed}.{extension}"), source(top, syntax, buffer, palette));
     }
-    project.run("build").success();
+    #[cfg(target_os = "linux")]
+    if targets.contains(&DXIL) {
+        let mut build = shaderd_tests::wine::script("run");
+        Run::of(
+            build.args(["build", "--no-daemon"]).env("SHADERD_CACHE_DIR", &project.cache).current_dir(&project.root),
+        )
+        .success();
+    }
+    if !targets.contains(&DXIL) {
+        project.run("build").success();
+    }
 
     for entry in project.index() {
         let seed: usize = entry["shader"].as_str().unwrap().parse().unwrap();
@@ -200,6 +234,12 @@ fn runner(project: &Project, artifact: &Path, layout: &Layout) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_dispatch"));
     match artifact.extension().unwrap().to_str().unwrap() {
         "glsl" => return tools::gl_driver("dispatch"),
+        "dxil" => {
+            let register = |name: &str| layout.bindings.iter().find(|binding| binding.name == name).unwrap().register();
+            command = Command::new(tools::repository().join("scripts/vkd3d"));
+            command.args([register("data"), register("result")]);
+            return command;
+        }
         "cpp" => return Command::new(compile_for_cpu(project, artifact, layout)),
         "spv" => _ = tools::validate(artifact, "vulkan1.2").success(),
         _ => {}

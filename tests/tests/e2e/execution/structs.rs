@@ -16,6 +16,8 @@ pub struct Palette {
     pub mixes_matrix_orders: bool,
     /// D3D packs a member into the padding at the end of a matrix, array or struct, which Vulkan does not allow.
     pub pads_tails: bool,
+    /// The layout of HLSL as DXIL has only one.
+    pub max_dimensions: u8,
 }
 
 #[derive(Clone)]
@@ -60,7 +62,7 @@ impl Type {
             };
             let may_repeat =
                 !palette.only_wide_arrays || !matches!(kind, Self::Vector(_, ..=2) | Self::Vector("half", _));
-            for _ in 0..[0, 0, 0, 1, 1, 2][random.usize(..6)] * u8::from(may_repeat) {
+            for _ in 0..[0, 0, 0, 1, 1, 2][random.usize(..6)].min(palette.max_dimensions) * u8::from(may_repeat) {
                 kind = Self::Array(kind.into(), random.u32(2..4) - u32::from(depth > 0));
             }
             let padding = (palette.pads_tails && !matches!(kind, Self::Vector(..)))

@@ -6,15 +6,13 @@ use super::varyings::locate_render_targets;
 use crate::Message;
 use crate::emitted::{hlsl, source_name};
 
-/// What a root signature must allow, for HLSL that indexes a heap.
-const D3D_HEAPS: [&str; 2] = ["ResourceDescriptorHeap", "SamplerDescriptorHeap"];
 const FIRST_WITH_HEAPS: u32 = 66;
 
 pub fn adopt(text: &str, shader_model: u32, layout: &mut Layout) -> Result<(), Message> {
     hlsl::check_16_bit_members(layout, shader_model)?;
     adopt_registers(text, layout);
     hlsl::check_registers(text, layout)?;
-    for heap in D3D_HEAPS.into_iter().filter(|heap| text.contains(&format!("{heap}["))) {
+    for heap in hlsl::D3D_HEAPS.into_iter().filter(|heap| text.contains(&format!("{heap}["))) {
         if shader_model < FIRST_WITH_HEAPS {
             return Err(Message::unsupported(
                 format!("it indexes `{heap}`"),

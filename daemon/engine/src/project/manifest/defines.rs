@@ -36,6 +36,11 @@ impl Setting {
         Ok(Self { text: Some(label.clone()), label })
     }
 
+    /// Whether it is `true` or `false`, and not a text that is spelt so.
+    pub fn is_boolean(&self) -> bool {
+        self.text.as_ref() != Some(&self.label)
+    }
+
     /// Reads `NAME` or `NAME=VALUE`.
     pub fn from_argument(argument: &str) -> Result<(&str, Self)> {
         let (name, value) = argument.split_once('=').unwrap_or((argument, "1"));

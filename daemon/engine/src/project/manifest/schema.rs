@@ -196,7 +196,7 @@ macro_rules! with_options {
             /// `glslang`, `slang`, `dxc`, `naga`, or the name of a `[compilers]` table.
             #[schemars(with = "Option<String>")]
             pub compiler: Option<Spanned<String>>,
-            /// Which GLSL the source is written in.
+            /// `vulkan` or `opengl` for GLSL, or `dxc` for HLSL that Slang is to compile as DXC would.
             pub dialect: Option<Dialect>,
             /// For Slang and HLSL.
             pub buffer_layout: Option<BufferLayout>,
@@ -206,6 +206,8 @@ macro_rules! with_options {
             pub register_shifts: Option<RegisterShifts>,
             /// More arguments for Slang or DXC.
             pub args: Option<Vec<String>>,
+            /// The entry points of a source for ray tracing share one module.
+            pub library: Option<bool>,
         }
 
         impl Options for $name {
@@ -223,6 +225,7 @@ macro_rules! with_options {
                     ("matrix_order", self.matrix_order.is_some()),
                     ("register_shifts", self.register_shifts.is_some()),
                     ("args", self.args.as_ref().is_some_and(|args| !args.is_empty())),
+                    ("library", self.library == Some(true)),
                 ];
                 keys.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name).collect()
             }
@@ -287,6 +290,11 @@ with_options! {
         #[serde(default)]
         #[schemars(with = "Vec<Map<PlainOrList>>")]
         pub exclude: Vec<Spanned<Table<Value>>>,
+        /// Tables of axis values. Only the permutations that match one of them exist.
+        #[schemars(with = "Option<Vec<Map<PlainOrList>>>")]
+        pub only: Option<Spanned<Vec<Spanned<Table<Value>>>>>,
+        /// The path of its file for `shaderd blobs`, without the extension.
+        pub blob: Option<String>,
         /// The path under `out`, with placeholders.
         #[schemars(with = "Option<String>")]
         pub output: Option<Spanned<String>>,

@@ -2,17 +2,20 @@
 
 use std::fs::File;
 use std::io;
+use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::AsRawHandle;
-use std::path::Path;
+use std::path::{Component, Path, Prefix};
 use std::time::Duration;
 
 use shaderd_cache::retrying;
-use windows_sys::Win32::Foundation::ERROR_SHARING_VIOLATION;
+use windows_sys::Wdk::Foundation::OBJECT_ATTRIBUTES;
+use windows_sys::Wdk::Storage::FileSystem::{FILE_NETWORK_OPEN_INFORMATION, NtQueryFullAttributesFile};
+use windows_sys::Win32::Foundation::{ERROR_SHARING_VIOLATION, OBJ_CASE_INSENSITIVE, STATUS_SUCCESS, UNICODE_STRING};
 use windows_sys::Win32::Storage::FileSystem::{
-    BY_HANDLE_FILE_INFORMATION, FILE_ATTRIBUTE_DIRECTORY, FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS,
-    FILE_FLAG_DELETE_ON_CLOSE, FILE_READ_ATTRIBUTES, FILE_TYPE_DISK, FileBasicInfo, GetFileInformationByHandle,
-    GetFileInformationByHandleEx, GetFileType,
+    BY_HANDLE_FILE_INFORMATION, FILE_ATTRIBUTE_DIRECTORY, FILE_ATTRIBUTE_REPARSE_POINT, FILE_BASIC_INFO,
+    FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_DELETE_ON_CLOSE, FILE_READ_ATTRIBUTES, FILE_TYPE_DISK, FileBasicInfo,
+    GetFileInformationByHandle, GetFileInformationByHandleEx, GetFileType,
 };
 
 use super::check;
@@ -47,7 +50,6 @@ pub fn look_at(path: &Path) -> io::Result<Entry> {
         ))?;
     }
     let joined = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
-    let nanoseconds = |ticks: i64| ticks.wrapping_sub(TICKS_BEFORE_1970).wrapping_mul(NANOSECONDS_PER_TICK);
     let stamp = Stamp {
         device: identity.dwVolumeSerialNumber.into(),
         file: joined(identity.nFileIndexHigh, identity.nFileIndexLow),
@@ -57,6 +59,38 @@ pub fn look_at(path: &Path) -> io::Result<Entry> {
         changed: nanoseconds(if basic.ChangeTime == 0 { basic.LastWriteTime } else { basic.ChangeTime }),
     };
     Ok(if basic.FileAttributes & FILE_ATTRIBUTE_DIRECTORY == 0 { Entry::File(stamp) } else { Entry::Folder(stamp) })
+}
+
+/// Whether the file has the stamp's size and both its times. No handle is opened, which is most of what [`look_at`] costs.
+///
+/// It is false for a link and for a path on no drive, of which only [`look_at`] can tell.
+pub fn surely_has_stamp(path: &Path, stamp: Stamp) -> bool {
+    let Ok(path) = std::path::absolute(path) else { return false };
+    let Some(Component::Prefix(prefix)) = path.components().next() else { return false };
+    if !matches!(prefix.kind(), Prefix::Disk(_)) {
+        return false;
+    }
+    let mut wide = Vec::from_iter(r"\??\".encode_utf16().chain(path.as_os_str().encode_wide()));
+    let Ok(length) = u16::try_from(size_of_val(wide.as_slice())) else { return false };
+    let name = UNICODE_STRING { Length: length, MaximumLength: length, Buffer: wide.as_mut_ptr() };
+    let attributes = OBJECT_ATTRIBUTES {
+        Length: size_of::<OBJECT_ATTRIBUTES>() as u32,
+        ObjectName: &raw const name,
+        Attributes: OBJ_CASE_INSENSITIVE,
+        ..OBJECT_ATTRIBUTES::default()
+    };
+    let mut found = FILE_NETWORK_OPEN_INFORMATION::default();
+    // SAFETY: the name outlives the call, and `found` is of the type that it fills.
+    let status = unsafe { NtQueryFullAttributesFile(&attributes, &mut found) };
+    status == STATUS_SUCCESS
+        && found.FileAttributes & (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_REPARSE_POINT) == 0
+        && found.EndOfFile.cast_unsigned() == stamp.size
+        && nanoseconds(found.LastWriteTime) == stamp.modified
+        && nanoseconds(found.ChangeTime) == stamp.changed
+}
+
+fn nanoseconds(ticks: i64) -> i64 {
+    ticks.wrapping_sub(TICKS_BEFORE_1970).wrapping_mul(NANOSECONDS_PER_TICK)
 }
 
 /// Others can still write, rename and remove the file meanwhile.

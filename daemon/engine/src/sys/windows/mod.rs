@@ -14,7 +14,7 @@ use windows_sys::Win32::Foundation::FALSE;
 use windows_sys::Win32::System::Threading::DETACHED_PROCESS;
 use windows_sys::core::BOOL;
 
-pub use self::files::{FolderLock, look_at, open_without_blocking};
+pub use self::files::{FolderLock, look_at, open_without_blocking, surely_has_stamp};
 pub use self::job::{ProcessGroup, exit_code, resident_bytes};
 pub use self::names::{objection_to_name, path_text, real_path};
 pub use self::worker::{Channel, Reports, become_worker, interrupt, spawn_worker};

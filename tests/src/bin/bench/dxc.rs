@@ -1,0 +1,59 @@
+//! FSR 2 to DXIL, beside one process of DXC for each variant. Both sides run under Wine.
+
+use std::process::Command;
+
+use shaderd_tests::wine::{self, Checkout};
+use shaderd_tests::{Project, Run, files_under, tools};
+
+use crate::ggml::replace_after;
+use crate::measure::{figure, median, peer, time, timed};
+use crate::series::Series;
+use crate::sides::Sides;
+use crate::three_builds::{FSR2_HELPER, Helper};
+
+pub fn run(sides: Sides) {
+    Run::of(&mut wine::script("build")).success();
+    let checkout = Checkout(Project::new(""));
+    let project = &checkout.0;
+    let script = tools::repository().join("tests/workloads/fsr2_dxil.py");
+    Run::of(tools::command("python").arg(script).arg(&project.root)).success();
+    let start = median(11, || timed(&mut checkout.command("--version")).0);
+
+    let mut series = Series::start("FSR 2 to DXIL, under Wine", "ninja + DXC");
+    let mut race = |label| {
+        let (ours, run) = timed(&mut checkout.command(&format!("build --json -j {}", sides.jobs)));
+        let summary = run.json();
+        let note = format!(" ({} compiled, {} changed)", summary["compiled"], summary["changed"]);
+        let theirs = peer(|| timed(&mut ninja(sides, project)).0);
+        series.race(label, &note, ours, theirs);
+        peer(|| compare_with_peer(project));
+    };
+    let Helper { path, anchor, from, to } = FSR2_HELPER;
+    race("cold");
+    project.write(path, format!("// A comment.\n{}", project.read(path)));
+    race("a comment");
+    replace_after(project, path, anchor, from, to);
+    race("a constant in one function");
+
+    time("Wine starts shaderd.exe in", start);
+    let idle_driver = || {
+        let started = std::time::Instant::now();
+        Run::of(Command::new(wine::PROGRAM).arg(wine::folder().join("dxc.exe")).envs(wine::environment()));
+        started.elapsed()
+    };
+    time("and the peer's driver, before that loads DXC, in", median(11, idle_driver));
+}
+
+fn ninja(sides: Sides, project: &Project) -> Command {
+    let library = wine::folder().join("tools/slangpy/dxcompiler.dll");
+    let driver = format!("{} {} Z:{}", wine::PROGRAM, wine::folder().join("dxc.exe").display(), library.display());
+    let mut ninja = sides.ninja_command(project);
+    ninja.envs(wine::environment()).env("DXC", driver);
+    ninja
+}
+
+fn compare_with_peer(project: &Project) {
+    let (ours, theirs) = (project.outputs(), files_under(&project.path("baseline")));
+    let same = theirs.iter().filter(|(path, code)| ours.get(*path) == Some(code)).count();
+    figure("  the same bytes as the peer's", format!("{same} of {}", theirs.len()));
+}
