@@ -24,6 +24,19 @@ pub struct SentSource {
     real_path: Option<ProjectPath>,
 }
 
+/// Stands for a source, so that its text need not travel twice.
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+pub struct HeldFile {
+    digest: [u8; 32],
+    real_path: Option<ProjectPath>,
+}
+
+impl HeldFile {
+    pub fn of(source: &Source) -> Self {
+        Self { digest: source.digest(), real_path: source.real_path().cloned() }
+    }
+}
+
 /// A compiler's library, as a worker is to load it.
 #[derive(Serialize, Deserialize)]
 pub struct SentLibrary {
@@ -46,6 +59,10 @@ pub struct ReceivedFiles {
 }
 
 impl ReceivedFiles {
+    pub fn last_from(&self, path: &ProjectPath) -> Option<Arc<Source>> {
+        self.sources.get(path).cloned()
+    }
+
     pub fn receive(&mut self, path: &ProjectPath, file: SentFile) -> Result<Option<Arc<Source>>, String> {
         let Some(SentSource { text, real_path }) = file? else { return Ok(None) };
         let is_same = |known: &&Arc<Source>| *known.text() == text && known.real_path() == real_path.as_ref();

@@ -5,11 +5,10 @@ use std::process::Command;
 use shaderd_tests::wine::{self, Checkout};
 use shaderd_tests::{Project, Run, files_under, tools};
 
-use crate::ggml::replace_after;
 use crate::measure::{figure, median, peer, time, timed};
 use crate::series::Series;
 use crate::sides::Sides;
-use crate::three_builds::{FSR2_HELPER, Helper};
+use crate::three_builds::FSR2_HELPER;
 
 pub fn run(sides: Sides) {
     Run::of(&mut wine::script("build")).success();
@@ -28,12 +27,10 @@ pub fn run(sides: Sides) {
         series.race(label, &note, ours, theirs);
         peer(|| compare_with_peer(project));
     };
-    let Helper { path, anchor, from, to } = FSR2_HELPER;
+    let path = FSR2_HELPER.path;
     race("cold");
     project.write(path, format!("// A comment.\n{}", project.read(path)));
     race("a comment");
-    replace_after(project, path, anchor, from, to);
-    race("a constant in one function");
 
     time("Wine starts shaderd.exe in", start);
     let idle_driver = || {

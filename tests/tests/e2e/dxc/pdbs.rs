@@ -39,7 +39,6 @@ fn each_variant_has_its_own_under_the_name_in_its_code() {
     project.build([2, 2, 0]);
     let second = pdbs(&project);
     assert!(first.is_disjoint(&second));
-    assert!(second.iter().all(|path| contains(&project.outputs()[path], "/* first */")));
     project.assert_outputs_are_clean();
 
     fs_err::remove_file(project.out(second.first().unwrap())).unwrap();

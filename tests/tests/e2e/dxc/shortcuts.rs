@@ -94,9 +94,9 @@ fn an_edit_to_a_function_that_is_never_called_costs_no_compile_unless_dxc_object
     build(&project, [1, 1, 0]);
     project.edit(HEADER, "(2,", "(3,");
     build(&project, [0, 0, 0]);
-    project.edit(HEADER, "return", "x =- 1; return");
+    project.edit(HEADER, "return", "x == 1; return");
     assert_eq!(build(&project, [1, 0, 0])["diagnostics"][0]["line"], 4);
-    project.edit(HEADER, "x =- 1;", "oops;");
+    project.edit(HEADER, "x == 1;", "oops;");
     project.build([1, 0, 1]);
 }
 

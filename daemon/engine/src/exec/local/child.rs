@@ -9,7 +9,7 @@ use shaderd_cache::Digest;
 use shaderd_compiler::{Intermediate, Outcome, Source, Sources};
 
 use super::protocol::{self, Order, Report};
-use crate::exec::worker::{ReceivedFiles, STACK_BYTES};
+use crate::exec::worker::{HeldFile, ReceivedFiles, STACK_BYTES};
 use crate::sys::{self, Reports};
 use crate::vfs::ProjectPath;
 
@@ -58,7 +58,7 @@ fn obey(daemon: &Daemon) {
             }
             (Order::Adopt(options, code), _) => keep(Intermediate::adopt(&options, code), &mut parsed),
             (Order::Emit(options), Some(parsed)) => Report::Emitted(shaderd_compiler::back(parsed, &options)),
-            (Order::Emit(_), None) | (Order::File(_), _) => return,
+            (Order::Emit(_), None) | (Order::File(_) | Order::FileAsHeld, _) => return,
         };
         if protocol::send(&daemon.reports, &report).is_err() {
             return;
@@ -88,9 +88,12 @@ impl<'a> AskedFiles<'a> {
 impl Sources for AskedFiles<'_> {
     fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String> {
         let ask = || {
-            let sent = protocol::send(&self.daemon.reports, &Report::Read(path.clone()));
+            let held = self.received.last_from(path);
+            let sent =
+                protocol::send(&self.daemon.reports, &Report::Read(path.clone(), held.as_deref().map(HeldFile::of)));
             match sent.map(|()| self.daemon.inbox.recv()) {
                 Ok(Ok(Order::File(file))) => self.received.receive(path, file),
+                Ok(Ok(Order::FileAsHeld)) => Ok(held),
                 _ => Err("the daemon is gone".to_owned()),
             }
         };

@@ -12,7 +12,7 @@ use super::protocol::{self, Order, Report, WORKER_COMMAND};
 use super::supervision::{MEASURE_INTERVAL, Supervision};
 use crate::error::Error;
 use crate::exec::executor::{Fault, Task};
-use crate::exec::worker::{SentLibrary, send_file};
+use crate::exec::worker::{HeldFile, SentLibrary, send_file};
 use crate::project::toolchain::{CompilerLibrary, Tool};
 use crate::sys::{self, Channel};
 use crate::vfs::Reader;
@@ -115,8 +115,11 @@ impl Worker {
         supervision: &Supervision,
     ) -> Result<Report, Fault> {
         let mut report = self.call(&order, supervision)?;
-        while let Report::Read(path) = report {
-            report = self.call(&Order::File(send_file(reader.note(&path))), supervision)?;
+        while let Report::Read(path, held) = report {
+            let content = reader.note(&path);
+            let is_held = content.source().is_some_and(|source| Some(HeldFile::of(source)) == held);
+            report =
+                self.call(&if is_held { Order::FileAsHeld } else { Order::File(send_file(content)) }, supervision)?;
         }
         Ok(report)
     }

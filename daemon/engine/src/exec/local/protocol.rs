@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
 use shaderd_compiler::{Artifact, BackOptions, Expansion, FrontEnd, FrontOptions, Outcome, Request, SourceForm};
 
-use crate::exec::worker::{SentFile, SentLibrary};
+use crate::exec::worker::{HeldFile, SentFile, SentLibrary};
 use crate::vfs::ProjectPath;
 
 /// The hidden command that runs a worker.
@@ -25,6 +25,8 @@ pub enum Order {
     Expand { front: Box<FrontEnd>, request: Request },
     /// The answer to [`Report::Read`].
     File(SentFile),
+    /// The answer if the worker holds the file already.
+    FileAsHeld,
     /// Takes an outside compiler's output as what was parsed.
     Adopt(FrontOptions, #[serde(with = "serde_bytes")] Vec<u8>),
     /// Runs the back end on what was parsed last, which never leaves the worker.
@@ -34,7 +36,8 @@ pub enum Order {
 #[derive(Serialize, Deserialize)]
 pub enum Report {
     Loaded(Result<(), String>),
-    Read(ProjectPath),
+    /// With what it has had from that path before.
+    Read(ProjectPath, Option<HeldFile>),
     Expanded(Option<Expansion>),
     Parsed(Outcome<Digest>),
     Emitted(Outcome<Artifact>),
