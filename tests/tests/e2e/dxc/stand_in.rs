@@ -26,7 +26,9 @@ fn assert_same_offsets(source: &str) {
     let project = both(source);
     let [real, slang] = ["real", "slang"].map(|target| {
         let layout = project.layout(&format!("a --target {target}"));
-        let bound = layout["bindings"].as_array().unwrap().iter().filter(|binding| binding["name"] != "sink");
+        // The old DXC for Linux gives the sink a counter too.
+        let is_sink = |binding: &Value| binding["name"].as_str().unwrap().contains("sink");
+        let bound = layout["bindings"].as_array().unwrap().iter().filter(|binding| !is_sink(binding));
         let blocks = bound.map(|binding| &binding["block"]).chain(layout["push_constants"].as_array().unwrap());
         Value::from_iter(blocks.map(|block| json!([block["stride"], numbers(&block["members"])])))
     });
