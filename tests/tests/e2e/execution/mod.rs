@@ -13,6 +13,8 @@ use shaderd_tests::{Project, Run, tools};
 use self::structs::{Palette, Step, Syntax, Type, expression, size_of_scalar};
 
 const SEEDS: u64 = 3;
+/// Of a structured buffer.
+const MAX_D3D_ELEMENT_BYTES: usize = 2048;
 const PLAIN: Palette = Palette {
     scalars: &["float", "int", "uint"],
     only_wide_arrays: false,
@@ -122,7 +124,9 @@ fn prove(extension: &str, buffer: &str, palette: Palette, targets: &[&str]) {
     let random = |seed| {
         Type::random_struct(&mut fastrand::Rng::with_seed(seed + buffer.len() as u64 * SEEDS), palette, "Top", 0)
     };
-    let types: Vec<_> = (0..crate::rounds(SEEDS as usize) as u64).map(random).collect();
+    let is_limited = targets.contains(&DXIL) && buffer == "StructuredBuffer";
+    let fits = |top: &Type| !is_limited || top.leaves().len() * size_of::<f32>() <= MAX_D3D_ELEMENT_BYTES;
+    let types: Vec<_> = (0..).map(random).filter(fits).take(crate::rounds(SEEDS as usize)).collect();
     for (seed, top) in types.iter().enumerate() {
         project.write(&format!("{seed}.{extension}"), source(top, syntax, buffer, palette));
     }
