@@ -27,6 +27,8 @@ DEFAULT_MODEL = "6.0"
 FIRST_WITH_16_BIT_TYPES = "6.2"
 # FXC can take many minutes to unroll a loop.
 SECONDS = 120
+NVAPI = "#define SLANG_HLSL_ENABLE_NVAPI"
+CANNOT_UNROLL = "X3511"
 
 
 def judge(artifact: Artifact, layout: Layout) -> str | None:
@@ -34,23 +36,36 @@ def judge(artifact: Artifact, layout: Layout) -> str | None:
     model = str(artifact.configuration.target.version or DEFAULT_MODEL).replace("_", ".")
     profile = f"{PROFILES.get(layout.stage, 'lib')}_{model.replace('.', '_')}"
     name = "FXC" if model < DEFAULT_MODEL else "DXC"
+    if NVAPI in artifact.path.read_text():
+        return "it needs NVIDIA's NVAPI"
     with tempfile.TemporaryDirectory() as folder:
         # The drivers take no path that is not ASCII.
         Path(folder, "source.hlsl").write_bytes(artifact.path.read_bytes())
+        command: list[str | Path]
         if name == "FXC":
             command = [WINDOWS / "fxc.exe", f"Z:{FXC}", "source.hlsl", layout.entry_point, profile]
         else:
             command = [WINDOWS / "dxc.exe", f"Z:{DXC}", "code", "source.hlsl", "-T", profile, "-E", layout.entry_point]
             command += ["-enable-16bit-types"] if model >= FIRST_WITH_16_BIT_TYPES else []
-        with Path(folder, "log").open("w+b") as log:
-            wine = [tools.REPOSITORY / "scripts/windows", "wine", *command]
-            try:
-                status = subprocess.run(wine, cwd=folder, stdout=log, stderr=log, timeout=SECONDS, check=False)
-            except subprocess.TimeoutExpired:
-                return f"{name} takes too long"
-            log.seek(0)
-            said = log.read().decode(errors="replace")
-    if status.returncode != 0:
-        errors = re.findall(r"\berror\b:? *(.*)", said)
-        raise Rejected(f"{name}: " + ("\n".join(errors) or said))
-    return None
+        try:
+            complaint = complaint_of(command, Path(folder))
+            # Now and then Wine fails to start a program, and says nothing.
+            if complaint == "":
+                complaint = complaint_of(command, Path(folder))
+        except subprocess.TimeoutExpired:
+            return f"{name} takes too long"
+    if complaint is None:
+        return None
+    if artifact.shader.is_for_slang and complaint.startswith(CANNOT_UNROLL):
+        return "FXC can't unroll a loop as Slang writes it"
+    raise Rejected(f"{name}: {complaint}")
+
+
+def complaint_of(command: list[str | Path], folder: Path) -> str | None:
+    with (folder / "log").open("w+b") as log:
+        wine = [tools.REPOSITORY / "scripts/windows", "wine", *command]
+        if subprocess.run(wine, cwd=folder, stdout=log, stderr=log, timeout=SECONDS, check=False).returncode == 0:
+            return None
+        log.seek(0)
+        said = log.read().decode(errors="replace")
+    return "\n".join(re.findall(r"\berror\b:? *(.*)", said)) or said

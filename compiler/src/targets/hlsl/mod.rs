@@ -1,5 +1,6 @@
 //! Direct3D.
 
+mod fallbacks;
 mod registers;
 
 use std::convert::identity;
@@ -16,12 +17,14 @@ use super::interface::{Route, Target, Translation};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, check_16_bit_members, check_registers, signature};
 use crate::emitted::pattern;
 use crate::options::DEFAULT_SHADER_MODEL;
-use crate::rewrite::padding;
+use crate::rewrite::{for_hlsl, padding};
 use crate::spirv_module::Module;
 use crate::{BackOptions, Message, Stage};
 
 const WORKGROUP_COUNT: &str = "SPIRV_Cross_NumWorkgroups";
 const VERTEX_INFO: &str = "SPIRV_Cross_VertexInfo";
+/// What SPIRV-Cross writes for a type that it has no name for.
+const UNKNOWN_TYPE: &str = "???";
 
 /// The words of HLSL that SPIRV-Cross does not know of, and the types and functions that translated code uses.
 const RESERVED: &str = "\
@@ -49,7 +52,8 @@ pub const HLSL: Target = Target {
 };
 
 fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
-    let module = &adapt_to_gl_and_d3d(translation, layout);
+    let module = for_hlsl::without_unrolling(&adapt_to_gl_and_d3d(translation, layout));
+    let module = &for_hlsl::with_exchanges_for_atomic_stores(module);
     let is_about_packing = |error: &Message| error.text.contains("cannot be expressed with either HLSL packing");
     let before = layout.clone();
     let mut result = write(module, translation.options, layout);
@@ -100,6 +104,9 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
     settings.point_size_compat = true;
     settings.point_coord_compat = true;
     let mut text = compiler.compile(&settings).map_err(failure)?.to_string();
+    if text.contains(UNKNOWN_TYPE) {
+        return Err(Message::not_on_target("it has a type that HLSL lacks, such as an 8-bit integer"));
+    }
     // SPIRV-Cross leaves this one's register to the next compiler.
     if let Some(start) = text.find(&format!("cbuffer {VERTEX_INFO}\n")) {
         let register = next_constant_buffer();
@@ -115,7 +122,7 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
     layout.entry_point = "main".to_owned();
     layout.input_signature = signature(&text, "SPIRV_Cross_Input");
     layout.output_signature = signature(&text, "SPIRV_Cross_Output");
-    Ok(text)
+    Ok(fallbacks::add(text))
 }
 
 fn check_features(module: &Module, layout: &Layout, version: u32) -> Result<(), Message> {

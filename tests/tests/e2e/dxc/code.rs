@@ -144,3 +144,34 @@ fn hlsl_needs_no_compiler_named_for_dxil() {
     project.edit("shaderd.toml", "compiler = 'dxc'", "");
     assert!(project.get("a") == directly(&project, "a.dxil", "-T cs_6_0"));
 }
+
+#[test]
+fn what_spirv_cross_writes_for_glsl_is_hlsl_or_is_refused() {
+    let project = Project::new(
+        r#"
+        --- shaderd.toml
+        targets = { plain = { format = "dxil", optimize = "none" }, fast = { format = "dxil" } }
+        shader = [{ source = "*.comp" }]
+        --- wide.comp
+        #version 450
+        #extension GL_EXT_control_flow_attributes : require
+        #extension GL_KHR_memory_scope_semantics : require
+        layout(binding = 0) buffer Data { uint count; uvec2 u[4]; int i[4]; };
+        shared uint flags[4];
+        void main() {
+            umulExtended(u[0], u[1], u[2], u[3]);
+            imulExtended(i[0], i[1], i[2], i[3]);
+            u[0].x = uaddCarry(u[0].x, u[1].x, u[2].x) + usubBorrow(u[0].y, u[1].y, u[2].y);
+            [[unroll]] for (uint n = 0; n < count; n++) { atomicStore(flags[n & 3], n, gl_ScopeWorkgroup, 0, 0); }
+            count = atomicAdd(flags[1], 1);
+        }
+        --- bytes.comp
+        #version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(binding = 0) buffer Data { uint8_t bytes[]; };
+        void main() { bytes[0] += bytes[1]; }
+        "#,
+    );
+    project.run("build wide.comp").success();
+    project.run("build bytes.comp").fails(1, &["error[unsupported]", "an 8-bit integer"]);
+}

@@ -3,13 +3,16 @@
 use shaderd_proto::Layout;
 
 use super::varyings::locate_render_targets;
-use crate::Message;
-use crate::emitted::{hlsl, source_name};
+use crate::emitted::{hlsl, pattern, source_name};
+use crate::{Message, Stage};
 
+const FIRST_FOR_DXC: u32 = 60;
 const FIRST_WITH_HEAPS: u32 = 66;
+const FIRST_WITH_COMPUTE_DERIVATIVES: u32 = 66;
 
 pub fn adopt(text: &str, shader_model: u32, layout: &mut Layout) -> Result<(), Message> {
     hlsl::check_16_bit_members(layout, shader_model)?;
+    check_shader_model(text, shader_model, layout)?;
     adopt_registers(text, layout);
     hlsl::check_registers(text, layout)?;
     for heap in hlsl::D3D_HEAPS.into_iter().filter(|heap| text.contains(&format!("{heap}["))) {
@@ -22,6 +25,21 @@ pub fn adopt(text: &str, shader_model: u32, layout: &mut Layout) -> Result<(), M
         layout.extensions.push(heap.to_owned());
     }
     locate_render_targets(&mut layout.outputs);
+    Ok(())
+}
+
+/// Slang writes these whatever the model is.
+fn check_shader_model(text: &str, shader_model: u32, layout: &Layout) -> Result<(), Message> {
+    let newer = pattern!(r"\b(u?int64_t|RaytracingAccelerationStructure|(Wave|Quad)(Get|Is|Active|Read|Prefix)[A-Za-z]+)\b");
+    if shader_model < FIRST_FOR_DXC
+        && let Some(word) = newer.find(text)
+    {
+        return Err(Message::unsupported(format!("it uses `{}`", word.as_str()), "set the target's `version` to 6.0 or later"));
+    }
+    if shader_model < FIRST_WITH_COMPUTE_DERIVATIVES && layout.stage == Stage::Compute.name() && text.contains(".Sample(") {
+        let way_out = "use `SampleLevel`, or set the target's `version` to 6.6 or later";
+        return Err(Message::unsupported("a compute shader samples with derivatives", way_out));
+    }
     Ok(())
 }
 
