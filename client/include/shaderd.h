@@ -50,6 +50,20 @@ typedef struct shaderd_update {
     const char* diagnostics; /* all that hold now, one on each line; "" if none */
 } shaderd_update;
 
+typedef struct shaderd_file {
+    const char* path; /* from the project's root; it hides any file there */
+    const char* text;
+} shaderd_file;
+
+/* Sources from memory, for one variant. The library copies them. Zero what you don't need. */
+typedef struct shaderd_sources {
+    const shaderd_file* files;
+    size_t file_count;
+    const char* const* defines; /* "NAME" or "NAME=VALUE" strings */
+    size_t define_count;
+    const char* stage; /* needed only if the source's table, name and attributes don't give it */
+} shaderd_sources;
+
 /* Opens the project whose manifest is `path`, or is in or above that folder. Starts the daemon if need be:
  * the program that SHADERD_BIN names, or else `shaderd` from PATH. Returns NULL on failure. */
 shaderd_client* shaderd_open(const char* path);
@@ -67,6 +81,14 @@ const shaderd_shader* shaderd_get(shaderd_client* client, const shaderd_variant*
 /* Follows `count` variants, and writes their ids to `ids` unless that is NULL. Ids count from 0.
  * It does not block: their code comes by shaderd_poll. Returns false on failure. */
 bool shaderd_subscribe(shaderd_client* client, const shaderd_variant* variants, size_t count, uint32_t* ids);
+
+/* As shaderd_get and shaderd_subscribe, with sources from memory. The variant's `shader` may then be the path of one of
+ * the files. A client from shaderd_open_remote can't supply sources. */
+const shaderd_shader* shaderd_get_with(shaderd_client* client, const shaderd_variant* variant, const shaderd_sources* sources);
+bool shaderd_subscribe_with(shaderd_client* client, const shaderd_variant* variant, const shaderd_sources* sources, uint32_t* id);
+
+/* From now on, builds a followed variant with these sources, in place of any earlier ones. Returns false on failure. */
+bool shaderd_supply(shaderd_client* client, uint32_t id, const shaderd_sources* sources);
 
 void shaderd_unsubscribe(shaderd_client* client, uint32_t id);
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use shaderd_proto::{Diagnostic, ReadBlobRequest, Variant, VariantName, VariantRequest};
+use shaderd_proto::{Diagnostic, ReadBlobRequest, Supplied, SuppliedRequest, Variant, VariantName, VariantRequest};
 use tokio::sync::Mutex;
 
 use crate::daemon::Connection;
@@ -44,13 +44,12 @@ impl Client {
 
     /// A variant as its sources are now, compiled if need be.
     pub async fn get(&self, name: &VariantName) -> Result<Shader> {
-        match self.try_get(name).await {
-            Err(Error::Connection(_)) => {
-                self.disconnect().await;
-                self.try_get(name).await
-            }
-            result => result,
-        }
+        self.fetch(name, None).await
+    }
+
+    /// The same, with sources from memory. The shader's name may then be the path of one of those.
+    pub async fn get_with(&self, name: &VariantName, supplied: &Supplied) -> Result<Shader> {
+        self.fetch(name, Some(supplied)).await
     }
 
     /// Follows these variants. Their ids are their positions.
@@ -76,10 +75,24 @@ impl Client {
         *self.connection.lock().await = None;
     }
 
-    async fn try_get(&self, name: &VariantName) -> Result<Shader> {
+    async fn fetch(&self, name: &VariantName, supplied: Option<&Supplied>) -> Result<Shader> {
+        match self.try_fetch(name, supplied).await {
+            Err(Error::Connection(_)) => {
+                self.disconnect().await;
+                self.try_fetch(name, supplied).await
+            }
+            result => result,
+        }
+    }
+
+    async fn try_fetch(&self, name: &VariantName, supplied: Option<&Supplied>) -> Result<Shader> {
         let mut connection = self.connection().await?;
-        let request = VariantRequest { project: Some(self.config.project.clone()), variant: Some(name.clone()) };
-        let reply = connection.get_variant(request).await?.into_inner();
+        let (project, variant) = (Some(self.config.project.clone()), Some(name.clone()));
+        let reply = match supplied {
+            Some(_) => connection.get_supplied(SuppliedRequest { project, variant, supplied: supplied.cloned() }).await,
+            None => connection.get_variant(VariantRequest { project, variant }).await,
+        };
+        let reply = reply?.into_inner();
         match reply.variant {
             Some(variant) => Shader::complete(variant, reply.diagnostics, &mut connection).await,
             None => Err(Error::Compile(reply.diagnostics)),

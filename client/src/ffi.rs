@@ -4,9 +4,10 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::mem::MaybeUninit;
 use std::{io, ptr, slice};
 
-use crate::{Config, Error, Reloader, Result, Shader, Update, VariantName};
+use crate::{Config, Error, Reloader, Result, Shader, Supplied, Update, VariantName};
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
@@ -19,6 +20,21 @@ struct Variant {
     permutation_count: usize,
     target: Text,
     entry: Text,
+}
+
+#[repr(C)]
+struct Sources {
+    files: *const File,
+    file_count: usize,
+    defines: *const Text,
+    define_count: usize,
+    stage: Text,
+}
+
+#[repr(C)]
+struct File {
+    path: Text,
+    text: Text,
 }
 
 /// A `const char*` that may be null.
@@ -116,6 +132,46 @@ unsafe extern "C" fn shaderd_subscribe(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn shaderd_get_with(
+    client: Option<&Reloader>,
+    variant: Option<&Variant>,
+    sources: Option<&Sources>,
+) -> Option<Box<CShader>> {
+    reporting(|| {
+        let name = required(variant, "variant")?.name()?;
+        let shader = required(client, "client")?.get_with(&name, &required(sources, "sources")?.supplied()?)?;
+        Ok(Box::new(CShader::new(shader, 0, false)))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn shaderd_subscribe_with(
+    client: Option<&Reloader>,
+    variant: Option<&Variant>,
+    sources: Option<&Sources>,
+    id: Option<&mut MaybeUninit<u32>>,
+) -> bool {
+    let subscribe = || {
+        let name = required(variant, "variant")?.name()?;
+        let new_id = required(client, "client")?.subscribe_with(name, required(sources, "sources")?.supplied()?);
+        if let Some(id) = id {
+            id.write(new_id);
+        }
+        Ok(())
+    };
+    reporting(subscribe).is_some()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn shaderd_supply(client: Option<&Reloader>, id: u32, sources: Option<&Sources>) -> bool {
+    let supply = || {
+        required(client, "client")?.supply(id, required(sources, "sources")?.supplied()?);
+        Ok(())
+    };
+    reporting(supply).is_some()
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn shaderd_unsubscribe(client: Option<&Reloader>, id: u32) {
     if let Some(client) = client {
         client.unsubscribe(id);
@@ -166,6 +222,21 @@ impl Variant {
             name = name.with(axis, value);
         }
         Ok(name)
+    }
+}
+
+impl Sources {
+    fn supplied(&self) -> Result<Supplied> {
+        let mut supplied = Supplied::default().for_stage(self.stage.get()?.unwrap_or(""));
+        // SAFETY: a `Sources` only comes from C, where the header asks for this many files.
+        for file in unsafe { array(self.files, self.file_count, "files") }? {
+            supplied = supplied.file(file.path.required("path")?, file.text.required("text")?);
+        }
+        // SAFETY: the same for its defines.
+        for define in unsafe { array(self.defines, self.define_count, "defines") }? {
+            supplied.defines.push(define.required("a string of defines")?.to_owned());
+        }
+        Ok(supplied)
     }
 }
 

@@ -58,4 +58,4 @@ pub use self::{
 pub use error::{Error, Result};
 pub use pack::Pack;
 pub use shader::{Shader, ShaderSource};
-pub use shaderd_proto::{self as proto, Diagnostic, Layout, VariantName};
+pub use shaderd_proto::{self as proto, Diagnostic, Layout, Supplied, VariantName};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use shaderd_proto::VariantName;
+use shaderd_proto::{Supplied, VariantName};
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
 
@@ -22,6 +22,8 @@ pub struct Reloader {
 
 enum Command {
     Add(Vec<VariantName>),
+    AddWith(VariantName, Supplied),
+    Supply(SubscriptionId, Supplied),
     Remove(SubscriptionId),
 }
 
@@ -33,6 +35,11 @@ impl Command {
                     subscription.add(name);
                 }
             }
+            Self::AddWith(name, supplied) => {
+                let id = subscription.add(name);
+                subscription.supply(id, supplied);
+            }
+            Self::Supply(id, supplied) => subscription.supply(id, supplied),
             Self::Remove(id) => subscription.remove(id),
         }
     }
@@ -58,14 +65,33 @@ impl Reloader {
         self.runtime.block_on(self.client.get(name))
     }
 
+    /// The same, with sources from memory. The shader's name may then be the path of one of those.
+    pub fn get_with(&self, name: &VariantName, supplied: &Supplied) -> Result<Shader> {
+        self.runtime.block_on(self.client.get_with(name, supplied))
+    }
+
     /// Follows these variants, and returns their ids. It does not block: their code comes by [`Reloader::poll`].
     /// Pass a program's stages in one call, so that their first code comes together too.
     pub fn subscribe(&self, names: impl IntoIterator<Item = VariantName>) -> Range<SubscriptionId> {
         let names = Vec::from_iter(names);
+        self.add(names.len() as u32, Command::Add(names))
+    }
+
+    /// Follows a variant that is built with sources from memory. An edit to a header on the disk reloads it.
+    pub fn subscribe_with(&self, name: VariantName, supplied: Supplied) -> SubscriptionId {
+        self.add(1, Command::AddWith(name, supplied)).start
+    }
+
+    /// From now on, builds a followed variant with these sources, in place of any earlier ones. It does not block.
+    pub fn supply(&self, id: SubscriptionId, supplied: Supplied) {
+        let _ = self.commands.send(Command::Supply(id, supplied));
+    }
+
+    fn add(&self, count: u32, command: Command) -> Range<SubscriptionId> {
         let mut next_id = lock(&self.next_id);
-        let ids = *next_id..*next_id + names.len() as u32;
+        let ids = *next_id..*next_id + count;
         *next_id = ids.end;
-        let _ = self.commands.send(Command::Add(names));
+        let _ = self.commands.send(command);
         ids
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use shaderd_proto::{self as proto, Diagnostic, SubscribeRequest, VariantName};
+use shaderd_proto::{self as proto, Diagnostic, SubscribeRequest, Supplied, VariantName};
 use tonic::Streaming;
 
 use crate::daemon::Connection;
@@ -70,6 +70,14 @@ impl Subscription {
         self.next_id += 1;
         self.call = None;
         id
+    }
+
+    /// From now on, builds a followed variant with these sources from memory, in place of any earlier ones.
+    pub fn supply(&mut self, id: SubscriptionId, supplied: Supplied) {
+        if let Some(followed) = self.followed.get_mut(&id) {
+            followed.supplied = Some(supplied);
+            self.call = None;
+        }
     }
 
     /// Stops following a variant.

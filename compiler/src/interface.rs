@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::{
-    Dialect, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Language, Message, Optimize, Outcome,
-    ProjectPath, Request, Sources, Survey, Unit, UnitText,
+    Dialect, Expansion, Format, FrontOptions, GlslOptions, HlslOptions, Intermediate, Language, Message, Optimize,
+    Outcome, ProjectPath, Request, Sources, Survey, Unit, UnitText,
 };
 
 /// A compiler with its own options settled. Those options are serialised into every key of its results.
@@ -71,12 +71,18 @@ pub trait Compiler {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Knob {
     Args,
+    /// Automatic bindings and locations.
+    AutoMap,
     BufferLayout,
+    Constants,
     Debug,
     Dialect,
+    /// Forced includes, and a default `#version`.
+    GlslPrelude,
     Library,
     MatrixOrder,
     RegisterShifts,
+    Types,
     /// The version of the target's format.
     FormatVersion,
     /// The version of SPIR-V to write.
@@ -103,8 +109,6 @@ pub struct Description {
     pub default_for: &'static [Language],
     /// The formats that it writes itself. It reaches the others if they can be made from SPIR-V.
     pub own_formats: &'static [Format],
-    /// Whether it takes a shader's `constants` and `types`.
-    pub has_link_time_axes: bool,
     /// Whether it needs a shader model for SPIR-V too, and tells its preprocessor the model and the format.
     pub has_profiles: bool,
     /// `None` if it is linked into shaderd, and so named by [`toolchain`](crate::toolchain).
@@ -174,6 +178,7 @@ pub struct Settings<'a> {
     pub version: Option<u32>,
     pub optimize: Optimize,
     pub dialect: Dialect,
+    pub glsl: GlslOptions,
     pub hlsl: HlslOptions,
     /// The entry points for ray tracing are to share one module.
     pub is_library: bool,

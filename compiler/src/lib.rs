@@ -36,8 +36,9 @@ mod wgsl;
 use std::sync::LazyLock;
 
 pub use compilers::{
-    AnyCompiler, COMPILERS, FrontEnd, Glslang, GlslcOptions, Goal, KnownCompiler, Outside, SourceForm, StageSource,
-    Standard, asks_for_row_major, survey_of_all_glsl_variants,
+    AnyCompiler, BindingShift, COMPILERS, DebugInfo, FrontEnd, Glslang, GlslcOptions, Goal, KnownCompiler,
+    MODULE_INDEX, Outside, ShiftedResource, SourceForm, StageSource, Standard, Tuning, ValidatorOptions,
+    asks_for_row_major, declared_module, looks_like_hlsl, survey_of_all_glsl_variants,
 };
 pub use entry_point::{Declared, EntryPoint, Problem, Survey};
 pub use expansion::Expansion;
@@ -50,14 +51,15 @@ pub use interface::{
 pub use intermediate::{Artifact, Intermediate, Pdb};
 pub use message::{Message, Note, Outcome, Severity, Topic};
 pub use options::{
-    BackOptions, BufferLayout, Dialect, Format, FrontOptions, GlslcOutput, HlslOptions, Language, MatrixOrder,
-    Optimize, RegisterShifts, Request, Version,
+    BackOptions, BufferLayout, Dialect, DropInOutput, Format, FrontOptions, GlslOptions, HlslOptions, Language,
+    MatrixOrder, Optimize, RegisterShifts, Request, Version,
 };
 pub use path::ProjectPath;
 pub use preprocess::{DeadCode, DeadCodeDigests, Unit, UnitText, source_macro_tokens, unit_macro_tokens};
+pub use shaderd_native::glslang::RELEASE as GLSLANG_RELEASE;
 pub use source::{ReadFiles, Source, Sources};
 pub use stage::Stage;
-pub use targets::{Finisher, Target, back, target};
+pub use targets::{Conventions, DepthRange, Finisher, SlotRules, Target, back, target};
 
 /// The compilers that Cargo.toml pins.
 const PINS: [(&str, &str); 8] = [

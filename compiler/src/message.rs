@@ -82,6 +82,8 @@ pub enum Topic {
     Caveat,
     /// A path only found its file because this system ignores letter case.
     LetterCase,
+    /// glslang parsed the source, and could not link it.
+    Linking,
 }
 
 impl Message {

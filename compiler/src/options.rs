@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ProjectPath, Stage};
+use crate::{Conventions, ProjectPath, Stage};
 
 /// For HLSL that names none, as in [`BackOptions::version`].
 pub(crate) const DEFAULT_SHADER_MODEL: u32 = 60;
@@ -142,6 +142,12 @@ impl FrontOptions {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GlslOptions {
+    pub auto_bind: bool,
+    pub auto_locations: bool,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HlslOptions {
     pub register_shifts: RegisterShifts,
@@ -214,14 +220,20 @@ pub struct BackOptions {
     pub capabilities: Option<Vec<String>>,
     /// The digests of the library of the target's [finisher](crate::Target::finisher), if that is to run.
     pub finisher: Vec<String>,
-    /// Do only what glslc does: make no layout, and validate only what is optimised.
-    pub glslc: Option<GlslcOutput>,
+    pub conventions: Conventions,
+    /// Do only what glslc or glslang does: make no layout, and validate only what goes through the optimiser.
+    pub drop_in: Option<DropInOutput>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct GlslcOutput {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DropInOutput {
     pub opengl: bool,
     pub assembly: bool,
+    /// Names and debug info are removed.
+    pub strips: bool,
+    pub preserves_bindings: bool,
+    /// HLSL's code stays as glslang made it, which no driver need accept.
+    pub never_legalizes: bool,
 }
 
 impl BackOptions {
@@ -237,13 +249,14 @@ impl BackOptions {
             debug: false,
             capabilities: None,
             finisher: Vec::new(),
-            glslc: None,
+            conventions: Conventions::default(),
+            drop_in: None,
         }
     }
 
     /// `None` for OpenGL's SPIR-V.
     pub(crate) fn vulkan_minor(&self) -> Option<u8> {
-        if self.glslc.is_some_and(|glslc| glslc.opengl) { None } else { Some(self.vulkan.minor) }
+        if self.drop_in.is_some_and(|output| output.opengl) { None } else { Some(self.vulkan.minor) }
     }
 }
 
@@ -255,7 +268,11 @@ pub struct Request {
     pub defines: BTreeMap<String, String>,
     /// What a setting of `false` defines. `None` leaves it undefined, as a preprocessor needs.
     pub text_of_false: Option<String>,
-    /// Slang's link-time constants.
+    /// GLSL's headers that come before the source.
+    pub force_include: Vec<ProjectPath>,
+    /// For GLSL that has no `#version`.
+    pub default_version: Option<u32>,
+    /// Slang's link-time constants, or GLSL's specialization constants.
     pub constants: BTreeMap<String, String>,
     /// Slang's type arguments, in the manifest's order.
     pub types: Vec<(String, String)>,

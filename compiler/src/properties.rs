@@ -47,7 +47,7 @@ proptest! {
             assert!(declared.entry.name.split('.').all(|part| text.contains(part)));
         }
         crate::source_macro_tokens(&source);
-        if let Some(unit) = Glslang::Vulkan.preprocess(&options(), &request(), &mut only_file(source.clone())) {
+        if let Some(unit) = Glslang::Vulkan(Default::default()).preprocess(&options(), &request(), &mut only_file(source.clone())) {
             let unit_text = unit.text();
             crate::unit_macro_tokens(&unit_text);
             if let Some(dead) = DeadCode::find(&unit_text) {
@@ -64,9 +64,9 @@ proptest! {
     fn a_unit_compiles_to_what_its_source_does(start in "(#define A [0-2]\n)?(#define B [0-2]\n)?(#define F[(]x[)] x\n)?", body in body()) {
         let text = format!("#version 450\n{start}layout(binding = 0) buffer D {{ int data; }};\nvoid main() {{\n{body}}}\n");
         let mut files = only_file(Source::new(text.into()).into());
-        let direct = Glslang::Vulkan.compile(&options(), &request(), &mut files).output.map(|parsed| parsed.code);
-        if let Some(unit) = Glslang::Vulkan.preprocess(&options(), &request(), &mut files) {
-            let sliced = Glslang::Vulkan.compile_unit(&options(), &unit.text()).output.map(|parsed| parsed.code);
+        let direct = Glslang::Vulkan(Default::default()).compile(&options(), &request(), &mut files).output.map(|parsed| parsed.code);
+        if let Some(unit) = Glslang::Vulkan(Default::default()).preprocess(&options(), &request(), &mut files) {
+            let sliced = Glslang::Vulkan(Default::default()).compile_unit(&options(), &unit.text()).output.map(|parsed| parsed.code);
             prop_assert_eq!(sliced.is_some(), direct.is_some());
             prop_assert!(sliced == direct);
         }

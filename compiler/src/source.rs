@@ -137,22 +137,30 @@ pub(crate) fn read_root(request: &Request, sources: &mut dyn Sources) -> Result<
     sources.read(&request.source).map_err(Message::error)?.ok_or_else(|| Message::error("the source does not exist"))
 }
 
+pub(crate) fn read_forced(request: &Request, sources: &mut dyn Sources) -> Result<Vec<Included>, Message> {
+    let read = |path: &ProjectPath| match sources.read(path)? {
+        Some(source) => Ok(Included { path: path.clone(), source }),
+        None => Err(Message::error(format!("`{}`, which `force_include` names, does not exist", path.tidy()))),
+    };
+    request.force_include.iter().map(read).collect()
+}
+
 pub(crate) struct Included {
     pub path: ProjectPath,
     pub source: Arc<Source>,
 }
 
-/// Looks for `header` beside its includer (unless it is in angle brackets), then in each include folder.
+/// Looks for `header` beside each of `includers`, then in each include folder. One in angle brackets has no includer.
 /// The error is that of [`Sources::read`].
-pub(crate) fn find_include(
+pub(crate) fn find_include<'a>(
     request: &Request,
     sources: &mut dyn Sources,
     header: &str,
-    includer: Option<&ProjectPath>,
+    includers: impl IntoIterator<Item = &'a ProjectPath>,
 ) -> Result<Option<Included>, String> {
     let header = header.replace('\\', "/");
-    let own_folder = includer.map(ProjectPath::folder);
-    for folder in own_folder.iter().chain(&request.include) {
+    let own_folders = Vec::from_iter(includers.into_iter().map(ProjectPath::folder));
+    for folder in own_folders.iter().chain(&request.include) {
         let path = folder.join(&header);
         if let Some(source) = sources.read(&path)? {
             return Ok(Some(Included { path, source }));

@@ -63,12 +63,26 @@ impl Stage {
         STAGES[self as usize].name
     }
 
+    /// Such as `frag`.
+    pub fn extension(self) -> &'static str {
+        STAGES[self as usize].extension
+    }
+
+    pub fn from_extension(extension: &str) -> Option<Self> {
+        STAGES.iter().find(|names| names.extension == extension).map(|names| names.stage)
+    }
+
     pub fn names() -> impl Iterator<Item = &'static str> {
         STAGES.iter().map(|names| names.name)
     }
 
     pub fn traces_rays(self) -> bool {
         self >= Self::RayGeneration
+    }
+
+    /// Whether it can be the last before the rasteriser.
+    pub fn writes_positions(self) -> bool {
+        matches!(self, Self::Vertex | Self::TessEvaluation | Self::Geometry | Self::Mesh)
     }
 
     /// Whether HLSL gives it `[numthreads]`.
@@ -94,6 +108,6 @@ impl Stage {
         let path = path.to_ascii_lowercase();
         let without_language = [".glsl", ".hlsl", ".slang"].iter().find_map(|ending| path.strip_suffix(ending));
         let (_, extension) = without_language.unwrap_or(&path).rsplit_once('.')?;
-        STAGES.iter().find(|names| names.extension == extension).map(|names| names.stage)
+        Self::from_extension(extension)
     }
 }

@@ -1,7 +1,7 @@
-//! The `shaderd` program: the command line, the service, the watcher and the drop-in. ARCHITECTURE.md has the map.
+//! The `shaderd` program: the command line, the service, the watcher and the drop-ins. ARCHITECTURE.md has the map.
 
 mod cli;
-mod glslc;
+mod drop_in;
 mod service;
 mod sys;
 mod watch;

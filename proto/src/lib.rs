@@ -68,3 +68,22 @@ impl VariantName {
         Self { entry: entry.into(), ..self }
     }
 }
+
+impl Supplied {
+    /// Adds a source or a header, by its path from the project's root.
+    pub fn file(mut self, path: impl Into<String>, text: impl Into<Vec<u8>>) -> Self {
+        self.files.push(SuppliedFile { path: path.into(), text: text.into() });
+        self
+    }
+
+    /// Adds a define.
+    pub fn define(mut self, name: &str, value: impl ToString) -> Self {
+        self.defines.push(format!("{name}={}", value.to_string()));
+        self
+    }
+
+    /// Sets the stage, such as `"fragment"`.
+    pub fn for_stage(self, stage: impl Into<String>) -> Self {
+        Self { stage: stage.into(), ..self }
+    }
+}

@@ -2,6 +2,7 @@
 // This calls TShader::parse on the source itself.
 
 #include <cstring>
+#include <sstream>
 #include <vector>
 
 #include "SPIRV/GlslangToSpv.h"
@@ -11,23 +12,40 @@
 #include "narrow_constants.h"
 #include "shim.h"
 
-enum class Debug : std::uint32_t { None, Lines, Full };
+enum class Debug : std::uint32_t { None, Lines, WithoutSource, Full };
 
 enum class Dialect : std::uint32_t { Vulkan, OpenGl, Hlsl };
+
+enum class Ending : std::uint32_t { Succeeded, ParseFailed, LinkFailed };
+
+struct Shift {
+    std::uint32_t resource;
+    bool is_for_one_set;
+    std::uint32_t set;
+    std::uint32_t amount;
+};
 
 struct Switches {
     // Overrides the source's #version, unless it is 0.
     std::uint32_t version;
     std::uint32_t default_version;
     std::uint32_t profile;
-    // For HLSL's t, s, b and u registers.
-    std::uint32_t shifts[4];
     bool map_registers;
     bool auto_bind;
     bool auto_locations;
     bool spirv_for_opengl;
     bool needs_entry_point;
     bool only_preprocess;
+    bool invert_y;
+    bool nan_clamp;
+    bool hlsl_offsets;
+    bool hlsl_16_bit_types;
+    bool hlsl_functionality1;
+    bool combines_samplers;
+    bool no_storage_format;
+    bool keeps_uncalled;
+    bool stops_at_first_error;
+    bool has_glslang_limits;
 };
 
 struct Job {
@@ -40,6 +58,11 @@ struct Job {
     Debug debug;
     Dialect dialect;
     Text entry;
+    Text source_entry;
+    Text limits;
+    Text processes;
+    const Shift* shifts;
+    std::size_t shift_count;
     Switches switches;
 };
 
@@ -106,6 +129,38 @@ TBuiltInResource glslc_limits() {
     return limits;
 }
 
+TBuiltInResource limits_of(const Job& job) {
+    TBuiltInResource limits = job.switches.has_glslang_limits ? *GetDefaultResources() : glslc_limits();
+    DecodeResourceLimits(&limits, job.limits.string().data());
+    return limits;
+}
+
+// Debug info lists these settings in the order that they are made, which is that of glslang's own program.
+void adjust(glslang::TShader& shader, const Job& job) {
+    const Switches& switches = job.switches;
+    if (job.entry.size > 0) shader.setEntryPoint(job.entry.string().c_str());
+    if (job.source_entry.size > 0) shader.setSourceEntryPoint(job.source_entry.string().c_str());
+    std::istringstream processes(job.processes.string());
+    for (std::string process; std::getline(processes, process);) shader.addProcesses({process});
+    for (std::size_t index = 0; index < job.shift_count; ++index) {
+        const Shift& shift = job.shifts[index];
+        const auto resource = static_cast<glslang::TResourceType>(shift.resource);
+        if (shift.is_for_one_set) {
+            shader.setShiftBindingForSet(resource, shift.amount, shift.set);
+        } else {
+            shader.setShiftBinding(resource, shift.amount);
+        }
+    }
+    shader.setNoStorageFormat(switches.no_storage_format);
+    if (switches.combines_samplers) shader.setTextureSamplerTransformMode(EShTexSampTransUpgradeTextureRemoveSampler);
+    shader.setAutoMapBindings(switches.auto_bind);
+    shader.setAutoMapLocations(switches.auto_locations);
+    shader.setNanMinMaxClamp(switches.nan_clamp);
+    shader.setHlslIoMapping(switches.map_registers);
+    shader.setInvertY(switches.invert_y);
+    shader.setDebugInfo(job.debug >= Debug::WithoutSource);
+}
+
 // Returns the rules to parse by.
 unsigned configure(glslang::TShader& shader, const Job& job) {
     if (job.dialect == Dialect::OpenGl) return EShMsgDefault;
@@ -117,35 +172,36 @@ unsigned configure(glslang::TShader& shader, const Job& job) {
     shader.setEnvClient(client, switches.spirv_for_opengl ? glslang::EShTargetOpenGL_450 : vulkan);
     shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(
                                                    glslang::EShTargetSpv_1_0 | job.spirv_minor << 8));
-    shader.setHlslIoMapping(switches.map_registers);
-    shader.setAutoMapBindings(switches.auto_bind);
-    shader.setAutoMapLocations(switches.auto_locations);
-    shader.setShiftBinding(glslang::EResTexture, switches.shifts[0]);
-    shader.setShiftBinding(glslang::EResSampler, switches.shifts[1]);
-    shader.setShiftBinding(glslang::EResUbo, switches.shifts[2]);
-    shader.setShiftBinding(glslang::EResUav, switches.shifts[3]);
-    return EShMsgSpvRules | (switches.spirv_for_opengl ? 0 : EShMsgVulkanRules) | (hlsl ? EShMsgReadHlsl : 0);
+    if (switches.hlsl_functionality1) shader.setEnvTargetHlslFunctionality1();
+    unsigned rules = EShMsgSpvRules;
+    if (!switches.spirv_for_opengl) rules |= EShMsgVulkanRules;
+    if (hlsl) rules |= EShMsgReadHlsl;
+    if (switches.hlsl_offsets) rules |= EShMsgHlslOffsets;
+    if (switches.hlsl_16_bit_types) rules |= EShMsgHlslEnable16BitTypes;
+    if (switches.keeps_uncalled) rules |= EShMsgKeepUncalled;
+    return rules;
 }
 
 }  // namespace
 
-extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink code, Sink log) {
+extern "C" void shaderd_glslang_default_limits(Sink text) { text.write(GetDefaultTBuiltInResourceString()); }
+
+extern "C" Ending shaderd_glslang_compile(const Job* job, Includes includes, Sink code, Sink log) {
     [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
-    static const TBuiltInResource limits = glslc_limits();
+    const TBuiltInResource limits = limits_of(*job);
 
     const auto stage = static_cast<EShLanguage>(job->stage);
     const std::string name = job->name.string(), preamble = job->preamble.string();
     const char* names[] = {name.c_str()};
     const int lengths[] = {static_cast<int>(job->source.size)};
-    const bool debug = job->debug != Debug::None, full_debug = job->debug == Debug::Full;
+    const bool debug = job->debug != Debug::None;
 
     glslang::TShader shader(stage);
     shader.setStringsWithLengthsAndNames(&job->source.data, lengths, names, 1);
     shader.setPreamble(preamble.c_str());
-    shader.setEntryPoint(job->entry.string().c_str());
-    shader.setDebugInfo(full_debug);
-    const auto messages = static_cast<EShMessages>(configure(shader, *job) | EShMsgCascadingErrors |
-                                                   EShMsgDisplayErrorColumn | (debug ? EShMsgDebugInfo : 0));
+    adjust(shader, *job);
+    const unsigned reporting = EShMsgDisplayErrorColumn | (job->switches.stops_at_first_error ? 0 : EShMsgCascadingErrors);
+    const auto messages = static_cast<EShMessages>(configure(shader, *job) | reporting | (debug ? EShMsgDebugInfo : 0));
     Includer includer(includes);
     const bool forced = job->switches.version != 0;
     const int default_version = job->switches.default_version != 0 ? job->switches.default_version : 110;
@@ -156,21 +212,21 @@ extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink 
         const bool preprocessed = shader.preprocess(&limits, version, profile, forced, false, messages, &text, includer);
         log.write(shader.getInfoLog());
         code.write(text);
-        return preprocessed;
+        return preprocessed ? Ending::Succeeded : Ending::ParseFailed;
     }
     const bool parsed = shader.parse(&limits, version, profile, forced, false, messages, includer);
     log.write(shader.getInfoLog());
-    if (!parsed) return false;
+    if (!parsed) return Ending::ParseFailed;
     if (job->switches.needs_entry_point && shader.getIntermediate()->getNumEntryPoints() == 0) {
         log.write("ERROR: there is no function `" + job->entry.string() + "`; set `entry` in the manifest\n");
-        return false;
+        return Ending::LinkFailed;
     }
 
     glslang::TProgram program;
     program.addShader(&shader);
-    const bool linked = program.link(EShMsgDefault) && program.mapIO();
+    const bool linked = program.link(job->switches.keeps_uncalled ? EShMsgKeepUncalled : EShMsgDefault) && program.mapIO();
     log.write(program.getInfoLog());
-    if (!linked) return false;
+    if (!linked) return Ending::LinkFailed;
     MendNarrowConstants mend;
     if (TIntermNode* root = program.getIntermediate(stage)->getTreeRoot()) root->traverse(&mend);
 
@@ -182,12 +238,12 @@ extern "C" bool shaderd_glslang_compile(const Job* job, Includes includes, Sink 
     }
     glslang::SpvOptions options;
     options.generateDebugInfo = debug;
-    options.emitNonSemanticShaderDebugInfo = full_debug;
-    options.emitNonSemanticShaderDebugSource = full_debug;
+    options.emitNonSemanticShaderDebugInfo = job->debug >= Debug::WithoutSource;
+    options.emitNonSemanticShaderDebugSource = job->debug == Debug::Full;
     spv::SpvBuildLogger logger;
     std::vector<unsigned int> words;
     glslang::GlslangToSpv(*program.getIntermediate(stage), words, &logger, &options);
     if (job->dialect != Dialect::OpenGl) log.write(logger.getAllMessages());
     code.write(words.data(), words.size() * sizeof words[0]);
-    return true;
+    return Ending::Succeeded;
 }

@@ -45,16 +45,18 @@ extern "C" bool shaderd_spirv_optimize(const Module* module, Text flags, Sink co
     optimizer.SetMessageConsumer(errors_to(log));
     std::istringstream list(flags.string());
     bool preserve_interface = false;
+    spvtools::OptimizerOptions options;
     for (std::string flag; list >> flag;) {
         if (flag == "--preserve-interface") {
             preserve_interface = true;
+        } else if (flag == "--preserve-bindings") {
+            options.set_preserve_bindings(true);
         } else if (flag == "--fold-bitcasts") {
             optimizer.RegisterPass(spvtools::Optimizer::PassToken(std::make_unique<FoldBitcasts>()));
         } else if (!optimizer.RegisterPassFromFlag(flag, preserve_interface)) {
             return false;
         }
     }
-    spvtools::OptimizerOptions options;
     options.set_run_validator(false);
     std::vector<std::uint32_t> words;
     if (!optimizer.Run(module->words, module->size, &words, options)) return false;

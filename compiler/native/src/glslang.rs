@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use crate::ffi::{Sink, Text};
 
+/// The last release in the change log of the linked sources. Their version header is out of date.
+pub const RELEASE: &str = "16.6.0";
+
 /// In the order of glslang's `EShLanguage`.
 #[repr(u32)]
 #[derive(Clone, Copy)]
@@ -30,7 +33,9 @@ pub enum Debug {
     None,
     /// `OpLine`, with the source text.
     Lines,
-    /// `NonSemantic.Shader.DebugInfo`, with the source text.
+    /// `NonSemantic.Shader.DebugInfo`.
+    WithoutSource,
+    /// The same, with the source text.
     Full,
 }
 
@@ -53,8 +58,48 @@ pub struct Job<'a> {
     pub spirv_minor: u8,
     pub debug: Debug,
     pub dialect: Dialect,
+    /// It may be empty for GLSL.
     pub entry: &'a str,
+    /// The function that `entry` is made from, unless this is empty.
+    pub source_entry: &'a str,
+    /// Words that are each one of [`limit_names`] and then a number.
+    pub limits: &'a str,
+    /// Lines for debug info to list among the settings.
+    pub processes: &'a str,
+    pub shifts: &'a [Shift],
     pub switches: Switches,
+}
+
+/// In the order of glslang's `TResourceType`.
+#[repr(u32)]
+#[derive(Clone, Copy)]
+pub enum Resource {
+    Sampler,
+    Texture,
+    Image,
+    UniformBuffer,
+    StorageBuffer,
+    /// What HLSL has in a `u` register.
+    UnorderedAccess,
+    CombinedSampler,
+    AccelerationStructure,
+}
+
+/// What is added to the bindings of one kind of resource.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Shift {
+    resource: Resource,
+    is_for_one_set: bool,
+    set: u32,
+    amount: u32,
+}
+
+impl Shift {
+    /// With no `set`, it is for all.
+    pub fn new(resource: Resource, set: Option<u32>, amount: u32) -> Self {
+        Self { resource, is_for_one_set: set.is_some(), set: set.unwrap_or(0), amount }
+    }
 }
 
 #[repr(C)]
@@ -66,8 +111,6 @@ pub struct Switches {
     pub default_version: u32,
     /// Goes with `version`.
     pub profile: Profile,
-    /// For HLSL's t, s, b and u registers.
-    pub shifts: [u32; 4],
     pub map_registers: bool,
     pub auto_bind: bool,
     pub auto_locations: bool,
@@ -76,6 +119,17 @@ pub struct Switches {
     pub needs_entry_point: bool,
     /// The output is then text.
     pub only_preprocess: bool,
+    pub invert_y: bool,
+    pub nan_clamp: bool,
+    pub hlsl_offsets: bool,
+    pub hlsl_16_bit_types: bool,
+    pub hlsl_functionality1: bool,
+    pub combines_samplers: bool,
+    pub no_storage_format: bool,
+    pub keeps_uncalled: bool,
+    pub stops_at_first_error: bool,
+    /// Otherwise the limits start as glslc's.
+    pub has_glslang_limits: bool,
 }
 
 /// As glslang's `EProfile`.
@@ -101,8 +155,16 @@ pub struct Include<'a> {
 /// Gives a header's name and text, or the error to report.
 pub type Resolver<'a> = dyn FnMut(Include<'_>) -> Result<(String, Arc<str>), String> + 'a;
 
+#[repr(u32)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Succeeded,
+    ParseFailed,
+    LinkFailed,
+}
+
 pub struct Output {
-    pub succeeded: bool,
+    pub ending: Ending,
     /// The preprocessor gives its text even if it fails.
     pub code: Vec<u8>,
     pub log: String,
@@ -119,6 +181,11 @@ pub fn compile(job: &Job<'_>, resolver: &mut Resolver<'_>) -> Output {
         debug: job.debug,
         dialect: job.dialect,
         entry: Text::new(job.entry),
+        source_entry: Text::new(job.source_entry),
+        limits: Text::new(job.limits),
+        processes: Text::new(job.processes),
+        shifts: job.shifts.as_ptr(),
+        shift_count: job.shifts.len(),
         switches: job.switches,
     };
     let mut context = Context { resolver, lent: Vec::new() };
@@ -126,8 +193,16 @@ pub fn compile(job: &Job<'_>, resolver: &mut Resolver<'_>) -> Output {
     let mut code = Vec::new();
     let mut log = Vec::new();
     // SAFETY: the arguments mirror the shim's structs, and it keeps no pointer once it returns.
-    let succeeded = unsafe { shaderd_glslang_compile(&raw, includes, Sink::new(&mut code), Sink::new(&mut log)) };
-    Output { succeeded, code, log: String::from_utf8_lossy(&log).into_owned() }
+    let ending = unsafe { shaderd_glslang_compile(&raw, includes, Sink::new(&mut code), Sink::new(&mut log)) };
+    Output { ending, code, log: String::from_utf8_lossy(&log).into_owned() }
+}
+
+/// Such as `MaxDrawBuffers`.
+pub fn limit_names() -> Vec<String> {
+    let mut text = Vec::new();
+    // SAFETY: the shim only writes to the sink.
+    unsafe { shaderd_glslang_default_limits(Sink::new(&mut text)) };
+    String::from_utf8_lossy(&text).split_whitespace().step_by(2).map(str::to_owned).collect()
 }
 
 /// The name of a SPIR-V capability.
@@ -149,6 +224,11 @@ struct RawJob<'a> {
     debug: Debug,
     dialect: Dialect,
     entry: Text<'a>,
+    source_entry: Text<'a>,
+    limits: Text<'a>,
+    processes: Text<'a>,
+    shifts: *const Shift,
+    shift_count: usize,
     switches: Switches,
 }
 
@@ -191,6 +271,7 @@ extern "C" fn resolve<'t>(
 
 #[allow(improper_ctypes, reason = "the shim only hands the Rust types back")]
 unsafe extern "C" {
-    fn shaderd_glslang_compile(job: &RawJob, includes: Includes, code: Sink, log: Sink) -> bool;
+    fn shaderd_glslang_compile(job: &RawJob, includes: Includes, code: Sink, log: Sink) -> Ending;
+    fn shaderd_glslang_default_limits(text: Sink);
     fn shaderd_capability_name(capability: u32, name: Sink);
 }

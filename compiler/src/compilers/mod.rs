@@ -15,13 +15,15 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::dxc::compile_translated;
 pub use self::glslang::{
-    Glslang, GlslcOptions, StageSource, Standard, asks_for_row_major, survey_of_all_glsl_variants,
+    BindingShift, DebugInfo, Glslang, GlslcOptions, ShiftedResource, StageSource, Standard, Tuning, ValidatorOptions,
+    asks_for_row_major, looks_like_hlsl, survey_of_all_glsl_variants,
 };
+pub use self::naga::{MODULE_INDEX, declared_module};
 pub use self::outside::Outside;
 use crate::interface::Configure;
 use crate::{
-    Compiler, Description, Expansion, FrontOptions, HlslOptions, Intermediate, Language, Message, Outcome, ReadFiles,
-    Refusal, Request, Settings, Sources, Unit, UnitText, hlsl,
+    Compiler, Description, Expansion, FrontOptions, GlslOptions, HlslOptions, Intermediate, Language, Message, Outcome,
+    ReadFiles, Refusal, Request, Settings, Sources, Unit, UnitText, hlsl,
 };
 
 /// Makes [`AnyCompiler`] and [`COMPILERS`] from one list, so that neither can lack a compiler.
@@ -93,7 +95,7 @@ impl AnyCompiler {
     /// A compiler that is built in, and whose preprocessor can survey this language where the chosen one can't be asked.
     pub fn stand_in(language: Language) -> Self {
         match language {
-            Language::Glsl => Self::Glslang(Glslang::Vulkan),
+            Language::Glsl => Self::Glslang(Glslang::Vulkan(GlslOptions::default())),
             Language::Hlsl | Language::Slang => Self::Glslang(Glslang::Hlsl(HlslOptions::default())),
             Language::Wgsl => Self::Naga(naga::Naga::default()),
         }

@@ -8,12 +8,12 @@ use shaderd_native::spirv_tools;
 use shaderd_proto::{Layout, Member};
 
 pub use self::passes::run_passes;
-pub use self::tools::{unknown_extension, validate};
+pub use self::tools::{can_optimize, unknown_extension, validate};
 use crate::intermediate::Form;
 use crate::reflect::{self, dxc, hlsl, merge};
 use crate::rewrite::{debug_info, interface};
 use crate::spirv_module::Module;
-use crate::{BackOptions, Format, Intermediate, Message, Optimize, Topic};
+use crate::{BackOptions, DropInOutput, Format, Intermediate, Message, Optimize, Topic};
 
 pub fn prepare(
     intermediate: &Intermediate,
@@ -87,21 +87,22 @@ fn warn_of_overlaps(members: &[Member], warnings: &mut Vec<Message>) {
     }
 }
 
-/// The code as glslc would write it.
-pub fn like_glslc(
+/// The code as glslc or glslang would write it.
+pub fn for_drop_in(
     intermediate: &Intermediate,
     options: &BackOptions,
+    output: DropInOutput,
     warnings: &mut Vec<Message>,
 ) -> Result<Vec<u8>, String> {
     if matches!(intermediate.form, Form::Final(_)) {
         return Ok(intermediate.code.clone());
     }
     let mut module = Module::parse(&intermediate.code)?;
-    let legalize = matches!(intermediate.form, Form::HlslSpirv);
-    if legalize || options.optimize != Optimize::None {
+    let legalize = matches!(intermediate.form, Form::HlslSpirv) && !output.never_legalizes;
+    if legalize || output.strips || options.optimize != Optimize::None {
         module = optimize(&module, options, legalize, warnings)?.unwrap_or(module);
     }
-    if options.glslc.is_some_and(|glslc| glslc.assembly) {
+    if output.assembly {
         return spirv_tools::disassemble(&module.words, options.vulkan_minor());
     }
     Ok(module.to_bytes())

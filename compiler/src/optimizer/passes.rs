@@ -37,19 +37,27 @@ pub fn flags(options: &BackOptions, stage: Option<Stage>, legalize: bool) -> Str
         Optimize::None => "",
         // This drops unused members of blocks, which would move the others in any language without explicit offsets.
         Optimize::Size if is_final => &format!("-Os {TRIM}"),
-        // The drop-in gives glslc's code, and the translators and the mending of debug info are made for `-O`'s.
-        Optimize::Performance if is_final && !options.debug && options.glslc.is_none() => {
+        // The drop-ins give their models' code, and the translators and the mending of debug info are made for `-O`'s.
+        Optimize::Performance if is_final && !options.debug && options.drop_in.is_none() => {
             &format!("{} {TRIM}", PERFORMANCE.join(" "))
         }
         Optimize::Size | Optimize::Performance => &format!("-O {TRIM}"),
     };
     // Like glslc, optimised SPIR-V loses its names. The layout keeps them.
-    let strip = if is_final && !options.debug && !passes.is_empty() { "--strip-debug" } else { "" };
+    let strips = options.drop_in.map_or(is_final && !options.debug && !passes.is_empty(), |output| output.strips);
+    let strip = if strips { "--strip-debug" } else { "" };
     let legalize = if legalize { "--legalize-hlsl" } else { "" };
-    let flags = format!("{strip} {legalize} {passes}").trim().to_owned();
+    let mut flags = format!("{strip} {legalize} {passes}").trim().to_owned();
+    if flags.is_empty() {
+        return flags;
+    }
+    // The stages share an argument buffer, so each needs all of its members.
+    if options.conventions.argument_buffers || options.drop_in.is_some_and(|output| output.preserves_bindings) {
+        flags += " --preserve-bindings";
+    }
     // D3D links a stage's inputs by their order, so those that it does not read must stay.
     let is_fed = stage.is_some_and(|stage| Stage::Vertex < stage && stage <= Stage::Fragment);
-    if matches!(options.format, Format::Hlsl | Format::Dxil) && is_fed && !flags.is_empty() {
+    if matches!(options.format, Format::Hlsl | Format::Dxil) && is_fed {
         return format!("--preserve-interface {flags}");
     }
     flags

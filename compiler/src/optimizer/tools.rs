@@ -22,6 +22,10 @@ pub fn unknown_to_optimizer(module: &Module) -> Option<String> {
     extension.or(debug_info::set_name(module).filter(|name| name != KNOWN_DEBUG_INFO))
 }
 
+pub fn can_optimize(module: &Module) -> bool {
+    unknown_extension(module).is_none() && unknown_to_optimizer(module).is_none()
+}
+
 /// The rules for debug info have changed since this validator, so it is shown the code alone.
 pub fn validate(module: &Module, vulkan_minor: Option<u8>) -> Result<(), String> {
     let stripped = debug_info::stripped(module);

@@ -24,4 +24,4 @@ pub use dead_code::{DeadCode, DeadCodeDigests};
 pub use expansion::{source_macro_tokens, unit_macro_tokens};
 pub(crate) use unit::is_mark;
 pub use unit::{Unit, UnitText};
-pub use walk::slice;
+pub use walk::{IncludeRules, enables_includes, slice};

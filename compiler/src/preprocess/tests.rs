@@ -6,8 +6,8 @@ fn unit(body: &str, defines: &[(&str, &str)]) -> Option<String> {
     let defines = defines.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
     let request = Request { source: ProjectPath::verbatim("a.comp"), defines, ..Request::default() };
     let source = Source::new(format!("#version 450\n{body}").into());
-    let text =
-        super::walk::slice(&request, &mut OneFile { path: request.source.clone(), source: source.into() })?.text();
+    let mut file = OneFile { path: request.source.clone(), source: source.into() };
+    let text = super::slice(&request, super::IncludeRules::USUAL, &mut file)?.text();
     Some((text.defines + text.code.strip_prefix("#version 450\n")?).replace('\n', " ").trim().to_owned())
 }
 

@@ -1,5 +1,6 @@
 //! The tokens that a variant reads, and the ways between those and its files.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use crate::{Message, Source};
 /// All that glslang's result depends on, besides its options. It holds no path and no position.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UnitText {
-    /// The request's defines that are used.
+    /// The request's defines that are used, and a mark for each of its constants.
     pub defines: String,
     /// One token, directive or mark on each line.
     pub code: String,
@@ -22,7 +23,7 @@ pub struct UnitText {
     pub code_spacing: Vec<u8>,
 }
 
-/// A line that stands for something that was dropped. Each is a directive that does nothing.
+/// A line that stands for something that was dropped. All but the version are directives that do nothing.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mark {
     /// One or more directives stood here, where a macro may be looking for its arguments.
@@ -35,11 +36,14 @@ pub(super) enum Mark {
     /// What follows is from a file that has been read before, so two tokens have one position.
     Repeated,
     Unrepeated,
+    /// It stands for the `#version` that the source lacks, and is spelt as that.
+    Version,
 }
 
 impl Mark {
-    fn text(self) -> &'static str {
+    fn text(self, unit: &Unit) -> &str {
         match self {
+            Self::Version => &unit.assumed_version,
             Self::Directive => "# // directive\n",
             Self::EndOfHeader => "# // end of header\n",
             Self::Guarded => "# // guarded\n",
@@ -59,6 +63,7 @@ pub fn is_mark(line: &str) -> bool {
 /// one for each variant that it has yet to compile.
 pub struct Unit {
     defines: String,
+    assumed_version: String,
     files: Vec<Included>,
     stretches: Vec<Stretch>,
     spacing: [u8; 32],
@@ -75,7 +80,8 @@ struct Stretch {
 
 impl Unit {
     pub(super) fn new(files: Vec<Included>) -> Self {
-        Self { defines: String::new(), files, stretches: Vec::new(), spacing: [0; 32], pastes: false }
+        let (defines, assumed_version) = Default::default();
+        Self { defines, assumed_version, files, stretches: Vec::new(), spacing: [0; 32], pastes: false }
     }
 
     pub(super) fn add_defines(&mut self, text: &str) {
@@ -106,6 +112,21 @@ impl Unit {
         self.files.shrink_to_fit();
         self.stretches.shrink_to_fit();
         Self { spacing, pastes, ..self }
+    }
+
+    /// The line has the position of the source's first token.
+    pub(super) fn with_version(mut self, assumed: Option<u32>) -> Self {
+        if let Some(number) = assumed {
+            self.assumed_version = format!("#version {number}\n");
+            self.stretches.insert(0, Stretch { file: 0, bytes: 0..0, lines: 0..1, mark: Some(Mark::Version) });
+        }
+        self
+    }
+
+    /// Their values are set after the parse, and reach every key as marks.
+    pub(super) fn with_constants(mut self, constants: &BTreeMap<String, String>) -> Self {
+        self.defines.extend(constants.iter().map(|(name, value)| format!("# // constant {name} = {value}\n")));
+        self
     }
 
     /// About the length of its text's code, in bytes.
@@ -184,7 +205,7 @@ impl Unit {
 
     fn text_of(&self, stretch: &Stretch) -> &str {
         match stretch.mark {
-            Some(mark) => mark.text(),
+            Some(mark) => mark.text(self),
             None => &self.outline(stretch).text[stretch.bytes.start as usize..stretch.bytes.end as usize],
         }
     }

@@ -11,7 +11,7 @@ use crate::scan::condition::{Meaning, Scope};
 use crate::scan::name::Name;
 use crate::scan::number::Demand;
 use crate::scan::outline::{self, Branch, Code, Header, Item, Macro, Outline, Span};
-use crate::source::{Included, find_include};
+use crate::source::{Included, find_include, read_forced};
 use crate::{Request, Source, Sources};
 
 /// This runs with no time or memory limit around it, so larger inputs are left to a worker.
@@ -30,18 +30,53 @@ const SUFFIX_VERSION_ES: u32 = 300;
 /// The first version that allows `#` and `##` in a macro. No ES does.
 const PASTING_VERSION: u32 = 130;
 
+/// How includes are found.
+#[derive(Clone, Copy)]
+pub struct IncludeRules {
+    /// Otherwise the source must ask for the extension.
+    pub are_enabled: bool,
+    /// A quoted header is looked for beside every file that leads to it, and not only beside the last.
+    pub search_all_includers: bool,
+}
+
+impl IncludeRules {
+    pub const USUAL: Self = Self { are_enabled: true, search_all_includers: false };
+
+    /// How many, from the last one back.
+    pub fn includers_searched(self, is_quoted: bool) -> usize {
+        match (is_quoted, self.search_all_includers) {
+            (false, _) => 0,
+            (true, false) => 1,
+            (true, true) => usize::MAX,
+        }
+    }
+}
+
+/// Whether a line is the directive that turns `#include` on.
+pub fn enables_includes(line: &str) -> bool {
+    let words = Vec::from_iter(line.trim().split([' ', ':']).filter(|word| !word.is_empty()));
+    matches!(words[..], ["#extension", "GL_GOOGLE_include_directive", "enable" | "require"]) && line.contains(':')
+}
+
 /// `None` if positions could reach the code (`__LINE__`, `#line`), or if the source is at fault or unusual in a way
 /// that glslang must judge.
-pub fn slice(request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
+pub fn slice(request: &Request, rules: IncludeRules, sources: &mut dyn Sources) -> Option<Unit> {
     let Ok(Some(root)) = sources.read(&request.source) else { return None };
-    let Some(&Item::Version { number, es, .. }) = root.outline()?.items.first() else { return None };
+    let forced = read_forced(request, sources).ok()?;
+    let (number, es, assumed_version) = match root.outline()?.items.first()? {
+        &Item::Version { number, es, .. } => (number, es, None),
+        _ if root.text().contains("version") => return None,
+        _ => (request.default_version?, false, request.default_version),
+    };
     let defines = Outline::parse(&request.define_lines()).filter(|defines| !defines.continues_lines)?;
     let has_suffix = number >= if es { SUFFIX_VERSION_ES } else { SUFFIX_VERSION };
     let arena = Arena::new();
     let mut walk = Walk {
         request,
+        rules,
         sources,
         arena: &arena,
+        includers: Vec::new(),
         es,
         allows_continuation: number >= if es { CONTINUATION_VERSION_ES } else { CONTINUATION_VERSION },
         allows_pasting: !es && number >= PASTING_VERSION,
@@ -56,12 +91,26 @@ pub fn slice(request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
     };
     let start = Place { file: None, outline: &defines, include_depth: 0, conditionals: 0, undecided: false };
     walk.items(&defines.items, start)?;
-    walk.file(Included { path: request.source.clone(), source: root }, start)?;
-    walk.walked.into_unit()
+    let place = walk.open(Included { path: request.source.clone(), source: root }, start)?;
+    // A forced header is read as if the line after `#version` included it.
+    let (version, rest) = place.outline.items.split_at(usize::from(assumed_version.is_none()));
+    walk.items(version, place)?;
+    for header in forced {
+        walk.file(header, Place { include_depth: 1, ..place })?;
+        // No `#include` stands here that a mark could be put at.
+        if walk.open_parentheses != 0 || !walk.ends_statement {
+            return None;
+        }
+    }
+    walk.items(rest, place)?;
+    Some(walk.walked.into_unit()?.with_version(assumed_version).with_constants(&request.constants))
 }
 
 struct Walk<'a, 'r> {
     request: &'r Request,
+    rules: IncludeRules,
+    /// The files that are being read, outermost first.
+    includers: Vec<usize>,
     sources: &'r mut dyn Sources,
     /// Keeps the files alive while pieces and macros point into their outlines.
     arena: &'a Arena<Arc<Source>>,
@@ -94,6 +143,13 @@ struct Place<'a> {
 
 impl<'a> Walk<'a, '_> {
     fn file(&mut self, file: Included, from: Place<'a>) -> Option<()> {
+        let place = self.open(file, from)?;
+        self.items(&place.outline.items, place)?;
+        self.includers.pop();
+        Some(())
+    }
+
+    fn open(&mut self, file: Included, from: Place<'a>) -> Option<Place<'a>> {
         let outline = self.arena.alloc(file.source.clone()).outline()?;
         let files = &mut self.walked.files;
         let is_within_limits = from.include_depth <= self.request.max_include_depth.min(MAX_INCLUDE_DEPTH)
@@ -106,8 +162,8 @@ impl<'a> Walk<'a, '_> {
             return None;
         }
         files.push(file);
-        let place = Place { file: Some(files.len() - 1), outline, ..from };
-        self.items(&outline.items, place)
+        self.includers.push(files.len() - 1);
+        Some(Place { file: Some(files.len() - 1), outline, ..from })
     }
 
     fn items(&mut self, items: &'a [Item], place: Place<'a>) -> Option<()> {
@@ -118,7 +174,7 @@ impl<'a> Walk<'a, '_> {
             }
             match item {
                 Item::Code(code) => self.code(code, place),
-                Item::Setting(span) => self.keep_directive(span, Role::Setting, place),
+                Item::Setting(span) => self.setting(span, place),
                 Item::Version { span, .. } if place.include_depth == 0 => self.keep(span, Role::Setting, place),
                 Item::Error(span) if place.undecided => self.keep_directive(span, Role::Setting, place),
                 Item::Define(definition) => self.define(definition, place),
@@ -142,6 +198,12 @@ impl<'a> Walk<'a, '_> {
         self.keep(&code.span, Role::Code, place);
     }
 
+    /// One that may turn includes off is not a setting, but is unsupported.
+    fn setting(&mut self, span: &'a Span, place: Place<'a>) {
+        self.rules.are_enabled |= !place.undecided && enables_includes(&place.outline.text[span.bytes.clone()]);
+        self.keep_directive(span, Role::Setting, place);
+    }
+
     fn define(&mut self, definition: &'a Macro, place: Place<'a>) {
         let earlier = self.set_macro(definition.name, Meaning::Defined(&definition.value), place);
         if !matches!(earlier, Meaning::Undefined) {
@@ -156,11 +218,12 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn include(&mut self, span: &'a Span, header: &Header, place: Place<'a>) -> Option<()> {
-        let includer = match place.file {
-            Some(file) if header.is_quoted => Some(&self.walked.files[file].path),
-            _ => None,
-        };
-        let Ok(Some(file)) = find_include(self.request, self.sources, &header.name, includer) else { return None };
+        if !self.rules.are_enabled {
+            return None;
+        }
+        let includers = self.includers.iter().rev().map(|file| &self.walked.files[*file].path);
+        let includers = includers.take(self.rules.includers_searched(header.is_quoted));
+        let Ok(Some(file)) = find_include(self.request, self.sources, &header.name, includers) else { return None };
         self.pass_directive(span, place);
         self.file(file, Place { include_depth: place.include_depth + 1, ..place })?;
         // glslang ends each header with a `#line`.

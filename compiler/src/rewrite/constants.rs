@@ -1,4 +1,4 @@
-//! Specialization constants, for a reader that can't compute with them outside a function.
+//! Turns specialization constants into plain ones, or into instructions of a function.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,6 +6,8 @@ use spirv::{BuiltIn, Decoration, Op};
 
 use super::editor::{Editor, Instruction};
 use crate::spirv_module::{Module, constant_sources};
+
+const SPEC_ID: u32 = Decoration::SpecId as u32;
 
 fn sources(op: Option<Op>, operands: &[u32]) -> Option<&[u32]> {
     constant_sources(op?, operands.get(2..)?)
@@ -20,7 +22,6 @@ pub fn has_computed(module: &Module) -> bool {
 pub fn with_sizes_fixed(module: &Module) -> Option<Module> {
     const BUILT_IN: u32 = Decoration::BuiltIn as u32;
     const WORKGROUP_SIZE: u32 = BuiltIn::WorkgroupSize as u32;
-    const SPEC_ID: u32 = Decoration::SpecId as u32;
     let mut pending = Vec::new();
     let mut made_from = HashMap::new();
     let mut spec_ids = HashMap::new();
@@ -45,9 +46,31 @@ pub fn with_sizes_fixed(module: &Module) -> Option<Module> {
     if numbers.is_empty() {
         return None;
     }
-    let is_fixed = |id: &u32| spec_ids.get(id).is_some_and(|number: &u32| numbers.contains(number));
+    Some(made_plain(module, |id| spec_ids.get(&id).is_some_and(|number| numbers.contains(number))).finish())
+}
+
+/// `values` has the bits of each constant, by its id.
+pub fn with_values(module: &Module, values: &HashMap<u32, u64>) -> Module {
+    let mut editor = made_plain(module, |id| values.contains_key(&id));
+    for instruction in &mut editor.instructions {
+        let (Some(op @ (Op::Constant | Op::ConstantTrue | Op::ConstantFalse)), &[type_id, id, ref words @ ..]) =
+            instruction.parts()
+        else {
+            continue;
+        };
+        let Some(&bits) = values.get(&id) else { continue };
+        *instruction = match (op, words.len()) {
+            (Op::Constant, 1) => Instruction::new(op, [type_id, id, bits as u32]),
+            (Op::Constant, _) => Instruction::new(op, [type_id, id, bits as u32, (bits >> 32) as u32]),
+            _ => Instruction::new(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, [type_id, id]),
+        };
+    }
+    editor.finish()
+}
+
+fn made_plain(module: &Module, is_fixed: impl Fn(u32) -> bool) -> Editor {
     let mut editor = Editor::new(module);
-    editor.instructions.retain(|each| !matches!(each.parts(), (Some(Op::Decorate), [id, SPEC_ID, _]) if is_fixed(id)));
+    editor.instructions.retain(|each| !matches!(each.parts(), (Some(Op::Decorate), &[id, SPEC_ID, _]) if is_fixed(id)));
     for instruction in &mut editor.instructions {
         let fixed = match instruction.op() {
             Some(Op::SpecConstant) => Op::Constant,
@@ -55,11 +78,11 @@ pub fn with_sizes_fixed(module: &Module) -> Option<Module> {
             Some(Op::SpecConstantFalse) => Op::ConstantFalse,
             _ => continue,
         };
-        if is_fixed(&instruction.operands[1]) {
+        if is_fixed(instruction.operands[1]) {
             *instruction = Instruction::new(fixed, instruction.operands.clone());
         }
     }
-    Some(editor.finish())
+    editor
 }
 
 /// Turns the computed constants into the first instructions of the module's function, of which it must have only one.

@@ -8,5 +8,6 @@ pub mod interface;
 pub mod names;
 pub mod padding;
 pub mod plain_types;
+pub mod position;
 pub mod relaxed_offsets;
 pub mod sample_mask;

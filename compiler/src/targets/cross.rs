@@ -12,11 +12,11 @@ use spirv_cross2::targets::Target;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
 use super::interface::Translation;
-use crate::Message;
 use crate::message::NEWER_VERSION;
 use crate::reflect::{self, Declarations, end_of, merge};
 use crate::rewrite::{debug_info, names};
 use crate::spirv_module::Module;
+use crate::{BackOptions, Message};
 
 /// Hands out runs of slots in several tables.
 pub struct Slots<Table> {
@@ -37,34 +37,58 @@ impl<Table: Eq + Hash> Slots<Table> {
     }
 }
 
-/// SPIRV-Cross gives out slots by set and binding, which several resources can share. So it is shown a module in which all
-/// are in set 0, and each has the number that `label` gives for its place in `bindings`.
+/// For each of the module's resources, by its id, its place in `bindings`.
+pub fn binding_places(module: &Module, bindings: &[Binding]) -> Result<HashMap<u32, usize>, String> {
+    let mut places = HashMap::new();
+    for resource in reflect::resources(module)? {
+        let place = merge::position_among(bindings.iter().enumerate(), &resource.binding);
+        places
+            .insert(resource.id, place.ok_or_else(|| merge::untrue(format!("it lacks `{}`", resource.binding.name)))?);
+    }
+    Ok(places)
+}
+
+/// Where a resource is bound.
+pub struct Address {
+    pub set: u32,
+    pub binding: u32,
+}
+
+impl Address {
+    /// What SPIRV-Cross is usually shown for a place in the layout's bindings.
+    pub fn label(place: usize) -> Self {
+        Self { set: 0, binding: place as u32 }
+    }
+}
+
+/// `address` is given each resource's place, as in `places`.
+pub fn with_addresses(module: &Module, places: &HashMap<u32, usize>, address: impl Fn(usize) -> Address) -> Module {
+    module.rewritten(|op, operands| {
+        if let (Some(Op::Decorate), [id, decoration, value]) = (op, operands)
+            && let Some(&place) = places.get(id)
+        {
+            match Decoration::from_u32(*decoration) {
+                Some(Decoration::Binding) => *value = address(place).binding,
+                Some(Decoration::DescriptorSet) => *value = address(place).set,
+                _ => {}
+            }
+        }
+        true
+    })
+}
+
+/// SPIRV-Cross gives out slots by set and binding, which several resources can share. So it is shown a module in which
+/// each has the address that `label` gives for its place in `bindings`.
 ///
 /// `reserved` are the target's words that SPIRV-Cross would let through as names.
 pub fn open<T: Target>(
     module: &Module,
     bindings: &[Binding],
-    label: impl Fn(usize) -> usize,
+    label: impl Fn(usize) -> Address,
     reserved: &str,
 ) -> Result<Compiler<T>, Message> {
-    let mut labels = HashMap::new();
-    for resource in reflect::resources(module)? {
-        let index = merge::position_among(bindings.iter().enumerate(), &resource.binding);
-        let index = index.ok_or_else(|| merge::untrue(format!("it lacks `{}`", resource.binding.name)))?;
-        labels.insert(resource.id, label(index) as u32);
-    }
-    let labelled = debug_info::stripped(module).as_ref().unwrap_or(module).rewritten(|op, operands| {
-        if let (Some(Op::Decorate), [id, decoration, value]) = (op, operands)
-            && let Some(label) = labels.get(id)
-        {
-            match Decoration::from_u32(*decoration) {
-                Some(Decoration::Binding) => *value = *label,
-                Some(Decoration::DescriptorSet) => *value = 0,
-                _ => {}
-            }
-        }
-        true
-    });
+    let places = binding_places(module, bindings)?;
+    let labelled = with_addresses(debug_info::stripped(module).as_ref().unwrap_or(module), &places, label);
     let renamed = names::without_reserved_words(&labelled, reserved);
     Compiler::new(spirv_cross2::Module::from_words(&renamed.words)).map_err(failure)
 }
@@ -139,6 +163,16 @@ pub fn helper_buffer(name: &str, members: &[(&str, &str, u64)]) -> Binding {
         used: true,
         block: Some(block).filter(|block| !block.members.is_empty()),
         ..Binding::default()
+    }
+}
+
+pub fn refuse_helpers_for_sdl(helpers: &[Binding], options: &BackOptions) -> Result<(), Message> {
+    match helpers.first().filter(|_| options.conventions.slots.is_some()) {
+        Some(helper) => Err(Message::unsupported(
+            format!("it needs the buffer `{}`, which SDL does not fill", helper.name),
+            "pass those values in a uniform buffer",
+        )),
+        None => Ok(()),
     }
 }
 

@@ -1,17 +1,20 @@
 //! The table of targets, and the back end that leads to each. A target is a module with a [`Target`], and a line below.
 
+mod conventions;
 mod cross;
 mod dxil;
 mod glsl;
 mod hlsl;
 mod interface;
 mod msl;
+mod sdl;
 mod sizes;
 mod untranslated;
 mod wgsl;
 
 use shaderd_proto::Layout;
 
+pub use self::conventions::{Conventions, DepthRange, SlotRules};
 pub use self::interface::{Finisher, Target};
 use self::interface::{Route, Translation};
 use crate::intermediate::Form;
@@ -37,8 +40,8 @@ pub fn target(format: Format) -> &'static Target {
 /// Optimises, validates and translates what a compiler gave.
 pub fn back(intermediate: &Intermediate, options: &BackOptions) -> Outcome<Artifact> {
     let mut warnings = Vec::new();
-    let artifact = if options.glslc.is_some() {
-        let code = optimizer::like_glslc(intermediate, options, &mut warnings);
+    let artifact = if let Some(output) = options.drop_in {
+        let code = optimizer::for_drop_in(intermediate, options, output, &mut warnings);
         code.map(|code| Artifact { code, layout: b"{}".to_vec(), pdb: None }).map_err(Message::from)
     } else {
         emit(intermediate, options, &mut warnings)
@@ -55,10 +58,18 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
         if matches!(target.route, Route::Spirv) {
             return Err(Message::error("the compiler's output is not SPIR-V; set the target's `format = \"binary\"`"));
         }
+        if options.conventions != Conventions::default() {
+            let problem = "the target's conventions are kept by changing SPIR-V, and this compiler writes none";
+            return Err(Message::unsupported(
+                problem,
+                "turn them off in the shader's table, and keep them in its source",
+            ));
+        }
         return finish(intermediate.code.clone(), layout.clone(), options);
     }
     let (module, mut layout) = optimizer::prepare(intermediate, options, warnings)?;
     capabilities::check(&layout.capabilities, options)?;
+    let module = options.conventions.apply(module, &mut layout)?;
     let text = match target.route {
         Route::Spirv | Route::Opaque => return finish(module.to_bytes(), layout, options),
         Route::Translated(translate) => {

@@ -7,6 +7,7 @@ use shaderd_cache::{Digest, lock};
 use shaderd_compiler::{Message, Note, Severity, Source, Topic};
 use shaderd_proto::Diagnostic;
 
+use crate::include_chain;
 use crate::input::Input;
 use crate::project::Variant;
 use crate::store::{Product, Records};
@@ -138,6 +139,9 @@ impl<'a> Assembler<'a> {
             message: text,
         };
         diagnostic.notes = message.notes.into_iter().map(note).collect();
+        if diagnostic.is_error() && file != *source {
+            diagnostic.notes.extend(include_chain::notes(reads, &file));
+        }
         if let Topic::MissingInclude(header) = &message.topic {
             diagnostic.hint = Some(self.include_hint(reads, header));
         }

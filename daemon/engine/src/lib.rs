@@ -7,6 +7,7 @@ mod cancel;
 mod engine;
 mod error;
 mod exec;
+mod include_chain;
 mod input;
 mod job;
 mod keys;

@@ -10,14 +10,19 @@ use crate::built::Memory;
 use crate::error::{Error, Result};
 use crate::outputs::{Ledger, Listing};
 use crate::project::linkage::KnownMismatches;
-use crate::project::manifest::{Manifest, mib};
+use crate::project::manifest::{Focus, Manifest, Setting as Define, mib};
 use crate::project::{self, FamilyId, Overrides, Plan, Planned, Scope, Setting, Surveyor, Variant};
-use crate::vfs::{Content, Files, MidSave, ProjectPath, Root, Snapshot};
+use crate::vfs::{Content, Files, MidSave, ProjectPath, Root, Snapshot, SuppliedFiles};
 
 pub struct Session {
     /// For compiles with no project, it is the folder that they run in.
     manifest: PathBuf,
     files: Arc<Files>,
+    /// As it was last read. A session for supplied sources shares its project's.
+    parsed: Arc<Mutex<Option<Arc<Manifest>>>>,
+    supplied: SuppliedFiles,
+    /// With supplied sources, all that is planned.
+    focus: Option<Focus>,
     plan: Mutex<Option<Arc<Plan>>>,
     preferences: Mutex<Preferences>,
     pub(crate) overrides: Overrides,
@@ -41,6 +46,9 @@ impl Session {
             manifest,
             files,
             overrides,
+            parsed: Arc::default(),
+            supplied: SuppliedFiles::default(),
+            focus: None,
             plan: Mutex::default(),
             preferences: Mutex::default(),
             memory: Memory::default(),
@@ -48,6 +56,26 @@ impl Session {
             requested: Mutex::default(),
             mismatches: KnownMismatches::default(),
         }
+    }
+
+    /// A session for one variant, in which a client's files and defines come before the project's.
+    pub(crate) fn with_supplied(&self, supplied: SuppliedFiles, defines: &[(String, Define)], focus: Focus) -> Self {
+        let overrides = Overrides { defines: [&self.overrides.defines, defines].concat(), ..self.overrides.clone() };
+        Self {
+            parsed: self.parsed.clone(),
+            supplied,
+            focus: Some(focus),
+            preferences: Mutex::new(self.preferences()),
+            ..Self::new(self.manifest.clone(), overrides, self.files.clone())
+        }
+    }
+
+    pub(crate) fn has_supplied_sources(&self) -> bool {
+        self.focus.is_some()
+    }
+
+    pub(crate) fn manifest_name(&self) -> ProjectPath {
+        ProjectPath::verbatim(&self.manifest.file_name().unwrap_or_default().to_string_lossy())
     }
 
     pub fn manifest(&self) -> &Path {
@@ -82,17 +110,24 @@ impl Session {
     }
 
     pub(crate) fn snapshot(&self, mid_save: MidSave) -> Snapshot {
-        Snapshot::new(self.files.clone(), mid_save)
+        Snapshot::new(self.files.clone(), mid_save).with_supplied(self.supplied.clone())
     }
 
     /// The plan as of `snapshot`.
     pub(crate) fn plan(&self, snapshot: &Snapshot, surveyor: &dyn Surveyor, scope: Scope) -> Result<Planned> {
         let previous = lock(&self.plan).clone();
-        let manifest = self.read_manifest(snapshot, previous.as_deref())?;
+        let mut manifest = self.whole_manifest(snapshot)?;
+        if let Some(focus) = &self.focus {
+            manifest = manifest.excerpt(focus).into();
+        }
         snapshot.limit_sources(mib(manifest.tables.limits.source_mib));
         let setting = Setting { overrides: &self.overrides, snapshot, surveyor };
         let planned = project::plan(manifest, setting, scope, previous.as_ref())?;
         let plan = &planned.plan;
+        snapshot.set_output_folder(&plan.out);
+        if self.has_supplied_sources() && plan.families().any(|family| family.front.compiler.program().is_some()) {
+            return Err(Error::invalid("an outside compiler reads the disk, so it can't take supplied sources"));
+        }
         if previous.as_ref().is_some_and(|previous| Arc::ptr_eq(previous, plan)) {
             return Ok(planned);
         }
@@ -106,13 +141,13 @@ impl Session {
         Ok(planned)
     }
 
-    fn read_manifest(&self, snapshot: &Snapshot, previous: Option<&Plan>) -> Result<Arc<Manifest>> {
-        let path = ProjectPath::verbatim(&self.manifest.file_name().unwrap_or_default().to_string_lossy());
-        match (snapshot.read(&path), previous) {
-            (Content::Present(source), Some(plan)) if plan.manifest.source.digest() == source.digest() => {
-                Ok(plan.manifest.clone())
-            }
-            (Content::Present(source), _) => Ok(Manifest::parse(path, source)?.into()),
+    pub(crate) fn whole_manifest(&self, snapshot: &Snapshot) -> Result<Arc<Manifest>> {
+        let path = self.manifest_name();
+        let content = snapshot.read(&path);
+        let mut parsed = lock(&self.parsed);
+        match (content, &*parsed) {
+            (Content::Present(source), Some(known)) if known.source.digest() == source.digest() => Ok(known.clone()),
+            (Content::Present(source), _) => Ok(parsed.insert(Manifest::parse(path, source)?.into()).clone()),
             (Content::Unusable(reason), _) => Err(Error::invalid(&*reason)),
             (Content::Absent, _) => {
                 let error = Error::invalid(format!("there is no manifest at `{}`", self.manifest.display()));

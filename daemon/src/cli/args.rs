@@ -11,6 +11,7 @@ use shaderd_engine::Error;
 use shaderd_engine::vfs::{from_native, real_path};
 use shaderd_proto::{BuildRequest, Project, VariantName};
 
+use super::drop_in::Model;
 use super::failure::Result;
 use super::files::read_text;
 use super::{assets, import, usage};
@@ -113,6 +114,8 @@ pub enum Command {
     Pack(assets::Pack),
     /// Build, then write host structs, binding numbers and permutation keys
     Bindings(assets::Bindings),
+    /// Build, then write the bindings with the code itself as arrays
+    Embed(assets::Embed),
     /// Build, then write a page on what the shaders cost
     Report(assets::Report),
     /// Build, then write one target's variants as ShaderMake's files
@@ -121,6 +124,11 @@ pub enum Command {
     Import(import::Arguments),
     /// Compile as glslc does, with its arguments and no manifest
     Glslc {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Compile as glslangValidator does, with its arguments and no manifest
+    Glslang {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
@@ -260,32 +268,27 @@ pub enum Toolchain {
 }
 
 impl Arguments {
-    /// Keeps glslc's arguments from clap, which would take `-I` for its own. A build starts glslc thousands of times,
+    /// Keeps a drop-in's arguments from clap, which would take `-I` for its own. A build starts one thousands of times,
     /// so this also spares it the setting up of every other command.
     pub fn from_words(mut words: Vec<OsString>) -> Self {
         // On Windows, a copy named glslc.exe can't start itself under another name.
         let starts_daemon = cfg!(windows) && words.get(1..).is_some_and(|rest| rest == ["daemon", "detach"]);
-        if !starts_daemon && words.first().is_some_and(|program| is_named_glslc(Path::new(program))) {
-            words.splice(..1, ["shaderd".into(), "glslc".into()]);
-        }
-        if let Some(index) = (1..words.len()).find(|index| words[*index] != "--no-daemon")
-            && words[index] == "glslc"
-        {
-            let globals = Globals::parse_from(&words[..index]);
-            let arguments = words.split_off(index + 1);
-            return Self { command: Command::Glslc { arguments }, globals };
-        }
-        Self::parse_from(words)
-    }
-}
-
-/// On Windows, a caller may leave out `.exe`, and use any letter case.
-fn is_named_glslc(program: &Path) -> bool {
-    let name = program.file_name().unwrap_or_default();
-    if cfg!(windows) {
-        name.eq_ignore_ascii_case("glslc") || name.eq_ignore_ascii_case("glslc.exe")
-    } else {
-        name == "glslc"
+        let by_name =
+            words.first().and_then(|program| Model::of_program(Path::new(program))).filter(|_| !starts_daemon);
+        let by_command = || {
+            let index = (1..words.len()).find(|index| words[*index] != "--no-daemon")?;
+            Some((Model::of_command(words[index].to_str()?)?, index))
+        };
+        let Some((model, index)) = by_name.map(|model| (model, 0)).or_else(by_command) else {
+            return Self::parse_from(words);
+        };
+        let globals = Globals::parse_from(&words[..index.max(1)]);
+        let arguments = words.split_off(index + 1);
+        let command = match model {
+            Model::Glslc => Command::Glslc { arguments },
+            Model::Glslang => Command::Glslang { arguments },
+        };
+        Self { command, globals }
     }
 }
 

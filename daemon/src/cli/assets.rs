@@ -1,4 +1,4 @@
-//! `pack`, `blobs`, `bindings` and `report`. Each builds first, so none of them can take in a stale output.
+//! `pack`, `blobs`, `bindings`, `embed` and `report`. Each builds first, so none of them can take in a stale output.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use shaderd_engine::project::slug;
 use shaderd_tools::{bindings, count, pack, report, shadermake};
 
 use super::args::{Depfile, Format, Globals, Selection};
-use super::build::Inferred;
+use super::build::{Finished, Inferred};
 use super::failure::Result;
 use super::files::{print, print_json, save, save_with};
 use super::{build, render};
@@ -60,6 +60,14 @@ pub struct Bindings {
     /// Rust: also derive this for each struct, such as bytemuck::Pod; may be given more than once
     #[arg(long, value_name = "PATH", value_parser = bindings::rust_path)]
     derive: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Embed {
+    #[command(flatten)]
+    bindings: Bindings,
+    #[command(flatten)]
+    depfile: Depfile,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -163,16 +171,31 @@ pub async fn blobs(globals: &Globals, arguments: &Blobs) -> Result<()> {
 }
 
 pub async fn bindings(globals: &Globals, arguments: &Bindings) -> Result<()> {
+    write_bindings(globals, arguments, false).await.map(drop)
+}
+
+pub async fn embed(globals: &Globals, Embed { bindings, depfile }: &Embed) -> Result<()> {
+    if depfile.depfile.is_some() && bindings.output.is_none() {
+        return Err(Error::invalid("`--depfile` needs `-o FILE`").into());
+    }
+    write_bindings(globals, bindings, true).await?.write_depfile(depfile, bindings.output.as_slice())
+}
+
+async fn write_bindings(globals: &Globals, arguments: &Bindings, embeds: bool) -> Result<Finished> {
     let language = match arguments.lang {
         Language::Rust => bindings::Language::Rust,
         Language::C if arguments.derive.is_empty() => bindings::Language::C,
         Language::C => return Err(Error::invalid("`--derive` is for `--lang rust`").into()),
     };
-    let finished = build::with_catalog(globals, &arguments.selection, Inferred::Take).await?;
+    // Embedded code is shipped, as a pack is.
+    let inferred = if embeds { Inferred::Confirm } else { Inferred::Take };
+    let finished = build::with_catalog(globals, &arguments.selection, inferred).await?;
     finished.succeeded()?;
-    let (text, warnings) = bindings::generate(&finished.catalog(), language, &arguments.derive)?;
+    let options = bindings::Options { language, derives: &arguments.derive, embeds };
+    let (text, warnings) = bindings::generate(&finished.catalog(), &options)?;
     render::diagnostics(globals, &warnings);
-    save_or_print(arguments.output.as_deref(), &text)
+    save_or_print(arguments.output.as_deref(), &text)?;
+    Ok(finished)
 }
 
 /// A variant that fails is left out, and sets the exit code.

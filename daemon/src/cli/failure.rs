@@ -16,6 +16,8 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 pub enum Failure {
     /// Its diagnostics have been shown.
     Shader,
+    /// The same, for a drop-in whose model has this exit code for it.
+    Exit(u8),
     Interrupted,
     /// Whoever reads stdout has had enough, as `head` does.
     OutputClosed,
@@ -31,6 +33,7 @@ impl Failure {
     pub fn exit_code(&self) -> ExitCode {
         match self {
             Self::Shader => ExitCode::from(SHADER_FAILED),
+            Self::Exit(code) => ExitCode::from(*code),
             Self::Interrupted => ExitCode::from(INTERRUPTED),
             Self::OutputClosed => ExitCode::SUCCESS,
             Self::Disconnected(_) | Self::Fault(_) => ExitCode::from(BAD_INPUT),
@@ -44,7 +47,7 @@ impl Failure {
                 let error = Error::environment(format!("lost the daemon: {reason}"));
                 Some(*error.hint("run the command again; run/daemon.log in the cache folder may say more").diagnostic)
             }
-            Self::Shader | Self::Interrupted | Self::OutputClosed => None,
+            Self::Shader | Self::Exit(_) | Self::Interrupted | Self::OutputClosed => None,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
-use shaderd_compiler::{AnyCompiler, FrontOptions, Language, Request, Stage, source_macro_tokens};
+use shaderd_compiler::{AnyCompiler, FrontOptions, Language, Request, Stage, looks_like_hlsl, source_macro_tokens};
 use shaderd_engine::project::manifest::{Limits, mib};
 use shaderd_engine::vfs::{Files, Glob, MidSave, ProjectPath, Reader, Snapshot};
 
@@ -23,7 +23,7 @@ pub fn run(globals: &Globals) -> Result<()> {
     let is_own = |file: &&ProjectPath| file.split_once('/').is_none_or(|(top, _)| !GENERATED_FOLDERS.contains(&top));
     let files: Vec<&ProjectPath> = listing.files.iter().filter(is_own).collect();
     let shaders: Vec<&ProjectPath> = files.iter().copied().filter(|file| is_shader(file, &snapshot)).collect();
-    let text = manifest(&globs(&shaders), &include_folders(&shaders, &files, &snapshot));
+    let text = manifest(&tables(&shaders, &snapshot), &include_folders(&shaders, &files, &snapshot));
     fs_err::File::create_new(&path)?.write_all(text.as_bytes())?;
     let found = shaderd_tools::count(shaders.len() as u64, "shader");
     render::note(format!("wrote `{}` for {found}; `shaderd build` compiles them", path.display()));
@@ -46,6 +46,30 @@ fn is_shader(file: &ProjectPath, snapshot: &Snapshot) -> bool {
     let survey =
         AnyCompiler::stand_in(language).survey(&FrontOptions::for_survey(), &request, &mut Reader::new(snapshot));
     !survey.declared.is_empty()
+}
+
+/// The keys of each `[[shader]]` table.
+fn tables(shaders: &[&ProjectPath], snapshot: &Snapshot) -> Vec<String> {
+    let is_named_as_glsl = |file: &&ProjectPath| Language::from_file_name(file) == Language::Glsl;
+    let is_hlsl = |file: &&ProjectPath| snapshot.read(file).source().is_some_and(|source| looks_like_hlsl(source));
+    let (disguised, rest): (Vec<&ProjectPath>, Vec<_>) =
+        shaders.iter().partition(|file| is_named_as_glsl(file) && is_hlsl(file));
+    let table = |source: toml::Value| format!("source = {source}\n");
+    let as_hlsl = |source| table(source) + "language = \"hlsl\"\n";
+    let mut tables = Vec::new();
+    if disguised.is_empty() || !rest.is_empty() {
+        tables.extend(globs(&rest).into_iter().map(|glob| table(glob.into())));
+    }
+    if disguised.is_empty() {
+        return tables;
+    }
+    if rest.iter().any(is_named_as_glsl) {
+        // No glob takes a file that a table names.
+        tables.push(as_hlsl(Vec::from_iter(disguised.iter().map(|file| file.as_str())).into()));
+    } else {
+        tables.extend(globs(&disguised).into_iter().map(|glob| as_hlsl(glob.into())));
+    }
+    tables
 }
 
 /// One glob for each top folder, with the extensions that are in use there.
@@ -96,12 +120,12 @@ fn include_folder<'a>(file: &'a ProjectPath, header: &str) -> Option<&'a str> {
     file.strip_suffix(header).filter(|folder| folder.is_empty() || folder.ends_with('/'))
 }
 
-fn manifest(globs: &[String], include: &BTreeSet<&str>) -> String {
+fn manifest(tables: &[String], include: &BTreeSet<&str>) -> String {
     let include = toml::Value::from(Vec::from_iter(include.iter().copied()));
     let mut text = format!(
         "[project]\ninclude = {include}\nout = \"build/shaders\"\n\n[targets.spirv]\nformat = \"spirv\"\nenv = \"vulkan1.2\"\n"
     );
-    text.extend(globs.iter().map(|glob| format!("\n[[shader]]\nsource = {}\n", toml::Value::from(glob.as_str()))));
+    text.extend(tables.iter().map(|keys| format!("\n[[shader]]\n{keys}")));
     text + "\n# To give a shader variants, name it in a table of its own:\n#\n# [[shader]]\n# name = \"lit\"\n\
             # source = \"shaders/lit.frag\"\n# axes = { SHADOWS = [0, 1], QUALITY = [\"LOW\", \"HIGH\"] }\n"
 }

@@ -5,9 +5,9 @@ mod args;
 mod assets;
 mod backend;
 mod build;
+mod drop_in;
 mod failure;
 mod files;
-mod glslc;
 mod import;
 mod init;
 mod inspect;
@@ -24,6 +24,7 @@ use clap::CommandFactory;
 use shaderd_engine::project::print_library_version;
 
 use self::args::{Arguments, Cache, Command, Daemon, Globals, Toolchain};
+use self::drop_in::Model;
 use self::failure::{Failure, Result};
 use self::files::print;
 
@@ -61,8 +62,10 @@ fn in_runtime(command: Command, globals: &Globals) -> Result<()> {
             Command::Pack(arguments) => assets::pack(globals, &arguments).await,
             Command::Blobs(arguments) => assets::blobs(globals, &arguments).await,
             Command::Bindings(arguments) => assets::bindings(globals, &arguments).await,
+            Command::Embed(arguments) => assets::embed(globals, &arguments).await,
             Command::Report(arguments) => assets::report(globals, &arguments).await,
-            Command::Glslc { arguments } => glslc::run(globals, arguments).await,
+            Command::Glslc { arguments } => drop_in::run(Model::Glslc, globals, arguments).await,
+            Command::Glslang { arguments } => drop_in::run(Model::Glslang, globals, arguments).await,
             Command::Get { variant, output } => inspect::get(globals, &variant, output.as_deref()).await,
             Command::Layout(query) => inspect::layout(globals, &query).await,
             Command::Explain(query) => inspect::explain(globals, &query).await,

@@ -5,7 +5,9 @@ use std::time::Instant;
 
 use shaderd_engine::requests::build::{Observer, build};
 use shaderd_engine::requests::explain::explain;
-use shaderd_engine::requests::{Watched, get, usage};
+use shaderd_engine::requests::get::{self, Answer, Wanted};
+use shaderd_engine::requests::supplied::{self, Given};
+use shaderd_engine::requests::{Call, Watched, usage};
 use shaderd_engine::vfs::{MidSave, TimedInputs, tidy_native};
 use shaderd_engine::{Error, ErrorKind};
 use shaderd_proto::shaderd_server::Shaderd;
@@ -14,7 +16,8 @@ use tonic::{Request, Response, Status};
 
 use super::access::Access;
 use super::calls::{Calls, Outbox, Replies};
-use crate::{glslc, watch};
+use crate::drop_in::{glslang, glslc};
+use crate::watch;
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -37,14 +40,15 @@ impl Service {
             let call = access.call(engine, request.project.as_ref(), cancel)?;
             let answer = get::get_one(&call, &request.variant.unwrap_or_default())?;
             usage::record(&call, [&answer.variant]);
-            call.trim_cache();
-            Ok(GetVariantResponse {
-                variant: answer.update.map(|update| update.variant),
-                diagnostics: answer.diagnostics,
-            })
+            Ok(response(&call, answer))
         };
         self.calls.unary(fetch).await
     }
+}
+
+fn response(call: &Call, answer: Answer) -> GetVariantResponse {
+    call.trim_cache();
+    GetVariantResponse { variant: answer.update.map(|update| update.variant), diagnostics: answer.diagnostics }
 }
 
 struct BuildOutbox<'a>(&'a Outbox<BuildEvent>);
@@ -100,6 +104,19 @@ impl Shaderd for Service {
         self.fetch(request.into_inner()).await
     }
 
+    async fn get_supplied(&self, request: Request<SuppliedRequest>) -> Reply<GetVariantResponse> {
+        self.access.owner_only()?;
+        let SuppliedRequest { project, variant, supplied } = request.into_inner();
+        let fetch = move |engine: &_, cancel: &_| {
+            let call = Access::Owner.call(engine, project.as_ref(), cancel)?;
+            let given = Given::new(&call, &supplied.unwrap_or_default())?;
+            let name = variant.unwrap_or_default();
+            let outcome = supplied::get(&call, &given, Wanted::new(&name), MidSave::TakeAsIs);
+            Ok(response(&call, outcome.result?.answers.remove(0)?))
+        };
+        self.calls.unary(fetch).await
+    }
+
     async fn get_layout(&self, request: Request<VariantRequest>) -> Reply<GetLayoutResponse> {
         let access = self.access;
         let request = request.into_inner();
@@ -118,6 +135,9 @@ impl Shaderd for Service {
     async fn subscribe(&self, request: Request<SubscribeRequest>) -> Reply<Self::SubscribeStream> {
         let access = self.access;
         let request = request.into_inner();
+        if access == Access::Guest && request.subscriptions.iter().any(|each| each.supplied.is_some()) {
+            return Err(Status::permission_denied("a client over TCP can't supply sources"));
+        }
         self.calls.stream(move |engine, cancel, outbox| {
             let call = access.call(engine, request.project.as_ref(), cancel)?;
             watch::subscribe(&call, &request, &|update| outbox.send(update))
@@ -166,6 +186,11 @@ impl Shaderd for Service {
     async fn glslc(&self, request: Request<GlslcRequest>) -> Reply<GlslcResponse> {
         self.access.owner_only()?;
         self.calls.unary(move |engine, cancel| glslc::run(engine, request.get_ref(), cancel)).await
+    }
+
+    async fn glslang(&self, request: Request<GlslcRequest>) -> Reply<GlslcResponse> {
+        self.access.owner_only()?;
+        self.calls.unary(move |engine, cancel| glslang::run(engine, request.get_ref(), cancel)).await
     }
 
     async fn get_status(&self, _: Request<GetStatusRequest>) -> Reply<DaemonStatus> {

@@ -24,14 +24,16 @@ pub struct Names {
 }
 
 impl Interest {
-    pub fn of(snapshot: &Snapshot) -> Self {
-        let root = snapshot.root().folder();
+    /// They are all of one project.
+    pub fn of(snapshots: &[Snapshot]) -> Self {
+        let Some(first) = snapshots.first() else { return Self::default() };
+        let root = first.root().folder();
         let root = &root.canonicalize().unwrap_or_else(|_| root.to_owned());
         let mut tracer = Tracer { interest: Self::default(), root, steps: HashMap::new() };
-        for path in snapshot.native_paths() {
+        for path in snapshots.iter().flat_map(Snapshot::native_paths) {
             tracer.follow(PathBuf::new(), &path, 0);
         }
-        for folder in snapshot.glob_folders() {
+        for folder in snapshots.iter().flat_map(Snapshot::glob_folders) {
             if let Some(real) = tracer.follow(PathBuf::new(), &folder, 0) {
                 tracer.interest.folders.entry(real).or_default().is_globbed = true;
             }

@@ -58,7 +58,7 @@ pub fn watch(call: &Call, request: &BuildRequest, send: &(dyn Fn(Event) + Sync))
         *lock(&reporter.reported) = Some(now);
         send(Event::Report(report));
         call.engine.flush();
-        watcher.wait_for_change(&snapshot, call.cancel, &|notice| send(Event::Notice(notice)))?;
+        watcher.wait_for_change(&[snapshot], call.cancel, &|notice| send(Event::Notice(notice)))?;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Waits until a snapshot is out of date. Events only prompt a look at the disk, so spurious ones do no harm.
+//! Waits until one of some snapshots is out of date. Events only prompt a look at the disk, so spurious ones do no harm.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -57,14 +57,14 @@ impl Watcher {
     }
 
     /// `notice` hears why the watcher has turned to polling.
-    pub fn wait_for_change(&mut self, snapshot: &Snapshot, cancel: &Cancel, notice: &dyn Fn(String)) -> Result<()> {
+    pub fn wait_for_change(&mut self, snapshots: &[Snapshot], cancel: &Cancel, notice: &dyn Fn(String)) -> Result<()> {
         // 1. The snapshot reads a file. 2. The file is saved. 3. Its folder is watched, and no event comes.
         // So the disk is looked at after watching, and the watches are renewed after each look in vain.
         loop {
             cancel.check()?;
-            let has_new_watches = !self.polling && self.watch_or_poll(snapshot, notice);
+            let has_new_watches = !self.polling && self.watch_or_poll(snapshots, notice);
             let had_events = self.settle();
-            if !snapshot.is_current() {
+            if !snapshots.iter().all(Snapshot::is_current) {
                 return Ok(());
             }
             // 1. The folders are listed. 2. One more is made, and its event is settled here or comes before its
@@ -74,15 +74,15 @@ impl Watcher {
             }
             self.wait_for_event(cancel)?;
             self.settle();
-            if !snapshot.is_current() {
+            if !snapshots.iter().all(Snapshot::is_current) {
                 return Ok(());
             }
         }
     }
 
     /// Returns whether a folder is watched that was not before.
-    fn watch_or_poll(&mut self, snapshot: &Snapshot, notice: &dyn Fn(String)) -> bool {
-        self.watch(Interest::of(snapshot)).unwrap_or_else(|reason| {
+    fn watch_or_poll(&mut self, snapshots: &[Snapshot], notice: &dyn Fn(String)) -> bool {
+        self.watch(Interest::of(snapshots)).unwrap_or_else(|reason| {
             self.polling = true;
             self.events = None;
             notice(format!("{reason}; polling for changes every {} ms", POLL_INTERVAL.as_millis()));

@@ -80,7 +80,6 @@ impl Configure for Dxc {
         languages: &[Language::Hlsl],
         default_for: &[],
         own_formats: &[Format::Dxil],
-        has_link_time_axes: false,
         has_profiles: true,
         library: Some(library::DESCRIPTION),
     };
@@ -166,7 +165,7 @@ impl Compiler for Dxc {
     fn heeds(&self, knob: Knob) -> bool {
         match knob {
             Knob::Args | Knob::Debug | Knob::Library | Knob::MatrixOrder | Knob::FormatVersion => true,
-            Knob::Dialect => false,
+            Knob::AutoMap | Knob::Constants | Knob::Dialect | Knob::GlslPrelude | Knob::Types => false,
             Knob::BufferLayout | Knob::RegisterShifts | Knob::SpirvVersion | Knob::BackEnd => {
                 self.output == Output::Spirv
             }

@@ -7,6 +7,7 @@ use super::includes::{ENABLE_INCLUDES, Includes};
 use super::log::Wording;
 use super::run::{native_stage, run};
 use super::survey::pragma_stage;
+use super::tuning::Tuning;
 use crate::intermediate::{Form, bare_layout};
 use crate::{FrontOptions, Intermediate, Message, Outcome, Topic};
 
@@ -20,9 +21,7 @@ pub struct GlslcOptions {
     pub hlsl: bool,
     pub stage: StageSource,
     pub standard: Option<Standard>,
-    pub opengl: bool,
-    pub auto_bind: bool,
-    pub auto_locations: bool,
+    pub tuning: Tuning,
     /// The result is the preprocessed text.
     pub only_preprocess: bool,
 }
@@ -55,8 +54,8 @@ impl GlslcOptions {
     }
 
     pub(super) fn compile(&self, job: Job, options: &FrontOptions, includes: &mut Includes) -> Outcome<Intermediate> {
-        let mut job =
-            Job { debug: if options.debug { Debug::Lines } else { Debug::None }, switches: self.switches(), ..job };
+        let debug = if options.debug { Debug::Lines } else { Debug::None };
+        let job = Job { debug, limits: &self.tuning.limits, switches: self.switches(), ..job };
         if self.only_preprocess {
             let text = preprocess(job, includes).map(|text| without_preamble(&text, job.name, includes.any_was_met()));
             return text.map(|text| Intermediate { code: text.into_bytes(), form: Form::Final(bare_layout(options)) });
@@ -70,14 +69,13 @@ impl GlslcOptions {
                 Err(error) => return Outcome::of(Err(error), Vec::new()),
             }
         }
-        match declared_stage {
-            Some(stage) => job.stage = native_stage(stage),
-            None if self.stage == StageSource::Pragma => {
-                let error = Message::error("unable to determine the shader stage").about(Topic::NoStage);
-                return Outcome::of(Err(error), Vec::new());
-            }
-            None => {}
+        if declared_stage.is_none() && self.stage == StageSource::Pragma {
+            let error = Message::error("unable to determine the shader stage").about(Topic::NoStage);
+            return Outcome::of(Err(error), Vec::new());
         }
+        let stage = declared_stage.unwrap_or(options.stage);
+        let shifts = self.tuning.shifts_of(stage);
+        let job = Job { stage: native_stage(stage), shifts: &shifts, ..job };
         let form = if self.hlsl { Form::HlslSpirv } else { Form::Spirv };
         run(&job, includes, Wording::Verbatim).map(|code| Intermediate { code, form })
     }
@@ -92,10 +90,7 @@ impl GlslcOptions {
                 "es" => Profile::Es,
                 _ => Profile::None,
             },
-            auto_bind: self.auto_bind,
-            auto_locations: self.auto_locations,
-            spirv_for_opengl: self.opengl,
-            ..Switches::default()
+            ..self.tuning.switches()
         }
     }
 }

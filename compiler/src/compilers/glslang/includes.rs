@@ -6,15 +6,24 @@ use std::sync::Arc;
 use shaderd_native::glslang::Include;
 
 use super::log::Wording;
+use crate::preprocess::IncludeRules;
 use crate::source::{Included, find_include};
 use crate::{Message, ProjectPath, Request, Sources, Topic};
 
 /// glslc turns this on unasked, and sources rely on that.
 pub const ENABLE_INCLUDES: &str = "#extension GL_GOOGLE_include_directive : enable\n";
 
+/// It stands for the next of the request's forced headers, whose path might not fit between the brackets.
+pub const FORCED_INCLUDE: &str = "#include <force_include>\n";
+
 pub struct Includes<'a> {
     /// `None` for a text that has no includes.
     search: Option<Search<'a>>,
+    rules: IncludeRules,
+    /// The files that are being read, outermost first.
+    includers: Vec<ProjectPath>,
+    /// How many of the forced headers have been given.
+    forced: usize,
     followed: usize,
     /// After an error glslang carries on, so headers that include each other twice would take 2^depth steps.
     has_been_too_deep: bool,
@@ -28,12 +37,20 @@ struct Search<'a> {
 }
 
 impl<'a> Includes<'a> {
-    pub fn new(request: &'a Request, sources: &'a mut dyn Sources) -> Self {
-        Self { search: Some(Search { request, sources }), ..Self::none() }
+    pub fn new(request: &'a Request, rules: IncludeRules, sources: &'a mut dyn Sources) -> Self {
+        Self { search: Some(Search { request, sources }), rules, ..Self::none() }
     }
 
     pub fn none() -> Self {
-        Self { search: None, followed: 0, has_been_too_deep: false, missing: HashMap::new() }
+        Self {
+            search: None,
+            rules: IncludeRules::USUAL,
+            includers: Vec::new(),
+            forced: 0,
+            followed: 0,
+            has_been_too_deep: false,
+            missing: HashMap::new(),
+        }
     }
 
     pub fn any_was_met(&self) -> bool {
@@ -57,8 +74,19 @@ impl<'a> Includes<'a> {
             let limit = request.max_includes;
             return Err(format!("the source has more than {limit} includes in all (`limits.includes`)"));
         }
-        let includer = include.quoted.then(|| ProjectPath::verbatim(include.includer));
-        if let Some(Included { path, source }) = find_include(request, *sources, include.header, includer.as_ref())? {
+        self.includers.truncate(include.depth.saturating_sub(1));
+        self.includers.push(ProjectPath::verbatim(include.includer));
+        let found = match request.force_include.get(self.forced) {
+            Some(path) if include.depth == 1 => {
+                self.forced += 1;
+                sources.read(path)?.map(|source| Included { path: path.clone(), source })
+            }
+            _ => {
+                let includers = self.includers.iter().rev().take(self.rules.includers_searched(include.quoted));
+                find_include(request, *sources, include.header, includers)?
+            }
+        };
+        if let Some(Included { path, source }) = found {
             return Ok((path.to_string(), source.text().clone()));
         }
         if wording == Wording::Verbatim {

@@ -1,9 +1,9 @@
 //! Reads glslang's log: `ERROR: file:line:column: 'token' : reason detail`.
 
-use shaderd_native::glslang::Output;
+use shaderd_native::glslang::{Ending, Output};
 
 use crate::message::MAX_MESSAGES;
-use crate::{Message, Outcome, Severity};
+use crate::{Message, Outcome, Severity, Topic};
 
 const PREFIXES: [(&str, Severity); 8] = [
     ("ERROR: ", Severity::Error),
@@ -22,7 +22,7 @@ const GAVE_UP: &str = "compilation terminated";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wording {
     Tidied,
-    /// For programs that match what glslc prints.
+    /// For programs that match what glslc or glslang prints.
     Verbatim,
 }
 
@@ -36,8 +36,13 @@ struct Location<'a> {
 
 pub fn outcome(output: Output, wording: Wording) -> Outcome<Vec<u8>> {
     let mut messages = parse_log(&output.log, wording);
+    if output.ending == Ending::LinkFailed {
+        for error in messages.iter_mut().filter(|message| is_error(message)) {
+            error.topic = Topic::Linking;
+        }
+    }
     let first_error = messages.iter().find(|message| is_error(message)).cloned();
-    let code = if output.succeeded && first_error.is_none() { Some(output.code) } else { None };
+    let code = if output.ending == Ending::Succeeded && first_error.is_none() { Some(output.code) } else { None };
     messages.truncate(MAX_MESSAGES);
     // A failure needs an error, even if warnings have crowded it out.
     if code.is_none() && !messages.iter().any(is_error) {

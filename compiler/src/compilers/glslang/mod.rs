@@ -1,5 +1,6 @@
 //! GLSL and HLSL, by glslang.
 
+mod constants;
 mod debug;
 mod glslc;
 mod includes;
@@ -7,24 +8,30 @@ mod log;
 mod opengl;
 mod run;
 mod survey;
+mod tuning;
+mod validator;
 
 use serde::{Deserialize, Serialize};
-use shaderd_native::glslang::{self, Debug, Job, Switches};
+use shaderd_native::glslang::{self, Debug, Job, Resource, Shift, Switches};
 
 pub use self::glslc::{GlslcOptions, StageSource, Standard};
-use self::includes::{ENABLE_INCLUDES, Includes};
+use self::includes::{ENABLE_INCLUDES, FORCED_INCLUDE, Includes};
 use self::log::Wording;
 use self::opengl::OpenGl;
 pub use self::run::check_opengl;
 use self::run::{native_stage, run};
 pub use self::survey::survey_of_all_glsl_variants;
+pub use self::tuning::{BindingShift, ShiftedResource, Tuning};
+pub use self::validator::{DebugInfo, ValidatorOptions};
+use crate::emitted::pattern;
 use crate::interface::Configure;
 use crate::intermediate::Form;
-use crate::source::read_root;
+use crate::preprocess::IncludeRules;
+use crate::source::{read_forced, read_root};
 use crate::{
-    BufferLayout, Compiler, Description, Dialect, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Knob,
-    Language, MatrixOrder, Message, Outcome, Refusal, RegisterShifts, Request, Settings, Sources, Survey, Unit,
-    UnitText, preprocess,
+    BufferLayout, Compiler, Description, Dialect, Expansion, Format, FrontOptions, GlslOptions, HlslOptions,
+    Intermediate, Knob, Language, MatrixOrder, Message, Note, Outcome, ProjectPath, Refusal, RegisterShifts, Request,
+    Settings, Source, Sources, Survey, Unit, UnitText, preprocess,
 };
 
 /// All of what glslang says of `[shader("…")]`, which the survey has read in its place.
@@ -37,12 +44,14 @@ const ROW_MAJOR_PRAGMA: &str = "#pragma pack_matrix(row_major)\n";
 #[serde(rename_all = "snake_case")]
 pub enum Glslang {
     /// Vulkan's GLSL.
-    Vulkan,
+    Vulkan(GlslOptions),
     /// OpenGL's GLSL, which is checked and then emitted as text.
     OpenGl(OpenGl),
     Hlsl(HlslOptions),
     /// GLSL or HLSL, as glslc runs it. Messages keep glslang's own words.
     Glslc(GlslcOptions),
+    /// The same, as glslang's own program runs it.
+    Validator(ValidatorOptions),
 }
 
 impl Configure for Glslang {
@@ -52,7 +61,6 @@ impl Configure for Glslang {
         languages: &[Language::Glsl, Language::Hlsl],
         default_for: &[Language::Glsl],
         own_formats: &[],
-        has_link_time_axes: false,
         has_profiles: false,
         library: None,
     };
@@ -72,7 +80,7 @@ impl Configure for Glslang {
             return Ok(Self::Hlsl(settings.hlsl.clone()));
         }
         Ok(match settings.dialect {
-            Dialect::Vulkan | Dialect::Dxc => Self::Vulkan,
+            Dialect::Vulkan | Dialect::Dxc => Self::Vulkan(settings.glsl),
             Dialect::OpenGl => Self::OpenGl(OpenGl { version: settings.version, es: settings.format == Format::Essl }),
         })
     }
@@ -85,16 +93,28 @@ impl Compiler for Glslang {
         {
             return opengl.compile(&unit.text(), |text| self.compile_unit(options, text));
         }
-        let source = match read_root(request, sources) {
+        let source = match read_forced(request, sources).and_then(|_| read_root(request, sources)) {
             Ok(source) => source,
             Err(error) => return Outcome::of(Err(error), Vec::new()),
         };
-        let preamble = self.preamble(&request.define_lines());
-        let job = self.job(options, &request.source, source.text(), &preamble);
+        let preamble = self.preamble_of(request);
+        let job = self.job(options, request, source.text(), &preamble);
         let mut outcome = match self {
-            Self::Vulkan if options.debug => self.run_for_debugging(job, options, request, sources),
-            _ => self.run(job, options, &mut Includes::new(request, sources)),
+            Self::Vulkan(_) if options.debug => self.run_for_debugging(job, options, request, sources),
+            _ => self.run(job, options, &mut self.includes(request, sources)),
         };
+        if !request.constants.is_empty()
+            && let Some(Intermediate { code, form }) = outcome.output
+        {
+            let fixed = constants::fix(&code, &request.constants, options).map(|code| Intermediate { code, form });
+            outcome = Outcome::of(fixed.map_err(Message::from), outcome.messages);
+        }
+        if let Some(error) = outcome.messages.iter_mut().find(|message| message.is_error())
+            && matches!(self, Self::Vulkan(_) | Self::OpenGl(_))
+            && looks_like_hlsl(&source)
+        {
+            error.add_note(Note::new("this looks like HLSL; if it is, set `language = \"hlsl\"` in its table"));
+        }
         // Its artifact is the unit's text, and this source gave no unit.
         if matches!(self, Self::OpenGl(_)) && outcome.output.is_some() {
             return Outcome::failure(opengl::NO_UNIT);
@@ -109,31 +129,34 @@ impl Compiler for Glslang {
 
     fn survey(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey {
         let (text, error) = self.run_preprocessor(options, request, sources);
-        survey::survey(&text, matches!(self, Self::Hlsl(_)), error)
+        survey::survey(&text, request, matches!(self, Self::Hlsl(_)), error)
     }
 
     /// With debug info, positions reach the code.
     fn preprocess(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
         let is_plain_glsl = match self {
-            Self::Vulkan | Self::OpenGl(_) => true,
+            Self::Vulkan(_) | Self::OpenGl(_) => true,
             Self::Hlsl(_) => false,
             Self::Glslc(glslc) => glslc.sees_only_tokens(read_root(request, sources).ok()?.text()),
+            Self::Validator(validator) => validator.sees_only_tokens(),
         };
-        if is_plain_glsl && !options.debug { preprocess::slice(request, sources) } else { None }
+        if is_plain_glsl && !options.debug { preprocess::slice(request, self.include_rules(), sources) } else { None }
     }
 
     fn can_expand(&self, options: &FrontOptions) -> bool {
-        *self == Self::Vulkan && options.debug
+        matches!(self, Self::Vulkan(_)) && options.debug
     }
 
     /// Debug info has the whole text of each file that is included, and no define but those that are used.
     fn expand(&self, _: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
-        Some(Expansion::with_positions(preprocess::slice(request, sources)?.digest_with_positions()))
+        let unit = preprocess::slice(request, self.include_rules(), sources)?;
+        Some(Expansion::with_positions(unit.digest_with_positions()))
     }
 
     fn compile_unit(&self, options: &FrontOptions, unit: &UnitText) -> Outcome<Intermediate> {
         let preamble = self.preamble(&unit.defines);
-        let mut outcome = self.run(self.job(options, "unit", &unit.code, &preamble), options, &mut Includes::none());
+        let request = Request { source: ProjectPath::verbatim("unit"), ..Request::default() };
+        let mut outcome = self.run(self.job(options, &request, &unit.code, &preamble), options, &mut Includes::none());
         for message in &mut outcome.messages {
             if !matches!(message.line, 0 | Message::END_OF_FILE) {
                 let token = Some(message.line - 1);
@@ -146,9 +169,10 @@ impl Compiler for Glslang {
     fn heeds(&self, knob: Knob) -> bool {
         let is_hlsl = matches!(self, Self::Hlsl(_));
         match knob {
-            Knob::Args | Knob::Library => false,
+            Knob::Args | Knob::Library | Knob::Types => false,
+            Knob::AutoMap | Knob::Constants => matches!(self, Self::Vulkan(_)),
             Knob::BufferLayout | Knob::MatrixOrder | Knob::RegisterShifts => is_hlsl,
-            Knob::Dialect => !is_hlsl,
+            Knob::Dialect | Knob::GlslPrelude => !is_hlsl,
             Knob::FormatVersion => true,
             Knob::Debug | Knob::SpirvVersion | Knob::BackEnd => !matches!(self, Self::OpenGl(_)),
         }
@@ -157,11 +181,20 @@ impl Compiler for Glslang {
     /// A plain OpenGL source is its own artifact, uncalled functions and all.
     fn ignores_dead_code(&self) -> bool {
         match self {
-            Self::Vulkan => true,
+            Self::Vulkan(glsl) => *glsl == GlslOptions::default(),
             Self::OpenGl(_) | Self::Hlsl(_) => false,
-            Self::Glslc(glslc) => !glslc.auto_bind && !glslc.auto_locations && !glslc.opengl,
+            Self::Glslc(glslc) => glslc.tuning.ignores_dead_code(),
+            Self::Validator(validator) => validator.ignores_dead_code(),
         }
     }
+}
+
+/// Whether a file that is named as GLSL has no `#version`, and has what only HLSL would. It decides no result.
+pub fn looks_like_hlsl(source: &Source) -> bool {
+    let signs = pattern!(
+        r":\s*(?i:SV_)\w+|:\s*(register\s*\(|(POSITION|TEXCOORD|COLOR)\d*\b)|\[\s*numthreads\s*\(|\bcbuffer\s"
+    );
+    !source.text().contains("#version") && signs.is_match(source.text())
 }
 
 /// Whether HLSL comes to `#pragma pack_matrix(row_major)`.
@@ -185,36 +218,59 @@ impl Glslang {
         };
         // The preprocessor alone refuses a directive on a last line that has no end, and a whole compile does not.
         let text = format!("{}\n", source.text());
-        let preamble = self.preamble(&request.define_lines());
-        survey::preprocess(self.job(options, &request.source, &text, &preamble), &mut Includes::new(request, sources))
+        let preamble = self.preamble_of(request);
+        survey::preprocess(self.job(options, request, &text, &preamble), &mut self.includes(request, sources))
     }
 
-    fn job<'a>(&self, options: &'a FrontOptions, name: &'a str, source: &'a str, preamble: &'a str) -> Job<'a> {
+    fn include_rules(&self) -> IncludeRules {
+        match self {
+            Self::Validator(validator) => validator.include_rules(),
+            _ => IncludeRules::USUAL,
+        }
+    }
+
+    fn includes<'a>(&self, request: &'a Request, sources: &'a mut dyn Sources) -> Includes<'a> {
+        Includes::new(request, self.include_rules(), sources)
+    }
+
+    fn job<'a>(&self, options: &'a FrontOptions, request: &'a Request, source: &'a str, preamble: &'a str) -> Job<'a> {
+        let GlslOptions { auto_bind, auto_locations } = match self {
+            Self::Vulkan(glsl) => *glsl,
+            _ => GlslOptions::default(),
+        };
+        let default_version = request.default_version.unwrap_or(0);
         Job {
             source,
-            name,
+            name: &request.source,
             preamble,
             stage: native_stage(options.stage),
             vulkan_minor: options.vulkan.minor,
             spirv_minor: options.spirv.minor,
             debug: if options.debug { Debug::Full } else { Debug::None },
             dialect: match self {
-                Self::Hlsl(_) | Self::Glslc(GlslcOptions { hlsl: true, .. }) => glslang::Dialect::Hlsl,
-                Self::Vulkan | Self::Glslc(_) => glslang::Dialect::Vulkan,
+                Self::Hlsl(_)
+                | Self::Glslc(GlslcOptions { hlsl: true, .. })
+                | Self::Validator(ValidatorOptions { hlsl: true, .. }) => glslang::Dialect::Hlsl,
+                Self::Vulkan(_) | Self::Glslc(_) | Self::Validator(_) => glslang::Dialect::Vulkan,
                 Self::OpenGl(_) => glslang::Dialect::OpenGl,
             },
             entry: &options.entry,
-            switches: Switches::default(),
+            source_entry: "",
+            limits: "",
+            processes: "",
+            shifts: &[],
+            switches: Switches { default_version, auto_bind, auto_locations, ..Switches::default() },
         }
     }
 
     fn run(&self, job: Job, options: &FrontOptions, includes: &mut Includes) -> Outcome<Intermediate> {
         match self {
-            Self::Vulkan | Self::OpenGl(_) => {
+            Self::Vulkan(_) | Self::OpenGl(_) => {
                 run(&job, includes, Wording::Tidied).map(|code| Intermediate { code, form: Form::Spirv })
             }
             Self::Hlsl(hlsl) => compile_hlsl(job, hlsl, includes),
             Self::Glslc(glslc) => glslc.compile(job, options, includes),
+            Self::Validator(validator) => validator.compile(job, options, includes),
         }
     }
 
@@ -227,22 +283,27 @@ impl Glslang {
     ) -> Outcome<Intermediate> {
         let mut obstacle = debug::obstacle_in_source(&self.run_preprocessor(options, request, sources).0);
         if obstacle.is_none() {
-            let outcome = self.run(job, options, &mut Includes::new(request, sources));
+            let outcome = self.run(job, options, &mut self.includes(request, sources));
             obstacle = outcome.output.as_ref().and_then(|output| debug::obstacle_in_code(&output.code, options));
             if obstacle.is_none() {
                 return outcome;
             }
         }
-        let mut outcome = self.run(Job { debug: Debug::Lines, ..job }, options, &mut Includes::new(request, sources));
+        let mut outcome = self.run(Job { debug: Debug::Lines, ..job }, options, &mut self.includes(request, sources));
         outcome.messages.extend(obstacle);
         outcome
+    }
+
+    fn preamble_of(&self, request: &Request) -> String {
+        self.preamble(&request.define_lines()) + &FORCED_INCLUDE.repeat(request.force_include.len())
     }
 
     fn preamble(&self, defines: &str) -> String {
         let settings = match self {
             Self::Hlsl(hlsl) if hlsl.matrix_order == MatrixOrder::Row => ROW_MAJOR_PRAGMA,
             Self::Hlsl(_) => "",
-            Self::Vulkan | Self::OpenGl(_) | Self::Glslc(_) => ENABLE_INCLUDES,
+            Self::Vulkan(_) | Self::OpenGl(_) | Self::Glslc(_) => ENABLE_INCLUDES,
+            Self::Validator(validator) => &validator.preamble,
         };
         [defines, settings].concat()
     }
@@ -250,15 +311,17 @@ impl Glslang {
 
 fn compile_hlsl(job: Job, hlsl: &HlslOptions, includes: &mut Includes) -> Outcome<Intermediate> {
     let RegisterShifts { t, s, b, u, .. } = hlsl.register_shifts;
+    let shifts =
+        [(Resource::Texture, t), (Resource::Sampler, s), (Resource::UniformBuffer, b), (Resource::UnorderedAccess, u)]
+            .map(|(resource, amount)| Shift::new(resource, None, amount));
     let switches = Switches {
-        shifts: [t, s, b, u],
         map_registers: true,
         auto_bind: true,
         auto_locations: true,
         needs_entry_point: true,
         ..Switches::default()
     };
-    let mut outcome = run(&Job { switches, ..job }, includes, Wording::Tidied);
+    let mut outcome = run(&Job { shifts: &shifts, switches, ..job }, includes, Wording::Tidied);
     outcome.messages.retain(|message| message.text != UNKNOWN_SHADER_ATTRIBUTE);
     outcome.map(|code| Intermediate { code, form: Form::HlslSpirv })
 }

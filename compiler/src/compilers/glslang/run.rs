@@ -27,6 +27,10 @@ pub fn check_opengl(text: &str, stage: Stage) -> Result<(), String> {
         debug: Debug::None,
         dialect: Dialect::OpenGl,
         entry: "main",
+        source_entry: "",
+        limits: "",
+        processes: "",
+        shifts: &[],
         switches: Switches::default(),
     };
     let messages = run(&job, &mut Includes::none(), Wording::Tidied).messages;

@@ -9,7 +9,7 @@ use super::log::{self, Wording};
 use crate::hlsl::attributes;
 use crate::hlsl::words;
 use crate::scan::outline::Item;
-use crate::source::{Included, find_include};
+use crate::source::{Included, find_include, read_forced};
 use crate::{EntryPoint, Message, Problem, Request, Sources, Stage, Survey};
 
 pub const STAGE_PRAGMA: &str = "shader_stage";
@@ -19,16 +19,18 @@ const DEFAULT_VERSION: u32 = 450;
 
 /// The text, and the first error. The preprocessor carries on after most errors.
 pub fn preprocess(job: Job, includes: &mut Includes) -> (String, Option<Message>) {
-    let switches = Switches { only_preprocess: true, default_version: DEFAULT_VERSION, ..job.switches };
+    let default_version =
+        if job.switches.default_version == 0 { DEFAULT_VERSION } else { job.switches.default_version };
+    let switches = Switches { only_preprocess: true, default_version, ..job.switches };
     let job = Job { switches, ..job };
     let output = glslang::compile(&job, &mut |include| includes.resolve(include, Wording::Tidied));
     let text = String::from_utf8_lossy(&output.code).into_owned();
     (text, log::outcome(output, Wording::Tidied).messages.into_iter().find(Message::is_error))
 }
 
-pub fn survey(preprocessed: &str, is_hlsl: bool, error: Option<Message>) -> Survey {
+pub fn survey(preprocessed: &str, request: &Request, is_hlsl: bool, error: Option<Message>) -> Survey {
     let mut survey =
-        if is_hlsl { attributes::survey(&words::split(preprocessed)) } else { survey_of_glsl(preprocessed) };
+        if is_hlsl { attributes::survey(&words::split(preprocessed)) } else { survey_of_glsl(preprocessed, request) };
     if let Some(error) = error
         && !matches!(survey.problem, Some(Problem::Invalid(_)))
     {
@@ -44,10 +46,12 @@ pub fn survey_of_all_glsl_variants(request: &Request, sources: &mut dyn Sources)
     let has_main = match root.outline()?.items.first() {
         Some(Item::Version { .. }) => true,
         _ if root.text().contains("version") => return None,
+        _ if request.default_version.is_some() && Stage::from_file_name(&request.source).is_none() => return None,
         _ => false,
     };
     let mut seen = HashSet::from([request.source.tidy()]);
-    let mut pending = vec![Included { path: request.source.clone(), source: root }];
+    let mut pending = read_forced(request, sources).unwrap_or_default();
+    pending.push(Included { path: request.source.clone(), source: root });
     while let Some(Included { path, source }) = pending.pop() {
         let outline = source.outline()?;
         if outline.may_name_stage || seen.len() > request.max_includes {
@@ -66,13 +70,13 @@ pub fn survey_of_all_glsl_variants(request: &Request, sources: &mut dyn Sources)
     Some(Survey { has_main, ..Survey::default() })
 }
 
-fn survey_of_glsl(preprocessed: &str) -> Survey {
-    let has_main = preprocessed.lines().any(|line| line.starts_with("#version"));
-    let mut survey = Survey { has_main, ..Survey::default() };
+fn survey_of_glsl(preprocessed: &str, request: &Request) -> Survey {
+    let has_version = preprocessed.lines().any(|line| line.starts_with("#version"));
     // A header may name the stage of those that include it.
-    if !has_main && !words::split(preprocessed).contains(&"main") {
-        return survey;
+    if !has_version && !words::split(preprocessed).contains(&"main") {
+        return Survey::default();
     }
+    let mut survey = Survey { has_main: has_version || request.default_version.is_some(), ..Survey::default() };
     match pragma_stage(preprocessed) {
         Ok(Some(stage)) => survey.add(EntryPoint::new("main", stage), false),
         Ok(None) => {}

@@ -1,6 +1,8 @@
-//! WGSL by naga, after WESL has resolved any imports and conditions.
+//! WGSL by naga, after any directives, imports and conditions have been resolved.
 
 mod blocks;
+mod directives;
+mod modules;
 mod survey;
 mod wesl;
 
@@ -12,12 +14,12 @@ use serde::{Deserialize, Serialize};
 use shaderd_proto::{Binding, Image, Layout};
 use spirv::Capability;
 
+pub use self::directives::{MODULE_INDEX, declared_module};
 use self::wesl::Linked;
 use crate::interface::Configure;
 use crate::intermediate::{Form, bare_layout};
 use crate::message::with_causes;
 use crate::rewrite::{plain_types, sample_mask};
-use crate::source::read_root;
 use crate::spirv_module::Module;
 use crate::wgsl::comments::without_comments;
 use crate::wgsl::reading::{self, Checked, Fault};
@@ -39,7 +41,6 @@ impl Configure for Naga {
         languages: &[Language::Wgsl],
         default_for: &[Language::Wgsl],
         own_formats: &[Format::Wgsl],
-        has_link_time_axes: false,
         has_profiles: false,
         library: None,
     };
@@ -61,7 +62,7 @@ impl Compiler for Naga {
     }
 
     fn expand(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
-        let linked = Linked::new(read_root(request, sources).ok()?, &options.entry, request, sources).ok()?;
+        let linked = Linked::new(&options.entry, request, sources).ok()?;
         let code = without_comments(&linked.text)?;
         let mut hasher = blake3::Hasher::new();
         // The text is then the artifact, or is in its debug info.
@@ -83,10 +84,7 @@ impl Compiler for Naga {
     }
 
     fn survey(&self, _: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey {
-        match read_root(request, sources) {
-            Ok(source) => survey::survey(&source, request),
-            Err(error) => Survey::unreadable(&error.text),
-        }
+        survey::survey(request, sources)
     }
 }
 
@@ -97,7 +95,7 @@ fn compile(
     sources: &mut dyn Sources,
     warnings: &mut Vec<Message>,
 ) -> Result<Intermediate, Message> {
-    let linked = Linked::new(read_root(request, sources)?, &options.entry, request, sources)?;
+    let linked = Linked::new(&options.entry, request, sources)?;
     let Checked { module, info, text } = match reading::check(&linked.text, Capabilities::all()) {
         Ok(checked) => checked,
         Err(fault) if fault.is_gap && as_text => return pass_on(linked, &fault, options, warnings),

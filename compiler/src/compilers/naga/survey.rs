@@ -3,15 +3,24 @@
 use wgsl_parse::lexer::{Lexer, Token};
 
 use super::wesl;
-use crate::{EntryPoint, Request, Source, Stage, Survey};
+use crate::source::read_root;
+use crate::{EntryPoint, Request, Sources, Stage, Survey};
 
 const LAST_WORD: &str = "shaderd_last_word";
 
-pub fn survey(source: &Source, request: &Request) -> Survey {
+pub fn survey(request: &Request, sources: &mut dyn Sources) -> Survey {
+    let root = match wesl::load_root(request, sources) {
+        Ok(root) => root,
+        Err(error) => {
+            let marked = read_root(request, sources).map(|source| marked_functions(source.text()));
+            return Survey { problem: Survey::unreadable(&error.text).problem, ..marked.unwrap_or_default() };
+        }
+    };
+    let source = &root.file.source;
     if !wesl::uses_wesl(source) {
         return marked_functions(source.text());
     }
-    match wesl::decide_conditions(source, request) {
+    match wesl::decide_conditions(&root) {
         Ok(text) => {
             let survey = marked_functions(&text);
             // What has been printed no longer shows a comment that never ends.
@@ -67,7 +76,8 @@ mod tests {
 
     fn entry_points(text: &str, enabled: &[&str]) -> String {
         let defines = enabled.iter().map(|name| (name.to_string(), "1".to_owned())).collect();
-        let declared = survey(&Source::new(text.into()), &Request { defines, ..Request::default() }).declared;
+        let mut file = crate::source::OneFile::new("a.wesl", text);
+        let declared = survey(&Request { defines, ..file.request() }, &mut file).declared;
         Vec::from_iter(declared.iter().map(|each| format!("{}:{}", each.entry.name, each.entry.stage.name()))).join(" ")
     }
 

@@ -1,33 +1,20 @@
 //! Links WESL modules into one WGSL text, and finds the way back from that text to the files.
 
-use std::borrow::Cow;
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
 
 use shaderd_proto::Layout;
 use wesl::syntax::{DeclarationKind, GlobalDeclaration, PathOrigin, TranslationUnit};
 use wesl::{
-    BasicSourceMap, CompileOptions, EscapeMangler, Feature, Features, ImportError, ModulePath, ResolveError, Resolver,
-    SourceMap, VirtualResolver,
+    BasicSourceMap, CompileOptions, EscapeMangler, Feature, Features, ImportError, ModulePath, ResolveError, SourceMap,
+    VirtualResolver,
 };
 use wgsl_parse::lexer::{Lexer, Token};
 
-use super::blocks;
-use crate::{Message, ProjectPath, Request, Source, Sources};
-
-#[derive(Clone)]
-struct File {
-    path: ProjectPath,
-    source: Arc<Source>,
-}
-
-impl File {
-    fn place(&self, message: Message, offset: usize) -> Message {
-        message.at(&self.path, self.source.position(offset))
-    }
-}
+use super::directives::Defines;
+use super::modules::{File, Loaded, Modules, load, turns_on};
+use crate::source::{Included, read_root};
+use crate::{Message, Request, Source, Sources};
 
 pub struct Linked {
     pub text: String,
@@ -61,24 +48,21 @@ struct Declaration {
 }
 
 impl Linked {
-    pub fn new(
-        source: Arc<Source>,
-        entry: &str,
-        request: &Request,
-        sources: &mut dyn Sources,
-    ) -> Result<Self, Message> {
-        let mut root = File { path: request.source.clone(), source };
-        if !uses_wesl(&root.source) {
-            return Ok(Self { text: root.source.text().to_string(), root, origins: None });
+    pub fn new(entry: &str, request: &Request, sources: &mut dyn Sources) -> Result<Self, Message> {
+        let mut loaded = load_root(request, sources)?;
+        if !uses_wesl(&loaded.file.source) {
+            return Ok(Self { text: loaded.file.source.text().to_string(), root: loaded.file, origins: None });
         }
-        root.source = without_blocks(&root.source, request).map_or(root.source, Arc::new);
+        loaded.file = loaded.file.without_blocks(&loaded.defines);
 
-        let (root_module, package_folder) = root_module(request);
-        let files = RefCell::new(HashMap::from([(root_module.clone(), root.clone())]));
-        let modules = Modules { request, package_folder, sources: RefCell::new(sources), files };
-        let options = compile_options(&root.source, entry, request);
-        let compiled = wesl::compile_sourcemap(&root_module, &modules, &EscapeMangler, &options);
-        let files = modules.files.into_inner();
+        let modules = Modules::new(&loaded, request, sources);
+        let options = compile_options(&loaded.file.source, entry, &loaded.defines);
+        let compiled = wesl::compile_sourcemap(&modules.root, &modules, &EscapeMangler, &options);
+        if let Some(error) = modules.fault.take() {
+            return Err(error);
+        }
+        let files = modules.files.take();
+        let root = loaded.file.clone();
         match compiled {
             Ok(mut compiled) => {
                 let map = compiled.sourcemap.unwrap_or_default();
@@ -158,6 +142,11 @@ fn put_in_fixed_order(unit: &mut TranslationUnit, map: &BasicSourceMap) {
     unit.global_directives.dedup();
 }
 
+pub fn load_root(request: &Request, sources: &mut dyn Sources) -> Result<Loaded, Message> {
+    let root = Included { path: request.source.clone(), source: read_root(request, sources)? };
+    load(root, &request.defines, request, sources)
+}
+
 pub fn uses_wesl(source: &Source) -> bool {
     let tokens: Vec<Token> = Lexer::new(source.text()).flatten().map(|(_, token, _)| token).collect();
     tokens
@@ -166,16 +155,16 @@ pub fn uses_wesl(source: &Source) -> bool {
 }
 
 /// The source's own text, without what its conditions remove. Its imports are not followed.
-pub fn decide_conditions(source: &Source, request: &Request) -> Result<String, Message> {
+pub fn decide_conditions(root: &Loaded) -> Result<String, Message> {
     let module = ModulePath { origin: PathOrigin::Absolute, components: vec!["root".to_owned()] };
-    let resolved = without_blocks(source, request);
+    let resolved = root.file.clone().without_blocks(&root.defines);
     let mut resolver = VirtualResolver::new();
-    resolver.add_module(module.clone(), resolved.as_ref().unwrap_or(source).text().as_ref().into());
+    resolver.add_module(module.clone(), resolved.source.text().as_ref().into());
     let options = CompileOptions {
         imports: false,
         strip: false,
         validate: false,
-        features: features(request),
+        features: features(&root.defines),
         ..CompileOptions::default()
     };
     match wesl::compile(&module, &resolver, &EscapeMangler, &options) {
@@ -184,28 +173,18 @@ pub fn decide_conditions(source: &Source, request: &Request) -> Result<String, M
     }
 }
 
-fn without_blocks(source: &Source, request: &Request) -> Option<Source> {
-    let is_on = |name: &str| request.defines.get(name).is_some_and(|value| turns_on(value));
-    blocks::resolve(source.text(), &is_on).map(|text| Source::new(text.into()))
-}
-
-/// Whether a define turns on the feature of its name.
-fn turns_on(value: &str) -> bool {
-    value != "0" && value != "false"
-}
-
-fn features(request: &Request) -> Features {
+fn features(defines: &Defines) -> Features {
     let flag = |(name, value): (&String, &String)| (name.clone(), Feature::from(turns_on(value)));
-    Features { default: Feature::Disable, flags: request.defines.iter().map(flag).collect() }
+    Features { default: Feature::Disable, flags: defines.iter().map(flag).collect() }
 }
 
-fn compile_options(root: &Source, entry: &str, request: &Request) -> CompileOptions {
+fn compile_options(root: &Source, entry: &str, defines: &Defines) -> CompileOptions {
     // The root's resources stay even if they are unused, so that the layout lists them.
     let unit: TranslationUnit = root.text().parse().unwrap_or_default();
     let globals = unit.global_declarations.iter().map(|declaration| declaration.node());
     let mut keep: Vec<String> = globals.filter(|global| is_variable(global)).filter_map(name_of).collect();
     keep.push(entry.to_owned());
-    CompileOptions { keep: Some(keep), features: features(request), ..CompileOptions::default() }
+    CompileOptions { keep: Some(keep), features: features(defines), ..CompileOptions::default() }
 }
 
 fn is_variable(declaration: &GlobalDeclaration) -> bool {
@@ -292,76 +271,4 @@ fn path_with(text: &str, names: &[&str]) -> Option<usize> {
             |name: &&str| tokens.iter().find(|(start, _, end)| text[*start..*end] == **name).map(|found| found.0);
         names.iter().map(start_of).collect::<Option<Vec<usize>>>()?.pop()
     })
-}
-
-/// The source's module, and the folder that `package::` means: the declared package or the include folder that holds
-/// it, or else its own folder.
-fn root_module(request: &Request) -> (ModulePath, ProjectPath) {
-    let stem = request.source.rsplit_once('.').map_or(request.source.as_str(), |(stem, _)| stem);
-    let own_folder = stem.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let packages = request.packages.iter().map(|(name, folder)| (PathOrigin::Package(name.clone()), folder.as_str()));
-    let folders = request.include.iter().map(ProjectPath::as_str).chain([own_folder]);
-    for (origin, folder) in packages.chain(folders.map(|folder| (PathOrigin::Absolute, folder))) {
-        if let Some(below) = path_below(stem, folder) {
-            let components = below.split('/').map(str::to_owned).collect();
-            return (ModulePath { origin, components }, ProjectPath::verbatim(folder));
-        }
-    }
-    unreachable!("a source is in its own folder")
-}
-
-fn path_below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    if folder.is_empty() {
-        return Some(path);
-    }
-    path.strip_prefix(folder)?.strip_prefix('/')
-}
-
-struct Modules<'a> {
-    request: &'a Request,
-    /// The folder that `package::` means.
-    package_folder: ProjectPath,
-    sources: RefCell<&'a mut dyn Sources>,
-    files: RefCell<HashMap<ModulePath, File>>,
-}
-
-impl Resolver for Modules<'_> {
-    fn resolve_source<'a>(&'a self, module: &ModulePath) -> Result<Cow<'a, str>, ResolveError> {
-        if let Some(file) = self.files.borrow().get(module) {
-            return Ok(file.source.text().to_string().into());
-        }
-        let missing = |reason: String| ResolveError::ModuleNotFound(module.clone(), reason);
-        let folder = match &module.origin {
-            // A package that another imports is named `importer/package`.
-            PathOrigin::Package(name) => match name.rsplit('/').next().unwrap_or(name) {
-                "constants" => return Ok(self.constants().into()),
-                name => self
-                    .request
-                    .packages
-                    .get(name)
-                    .ok_or_else(|| missing(format!("`[packages]` in the manifest has no `{name}`")))?,
-            },
-            _ => &self.package_folder,
-        };
-        let stem = if module.components.is_empty() { "package".to_owned() } else { module.components.join("/") };
-        let paths = ["wesl", "wgsl"].map(|extension| folder.join(&format!("{stem}.{extension}")));
-        for path in &paths {
-            if let Some(source) = self.sources.borrow_mut().read(path).map_err(missing)? {
-                let source = without_blocks(&source, self.request).map_or(source, Arc::new);
-                self.files.borrow_mut().insert(module.clone(), File { path: path.clone(), source: source.clone() });
-                return Ok(source.text().to_string().into());
-            }
-        }
-        Err(missing(format!("neither `{}` nor `{}` exists", paths[0], paths[1])))
-    }
-}
-
-impl Modules<'_> {
-    /// The text of the `constants` package, which has the defines that are numbers.
-    fn constants(&self) -> String {
-        let is_number =
-            |value: &str| value.trim_end_matches(['u', 'i', 'f', 'h']).parse::<f64>().is_ok_and(f64::is_finite);
-        let numeric = self.request.defines.iter().filter(|(_, value)| is_number(value));
-        numeric.map(|(name, value)| format!("const {name} = {value};\n")).collect()
-    }
 }

@@ -73,7 +73,6 @@ impl Configure for Slang {
         languages: &[Language::Hlsl, Language::Slang],
         default_for: &[Language::Hlsl, Language::Slang],
         own_formats: &[Format::Hlsl, Format::Msl, Format::Wgsl, Format::Cuda, Format::Cpp],
-        has_link_time_axes: true,
         has_profiles: false,
         library: Some(library::DESCRIPTION),
     };
@@ -162,7 +161,8 @@ impl Compiler for Slang {
     fn heeds(&self, knob: Knob) -> bool {
         let target = SlangTarget::of(self.format);
         match knob {
-            Knob::Args | Knob::MatrixOrder => true,
+            Knob::Args | Knob::Constants | Knob::MatrixOrder | Knob::Types => true,
+            Knob::AutoMap | Knob::GlslPrelude => false,
             Knob::Dialect => self.imitates_dxc,
             Knob::Library => self.is_library,
             Knob::RegisterShifts => matches!(target, SlangTarget::Spirv | SlangTarget::Wgsl),

@@ -21,9 +21,6 @@ pub fn check_features(layout: &Layout, es: bool) -> Result<(), Message> {
             return Err(Message::unsupported(format!("`{}` is an unbounded array", binding.name), "give it a length"));
         }
     }
-    if layout.capabilities.iter().any(|name| name == "MultiView") {
-        return Err(Message::not_on_target("`gl_ViewIndex` needs a number of views in GL, and Vulkan gives none"));
-    }
     Ok(())
 }
 

@@ -2,10 +2,9 @@
 
 mod checks;
 mod fallbacks;
+mod multiview;
 mod names;
 mod units;
-
-use std::convert::identity;
 
 use shaderd_proto::{BindingKind, CombinedSampler, Layout, Uniform};
 use spirv::{Decoration, ExecutionMode, Op};
@@ -18,7 +17,7 @@ use spirv_cross2::{Compiler, SpirvCrossError};
 
 use self::checks::{check_features, check_version};
 use self::units::{Unit, Units};
-use super::cross::{adapt_to_gl_and_d3d, decoration_value, failure, first_views, is_buffer, open};
+use super::cross::{Address, adapt_to_gl_and_d3d, decoration_value, failure, first_views, is_buffer, open};
 use super::interface::{Route, Target, Translation};
 use crate::spirv_module::Module;
 use crate::{Format, Message, Stage, reflect};
@@ -75,16 +74,25 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     settings.force_flattened_io_blocks =
         matches!(stage, Stage::Vertex | Stage::Fragment) && number < first_with_io_blocks;
 
+    let views = options.conventions.views;
+    if stage == Stage::Vertex {
+        settings.ovr_multiview_view_count = views.unwrap_or(0);
+    }
+
     check_features(layout, es)?;
+    let reads_view = multiview::check(layout, stage, views)?;
     reflect::flatten_integer_outputs(layout);
     let mut units = Units::new(options.units_per_set, Some(stage).filter(|_| options.shares_slots), number);
     let assigned = units.assign(&layout.bindings, &first_views(translation, &layout.bindings));
-    let adapted = with_precise_members(&adapt_to_gl_and_d3d(translation, layout));
-    let compiler = open::<Glsl>(&adapted, &layout.bindings, identity, "")?;
+    let adapted = multiview::without_capability(&with_precise_members(&adapt_to_gl_and_d3d(translation, layout)));
+    let compiler = open::<Glsl>(&adapted, &layout.bindings, Address::label, "")?;
     let text = emit(compiler, layout, &mut units, &assigned, &settings).map_err(failure)?;
     let mut text = fallbacks::add(add_derivative_groups(text, module), number, es);
     if es && layout.outputs.iter().any(|output| output.index.is_some()) {
         text = fallbacks::with_extension(&text, "GL_EXT_blend_func_extended");
+    }
+    if reads_view {
+        text = multiview::with_view_index(&text);
     }
     check_version(&text, stage, number)?;
     layout.entry_point = "main".to_owned();

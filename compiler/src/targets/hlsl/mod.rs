@@ -3,8 +3,6 @@
 mod fallbacks;
 mod registers;
 
-use std::convert::identity;
-
 use shaderd_proto::{Binding, Layout, Varying};
 use spirv::Decoration;
 use spirv_cross2::compile::CompilableTarget;
@@ -12,7 +10,9 @@ use spirv_cross2::compile::hlsl::{BindTarget, HlslShaderModel as Model, Register
 use spirv_cross2::targets::Hlsl;
 
 use self::registers::{added_space, assign_registers, bind_target};
-use super::cross::{adapt_to_gl_and_d3d, execution_model, failure, helper_buffer, open};
+use super::cross::{
+    Address, adapt_to_gl_and_d3d, execution_model, failure, helper_buffer, open, refuse_helpers_for_sdl,
+};
 use super::interface::{Route, Target, Translation};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, check_16_bit_members, check_registers, signature};
 use crate::emitted::pattern;
@@ -73,6 +73,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
 fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<String, Message> {
     let version = options.version.unwrap_or(DEFAULT_SHADER_MODEL);
     check_features(module, layout, version)?;
+    let declared_count = layout.bindings.len();
     let mut slots = assign_registers(&mut layout.bindings, version, options.shares_slots)?;
     let space = added_space(version, options.shares_slots);
     let mut next_constant_buffer = || RegisterBinding { register: slots.take(('b', space), 0, 1), space };
@@ -84,7 +85,7 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
     assign_semantics(layout);
 
     let model = execution_model(module)?;
-    let mut compiler = open::<Hlsl>(module, &layout.bindings, identity, RESERVED)?;
+    let mut compiler = open::<Hlsl>(module, &layout.bindings, Address::label, RESERVED)?;
     if let Some(variable) = compiler.remap_num_workgroups_builtin() {
         compiler.set_decoration(variable, Decoration::DescriptorSet, Some(0)).map_err(failure)?;
         compiler.set_decoration(variable, Decoration::Binding, Some(layout.bindings.len() as u32)).map_err(failure)?;
@@ -118,6 +119,7 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
         text.insert_str(start + "cbuffer ".len() + VERTEX_INFO.len(), &place);
         layout.bindings.push(helper(VERTEX_INFO, &[("base_vertex", "int", 4), ("base_instance", "int", 4)], register));
     }
+    refuse_helpers_for_sdl(&layout.bindings[declared_count..], options)?;
     check_registers(&text, layout)?;
     layout.entry_point = "main".to_owned();
     layout.input_signature = signature(&text, "SPIRV_Cross_Input");

@@ -1,13 +1,13 @@
 //! Picks the compiler for one shader and one target, and settles its options. Only the manifest decides.
 
 use shaderd_compiler::{
-    AnyCompiler, BackOptions, COMPILERS, Dialect, EntryPoint, Format, FrontEnd, FrontOptions, Goal, HlslOptions,
-    KnownCompiler, Language, Optimize, Outside, Refusal, Settings, Stage, template,
+    AnyCompiler, BackOptions, COMPILERS, Conventions, Dialect, EntryPoint, Format, FrontEnd, FrontOptions, GlslOptions,
+    Goal, HlslOptions, Knob, KnownCompiler, Language, Optimize, Outside, Refusal, Settings, Stage, template,
 };
 use toml::Spanned;
 
 use super::Overrides;
-use super::manifest::{CompilerTable, Manifest, ShaderTable, TargetTable};
+use super::manifest::{CompilerTable, Environment, Manifest, ShaderTable, TargetTable};
 use super::toolchain::{CompilerLibrary, Tool, ToolFinder, ToolName};
 use crate::error::{Error, Result};
 
@@ -57,26 +57,30 @@ impl Chooser<'_> {
         let format = target.format;
         let version = self.version()?;
         let outside = self.outside_table()?;
+        let conventions = self.conventions().map_err(|error| self.blame_pair(error))?;
+        let mut settings = self.settings(language, version);
+        // The stages of a pipeline must go the same way, or their slots and semantics would not fit.
+        let is_adapted = conventions.for_pipeline_of(entry.stage) != Conventions::default();
+        if is_adapted && matches!(format, Format::Hlsl | Format::Dxil | Format::Msl | Format::Wgsl) {
+            // Every compiler comes to this format by way of SPIR-V.
+            settings.format = Format::Glsl;
+        }
         let Configured { compiler, files } = match outside {
             Some((name, table)) => self.configure_outside(name, table, entry.stage)?,
-            None => self
-                .configure(self.known_compiler(language)?, &self.settings(language, version))
-                .map_err(|error| self.blame_pair(error))?,
+            None => {
+                self.configure(self.known_compiler(language)?, &settings).map_err(|error| self.blame_pair(error))?
+            }
         };
-        let has_link_time_axes = compiler.description().is_some_and(|known| known.has_link_time_axes);
-        let needs_link_time_axes = !shader.constants.is_empty() || !shader.types.is_empty();
-        if needs_link_time_axes && !has_link_time_axes {
-            let able = titles(|known| known.description.has_link_time_axes);
-            let error = Error::invalid(format!("only {able} has `constants` and `types`")).hint("use `axes`");
-            return Err(self.blame_pair(error));
-        }
+        self.check_needs(&compiler, language).map_err(|error| self.blame_pair(error))?;
 
         let format_traits = shaderd_compiler::target(format);
         let finishing = format_traits.finisher.map(|finisher| finisher.compiler);
-        let is_finished = compiler.description().is_none_or(|known| Some(known.name) == finishing);
+        let is_finished = compiler.description().is_none_or(|known| Some(known.name) == finishing && !is_adapted);
         let finisher = finishing.filter(|_| !is_finished).map(|name| self.library(name)).transpose();
         let finisher = finisher.map_err(|error| self.blame_pair(error))?;
-        let vulkan = shader.env.or(target.env).unwrap_or_default().version();
+        // SDL asks its drivers for no more than this.
+        let usual_env = conventions.slots.filter(|_| format == Format::Spirv).map(|_| Environment::Vulkan10);
+        let vulkan = shader.env.or(target.env).or(usual_env).unwrap_or_default().version();
         let spirv = shader.spirv.or(target.spirv).or(format_traits.preferred_spirv).unwrap_or(vulkan.default_spirv());
         let wants_debug = overrides.debug.or(shader.debug).or(target.debug).unwrap_or(false);
         let debug = wants_debug && matches!(format, Format::Spirv | Format::Dxil);
@@ -109,7 +113,8 @@ impl Chooser<'_> {
                 debug,
                 capabilities: shader.capabilities.as_ref().or(target.capabilities.as_ref()).cloned(),
                 finisher: finisher.iter().flat_map(Tool::identity).collect(),
-                glslc: None,
+                conventions: conventions.for_stage(entry.stage),
+                drop_in: None,
             },
             tool: files.into_iter().next(),
             finisher,
@@ -122,6 +127,7 @@ impl Chooser<'_> {
         let known = self.known_compiler(language).ok().filter(|_| matches!(self.outside_table(), Ok(None)));
         let mut settings = self.settings(language, None);
         // These don't reach the preprocessor, and without them the targets share their surveys.
+        settings.glsl = GlslOptions::default();
         settings.hlsl = HlslOptions::default();
         settings.optimize = Optimize::Performance;
         settings.is_library = false;
@@ -140,6 +146,51 @@ impl Chooser<'_> {
         )
     }
 
+    /// What would change the meaning of the source if it were passed over.
+    fn check_needs(&self, compiler: &AnyCompiler, language: Language) -> Result<()> {
+        let Self { shader, manifest, .. } = *self;
+        if !shader.types.is_empty() && !compiler.heeds(Knob::Types) {
+            return Err(Error::invalid("only Slang has `types`").hint("use `axes`"));
+        }
+        if !shader.constants.is_empty() && !compiler.heeds(Knob::Constants) {
+            return Err(
+                Error::invalid("only Slang, and glslang with GLSL for Vulkan, have `constants`").hint("use `axes`")
+            );
+        }
+        let project = &manifest.tables.project;
+        let has_prelude =
+            !shader.own_keys_in_use().is_empty() || !project.force_include.is_empty() || project.glsl_version.is_some();
+        if has_prelude && language == Language::Glsl && !compiler.heeds(Knob::GlslPrelude) {
+            return Err(Error::invalid("an outside compiler takes no `force_include` or `glsl_version`")
+                .hint("set them only in the tables of other shaders"));
+        }
+        Ok(())
+    }
+
+    /// Those that mean something to the format.
+    fn conventions(&self) -> Result<Conventions> {
+        let Self { shader, target, .. } = *self;
+        let format = target.format;
+        let has_views = matches!(format, Format::Glsl | Format::Essl | Format::Msl);
+        let conventions = Conventions {
+            flip_y: shader.flip_y.or(target.flip_y).unwrap_or(false),
+            depth_range: shader.depth_range.or(target.depth_range).unwrap_or_default(),
+            slots: shader.slots.or(target.slots),
+            argument_buffers: format == Format::Msl
+                && shader.argument_buffers.or(target.argument_buffers) == Some(true),
+            views: shader.views.or(target.views).filter(|_| has_views).map(|views| views.get().into()),
+        };
+        if conventions.slots.is_some() && !matches!(format, Format::Spirv | Format::Hlsl | Format::Dxil | Format::Msl) {
+            return Err(
+                Error::invalid(format!("SDL takes no {format}")).hint("its formats are spirv, hlsl, dxil and msl")
+            );
+        }
+        if conventions.slots.is_some() && (conventions.argument_buffers || conventions.views.is_some()) {
+            return Err(Error::invalid("SDL has no argument buffers and no multiview").hint("remove them, or `slots`"));
+        }
+        Ok(conventions)
+    }
+
     fn blame_pair(&self, error: Error) -> Error {
         self.manifest.blame(self.shader.source.span(), error.context(format!("target `{}`", self.target_name)))
     }
@@ -156,6 +207,10 @@ impl Chooser<'_> {
             version,
             optimize: self.optimize().unwrap_or(Optimize::Performance),
             dialect: shader.dialect.or(target.dialect).unwrap_or_default(),
+            glsl: GlslOptions {
+                auto_bind: shader.auto_bind.or(target.auto_bind).unwrap_or(false),
+                auto_locations: shader.auto_locations.or(target.auto_locations).unwrap_or(false),
+            },
             hlsl: HlslOptions {
                 register_shifts: shader.register_shifts.or(target.register_shifts).unwrap_or_default(),
                 matrix_order: shader.matrix_order.or(target.matrix_order).unwrap_or_default(),

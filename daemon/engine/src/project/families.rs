@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::compilers::{Choice, Chooser};
 use super::entry_points::{EntryRule, Finding};
-use super::manifest::{Manifest, Setting, ShaderTable, TargetTable};
+use super::manifest::{Manifest, Setting, ShaderTable, TargetTable, is_identifier, macro_name};
 use super::names::{NamePattern, shader_name, source_fields};
 use super::output_path::{Field, OutputPath};
 use super::passed_over::PassedOver;
@@ -123,7 +123,7 @@ impl FamilyPlanner<'_> {
                     shader: shader.clone(),
                     target: target_name.to_owned(),
                     entry: entry.clone(),
-                    request: Request { defines: self.defines(table, target, request)?, ..request.clone() },
+                    request: self.with_defines(table, target, request, subject.rule.language)?,
                     front,
                     tool,
                     finisher,
@@ -171,7 +171,7 @@ impl FamilyPlanner<'_> {
                 shader: request.source.to_string(),
                 target: target_name.to_owned(),
                 entry: EntryPoint::new(&front.options.entry, front.options.stage),
-                request: Request { defines: self.defines(table, target, request)?, ..request.clone() },
+                request: self.with_defines(table, target, request, language)?,
                 front,
                 tool,
                 finisher: None,
@@ -200,6 +200,11 @@ impl FamilyPlanner<'_> {
             include: include.map(|folder| self.snapshot.root().parse(folder)).collect(),
             ..Request::default()
         };
+        if language == Language::Glsl {
+            let forced = tables.project.force_include.iter().chain(&table.force_include);
+            request.force_include = forced.map(|path| self.snapshot.root().parse(path)).collect();
+            request.default_version = table.glsl_version.or(tables.project.glsl_version).map(|version| version.0);
+        }
         if language == Language::Wgsl {
             // An override must be able to be turned off.
             request.text_of_false = Some("false".to_owned());
@@ -254,23 +259,32 @@ impl FamilyPlanner<'_> {
     }
 
     /// The project's, then the target's, the shader's and the client's, each over the one before.
-    fn defines(
+    fn with_defines(
         &self,
         table: &ShaderTable,
         target: &TargetTable,
         request: &Request,
-    ) -> Result<BTreeMap<String, String>> {
-        let mut settings = BTreeMap::new();
-        for (name, value) in
+        language: Language,
+    ) -> Result<Request> {
+        let mut settings = Vec::new();
+        for (head, value) in
             [&self.manifest.tables.project.defines, &target.defines, &table.defines].into_iter().flatten()
         {
-            let setting = Setting::new(name.get_ref(), value);
-            settings.insert(name.get_ref().clone(), setting.map_err(|error| self.manifest.blame(name.span(), error))?);
+            let setting = Setting::of_define(head.get_ref(), value);
+            settings.push((head.get_ref().clone(), setting.map_err(|error| self.manifest.blame(head.span(), error))?));
         }
         settings.extend(self.overrides.defines.iter().cloned());
-        Ok(settings
-            .into_iter()
-            .filter_map(|(name, setting)| Some((name, setting.text.or(request.text_of_false.clone())?)))
-            .collect())
+        if language != Language::Glsl {
+            if let Some(head) = table.defines.keys().find(|head| !is_identifier(head.get_ref())) {
+                let error = Error::invalid("only GLSL takes a define with parameters").hint("put it in a header");
+                return Err(self.manifest.blame(head.span(), error));
+            }
+            settings.retain(|(head, _)| is_identifier(head));
+        }
+        let last = BTreeMap::from_iter(settings.iter().map(|(head, setting)| (macro_name(head), (head, setting))));
+        let define = |(head, setting): (&String, &Setting)| {
+            Some((head.clone(), setting.text.clone().or(request.text_of_false.clone())?))
+        };
+        Ok(Request { defines: last.into_values().filter_map(define).collect(), ..request.clone() })
     }
 }

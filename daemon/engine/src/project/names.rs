@@ -18,6 +18,8 @@ pub enum NamePattern {
 }
 
 impl NamePattern {
+    pub const ANY: Self = Self::Between { start: String::new(), end: String::new() };
+
     pub fn new(template: Option<&str>, source: &ProjectPath) -> Result<Self> {
         let Some(template) = template else { return Ok(Self::Exact(source.to_string())) };
         let name = fill(template, &fields(source, UNKNOWN, UNKNOWN))?;

@@ -215,6 +215,12 @@ impl Plan {
         self.shaders.values().flatten()
     }
 
+    /// The place of a shader's table, and its source.
+    pub(crate) fn declaration_of(&self, shader: &str) -> Result<(usize, ProjectPath)> {
+        let family = &families_of(&self.shaders, shader)?[0];
+        Ok((self.subjects[self.origins[&family.id].subject].table, family.request.source.clone()))
+    }
+
     /// The probes too.
     pub(crate) fn all_families(&self) -> impl Iterator<Item = &Arc<Family>> {
         self.families().chain(self.subjects.iter().flat_map(Subject::probe_families))

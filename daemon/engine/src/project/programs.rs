@@ -49,6 +49,7 @@ impl Programs {
             // A target that can't take one of its stages does not have the program.
             stages.retain(|family| !lacking_targets.contains(&&family.target));
             stages.sort_by_key(|family| family.entry.stage);
+            check_positions(&stages).map_err(|error| manifest.blame(program.name.span(), error))?;
             for family in &stages {
                 programs.memberships.entry(family.id).or_default().push(index);
             }
@@ -108,6 +109,25 @@ impl Programs {
     fn of(&self, variant: &Variant) -> &[usize] {
         self.memberships.get(&variant.family.id).map_or(&[], Vec::as_slice)
     }
+}
+
+/// A position that is converted before the last stage would be converted twice. `stages` are in pipeline order.
+fn check_positions(stages: &[Arc<Family>]) -> Result<()> {
+    for early in stages.iter().filter(|family| family.back.conventions.moves_positions()) {
+        let is_later = |other: &&Arc<Family>| {
+            other.target == early.target
+                && other.entry.stage > early.entry.stage
+                && other.entry.stage.writes_positions()
+        };
+        if let Some(later) = stages.iter().find(is_later) {
+            let problem =
+                format!("`{}` would convert its positions before `{}` reads them", early.shader, later.shader);
+            return Err(
+                Error::invalid(problem).hint("set `flip_y = false` and `depth_range = \"zero_to_one\"` in its table")
+            );
+        }
+    }
+    Ok(())
 }
 
 fn feeds(earlier: &Family, later: &Family, program: &[Arc<Family>]) -> bool {

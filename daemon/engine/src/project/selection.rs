@@ -58,6 +58,14 @@ impl Planned {
         let plan = &self.plan;
         self.check_names(request)?;
         let mut selection = Selection { variants: Vec::new(), diagnostics: plan.warnings(), doubtful: plan.doubtful() };
+        // A manifest that a tool or a bad merge has emptied must not take every output with it.
+        if plan.manifest.shader_count() == 0 {
+            let warning =
+                Diagnostic::warning("it has no `[[shader]]` table, so nothing is built and no output is removed");
+            let hint = Some("declare a shader, or remove the output folder by hand".to_owned());
+            selection.diagnostics.push(Diagnostic { file: plan.manifest.path.to_string(), hint, ..warning });
+            selection.doubtful.push(NamePattern::ANY);
+        }
         if let Some(usage) = &request.usage {
             self.add_used(usage, request, &mut selection);
             buildable::check_count(plan, selection.variants.len() as u64)?;

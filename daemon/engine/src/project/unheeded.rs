@@ -22,7 +22,22 @@ fn heeds(family: &Family, knob: Knob) -> bool {
     family.front.compiler.heeds(knob)
 }
 
-const KEYS: [Key; 13] = [
+const VULKAN_GLSL: &str = "GLSL for Vulkan that glslang compiles";
+const WRITES_POSITIONS: &str = "vertex, tessellation evaluation and geometry shaders";
+
+const KEYS: &[Key] = &[
+    Key { name: "auto_bind", is_heeded: |family| heeds(family, Knob::AutoMap), scope: VULKAN_GLSL },
+    Key { name: "auto_locations", is_heeded: |family| heeds(family, Knob::AutoMap), scope: VULKAN_GLSL },
+    Key { name: "force_include", is_heeded: |family| heeds(family, Knob::GlslPrelude), scope: "GLSL" },
+    Key { name: "glsl_version", is_heeded: |family| heeds(family, Knob::GlslPrelude), scope: "GLSL" },
+    Key { name: "flip_y", is_heeded: |family| family.entry.stage.writes_positions(), scope: WRITES_POSITIONS },
+    Key { name: "depth_range", is_heeded: |family| family.entry.stage.writes_positions(), scope: WRITES_POSITIONS },
+    Key { name: "argument_buffers", is_heeded: |family| family.back.format == Format::Msl, scope: "`msl` targets" },
+    Key {
+        name: "views",
+        is_heeded: |family| family.back.conventions.views.is_some(),
+        scope: "the stages that draw, for `glsl`, `essl` and `msl` targets",
+    },
     Key { name: "args", is_heeded: |family| heeds(family, Knob::Args), scope: "what Slang or DXC compiles" },
     Key {
         name: "buffer_layout",
@@ -81,8 +96,7 @@ const KEYS: [Key; 13] = [
 /// `by_table` has the families of each `[[shader]]`.
 pub fn warnings(manifest: &Manifest, by_table: &[Vec<&Family>]) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    let mut warn = |subject: &str, span: Range<usize>, options: &dyn Options, families: &[&Family]| {
-        let written = options.keys_in_use();
+    let mut warn = |subject: &str, span: Range<usize>, written: Vec<&str>, families: &[&Family]| {
         for key in KEYS.iter().filter(|key| written.contains(&key.name) && !families.is_empty()) {
             if !families.iter().any(|family| (key.is_heeded)(family)) {
                 let problem = Error::invalid(format!("`{}` has no effect on {subject}", key.name));
@@ -94,10 +108,16 @@ pub fn warnings(manifest: &Manifest, by_table: &[Vec<&Family>]) -> Vec<Diagnosti
     };
     for (name, target) in &manifest.tables.targets {
         let families = by_table.iter().flatten().copied().filter(|family| family.target == *name.get_ref());
-        warn(&format!("any shader of the target `{name}`"), name.span(), target, &Vec::from_iter(families));
+        warn(
+            &format!("any shader of the target `{name}`"),
+            name.span(),
+            target.keys_in_use(),
+            &Vec::from_iter(families),
+        );
     }
     for (table, families) in manifest.tables.shader.iter().zip(by_table) {
-        warn("this shader", table.get_ref().source.span(), table.get_ref(), families);
+        let table = table.get_ref();
+        warn("this shader", table.source.span(), [table.keys_in_use(), table.own_keys_in_use()].concat(), families);
     }
     warnings.extend(
         manifest

@@ -83,7 +83,8 @@ impl Call<'_> {
     }
 
     pub(crate) fn histories(&self) -> Histories<'_> {
-        Histories { index: &self.engine.cache.index, manifest: self.session.manifest() }
+        let are_of_supplied_sources = self.session.has_supplied_sources();
+        Histories { index: &self.engine.cache.index, manifest: self.session.manifest(), are_of_supplied_sources }
     }
 
     pub(crate) fn store<'s>(&'s self, snapshot: &'s Snapshot) -> Store<'s> {

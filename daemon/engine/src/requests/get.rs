@@ -79,6 +79,13 @@ fn policy(call: &Call, mid_save: MidSave) -> Policy {
     }
 }
 
+/// A plan that is up to date about this name.
+pub(super) fn plan_for(call: &Call, name: &VariantName, mid_save: MidSave) -> Watched<Arc<Plan>> {
+    let scope = Scope { coverage: Coverage::Named, names: std::slice::from_ref(name) };
+    let make_plan = |attempt: &Attempt| Ok(Ending::Complete(attempt.plan(scope)?.plan));
+    call.until_current(policy(call, mid_save), &Counts::default(), make_plan)
+}
+
 /// The merged layout, if `name` is a program's.
 pub fn program_layout(call: &Call, name: &VariantName) -> Result<Option<GetLayoutResponse>> {
     let scope = Scope { coverage: Coverage::Defaults, names: &[] };

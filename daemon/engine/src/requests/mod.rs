@@ -8,6 +8,7 @@ pub mod explain;
 pub mod get;
 mod programs;
 pub mod standalone;
+pub mod supplied;
 mod surveys;
 mod tally;
 pub mod usage;

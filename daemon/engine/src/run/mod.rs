@@ -7,7 +7,7 @@ mod collect;
 mod edits;
 mod equivalence;
 mod inference;
-mod parallel;
+pub(crate) mod parallel;
 mod queue;
 mod verify;
 

@@ -19,6 +19,8 @@ const MAX_REASONS: usize = 8;
 pub struct Histories<'a> {
     pub index: &'a Index,
     pub manifest: &'a Path,
+    /// What was made from a client's own text is no part of the history of the project's variant.
+    pub are_of_supplied_sources: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,7 +109,8 @@ impl Histories<'_> {
     }
 
     fn key(&self, variant: &Variant) -> Key {
-        variant_key(self.manifest.as_os_str().as_encoded_bytes(), variant)
+        let ending: &[u8] = if self.are_of_supplied_sources { b"\0supplied" } else { b"" };
+        variant_key(&[self.manifest.as_os_str().as_encoded_bytes(), ending].concat(), variant)
     }
 }
 

@@ -46,6 +46,12 @@ impl Glob {
         Ok(Self { pattern: pattern.clone(), matcher, base, max_depth, skipped: skipped.clone() })
     }
 
+    /// The folder's own name may look like a pattern.
+    pub fn below(folder: &ProjectPath, pattern: &str, skipped: &ProjectPath) -> Result<Self, globset::Error> {
+        let escaped = ProjectPath::verbatim(&globset::escape(folder)).join(pattern);
+        Ok(Self { base: folder.clone(), ..Self::new(&escaped, skipped)? })
+    }
+
     pub fn matches(&self, path: &ProjectPath) -> bool {
         self.matcher.is_match(path.as_str())
     }

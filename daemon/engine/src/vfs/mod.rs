@@ -9,6 +9,7 @@ mod reads;
 mod root;
 mod snapshot;
 mod spelling;
+mod supplied;
 
 pub use shaderd_compiler::ProjectPath;
 
@@ -20,4 +21,5 @@ pub use self::overlay::Overlay;
 pub use self::reads::{Dependencies, Reader, Reads};
 pub use self::root::{Root, from_native, tidy_native};
 pub use self::snapshot::{MidSave, Snapshot, TimedInputs};
+pub use self::supplied::SuppliedFiles;
 pub use crate::sys::real_path;

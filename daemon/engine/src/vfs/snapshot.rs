@@ -6,11 +6,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use shaderd_cache::{Digest, lock};
+use shaderd_compiler::{MODULE_INDEX, Source, declared_module};
 
 use super::reads::DependenciesId;
 use super::spelling::Spellings;
 use super::{
-    Content, Dependencies, Fidelity, Files, Glob, Listing, ProjectPath, Reads, Root, from_native, tidy_native,
+    Content, Dependencies, Fidelity, Files, Glob, Listing, ProjectPath, Reads, Root, SuppliedFiles, from_native,
+    tidy_native,
 };
 
 /// The limit before the manifest has set one, and so the manifest's own.
@@ -30,6 +32,9 @@ pub enum MidSave {
 /// Looks at each file and glob once, and remembers all that it saw.
 pub struct Snapshot {
     files: Arc<Files>,
+    supplied: SuppliedFiles,
+    /// The output folder, in which no module is looked for.
+    out: OnceLock<ProjectPath>,
     mid_save: MidSave,
     /// One deadline for all files, so that removing thousands costs a single wait.
     grace_ends: OnceLock<Instant>,
@@ -60,6 +65,8 @@ impl Snapshot {
     pub fn new(files: Arc<Files>, mid_save: MidSave) -> Self {
         Self {
             files,
+            supplied: SuppliedFiles::default(),
+            out: OnceLock::new(),
             mid_save,
             grace_ends: OnceLock::new(),
             max_source_bytes: OnceLock::new(),
@@ -70,6 +77,15 @@ impl Snapshot {
             reads: Mutex::default(),
             satisfied: Mutex::default(),
         }
+    }
+
+    pub fn with_supplied(self, supplied: SuppliedFiles) -> Self {
+        Self { supplied, ..self }
+    }
+
+    /// Only the first call counts.
+    pub fn set_output_folder(&self, out: &ProjectPath) {
+        self.out.get_or_init(|| out.clone());
     }
 
     pub fn files(&self) -> &Arc<Files> {
@@ -125,7 +141,12 @@ impl Snapshot {
 
     /// Whether all that was seen is still so.
     pub fn is_current(&self) -> bool {
-        let now = Self::new(self.files.clone(), MidSave::Wait);
+        let now = Self {
+            supplied: self.supplied.clone(),
+            out: self.out.clone(),
+            max_source_bytes: self.max_source_bytes.clone(),
+            ..Self::new(self.files.clone(), MidSave::Wait)
+        };
         let is_unchanged = |(path, seen): (&ProjectPath, &Seen)| {
             let content = now.look(path, seen.max_bytes);
             content.digest(Fidelity::Bytes) == seen.content.digest(Fidelity::Bytes)
@@ -180,6 +201,12 @@ impl Snapshot {
     }
 
     fn look(&self, path: &ProjectPath, max_bytes: u64) -> Content {
+        if let Some(content) = self.supplied.look(path, max_bytes) {
+            return content;
+        }
+        if path.file_name() == MODULE_INDEX {
+            return self.module_index(&path.folder());
+        }
         loop {
             let content = self.files.look(path, max_bytes, &self.spellings);
             if content.source().is_some_and(|source| !source.text().is_empty()) {
@@ -192,6 +219,21 @@ impl Snapshot {
             }
             std::thread::sleep(SAVE_POLL);
         }
+    }
+
+    /// See [`MODULE_INDEX`]. As a file, it is in keys and is followed like any other.
+    fn module_index(&self, folder: &ProjectPath) -> Content {
+        let skipped = self.out.get().cloned().unwrap_or_else(|| folder.join(MODULE_INDEX));
+        let glob = match Glob::below(folder, "**/*.wgsl", &skipped) {
+            Ok(glob) => glob,
+            Err(error) => return Content::Unusable(error.to_string().into()),
+        };
+        let listing = self.list(&glob);
+        let supplied = self.supplied.paths().filter(|path| glob.matches(path));
+        let line =
+            |path: &ProjectPath| Some(format!("{} {path}\n", declared_module(self.read(path).source()?.text())?));
+        let text: String = listing.files.iter().chain(supplied).filter_map(line).collect();
+        Content::Present(Source::new(text.into()).into())
     }
 
     fn search(&self, glob: &Glob) -> Arc<Listing> {

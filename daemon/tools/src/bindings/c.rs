@@ -5,10 +5,12 @@ use std::collections::HashMap;
 use shaderd_cache::Digest;
 use shaderd_proto::Axis;
 
-use super::NOTICE;
+use super::c_code::Code;
+use super::embedded::{Arrays, KeyNames};
 use super::forms::Form;
 use super::module::Module;
 use super::names::{Named, Scope, camel, comment, shouty, snake, value_words};
+use super::notice;
 use super::shapes::{Base, Field, ShapeId, Shapes};
 use crate::blocks::{Scalar, ScalarKind};
 
@@ -21,29 +23,34 @@ struct Writer<'a> {
     prefix: String,
 }
 
-pub fn write(modules: &[Module], shapes: &Shapes) -> String {
+pub fn write(modules: &[Module], shapes: &Shapes, arrays: Option<&Arrays>) -> String {
     let mut writer = Writer { shapes, names: Scope::default(), defined: HashMap::new(), prefix: String::new() };
     let mut prefixes = Scope::default();
-    let mut body = String::new();
+    let code = arrays.map(Code::new);
+    let mut body = code.as_ref().map_or_else(String::new, |code| code.definitions.clone());
     for module in modules {
         writer.prefix = prefixes.claim(&snake(module.shader)).trim_end_matches('_').to_owned();
-        body += &writer.items(module);
+        body += &writer.items(module, code.as_ref());
     }
     // Headers of several projects can then be included together.
     let guard = format!("SHADERD_BINDINGS_{:.16}", Digest::of(body.as_bytes()));
+    let notice = notice(code.is_some());
     format!(
-        "/* {NOTICE} */\n#ifndef {guard}\n#define {guard}\n\n#include <assert.h>\n#include <stddef.h>\n#include <stdint.h>\n{body}\n#endif\n"
+        "/* {notice} */\n#ifndef {guard}\n#define {guard}\n\n#include <assert.h>\n#include <stddef.h>\n#include <stdint.h>\n{body}\n#endif\n"
     )
 }
 
 impl Writer<'_> {
-    fn items(&mut self, module: &Module) -> String {
+    fn items(&mut self, module: &Module, code: Option<&Code>) -> String {
         let mut text = format!("\n#define {} {}\n", self.constant("shader"), literal(module.shader));
         for Named { words, value } in &module.constants {
             text += &format!("#define {} {value}u\n", self.constant(words));
         }
+        let mut keys = Vec::new();
         for Form { ending, value: axes } in &module.keys {
-            text += &self.key(ending, axes);
+            let (definition, names) = self.key(ending, axes);
+            text += &definition;
+            keys.push(names);
         }
         for Named { words, value: id } in &module.structs {
             let name = self.type_name(words);
@@ -51,6 +58,11 @@ impl Writer<'_> {
                 Some(original) => format!("\ntypedef {original} {name};\n"),
                 None => self.definition(name, *id),
             };
+        }
+        let Some(code) = code else { return text };
+        for table in &module.tables {
+            let name = self.names.claim(&format!("{}_{}", self.prefix, snake(&table.words)));
+            text += &code.function(&name, table, keys.iter().find(|key| key.axes == table.axes));
         }
         text
     }
@@ -94,11 +106,12 @@ impl Writer<'_> {
     }
 
     /// A key that is all zeros is the default variant.
-    fn key(&mut self, ending: &str, axes: &[Axis]) -> String {
+    fn key<'k>(&mut self, ending: &str, axes: &'k [Axis]) -> (String, KeyNames<'k>) {
         let name = self.type_name(&format!("key {ending}"));
         let mut names = Scope::default();
         let mut enums = String::new();
         let mut fields = String::new();
+        let mut field_names = Vec::new();
         let mut body = String::new();
         for (index, axis) in axes.iter().enumerate() {
             let words = format!("{} {ending}", axis.name);
@@ -111,14 +124,16 @@ impl Writer<'_> {
             let settings: Vec<_> = axis.values.iter().map(|value| literal(&format!("{}={value}", axis.name))).collect();
             body += &format!("    static const char* const axis{index}[] = {{{}}};\n", settings.join(", "));
             body += &format!("    settings[{index}] = axis{index}[key.{field}];\n");
+            field_names.push(field);
         }
         let count = self.constant(&format!("axis count {ending}"));
         let function = self.names.claim(&format!("{}_{}", self.prefix, snake(&format!("permutation {ending}"))));
-        format!(
+        let definition = format!(
             "{enums}\ntypedef struct {name} {{\n{fields}}} {name};\n\n#define {count} {}\n\
              static inline void {function}({name} key, const char* settings[{count}]) {{\n{body}}}\n",
             axes.len()
-        )
+        );
+        (definition, KeyNames { axes, name, fields: field_names })
     }
 
     fn constant(&mut self, words: &str) -> String {
@@ -131,7 +146,7 @@ impl Writer<'_> {
 }
 
 /// Octal escapes end after three digits, and `?` could start a trigraph.
-fn literal(text: &str) -> String {
+pub fn literal(text: &str) -> String {
     let escape = |byte: u8| match byte {
         b'"' | b'\\' | b'?' | ..b' ' | 0x7f.. => format!("\\{byte:03o}"),
         _ => char::from(byte).to_string(),

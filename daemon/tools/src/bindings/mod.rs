@@ -1,21 +1,28 @@
-//! Host bindings. `module`, `forms` and `shapes` decide what to declare, and `rust` and `c` spell it.
+//! Host bindings, which may embed the code. `module`, `forms`, `shapes` and `embedded` decide what to declare, and the rest
+//! spell it.
 
 mod c;
+mod c_code;
+mod embedded;
 mod forms;
 mod module;
 mod names;
 mod rust;
+mod rust_code;
 mod shapes;
 
 use shaderd_engine::Result;
 use shaderd_engine::project::manifest::is_identifier;
 use shaderd_proto::Diagnostic;
 
+use self::embedded::Arrays;
 use self::module::Module;
 use self::shapes::Shapes;
 use crate::Catalog;
 
-const NOTICE: &str = "Written by `shaderd bindings`. Do not edit.";
+fn notice(embeds: bool) -> String {
+    format!("Written by `shaderd {}`. Do not edit.", if embeds { "embed" } else { "bindings" })
+}
 
 #[derive(Clone, Copy)]
 pub enum Language {
@@ -23,15 +30,29 @@ pub enum Language {
     C,
 }
 
+pub struct Options<'a> {
+    pub language: Language,
+    pub derives: &'a [String],
+    /// The code goes in too, with a function that finds it by its key.
+    pub embeds: bool,
+}
+
 /// The text, and a warning for each thing that had to be kept apart or left out.
-pub fn generate(catalog: &Catalog, language: Language, derives: &[String]) -> Result<(String, Vec<Diagnostic>)> {
+pub fn generate(catalog: &Catalog, options: &Options) -> Result<(String, Vec<Diagnostic>)> {
     let layouts = catalog.layouts()?;
     let mut shapes = Shapes::default();
-    let shaders = catalog.group_by(|family| &family.shader);
-    let modules: Vec<Module> = shaders.values().map(|families| Module::of(families, &layouts, &mut shapes)).collect();
-    let text = match language {
-        Language::Rust => rust::write(&modules, &shapes, derives),
-        Language::C => c::write(&modules, &shapes),
+    let mut arrays = options.embeds.then(Arrays::default);
+    let mut modules = Vec::new();
+    for families in catalog.group_by(|family| &family.shader).values() {
+        let mut module = Module::of(families, &layouts, &mut shapes);
+        if let Some(arrays) = &mut arrays {
+            module.tables = arrays.add_tables(catalog, families, |digest| &layouts[digest])?;
+        }
+        modules.push(module);
+    }
+    let text = match options.language {
+        Language::Rust => rust::write(&modules, &shapes, arrays.as_ref(), options.derives),
+        Language::C => c::write(&modules, &shapes, arrays.as_ref()),
     };
     Ok((text, modules.into_iter().flat_map(|module| module.warnings).collect()))
 }

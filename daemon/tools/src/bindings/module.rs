@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use shaderd_proto::{Axis, Diagnostic, Family, Layout};
 
+use super::embedded::Table;
 use super::forms::{Contexts, Distinction, Form, Sighting};
 use super::names::Named;
 use super::shapes::{Declared, PaddedSizes, ShapeId, ShapeUse, Shapes};
@@ -16,6 +17,8 @@ pub struct Module<'a> {
     pub constants: Vec<Named<u64>>,
     /// In the order to declare them.
     pub structs: Vec<Named<ShapeId>>,
+    /// Empty unless the code is embedded.
+    pub tables: Vec<Table<'a>>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -46,6 +49,7 @@ impl<'a> Module<'a> {
             keys: keys(families, &mut contexts),
             constants: Vec::new(),
             structs: Vec::new(),
+            tables: Vec::new(),
             warnings: Vec::new(),
         };
         let source = &families[0].source;
@@ -130,6 +134,7 @@ fn binding_numbers(layout: &Layout) -> Vec<Named<u64>> {
         let name = &binding.name;
         add(name, "set", Some(binding.set));
         add(name, "binding", Some(binding.binding));
+        add(name, "slot", binding.slot);
         add(name, "unit", binding.unit);
         add(name, "register", register_number(binding.register.as_deref()));
         add(name, "sampler register", register_number(binding.sampler_register.as_deref()));

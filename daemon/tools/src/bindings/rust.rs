@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use shaderd_proto::Axis;
 
-use super::NOTICE;
+use super::embedded::{Arrays, KeyNames};
 use super::forms::Form;
 use super::module::Module;
 use super::names::{Named, Scope, camel, comment, shouty, snake, value_words};
 use super::shapes::{Base, Field, ShapeId, Shapes};
+use super::{notice, rust_code};
 use crate::blocks::{Scalar, ScalarKind};
 
 const KEY_DERIVES: &str = "#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]";
@@ -28,23 +29,28 @@ struct StructPath {
     name: String,
 }
 
-pub fn write(modules: &[Module], shapes: &Shapes, derives: &[String]) -> String {
+pub fn write(modules: &[Module], shapes: &Shapes, arrays: Option<&Arrays>, derives: &[String]) -> String {
     let derives: IndexSet<&str> =
         ["Clone", "Copy", "Debug", "PartialEq"].into_iter().chain(derives.iter().map(String::as_str)).collect();
     // `Default` is written by hand, since long arrays have none.
     let derives = Vec::from_iter(derives.into_iter().filter(|path| *path != "Default")).join(", ");
     let mut writer = Writer { shapes, derives, defined: HashMap::new(), module: String::new() };
     let mut names = Scope::default();
-    let mut text = format!("// {NOTICE}\n");
+    let mut text = format!("// {}\n", notice(arrays.is_some()));
     for module in modules {
         writer.module = names.claim(&snake(module.shader));
-        let body = indent(&writer.items(module));
-        text += &format!(
-            "\n#[allow(dead_code, missing_docs, nonstandard_style, clippy::all)]\npub mod {} {{\n{body}}}\n",
-            writer.module
-        );
+        let items = writer.items(module);
+        text += &in_module(&writer.module, &items);
     }
+    text.extend(arrays.map(|arrays| in_module(rust_code::MODULE, &rust_code::definitions(arrays))));
     text
+}
+
+fn in_module(name: &str, items: &str) -> String {
+    format!(
+        "\n#[allow(dead_code, missing_docs, nonstandard_style, clippy::all)]\npub mod {name} {{\n{}}}\n",
+        indent(items)
+    )
 }
 
 fn indent(text: &str) -> String {
@@ -61,8 +67,11 @@ impl Writer<'_> {
             text += &format!("pub const {}: u32 = {value};\n", constants.claim(&shouty(words)));
         }
         // Keys come first, so that a new struct can't take a name from them.
+        let mut keys = Vec::new();
         for Form { ending, value: axes } in &module.keys {
-            text += &key(ending, axes, &mut types);
+            let (definition, names) = key(ending, axes, &mut types);
+            text += &definition;
+            keys.push(names);
         }
         for Named { words, value: id } in &module.structs {
             let name = types.claim(&camel(words));
@@ -71,6 +80,10 @@ impl Writer<'_> {
             } else {
                 text += &self.definition(name, *id);
             }
+        }
+        for table in &module.tables {
+            let key = keys.iter().find(|key| key.axes == table.axes);
+            text += &rust_code::function(&constants.claim(&snake(&table.words)), table, key);
         }
         text
     }
@@ -131,11 +144,12 @@ fn in_arrays(inner: String, dimensions: &[u64]) -> String {
     dimensions.iter().rev().fold(inner, |inner, length| format!("[{inner}; {length}]"))
 }
 
-fn key(ending: &str, axes: &[Axis], types: &mut Scope) -> String {
+fn key<'k>(ending: &str, axes: &'k [Axis], types: &mut Scope) -> (String, KeyNames<'k>) {
     let name = types.claim(&camel(&format!("key {ending}")));
     let mut names = Scope::default();
     let mut enums = String::new();
     let mut fields = String::new();
+    let mut field_names = Vec::new();
     let mut settings = String::new();
     for axis in axes {
         let enum_name = types.claim(&camel(&format!("{} {ending}", axis.name)));
@@ -153,10 +167,12 @@ fn key(ending: &str, axes: &[Axis], types: &mut Scope) -> String {
             axis.name.escape_default(),
             labels.join(", ")
         );
+        field_names.push(field);
     }
-    format!(
+    let definition = format!(
         "{enums}\n{KEY_DERIVES}\npub struct {name} {{\n{fields}}}\n\nimpl {name} {{\n    \
          pub const fn permutation(self) -> [(&'static str, &'static str); {}] {{\n        [\n{settings}        ]\n    }}\n}}\n",
         axes.len()
-    )
+    );
+    (definition, KeyNames { axes, name, fields: field_names })
 }

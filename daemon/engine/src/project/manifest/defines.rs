@@ -13,6 +13,11 @@ pub struct Setting {
 }
 
 impl Setting {
+    /// For a define, which unlike an axis may have parameters, as `SQUARE(x)` has.
+    pub fn of_define(head: &str, value: &Value) -> Result<Self> {
+        Self::new(macro_name(head).unwrap_or(head), value)
+    }
+
     pub fn new(name: &str, value: &Value) -> Result<Self> {
         if !is_identifier(name) {
             return Err(Error::invalid(format!("`{}` is not a macro name", name.escape_debug()))
@@ -44,13 +49,21 @@ impl Setting {
     /// Reads `NAME` or `NAME=VALUE`.
     pub fn from_argument(argument: &str) -> Result<(&str, Self)> {
         let (name, value) = argument.split_once('=').unwrap_or((argument, "1"));
-        Ok((name, Self::new(name, &value.into()).map_err(|error| error.context("--define"))?))
+        Ok((name, Self::of_define(name, &value.into()).map_err(|error| error.context("--define"))?))
     }
 }
 
 pub fn is_identifier(text: &str) -> bool {
     text.starts_with(|first: char| !first.is_ascii_digit())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// The `NAME` of `NAME` or `NAME(a, b)`.
+pub fn macro_name(head: &str) -> Option<&str> {
+    let (name, parameters) = head.strip_suffix(')').and_then(|head| head.split_once('(')).unwrap_or((head, ""));
+    let has_plain_parameters = parameters.trim_matches(' ').is_empty()
+        || parameters.split(',').all(|parameter| is_identifier(parameter.trim_matches(' ')));
+    (is_identifier(name) && has_plain_parameters).then_some(name)
 }
 
 pub fn ends_on_its_line(text: &str) -> bool {

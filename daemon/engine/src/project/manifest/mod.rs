@@ -1,18 +1,21 @@
 //! Reads `shaderd.toml`, and points errors at its lines.
 
 mod defines;
+mod excerpt;
 mod limits;
 mod schema;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use shaderd_compiler::Source;
 use shaderd_proto::Diagnostic;
 
-pub use self::defines::{Setting, ends_on_its_line, is_identifier};
+pub use self::defines::{Setting, ends_on_its_line, is_identifier, macro_name};
+pub(crate) use self::excerpt::Focus;
+use self::excerpt::TableIndex;
 pub use self::limits::{Limits, mib};
-pub(crate) use self::schema::{CompilerTable, Options, RemoteTable, ShaderTable, Table, TargetTable};
+pub(crate) use self::schema::{CompilerTable, Environment, Options, RemoteTable, ShaderTable, Table, TargetTable};
 use crate::error::{Error, ErrorKind, Result};
 use crate::vfs::ProjectPath;
 
@@ -20,12 +23,13 @@ pub struct Manifest {
     pub(crate) tables: schema::Tables,
     pub(crate) source: Arc<Source>,
     pub(crate) path: ProjectPath,
+    table_index: OnceLock<TableIndex>,
 }
 
 impl Manifest {
     pub fn parse(path: ProjectPath, source: Arc<Source>) -> Result<Self> {
         let parsed = toml::from_str(source.text());
-        let manifest = Self { tables: schema::Tables::default(), source, path };
+        let manifest = Self { tables: schema::Tables::default(), source, path, table_index: OnceLock::new() };
         match parsed {
             Ok(tables) => Ok(Self { tables, ..manifest }),
             Err(error) => Err(manifest.blame(error.span().unwrap_or_default(), reword(error.message()))),

@@ -1,12 +1,14 @@
 //! The manifest's keys, as they are written. Their comments become the JSON Schema's descriptions.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU16;
+use std::num::{NonZeroU8, NonZeroU16};
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use shaderd_compiler::{BufferLayout, Dialect, Format, Language, MatrixOrder, Optimize, RegisterShifts, Version};
+use shaderd_compiler::{
+    BufferLayout, DepthRange, Dialect, Format, Language, MatrixOrder, Optimize, RegisterShifts, SlotRules, Version,
+};
 use toml::{Spanned, Value};
 
 use super::Limits;
@@ -63,7 +65,7 @@ pub struct Tables {
     pub limits: Limits,
 }
 
-#[derive(PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "Remote")]
 pub struct RemoteTable {
@@ -103,7 +105,7 @@ impl Default for RemoteTable {
     }
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Toolchain {
     /// The version of Slang, or its first parts.
@@ -122,7 +124,7 @@ impl Toolchain {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "OutsideCompiler")]
 pub struct CompilerTable {
@@ -147,11 +149,15 @@ pub struct CompilerTable {
     pub extension: Option<String>,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Project {
     /// Include folders.
     pub include: Vec<String>,
+    /// Headers that come before every GLSL source.
+    pub force_include: Vec<String>,
+    /// For GLSL that has no `#version`.
+    pub glsl_version: Option<GlslVersion>,
     /// The output folder.
     pub out: Option<String>,
     /// Macros for every shader.
@@ -208,6 +214,20 @@ macro_rules! with_options {
             pub args: Option<Vec<String>>,
             /// The entry points of a source for ray tracing share one module.
             pub library: Option<bool>,
+            /// For GLSL: give a binding to each resource that has none.
+            pub auto_bind: Option<bool>,
+            /// For GLSL: give a location to each input and output that has none.
+            pub auto_locations: Option<bool>,
+            /// Negate the Y of each vertex's position.
+            pub flip_y: Option<bool>,
+            /// Convert the depth of each vertex's position.
+            pub depth_range: Option<DepthRange>,
+            /// Bind resources where this API expects them.
+            pub slots: Option<SlotRules>,
+            /// For Metal: make each descriptor set an argument buffer.
+            pub argument_buffers: Option<bool>,
+            /// For GL and Metal: the number of views that one draw has.
+            pub views: Option<NonZeroU8>,
         }
 
         impl Options for $name {
@@ -226,6 +246,12 @@ macro_rules! with_options {
                     ("register_shifts", self.register_shifts.is_some()),
                     ("args", self.args.as_ref().is_some_and(|args| !args.is_empty())),
                     ("library", self.library == Some(true)),
+                    ("auto_bind", self.auto_bind == Some(true)),
+                    ("auto_locations", self.auto_locations == Some(true)),
+                    ("flip_y", self.flip_y == Some(true)),
+                    ("depth_range", self.depth_range.is_some_and(|range| range != DepthRange::ZeroToOne)),
+                    ("argument_buffers", self.argument_buffers == Some(true)),
+                    ("views", self.views.is_some()),
                 ];
                 keys.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name).collect()
             }
@@ -234,7 +260,7 @@ macro_rules! with_options {
 }
 
 with_options! {
-    #[derive(Default, Deserialize, JsonSchema)]
+    #[derive(Clone, Default, Deserialize, JsonSchema)]
     #[schemars(rename = "Target")]
     pub struct TargetTable {
         /// What to emit.
@@ -244,7 +270,7 @@ with_options! {
 }
 
 with_options! {
-    #[derive(Deserialize, JsonSchema)]
+    #[derive(Clone, Deserialize, JsonSchema)]
     #[schemars(rename = "Shader")]
     pub struct ShaderTable {
         /// The default is the source's path. May hold {dir}, {file}, {stem}, {stage} and {entry}.
@@ -270,11 +296,16 @@ with_options! {
         /// Searched before the project's include folders.
         #[serde(default)]
         pub include: Vec<String>,
+        /// For GLSL: headers that come before the source, and after the project's.
+        #[serde(default)]
+        pub force_include: Vec<String>,
+        /// For GLSL that has no `#version`.
+        pub glsl_version: Option<GlslVersion>,
         /// Macros with a list of values each. The first is the default.
         #[serde(default)]
         #[schemars(with = "Map<Vec<Plain>>")]
         pub axes: Table<Vec<Value>>,
-        /// Axes that are Slang's link-time constants.
+        /// Axes that are Slang's link-time constants, or GLSL's specialization constants.
         #[serde(default)]
         #[schemars(with = "Map<Vec<Plain>>")]
         pub constants: Table<Vec<Value>>,
@@ -301,6 +332,30 @@ with_options! {
         /// `build` skips it, and variants compile when asked for.
         #[serde(default)]
         pub on_demand: bool,
+    }
+}
+
+impl ShaderTable {
+    /// As [`Options::keys_in_use`], for those that no target has.
+    pub fn own_keys_in_use(&self) -> Vec<&'static str> {
+        let keys = [("force_include", !self.force_include.is_empty()), ("glsl_version", self.glsl_version.is_some())];
+        keys.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name).collect()
+    }
+}
+
+/// A version of desktop GLSL, such as 450.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(try_from = "u32")]
+pub struct GlslVersion(pub u32);
+
+impl TryFrom<u32> for GlslVersion {
+    type Error = String;
+
+    fn try_from(number: u32) -> Result<Self, String> {
+        match number {
+            110 | 120 | 130 | 140 | 150 | 330 | 400 | 410 | 420 | 430 | 440 | 450 | 460 => Ok(Self(number)),
+            _ => Err(format!("{number} is no version of desktop GLSL, such as 330 or 450")),
+        }
     }
 }
 
@@ -336,7 +391,7 @@ impl Environment {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a string or a list of strings")]
 pub enum OneOrMany {
     One(String),

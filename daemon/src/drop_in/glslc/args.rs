@@ -1,12 +1,12 @@
 //! glslc's command line. Its flags apply in order and glue their values on, which no argument library parses.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use shaderd_compiler::{Optimize, Stage, Standard, Version};
-use shaderd_engine::project::manifest::{ends_on_its_line, is_identifier};
+use shaderd_compiler::{BindingShift, Optimize, ShiftedResource, Source, Stage, Standard, Tuning, Version};
+use shaderd_engine::project::manifest::{ends_on_its_line, macro_name};
 
-/// The file name for standard input and output.
-pub const STDIO: &str = "-";
+use crate::drop_in::{STDIO, cannot_open, version_after, vulkan_version};
 
 const GLSL_VERSIONS: [u32; 17] = [100, 110, 120, 130, 140, 150, 300, 310, 320, 330, 400, 410, 420, 430, 440, 450, 460];
 const GLSL_VERSION_DIGITS: usize = 3;
@@ -28,7 +28,12 @@ shaderd's drop-in for glslc. A file of - is standard input.
                              For the files that follow
   -std=VERSION[PROFILE]      Override #version
   --target-env=vulkan[1.0-1.4]|opengl[4.5], --target-spv=spv1.0-1.6
-  -fauto-bind-uniforms, -fauto-map-locations
+  -fauto-bind-uniforms, -fauto-map-locations, -fauto-combined-image-sampler
+  -fKIND-binding-base [STAGE] NUMBER
+                             KIND is image, texture, sampler, ubo, cbuffer, ssbo or uav
+  -finvert-y, -fnan-clamp, -fpreserve-bindings
+  -fhlsl-iomap, -fhlsl-offsets, -fhlsl-16bit-types, -fhlsl-functionality1
+  -flimit='NAME NUMBER...', -flimit-file FILE
   -mfmt=bin|c|num            Write words, a C initialiser list, or numbers
   -M, -MM, -MD, -MF FILE, -MT TARGET
                              Write a depfile instead of the code, or beside it
@@ -57,16 +62,22 @@ pub struct Invocation {
     pub hide_warnings: bool,
     pub warnings_as_errors: bool,
     pub standard: Option<Standard>,
-    pub opengl: bool,
+    pub tuning: Tuning,
+    pub preserves_bindings: bool,
+    /// They are in `tuning` only once they have been read.
+    limits: Vec<Limits>,
     pub vulkan_minor: u8,
     pub spirv: Option<Version>,
-    pub auto_bind: bool,
-    pub auto_locations: bool,
     pub dependencies: Option<Dependencies>,
     pub depfile: Option<String>,
     pub depfile_target: Option<String>,
     /// About the arguments themselves.
     pub warnings: Vec<String>,
+}
+
+enum Limits {
+    Text(String),
+    File(String),
 }
 
 #[derive(Clone, Default)]
@@ -111,6 +122,13 @@ pub fn parse(arguments: &[String]) -> Result<Command, String> {
             path if path == STDIO || !path.starts_with('-') => {
                 invocation.inputs.push(Input { path: path.to_owned(), ..next_input.clone() })
             }
+            "-flimit-file" => {
+                let path = rest.next().ok_or("argument to '-flimit-file' is missing")?;
+                invocation.limits.push(Limits::File(path.clone()));
+            }
+            flag if let Some(resource) = shifted_by(flag) => {
+                invocation.tuning.shifts.push(shift(flag, resource, &mut rest)?)
+            }
             flag => invocation.set(flag, &mut next_input)?,
         }
     }
@@ -121,6 +139,23 @@ pub fn parse(arguments: &[String]) -> Result<Command, String> {
 impl Invocation {
     pub fn reads_stdin(&self) -> bool {
         self.inputs.iter().any(|input| input.path == STDIO)
+    }
+
+    /// Files are found from `folder`.
+    pub fn read_limits(&mut self, folder: &Path) -> Result<(), String> {
+        for limits in &self.limits {
+            match limits {
+                Limits::Text(text) => {
+                    self.tuning.add_limits(text).map_err(|error| format!("-flimit error: {error}"))?
+                }
+                Limits::File(path) => {
+                    let bytes = std::fs::read(folder.join(path)).map_err(|error| cannot_open("input", path, &error))?;
+                    let text = Source::decode(&bytes)?;
+                    self.tuning.add_limits(text.text()).map_err(|error| format!("-flimit-file error: {error}"))?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn set_separable(&mut self, flag: &str, value: String, next_input: &mut Input) -> Result<(), String> {
@@ -165,8 +200,17 @@ impl Invocation {
             "-g" => self.debug = true,
             "-w" => self.hide_warnings = true,
             "-Werror" => self.warnings_as_errors = true,
-            "-fauto-bind-uniforms" => self.auto_bind = true,
-            "-fauto-map-locations" => self.auto_locations = true,
+            "-fauto-bind-uniforms" => self.tuning.auto_bind = true,
+            "-fauto-map-locations" => self.tuning.auto_locations = true,
+            "-fauto-combined-image-sampler" => self.tuning.combines_samplers = true,
+            "-finvert-y" => self.tuning.invert_y = true,
+            "-fnan-clamp" => self.tuning.nan_clamp = true,
+            "-fpreserve-bindings" => self.preserves_bindings = true,
+            "-fhlsl-iomap" => self.tuning.hlsl_iomap = true,
+            "-fhlsl-offsets" => self.tuning.hlsl_offsets = true,
+            "-fhlsl-16bit-types" => self.tuning.hlsl_16_bit_types = true,
+            "-fhlsl-functionality1" | "-fhlsl_functionality1" => self.tuning.hlsl_functionality1 = true,
+            "-flimit=" => self.limits.push(Limits::Text(value.to_owned())),
             "-fentry-point=" => next_input.entry = Some(value.to_owned()),
             "-fshader-stage=" => {
                 next_input.stage =
@@ -174,10 +218,11 @@ impl Invocation {
             }
             "-std=" => self.standard = Some(standard(value).ok_or_else(invalid)?),
             "--target-env=" => {
-                self.opengl = matches!(value, "opengl" | "opengl4.5");
-                self.vulkan_minor = if self.opengl { 0 } else { vulkan_minor(value).ok_or_else(invalid)? };
+                self.tuning.opengl = matches!(value, "opengl" | "opengl4.5");
+                let is_first = self.tuning.opengl || value == "vulkan";
+                self.vulkan_minor = if is_first { 0 } else { vulkan_version(value).ok_or_else(invalid)?.minor };
             }
-            "--target-spv=" => self.spirv = Some(spirv_version(value).ok_or_else(invalid)?),
+            "--target-spv=" => self.spirv = Some(version_after("spv", value).ok_or_else(invalid)?),
             "-mfmt=" => {
                 self.word_format = match value {
                     "bin" => WordFormat::Binary,
@@ -216,10 +261,8 @@ impl Invocation {
         if head.starts_with("GL_") {
             return Err(format!("names beginning with 'GL_' cannot be defined: {flag}"));
         }
-        let name = head.strip_suffix(')').and_then(|head| head.split_once('(')).map_or(head, |(name, _)| name);
-        if !is_identifier(name) || !ends_on_its_line(&format!("{head} {value}")) {
-            return Err(format!("'{}' is not a macro that ends on its line", flag.escape_debug()));
-        }
+        let name = macro_name(head).filter(|_| ends_on_its_line(&format!("{head} {value}")));
+        let name = name.ok_or_else(|| format!("'{}' is not a macro that ends on its line", flag.escape_debug()))?;
         if name.contains("__") {
             self.warnings.push(format!("names containing consecutive underscores are reserved: {flag}"));
         }
@@ -254,19 +297,30 @@ impl Invocation {
     }
 }
 
-fn vulkan_minor(environment: &str) -> Option<u8> {
-    match environment {
-        "vulkan" | "vulkan1.0" => Some(0),
-        "vulkan1.1" => Some(1),
-        "vulkan1.2" => Some(2),
-        "vulkan1.3" => Some(3),
-        "vulkan1.4" => Some(4),
-        _ => None,
-    }
+fn shifted_by(flag: &str) -> Option<ShiftedResource> {
+    Some(match flag.strip_prefix("-f")?.strip_suffix("-binding-base")? {
+        "image" => ShiftedResource::Image,
+        "texture" => ShiftedResource::Texture,
+        "sampler" => ShiftedResource::Sampler,
+        "ubo" | "cbuffer" => ShiftedResource::UniformBuffer,
+        "ssbo" => ShiftedResource::StorageBuffer,
+        "uav" => ShiftedResource::UnorderedAccess,
+        _ => return None,
+    })
 }
 
-fn spirv_version(value: &str) -> Option<Version> {
-    value.strip_prefix("spv")?.to_owned().try_into().ok()
+/// Takes an optional stage, and then a number.
+fn shift<'a>(
+    flag: &str,
+    resource: ShiftedResource,
+    rest: &mut impl Iterator<Item = &'a String>,
+) -> Result<BindingShift, String> {
+    let mut next = || rest.next().ok_or_else(|| format!("Option {flag} requires at least one argument"));
+    let first = next()?;
+    let stage = Stage::from_name(first);
+    let number = if stage.is_some() { next()? } else { first };
+    let amount = number.parse().map_err(|_| format!("invalid offset value {number} for {flag}"))?;
+    Ok(BindingShift { resource, stage, set: None, amount })
 }
 
 fn standard(value: &str) -> Option<Standard> {

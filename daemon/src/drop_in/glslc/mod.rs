@@ -1,22 +1,19 @@
-//! The drop-in for glslc: compiles a command line's files through the engine, and words the result as glslc would.
+//! The drop-in for glslc.
 
 pub mod args;
 
-use std::path::Path;
-
 use shaderd_build::depfile;
 use shaderd_compiler::{
-    AnyCompiler, BackOptions, Format, FrontEnd, FrontOptions, Glslang, GlslcOptions, GlslcOutput, Goal, Optimize,
-    Request, Stage, StageSource, Topic, Version,
+    DropInOutput, FrontOptions, Glslang, GlslcOptions, Optimize, Request, Stage, StageSource, Topic, Version,
 };
-use shaderd_engine::project::Family;
 use shaderd_engine::requests::{Call, standalone};
-use shaderd_engine::vfs::{ProjectPath, Root, from_native};
-use shaderd_engine::{Cancel, Engine, Error, Remark, Result};
+use shaderd_engine::vfs::ProjectPath;
+use shaderd_engine::{Cancel, Engine, Error, Result};
 use shaderd_proto::{Diagnostic, GlslcFile, GlslcRequest, GlslcResponse};
 use shaderd_tools::count;
 
-use self::args::{Command, Dependencies, Input, Invocation, STDIO, WordFormat};
+use self::args::{Command, Dependencies, Input, Invocation, WordFormat};
+use super::{Order, STDIO, cannot_open, hex_lines, open, shown};
 
 /// The path that stands for standard input.
 const STDIN_SOURCE: &str = "<stdin>";
@@ -31,16 +28,11 @@ struct Transcript {
 }
 
 pub fn run(engine: &Engine, request: &GlslcRequest, cancel: &Cancel) -> Result<GlslcResponse> {
-    let Command::Compile(invocation) = args::parse(&request.arguments).map_err(Error::invalid)? else {
+    let Command::Compile(mut invocation) = args::parse(&request.arguments).map_err(Error::invalid)? else {
         return Err(Error::invalid("the arguments ask for no compile"));
     };
-    let setting = standalone::Setting {
-        folder: Path::new(&request.directory),
-        supplied: invocation.reads_stdin().then(|| (ProjectPath::verbatim(STDIN_SOURCE), request.stdin.clone())),
-        remote: request.remote.clone(),
-        cache_size: request.cache_size,
-    };
-    let call = Call { engine, session: standalone::open(engine, setting)?, cancel };
+    let call = open(engine, request, invocation.reads_stdin().then_some(STDIN_SOURCE), cancel)?;
+    invocation.read_limits(call.session.root().folder()).map_err(Error::invalid)?;
     let mut transcript = Transcript::default();
     for warning in &invocation.warnings {
         transcript.response.stderr += &format!("glslc: warning: {warning}\n");
@@ -63,14 +55,14 @@ impl Transcript {
             self.refuse(&cannot_open("input", path, &error));
             return Ok(());
         }
-        let compiled = standalone::compile(call, family(invocation, input, root))?;
+        let compiled = standalone::compile(call, order(invocation, input).into_family(root))?;
         if compiled.remarks.iter().any(|remark| remark.topic == Topic::NoStage) {
             self.refuse(&no_stage_message(path));
             return Ok(());
         }
         let errors_before = self.errors;
-        for remark in &compiled.remarks {
-            self.show(invocation, remark);
+        for remark in shown(&compiled.remarks) {
+            self.show(invocation, &remark.diagnostic);
         }
         match compiled.code {
             Some(code) if self.errors == errors_before => self.add_outputs(invocation, path, code, &compiled.files)?,
@@ -113,12 +105,7 @@ impl Transcript {
         self.response.files.push(GlslcFile { path: path.to_owned(), data });
     }
 
-    fn show(&mut self, invocation: &Invocation, Remark { diagnostic, topic }: &Remark) {
-        // Builds take any text that glslc would not have printed for a failure.
-        if matches!(topic, Topic::NotOptimized | Topic::LetterCase) {
-            tracing::warn!("{diagnostic}");
-            return;
-        }
+    fn show(&mut self, invocation: &Invocation, diagnostic: &Diagnostic) {
         if !diagnostic.is_error() && invocation.hide_warnings {
             return;
         }
@@ -172,17 +159,15 @@ fn depfile_rule(invocation: &Invocation, output: &str, sources: &[ProjectPath]) 
     Ok(depfile::rule(&target, prerequisites)?.into_bytes())
 }
 
-fn family(invocation: &Invocation, input: &Input, root: &Root) -> Family {
-    let Invocation { opengl, assembly, auto_bind, auto_locations, only_preprocess, debug, .. } = *invocation;
+fn order<'a>(invocation: &'a Invocation, input: &'a Input) -> Order<'a> {
+    let Invocation { assembly, only_preprocess, preserves_bindings, debug, .. } = *invocation;
     let hlsl = input.hlsl.unwrap_or(input.path.ends_with(".hlsl"));
     let (stage, stage_source) = match (input.stage, stage_of_extension(&input.path)) {
         (Some(stage), _) => (stage, StageSource::Given),
         (_, Some(stage)) => (stage, StageSource::FileName),
         _ => (Stage::Vertex, StageSource::Pragma),
     };
-    let standard = invocation.standard.clone();
-    let glslc =
-        GlslcOptions { hlsl, stage: stage_source, standard, opengl, auto_bind, auto_locations, only_preprocess };
+    let (standard, tuning) = (invocation.standard.clone(), invocation.tuning.clone());
     let vulkan = Version { minor: invocation.vulkan_minor };
     let entry = match &input.entry {
         Some(entry) if hlsl => entry,
@@ -195,40 +180,22 @@ fn family(invocation: &Invocation, input: &Input, root: &Root) -> Family {
         spirv: invocation.spirv.unwrap_or(vulkan.default_spirv()),
         debug,
     };
-    let front = FrontEnd {
-        compiler: AnyCompiler::Glslang(Glslang::Glslc(glslc)),
-        identity: Vec::new(),
+    let strips = invocation.optimize.is_some() && !debug;
+    Order {
+        source: if input.path == STDIO { STDIN_SOURCE } else { &input.path },
+        include: &invocation.include,
+        request: Request { defines: invocation.defines.clone(), ..Request::default() },
+        output: DropInOutput { opengl: tuning.opengl, assembly, strips, preserves_bindings, never_legalizes: false },
+        compiler: Glslang::Glslc(GlslcOptions { hlsl, stage: stage_source, standard, tuning, only_preprocess }),
         options,
-        goal: Goal::Code,
-    };
-    let back = BackOptions {
-        format: Format::Spirv,
-        version: None,
-        units_per_set: 0,
-        shares_slots: false,
-        vulkan,
         optimize: invocation.optimize.unwrap_or(Optimize::None),
-        debug,
-        capabilities: None,
-        finisher: Vec::new(),
-        glslc: Some(GlslcOutput { opengl, assembly }),
-    };
-    let request = Request {
-        source: from_native(Path::new(if input.path == STDIO { STDIN_SOURCE } else { &input.path })),
-        include: invocation.include.iter().map(|folder| from_native(Path::new(folder))).collect(),
-        defines: invocation.defines.clone(),
-        ..Request::default()
-    };
-    // The output tells apart the compiles of one source, for what is remembered of each.
-    let output = root.parse(invocation.output.as_deref().unwrap_or_default());
-    Family::standalone(request, front, back, output.to_string())
+        output_path: invocation.output.as_deref(),
+    }
 }
 
-/// glslc does not look behind `.glsl`.
+/// Unlike a manifest, glslc does not look behind `.glsl`, and knows no extension in capitals.
 fn stage_of_extension(path: &str) -> Option<Stage> {
-    let (_, extension) = path.rsplit_once('.')?;
-    // Unlike a manifest, glslc knows no extension in capitals.
-    if extension.contains(char::is_uppercase) { None } else { Stage::from_file_name(&format!(".{extension}")) }
+    Stage::from_extension(path.rsplit_once('.')?.1)
 }
 
 fn usual_output(invocation: &Invocation, path: &str) -> String {
@@ -248,13 +215,5 @@ fn format_words(code: Vec<u8>, format: WordFormat) -> Vec<u8> {
         WordFormat::CList => ("{", "}"),
         WordFormat::Numbers => ("", ""),
     };
-    let numbers: Vec<_> =
-        code.as_chunks().0.iter().map(|word| format!("{:#010x}", u32::from_le_bytes(*word))).collect();
-    let lines: Vec<_> = numbers.chunks(WORDS_PER_LINE).map(|line| line.join(",")).collect();
-    format!("{open}{}{close}\n", lines.join(",\n")).into_bytes()
-}
-
-/// With the system's words for the error, and not its number.
-pub fn cannot_open(kind: &str, path: &str, error: &std::io::Error) -> String {
-    format!("cannot open {kind} file: '{path}': {}", error.to_string().split(" (os").next().unwrap_or_default())
+    format!("{open}{}{close}\n", hex_lines(&code, WORDS_PER_LINE, "")).into_bytes()
 }

@@ -1,16 +1,22 @@
 //! Metal. Each stage has its own small tables, so indices are dense, in order of set and binding.
 
+mod argument_buffers;
+
 use std::num::NonZeroU32;
 
 use shaderd_proto::{Binding, BindingKind, Layout};
+use spirv::ExecutionModel;
+use spirv_cross2::Compiler;
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::msl::{ArgumentBuffersTier, BindTarget, MslVersion, ResourceBinding};
 use spirv_cross2::targets::Msl;
 
-use super::cross::{Slots, execution_model, failure, first_views, helper_buffer, open};
+use super::cross::{
+    Address, Slots, execution_model, failure, first_views, helper_buffer, open, refuse_helpers_for_sdl,
+};
 use super::interface::{Route, Target, Translation};
 use crate::emitted::metal::{self, Argument, Table};
-use crate::{Message, Stage};
+use crate::{Message, SlotRules, Stage};
 
 const DEFAULT_VERSION: u32 = 24;
 const FIRST_WITH_TEXTURE_BUFFERS: u32 = 21;
@@ -38,12 +44,20 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     let mut settings = Msl::options();
     settings.version = MslVersion { major: version / 10, minor: version % 10, patch: 0 };
     settings.texture_buffer_native = version >= FIRST_WITH_TEXTURE_BUFFERS;
-    settings.multiview = has_capability("MultiView");
+    settings.multiview = has_capability("MultiView") || options.conventions.views.is_some();
+    let has_argument_buffers = options.conventions.argument_buffers;
+    settings.argument_buffers = has_argument_buffers;
+    settings.force_active_argument_buffer_resources = has_argument_buffers;
     // Unbounded arrays need this.
     settings.argument_buffers_tier = ArgumentBuffersTier::Tier2;
 
     let views = first_views(translation, &layout.bindings);
-    let mut slots = assign_indices(layout, &views);
+    let mut slots = Slots::new();
+    if !has_argument_buffers {
+        assign_indices(layout, &views, options.conventions.slots, &mut slots);
+    } else if !layout.bindings.is_empty() {
+        slots.take(Table::Buffer, 0, argument_buffers::count(layout));
+    }
     let mut next_buffer = || slots.take(Table::Buffer, 0, 1);
     let push_index = next_buffer();
     for block in &mut layout.push_constants {
@@ -55,17 +69,16 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     }
 
     let model = execution_model(module)?;
-    let mut compiler = open::<Msl>(module, &layout.bindings, |index| views[index], metal::RESERVED)?;
-    let mut atomic_buffers = Vec::new();
-    for (label, binding) in (0..).zip(&layout.bindings) {
-        let mut target = bind_target(binding);
-        if may_have_atomics(binding) {
-            target.buffer = next_buffer();
-            atomic_buffers.push(atomic_buffer(binding, target.buffer));
-        }
-        let address = ResourceBinding::Qualified { set: 0, binding: label };
-        compiler.add_resource_binding(model, address, &target).map_err(failure)?;
-    }
+    let label = |place: usize| {
+        let set = if has_argument_buffers { layout.bindings[place].set } else { 0 };
+        Address { set, ..Address::label(views[place]) }
+    };
+    let mut compiler = open::<Msl>(module, &layout.bindings, label, metal::RESERVED)?;
+    let helpers = if has_argument_buffers {
+        argument_buffers::assign_ids(&mut compiler, model, layout, &views)?
+    } else {
+        bind_one_by_one(&mut compiler, model, &layout.bindings, next_buffer)?
+    };
     let target = BindTarget { buffer: push_index, texture: 0, sampler: 0, count: None };
     compiler.add_resource_binding(model, ResourceBinding::PushConstantBuffer, &target).map_err(failure)?;
 
@@ -75,22 +88,51 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     }
     let text = artifact.to_string();
     let arguments = metal::arguments(&text);
-    list_helpers(&arguments, atomic_buffers, layout);
+    let declared_count = layout.bindings.len();
+    if has_argument_buffers {
+        argument_buffers::describe(&text, helpers, layout)?;
+        list_helpers(&arguments, Vec::new(), layout);
+    } else {
+        list_helpers(&arguments, helpers, layout);
+    }
+    refuse_helpers_for_sdl(&layout.bindings[declared_count..], options)?;
     metal::check_arguments(&arguments, layout)?;
     Ok(text)
 }
 
-fn assign_indices(layout: &mut Layout, views: &[usize]) -> Slots<Table> {
-    let mut slots = Slots::new();
-    for (index, &first_view) in views.iter().enumerate() {
-        let shared = layout.bindings[first_view].metal_index;
-        let binding = &mut layout.bindings[index];
+fn assign_indices(layout: &mut Layout, views: &[usize], rules: Option<SlotRules>, slots: &mut Slots<Table>) {
+    let mut order = Vec::from_iter(0..views.len());
+    if rules == Some(SlotRules::Sdl3) {
+        order.sort_by_key(|place| !layout.bindings[*place].is(BindingKind::UniformBuffer));
+    }
+    for place in order {
+        let shared = layout.bindings[views[place]].metal_index;
+        let binding = &mut layout.bindings[place];
         binding.metal_index = shared.or_else(|| Some(slots.take(Table::of(binding), 0, binding.count)));
         if binding.is(BindingKind::CombinedImageSampler) {
             binding.metal_sampler_index = Some(slots.take(Table::of_sampler(binding), 0, binding.count));
         }
     }
-    slots
+}
+
+/// Returns the buffers that atomics on images may turn out to need.
+fn bind_one_by_one(
+    compiler: &mut Compiler<Msl>,
+    model: ExecutionModel,
+    bindings: &[Binding],
+    mut next_buffer: impl FnMut() -> u32,
+) -> Result<Vec<Binding>, Message> {
+    let mut atomic_buffers = Vec::new();
+    for (label, binding) in (0..).zip(bindings) {
+        let mut target = bind_target(binding);
+        if may_have_atomics(binding) {
+            target.buffer = next_buffer();
+            atomic_buffers.push(atomic_buffer(binding, target.buffer));
+        }
+        let address = ResourceBinding::Qualified { set: 0, binding: label };
+        compiler.add_resource_binding(model, address, &target).map_err(failure)?;
+    }
+    Ok(atomic_buffers)
 }
 
 /// SPIRV-Cross takes the one of the three indices that suits the resource.

@@ -1,0 +1,68 @@
+//! Specialization constants that are axes. Each becomes a plain constant with its variant's value.
+
+use std::collections::{BTreeMap, HashMap};
+
+use shaderd_native::spirv_tools;
+use spirv::{Decoration, Op};
+
+use crate::reflect::{Declarations, Types};
+use crate::rewrite::constants;
+use crate::spirv_module::Module;
+use crate::{FrontOptions, optimizer};
+
+pub fn fix(code: &[u8], values: &BTreeMap<String, String>, options: &FrontOptions) -> Result<Vec<u8>, String> {
+    let module = Module::parse(code)?;
+    let declarations = Declarations::read(&module);
+    let mut numbered: Vec<(u32, u32)> = declarations
+        .constants
+        .keys()
+        .filter_map(|id| Some((*id, declarations.value(*id, Decoration::SpecId)?)))
+        .collect();
+    numbered.sort_unstable();
+    let mut fixed = HashMap::new();
+    for (name, value) in values {
+        let named = numbered.iter().find(|(id, _)| declarations.name(*id) == *name);
+        let (_, number) =
+            named.ok_or_else(|| format!("`constants` has `{name}`, which is no specialization constant"))?;
+        // `local_size_x_id` declares a nameless constant, whose number a named one may share.
+        for (id, _) in numbered.iter().filter(|(_, other)| other == number) {
+            let type_id = declarations.constants[id].type_id;
+            let bits = declarations.type_of(type_id).and_then(|scalar| bits_of(value, scalar)).ok_or_else(|| {
+                let type_name = Types::new(&declarations).name(type_id);
+                format!("the constant `{name}` is of type {type_name}, and can't take the value `{value}`")
+            })?;
+            fixed.insert(*id, bits);
+        }
+    }
+    let module = constants::with_values(&module, &fixed);
+    if !optimizer::can_optimize(&module) {
+        return Ok(module.to_bytes());
+    }
+    // The optimiser's usual passes leave what is computed from such constants as it is.
+    spirv_tools::optimize(&module.words, Some(options.vulkan.minor), "--fold-spec-const-op-composite")
+}
+
+/// A signed number is extended by its sign, as SPIR-V has it.
+fn bits_of(value: &str, scalar: (Op, &[u32])) -> Option<u64> {
+    let float = || value.trim_end_matches('f').parse::<f64>().ok().filter(|number| number.is_finite());
+    match scalar {
+        (Op::TypeBool, _) => match value {
+            "true" | "1" => Some(1),
+            "false" | "0" => Some(0),
+            _ => None,
+        },
+        (Op::TypeInt, &[width, is_signed]) => {
+            let digits = value.trim_end_matches('u');
+            let number = match digits.strip_prefix("0x") {
+                Some(hex) => i128::from_str_radix(hex, 16).ok()?,
+                None => digits.parse().ok()?,
+            };
+            let least = if is_signed == 1 { -(1 << (width - 1)) } else { 0 };
+            (least..least + (1 << width)).contains(&number).then_some(number as u64)
+        }
+        (Op::TypeFloat, [16]) => Some(half::f16::from_f64(float()?).to_bits().into()),
+        (Op::TypeFloat, [32]) => Some((float()? as f32).to_bits().into()),
+        (Op::TypeFloat, [64]) => Some(float()?.to_bits()),
+        _ => None,
+    }
+}

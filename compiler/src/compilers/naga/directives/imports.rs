@@ -1,0 +1,97 @@
+//! naga_oil's imports of modules and items, as WESL's. Every module is put in the root's package.
+
+use indexmap::IndexMap;
+
+use super::Origin;
+use crate::emitted::pattern;
+
+/// A module that is named by its file's path is called this, and then that path in hex.
+const QUOTED_PREFIX: &str = "file_";
+
+/// By the name that each is used under.
+#[derive(Default)]
+pub struct Imports(IndexMap<String, Import>);
+
+struct Import {
+    path: Vec<String>,
+    origin: Origin,
+}
+
+impl Imports {
+    /// `list` is such as `a::{b, c::d as e}`, `"f.wgsl"::g`, or the older `a::b c, d`.
+    pub fn add(&mut self, list: &str, origin: &Origin) -> Result<(), String> {
+        let mut tokens = pattern!(r#""[^"]*"|::|[^\s"{},;:]+|\S"#).find_iter(list).map(|token| token.as_str());
+        // The path so far at each brace that is open.
+        let mut prefixes = vec![Vec::new()];
+        let mut path: Vec<String> = Vec::new();
+        let mut alias = None;
+        // Whether `path` ends in a name, and so could be imported.
+        let mut is_whole = false;
+        loop {
+            let token = tokens.next();
+            match token {
+                Some("::") if is_whole => is_whole = false,
+                Some("{") if !is_whole => prefixes.push(path.clone()),
+                Some("as") if is_whole => alias = Some(tokens.next().ok_or("`as` needs a name")?),
+                Some("," | "}" | ";") | None => {
+                    if std::mem::take(&mut is_whole) {
+                        self.insert(&path, alias.take(), origin)?;
+                    }
+                    if token == Some("}") {
+                        prefixes.pop();
+                    }
+                    path = prefixes.last().ok_or("this `#import` has a `}` too many")?.clone();
+                }
+                Some(name) => {
+                    if is_whole {
+                        prefixes = vec![path.clone()];
+                    }
+                    path.push(component(name).ok_or_else(|| format!("`{name}` has no place in an `#import`"))?);
+                    is_whole = true;
+                }
+            }
+            if token.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn insert(&mut self, path: &[String], alias: Option<&str>, origin: &Origin) -> Result<(), String> {
+        let last = path.last().map_or("", String::as_str);
+        let stem = quoted_path(last).and_then(|file| Some(file.rsplit('/').next()?.split('.').next()?.to_owned()));
+        let name = alias.map(str::to_owned).or(stem).unwrap_or_else(|| last.to_owned());
+        let known =
+            self.0.entry(name.clone()).or_insert_with(|| Import { path: path.to_vec(), origin: origin.clone() });
+        if known.path == path { Ok(()) } else { Err(format!("`{name}` is imported from two places")) }
+    }
+
+    /// A line for each. naga_oil also lets the code spell out a whole path, so the starts of those are imported too.
+    pub fn into_statements(mut self, code: &str, origins: &[Origin]) -> Vec<(String, Origin)> {
+        for (line, origin) in code.lines().zip(origins).filter(|(line, _)| line.contains("::")) {
+            for found in pattern!(r"(\w+)(?:::\w+)+").captures_iter(line) {
+                let start = &found[1];
+                if !matches!(start, "package" | "super" | "constants") && !line.trim_start().starts_with("import ") {
+                    let import = || Import { path: vec![start.to_owned()], origin: origin.clone() };
+                    self.0.entry(start.to_owned()).or_insert_with(import);
+                }
+            }
+        }
+        let statement =
+            |(name, Import { path, origin })| (format!("import package::{} as {name};\n", path.join("::")), origin);
+        self.0.into_iter().map(statement).collect()
+    }
+}
+
+fn component(token: &str) -> Option<String> {
+    if let Some(path) = token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        return Some(path.bytes().fold(QUOTED_PREFIX.to_owned(), |name, byte| name + &format!("{byte:02x}")));
+    }
+    token.chars().all(|character| character.is_alphanumeric() || character == '_').then(|| token.to_owned())
+}
+
+/// The path that a module's name stands for, if it was imported in quotes.
+pub fn quoted_path(component: &str) -> Option<String> {
+    let (pairs, []) = component.strip_prefix(QUOTED_PREFIX)?.as_bytes().as_chunks::<2>() else { return None };
+    let byte = |pair: &[u8; 2]| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
+    String::from_utf8(pairs.iter().map(byte).collect::<Option<_>>()?).ok().filter(|path| path.contains('.'))
+}

@@ -1,0 +1,214 @@
+//! The files of a WGSL source's modules, and how imports find them.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use wesl::syntax::PathOrigin;
+use wesl::{ModulePath, ResolveError, Resolver};
+
+use super::blocks;
+use super::directives::{self, Defines, MODULE_INDEX, Origin, quoted_path};
+use crate::source::{Included, find_include};
+use crate::{Message, ProjectPath, Request, Source, Sources};
+
+/// The root's module, where imports go by declared names. No file can declare it.
+const UNNAMED_ROOT: &str = "shaderd_root";
+
+#[derive(Clone)]
+pub struct File {
+    pub path: ProjectPath,
+    /// Without its directives.
+    pub source: Arc<Source>,
+    /// Where each line of that came from, if it had any.
+    origins: Option<Arc<[Origin]>>,
+}
+
+impl File {
+    pub fn place(&self, message: Message, offset: usize) -> Message {
+        let (line, column) = self.source.position(offset);
+        let origin = self.origins.as_ref().and_then(|origins| origins.get(line as usize - 1).or(origins.last()));
+        match origin {
+            Some(origin) => message.at(&origin.path, (origin.line, column)),
+            None => message.at(&self.path, (line, column)),
+        }
+    }
+
+    pub fn without_blocks(self, defines: &Defines) -> Self {
+        let is_on = |name: &str| defines.get(name).is_some_and(|value| turns_on(value));
+        match blocks::resolve(self.source.text(), &is_on) {
+            Some(text) => Self { source: Source::new(text.into()).into(), ..self },
+            None => self,
+        }
+    }
+}
+
+/// Whether a define turns on the feature of its name.
+pub fn turns_on(value: &str) -> bool {
+    value != "0" && value != "false"
+}
+
+/// A file whose directives have been carried out.
+pub struct Loaded {
+    pub file: File,
+    /// With the file's own.
+    pub defines: Defines,
+    /// It imports modules by the names that they declare, as naga_oil does.
+    pub imports_by_name: bool,
+}
+
+pub fn load(
+    found: Included,
+    defines: &Defines,
+    request: &Request,
+    sources: &mut dyn Sources,
+) -> Result<Loaded, Message> {
+    let preprocessed = directives::preprocess(&found, defines, request, sources)?;
+    let Included { path, source } = found;
+    Ok(match preprocessed {
+        Some(done) => Loaded {
+            file: File { path, source: Source::new(done.text.into()).into(), origins: Some(done.origins.into()) },
+            defines: done.defines,
+            imports_by_name: done.imports_modules,
+        },
+        None => Loaded { file: File { path, source, origins: None }, defines: defines.clone(), imports_by_name: false },
+    })
+}
+
+pub struct Modules<'a> {
+    pub root: ModulePath,
+    pub files: RefCell<HashMap<ModulePath, File>>,
+    /// The first error in a module's directives. wesl can only be told that the module is missing.
+    pub fault: RefCell<Option<Message>>,
+    request: &'a Request,
+    defines: &'a Defines,
+    imports_by_name: bool,
+    /// The folder that `package::` means.
+    package_folder: ProjectPath,
+    sources: RefCell<&'a mut dyn Sources>,
+}
+
+impl<'a> Modules<'a> {
+    pub fn new(root: &'a Loaded, request: &'a Request, sources: &'a mut dyn Sources) -> Self {
+        let (mut module, package_folder) = root_module(request);
+        if root.imports_by_name {
+            module = ModulePath { origin: PathOrigin::Absolute, components: vec![UNNAMED_ROOT.to_owned()] };
+        }
+        Self {
+            files: RefCell::new(HashMap::from([(module.clone(), root.file.clone())])),
+            root: module,
+            fault: RefCell::default(),
+            request,
+            defines: &root.defines,
+            imports_by_name: root.imports_by_name,
+            package_folder,
+            sources: RefCell::new(sources),
+        }
+    }
+
+    /// The error says where it was looked for.
+    fn find(&self, module: &ModulePath, sources: &mut dyn Sources) -> Result<Included, String> {
+        let folder = match &module.origin {
+            PathOrigin::Package(name) => {
+                let name = package_name(name);
+                let unknown = || format!("`[packages]` in the manifest has no `{name}`");
+                self.request.packages.get(name).ok_or_else(unknown)?
+            }
+            _ if self.imports_by_name => return self.find_by_name(&module.components, sources),
+            _ => &self.package_folder,
+        };
+        let stem = if module.components.is_empty() { "package".to_owned() } else { module.components.join("/") };
+        let paths = ["wesl", "wgsl"].map(|extension| folder.join(&format!("{stem}.{extension}")));
+        for path in &paths {
+            if let Some(source) = sources.read(path)? {
+                return Ok(Included { path: path.clone(), source });
+            }
+        }
+        Err(format!("neither `{}` nor `{}` exists", paths[0], paths[1]))
+    }
+
+    /// The first folder that has the module holds.
+    fn find_by_name(&self, components: &[String], sources: &mut dyn Sources) -> Result<Included, String> {
+        let Request { source, include, packages, .. } = self.request;
+        if let [only] = components
+            && let Some(path) = quoted_path(only)
+        {
+            let at_root = ProjectPath::default();
+            let found = find_include(self.request, sources, &path, [source, &at_root])?;
+            return found.ok_or_else(|| format!("no include folder has `{path}`"));
+        }
+        let name = components.join("::");
+        for folder in include.iter().chain(packages.values()).chain([&source.folder()]) {
+            let Some(index) = sources.read(&folder.join(MODULE_INDEX))? else { continue };
+            let declaring = index.text().lines().filter_map(|line| line.strip_prefix(&name)?.strip_prefix(' '));
+            let path = match Vec::from_iter(BTreeSet::from_iter(declaring))[..] {
+                [] => continue,
+                [only] => ProjectPath::verbatim(only),
+                [first, second, ..] => return Err(format!("both `{first}` and `{second}` declare it")),
+            };
+            if let Some(source) = sources.read(&path)? {
+                return Ok(Included { path, source });
+            }
+        }
+        Err(format!("no file beside the source or under `include` has `#define_import_path {name}`"))
+    }
+
+    /// The text of the `constants` package, which has the defines that are numbers.
+    fn constants(&self) -> String {
+        let is_number =
+            |value: &str| value.trim_end_matches(['u', 'i', 'f', 'h']).parse::<f64>().is_ok_and(f64::is_finite);
+        let numeric = self.defines.iter().filter(|(_, value)| is_number(value));
+        numeric.map(|(name, value)| format!("const {name} = {value};\n")).collect()
+    }
+}
+
+impl Resolver for Modules<'_> {
+    fn resolve_source<'a>(&'a self, module: &ModulePath) -> Result<Cow<'a, str>, ResolveError> {
+        if let Some(file) = self.files.borrow().get(module) {
+            return Ok(file.source.text().to_string().into());
+        }
+        if matches!(&module.origin, PathOrigin::Package(name) if package_name(name) == "constants") {
+            return Ok(self.constants().into());
+        }
+        let missing = |reason: String| ResolveError::ModuleNotFound(module.clone(), reason);
+        let sources = &mut **self.sources.borrow_mut();
+        let found = self.find(module, sources).map_err(missing)?;
+        let loaded = load(found, self.defines, self.request, sources).map_err(|error| {
+            self.fault.borrow_mut().get_or_insert(error);
+            missing(String::new())
+        })?;
+        let file = loaded.file.without_blocks(self.defines);
+        let text = file.source.text().to_string();
+        self.files.borrow_mut().insert(module.clone(), file);
+        Ok(text.into())
+    }
+}
+
+/// A package that another imports is named `importer/package`.
+fn package_name(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or(name)
+}
+
+/// The source's module, and the folder that `package::` means: the declared package or the include folder that holds
+/// it, or else its own folder.
+fn root_module(request: &Request) -> (ModulePath, ProjectPath) {
+    let stem = request.source.rsplit_once('.').map_or(request.source.as_str(), |(stem, _)| stem);
+    let own_folder = stem.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let packages = request.packages.iter().map(|(name, folder)| (PathOrigin::Package(name.clone()), folder.as_str()));
+    let folders = request.include.iter().map(ProjectPath::as_str).chain([own_folder]);
+    for (origin, folder) in packages.chain(folders.map(|folder| (PathOrigin::Absolute, folder))) {
+        if let Some(below) = path_below(stem, folder) {
+            let components = below.split('/').map(str::to_owned).collect();
+            return (ModulePath { origin, components }, ProjectPath::verbatim(folder));
+        }
+    }
+    unreachable!("a source is in its own folder")
+}
+
+fn path_below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    if folder.is_empty() {
+        return Some(path);
+    }
+    path.strip_prefix(folder)?.strip_prefix('/')
+}

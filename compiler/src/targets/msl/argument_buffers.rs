@@ -1,0 +1,113 @@
+//! Each descriptor set as an argument buffer, at the buffer index of the set's number.
+
+use std::num::NonZeroU32;
+
+use shaderd_proto::{Binding, BindingKind, Layout};
+use spirv::ExecutionModel;
+use spirv_cross2::Compiler;
+use spirv_cross2::compile::msl::{BindTarget, ResourceBinding};
+use spirv_cross2::targets::Msl;
+
+use super::{atomic_buffer, bind_target, may_have_atomics};
+use crate::Message;
+use crate::emitted::pattern;
+use crate::reflect::merge::untrue;
+use crate::targets::cross::{Slots, failure, helper_buffer};
+
+/// SPIRV-Cross passes the resources of later sets one by one.
+const MAX_SETS: u32 = 8;
+/// Of a buffer's address, or of the id of a texture or sampler.
+const HANDLE_BYTES: u64 = 8;
+const SIZES: &str = "spvBufferSizeConstants";
+
+fn buffer_name(set: u32) -> String {
+    format!("spvDescriptorSet{set}")
+}
+
+/// How many buffer indices they take.
+pub fn count(layout: &Layout) -> u32 {
+    layout.bindings.iter().map(|binding| binding.set + 1).max().unwrap_or(0)
+}
+
+/// Gives each resource its ids, and returns the helpers that the code may turn out to need.
+pub fn assign_ids(
+    compiler: &mut Compiler<Msl>,
+    model: ExecutionModel,
+    layout: &mut Layout,
+    views: &[usize],
+) -> Result<Vec<Binding>, Message> {
+    if let Some(binding) = layout.bindings.iter().find(|binding| binding.set >= MAX_SETS) {
+        let problem =
+            format!("`{}` is in set {}, and only {MAX_SETS} can be argument buffers", binding.name, binding.set);
+        return Err(Message::unsupported(problem, "use a lower set"));
+    }
+    let mut ids = Slots::new();
+    let mut helpers = Vec::new();
+    for (index, &first_view) in views.iter().enumerate() {
+        let shared = layout.bindings[first_view].metal_index;
+        let is_last = layout.bindings.get(index + 1).is_none_or(|next| next.set != layout.bindings[index].set);
+        let binding = &mut layout.bindings[index];
+        let set = binding.set;
+        if binding.count == 0 {
+            if !is_last || binding.is(BindingKind::CombinedImageSampler) {
+                let problem =
+                    format!("`{}` is an unbounded array that something follows in its argument buffer", binding.name);
+                return Err(Message::unsupported(problem, "make it the last of its set, and have it hold no samplers"));
+            }
+            compiler.set_argument_buffer_device_address_space(set, true).map_err(failure)?;
+        }
+        binding.parent = Some(buffer_name(set));
+        binding.metal_index = shared.or_else(|| Some(ids.take(set, 0, binding.count)));
+        if binding.is(BindingKind::CombinedImageSampler) {
+            binding.metal_sampler_index = Some(ids.take(set, 0, binding.count));
+        }
+        let mut target = bind_target(binding);
+        if may_have_atomics(binding) {
+            target.buffer = ids.take(set, 0, 1);
+            helpers.push(Binding { parent: binding.parent.clone(), ..atomic_buffer(binding, target.buffer) });
+        }
+        let address = ResourceBinding::Qualified { set, binding: index as u32 };
+        compiler.add_resource_binding(model, address, &target).map_err(failure)?;
+        if is_last {
+            let sizes = ids.take(set, 0, 1);
+            let at = |buffer| BindTarget { buffer, texture: 0, sampler: 0, count: NonZeroU32::new(1) };
+            compiler
+                .add_resource_binding(model, ResourceBinding::BufferSizeBuffer(set), &at(sizes))
+                .map_err(failure)?;
+            compiler.add_resource_binding(model, ResourceBinding::ArgumentBuffer(set), &at(set)).map_err(failure)?;
+            helpers.push(Binding {
+                set,
+                parent: binding.parent.clone(),
+                metal_index: Some(sizes),
+                ..helper_buffer(SIZES, &[])
+            });
+        }
+    }
+    Ok(helpers)
+}
+
+/// Reads each handle's offset from the structs in the text, and lists the buffers themselves and the helpers in them.
+pub fn describe(text: &str, mut helpers: Vec<Binding>, layout: &mut Layout) -> Result<(), String> {
+    let mut buffers = Vec::new();
+    for found in pattern!(r"(?s)\nstruct spvDescriptorSetBuffer(\d+)\n\{(.*?)\n\};").captures_iter(text) {
+        let set: u32 = found[1].parse().unwrap_or(u32::MAX);
+        let mut offset = 0;
+        for member in pattern!(r"(?m)^[^/\n]* (\w+) \[\[id\((\d+)\)\]\]").captures_iter(&found[2]) {
+            let id = member[2].parse().ok();
+            let mut count = None;
+            for binding in layout.bindings.iter_mut().chain(&mut helpers).filter(|binding| binding.set == set) {
+                if binding.metal_index == id {
+                    binding.offset = Some(offset);
+                }
+                if binding.metal_index == id || binding.metal_sampler_index == id {
+                    count = Some(binding.count.max(1));
+                }
+            }
+            offset += HANDLE_BYTES * u64::from(count.ok_or_else(|| untrue(format!("it lacks `{}`", &member[1])))?);
+        }
+        buffers.push(Binding { set, metal_index: Some(set), ..helper_buffer(&buffer_name(set), &[]) });
+    }
+    layout.bindings.extend(helpers.into_iter().filter(|helper| helper.offset.is_some()));
+    layout.bindings.extend(buffers);
+    Ok(())
+}
