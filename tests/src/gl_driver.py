@@ -3,11 +3,13 @@
 link ARTIFACT...: links the stages, and looks up every name that their layouts report.
 dispatch ARTIFACT LAYOUT DATA: runs a compute shader with DATA in the binding `data`, and prints the bytes of `result`.
 draw ARTIFACT: runs a fragment shader that writes a `uint` over a small square, and prints its pixels.
+positions ARTIFACT...: draws one point with these stages, and prints the positions that they hand on.
 """
 
 import ctypes
 import json
 import os
+import struct
 import sys
 from pathlib import Path
 from typing import Any
@@ -42,8 +44,11 @@ def layout_of(artifact: str) -> dict[str, Any]:
     return layout
 
 
-def link(artifacts: list[str]) -> int:
+def link(artifacts: list[str], captured: bytes | None = None) -> int:
     program: int = GL.glCreateProgram()
+    if captured:
+        names = ctypes.cast((ctypes.c_char_p * 1)(captured), ctypes.POINTER(ctypes.POINTER(ctypes.c_char)))
+        GL.glTransformFeedbackVaryings(program, 1, names, GL.GL_INTERLEAVED_ATTRIBS)
     for artifact in artifacts:
         shader = GL.glCreateShader(STAGES[layout_of(artifact)["stage"]])
         GL.glShaderSource(shader, Path(artifact).read_text())
@@ -92,6 +97,30 @@ def dispatch(artifact: str, data: bytes) -> None:
     sys.stdout.buffer.write(result.raw)
 
 
+def prepare_to_draw() -> None:
+    pixels = GL.glGenRenderbuffers(1)
+    GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, pixels)
+    GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, GL.GL_R32UI, SIDE, SIDE)
+    GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, GL.glGenFramebuffers(1))
+    GL.glFramebufferRenderbuffer(GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_RENDERBUFFER, pixels)
+    GL.glBindVertexArray(GL.glGenVertexArrays(1))
+    GL.glViewport(0, 0, SIDE, SIDE)
+
+
+def positions(artifacts: list[str]) -> None:
+    GL.glUseProgram(link(artifacts, b"gl_Position"))
+    prepare_to_draw()
+    buffer = GL.glGenBuffers(1)
+    GL.glBindBufferBase(GL.GL_TRANSFORM_FEEDBACK_BUFFER, 0, buffer)
+    GL.glBufferData(GL.GL_TRANSFORM_FEEDBACK_BUFFER, RESULT_BYTES, bytes(RESULT_BYTES), GL.GL_DYNAMIC_READ)
+    GL.glBeginTransformFeedback(GL.GL_POINTS)
+    GL.glDrawArrays(GL.GL_POINTS, 0, 1)
+    GL.glEndTransformFeedback()
+    result = ctypes.create_string_buffer(RESULT_BYTES)
+    GL.glGetNamedBufferSubData(buffer, 0, RESULT_BYTES, result)
+    print(json.dumps([position for position in struct.iter_unpack("4f", result.raw) if any(position)]))
+
+
 def draw(artifact: str) -> None:
     fragment = Path(artifact).read_text()
     version = fragment.partition("\n")[0]
@@ -103,13 +132,7 @@ def draw(artifact: str) -> None:
         GL.glAttachShader(program, shader)
     GL.glLinkProgram(program)
     GL.glUseProgram(program)
-    pixels = GL.glGenRenderbuffers(1)
-    GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, pixels)
-    GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, GL.GL_R32UI, SIDE, SIDE)
-    GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, GL.glGenFramebuffers(1))
-    GL.glFramebufferRenderbuffer(GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_RENDERBUFFER, pixels)
-    GL.glBindVertexArray(GL.glGenVertexArrays(1))
-    GL.glViewport(0, 0, SIDE, SIDE)
+    prepare_to_draw()
     GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
     result = ctypes.create_string_buffer(SIDE * SIDE * 4)
     GL.glReadPixels(0, 0, SIDE, SIDE, GL.GL_RED_INTEGER, GL.GL_UNSIGNED_INT, result)
@@ -122,5 +145,7 @@ if __name__ == "__main__":
         check_names(sys.argv[2:])
     elif sys.argv[1] == "draw":
         draw(sys.argv[2])
+    elif sys.argv[1] == "positions":
+        positions(sys.argv[2:])
     else:
         dispatch(sys.argv[2], Path(sys.argv[4]).read_bytes())

@@ -67,7 +67,12 @@ pub struct Lines {
 impl Lines {
     #[track_caller]
     pub fn spawn(command: &mut Command) -> Self {
-        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().expect("the command starts");
+        Self::spawn_with_input(command, Stdio::null())
+    }
+
+    #[track_caller]
+    pub fn spawn_with_input(command: &mut Command, input: Stdio) -> Self {
+        let mut child = command.stdin(input).stdout(Stdio::piped()).spawn().expect("the command starts");
         let (sender, lines) = mpsc::channel();
         let stdout = child.stdout.take().expect("stdout is piped");
         std::thread::spawn(move || {

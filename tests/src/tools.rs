@@ -119,11 +119,11 @@ pub fn in_browser(page: &Path, script: &str) -> serde_json::Value {
     Run::of(python.env("HOME", home.path()).env("LD_LIBRARY_PATH", prefix().join("lib"))).success().json()
 }
 
-/// A link named `glslc` to the program under test, in `folder`.
-pub fn link_as_glslc(folder: &Path) -> PathBuf {
+/// A link to the program under test, in `folder`.
+pub fn link_as(name: &str, folder: &Path) -> PathBuf {
     fs_err::create_dir_all(folder).unwrap();
-    crate::symlink(shaderd(), folder.join("glslc")).unwrap();
-    folder.join("glslc")
+    crate::symlink(shaderd(), folder.join(name)).unwrap();
+    folder.join(name)
 }
 
 /// Lays ggml out in `root`, and returns how much of it that is.

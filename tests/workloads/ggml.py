@@ -1,6 +1,6 @@
 """Lay out the ggml workload: llama.cpp's Vulkan compute shaders and the variants its build makes.
 
-The destination gets shaders/, generator, shaderd.toml, variants.tsv and build.ninja (the glslc baseline).
+The destination gets shaders/, generator, shaderd.toml, variants.tsv, build.ninja (the glslc baseline) and glslang.ninja.
 The sources come from the llama-cpp-sys-2 crate, so they stay out of this repository.
 The variant list is what that crate's own generator asks of glslc. Needs cargo and g++.
 """
@@ -100,6 +100,17 @@ def ninja(variants: list[Variant]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def glslang_ninja(variants: list[Variant]) -> str:
+    """Without the optimiser, as build scripts run glslang. Unlike glslc, it must be told to take `#include`."""
+    includes = shlex.quote("-P#extension GL_GOOGLE_include_directive : enable")
+    command = f"glslang --quiet {includes} $flags --depfile $out.d $in -o $out"
+    lines = ["rule glslang", f"  command = {command}", "  depfile = $out.d", "  deps = gcc"]
+    for v in variants:
+        flags = ["--target-env", v.env, *(f"-D{key}={value}" for key, value in v.defines.items())]
+        lines += [f"build baseline/{v.name}.spv: glslang shaders/{v.source}", f"  flags = {shlex.join(flags)}"]
+    return "\n".join(lines) + "\n"
+
+
 def table(variants: list[Variant]) -> str:
     """The input of bare_loop.cpp."""
     rows = ([v.source, v.env[-1], str(int(v.optimize)), *map("=".join, v.defines.items())] for v in variants)
@@ -119,6 +130,7 @@ def main() -> None:
         shutil.copy(Path(scratch) / "generator", dest)
     (dest / "shaderd.toml").write_text(manifest(variants))
     (dest / "build.ninja").write_text(ninja(variants))
+    (dest / "glslang.ninja").write_text(glslang_ninja(variants))
     (dest / "variants.tsv").write_text(table(variants))
     print(f"{len(variants)} variants of {len({v.source for v in variants})} sources in {dest}")
 

@@ -24,7 +24,9 @@ pub fn with_exchanges_for_atomic_stores(module: Module) -> Module {
     }
     let integers: HashSet<u32> = module.declared(Op::TypeInt).map(|operands| operands[0]).collect();
     let mut types = HashMap::new();
-    for instruction in module.instructions().filter(|each| !each.op.is_some_and(|op| op.is_type() || op.is_annotation())) {
+    for instruction in
+        module.instructions().filter(|each| !each.op.is_some_and(|op| op.is_type() || op.is_annotation()))
+    {
         if let &[type_id, id, ..] = instruction.operands
             && integers.contains(&type_id)
         {

@@ -6,7 +6,12 @@ use shaderd_tests::{Project, Run};
 
 /// Compiles the bindings with a `main` of these statements, and returns what they print.
 pub fn run_rust(project: &Project, statements: &str) -> String {
-    project.run("bindings --lang rust -o host/bindings.rs").success();
+    run_rust_with("bindings", project, statements)
+}
+
+/// `command` is the one that writes them.
+pub fn run_rust_with(command: &str, project: &Project, statements: &str) -> String {
+    project.run(&format!("{command} --lang rust -o host/bindings.rs")).success();
     project.write(
         "host/main.rs",
         format!("#![forbid(unsafe_code)]\ninclude!(\"bindings.rs\");\nfn main() {{ {statements} }}"),
@@ -18,7 +23,11 @@ pub fn run_rust(project: &Project, statements: &str) -> String {
 
 /// The same for C, and as C++.
 pub fn run_c(project: &Project, statements: &str) -> String {
-    project.run("bindings --lang c -o host/bindings.h").success();
+    run_c_with("bindings", project, statements)
+}
+
+pub fn run_c_with(command: &str, project: &Project, statements: &str) -> String {
+    project.run(&format!("{command} --lang c -o host/bindings.h")).success();
     project.write(
         "host/main.c",
         format!("#include <stdio.h>\n#include \"bindings.h\"\nint main(void) {{ {statements} }}"),

@@ -1,6 +1,8 @@
 //! The examples in other languages.
 
-use std::process::Command;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
 use shaderd_tests::{Lines, Project, Run, tools};
 
@@ -8,16 +10,37 @@ fn digest(project: &Project, variant: &str) -> String {
     blake3::hash(&project.get(variant)).to_hex().to_string()
 }
 
-#[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler and its build tools")]
-fn a_cpp_program_built_by_cmake_gets_and_polls() {
-    let project = Project::example("lit");
+/// Returns the folder of the programs.
+fn build_cpp_examples(project: &Project) -> PathBuf {
     let (source, build) = (tools::repository().join("examples/cpp"), project.scratch("cmake"));
     // `cargo test` leaves the library in deps.
     let library = format!("-DCMAKE_LIBRARY_PATH={}", tools::build_folder().join("deps").display());
     let flags = ["-GNinja", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror", &library];
     Run::of(tools::command("cmake").args(flags).arg("-S").arg(source).arg("-B").arg(&build)).success();
     Run::of(tools::command("cmake").arg("--build").arg(&build)).success();
+    build
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler and its build tools")]
+fn a_cpp_program_follows_a_material_that_it_generates() {
+    let project = Project::example("lit");
+    let mut command = Command::new(build_cpp_examples(&project).join("material"));
+    let mut program = Lines::spawn_with_input(project.as_engine(&mut command).arg(&project.root), Stdio::piped());
+    let mut input = program.child.stdin.take().unwrap();
+    let first = program.next();
+    assert!(first.starts_with("new code "));
+    project.edit("shaders/lib/tonemap.glsl", "1.0 + color", "2.0 + color");
+    assert_ne!(program.next(), first);
+    writeln!(input, "oops").unwrap();
+    assert_eq!(program.next(), "generated/material.frag:5: error: 'oops' : undeclared identifier");
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler and its build tools")]
+fn a_cpp_program_built_by_cmake_gets_and_polls() {
+    let project = Project::example("lit");
+    let build = build_cpp_examples(&project);
     let reload = |arguments: [&str; 2]| {
         let mut command = Command::new(build.join("reload"));
         project.as_engine(&mut command).arg(&project.root).args(arguments);

@@ -19,18 +19,19 @@ pub fn run(sides: Sides) {
     let start = median(11, || timed(&mut checkout.command("--version")).0);
 
     let mut series = Series::start("FSR 2 to DXIL, under Wine", "ninja + DXC");
+    // Every variant includes the header, so ninja would do all of its work again for the comment.
+    let theirs = peer(|| timed(&mut ninja(sides, project)).0);
     let mut race = |label| {
         let (ours, run) = timed(&mut checkout.command(&format!("build --json -j {}", sides.jobs)));
         let summary = run.json();
         let note = format!(" ({} compiled, {} changed)", summary["compiled"], summary["changed"]);
-        let theirs = peer(|| timed(&mut ninja(sides, project)).0);
         series.race(label, &note, ours, theirs);
-        peer(|| compare_with_peer(project));
     };
     let path = FSR2_HELPER.path;
     race("cold");
+    peer(|| compare_with_peer(project));
     project.write(path, format!("// A comment.\n{}", project.read(path)));
-    race("a comment");
+    race("a comment, beside the peer's cold time");
 
     time("Wine starts shaderd.exe in", start);
     let idle_driver = || {

@@ -14,6 +14,7 @@ mod reload;
 mod scale;
 mod series;
 mod sides;
+mod supplied;
 mod team;
 mod three_builds;
 mod windows;
@@ -65,10 +66,14 @@ enum Part {
     Build,
     /// ggml by ninja and by its own generator, with our glslc
     Glslc,
+    /// ggml by ninja, with our glslang and with the real one
+    Glslang,
     /// The size of ggml's packs, and the time of a look-up
     Pack,
     /// From a save to the client, a cached get, and idling
     Reload,
+    /// A material from memory, beside the same from its file, in a small and a large project
+    Supplied,
     /// Two Slang projects beside ninja + slangc, and six targets beside one
     Languages,
     /// ggml from a team cache, and on a build farm
@@ -113,11 +118,17 @@ fn main() {
     if wants(Part::Glslc) {
         pipeline::drop_in(&ggml);
     }
+    if wants(Part::Glslang) {
+        pipeline::glslang(&ggml);
+    }
     if wants(Part::Pack) {
         pipeline::pack(&ggml);
     }
     if wants(Part::Reload) {
         reload::run(&ggml);
+    }
+    if wants(Part::Supplied) {
+        supplied::run();
     }
     if wants(Part::Languages) {
         languages::run(sides);

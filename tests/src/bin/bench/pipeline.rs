@@ -1,9 +1,10 @@
-//! ggml through the drop-in for glslc, and in a pack.
+//! ggml through the drop-ins, and in a pack.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use shaderd_client::{Pack, VariantName};
-use shaderd_tests::{Run, files_under, tools};
+use shaderd_tests::{Project, Run, files_under, tools};
 
 use crate::ggml::Ggml;
 use crate::measure::{figure, heading, median, percentile, race, time, timed};
@@ -11,16 +12,7 @@ use crate::measure::{figure, heading, median, percentile, race, time, timed};
 pub fn drop_in(ggml: &Ggml) {
     let peer = ggml.ninja_cold();
     let project = ggml.fresh_checkout();
-    let link = tools::link_as_glslc(&project.scratch("bin"));
-    project.edit("build.ninja", "command = glslc", &format!("command = {}", link.display()));
-    let ninja = || timed(project.as_engine(&mut ggml.sides.ninja_command(&project))).0;
-    heading("ggml, ninja with our glslc", "the real glslc");
-    race("cold, daemon start included", ninja(), peer);
-    let again = || {
-        project.remove("baseline");
-        ninja()
-    };
-    race("outputs deleted (the real one's time is its cold one)", median(3, again), peer);
+    let link = race_by_link(ggml, &project, "glslc", peer);
     // A copy of a project keeps no permissions.
     project.remove("generator");
     fs_err::copy(ggml.project.path("generator"), project.path("generator")).unwrap();
@@ -36,6 +28,35 @@ pub fn drop_in(ggml: &Ggml) {
         "variants that ggml's own generator built with it",
         files_under(&project.path("generated")).keys().filter(|path| path.ends_with(".spv")).count(),
     );
+}
+
+pub fn glslang(ggml: &Ggml) {
+    let project = ggml.fresh_checkout();
+    project.rename("glslang.ninja", "build.ninja");
+    let peer = ggml.sides.ninja(&project);
+    let theirs = files_under(&project.path("baseline"));
+    if peer.is_some() {
+        project.remove("baseline");
+    }
+    race_by_link(ggml, &project, "glslang", peer);
+    let ours = files_under(&project.path("baseline"));
+    let same = theirs.iter().filter(|(path, code)| ours.get(*path) == Some(code)).count();
+    figure("the same bytes as the real one's", format!("{same} of {}", theirs.len()));
+}
+
+/// Has ninja run a link to shaderd in the place of `program`, and returns the link.
+fn race_by_link(ggml: &Ggml, project: &Project, program: &str, peer: Option<Duration>) -> PathBuf {
+    let link = tools::link_as(program, &project.scratch("bin"));
+    project.edit("build.ninja", &format!("command = {program}"), &format!("command = {}", link.display()));
+    let ninja = || timed(project.as_engine(&mut ggml.sides.ninja_command(project))).0;
+    heading(&format!("ggml, ninja with our {program}"), "the real one");
+    race("cold, daemon start included", ninja(), peer);
+    let again = || {
+        project.remove("baseline");
+        ninja()
+    };
+    race("outputs deleted (the real one's time is its cold one)", median(3, again), peer);
+    link
 }
 
 pub fn pack(ggml: &Ggml) {

@@ -8,10 +8,10 @@ use shaderd_tests::{Lines, Project, tools, wait_until};
 use crate::ggml::Ggml;
 use crate::measure::{cpu_time, figure, heading, median, peer, percentile, race, timed};
 
-const SAVES: usize = 200;
+pub const SAVES: usize = 200;
 const GETS: usize = 2000;
 /// Nobody saves faster, and it keeps one save's after-work out of the next one's time.
-const BETWEEN_SAVES: Duration = Duration::from_millis(30);
+pub const BETWEEN_SAVES: Duration = Duration::from_millis(30);
 const IDLE: Duration = Duration::from_secs(10);
 
 pub fn run(ggml: &Ggml) {
@@ -63,6 +63,11 @@ async fn measure(ggml: &Ggml) {
     figure("idle daemon, watching and subscribed: share of a core", format!("{:.3}%", 100.0 * share));
 }
 
+/// With a `vec3(0.04` that no other number gives.
+pub fn edited(text: &str, number: usize) -> String {
+    text.replacen("vec3(0.04", &format!("vec3(0.04{number:04}1"), 1)
+}
+
 /// Changes the `vec3(0.04)` in a file, and waits for the new code.
 pub struct Editor<'a> {
     path: &'a str,
@@ -84,7 +89,7 @@ impl<'a> Editor<'a> {
         while samples.is_empty() || (samples.len() < SAVES && goes_on()) {
             tokio::time::sleep(BETWEEN_SAVES).await;
             self.saves += 1;
-            let text = self.original.replacen("vec3(0.04", &format!("vec3(0.04{:04}1", self.saves), 1);
+            let text = edited(&self.original, self.saves);
             let started = Instant::now();
             self.project.write(self.path, text);
             assert_eq!(self.subscription.next().await.unwrap().changes.len(), 1);

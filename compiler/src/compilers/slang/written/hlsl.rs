@@ -30,13 +30,20 @@ pub fn adopt(text: &str, shader_model: u32, layout: &mut Layout) -> Result<(), M
 
 /// Slang writes these whatever the model is.
 fn check_shader_model(text: &str, shader_model: u32, layout: &Layout) -> Result<(), Message> {
-    let newer = pattern!(r"\b(u?int64_t|RaytracingAccelerationStructure|(Wave|Quad)(Get|Is|Active|Read|Prefix)[A-Za-z]+)\b");
+    let newer =
+        pattern!(r"\b(u?int64_t|RaytracingAccelerationStructure|(Wave|Quad)(Get|Is|Active|Read|Prefix)[A-Za-z]+)\b");
     if shader_model < FIRST_FOR_DXC
         && let Some(word) = newer.find(text)
     {
-        return Err(Message::unsupported(format!("it uses `{}`", word.as_str()), "set the target's `version` to 6.0 or later"));
+        return Err(Message::unsupported(
+            format!("it uses `{}`", word.as_str()),
+            "set the target's `version` to 6.0 or later",
+        ));
     }
-    if shader_model < FIRST_WITH_COMPUTE_DERIVATIVES && layout.stage == Stage::Compute.name() && text.contains(".Sample(") {
+    if shader_model < FIRST_WITH_COMPUTE_DERIVATIVES
+        && layout.stage == Stage::Compute.name()
+        && text.contains(".Sample(")
+    {
         let way_out = "use `SampleLevel`, or set the target's `version` to 6.6 or later";
         return Err(Message::unsupported("a compute shader samples with derivatives", way_out));
     }

@@ -1,118 +1,12 @@
-//! The drop-in, beside the real glslc.
-
-use std::collections::BTreeMap;
 use std::process::Command;
 
 use shaderd_tests::{Project, Run, Server, files_under, tools};
 
-const SOURCES: &str = r#"
---- a.frag
-#version 450
-#include "lib/i.h"
-layout(location = 0) out vec4 colour;
-void main() { colour = vec4(V * SCALE); }
---- lib/i.h
-// A header.
-#define V 1
-#ifndef SCALE
-#define SCALE 2
-#endif
---- sub/angle.vert
-// A comment first.
-#version 450
-#include <i.h>
-void main() { gl_Position = vec4(V); }
---- call.comp
-#version 450
-void main() { int x = F(1) EMPTY; }
---- warns.frag
-#version 450
-#extension GL_foo : warn
-void main() {}
---- errors.frag
-#version 450
-#extension GL_foo : warn
-void main() { x; y;
-int = ; }
---- needs.comp
-#version 450
-#extension GL_foo : require
-void main() {}
---- missing.frag
-#version 450
-#include "no.h"
-void main() {}
---- stops.frag
-#version 450
-#error a bad thing
---- no_main.frag
-#version 450
---- no_version.frag
-void main() {}
---- plain.glsl
-#version 450
-void main() {}
---- pragma.frag
-#version 450
-#ifdef VERTEX
-#pragma shader_stage(vertex)
-#else
-#pragma shader_stage(compute)
-#endif
-void main() {}
---- loose.frag
-#version 450
-uniform sampler2D a;
-uniform sampler2D b;
-in vec2 uv;
-out vec4 colour;
-void main() { colour = texture(a, uv) + texture(b, uv); }
---- gl.frag
-#version 450
-layout(location = 0) uniform vec4 tint;
-layout(location = 0) out vec4 colour;
-void main() { colour = tint; }
---- rays.rgen
-#version 460
-#extension GL_EXT_ray_tracing : require
-void main() {}
---- shade.hlsl
-Texture2D t; SamplerState s : register(s2); cbuffer B { float a; float3 b; }
-float4 ps(float2 uv : TEXCOORD) : SV_Target { return t.Sample(s, uv) * b.x; }
-"#;
-
-/// Its exit code, its messages, and its files with stdout as `-`. Whose generator id they hold is left out.
-fn outcome(project: &Project, command: &mut Command, line: &str) -> (Option<i32>, String, BTreeMap<String, String>) {
-    let before = files_under(&project.root);
-    let (arguments, stdin) = line.split_once(" < ").unwrap_or((line, "/dev/null"));
-    command
-        .args(arguments.split_whitespace())
-        .current_dir(&project.root)
-        .stdin(std::fs::File::open(project.path(stdin)).unwrap());
-    let output = command.output().unwrap();
-    let mut files = files_under(&project.root);
-    files.retain(|path, _| !before.contains_key(path));
-    files.keys().for_each(|path| project.remove(path));
-    files.insert("-".to_owned(), output.stdout);
-    let as_text = |(path, bytes): (String, Vec<u8>)| {
-        let text = match String::from_utf8(bytes.clone()) {
-            Ok(text) if !text.contains('\0') => text
-                .replace("0x000d000b", "0x0008000b")
-                .replace("Google Shaderc over Glslang", "Khronos Glslang Reference Front End"),
-            _ => format!("{:?} {:?}", &bytes[..8], &bytes[12..]),
-        };
-        (path, text)
-    };
-    (
-        output.status.code(),
-        String::from_utf8_lossy(&output.stderr).into_owned(),
-        files.into_iter().map(as_text).collect(),
-    )
-}
+use super::{SOURCES, outcome};
 
 fn assert_as_glslc(lines: &[&str]) {
     let project = Project::new(SOURCES);
-    let link = tools::link_as_glslc(&project.scratch("bin"));
+    let link = tools::link_as("glslc", &project.scratch("bin"));
     for line in lines {
         let expected = outcome(&project, &mut tools::command("glslc"), line);
         assert_eq!(outcome(&project, project.as_engine(&mut Command::new(&link)), line), expected, "cold: {line}");
@@ -153,6 +47,15 @@ fn outputs_are_those_of_glslc() {
         "-x hlsl -fshader-stage=frag -fentry-point=ps -fauto-bind-uniforms - < shade.hlsl",
         "-fentry-point=other a.frag",
         "-c rays.rgen --target-env=vulkan1.2",
+        "-fshader-stage=vert -fentry-point=vs place.hlsl -finvert-y -fhlsl-16bit-types -fhlsl_functionality1",
+        "-fshader-stage=frag -fentry-point=ps shade.hlsl -fhlsl-iomap -fauto-bind-uniforms -fsampler-binding-base 8",
+        "-fshader-stage=frag -fentry-point=ps shade.hlsl -fauto-combined-image-sampler -fcbuffer-binding-base frag 3",
+        "sets.comp -fubo-binding-base 4 -fssbo-binding-base vert 8 -fimage-binding-base compute 16 -fuav-binding-base 2",
+        "loose.frag -fauto-bind-uniforms -fauto-map-locations -ftexture-binding-base 5",
+        "sets.comp -fnan-clamp -fhlsl-offsets",
+        "sets.comp -O -fpreserve-bindings",
+        "sets.comp -flimit=MaxDrawBuffers\t3\tMaxLights\t1",
+        "sets.comp -flimit=MaxDrawBuffers\t3 -flimit-file limits",
         "-M a.frag",
         "-M -MF deps a.frag",
         "-MM sub/angle.vert -Ilib -MT target -o list.d",
@@ -201,6 +104,11 @@ fn messages_and_exit_codes_are_those_of_glslc() {
         "-mfmt=hex a.frag",
         "a.frag -o",
         "a.frag -o absent/a.spv",
+        "-flimit=MaxNothing\t1 a.frag",
+        "-flimit=MaxLights a.frag",
+        "-flimit=MaxLights\tfew a.frag",
+        "a.frag -fubo-binding-base",
+        "-fubo-binding-base frag few a.frag",
         "-DGL_x a.frag",
         "-D__x a.frag",
     ]);
@@ -209,7 +117,9 @@ fn messages_and_exit_codes_are_those_of_glslc() {
 #[test]
 fn other_flags_are_refused_by_name_and_a_define_stays_on_its_line() {
     let project = Project::new(SOURCES);
-    project.run("glslc -finvert-y a.frag").fails(1, &["glslc: error: unsupported argument: '-finvert-y'"]);
+    project
+        .run("glslc -fresource-set-binding a.frag")
+        .fails(1, &["glslc: error: unsupported argument: '-fresource-set-binding'"]);
     Run::of(project.command("glslc a.frag").arg("-DSCALE=1\nvoid injected() {}")).fails(1, &["ends on its line"]);
     assert!(!project.path("a.spv").exists());
     assert!(project.run("glslc --version").success().text().starts_with("shaderd "));
@@ -250,12 +160,12 @@ fn the_local_cache_and_the_team_cache_save_the_compile() {
 fn the_generator_of_ggml_builds_with_it_and_its_probes_agree() {
     let project = Project::new("");
     tools::lay_out_ggml(&project.root, 1);
-    let link = tools::link_as_glslc(&project.scratch("bin"));
+    let link = tools::link_as("glslc", &project.scratch("bin"));
     for probe in files_under(&project.path("shaders/feature-tests")).keys() {
         let line = format!("-o - -fshader-stage=compute --target-env=vulkan1.3 shaders/feature-tests/{probe}");
         let [ours, theirs] =
             [project.command("glslc"), tools::command("glslc")].map(|mut glslc| outcome(&project, &mut glslc, &line));
-        assert_eq!((ours.0, ours.1), (theirs.0, theirs.1), "{probe}");
+        assert_eq!((ours.code, ours.stderr), (theirs.code, theirs.stderr), "{probe}");
     }
     // The optimiser is skipped for some of the last one's variants, which must not be said on stderr.
     for source in ["add.comp", "rope_norm.comp", "flash_attn_cm2.comp"] {
