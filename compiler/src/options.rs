@@ -153,6 +153,8 @@ pub struct HlslOptions {
     pub register_shifts: RegisterShifts,
     pub matrix_order: MatrixOrder,
     pub buffer_layout: Option<BufferLayout>,
+    /// `t0` and `s0` may come to one binding, since the back end gives out slots anew.
+    pub bindings_may_overlap: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

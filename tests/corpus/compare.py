@@ -145,6 +145,9 @@ def are_aliases(first: Claim, second: Claim, artifact: Artifact) -> bool:
     one, other = first.binding, second.binding
     if not one or not other or (one.set, one.binding) != (other.set, other.binding):
         return False
+    if one.slot is not None and {one.kind, other.kind} == {"sampled_image", "sampler"}:
+        # SDL binds the two as one combined descriptor, which Vulkan lets the code declare in halves.
+        return artifact.configuration.target.format == "spirv"
     if artifact.shader.language == "wgsl":
         # Entry points of one file may each have their own resource at an address.
         return not (one.used and other.used)

@@ -80,6 +80,7 @@ class Binding:
     metal_sampler_index: int | None = None
     gl_name: str | None = None
     unit: int | None = None
+    slot: int | None = None
     parent: str | None = None
     offset: int = 0
 

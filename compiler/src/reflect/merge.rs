@@ -50,6 +50,7 @@ pub fn position_among<'a>(listed: impl IntoIterator<Item = (usize, &'a Binding)>
             binding.kind != found.kind,
             binding.name != found.name,
             binding.used != found.used,
+            binding.access != found.access,
             binding.image != found.image,
             binding.block != found.block,
         ]

@@ -2,7 +2,7 @@
 //!
 //! Slots are given out over all declared resources, used or not, so none moves when a variant stops using another.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use shaderd_proto::{Binding, BindingKind, Block, Layout, Member};
@@ -40,8 +40,13 @@ impl<Table: Eq + Hash> Slots<Table> {
 /// For each of the module's resources, by its id, its place in `bindings`.
 pub fn binding_places(module: &Module, bindings: &[Binding]) -> Result<HashMap<u32, usize>, String> {
     let mut places = HashMap::new();
+    let mut claimed = HashSet::new();
     for resource in reflect::resources(module)? {
-        let place = merge::position_among(bindings.iter().enumerate(), &resource.binding);
+        // With no names, two resources at one address may look alike.
+        let unclaimed = bindings.iter().enumerate().filter(|(place, _)| !claimed.contains(place));
+        let place = merge::position_among(unclaimed, &resource.binding)
+            .or_else(|| merge::position_among(bindings.iter().enumerate(), &resource.binding));
+        claimed.extend(place);
         places
             .insert(resource.id, place.ok_or_else(|| merge::untrue(format!("it lacks `{}`", resource.binding.name)))?);
     }

@@ -110,9 +110,9 @@ fn for_sdl() -> Project {
         --- a.hlsl
         cbuffer Frame : register(b0) { float4 tint; };
         StructuredBuffer<float4> lights : register(t1);
-        Texture2D albedo : register(t2);
+        Texture2D albedo : register(t0);
         Texture2D ids : register(t3);
-        SamplerState smooth : register(s4);
+        SamplerState smooth : register(s0);
         [shader("vertex")] float4 vs() : SV_Position { return tint; }
         [shader("pixel")] float4 ps(float4 at : SV_Position) : SV_Target {
             return albedo.Sample(smooth, at.xy) * tint * lights[0] * ids.Load(int3(0, 0, 0));
@@ -156,11 +156,31 @@ fn resources_are_where_sdl_binds_them() {
         project.layout("a.hlsl --entry ps --target metal")["slot_counts"],
         json!({ "samplers": 1, "storage_textures": 1, "storage_buffers": 1, "writable_textures": 0, "writable_buffers": 0, "uniform_buffers": 1 })
     );
-    assert_eq!(project.get("a.comp --target vk")[4..8], [0, 0, 1, 0], "SDL asks only for Vulkan 1.0");
-    if cfg!(target_os = "linux") {
-        project.run("build").success();
-        assert_eq!(tools::judge(&project.root), 9);
+    for shader in ["a.comp", "a.hlsl --entry ps"] {
+        assert_eq!(project.get(&format!("{shader} --target vk"))[4..8], [0, 0, 1, 0], "SDL asks only for Vulkan 1.0");
     }
+    assert_eq!(project.run("build --json --target vk --target d3d").success().json()["diagnostics"], json!([]));
+    if cfg!(target_os = "linux") {
+        assert_eq!(tools::judge(&project.root), 6);
+    }
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
+fn registers_of_one_number_stay_apart() {
+    let project = for_sdl();
+    project.remove("a.comp");
+    project.write(
+        "a.hlsl",
+        "StructuredBuffer<float> from : register(t0);\nRWStructuredBuffer<float> to : register(u0);
+        [numthreads(1, 1, 1)] void main() { to[0] = from[0]; }",
+    );
+    project.run("build --target vk --target d3d").success();
+    assert_eq!(tools::judge(&project.root), 2);
+    assert_eq!(
+        rows(&project.layout("a.hlsl --target vk")["bindings"], &["name", "set"]),
+        json!([["from", 0], ["to", 1]])
+    );
 }
 
 #[test]
@@ -213,9 +233,10 @@ fn each_set_is_an_argument_buffer_with_every_member_in_its_place() {
             ["lights", first, 6, null, 48],
             ["plain", third, 0, null, 0],
             ["heap", third, 1, null, 8],
-            ["spvBufferSizeConstants", first, 7, null, 56],
+            ["spvDescriptorSet0.spvBufferSizeConstants", first, 7, null, 56],
             [first, null, 0, null, null],
-            [third, null, 2, null, null]
+            [third, null, 2, null, null],
+            ["spvBufferSizeConstants", null, 4, null, null]
         ])
     );
     assert_eq!(layout["push_constants"][0]["metal_index"], 3);

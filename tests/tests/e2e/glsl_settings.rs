@@ -97,7 +97,7 @@ fn specialization_constants_as_axes_reach_the_code_and_leave_the_layout() {
         void main() { result.values[0] = (NEGATE ? -1 : 1) * SCALE * all.length() + LEFT; }
         "#,
     );
-    project.build([8, 16, 0]);
+    project.build([16, 16, 0]);
     for (path, expected) in [("COUNT-2.NEGATE-false.SCALE-0.5", 102.0), ("COUNT-4.NEGATE-true.SCALE--3", 124.0)] {
         let entries = project.index().into_iter().map(|entry| entry["artifact"].as_str().unwrap().to_owned());
         let artifact = entries.filter(|artifact| artifact.starts_with("gl/")).find(|artifact| artifact.contains(path));

@@ -44,9 +44,10 @@ fn an_empty_manifest_is_a_warning_and_removes_nothing() {
     let (manifest, outputs) = (project.read("shaderd.toml"), project.outputs());
     project.write("shaderd.toml", "");
     assert!(project.run("build").success().stderr.contains("it has no `[[shader]]` table"));
-    assert!(project.outputs() == outputs);
+    assert!(project.outputs().keys().eq(outputs.keys()) && project.index().iter().all(|entry| entry["stale"] == true));
     project.write("shaderd.toml", manifest);
     project.build([0, 0, 0]);
+    assert!(project.outputs() == outputs);
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn modules_are_found_by_the_names_that_they_declare() {
         @group(0) @binding(0) var<storage, read_write> data: u32;
         --- engine/maths.wgsl
         #define_import_path engine::maths
-        #import engine::bindings data
+        #import engine::bindings data, ONE
         const ONE = 1u;
         const TWO = 2u;
         virtual fn store(value: u32) { data = value * #{SCALE}u; }

@@ -30,6 +30,9 @@ impl File {
         let (line, column) = self.source.position(offset);
         let origin = self.origins.as_ref().and_then(|origins| origins.get(line as usize - 1).or(origins.last()));
         match origin {
+            Some(origin) if origin.is_rewritten => {
+                Message { column: None, ..message.at(&origin.path, (origin.line, 0)) }
+            }
             Some(origin) => message.at(&origin.path, (origin.line, column)),
             None => message.at(&self.path, (line, column)),
         }

@@ -3,7 +3,9 @@
 use super::{Slang, like_dxc};
 use crate::compilers::refused_options::{self, RefusedOptions};
 use crate::options::{DEFAULT_SHADER_MODEL, SHADER_MODEL_FOR_SPIRV};
-use crate::{BufferLayout, Format, FrontOptions, MatrixOrder, ProjectPath, Refusal, RegisterShifts, Request, Stage};
+use crate::{
+    BufferLayout, Format, FrontOptions, MatrixOrder, ProjectPath, Refusal, RegisterShifts, Request, Stage, Version,
+};
 
 const REFUSED: &RefusedOptions = &[
     ("-target -emit-cpu-via-* -emit-spirv-via-glsl -whole-program", "set the target's `format` instead"),
@@ -26,6 +28,14 @@ const REFUSED: &RefusedOptions = &[
     ),
     ("-diagnostic-color -enable-experimental-rich-diagnostics", "shaderd shows the diagnostics itself"),
 ];
+
+/// What Slang writes unless it is told otherwise.
+const USUAL_SPIRV: Version = Version { minor: 5 };
+
+/// The numbers of warnings.
+const OLD_SPIRV: u32 = 50011;
+const OVERLAP: u32 = 39001;
+const REGISTER_WITHOUT_SHIFT: u32 = 39029;
 
 /// Slang ranks these by itself, whatever their order.
 const LAYOUT_OPTIONS: [&str; 5] = [
@@ -176,6 +186,13 @@ fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
     if target == SlangTarget::Spirv {
         // Slang's own optimiser is another library, which not every package of it has. The back end runs ours.
         flags += &format!(" -O0 -capability spirv_1_{}", options.spirv.minor);
+        // A capability only raises the version. Slang calls those before 1.3 experimental.
+        if options.spirv < USUAL_SPIRV && !slang.args.iter().any(|argument| argument == "-profile") {
+            flags += &format!(" -profile spirv_1_{} -warnings-disable {OLD_SPIRV}", options.spirv.minor);
+        }
+        if slang.hlsl.bindings_may_overlap {
+            flags += &format!(" -warnings-disable {OVERLAP},{REGISTER_WITHOUT_SHIFT}");
+        }
         flags += match slang.hlsl.buffer_layout {
             _ if has_layout_option(slang) => "",
             Some(BufferLayout::Scalar) => " -fvk-use-scalar-layout",

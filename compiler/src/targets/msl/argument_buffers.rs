@@ -8,7 +8,7 @@ use spirv_cross2::Compiler;
 use spirv_cross2::compile::msl::{BindTarget, ResourceBinding};
 use spirv_cross2::targets::Msl;
 
-use super::{atomic_buffer, bind_target, may_have_atomics};
+use super::{SIZES, atomic_buffer, bind_target, may_have_atomics};
 use crate::Message;
 use crate::emitted::pattern;
 use crate::reflect::merge::untrue;
@@ -18,7 +18,6 @@ use crate::targets::cross::{Slots, failure, helper_buffer};
 const MAX_SETS: u32 = 8;
 /// Of a buffer's address, or of the id of a texture or sampler.
 const HANDLE_BYTES: u64 = 8;
-const SIZES: &str = "spvBufferSizeConstants";
 
 fn buffer_name(set: u32) -> String {
     format!("spvDescriptorSet{set}")
@@ -79,7 +78,7 @@ pub fn assign_ids(
                 set,
                 parent: binding.parent.clone(),
                 metal_index: Some(sizes),
-                ..helper_buffer(SIZES, &[])
+                ..helper_buffer(&format!("{}.{SIZES}", buffer_name(set)), &[])
             });
         }
     }

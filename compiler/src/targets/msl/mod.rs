@@ -22,7 +22,8 @@ const DEFAULT_VERSION: u32 = 24;
 const FIRST_WITH_TEXTURE_BUFFERS: u32 = 21;
 
 /// The buffers that SPIRV-Cross adds where it needs them: the byte lengths of the others, and the views to draw.
-const HELPERS: [&str; 2] = ["spvBufferSizeConstants", "spvViewMask"];
+const HELPERS: [&str; 2] = [SIZES, "spvViewMask"];
+const SIZES: &str = "spvBufferSizeConstants";
 
 pub const MSL: Target = Target {
     extension: "metal",
@@ -92,6 +93,10 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     if has_argument_buffers {
         argument_buffers::describe(&text, helpers, layout)?;
         list_helpers(&arguments, Vec::new(), layout);
+        // The entry point declares it, and reads those in the argument buffers.
+        for sizes in layout.bindings.iter_mut().filter(|binding| binding.name == SIZES) {
+            sizes.used = false;
+        }
     } else {
         list_helpers(&arguments, helpers, layout);
     }

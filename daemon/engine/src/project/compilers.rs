@@ -65,6 +65,8 @@ impl Chooser<'_> {
             // Every compiler comes to this format by way of SPIR-V.
             settings.format = Format::Glsl;
         }
+        settings.hlsl.bindings_may_overlap =
+            conventions.slots.is_some() || (is_adapted && matches!(format, Format::Hlsl | Format::Dxil | Format::Msl));
         let Configured { compiler, files } = match outside {
             Some((name, table)) => self.configure_outside(name, table, entry.stage)?,
             None => {
@@ -215,6 +217,7 @@ impl Chooser<'_> {
                 register_shifts: shader.register_shifts.or(target.register_shifts).unwrap_or_default(),
                 matrix_order: shader.matrix_order.or(target.matrix_order).unwrap_or_default(),
                 buffer_layout: shader.buffer_layout.or(target.buffer_layout),
+                bindings_may_overlap: false,
             },
             is_library: shader.library.or(target.library).unwrap_or(false),
             args: shader.args.as_deref().or(target.args.as_deref()).unwrap_or_default(),

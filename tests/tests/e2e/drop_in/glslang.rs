@@ -30,12 +30,19 @@ float4 main(float2 uv : TEXCOORD) : SV_Target { return uv.xyxy; }
 
 const INCLUDES: &str = "-P#extension\tGL_GOOGLE_include_directive:require";
 
-/// glslang ends its log with more than the messages, and goes on to link what it could not parse.
+/// glslang ends its log with more than the messages, and goes on to link what it could not parse. It also puts each item
+/// of a list on a line of its own.
 fn with_first_message(outcome: Outcome) -> Outcome {
     let is_message = |line: &&str| line.starts_with("ERROR: ") || line.starts_with("WARNING: ");
     let name = outcome.stderr.lines().next().filter(|line| !is_message(line));
     let lines = name.into_iter().chain(outcome.stderr.lines().find(is_message));
-    Outcome { stderr: Vec::from_iter(lines.map(str::trim_end)).join("\n"), ..outcome }
+    Outcome {
+        stderr: Vec::from_iter(
+            lines.map(|line| line.split("include: ").next().unwrap().trim_end_matches("include:").trim_end()),
+        )
+        .join("\n"),
+        ..outcome
+    }
 }
 
 fn assert_as_glslang(lines: &[&str]) {
@@ -76,8 +83,7 @@ fn outputs_are_those_of_glslang() {
         "-V loose.frag --auto-map-bindings --auto-map-locations --stb 4 --scsb frag 7 --ssb vert 9",
         "-V sets.comp --sub 10 0 20 1 --shift-ssbo-bindings 30 --sib 40 --nsf",
         "-V call.comp -DF(x)=x -DEMPTY -g",
-        "-V sets.comp -gV",
-        "-V sets.comp -gVS -e main --amb --sub 3",
+        "-V sets.comp -g -e main --amb --sub 3",
         "-V sets.comp --nan-clamp --hlsl-offsets",
         "-V shade.frag.hlsl -e main",
         "-V -D -S frag -e ps shade.hlsl --hlsl-iomap --amb --stb 8 --ssb 16 --scb 24",
@@ -103,6 +109,22 @@ fn messages_and_exit_codes_are_those_of_glslang() {
         "-V loose.frag",
         "-V own.frag -DSCALE=1 -DSCALE=2 -s",
     ]);
+}
+
+/// The real one also records its folder and its command line, which no shared result may hold.
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs glslang")]
+fn source_level_debug_info_describes_what_that_of_glslang_does() {
+    let project = Project::new(SOURCES);
+    for flag in ["-gV", "-gVS"] {
+        let [ours, theirs] = [project.command("glslang"), tools::command("glslangValidator")].map(|mut glslang| {
+            Run::of(glslang.args(["-V", "sets.comp", flag]).current_dir(&project.root)).success();
+            let text = tools::disassemble(&project.path("comp.spv"));
+            ["DebugGlobalVariable", "DebugTypeMember", "DebugLine", "void main()"]
+                .map(|word| text.matches(word).count())
+        });
+        assert!(ours == theirs && ours[0] > 0 && (ours[3] > 0) == (flag == "-gVS"), "{flag}: {ours:?} {theirs:?}");
+    }
 }
 
 #[test]

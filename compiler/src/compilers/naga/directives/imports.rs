@@ -76,10 +76,30 @@ impl Imports {
                 }
             }
         }
-        let statement =
-            |(name, Import { path, origin })| (format!("import package::{} as {name};\n", path.join("::")), origin);
+        // In naga_oil, a file's own declaration hides an import.
+        let own = global_names(code);
+        self.0.retain(|name, _| !own.contains(&name.as_str()) || code.contains(&format!("{name}::")));
+        let statement = |(name, Import { path, origin })| {
+            (format!("import package::{} as {name};\n", path.join("::")), Origin { is_rewritten: true, ..origin })
+        };
         self.0.into_iter().map(statement).collect()
     }
+}
+
+/// Those that are declared outside all braces. `code` has no comments.
+fn global_names(code: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    let mut depth = 0;
+    for found in
+        pattern!(r"[{}]|\b(?:var\s*<[^>]*>\s*|(?:var|const|override|alias|struct|fn)\s+)(\w+)").captures_iter(code)
+    {
+        match found.get(1) {
+            Some(name) if depth == 0 => names.push(name.as_str()),
+            Some(_) => {}
+            None => depth += if &found[0] == "{" { 1 } else { -1 },
+        }
+    }
+    names
 }
 
 fn component(token: &str) -> Option<String> {

@@ -37,6 +37,8 @@ pub struct Preprocessed {
 pub struct Origin {
     pub path: ProjectPath,
     pub line: u32,
+    /// The line was written anew, so its columns mean nothing in the file.
+    pub is_rewritten: bool,
 }
 
 impl Origin {
@@ -102,7 +104,7 @@ impl Run<'_> {
         // An `#import` whose braces are still open, and where it began.
         let mut unfinished: Option<(String, Origin)> = None;
         for line in lines::split(source.text()) {
-            let origin = Origin { path: path.clone(), line: line.number };
+            let origin = Origin { path: path.clone(), line: line.number, is_rewritten: false };
             let (word, rest) = line.directive().unwrap_or_default();
             if conditions.take(word, rest, &self.defines, &origin).map_err(|problem| origin.error(problem))?
                 || !conditions.hold()
