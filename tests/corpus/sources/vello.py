@@ -25,7 +25,9 @@ def lay_out(root: Path, every: int) -> Project:
     for source in sorted(folder.glob("*.wgsl")):
         for permutation in listed.get(source.stem, [Permutation(source.stem, [])]):
             defines: dict[str, Value] = dict.fromkeys(permutation.defines, True)
-            shaders.append(Shader(permutation.name, source.name, "wgsl", "compute", include=["shared"], defines=defines))
+            shaders.append(
+                Shader(permutation.name, source.name, "wgsl", "compute", include=["shared"], defines=defines)
+            )
     return Project(root, shaders[::every])
 
 
