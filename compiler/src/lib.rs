@@ -10,6 +10,7 @@
 //! and [`toolchain`].
 
 mod compilers;
+mod conventions;
 mod emitted;
 mod entry_point;
 mod expansion;
@@ -40,6 +41,7 @@ pub use compilers::{
     MODULE_INDEX, Outside, ShiftedResource, SourceForm, StageSource, Standard, Tuning, ValidatorOptions,
     asks_for_row_major, declared_module, looks_like_hlsl, survey_of_all_glsl_variants,
 };
+pub use conventions::{Conventions, DepthRange, SlotRules};
 pub use entry_point::{Declared, EntryPoint, Problem, Survey};
 pub use expansion::Expansion;
 pub use hlsl::dead_code::Check;
@@ -59,7 +61,7 @@ pub use preprocess::{DeadCode, DeadCodeDigests, Unit, UnitText, source_macro_tok
 pub use shaderd_native::glslang::RELEASE as GLSLANG_RELEASE;
 pub use source::{ReadFiles, Source, Sources};
 pub use stage::Stage;
-pub use targets::{Conventions, DepthRange, Finisher, SlotRules, Target, back, target};
+pub use targets::{Finisher, Target, back, target};
 
 /// The compilers that Cargo.toml pins.
 const PINS: [(&str, &str); 8] = [

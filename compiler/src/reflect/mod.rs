@@ -5,7 +5,6 @@
 
 pub mod adopt;
 mod bindings;
-mod comparison;
 mod constants;
 mod declarations;
 pub mod dxc;
@@ -16,6 +15,7 @@ pub mod merge;
 pub mod naga;
 mod opengl;
 pub mod overrides;
+mod samplers;
 mod types;
 mod usage;
 
@@ -24,6 +24,7 @@ use shaderd_proto::{ArrayDimension, Binding, BindingKind, LAYOUT_VERSION, Layout
 use spirv::{Decoration, Op, StorageClass};
 
 pub use self::declarations::{Declarations, Target};
+pub use self::samplers::sampled_pairs;
 pub use self::types::Types;
 use self::usage::Usage;
 use crate::Stage;
@@ -81,7 +82,7 @@ fn read(original: &Module, emitted: &Module, is_opengl: bool) -> Option<Layout> 
     };
 
     let types = Types::new(&declarations);
-    let comparing = comparison::comparing_ids(original);
+    let comparing = samplers::comparing_ids(original);
     for variable in &declarations.variables {
         let used = usage.accesses(variable.id);
         match variable.class {

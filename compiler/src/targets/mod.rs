@@ -1,6 +1,5 @@
 //! The table of targets, and the back end that leads to each. A target is a module with a [`Target`], and a line below.
 
-mod conventions;
 mod cross;
 mod dxil;
 mod glsl;
@@ -14,13 +13,13 @@ mod wgsl;
 
 use shaderd_proto::Layout;
 
-pub use self::conventions::{Conventions, DepthRange, SlotRules};
 pub use self::interface::{Finisher, Target};
 use self::interface::{Route, Translation};
 use crate::intermediate::Form;
 use crate::optimizer::{self, capabilities};
+use crate::rewrite::position;
 use crate::spirv_module::Module;
-use crate::{Artifact, BackOptions, Format, Intermediate, Message, Note, Outcome, Pdb};
+use crate::{Artifact, BackOptions, Conventions, Format, Intermediate, Message, Note, Outcome, Pdb, SlotRules, Stage};
 
 pub fn target(format: Format) -> &'static Target {
     match format {
@@ -69,7 +68,7 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
     }
     let (module, mut layout) = optimizer::prepare(intermediate, options, warnings)?;
     capabilities::check(&layout.capabilities, options)?;
-    let module = options.conventions.apply(module, &mut layout)?;
+    let module = keep_conventions(module, options.conventions, &mut layout)?;
     let text = match target.route {
         Route::Spirv | Route::Opaque => return finish(module.to_bytes(), layout, options),
         Route::Translated(translate) => {
@@ -82,6 +81,21 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
     let text =
         text.and_then(check_complete).map_err(|error| explain(error, target, &layout).while_writing(options.format))?;
     finish(text.into_bytes(), layout, options)
+}
+
+/// Those that are kept by changing the SPIR-V. The translators keep the rest.
+fn keep_conventions(mut module: Module, conventions: Conventions, layout: &mut Layout) -> Result<Module, Message> {
+    if conventions.moves_positions() {
+        if module.stage() == Some(Stage::Mesh) {
+            let problem = "`flip_y` and `depth_range` can't change the positions of a mesh shader";
+            return Err(Message::unsupported(problem, "turn them off in its table, and convert in the source"));
+        }
+        module = position::convert(&module, conventions.flip_y, conventions.depth_range);
+    }
+    match conventions.slots {
+        Some(SlotRules::Sdl3) => sdl::rebind(&module, layout),
+        None => Ok(module),
+    }
 }
 
 /// The translators are no newer than the linked SPIRV-Tools.

@@ -1,6 +1,6 @@
 //! The sets and bindings that SDL's GPU API expects. Its registers for D3D are the same numbers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use shaderd_proto::{Binding, BindingKind, Layout, SlotCounts};
 
@@ -53,7 +53,7 @@ impl Group {
     }
 }
 
-/// Resources keep their order within each group. A sampler shares the slot of the texture that has its rank.
+/// Resources keep their order within each group. A sampler shares the slot of a texture.
 pub fn rebind(module: &Module, layout: &mut Layout) -> Result<Module, Message> {
     let stage = module.stage().filter(|stage| matches!(stage, Stage::Vertex | Stage::Fragment | Stage::Compute));
     let stage = stage.ok_or_else(|| Message::not_on_target(format!("SDL has no {} stage", layout.stage)))?;
@@ -62,7 +62,10 @@ pub fn rebind(module: &Module, layout: &mut Layout) -> Result<Module, Message> {
         return Err(Message::unsupported(problem, "make it a uniform buffer"));
     }
     let places = binding_places(module, &layout.bindings)?;
-    let groups = groups(&layout.bindings, stage)?;
+    let uses = reflect::sampled_pairs(module, &places);
+    let pairs = pair_samplers(&layout.bindings, &uses)?;
+    let sampled = pairs.iter().chain(&uses).map(|(texture, _)| *texture).collect();
+    let groups = groups(&layout.bindings, &sampled, stage)?;
     let bindings = &mut layout.bindings;
     let mut next_bindings: HashMap<u32, u32> = HashMap::new();
     let mut counts = [0; Group::ALL.len()];
@@ -83,9 +86,7 @@ pub fn rebind(module: &Module, layout: &mut Layout) -> Result<Module, Message> {
             ));
         }
     }
-    for (sampler, texture) in
-        positions(bindings, BindingKind::Sampler).into_iter().zip(positions(bindings, BindingKind::SampledImage))
-    {
+    for (texture, sampler) in pairs {
         let Binding { set, binding, slot, .. } = bindings[texture];
         (bindings[sampler].set, bindings[sampler].binding, bindings[sampler].slot) = (set, binding, slot);
     }
@@ -108,25 +109,44 @@ fn positions(bindings: &[Binding], kind: BindingKind) -> Vec<usize> {
     (0..bindings.len()).filter(|position| bindings[*position].is(kind)).collect()
 }
 
-/// That of each binding; `None` for a sampler.
-fn groups(bindings: &[Binding], stage: Stage) -> Result<Vec<Option<Group>>, Message> {
-    let mut spare_samplers = positions(bindings, BindingKind::Sampler).len();
-    if spare_samplers > positions(bindings, BindingKind::SampledImage).len() {
+/// Gives each separate sampler a texture of its own. As in `uses`, a pair is the places of a texture and a sampler.
+fn pair_samplers(bindings: &[Binding], uses: &HashSet<(usize, usize)>) -> Result<Vec<(usize, usize)>, Message> {
+    let mut samplers = positions(bindings, BindingKind::Sampler);
+    let mut textures = positions(bindings, BindingKind::SampledImage);
+    if samplers.len() > textures.len() {
         let problem = "it declares more samplers than textures, and SDL binds each sampler with a texture";
         return Err(Message::unsupported(problem, "declare a texture for each"));
     }
+    let address = |place: usize| (bindings[place].set, bindings[place].binding);
+    let is_only_loaded = |texture: usize| bindings[texture].used && uses.iter().all(|(other, _)| *other != texture);
+    let preferences: [&dyn Fn(usize, usize) -> bool; 4] = [
+        &|texture, sampler| address(texture) == address(sampler) && !is_only_loaded(texture),
+        &|texture, sampler| uses.contains(&(texture, sampler)),
+        &|texture, _| !is_only_loaded(texture),
+        &|_, _| true,
+    ];
+    let mut pairs = Vec::new();
+    for fits in preferences {
+        samplers.retain(|&sampler| {
+            let found = textures.iter().position(|texture| fits(*texture, sampler));
+            pairs.extend(found.map(|index| (textures.remove(index), sampler)));
+            found.is_none()
+        });
+    }
+    Ok(pairs)
+}
+
+/// That of each binding; `None` for a sampler. `sampled` has the places of the textures that have or need one.
+fn groups(bindings: &[Binding], sampled: &HashSet<usize>, stage: Stage) -> Result<Vec<Option<Group>>, Message> {
     let mut groups = Vec::new();
-    for binding in bindings {
+    for (place, binding) in bindings.iter().enumerate() {
         let refuse = |what: &str, way_out| Err(Message::unsupported(format!("`{}` is {what}", binding.name), way_out));
         let is_read_only = binding.access.as_deref() == Some("read");
         groups.push(match binding.known_kind() {
             _ if binding.count != 1 => return refuse("an array, which SDL can't bind", "declare each by itself"),
             Some(BindingKind::Sampler) => None,
             Some(BindingKind::CombinedImageSampler) => Some(Group::Sampler),
-            Some(BindingKind::SampledImage) if spare_samplers > 0 => {
-                spare_samplers -= 1;
-                Some(Group::Sampler)
-            }
+            Some(BindingKind::SampledImage) if sampled.contains(&place) => Some(Group::Sampler),
             Some(BindingKind::SampledImage) => Some(Group::StorageTexture),
             Some(BindingKind::UniformBuffer) => Some(Group::UniformBuffer),
             Some(BindingKind::StorageBuffer) if is_read_only => Some(Group::StorageBuffer),

@@ -184,6 +184,45 @@ fn registers_of_one_number_stay_apart() {
 }
 
 #[test]
+fn every_sampled_texture_has_a_sampler_slot_and_a_loaded_one_has_none() {
+    let project = for_sdl();
+    project.write(
+        "a.hlsl",
+        "Texture2D ids : register(t0);\nTexture2D albedo : register(t1);\nTexture2D normals : register(t2);
+        Texture2D heights : register(t3);\nSamplerState smooth : register(s0);\nSamplerState sharp : register(s1);
+        float4 tap(Texture2D from, SamplerState by) { return from.Sample(by, 0.5); }
+        [shader(\"pixel\")] float4 ps() : SV_Target {
+            return ids.Load(0) + tap(albedo, sharp) + tap(normals, sharp) + tap(heights, smooth);
+        }",
+    );
+    let layout = project.layout("a.hlsl --target vk");
+    assert_eq!(
+        rows(&layout["bindings"], &["name", "binding"]),
+        json!([["albedo", 0], ["sharp", 0], ["normals", 1], ["heights", 2], ["smooth", 2], ["ids", 3]])
+    );
+    assert_eq!(rows(&json!([layout["slot_counts"]]), &["samplers", "storage_textures"]), json!([[3, 1]]));
+    assert!(code(&project, "a.hlsl --target metal").contains("smooth [[sampler(2)]]"));
+}
+
+#[test]
+fn converting_positions_moves_no_member_of_an_hlsl_buffer() {
+    let project = Project::new(
+        r#"
+        --- shaderd.toml
+        targets = { plain.format = "hlsl", flipped = { format = "hlsl", flip_y = true } }
+        shader = [{ source = "a.hlsl" }]
+        --- a.hlsl
+        cbuffer Frame { float scale; float3 shift; float last; };
+        [shader("vertex")] float4 vs() : SV_Position { return float4(shift * scale, last); }
+        "#,
+    );
+    for target in ["plain", "flipped"] {
+        let layout = project.layout(&format!("a.hlsl --target {target}"));
+        assert_eq!(rows(&layout["bindings"][0]["block"]["members"], &["offset"]), json!([[0], [4], [16]]));
+    }
+}
+
+#[test]
 fn what_sdl_cannot_bind_is_refused() {
     let project = for_sdl();
     let original = project.read("a.comp");
@@ -244,6 +283,28 @@ fn each_set_is_an_argument_buffer_with_every_member_in_its_place() {
     for written in ["idle [[id(1)]]", "lights [[id(6)]]", "spvDescriptorSet2 [[buffer(2)]]", "push [[buffer(3)]]"] {
         assert!(text.contains(written), "{written}: {text}");
     }
+}
+
+#[test]
+fn a_resource_that_the_compiler_leaves_out_keeps_its_place_in_an_argument_buffer() {
+    let project = Project::new(
+        r#"
+        --- shaderd.toml
+        targets.metal = { format = "msl", argument_buffers = true }
+        shader = [{ source = "a.wgsl" }]
+        --- a.wgsl
+        @group(0) @binding(0) var<uniform> place: vec4f;
+        @group(0) @binding(1) var<uniform> tint: vec4f;
+        @vertex fn vs() -> @builtin(position) vec4f { return place; }
+        @fragment fn fs() -> @location(0) vec4f { return tint; }
+        "#,
+    );
+    for entry in ["vs", "fs"] {
+        let layout = project.layout(&format!("a.wgsl --entry {entry}"));
+        assert_eq!(rows(&layout["bindings"], &["offset"]), json!([[0], [8], [null]]));
+    }
+    let text = code(&project, "a.wgsl --entry fs");
+    assert!(text.contains("constant void* spvUnused0 [[id(0)]];") && text.contains("tint [[id(1)]]"), "{text}");
 }
 
 #[test]

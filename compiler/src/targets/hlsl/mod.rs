@@ -108,6 +108,9 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
     if text.contains(UNKNOWN_TYPE) {
         return Err(Message::not_on_target("it has a type that HLSL lacks, such as an 8-bit integer"));
     }
+    if text.contains("gl_in[") {
+        text = with_input_positions(&text)?;
+    }
     // SPIRV-Cross leaves this one's register to the next compiler.
     if let Some(start) = text.find(&format!("cbuffer {VERTEX_INFO}\n")) {
         let register = next_constant_buffer();
@@ -125,6 +128,16 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
     layout.input_signature = signature(&text, "SPIRV_Cross_Input");
     layout.output_signature = signature(&text, "SPIRV_Cross_Output");
     Ok(fallbacks::add(text))
+}
+
+/// SPIRV-Cross declares a geometry shader's positions under one name, and reads them under GLSL's.
+fn with_input_positions(text: &str) -> Result<String, Message> {
+    let text =
+        pattern!(r"\bgl_in\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\.gl_Position\b").replace_all(text, "gl_PositionIn[$1]");
+    if pattern!(r"\bgl_in\[").is_match(&text) {
+        return Err(Message::not_on_target("SPIRV-Cross translates only the `gl_Position` of `gl_in`"));
+    }
+    Ok(text.into_owned())
 }
 
 fn check_features(module: &Module, layout: &Layout, version: u32) -> Result<(), Message> {

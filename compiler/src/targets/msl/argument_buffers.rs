@@ -85,28 +85,56 @@ pub fn assign_ids(
     Ok(helpers)
 }
 
-/// Reads each handle's offset from the structs in the text, and lists the buffers themselves and the helpers in them.
-pub fn describe(text: &str, mut helpers: Vec<Binding>, layout: &mut Layout) -> Result<(), String> {
-    let mut buffers = Vec::new();
-    for found in pattern!(r"(?s)\nstruct spvDescriptorSetBuffer(\d+)\n\{(.*?)\n\};").captures_iter(text) {
-        let set: u32 = found[1].parse().unwrap_or(u32::MAX);
-        let mut offset = 0;
-        for member in pattern!(r"(?m)^[^/\n]* (\w+) \[\[id\((\d+)\)\]\]").captures_iter(&found[2]) {
-            let id = member[2].parse().ok();
-            let mut count = None;
-            for binding in layout.bindings.iter_mut().chain(&mut helpers).filter(|binding| binding.set == set) {
-                if binding.metal_index == id {
-                    binding.offset = Some(offset);
-                }
-                if binding.metal_index == id || binding.metal_sampler_index == id {
-                    count = Some(binding.count.max(1));
-                }
+/// The set and the members' text of each argument buffer.
+fn structs(text: &str) -> impl Iterator<Item = (u32, &str)> {
+    let found = pattern!(r"(?s)\nstruct spvDescriptorSetBuffer(\d+)\n\{\n(.*?\n)\};").captures_iter(text);
+    found.filter_map(|found| Some((found[1].parse().ok()?, found.get(2)?.as_str())))
+}
+
+fn member_id(line: &str) -> Option<u32> {
+    pattern!(r"^[^/]* \[\[id\((\d+)\)\]\]").captures(line)?[1].parse().ok()
+}
+
+/// Metal packs a struct's members whatever their ids, and Slang and naga leave unused resources out of their code.
+pub fn with_gaps_filled(text: &str, helpers: &[Binding], layout: &Layout) -> Result<String, String> {
+    let mut filled = text.to_owned();
+    for (set, members) in structs(text) {
+        let mut padded = String::new();
+        let mut next_id = 0;
+        for line in members.split_inclusive('\n') {
+            if let Some(id) = member_id(line) {
+                padded.extend((next_id..id).map(|gap| format!("    constant void* spvUnused{gap} [[id({gap})]];\n")));
+                let has_id =
+                    |binding: &&Binding| [binding.metal_index, binding.metal_sampler_index].contains(&Some(id));
+                let owner = layout.bindings.iter().chain(helpers).filter(|binding| binding.set == set).find(has_id);
+                next_id = id + owner.ok_or_else(|| untrue(format!("it lacks `{}`", line.trim())))?.count.max(1);
             }
-            offset += HANDLE_BYTES * u64::from(count.ok_or_else(|| untrue(format!("it lacks `{}`", &member[1])))?);
+            padded += line;
+        }
+        let start = format!("spvDescriptorSetBuffer{set}\n{{\n");
+        filled = filled.replacen(&format!("{start}{members}"), &format!("{start}{padded}"), 1);
+    }
+    Ok(filled)
+}
+
+/// Gives each handle its offset, and lists the buffers themselves and the helpers that are in them.
+pub fn describe(text: &str, helpers: &[Binding], layout: &mut Layout) -> Result<(), Message> {
+    let mut buffers = Vec::new();
+    for (set, members) in structs(text) {
+        let ids = Vec::from_iter(members.lines().filter(|line| !line.contains(" spvUnused")).map(member_id));
+        for helper in helpers.iter().filter(|helper| helper.set == set && ids.contains(&helper.metal_index)) {
+            let unbounded = layout.bindings.iter().find(|binding| binding.set == set && binding.count == 0);
+            if let Some(array) = unbounded.filter(|array| array.metal_index < helper.metal_index) {
+                let problem = format!("`{}` is an unbounded array, and `{}` would follow it", array.name, helper.name);
+                return Err(Message::unsupported(problem, "give the array a set of its own"));
+            }
+            layout.bindings.push(helper.clone());
         }
         buffers.push(Binding { set, metal_index: Some(set), ..helper_buffer(&buffer_name(set), &[]) });
     }
-    layout.bindings.extend(helpers.into_iter().filter(|helper| helper.offset.is_some()));
+    for binding in &mut layout.bindings {
+        binding.offset = Some(HANDLE_BYTES * u64::from(binding.metal_index()));
+    }
     layout.bindings.extend(buffers);
     Ok(())
 }

@@ -87,11 +87,14 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     if let Some(name) = artifact.cleansed_entry_point_name(layout.entry_point.as_str(), model).map_err(failure)? {
         layout.entry_point = name.to_string();
     }
-    let text = artifact.to_string();
+    let mut text = artifact.to_string();
+    if has_argument_buffers {
+        text = argument_buffers::with_gaps_filled(&text, &helpers, layout)?;
+    }
     let arguments = metal::arguments(&text);
     let declared_count = layout.bindings.len();
     if has_argument_buffers {
-        argument_buffers::describe(&text, helpers, layout)?;
+        argument_buffers::describe(&text, &helpers, layout)?;
         list_helpers(&arguments, Vec::new(), layout);
         // The entry point declares it, and reads those in the argument buffers.
         for sizes in layout.bindings.iter_mut().filter(|binding| binding.name == SIZES) {
@@ -115,7 +118,11 @@ fn assign_indices(layout: &mut Layout, views: &[usize], rules: Option<SlotRules>
         let binding = &mut layout.bindings[place];
         binding.metal_index = shared.or_else(|| Some(slots.take(Table::of(binding), 0, binding.count)));
         if binding.is(BindingKind::CombinedImageSampler) {
-            binding.metal_sampler_index = Some(slots.take(Table::of_sampler(binding), 0, binding.count));
+            let own = binding.slot.unwrap_or_else(|| slots.take(Table::of_sampler(binding), 0, binding.count));
+            binding.metal_sampler_index = Some(own);
+        } else if binding.is(BindingKind::Sampler) {
+            // SDL binds a sampler with every sampled texture, whether or not the code has one there.
+            binding.metal_index = binding.slot.or(binding.metal_index);
         }
     }
 }

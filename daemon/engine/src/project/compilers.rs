@@ -1,8 +1,9 @@
 //! Picks the compiler for one shader and one target, and settles its options. Only the manifest decides.
 
 use shaderd_compiler::{
-    AnyCompiler, BackOptions, COMPILERS, Conventions, Dialect, EntryPoint, Format, FrontEnd, FrontOptions, GlslOptions,
-    Goal, HlslOptions, Knob, KnownCompiler, Language, Optimize, Outside, Refusal, Settings, Stage, template,
+    AnyCompiler, BackOptions, BufferLayout, COMPILERS, Conventions, Dialect, EntryPoint, Format, FrontEnd,
+    FrontOptions, GlslOptions, Goal, HlslOptions, Knob, KnownCompiler, Language, Optimize, Outside, Refusal, Settings,
+    Stage, template,
 };
 use toml::Spanned;
 
@@ -64,6 +65,12 @@ impl Chooser<'_> {
         if is_adapted && matches!(format, Format::Hlsl | Format::Dxil | Format::Msl | Format::Wgsl) {
             // Every compiler comes to this format by way of SPIR-V.
             settings.format = Format::Glsl;
+        }
+        let is_packed_for_d3d =
+            matches!(language, Language::Hlsl | Language::Slang) && matches!(format, Format::Hlsl | Format::Dxil);
+        // A host fills the same buffers for all of SDL's back ends. Any other keeps the offsets of the direct way.
+        if is_adapted && is_packed_for_d3d && conventions.slots.is_none() {
+            settings.hlsl.buffer_layout.get_or_insert(BufferLayout::D3d);
         }
         settings.hlsl.bindings_may_overlap =
             conventions.slots.is_some() || (is_adapted && matches!(format, Format::Hlsl | Format::Dxil | Format::Msl));

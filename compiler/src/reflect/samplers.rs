@@ -1,4 +1,4 @@
-//! SPIR-V has one type for all samplers. Only the instructions that use one show that it compares depths.
+//! What only the instructions that use a sampler show: whether it compares depths, and which textures it reads.
 
 use std::collections::{HashMap, HashSet};
 
@@ -25,12 +25,28 @@ fn compares(op: Option<Op>) -> bool {
 /// The ids through which a sampler reaches a comparison, from its variable on.
 pub fn comparing_ids(module: &Module) -> HashSet<u32> {
     let comparisons = module.instructions().filter(|instruction| compares(instruction.op));
-    let mut pending: Vec<u32> = comparisons.filter_map(|instruction| instruction.operands.get(2).copied()).collect();
-    let mut reached = HashSet::new();
-    if pending.is_empty() {
-        return reached;
-    }
+    let compared: Vec<u32> = comparisons.filter_map(|instruction| instruction.operands.get(2).copied()).collect();
+    if compared.is_empty() { HashSet::new() } else { reached_from(compared, &sources(module)) }
+}
+
+/// Each texture and separate sampler that are used together, as the values that `variables` has for their ids.
+pub fn sampled_pairs(module: &Module, variables: &HashMap<u32, usize>) -> HashSet<(usize, usize)> {
     let sources = sources(module);
+    let variables_behind =
+        |id| Vec::from_iter(reached_from(vec![id], &sources).iter().filter_map(|id| variables.get(id).copied()));
+    let mut pairs = HashSet::new();
+    for instruction in module.instructions() {
+        if let (Some(Op::SampledImage), &[_, _, texture, sampler]) = (instruction.op, instruction.operands) {
+            for sampler in variables_behind(sampler) {
+                pairs.extend(variables_behind(texture).into_iter().map(|texture| (texture, sampler)));
+            }
+        }
+    }
+    pairs
+}
+
+fn reached_from(mut pending: Vec<u32>, sources: &HashMap<u32, Vec<u32>>) -> HashSet<u32> {
+    let mut reached = HashSet::new();
     while let Some(id) = pending.pop() {
         if reached.insert(id) {
             pending.extend(sources.get(&id).into_iter().flatten());
@@ -39,7 +55,7 @@ pub fn comparing_ids(module: &Module) -> HashSet<u32> {
     reached
 }
 
-/// For each id, those that a sampler in it can have come from.
+/// For each id, those that a sampler or a separate texture in it can have come from.
 fn sources(module: &Module) -> HashMap<u32, Vec<u32>> {
     let mut sources: HashMap<u32, Vec<u32>> = HashMap::new();
     let mut parameters: HashMap<u32, Vec<u32>> = HashMap::new();

@@ -2,12 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use shaderd_proto::Layout;
 
-use super::sdl;
-use crate::rewrite::position;
-use crate::spirv_module::Module;
-use crate::{Message, Stage};
+use crate::Stage;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Conventions {
@@ -57,20 +53,5 @@ impl Conventions {
             return self;
         }
         Self { flip_y: false, depth_range: DepthRange::ZeroToOne, ..self.for_pipeline_of(stage) }
-    }
-
-    /// Those that are kept by changing the SPIR-V. The translators keep the rest.
-    pub(super) fn apply(self, mut module: Module, layout: &mut Layout) -> Result<Module, Message> {
-        if self.moves_positions() {
-            if module.stage() == Some(Stage::Mesh) {
-                let problem = "`flip_y` and `depth_range` can't change the positions of a mesh shader";
-                return Err(Message::unsupported(problem, "turn them off in its table, and convert in the source"));
-            }
-            module = position::convert(&module, self.flip_y, self.depth_range);
-        }
-        match self.slots {
-            Some(SlotRules::Sdl3) => sdl::rebind(&module, layout),
-            None => Ok(module),
-        }
     }
 }
