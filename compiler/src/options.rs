@@ -12,6 +12,7 @@ use crate::{Conventions, ProjectPath, Stage};
 pub(crate) const DEFAULT_SHADER_MODEL: u32 = 60;
 /// In SPIR-V, the model only says what the source may use.
 pub(crate) const SHADER_MODEL_FOR_SPIRV: u32 = 65;
+pub(crate) const FIRST_WITH_LIBRARIES: u32 = 63;
 
 /// A Vulkan or SPIR-V version, 1.`minor`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

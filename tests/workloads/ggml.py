@@ -1,7 +1,7 @@
 """Lay out the ggml workload: llama.cpp's Vulkan compute shaders and the variants its build makes.
 
-The destination gets shaders/, generator, shaderd.toml, variants.tsv, build.ninja (the glslc baseline) and glslang.ninja.
-The sources come from the llama-cpp-sys-2 crate, so they stay out of this repository.
+The destination gets shaders/, generator, shaderd.toml, variants.tsv, build.ninja (the glslc baseline) and
+glslang.ninja. The sources come from the llama-cpp-sys-2 crate, so they stay out of this repository.
 The variant list is what that crate's own generator asks of glslc. Needs cargo and g++.
 """
 

@@ -64,7 +64,7 @@ impl<'a> DeadCode<'a> {
         let declarations = declarations::split(text)?;
         let mut functions: HashMap<&str, Vec<usize>> = HashMap::new();
         for (index, declaration) in declarations.iter().enumerate() {
-            if declaration.words.iter().any(|word| UNNAMED_CALLS.contains(word)) {
+            if declaration.words.iter().any(|word| UNNAMED_CALLS.contains(word)) || hides_a_name(&declaration.words) {
                 return None;
             }
             if let Some(function) = &declaration.function {
@@ -200,6 +200,13 @@ impl Check {
 /// Empty unless it is a function that has one.
 fn body<'d, 'a>(declaration: &'d Declaration<'a>) -> &'d [&'a str] {
     declaration.function.as_ref().map_or(&[], |function| &declaration.words[function.head_length..])
+}
+
+/// Whether an attribute spells a function's name in pieces or with escapes.
+fn hides_a_name(words: &[&str]) -> bool {
+    words.array_windows().any(|[attribute, _, name, next]| {
+        attribute.eq_ignore_ascii_case("patchconstantfunc") && (name.contains('\\') || *next != ")")
+    })
 }
 
 fn has_mutable_static(words: &[&str]) -> bool {

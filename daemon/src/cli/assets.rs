@@ -147,6 +147,10 @@ pub async fn blobs(globals: &Globals, arguments: &Blobs) -> Result<()> {
     if arguments.extension.as_ref().is_some_and(|extension| extension.contains(['/', '\\'])) {
         return Err(Error::invalid("an extension can't hold a folder").into());
     }
+    if !arguments.selection.shaders.is_empty() {
+        let error = Error::invalid("`blobs` takes no shader's name, since several shaders can share a blob");
+        return Err(error.hint("write them all; an unchanged one is left alone").into());
+    }
     let finished = build::with_catalog(globals, &arguments.selection, Inferred::Confirm).await?;
     finished.succeeded().inspect_err(|_| render::note("no blob was written, since a variant fails"))?;
     let catalog = finished.catalog();
@@ -191,6 +195,9 @@ async fn write_bindings(globals: &Globals, arguments: &Bindings, embeds: bool) -
     let inferred = if embeds { Inferred::Confirm } else { Inferred::Take };
     let finished = build::with_catalog(globals, &arguments.selection, inferred).await?;
     finished.succeeded()?;
+    if embeds && finished.catalog().families.is_empty() {
+        return Err(Error::invalid("there is nothing to embed").hint("declare a shader in the manifest").into());
+    }
     let options = bindings::Options { language, derives: &arguments.derive, embeds };
     let (text, warnings) = bindings::generate(&finished.catalog(), &options)?;
     render::diagnostics(globals, &warnings);

@@ -183,7 +183,7 @@ fn gcc_style_messages_are_one_line_with_a_path_from_the_current_folder() {
     project.edit("shaderd.toml", "source", "sauce");
     assert_eq!(
         first_line(""),
-        "shaderd.toml:5:1: error: unknown key `sauce` (hint: expected one of `name`, `source`, `ignore`, `language`, `stage`, `entry`, `targets`, `include`, `axes`, `constants`, `types`, `shared_axes`, …)"
+        "shaderd.toml:5:1: error: unknown key `sauce` (hint: expected one of `name`, `source`, `ignore`, `language`, `stage`, `entry`, `targets`, `include`, `force_include`, `glsl_version`, `axes`, `constants`, …)"
     );
 }
 

@@ -33,10 +33,11 @@ fn an_error_in_an_include_is_shown_once_at_its_true_line() {
     let expected = json!([{
         "severity": "error", "file": "lib/f.glsl", "line": 7, "column": 9, "message": "'oops' : undeclared identifier",
         "source_line": "n = Y + oops;", "variants": 6, "example": "a M=1 N=1 (spirv)",
+        "notes": [{ "file": "a.comp", "line": 2, "message": "included from here" }],
     }]);
     assert_eq!(summary["diagnostics"][0], expected[0]);
     let shown = "error: 'oops' : undeclared identifier\n --> lib/f.glsl:7:9\n  |\n7 | n = Y + oops;\n  |         ^^^^\n  |\n  \
-                 = note: in 6 variants, such as a M=1 N=1 (spirv)\n";
+                 = note: a.comp:2: included from here\n  = note: in 6 variants, such as a M=1 N=1 (spirv)\n";
     assert_eq!(project.run("build").fails(1, &[shown]).stderr.matches("undeclared").count(), 1);
     project.run("build --debug").fails(1, &["lib/f.glsl:7", "in 6 variants"]);
 }

@@ -68,3 +68,9 @@ fn each_key_finds_its_own_code_and_equal_code_is_stored_once() {
     project.run("embed --lang c -o host/bindings.h").fails(1, &["oops"]);
     assert_eq!(project.read("host/bindings.h"), before);
 }
+
+#[test]
+fn nothing_to_embed_is_an_error() {
+    let project = Project::new("--- shaderd.toml\nshader = [{ source = '*.comp' }]");
+    project.run("embed --lang c").fails(2, &["there is nothing to embed"]);
+}

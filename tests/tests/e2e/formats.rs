@@ -52,7 +52,7 @@ fn a_released_output_folder_and_usage_list_are_understood() {
         assert_eq!(project.run("build --json --usage used.json").success().json()["variants"], 1);
         assert_eq!(artifacts(), before);
         // Only an index that was understood says that these files are ours to remove.
-        project.write("shaderd.toml", "project.out = 'out'");
+        project.write("shaderd.toml", "project.out = 'out'\nshader = [{ source = 'none/*.comp' }]");
         project.run("build").success();
         assert_eq!(artifacts(), ["index.json"]);
     }

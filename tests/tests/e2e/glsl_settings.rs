@@ -109,7 +109,9 @@ fn specialization_constants_as_axes_reach_the_code_and_leave_the_layout() {
     assert_eq!(rows(&layout["specialization_constants"], &["name"]), json!([["LEFT"]]));
     assert_eq!((&layout["workgroup_size"], &layout["workgroup_size_constants"]), (&json!([4, 1, 1]), &json!([])));
 
-    project.edit("shaderd.toml", "[2, 4]", "[-2]");
+    project.edit("shaderd.toml", "[2, 4]", "[0]");
+    project.run("build").fails(1, &["with these `constants`, the SPIR-V is not valid"]);
+    project.edit("shaderd.toml", "[0]", "[-2]");
     project.run("build").fails(1, &["the constant `COUNT` is of type uint, and can't take the value `-2`"]);
     project.edit("shaderd.toml", "COUNT", "AMOUNT");
     project.run("build").fails(1, &["`AMOUNT`, which is no specialization constant"]);

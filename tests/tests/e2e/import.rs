@@ -194,3 +194,16 @@ fn a_bad_command_line_or_blob_is_named() {
         .run("blobs -o bin")
         .fails(2, &["the same key in the blob `x`"]);
 }
+
+#[test]
+fn a_line_without_a_macro_keeps_the_command_lines_value() {
+    let project = Project::new(
+        "--- s.cfg\na.hlsl -T cs\na.hlsl -T cs -D SIZE=2\n--- a.hlsl\n[numthreads(SIZE, 1, 1)] void main() {}",
+    );
+    project.run("import -- -c s.cfg -p SPIRV -o bin --binaryBlob -D SIZE=6").success();
+    assert_eq!(["a", "a-2"].map(|shader| project.layout(shader)["workgroup_size"][0].clone()), [6, 2]);
+    project.run("blobs a -o bin").fails(2, &["several shaders can share a blob"]);
+    project.run("blobs -o bin").success();
+    let blob = entries(&files_under(&project.path("bin"))["a.spirv"]);
+    assert!(blob == [(String::new(), project.get("a")), ("SIZE=2".to_owned(), project.get("a-2"))]);
+}

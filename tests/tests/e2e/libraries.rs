@@ -77,7 +77,7 @@ fn so_has_hlsl() {
 #[test]
 #[cfg_attr(not(windows), ignore = "needs a current DXC")]
 fn so_has_dxil() {
-    assert!(check(&project("format = 'dxil', version = 6.3")).starts_with(b"DXBC"));
+    assert!(check(&project("format = 'dxil'")).starts_with(b"DXBC"));
 }
 
 #[test]

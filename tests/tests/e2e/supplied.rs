@@ -1,7 +1,7 @@
 //! Sources from a client's memory. Each must give what the same text gives from the disk.
 
 use shaderd_client::{Client, Config, Error, Reloader, Supplied, VariantName};
-use shaderd_tests::{Lines, Project, wait_until};
+use shaderd_tests::{Lines, Project, tools, wait_until};
 
 use crate::{block_on, one_shader, storing, two_shaders};
 
@@ -20,6 +20,8 @@ fn a_new_shader_or_a_changed_header_is_seen_by_no_other_request() {
     let material = Supplied::default().file("nowhere/made.glsl", MATERIAL).define("EXTRA", 10).for_stage("compute");
     let made = reloader.get_with(&VariantName::new("nowhere/made.glsl"), &material).unwrap();
     assert!(made.code == storing_code("11") && made.layout.bindings[0].name == "Data");
+    let upward = material.clone().file("nowhere/made.glsl", MATERIAL.replace("outer", "../lib/value"));
+    assert!(reloader.get_with(&VariantName::new("nowhere/made.glsl"), &upward).unwrap().code == made.code);
 
     let header = Supplied::default().file("src/../lib/value.glsl", "\u{feff}#define VALUE 7\r\n");
     assert!(reloader.get_with(&VariantName::new("a"), &header).unwrap().code == storing_code("7"));
@@ -46,7 +48,9 @@ fn a_path_takes_the_settings_of_the_table_that_would_have_its_file() {
         defines = { DEPTH = 3 }
         "#,
     );
-    let reloader = Reloader::open(project.config()).unwrap();
+    let mut config = project.config();
+    config.project.tools.get_or_insert_default().slang = tools::slang_folder().display().to_string();
+    let reloader = Reloader::open(config).unwrap();
     let text = "RWStructuredBuffer<float> data;\n[numthreads(SIZE, DEPTH, 1)] void run() { data[0] = 1; }";
     let name = VariantName::new("graphs/new.hlsl").with("SIZE", 4);
     let made = reloader.get_with(&name, &Supplied::default().file("graphs/new.hlsl", text)).unwrap();

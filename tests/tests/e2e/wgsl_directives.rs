@@ -110,6 +110,7 @@ fn a_directive_at_fault_is_named_at_its_line() {
     let project = Project::new("--- shaderd.toml\nshader = [{ source = 'a.wgsl' }]");
     for (lines, phrase) in [
         ("#ifdef A", "this condition has no `#endif`"),
+        ("#ifdef A && B\n#endif", "`#ifdef` takes one name"),
         ("#endif", "has no condition to end"),
         ("#if A == 1\n#endif", "`#if` needs a define named `A`"),
         ("#include \"b.wgsl\"", "`#include` is no directive of naga_oil or Vello"),

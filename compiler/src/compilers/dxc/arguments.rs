@@ -2,7 +2,7 @@
 
 use super::{Dxc, Output};
 use crate::compilers::refused_options::{self, RefusedOptions};
-use crate::options::{DEFAULT_SHADER_MODEL, SHADER_MODEL_FOR_SPIRV};
+use crate::options::{DEFAULT_SHADER_MODEL, FIRST_WITH_LIBRARIES, SHADER_MODEL_FOR_SPIRV};
 use crate::{BufferLayout, FrontOptions, Language, MatrixOrder, Refusal, Request, Stage};
 
 const REFUSED: &RefusedOptions = &[
@@ -36,7 +36,6 @@ const BLIND_TO_POSITIONS: &str = "-D -I -O -G -HV -Zp -Wno- -WX -Vd -no-warnings
 
 const LAYOUT_OPTIONS: [&str; 3] = ["-fvk-use-gl-layout", "-fvk-use-scalar-layout", "-fvk-use-dx-layout"];
 
-const FIRST_WITH_LIBRARIES: u32 = 63;
 const FIRST_WITH_MESHES: u32 = 65;
 
 /// DXC itself refuses an option that it does not know.

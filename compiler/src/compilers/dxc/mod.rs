@@ -116,7 +116,9 @@ impl Compiler for Dxc {
     /// The source is preprocessed as a library, since no stage is known yet.
     fn survey(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey {
         let as_library = FrontOptions { stage: Stage::RayGeneration, ..options.clone() };
-        let dxc = Self { shader_model: self.shader_model.map(arguments::with_libraries), ..self.clone() };
+        let mut dxc = Self { shader_model: self.shader_model.map(arguments::with_libraries), ..self.clone() };
+        // DXC refuses it without the `-Zi` that `debug` adds only to a compile.
+        dxc.args.retain(|argument| argument != "-Qembed_debug");
         let run = match dxc.command(&as_library, request).preprocess(sources) {
             Ok(run) => run,
             Err(error) => return Survey::unreadable(&error.text),

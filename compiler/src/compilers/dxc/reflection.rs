@@ -8,6 +8,9 @@ use super::ffi::Library;
 const SHADER_REFLECTION: Guid = Guid::new(0x5a58797d_a72c_478d_8ba2_efc6b0efe88e);
 const LIBRARY_REFLECTION: Guid = Guid::new(0x8e349d19_54db_4a56_9dc9_119d87bdb804);
 
+/// `D3D12_SHVER_LIBRARY`, the kind of a function that is no entry point.
+const PLAIN_FUNCTION: u32 = 6;
+
 mod slot {
     // ID3D12ShaderReflection
     pub const SHADER_CONSTANT_BUFFER: usize = 4;
@@ -155,7 +158,8 @@ struct LibraryDescription {
 #[derive(Default)]
 #[repr(C)]
 struct FunctionDescription {
-    _version: u32,
+    /// Its upper half is the kind of shader.
+    version: u32,
     _creator: Text,
     _flags_and_counts: [u32; 24],
     _feature_level: u32,
@@ -239,21 +243,29 @@ impl Reflection {
         })
     }
 
-    /// `entry` has no namespace.
+    /// `entry` has no namespace. Nothing says who calls a function that was not inlined, so its resources count for all.
     pub fn of_function(library: &Library, data: &[u8], entry: &str) -> Option<Self> {
         let owner = library.reflect(data, &LIBRARY_REFLECTION)?;
         let all = Part(owner.raw());
         let NameAnd(_, LibraryDescription { functions, .. }) = all.describe(slot::LIBRARY_DESCRIPTION)?;
         let mangled_start = format!("\x01?{entry}@");
-        (0..functions).find_map(|index| {
-            let function = all.child(slot::FUNCTION, index);
-            let FunctionDescription { name, requirements, .. } = function.describe(slot::DESCRIPTION)?;
-            name.read().starts_with(&mangled_start).then(|| Self {
-                resources: function.list(slot::FUNCTION_RESOURCE),
-                buffers: function.buffers(slot::FUNCTION_CONSTANT_BUFFER),
-                requirements,
-                ..Self::default()
-            })
-        })
+        let mut found = Self::default();
+        let mut has_entry = false;
+        for function in (0..functions).map(|index| all.child(slot::FUNCTION, index)) {
+            let FunctionDescription { name, requirements, version, .. } = function.describe(slot::DESCRIPTION)?;
+            let is_entry = !has_entry && name.read().starts_with(&mangled_start);
+            if is_entry || version >> 16 == PLAIN_FUNCTION {
+                add_new(&mut found.resources, function.list(slot::FUNCTION_RESOURCE));
+                add_new(&mut found.buffers, function.buffers(slot::FUNCTION_CONSTANT_BUFFER));
+                found.requirements |= requirements;
+            }
+            has_entry |= is_entry;
+        }
+        has_entry.then_some(found)
     }
+}
+
+fn add_new<T>(known: &mut Vec<Named<T>>, mut more: Vec<Named<T>>) {
+    more.retain(|each| known.iter().all(|other| other.name != each.name));
+    known.extend(more);
 }

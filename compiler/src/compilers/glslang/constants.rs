@@ -34,17 +34,23 @@ pub fn fix(code: &[u8], values: &BTreeMap<String, String>, options: &FrontOption
             fixed.insert(*id, bits);
         }
     }
-    let module = constants::with_values(&module, &fixed);
-    if !optimizer::can_optimize(&module) {
-        return Ok(module.to_bytes());
+    let plain = constants::with_values(&module, &fixed);
+    if !optimizer::can_optimize(&plain) {
+        return Ok(plain.to_bytes());
     }
+    let vulkan = Some(options.vulkan.minor);
     // The optimiser's usual passes leave what is computed from such constants as it is.
-    spirv_tools::optimize(&module.words, Some(options.vulkan.minor), "--fold-spec-const-op-composite")
+    let folded = spirv_tools::optimize(&plain.words, vulkan, "--fold-spec-const-op-composite")?;
+    // Those passes would also not end on an array whose length has become negative.
+    match optimizer::validate(&Module::parse(&folded)?, vulkan) {
+        Err(reason) if optimizer::validate(&module, vulkan).is_ok() => Err(format!("with these `constants`, {reason}")),
+        _ => Ok(folded),
+    }
 }
 
 /// A signed number is extended by its sign, as SPIR-V has it.
 fn bits_of(value: &str, scalar: (Op, &[u32])) -> Option<u64> {
-    let float = || value.trim_end_matches('f').parse::<f64>().ok().filter(|number| number.is_finite());
+    let float = |most: f64| value.trim_end_matches('f').parse::<f64>().ok().filter(|number| number.abs() <= most);
     match scalar {
         (Op::TypeBool, _) => match value {
             "true" | "1" => Some(1),
@@ -60,9 +66,9 @@ fn bits_of(value: &str, scalar: (Op, &[u32])) -> Option<u64> {
             let least = if is_signed == 1 { -(1 << (width - 1)) } else { 0 };
             (least..least + (1 << width)).contains(&number).then_some(number as u64)
         }
-        (Op::TypeFloat, [16]) => Some(half::f16::from_f64(float()?).to_bits().into()),
-        (Op::TypeFloat, [32]) => Some((float()? as f32).to_bits().into()),
-        (Op::TypeFloat, [64]) => Some(float()?.to_bits()),
+        (Op::TypeFloat, [16]) => Some(half::f16::from_f64(float(half::f16::MAX.into())?).to_bits().into()),
+        (Op::TypeFloat, [32]) => Some((float(f32::MAX.into())? as f32).to_bits().into()),
+        (Op::TypeFloat, [64]) => Some(float(f64::MAX)?.to_bits()),
         _ => None,
     }
 }

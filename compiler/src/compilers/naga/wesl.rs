@@ -12,7 +12,9 @@ use wesl::{
 use wgsl_parse::lexer::{Lexer, Token};
 
 use super::directives::Defines;
+use super::directives::quoted_path;
 use super::modules::{File, Loaded, Modules, load, turns_on};
+use crate::emitted::pattern;
 use crate::source::{Included, read_root};
 use crate::{Message, Request, Source, Sources};
 
@@ -218,7 +220,11 @@ fn wording(error: &wesl::Error) -> String {
     match error {
         // This leaves out its byte offsets.
         wesl::Error::ParseError(parse) => parse.error.to_string(),
-        other => other.to_string(),
+        other => {
+            let as_written =
+                |found: &regex_lite::Captures| quoted_path(&found[1]).unwrap_or_else(|| found[0].to_owned());
+            pattern!(r"package::(\w+)").replace_all(&other.to_string(), as_written).into_owned()
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Slang, like_dxc};
 use crate::compilers::refused_options::{self, RefusedOptions};
-use crate::options::{DEFAULT_SHADER_MODEL, SHADER_MODEL_FOR_SPIRV};
+use crate::options::{DEFAULT_SHADER_MODEL, FIRST_WITH_LIBRARIES, SHADER_MODEL_FOR_SPIRV};
 use crate::{
     BufferLayout, Format, FrontOptions, MatrixOrder, ProjectPath, Refusal, RegisterShifts, Request, Stage, Version,
 };
@@ -133,8 +133,8 @@ pub fn settings(slang: &Slang, options: &FrontOptions, request: &Request) -> Vec
         arguments.extend(not_given.map(|(name, value)| format!("-D{name}={value}")));
     }
     arguments.extend(request.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
-    if slang.format == Format::Glsl {
-        // Slang subtracts the base from these, which most versions of GL can't read.
+    if slang.format == Format::Glsl || (slang.imitates_dxc && slang.format == Format::Spirv) {
+        // Slang subtracts the base from these. DXC does not, and most versions of GL can't read it.
         for (id, built_in) in [("VertexID", "SV_VulkanVertexID"), ("InstanceID", "SV_VulkanInstanceID")] {
             let spellings = [id.to_owned(), id.to_uppercase(), id.replace("ID", "Id")];
             arguments.extend(spellings.map(|id| format!("-DSV_{id}={built_in}")));
@@ -178,6 +178,7 @@ fn stage_name(stage: Stage) -> &'static str {
 
 fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
     let target = SlangTarget::of(slang.format);
+    let is_in_library = slang.is_library && options.stage.traces_rays();
     let mut flags = format!("-enable-machine-readable-diagnostics -target {}", target.name());
     flags += match slang.hlsl.matrix_order {
         MatrixOrder::Column => " -matrix-layout-column-major",
@@ -199,7 +200,6 @@ fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
             Some(BufferLayout::D3d) => " -fvk-use-dx-layout",
             Some(BufferLayout::Standard) | None => "",
         };
-        let is_in_library = slang.is_library && options.stage.traces_rays();
         if slang.format == Format::Spirv && (slang.imitates_dxc || is_in_library) {
             flags += " -fvk-use-entrypoint-name";
         }
@@ -210,12 +210,17 @@ fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
         flags += " -line-directive-mode none";
     }
     if target == SlangTarget::Hlsl {
-        let model = slang.shader_model.unwrap_or(DEFAULT_SHADER_MODEL);
+        let model =
+            slang.shader_model.unwrap_or(if is_in_library { FIRST_WITH_LIBRARIES } else { DEFAULT_SHADER_MODEL });
         flags += &format!(" -profile sm_{}_{}", model / 10, model % 10);
     }
-    let shifts = slang.hlsl.register_shifts;
-    if matches!(target, SlangTarget::Spirv | SlangTarget::Wgsl) && shifts != RegisterShifts::default() {
-        flags += &shifts.flags(|_, _| true);
+    if shifts_registers(slang) {
+        flags += &slang.hlsl.register_shifts.flags(|_, _| true);
     }
     flags
+}
+
+pub fn shifts_registers(slang: &Slang) -> bool {
+    matches!(SlangTarget::of(slang.format), SlangTarget::Spirv | SlangTarget::Wgsl)
+        && slang.hlsl.register_shifts != RegisterShifts::default()
 }

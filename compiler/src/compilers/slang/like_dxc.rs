@@ -7,7 +7,7 @@ use shaderd_proto::Layout;
 use crate::emitted::pattern;
 use crate::rewrite::relaxed_offsets;
 use crate::spirv_module::Module;
-use crate::{FrontOptions, Stage, reflect};
+use crate::{FrontOptions, Message, Stage, reflect};
 
 /// What follows `__SHADER_STAGE_` in a macro's name, and its value.
 const STAGES: [(&str, u32, Option<Stage>); 9] = [
@@ -54,6 +54,17 @@ pub fn with_offsets(module: &Module, layout: &mut Layout, preprocessed: &str) ->
         layout.push_constants.clear();
     }
     Ok(module)
+}
+
+/// With register shifts, Slang goes by a resource's `register` where DXC goes by its `vk::binding`.
+pub fn ignored_bindings(preprocessed: &str) -> impl Iterator<Item = Message> {
+    let both = pattern!(r"vk\s*(?:::|_)\s*binding\s*\([^;{]*?(\w+)\s*(?:\[[^;{]*\]\s*)?:\s*register\b");
+    both.captures_iter(preprocessed).map(|found| {
+        Message::warning(format!(
+            "with `register_shifts`, Slang binds `{}` by its `register` and ignores its `vk::binding`; remove one of them",
+            &found[1]
+        ))
+    })
 }
 
 /// The names that have a `packoffset` or a `vk::offset`. Neither the code nor reflection tells those from the rest.

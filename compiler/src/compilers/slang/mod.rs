@@ -102,10 +102,17 @@ impl Compiler for Slang {
     fn compile(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
         let mut compile_as = |reading| {
             let job = Job { slang: self, options, request, reading };
-            let Outcome { output, messages } =
+            let Outcome { output, mut messages } =
                 job.compile(sources).unwrap_or_else(|error| Outcome::of(Err(error), Vec::new()));
             match output {
-                Some(emitted) => Outcome::of(job.finish(emitted, sources), messages),
+                Some(emitted) => {
+                    if emitted.may_ignore_bindings
+                        && let Ok((text, _)) = job.command(&request.source).preprocess(sources)
+                    {
+                        messages.extend(like_dxc::ignored_bindings(&text));
+                    }
+                    Outcome::of(job.finish(emitted, sources), messages)
+                }
                 None => Outcome { output: None, messages },
             }
         };
@@ -195,6 +202,8 @@ struct Job<'a> {
 struct Emitted {
     code: Vec<u8>,
     layout: Layout,
+    /// It spares most sources a run of the preprocessor.
+    may_ignore_bindings: bool,
 }
 
 impl Job<'_> {
@@ -310,12 +319,14 @@ impl Job<'_> {
             index = indices.find(|index| reflection.entry_point(*index).name() == name).ok_or_else(problem)?;
         }
         let layout = layout::read(reflection, index, options, slang.format, &slang.hlsl, &program.usage(index));
-        Ok(Emitted { code, layout })
+        let may_ignore_bindings = arguments::shifts_registers(slang)
+            && run.files.sources().any(|(_, source)| source.text().contains("binding"));
+        Ok(Emitted { code, layout, may_ignore_bindings })
     }
 
     fn finish(&self, emitted: Emitted, sources: &mut dyn Sources) -> Result<Intermediate, Message> {
         let Slang { format, shader_model, .. } = *self.slang;
-        let Emitted { code, mut layout } = emitted;
+        let Emitted { code, mut layout, .. } = emitted;
         if SlangTarget::of(format) == SlangTarget::Spirv {
             let mut preprocess = || self.command(&self.request.source).preprocess(sources).map(|(text, _)| text);
             let mut module = spirv::mend(&code, &mut layout, || preprocess().unwrap_or_default())?;

@@ -212,6 +212,11 @@ impl Snapshot {
             if content.source().is_some_and(|source| !source.text().is_empty()) {
                 return content;
             }
+            if matches!(content, Content::Absent)
+                && let Some(direct) = self.supplied.past_own_folder(path).filter(|direct| direct != path)
+            {
+                return self.read(&direct);
+            }
             let may_be_saving = self.mid_save == MidSave::Wait && self.files.had_text(path);
             if !may_be_saving || Instant::now() >= *self.grace_ends.get_or_init(|| Instant::now() + SAVE_GRACE) {
                 self.files.forget(path);

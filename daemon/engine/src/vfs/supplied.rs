@@ -35,6 +35,13 @@ impl SuppliedFiles {
         Some(Content::Present(source.clone()))
     }
 
+    /// Where a path leads that goes up from a supplied file's folder, which need not be on the disk.
+    pub(super) fn past_own_folder(&self, path: &ProjectPath) -> Option<ProjectPath> {
+        let (folder, _) = path.split_once("/../")?;
+        let is_inside = |file: &ProjectPath| file.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+        self.paths().any(is_inside).then(|| ProjectPath::verbatim(&path.tidy()))
+    }
+
     fn get(&self, path: &ProjectPath) -> Option<&Arc<Source>> {
         if self.0.is_empty() { None } else { self.0.get(path.tidy().as_str()) }
     }

@@ -50,6 +50,8 @@ struct Description {
     /// `None` for a library.
     entry: Option<String>,
     blob: String,
+    /// The command line's defines that it replaces. In one table, a line without such a macro would undefine it.
+    replaced_defines: Vec<String>,
     keys: Table,
 }
 
@@ -148,6 +150,7 @@ impl<'a> Shaders<'a> {
             wanted_name: as_name(&format!("{stem}{suffix}")),
             entry: stage.map(|_| entry.to_owned()),
             blob: blobs::usual_path(&stem, entry) + suffix,
+            replaced_defines: self.defines.keys().filter(|name| line.defines.contains_key(*name)).cloned().collect(),
             keys,
         })
     }

@@ -175,3 +175,27 @@ fn what_spirv_cross_writes_for_glsl_is_hlsl_or_is_refused() {
     project.run("build wide.comp").success();
     project.run("build bytes.comp").fails(1, &["error[unsupported]", "an 8-bit integer"]);
 }
+
+#[test]
+fn a_geometry_shader_reads_its_input_positions() {
+    let project = Project::new(
+        "--- shaderd.toml\ntargets.t.format = 'dxil'\nshader = [{ source = 'a.geom' }]\n--- a.geom\n#version 450
+        layout(lines) in;
+        layout(points, max_vertices = 1) out;
+        void main() { gl_Position = gl_in[0].gl_Position + gl_in[1].gl_Position; EmitVertex(); }",
+    );
+    assert!(project.get("a.geom").starts_with(b"DXBC"));
+}
+
+#[test]
+fn what_a_library_reads_in_a_function_that_is_not_inlined_is_used() {
+    let source =
+        "struct Payload { float value; };\nBuffer<float> far : register(t0);\nBuffer<float> idle : register(t1);
+        [noinline] float fetch() { return far[0]; }
+        [shader(\"miss\")] void miss(inout Payload payload) { payload.value = fetch(); }";
+    let layout = super::project("format = 'dxil'", "", source).layout("a");
+    assert_eq!(
+        crate::rows(&layout["bindings"], &["name", "used"]),
+        serde_json::json!([["far", true], ["idle", false]])
+    );
+}

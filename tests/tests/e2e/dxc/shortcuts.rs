@@ -137,3 +137,19 @@ fn a_subscriber_gets_new_code_and_hears_of_a_new_layout() {
         }
     });
 }
+
+#[test]
+fn a_function_that_an_attribute_names_in_pieces_is_called() {
+    for name in [r#""fac" "tors""#, r#""factor\163""#] {
+        let source = format!(
+            "struct Patch {{ float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; }};
+            Patch factors() {{ return (Patch)2; }}
+            [domain(\"tri\")] [partitioning(\"integer\")] [outputtopology(\"triangle_cw\")] [outputcontrolpoints(3)]
+            [patchconstantfunc({name})] float4 main(uint id : SV_OutputControlPointID) : POSITION {{ return id; }}"
+        );
+        let project = super::project(TARGET, "stage = 'tess_control'\nentry = 'main'", &source);
+        build(&project, [1, 1, 0]);
+        project.edit("src/a.hlsl", "(Patch)2", "(Patch)3");
+        build(&project, [1, 1, 0]);
+    }
+}

@@ -62,6 +62,9 @@ fn decide(word: &str, operands: &str, defines: &Defines) -> Result<bool, String>
     let is_defined = value.is_some_and(|value| value != "false");
     match word {
         _ if name.is_empty() => Err(format!("`#{word}` needs a name")),
+        "ifdef" | "ifndef" if !operands[name.len()..].trim_end_matches(';').is_empty() => {
+            Err(format!("`#{word}` takes one name; nest conditions to test more"))
+        }
         "ifdef" => Ok(is_defined),
         "ifndef" => Ok(!is_defined),
         "if" => {
