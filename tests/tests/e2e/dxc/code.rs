@@ -151,7 +151,7 @@ fn what_spirv_cross_writes_for_glsl_is_hlsl_or_is_refused() {
         r#"
         --- shaderd.toml
         targets = { plain = { format = "dxil", optimize = "none" }, fast = { format = "dxil" } }
-        shader = [{ source = "*.comp" }]
+        shader = [{ source = "wide.comp" }, { source = "bytes.comp", version = "6.2" }]
         --- wide.comp
         #version 450
         #extension GL_EXT_control_flow_attributes : require
