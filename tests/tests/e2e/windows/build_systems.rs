@@ -32,7 +32,9 @@ fn cmake_with_ninja_runs_shaderd_only_when_needed_and_does_not_wait_for_the_daem
     configure.arg(format!("-DSHADERD_EXECUTABLE={}", with_slashes(&tools::shaderd())));
     Run::of(configure.arg("-S").arg(&project.root).arg("-B").arg(&build)).success();
     let runs = || {
-        let run = Run::of(project.as_engine(Command::new(&ninja).arg("-C").arg(&build))).success();
+        let run = Run::of(project.as_engine(Command::new(&ninja).args(["-d", "explain", "-C"]).arg(&build))).success();
+        // Shown if the test fails.
+        println!("{}{}", run.stderr, run.text());
         // Build tools go by modification times, which must be a tick of the file system's clock apart.
         std::thread::sleep(Duration::from_millis(30));
         run.text().contains("Building shaders")
