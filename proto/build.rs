@@ -16,6 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .build_client(grpc)
         .build_server(grpc)
         .btree_map(".")
+        .skip_debug([".shaderd.v1.RemoteOverrides"])
         .message_attribute(".", "#[derive(serde::Serialize, serde::Deserialize)] #[serde(default)]")
         .enum_attribute(".", "#[derive(serde::Serialize, serde::Deserialize)]");
     for message in descriptors.file.iter().flat_map(|file| &file.message_type) {

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use crate::files::in_folder;
 use crate::index::CLOCK_STEP;
-use crate::{Blobs, Index, Lease, lease};
+use crate::{Blobs, Index, Lease, Transport, lease};
 
 /// A new format gets a new folder, so versions never read or damage each other's data.
 const FORMAT_FOLDER: &str = "v1";
@@ -42,11 +42,16 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// Opens the cache under `root`, creating it if need be.
+    /// Opens the cache under `root`, creating it if need be. While another process has its index, records stay in memory.
     pub fn open(root: &Path) -> io::Result<Self> {
+        Self::open_with(root, None)
+    }
+
+    /// The same, but all processes that have a `transport` share the index.
+    pub fn open_with(root: &Path, transport: Option<Box<dyn Transport>>) -> io::Result<Self> {
         let folder = root.join(FORMAT_FOLDER);
         fs_err::create_dir_all(&folder)?;
-        Ok(Self { blobs: Blobs::new(&folder), index: Index::open(&folder)?, folder })
+        Ok(Self { blobs: Blobs::new(&folder), index: Index::open(&folder, transport)?, folder })
     }
 
     /// The folder of this format version, for data that callers keep beside the cache.

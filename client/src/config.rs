@@ -19,10 +19,20 @@ pub struct Config {
     route: Route,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 enum Route {
     Local(Launcher),
     Remote { address: String, token: Option<String> },
+}
+
+/// Leaves out the token.
+impl std::fmt::Debug for Route {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Local(launcher) => launcher.fmt(formatter),
+            Self::Remote { address, .. } => address.fmt(formatter),
+        }
+    }
 }
 
 impl Config {
@@ -92,14 +102,28 @@ pub fn tool_paths() -> ToolPaths {
 
 /// What this process's `SHADERD_REMOTE_*` variables say.
 pub fn remote_overrides() -> Result<RemoteOverrides> {
-    let variable = |name: &str| std::env::var(format!("SHADERD_REMOTE_{name}")).ok();
-    let token = variable("TOKEN_FILE").map(fs_err::read_to_string).transpose()?.or(variable("TOKEN"));
+    let file = |name| remote_variable(name).filter(|path| !path.is_empty()).map(fs_err::read).transpose();
+    let headers = remote_secret("HEADERS")?.unwrap_or_default();
     Ok(RemoteOverrides {
-        cache: variable("CACHE"),
-        executor: variable("EXECUTOR"),
-        token: token
-            .map(|token| token.trim_start_matches('\u{feff}').trim().to_owned())
-            .filter(|token| !token.is_empty()),
-        read_only: variable("READ_ONLY").map(|value| !matches!(value.as_str(), "" | "0" | "false")),
+        cache: remote_variable("CACHE"),
+        executor: remote_variable("EXECUTOR"),
+        read_only: remote_variable("READ_ONLY").map(|value| !matches!(value.as_str(), "" | "0" | "false")),
+        token: remote_secret("TOKEN")?,
+        login: remote_secret("LOGIN")?,
+        headers: headers.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect(),
+        certificate: file("CERT_FILE")?,
+        key: file("KEY_FILE")?,
+        authority: file("CA_FILE")?,
     })
+}
+
+fn remote_variable(name: &str) -> Option<String> {
+    std::env::var(format!("SHADERD_REMOTE_{name}")).ok()
+}
+
+/// From the file that `NAME_FILE` names, or else from `NAME`.
+fn remote_secret(name: &str) -> io::Result<Option<String>> {
+    let file = remote_variable(&format!("{name}_FILE")).filter(|path| !path.is_empty());
+    let text = file.map(fs_err::read_to_string).transpose()?.or_else(|| remote_variable(name));
+    Ok(text.map(|text| text.trim_start_matches('\u{feff}').trim().to_owned()).filter(|text| !text.is_empty()))
 }

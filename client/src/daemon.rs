@@ -20,6 +20,8 @@ use crate::sys::DaemonProcess;
 #[cfg(unix)]
 #[doc(hidden)]
 pub use crate::sys::ShortPath;
+#[doc(hidden)]
+pub use crate::sys::connect as connect_socket;
 #[cfg(windows)]
 #[doc(hidden)]
 pub use crate::sys::{OwnerOnly, PIPE_PREFIX};
@@ -134,17 +136,23 @@ impl Launcher {
         let mut started = Started::default();
         let deadline = Instant::now() + ANSWER_TIMEOUT;
         while Instant::now() < deadline {
+            // If it has ended by now, it has nothing to do with what is found next.
+            let is_starting = started.is_running();
             match self.connect().await? {
                 // If the program that was just started is old too, replacing it again would never end.
                 Some((connection, status)) if !self.is_older(&status) || started.is(status.pid) => {
                     return Ok(connection);
                 }
-                Some((mut connection, status)) => request_stop(&mut connection, &status).await,
-                None if started.is_running() || self.paths.is_locked() => {}
-                None if started.count == MAX_STARTS => {
-                    return Err(Error::Start(self.reason_for_exit(started.log_start)));
+                _ if is_starting => {}
+                // The program takes over by itself, and only if it is newer. This library may be newer than both.
+                Some((_, status)) if started.rival != Some(status.pid) => {
+                    started.rival = Some(status.pid);
+                    self.start(&mut started)?;
                 }
-                None => self.start(&mut started)?,
+                Some((connection, _)) if self.build_time == 0 => return Ok(connection),
+                None if self.paths.is_locked() => {}
+                None if started.count < MAX_STARTS => self.start(&mut started)?,
+                _ => return Err(Error::Start(self.reason_for_exit(started.log_start))),
             }
             tokio::time::sleep(POLL_INTERVAL).await;
         }
@@ -154,7 +162,8 @@ impl Launcher {
     /// Stops the daemon, waits until it is gone, and tells whether there was one.
     pub async fn stop(&self) -> Result<bool> {
         let Some((mut connection, status)) = self.connect().await? else { return Ok(false) };
-        request_stop(&mut connection, &status).await;
+        // It may be gone before it has answered.
+        let _ = connection.stop(StopRequest { pid: Some(status.pid), hand_over: false }).await;
         let deadline = Instant::now() + ANSWER_TIMEOUT;
         while self.paths.is_locked() && self.connect().await?.is_none_or(|(_, running)| running.pid == status.pid) {
             if Instant::now() > deadline {
@@ -165,7 +174,8 @@ impl Launcher {
         Ok(true)
     }
 
-    fn is_older(&self, daemon: &DaemonStatus) -> bool {
+    /// Whether this would replace that daemon.
+    pub fn is_older(&self, daemon: &DaemonStatus) -> bool {
         let parse = |version| semver::Version::parse(version).ok();
         (parse(&daemon.version), daemon.build_time) < (parse(env!("CARGO_PKG_VERSION")), self.build_time)
     }
@@ -224,6 +234,8 @@ struct Started {
     process: Option<DaemonProcess>,
     count: usize,
     log_start: usize,
+    /// The older daemon that it was to replace.
+    rival: Option<u32>,
 }
 
 impl Started {
@@ -234,11 +246,6 @@ impl Started {
     fn is_running(&mut self) -> bool {
         self.process.as_mut().is_some_and(DaemonProcess::is_running)
     }
-}
-
-async fn request_stop(connection: &mut Connection, daemon: &DaemonStatus) {
-    // It may be gone before it has answered.
-    let _ = connection.stop(StopRequest { pid: Some(daemon.pid) }).await;
 }
 
 /// A connection over a socket that is already connected.

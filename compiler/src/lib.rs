@@ -78,17 +78,26 @@ const PINS: [(&str, &str); 8] = [
 /// Names the built-in compilers and this crate's own code. It differs whenever their output could.
 pub fn toolchain() -> &'static str {
     static IDENTITY: LazyLock<String> = LazyLock::new(|| {
-        let mut sources = blake3::Hasher::new();
-        sources.update(env!("SHADERD_COMPILER_SOURCES").as_bytes());
-        sources.update(shaderd_native::SYSTEM.as_bytes());
-        for text in shaderd_native::SOURCES.iter().chain([&shaderd_proto::LAYOUT_SCHEMA]) {
-            // A checkout on Windows may have other line ends.
-            sources.update(text.replace("\r\n", "\n").as_bytes());
-        }
         let pins: String = PINS.iter().map(|(name, version)| format!("{name} {version}, ")).collect();
-        format!("{}, {pins}shaderd-compiler {:.16}", shaderd_native::VERSIONS, sources.finalize().to_hex().as_str())
+        format!("{}, {pins}shaderd-compiler {}", shaderd_native::VERSIONS, digest_of_code(shaderd_native::SYSTEM))
     });
     &IDENTITY
+}
+
+/// Names the same code, whichever system it was built for.
+pub fn source_version() -> String {
+    digest_of_code("")
+}
+
+fn digest_of_code(system: &str) -> String {
+    let mut sources = blake3::Hasher::new();
+    sources.update(env!("SHADERD_COMPILER_SOURCES").as_bytes());
+    sources.update(system.as_bytes());
+    for text in shaderd_native::SOURCES.iter().chain([&shaderd_proto::LAYOUT_SCHEMA]) {
+        // A checkout on Windows may have other line ends.
+        sources.update(text.replace("\r\n", "\n").as_bytes());
+    }
+    format!("{:.16}", sources.finalize().to_hex().as_str())
 }
 
 #[test]

@@ -41,6 +41,13 @@ impl Diagnostic {
     }
 }
 
+/// It holds secrets, even in its addresses, and an engine may well log its settings.
+impl std::fmt::Debug for RemoteOverrides {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("RemoteOverrides").field("read_only", &self.read_only).finish_non_exhaustive()
+    }
+}
+
 impl VariantName {
     /// The shader's default variant.
     pub fn new(shader: impl Into<String>) -> Self {

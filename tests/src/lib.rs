@@ -2,6 +2,7 @@
 
 mod differential;
 mod edits;
+mod front;
 mod generator;
 mod kills;
 mod process;
@@ -14,9 +15,10 @@ pub mod tools;
 pub mod wine;
 
 pub use differential::{Comparison, compare_edits, compare_with_glslc, compare_with_verify};
+pub use front::{Front, Reply};
 pub use generator::Language;
 pub use kills::{Victim, check_kills};
-pub use process::{Lines, Run, memory, signal, wait_until};
+pub use process::{Lines, Run, memory, signal, wait_until, wake_ups};
 pub use project::{Project, files_under};
 pub use promise::{Compiles, check_promise};
 pub use servers::{Proxy, Server};

@@ -122,3 +122,12 @@ pub fn memory(pid: u32, field: &str) -> u64 {
     let kib = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<u64>().ok());
     kib.expect("the kernel reports this field") * 1024
 }
+
+/// How often the threads of a process have gone to sleep, on Linux.
+pub fn wake_ups(pid: u32) -> u64 {
+    let of_thread = |thread: fs_err::DirEntry| {
+        let status = std::fs::read_to_string(thread.path().join("status")).ok()?;
+        status.lines().find_map(|line| line.strip_prefix("voluntary_ctxt_switches:")?.trim().parse::<u64>().ok())
+    };
+    fs_err::read_dir(format!("/proc/{pid}/task")).unwrap().flatten().filter_map(of_thread).sum()
+}

@@ -71,6 +71,8 @@ impl Server {
 
     /// Has `clients` at once store and fetch entries, checks all that they get, and returns the hits and misses.
     pub fn crowd(&self, clients: u64, rounds: u64) -> [usize; 2] {
+        // Each has a cache and a runtime of its own.
+        crate::sys::raise_descriptor_limit();
         let url = &self.url;
         std::thread::scope(|scope| {
             let threads: Vec<_> =

@@ -7,11 +7,14 @@ use std::time::Duration;
 use prost::Message;
 use tonic::Status;
 
-use super::cas::{Blob, Connection, succeeded, within};
+use super::cas::{Blob, succeeded};
+use super::connection::Connection;
+use super::link::Link;
+use super::retry::within;
 use crate::reapi::execution_client::ExecutionClient;
 use crate::reapi::{
     self, ActionResult, Command, Digest, Directory, DirectoryNode, ExecuteRequest, ExecuteResponse, FileNode, Function,
-    Platform, longrunning, platform,
+    OutputFile, Platform, longrunning, platform,
 };
 
 const MAX_QUOTED_CHARS: usize = 300;
@@ -28,6 +31,10 @@ pub struct File {
 impl File {
     pub fn new(name: &str, bytes: Vec<u8>) -> Arc<Self> {
         Arc::new(Self { name: name.to_owned(), bytes, sha256: OnceLock::new(), blake3: OnceLock::new() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     pub(super) fn digest(&self, function: Function) -> &Digest {
@@ -73,7 +80,6 @@ impl Action {
         &self,
         connection: &Connection,
         sending_shared: &tokio::sync::Mutex<()>,
-        round_trip: Duration,
     ) -> Result<Outcome, Status> {
         let function = connection.function;
         let messages = self.messages(function);
@@ -84,16 +90,31 @@ impl Action {
         upload(connection, self.own.iter().chain(messages.files())).await?;
 
         let request = ExecuteRequest {
-            instance_name: connection.instance.clone(),
+            instance_name: connection.server.instance.clone(),
             action_digest: Some(messages.action.digest(function).clone()),
             skip_cache_lookup: true,
             digest_function: function as i32,
             ..Default::default()
         };
-        let response = within(self.timeout + round_trip, await_response(connection, request)).await?;
-        // A missing input can come as a status beside an exit code of 0.
-        succeeded(response.status)?;
-        outcome(connection, &response.result.unwrap_or_default()).await
+        let server = &connection.server;
+        let execute = server.call(async || await_result(server, request.clone()).await);
+        let result = within(self.timeout + server.timeout, execute).await?;
+        self.outcome(connection, &result).await
+    }
+
+    async fn outcome(&self, connection: &Connection, result: &ActionResult) -> Result<Outcome, Status> {
+        if result.exit_code != 0 {
+            let cause =
+                last_stderr_line(connection, result).await.map(|line| format!(": {line:?}")).unwrap_or_default();
+            return Ok(Outcome::Failed {
+                reason: format!("an action failed with exit code {}{cause}", result.exit_code),
+            });
+        }
+        let Some(digest) = output_at(&result.output_files, &self.output) else {
+            return Ok(Outcome::Failed { reason: "an action left no output".to_owned() });
+        };
+        let output = connection.download_one(digest).await?;
+        output.map(Outcome::Output).ok_or_else(|| Status::data_loss("an action's output is missing or damaged"))
     }
 
     fn messages(&self, function: Function) -> Messages {
@@ -169,18 +190,9 @@ pub(super) async fn upload(connection: &Connection, files: impl Iterator<Item = 
     connection.upload(&blobs).await
 }
 
-async fn outcome(connection: &Connection, result: &ActionResult) -> Result<Outcome, Status> {
-    if result.exit_code == 0
-        && let Some(file) = result.output_files.first()
-        && let Some(digest) = &file.digest
-    {
-        let output = connection.download_one(digest).await?;
-        return output
-            .map(Outcome::Output)
-            .ok_or_else(|| Status::data_loss("an action's output is missing or damaged"));
-    }
-    let cause = last_stderr_line(connection, result).await.map(|line| format!(": {line:?}")).unwrap_or_default();
-    Ok(Outcome::Failed { reason: format!("an action failed with exit code {}{cause}", result.exit_code) })
+/// A reply lists its files in no order.
+pub(super) fn output_at<'a>(files: &'a [OutputFile], path: &str) -> Option<&'a Digest> {
+    files.iter().find(|file| file.path == path)?.digest.as_ref()
 }
 
 /// The last line of a failed action's stderr, which a server may send inline or as a blob.
@@ -192,16 +204,19 @@ async fn last_stderr_line(connection: &Connection, result: &ActionResult) -> Opt
     Some(String::from_utf8_lossy(&stderr).trim().lines().last()?.chars().take(MAX_QUOTED_CHARS).collect())
 }
 
-async fn await_response(connection: &Connection, request: ExecuteRequest) -> Result<ExecuteResponse, Status> {
-    let mut updates =
-        ExecutionClient::new(connection.channel.clone()).execute(connection.request(request)).await?.into_inner();
+async fn await_result(server: &Link, request: ExecuteRequest) -> Result<ActionResult, Status> {
+    let mut updates = ExecutionClient::new(server.channel()).execute(server.request(request)).await?.into_inner();
     while let Some(operation) = updates.message().await? {
         if !operation.done {
             continue;
         }
         match operation.result {
             Some(longrunning::operation::Result::Response(any)) => {
-                return ExecuteResponse::decode(&any.value[..]).map_err(|error| Status::internal(error.to_string()));
+                let response =
+                    ExecuteResponse::decode(&any.value[..]).map_err(|error| Status::internal(error.to_string()))?;
+                // A missing input can come as a status beside an exit code of 0.
+                succeeded(response.status)?;
+                return Ok(response.result.unwrap_or_default());
             }
             Some(longrunning::operation::Result::Error(status)) => succeeded(Some(status))?,
             None => {}

@@ -1,10 +1,16 @@
-//! A client of a remote cache or build farm. Its calls block, and none of them fails: a fault gives a miss, a
-//! warning, and a rest before the server is tried again.
+//! A client of a remote cache or build farm. Its calls block, and none of them fails: a fault that outlasts its retries
+//! gives a miss, a warning, and a rest before the server is tried again.
 
 mod actions;
 mod cas;
+pub mod checkup;
+mod connection;
+mod link;
+mod retry;
+mod settings;
 mod team;
 
+use std::error::Error as _;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -13,25 +19,14 @@ use tonic::Status;
 
 use self::actions::Outcome;
 pub use self::actions::{Action, File};
-use self::cas::Connection;
+use self::connection::Connection;
+pub use self::settings::{BlobStore, Settings, SignIn};
 pub use self::team::{Entry, Team};
 use crate::lock;
 
 /// How long a server is left alone after a fault.
 const REST: Duration = Duration::from_secs(15);
 const ACTION_ATTEMPTS: usize = 2;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Settings {
-    /// `grpc://HOST:PORT` or `grpcs://HOST:PORT`.
-    pub url: String,
-    pub instance: String,
-    pub token: Option<String>,
-    /// A certificate authority to trust instead of the system's, as PEM.
-    pub authority: Option<Vec<u8>>,
-    /// For one round trip. Moving data gets more time.
-    pub timeout: Duration,
-}
 
 pub struct Remote {
     settings: Settings,
@@ -42,14 +37,21 @@ pub struct Remote {
     runtime: Option<Runtime>,
 }
 
+/// A server that refuses uploads may still serve everything else, so the two rest apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Work {
+    Any,
+    Upload,
+}
+
 #[derive(Default)]
 struct Fault {
     /// Why the server was last of no use, until someone has been told.
     warning: Option<String>,
     rest: Option<Rest>,
+    upload_rest: Option<Rest>,
 }
 
-#[derive(Clone)]
 struct Rest {
     since: Instant,
     reason: String,
@@ -68,16 +70,26 @@ impl Remote {
         .into())
     }
 
+    /// Its address, without any login.
+    pub fn url(&self) -> &str {
+        &self.settings.url
+    }
+
     /// What has gone wrong since the last call.
     pub fn take_warning(&self) -> Option<String> {
-        lock(&self.fault).warning.take().map(|reason| format!("{}: {reason}", self.settings.url))
+        lock(&self.fault).warning.take().map(|reason| format!("{}: {reason}", self.url()))
+    }
+
+    /// Leaves a reason for [`Self::take_warning`], unless there is one already.
+    pub fn warn(&self, reason: &str) {
+        lock(&self.fault).warning.get_or_insert_with(|| self.settings.hide_secrets(reason));
     }
 
     /// Runs an action on the farm, and returns its output. It returns `None` if the action was lost twice or failed,
     /// or once `abandoned` is ready.
     pub fn execute(&self, action: &Action, abandoned: impl Future<Output = ()>) -> Option<Vec<u8>> {
-        let outcome = self.attempt_until(abandoned, async |connection| {
-            let run = || action.run(&connection, &self.sending_shared, self.settings.timeout);
+        let outcome = self.attempt_until(Work::Any, abandoned, async |connection| {
+            let run = || action.run(&connection, &self.sending_shared);
             for _ in 1..ACTION_ATTEMPTS {
                 if let Ok(outcome) = run().await {
                     return Ok(outcome);
@@ -88,50 +100,45 @@ impl Remote {
         match outcome {
             Outcome::Output(output) => Some(output),
             Outcome::Failed { reason } => {
-                self.warn(reason);
+                self.warn(&reason);
                 None
             }
         }
     }
 
     /// `None` if the server is resting or the work fails.
-    fn attempt<T>(&self, work: impl AsyncFnOnce(Connection) -> Result<T, Status>) -> Option<T> {
-        self.attempt_until(std::future::pending(), work)
+    fn attempt<T>(&self, kind: Work, work: impl AsyncFnOnce(Connection) -> Result<T, Status>) -> Option<T> {
+        self.attempt_until(kind, std::future::pending(), work)
     }
 
     /// Also `None`, with no warning, once `abandoned` is ready.
     fn attempt_until<T>(
         &self,
+        kind: Work,
         abandoned: impl Future<Output = ()>,
         work: impl AsyncFnOnce(Connection) -> Result<T, Status>,
     ) -> Option<T> {
-        let rest = lock(&self.fault).rest.clone();
-        if let Some(rest) = rest
-            && rest.since.elapsed() < REST
-        {
-            self.warn(rest.reason);
+        if let Some(reason) = self.reason_to_rest(kind) {
+            self.warn(&reason);
             return None;
         }
         let connect_and_work = async {
-            let result = work(self.connect().await?).await;
-            if result.is_err() {
-                *self.connection.lock().await = None;
+            let connection = self.connect().await.map_err(|status| self.start_rest(Work::Any, &status)).ok()?;
+            match work(connection).await {
+                Ok(value) => Some(value),
+                Err(status) => {
+                    *self.connection.lock().await = None;
+                    self.start_rest(kind, &status);
+                    None
+                }
             }
-            result
         };
-        let result = self.runtime.as_ref()?.block_on(async {
+        self.runtime().block_on(async {
             tokio::select! {
-                result = connect_and_work => Some(result),
+                result = connect_and_work => result,
                 () = abandoned => None,
             }
-        })?;
-        match result {
-            Ok(value) => Some(value),
-            Err(status) => {
-                self.start_rest(&status);
-                None
-            }
-        }
+        })
     }
 
     /// Opens a connection unless there is one.
@@ -145,14 +152,31 @@ impl Remote {
         Ok(connection)
     }
 
-    fn start_rest(&self, status: &Status) {
-        let reason = format!("{} ({:?})", status.message(), status.code());
-        lock(&self.fault).rest = Some(Rest { since: Instant::now(), reason: reason.clone() });
-        self.warn(reason);
+    fn runtime(&self) -> &Runtime {
+        self.runtime.as_ref().expect("it is only taken when this is dropped")
     }
 
-    fn warn(&self, reason: String) {
-        lock(&self.fault).warning.get_or_insert(reason);
+    fn reason_to_rest(&self, kind: Work) -> Option<String> {
+        let fault = lock(&self.fault);
+        let mut rests = fault.rest.iter().chain(fault.upload_rest.iter().filter(|_| kind == Work::Upload));
+        rests.find(|rest| rest.since.elapsed() < REST).map(|rest| rest.reason.clone())
+    }
+
+    fn start_rest(&self, kind: Work, status: &Status) {
+        let reason = match kind {
+            Work::Any => self.describe(status),
+            Work::Upload => format!("an upload failed: {}", self.describe(status)),
+        };
+        self.warn(&reason);
+        let rest = Some(Rest { since: Instant::now(), reason });
+        match kind {
+            Work::Any => lock(&self.fault).rest = rest,
+            Work::Upload => lock(&self.fault).upload_rest = rest,
+        }
+    }
+
+    fn describe(&self, status: &Status) -> String {
+        self.settings.hide_secrets(&format!("{} ({:?})", reason_of(status), status.code()))
     }
 }
 
@@ -163,4 +187,8 @@ impl Drop for Remote {
             runtime.shutdown_background();
         }
     }
+}
+
+fn reason_of(status: &Status) -> String {
+    status.source().map_or_else(|| status.message().to_owned(), link::innermost_cause)
 }

@@ -8,9 +8,9 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use tonic::{Code, Status};
 
-use super::Remote;
-use super::actions::{self, File, Messages};
-use super::cas::Connection;
+use super::actions::{self, File, Messages, output_at};
+use super::connection::Connection;
+use super::{Remote, Work};
 use crate::reapi::action_cache_client::ActionCacheClient;
 use crate::reapi::{
     ActionResult, Command, Directory, Function, GetActionResultRequest, OutputFile, UpdateActionResultRequest,
@@ -55,7 +55,7 @@ struct Uploads {
 }
 
 /// An entry that is ready to upload.
-struct LoadedEntry {
+pub(super) struct LoadedEntry {
     key: Key,
     messages: Messages,
     /// The record comes first, and then the blobs.
@@ -74,7 +74,7 @@ impl Team {
         let mut entries = Vec::with_capacity(keys.len());
         for keys in keys.chunks(ENTRIES_AT_ONCE) {
             let keys: Vec<Key> = keys.iter().map(|key| key.for_record::<R>()).collect();
-            match self.remote.attempt(async |connection| self.download(&connection, &keys).await) {
+            match self.remote.attempt(Work::Any, async |connection| self.download(&connection, &keys).await) {
                 Some(downloaded) => entries.extend(downloaded.into_iter().map(|entry| entry.and_then(decode))),
                 None => entries.extend(keys.iter().map(|_| None)),
             }
@@ -108,9 +108,23 @@ impl Team {
 
     async fn download(&self, connection: &Connection, keys: &[Key]) -> Result<Vec<Option<EncodedEntry>>, Status> {
         let lookups = stream::iter(keys).map(|key| look_up(connection, *key)).buffered(ENTRIES_AT_ONCE);
-        let results: Vec<_> = connection.timed(0, lookups.try_collect()).await?;
+        let results = self.keep_what_was_found(lookups.collect().await)?;
         let downloaded = connection.download(results.iter().flatten().filter_map(|file| file.digest.as_ref())).await?;
         Ok(keys.iter().zip(&results).map(|(key, files)| self.store_locally(*key, files, &downloaded)).collect())
+    }
+
+    /// A look-up that has failed is a miss. Only if all have failed is the server at fault.
+    fn keep_what_was_found(
+        &self,
+        results: Vec<Result<Vec<OutputFile>, Status>>,
+    ) -> Result<Vec<Vec<OutputFile>>, Status> {
+        if let Some(status) = results.iter().find_map(|result| result.as_ref().err()) {
+            if results.iter().all(Result::is_err) {
+                return Err(status.clone());
+            }
+            self.remote.warn(&format!("a look-up failed: {}", self.remote.describe(status)));
+        }
+        Ok(results.into_iter().map(Result::unwrap_or_default).collect())
     }
 
     /// Puts an entry's blobs into the local cache. `downloaded` has them by hash.
@@ -120,9 +134,10 @@ impl Team {
         files: &[OutputFile],
         downloaded: &HashMap<String, Vec<u8>>,
     ) -> Option<EncodedEntry> {
-        let parts: Option<Vec<_>> = files.iter().map(|file| downloaded.get(&file.digest.as_ref()?.hash)).collect();
+        let part = |index: usize| downloaded.get(&output_at(files, &index.to_string())?.hash);
+        let parts: Option<Vec<_>> = (0..files.len()).map(part).collect();
         let Some(parts) = parts else {
-            self.remote.warn("it has entries whose blobs are missing or damaged".to_owned());
+            self.remote.warn("it has entries whose blobs are missing or damaged");
             return None;
         };
         let (record, rest) = parts.split_first()?;
@@ -133,7 +148,7 @@ impl Team {
 
     fn upload_queue(&self) {
         while let Some(batch) = self.next_batch() {
-            self.remote.attempt(async |connection| {
+            self.remote.attempt(Work::Upload, async |connection| {
                 if !connection.may_write {
                     return Ok(());
                 }
@@ -161,11 +176,13 @@ impl Team {
     async fn upload(&self, connection: &Connection, batch: Vec<(Key, EncodedEntry)>) -> Result<(), Status> {
         let loaded: Vec<_> =
             batch.into_iter().filter_map(|(key, entry)| self.load(key, entry, connection.function)).collect();
-        // Servers may refuse a result whose action and command they don't have.
-        let files = loaded.iter().flat_map(|entry| entry.messages.files().chain(&entry.outputs));
-        actions::upload(connection, files).await?;
-        let updates = stream::iter(&loaded).map(|entry| self.update_result(connection, entry));
-        connection.timed(0, updates.buffer_unordered(ENTRIES_AT_ONCE).try_collect()).await
+        actions::upload(connection, loaded.iter().flat_map(LoadedEntry::files)).await?;
+        let updates = stream::iter(&loaded).map(async |entry| {
+            entry.update_result(connection).await?;
+            self.cache.index.put(self.shared_key(entry.key), &Shared);
+            Ok(())
+        });
+        updates.buffer_unordered(ENTRIES_AT_ONCE).try_collect().await
     }
 
     /// Returns `None` if the local cache can't give one of the blobs.
@@ -176,26 +193,7 @@ impl Team {
             let Ok(Some(bytes)) = self.cache.blobs.get(digest) else { return None };
             outputs.push(File::new("", bytes));
         }
-        Some(LoadedEntry { key, messages: messages_for(key, function), outputs })
-    }
-
-    async fn update_result(&self, connection: &Connection, entry: &LoadedEntry) -> Result<(), Status> {
-        let function = connection.function;
-        let output_files = entry.outputs.iter().enumerate().map(|(index, file)| OutputFile {
-            path: index.to_string(),
-            digest: Some(file.digest(function).clone()),
-            ..Default::default()
-        });
-        let request = UpdateActionResultRequest {
-            instance_name: connection.instance.clone(),
-            action_digest: Some(entry.messages.action.digest(function).clone()),
-            action_result: Some(ActionResult { output_files: output_files.collect(), ..Default::default() }),
-            results_cache_policy: None,
-            digest_function: function as i32,
-        };
-        ActionCacheClient::new(connection.channel.clone()).update_action_result(connection.request(request)).await?;
-        self.cache.index.put(self.shared_key(entry.key), &Shared);
-        Ok(())
+        Some(LoadedEntry::new(key, outputs, function))
     }
 
     /// Where the index says that this entry is shared with this server.
@@ -207,17 +205,51 @@ impl Team {
     }
 }
 
+impl LoadedEntry {
+    pub fn new(key: Key, outputs: Vec<Arc<File>>, function: Function) -> Self {
+        Self { key, messages: messages_for(key, function), outputs }
+    }
+
+    /// Servers may refuse a result whose action and command they don't have.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.messages.files().chain(&self.outputs)
+    }
+
+    /// Its files must be there already.
+    pub async fn update_result(&self, connection: &Connection) -> Result<(), Status> {
+        let Connection { server, function, .. } = connection;
+        let output_files = self.outputs.iter().enumerate().map(|(index, file)| OutputFile {
+            path: index.to_string(),
+            digest: Some(file.digest(*function).clone()),
+            ..Default::default()
+        });
+        let request = UpdateActionResultRequest {
+            instance_name: server.instance.clone(),
+            action_digest: Some(self.messages.action.digest(*function).clone()),
+            action_result: Some(ActionResult { output_files: output_files.collect(), ..Default::default() }),
+            results_cache_policy: None,
+            digest_function: *function as i32,
+        };
+        let update = async || {
+            ActionCacheClient::new(server.channel()).update_action_result(server.request(request.clone())).await
+        };
+        server.ask(update).await.map(drop)
+    }
+}
+
 /// Returns the entry's files, or none for a miss.
-async fn look_up(connection: &Connection, key: Key) -> Result<Vec<OutputFile>, Status> {
-    let function = connection.function;
+pub(super) async fn look_up(connection: &Connection, key: Key) -> Result<Vec<OutputFile>, Status> {
+    let Connection { server, function, .. } = connection;
     let request = GetActionResultRequest {
-        instance_name: connection.instance.clone(),
-        action_digest: Some(messages_for(key, function).action.digest(function).clone()),
-        digest_function: function as i32,
+        instance_name: server.instance.clone(),
+        action_digest: Some(messages_for(key, *function).action.digest(*function).clone()),
+        digest_function: *function as i32,
         ..Default::default()
     };
-    match ActionCacheClient::new(connection.channel.clone()).get_action_result(connection.request(request)).await {
-        Ok(result) => Ok(result.into_inner().output_files),
+    let ask =
+        async || ActionCacheClient::new(server.channel()).get_action_result(server.request(request.clone())).await;
+    match server.ask(ask).await {
+        Ok(result) => Ok(result.output_files),
         Err(status) if status.code() == Code::NotFound => Ok(Vec::new()),
         Err(status) => Err(status),
     }

@@ -2,32 +2,37 @@
 
 use std::io::{self, Read, Write};
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use futures_util::stream::{self, BoxStream};
 use tonic::{Request, Response, Status, Streaming};
 
 use super::services::Reply;
 use super::store::Store;
-use super::{Access, Service};
+use super::{Service, ticket};
 use crate::reapi::bytestream::*;
 use crate::reapi::{CHUNK_BYTES, Resource, ZSTD_LEVEL, parse_resource};
 
-/// An upload that is silent for this long gives up its file.
-const MAX_SILENCE: Duration = Duration::from_secs(60);
+/// The chunks on their way out, and zstd's tables.
+const MAX_BYTES_PER_DOWNLOAD: usize = 2 << 20;
+/// 8 MiB, which RFC 8878 asks encoders to stay within. An upload could otherwise ask for a window of 128 MiB.
+const MAX_WINDOW_LOG: u32 = 23;
 
 #[tonic::async_trait]
 impl byte_stream_server::ByteStream for Service {
     type ReadStream = BoxStream<'static, Result<ReadResponse, Status>>;
 
     async fn read(&self, request: Request<ReadRequest>) -> Reply<Self::ReadStream> {
-        let ReadRequest { resource_name, read_offset, read_limit } = self.admit(request, Access::Read)?;
+        let ticket = ticket(&request);
+        let ReadRequest { resource_name, read_offset, read_limit } = request.into_inner();
         let resource = resource(&resource_name)?;
         let blob_size = resource.digest.size_bytes;
         if !(0..=blob_size).contains(&read_offset) || read_limit < 0 {
             return Err(Status::out_of_range("the offset or limit is outside the blob"));
         }
         let limit = if read_limit == 0 { u64::MAX } else { read_limit as u64 };
+        ticket
+            .reserve_reply(MAX_BYTES_PER_DOWNLOAD.min(2 * CHUNK_BYTES + (blob_size as usize).saturating_mul(2)))
+            .await;
         let mut reader = self.on_disk(move |store| open_range(store, &resource, read_offset as u64, limit)).await?;
         self.0.metrics.read_bytes.fetch_add((blob_size - read_offset) as u64, Relaxed);
         let chunks = std::iter::from_fn(move || read_chunk(&mut reader).transpose());
@@ -35,13 +40,14 @@ impl byte_stream_server::ByteStream for Service {
     }
 
     async fn write(&self, request: Request<Streaming<WriteRequest>>) -> Reply<WriteResponse> {
-        let mut messages = self.admit(request, Access::Write)?;
+        let ticket = ticket(&request);
+        let mut messages = request.into_inner();
         let mut message = next(&mut messages).await?;
         let Resource { function, digest, compressed } = resource(&message.resource_name)?;
         let size = digest.size_bytes as u64;
         let mut upload = self.0.store.begin(function, digest)?;
         let mut sink: Box<dyn Write + Send> =
-            if compressed { Box::new(zstd::stream::write::Decoder::new(&mut upload)?) } else { Box::new(&mut upload) };
+            if compressed { Box::new(decompressing(&mut upload)?) } else { Box::new(&mut upload) };
         let mut committed_size = 0;
         loop {
             if message.write_offset != committed_size {
@@ -52,6 +58,7 @@ impl byte_stream_server::ByteStream for Service {
             if message.finish_write {
                 break;
             }
+            ticket.forget_received();
             message = next(&mut messages).await?;
         }
         sink.flush()?;
@@ -62,7 +69,7 @@ impl byte_stream_server::ByteStream for Service {
     }
 
     async fn query_write_status(&self, request: Request<QueryWriteStatusRequest>) -> Reply<QueryWriteStatusResponse> {
-        let request = self.admit(request, Access::Write)?;
+        let request = request.into_inner();
         let Resource { function, digest, .. } = resource(&request.resource_name)?;
         let complete = self.0.store.has(function, &digest);
         Ok(Response::new(QueryWriteStatusResponse {
@@ -70,6 +77,12 @@ impl byte_stream_server::ByteStream for Service {
             complete,
         }))
     }
+}
+
+pub fn decompressing(sink: impl Write + Send) -> io::Result<impl Write + Send> {
+    let mut decoder = zstd::stream::write::Decoder::new(sink)?;
+    decoder.window_log_max(MAX_WINDOW_LOG)?;
+    Ok(decoder)
 }
 
 fn open_range(store: &Store, resource: &Resource, offset: u64, limit: u64) -> Result<Box<dyn Read + Send>, Status> {
@@ -93,9 +106,7 @@ fn read_chunk(reader: &mut impl Read) -> Result<Option<ReadResponse>, Status> {
 }
 
 async fn next(messages: &mut Streaming<WriteRequest>) -> Result<WriteRequest, Status> {
-    let message = tokio::time::timeout(MAX_SILENCE, messages.message())
-        .await
-        .map_err(|_| Status::deadline_exceeded("the upload went silent"))??;
+    let message = messages.message().await?;
     message.ok_or_else(|| Status::invalid_argument("the upload ended without `finish_write`"))
 }
 

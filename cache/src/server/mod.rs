@@ -1,5 +1,6 @@
 //! A team cache that speaks the Remote Execution API. It never compiles, and reads nothing outside its store.
 
+mod access;
 mod bytestream;
 mod services;
 mod store;
@@ -13,11 +14,12 @@ use std::time::Duration;
 
 use axum::routing::get;
 use tonic::service::Routes;
-use tonic::transport::server::TcpIncoming;
-use tonic::transport::{Identity, ServerTlsConfig};
+use tonic::transport::{Certificate, Identity, ServerTlsConfig};
 use tonic::{Request, Status};
 
+pub use self::access::Tokens;
 use self::store::Store;
+use crate::gate::{Gate, Limits, Ticket, Verdict};
 use crate::reapi::action_cache_server::ActionCacheServer;
 use crate::reapi::bytestream::byte_stream_server::ByteStreamServer;
 use crate::reapi::capabilities_server::CapabilitiesServer;
@@ -26,7 +28,12 @@ use crate::reapi::content_addressable_storage_server::ContentAddressableStorageS
 const EVICTION_INTERVAL: Duration = Duration::from_millis(250);
 /// A graceful stop would otherwise wait for ever on an open stream.
 const STOP_GRACE: Duration = Duration::from_secs(5);
-const MAX_STREAMS_PER_CLIENT: u32 = 512;
+/// A client overlaps its look-ups, since the API has no batch of them.
+const MAX_CALLS_PER_CLIENT: u32 = 512;
+/// A call's buffers and its task.
+const BYTES_PER_CALL: usize = 16 << 10;
+/// A health check names a service, and no more.
+const MAX_PUBLIC_REQUEST_BYTES: usize = 1024;
 /// How many batches of up to 4 MiB are read from or written to the disk at once.
 const DISK_JOBS: usize = 8;
 
@@ -34,11 +41,12 @@ pub struct Options {
     pub folder: PathBuf,
     pub address: SocketAddr,
     pub max_bytes: u64,
-    /// With either token set, every call needs one.
-    pub read_token: Option<String>,
-    pub write_token: Option<String>,
+    pub max_connections: usize,
+    pub tokens: Tokens,
     /// A certificate chain and its key, as PEM.
     pub tls: Option<(Vec<u8>, Vec<u8>)>,
+    /// With TLS, only clients with a certificate from this authority may connect. It is PEM.
+    pub client_authority: Option<Vec<u8>>,
 }
 
 struct Shared {
@@ -60,37 +68,33 @@ struct Metrics {
     refused: AtomicU64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
-    Read,
-    Write,
-}
-
 /// Serves until `stop` is ready. `listening` hears the address first.
 pub async fn serve(
     options: Options,
     listening: impl FnOnce(SocketAddr),
     stop: impl Future<Output = ()>,
 ) -> Result<(), Box<dyn Error>> {
-    let incoming =
-        TcpIncoming::bind(options.address).map_err(|error| format!("cannot listen on {}: {error}", options.address))?;
-    let mut server =
-        tonic::transport::Server::builder().accept_http1(true).max_concurrent_streams(MAX_STREAMS_PER_CLIENT);
-    if let Some((certificate, key)) = &options.tls {
-        let tls = ServerTlsConfig::new().identity(Identity::from_pem(certificate, key));
-        server = server
-            .tls_config(tls)
-            .map_err(|error| format!("cannot use the TLS certificate and key: {}", error.source().unwrap_or(&error)))?;
-    }
     let store = Store::open(&options.folder, options.max_bytes)?;
     let disk_jobs = tokio::sync::Semaphore::new(DISK_JOBS);
     let service = Service(Arc::new(Shared { options, store, metrics: Metrics::default(), disk_jobs }));
-    let routes = service.routes();
-    listening(incoming.local_addr()?);
+    let options = &service.0.options;
+    let gate = service.gate();
+    let (address, incoming) =
+        gate.listen(options.address).map_err(|error| format!("cannot listen on {}: {error}", options.address))?;
+    let mut server = gate.server().accept_http1(true);
+    if let Some((certificate, key)) = &options.tls {
+        let mut tls = ServerTlsConfig::new().identity(Identity::from_pem(certificate, key));
+        if let Some(authority) = &options.client_authority {
+            tls = tls.client_ca_root(Certificate::from_pem(authority));
+        }
+        server = server.tls_config(tls).map_err(|error| {
+            format!("cannot use the TLS certificates and key: {}", error.source().unwrap_or(&error))
+        })?;
+    }
+    listening(address);
 
     let stopping = tokio::sync::Notify::new();
-    let serving =
-        server.add_routes(routes).serve_with_incoming_shutdown(incoming.with_nodelay(Some(true)), stopping.notified());
+    let serving = server.add_routes(service.routes()).serve_with_incoming_shutdown(incoming, stopping.notified());
     let deadline = async {
         stop.await;
         stopping.notify_one();
@@ -104,6 +108,22 @@ pub async fn serve(
 }
 
 impl Service {
+    fn gate(&self) -> Gate {
+        let limits = Limits {
+            connections: self.0.options.max_connections,
+            calls_per_connection: MAX_CALLS_PER_CLIENT,
+            bytes_per_call: BYTES_PER_CALL,
+        };
+        let shared = self.0.clone();
+        Gate::new(limits, move |path, headers| {
+            let verdict = shared.options.tokens.judge(path, headers);
+            if matches!(verdict, Verdict::Refused(_)) {
+                shared.metrics.refused.fetch_add(1, Relaxed);
+            }
+            verdict
+        })
+    }
+
     fn routes(&self) -> Routes {
         let for_metrics = self.clone();
         let pages = axum::Router::new()
@@ -111,7 +131,7 @@ impl Service {
             .route("/metrics", get(async move || for_metrics.metrics_page()));
         let (_, health) = tonic_health::server::health_reporter();
         Routes::from(pages)
-            .add_service(health)
+            .add_service(health.max_decoding_message_size(MAX_PUBLIC_REQUEST_BYTES))
             .add_service(CapabilitiesServer::new(self.clone()))
             .add_service(ActionCacheServer::new(self.clone()))
             .add_service(ContentAddressableStorageServer::new(self.clone()))
@@ -125,26 +145,6 @@ impl Service {
                 tracing::warn!("cannot evict: {}", status.message());
             }
         }
-    }
-
-    fn allows<T>(&self, request: &Request<T>, access: Access) -> bool {
-        let Options { read_token, write_token, .. } = &self.0.options;
-        if read_token.is_none() && write_token.is_none() {
-            return true;
-        }
-        let has = |token: &Option<String>| token.as_ref().is_some_and(|token| bears(request, token));
-        has(write_token) || (access == Access::Read && has(read_token))
-    }
-
-    fn admit<T>(&self, request: Request<T>, access: Access) -> Result<T, Status> {
-        if self.allows(&request, access) {
-            return Ok(request.into_inner());
-        }
-        self.0.metrics.refused.fetch_add(1, Relaxed);
-        if self.allows(&request, Access::Read) {
-            return Err(Status::permission_denied("this token may not write"));
-        }
-        Err(Status::unauthenticated("the token is missing or wrong"))
     }
 
     async fn on_disk<T: Send + 'static>(
@@ -178,9 +178,6 @@ impl Service {
     }
 }
 
-/// Whether the request has `authorization: Bearer TOKEN`.
-pub fn bears<T>(request: &Request<T>, token: &str) -> bool {
-    let given = request.metadata().get("authorization").and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
-    // BLAKE3 hashes compare in constant time.
-    given.is_some_and(|given| blake3::hash(given) == blake3::hash(token.as_bytes()))
+fn ticket<T>(request: &Request<T>) -> Ticket {
+    Ticket::of(request).expect("every call of the API has passed the gate")
 }

@@ -7,16 +7,19 @@ use bazel_remote_apis::build::bazel::semver::SemVer;
 use futures_util::stream::Empty;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{Access, Service, Shared};
+use super::bytestream::decompressing;
+use super::{Service, Shared, ticket};
 use crate::reapi::*;
+
+/// What a batch's reply takes for each blob, besides its data.
+const BYTES_PER_ANSWER: usize = 512;
 
 pub type Reply<T> = Result<Response<T>, Status>;
 
 #[tonic::async_trait]
 impl capabilities_server::Capabilities for Service {
     async fn get_capabilities(&self, request: Request<GetCapabilitiesRequest>) -> Reply<ServerCapabilities> {
-        let update_enabled = self.allows(&request, Access::Write);
-        self.admit(request, Access::Read)?;
+        let update_enabled = self.0.options.tokens.may_write(request.metadata().as_ref());
         let cache = CacheCapabilities {
             digest_functions: vec![Function::Sha256 as i32, Function::Blake3 as i32],
             action_cache_update_capabilities: Some(ActionCacheUpdateCapabilities { update_enabled }),
@@ -39,8 +42,7 @@ impl capabilities_server::Capabilities for Service {
 #[tonic::async_trait]
 impl action_cache_server::ActionCache for Service {
     async fn get_action_result(&self, request: Request<GetActionResultRequest>) -> Reply<ActionResult> {
-        let GetActionResultRequest { instance_name, action_digest, digest_function, .. } =
-            self.admit(request, Access::Read)?;
+        let GetActionResultRequest { instance_name, action_digest, digest_function, .. } = request.into_inner();
         let result = self
             .on_disk(move |store| store.result(&instance_name, function(digest_function)?, &required(action_digest)?))
             .await;
@@ -51,7 +53,7 @@ impl action_cache_server::ActionCache for Service {
 
     async fn update_action_result(&self, request: Request<UpdateActionResultRequest>) -> Reply<ActionResult> {
         let UpdateActionResultRequest { instance_name, action_digest, action_result, digest_function, .. } =
-            self.admit(request, Access::Write)?;
+            request.into_inner();
         let function = function(digest_function)?;
         let action = required(action_digest)?;
         let result = required(action_result)?;
@@ -69,7 +71,7 @@ impl content_addressable_storage_server::ContentAddressableStorage for Service {
     type GetChunkMappingStream = Empty<Result<GetChunkMappingResponse, Status>>;
 
     async fn find_missing_blobs(&self, request: Request<FindMissingBlobsRequest>) -> Reply<FindMissingBlobsResponse> {
-        let request = self.admit(request, Access::Read)?;
+        let request = request.into_inner();
         let function = function(request.digest_function)?;
         let digests = request.blob_digests;
         let missing_blob_digests = self
@@ -79,7 +81,7 @@ impl content_addressable_storage_server::ContentAddressableStorage for Service {
     }
 
     async fn batch_update_blobs(&self, request: Request<BatchUpdateBlobsRequest>) -> Reply<BatchUpdateBlobsResponse> {
-        let request = self.admit(request, Access::Write)?;
+        let request = request.into_inner();
         let function = function(request.digest_function)?;
         let shared = self.0.clone();
         let answer = move |blob| {
@@ -91,13 +93,16 @@ impl content_addressable_storage_server::ContentAddressableStorage for Service {
     }
 
     async fn batch_read_blobs(&self, request: Request<BatchReadBlobsRequest>) -> Reply<BatchReadBlobsResponse> {
-        let request = self.admit(request, Access::Read)?;
+        let ticket = ticket(&request);
+        let request = request.into_inner();
         let function = function(request.digest_function)?;
         let compressor = if request.acceptable_compressors.contains(&ZSTD) { ZSTD } else { UNCOMPRESSED };
         let total_bytes = request.digests.iter().map(|digest| digest.size_bytes as u64).fold(0, u64::saturating_add);
         if total_bytes > MAX_BATCH_BYTES as u64 {
             return Err(Status::invalid_argument(format!("a batch may hold {MAX_BATCH_BYTES} bytes; use ByteStream")));
         }
+        // The blobs are held as they were read, and again once the reply is encoded.
+        ticket.reserve_reply(2 * total_bytes as usize + BYTES_PER_ANSWER * request.digests.len()).await;
         let shared = self.0.clone();
         let answer = move |digest| {
             let (data, compressor, status) = match read_blob(&shared, function, &digest, compressor) {
@@ -140,7 +145,11 @@ fn write_blob(shared: &Shared, function: Function, blob: &batch_update_blobs_req
     let mut upload = shared.store.begin(function, digest)?;
     match blob.compressor {
         UNCOMPRESSED => upload.write_all(&blob.data)?,
-        ZSTD => zstd::stream::copy_decode(&blob.data[..], &mut upload)?,
+        ZSTD => {
+            let mut decoder = decompressing(&mut upload)?;
+            decoder.write_all(&blob.data)?;
+            decoder.flush()?;
+        }
         _ => return Err(Status::invalid_argument("the only compressor is zstd")),
     }
     shared.store.commit(upload)?;

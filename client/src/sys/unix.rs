@@ -39,6 +39,7 @@ impl AsRef<Path> for ShortPath {
     }
 }
 
+/// Only to a process of this user.
 pub async fn connect(socket: &Path) -> io::Result<UnixStream> {
     let short_path = ShortPath::new(socket)?;
     let stream = UnixStream::connect(&short_path).await?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use shaderd_cache::{Cache, Digest, Usage, lock};
+use shaderd_cache::{Cache, Digest, Transport, Usage, lock};
 use shaderd_proto::{CacheReport, ManageCacheRequest, Project};
 
 use crate::error::{Error, Result};
@@ -50,8 +50,9 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn open(cache_dir: &Path, lifetime: Lifetime) -> Result<Self> {
-        let cache = Arc::new(Cache::open(cache_dir).map_err(Error::cache)?);
+    /// With a `transport`, it shares the cache's index with other processes.
+    pub fn open(cache_dir: &Path, lifetime: Lifetime, transport: Option<Box<dyn Transport>>) -> Result<Self> {
+        let cache = Arc::new(Cache::open_with(cache_dir, transport).map_err(Error::cache)?);
         let pool = Arc::new(Pool::new());
         Ok(Self {
             connections: Connections::new(cache.clone()),

@@ -28,6 +28,6 @@ pub use built::Remark;
 pub use cancel::Cancel;
 pub use engine::{DEFAULT_CACHE_BYTES, Engine, Lifetime};
 pub use error::{Error, ErrorKind, Result};
-pub use exec::{BATCH_COMMAND, WORKER_COMMAND, serve_batch, serve_worker};
+pub use exec::{BATCH_COMMAND, WORKER_COMMAND, serve_batch, serve_worker, write_worker};
 pub use session::{Preferences, Session};
 pub use sys::{Stamp, build_time, neutral_folder, own_program};

@@ -4,16 +4,18 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use shaderd_cache::remote::{Remote, Settings, Team};
+use shaderd_cache::remote::{BlobStore, Remote, Settings, SignIn, Team};
 use shaderd_cache::{Cache, lock};
 use shaderd_proto::{Diagnostic, RemoteOverrides};
 
 use crate::error::{Error, Result};
-use crate::exec::{Executor, FarmExecutor};
+use crate::exec::{Executor, FarmExecutor, Package};
 use crate::project::manifest::RemoteTable;
 use crate::store::TeamCache;
 use crate::sys;
 use crate::vfs::Root;
+
+pub const WORKER_HINT: &str = "on Linux, run `shaderd toolchain worker DIR` with this same release, and name that folder as `worker` under `[remote]`";
 
 /// Those of one run.
 #[derive(Default)]
@@ -22,8 +24,8 @@ pub struct Remotes {
     pub farm: Option<Farm>,
     /// What the two talk through.
     connections: Vec<Arc<Remote>>,
-    /// A farm was named, and this system can't use one.
-    is_farm_refused: bool,
+    /// Why a farm that was named has no worker to run.
+    farm_refusal: Option<String>,
 }
 
 #[derive(Clone)]
@@ -32,6 +34,13 @@ pub struct Farm {
     pub actions_in_flight: usize,
     /// Local workers compile too, and take back what the farm has not finished once they run out.
     pub shares_with_local: bool,
+}
+
+/// The remotes that a request names, before any is connected to.
+pub struct Chosen {
+    pub cache: Option<Settings>,
+    pub is_read_only: bool,
+    pub farm: Option<Settings>,
 }
 
 impl Remotes {
@@ -43,19 +52,64 @@ impl Remotes {
     /// One warning for all that has gone wrong with them.
     pub fn take_warning(&self) -> Option<Diagnostic> {
         let reasons: Vec<String> = self.connections.iter().filter_map(|remote| remote.take_warning()).collect();
-        if reasons.is_empty() {
-            return self.is_farm_refused.then(farm_refusal);
-        }
-        let mut warning = Diagnostic::warning(format!("cannot fully use the remote {}", reasons.join("; ")));
-        warning.hint = Some("the work was done here; the remote is tried again later".to_owned());
-        Some(warning)
+        let (message, hint) = if reasons.is_empty() {
+            (format!("cannot use the build farm: {}", self.farm_refusal.as_ref()?), WORKER_HINT)
+        } else {
+            (format!("cannot fully use the remote {}", reasons.join("; ")), "`shaderd doctor` checks each remote")
+        };
+        Some(Diagnostic { hint: Some(format!("the work was done here; {hint}")), ..Diagnostic::warning(message) })
     }
 }
 
-fn farm_refusal() -> Diagnostic {
-    let mut warning = Diagnostic::warning("a build farm can only be used from Linux");
-    warning.hint = Some("the work was done here; a build on Linux can fill the team cache for this one".to_owned());
-    warning
+impl Chosen {
+    pub fn of(table: &RemoteTable, overrides: &RemoteOverrides, root: &Root) -> Result<Self> {
+        let at = |over: &Option<String>, own: &Option<String>| -> Result<Option<Settings>> {
+            let Some(address) = over.as_ref().or(own.as_ref()).filter(|address| !address.is_empty()) else {
+                return Ok(None);
+            };
+            let unusable = |reason| Error::invalid(reason).hint("write grpc://HOST:PORT, or grpcs:// for TLS");
+            Ok(Some(common_settings(table, overrides, root)?.at(address).map_err(unusable)?))
+        };
+        let cache = at(&overrides.cache, &table.cache)?;
+        let mut farm = at(&overrides.executor, &table.executor)?;
+        if let Some(farm) = &mut farm {
+            farm.blob_store = match (at(&None, &table.executor_store)?, &cache) {
+                (Some(store), _) => BlobStore::At(store.into()),
+                (None, Some(cache)) if cache.url != farm.url => BlobStore::OwnOrAt(cache.clone().into()),
+                (None, _) => BlobStore::Own,
+            };
+        }
+        Ok(Self { cache, farm, is_read_only: overrides.read_only.unwrap_or(table.read_only) })
+    }
+}
+
+/// All but the address.
+fn common_settings(table: &RemoteTable, overrides: &RemoteOverrides, root: &Root) -> Result<Settings> {
+    let RemoteOverrides { token, login, headers, certificate, key, authority, .. } = overrides.clone();
+    if certificate.is_some() != key.is_some() {
+        return Err(Error::invalid("mutual TLS needs both a certificate and its key")
+            .hint("set SHADERD_REMOTE_CERT_FILE and SHADERD_REMOTE_KEY_FILE"));
+    }
+    let authority = match (authority, &table.ca) {
+        (None, Some(path)) => Some(fs_err::read(root.native(&root.parse(path)))?),
+        (authority, _) => authority,
+    };
+    Ok(Settings {
+        instance: table.instance.clone(),
+        sign_in: SignIn { token, login, headers, certificate: certificate.zip(key) },
+        authority,
+        timeout: Duration::from_secs(table.timeout_seconds.into()),
+        ..Settings::default()
+    })
+}
+
+/// What the farm is to run. The error says why there is nothing.
+pub fn package(table: &RemoteTable, root: &Root) -> Result<Package, String> {
+    match &table.worker {
+        Some(folder) => Package::in_folder(&root.native(&root.parse(folder))),
+        None if sys::RUNS_ON_FARMS => Ok(Package::own()),
+        None => Err("it runs Linux, and the manifest names no worker for it".to_owned()),
+    }
 }
 
 /// Connections outlive requests, so that uploads go on and a server that is down gets its rest.
@@ -70,24 +124,22 @@ impl Connections {
         Self { cache, teams: Mutex::default(), farms: Mutex::default() }
     }
 
-    pub fn remotes(&self, table: &RemoteTable, overrides: &RemoteOverrides, root: &Root) -> Result<Remotes> {
-        let chosen =
-            |over: &Option<String>, own: &Option<String>| over.clone().or(own.clone()).filter(|url| !url.is_empty());
+    pub fn remotes(&self, table: &RemoteTable, chosen: Chosen, root: &Root) -> Result<Remotes> {
         let mut remotes = Remotes::default();
-        if let Some(url) = chosen(&overrides.cache, &table.cache) {
-            let settings = settings(url, table, overrides, root)?;
+        if let Some(settings) = chosen.cache {
             let server = get_or_connect(&self.teams, settings, |remote| Team::new(remote, self.cache.clone()))?;
             remotes.connections.push(server.remote.clone());
-            remotes.team = Some(TeamCache { server, is_read_only: overrides.read_only.unwrap_or(table.read_only) });
+            remotes.team = Some(TeamCache { server, is_read_only: chosen.is_read_only });
         }
-        if let Some(url) = chosen(&overrides.executor, &table.executor) {
-            if !sys::CAN_USE_FARM {
-                return Ok(Remotes { is_farm_refused: true, ..remotes });
-            }
-            let remote = get_or_connect(&self.farms, settings(url, table, overrides, root)?, |remote| remote)?;
+        if let Some(settings) = chosen.farm {
+            let package = match package(table, root) {
+                Ok(package) => package,
+                Err(reason) => return Ok(Remotes { farm_refusal: Some(reason), ..remotes }),
+            };
+            let remote = get_or_connect(&self.farms, settings, |remote| remote)?;
             remotes.connections.push(remote.clone());
             remotes.farm = Some(Farm {
-                executor: Arc::new(FarmExecutor::new(remote, table.platform.clone())),
+                executor: Arc::new(FarmExecutor::new(remote, table.platform.clone(), package)),
                 actions_in_flight: table.jobs.get().into(),
                 shares_with_local: table.local,
             });
@@ -101,20 +153,6 @@ impl Connections {
             team.flush();
         }
     }
-}
-
-fn settings(url: String, table: &RemoteTable, overrides: &RemoteOverrides, root: &Root) -> Result<Settings> {
-    if !url.starts_with("grpc://") && !url.starts_with("grpcs://") {
-        let error = Error::invalid(format!("`{url}` is no address of a remote"));
-        return Err(error.hint("write grpc://HOST:PORT, or grpcs:// for TLS"));
-    }
-    Ok(Settings {
-        url,
-        instance: table.instance.clone(),
-        token: overrides.token.clone(),
-        authority: table.ca.as_ref().map(|path| fs_err::read(root.native(&root.parse(path)))).transpose()?,
-        timeout: Duration::from_secs(table.timeout_seconds.into()),
-    })
 }
 
 fn get_or_connect<T>(

@@ -132,6 +132,8 @@ pub enum Command {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Check the compilers, the watcher, the cache and each remote, and say how to mend what fails
+    Doctor(Format),
     /// Print the manifest's JSON Schema
     Schema,
     /// Print a shell's completion script
@@ -264,6 +266,12 @@ pub enum Toolchain {
     Install {
         #[arg(value_parser = super::toolchain::installable_names())]
         name: String,
+    },
+    /// On Linux, copy this program with its libraries and Slang into a folder, for other systems to run on a build farm
+    Worker {
+        /// The folder, which the manifest then names as `worker` under `[remote]`
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
     },
 }
 

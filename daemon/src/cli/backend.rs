@@ -6,22 +6,28 @@ use super::args::Globals;
 use super::failure::{Failure, Result};
 use crate::{service, sys};
 
+/// An upgrade can take the daemon away twice: an older command may start another before the newer one is up.
+const MAX_ATTEMPTS: usize = 3;
+
 pub fn launcher() -> Result<Launcher> {
     Ok(Launcher::new(default_cache_dir()?, std::env::current_exe()?)
         .replacing_builds_before(shaderd_engine::build_time()))
 }
 
-/// Runs `command` once more if the daemon goes away under it, as when it was just exiting or being replaced.
+/// Runs `command` again if the daemon goes away under it, as when it was just exiting or being replaced.
 pub async fn with_connection<T>(globals: &Globals, mut command: impl AsyncFnMut(Connection) -> Result<T>) -> Result<T> {
     if globals.no_daemon {
         return in_process(command).await;
     }
     let launcher = launcher()?;
     let attempts = async {
-        match command(launcher.connect_or_start().await?).await {
-            Err(Failure::Disconnected(_)) => command(launcher.connect_or_start().await?).await,
-            result => result,
+        for _ in 1..MAX_ATTEMPTS {
+            match command(launcher.connect_or_start().await?).await {
+                Err(Failure::Disconnected(_)) => {}
+                result => return result,
+            }
         }
+        command(launcher.connect_or_start().await?).await
     };
     until_interrupted(attempts).await
 }

@@ -7,7 +7,7 @@ use shaderd_engine::Error;
 use shaderd_proto::Diagnostic;
 
 const SHADER_FAILED: u8 = 1;
-const BAD_INPUT: u8 = 2;
+pub const BAD_INPUT: u8 = 2;
 /// What a shell reports for a command that SIGINT ended.
 const INTERRUPTED: u8 = 130;
 
@@ -16,7 +16,7 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 pub enum Failure {
     /// Its diagnostics have been shown.
     Shader,
-    /// The same, for a drop-in whose model has this exit code for it.
+    /// The same, with another exit code, such as that of a drop-in's model.
     Exit(u8),
     Interrupted,
     /// Whoever reads stdout has had enough, as `head` does.

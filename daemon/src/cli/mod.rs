@@ -5,6 +5,7 @@ mod args;
 mod assets;
 mod backend;
 mod build;
+mod doctor;
 mod drop_in;
 mod failure;
 mod files;
@@ -27,6 +28,7 @@ use self::args::{Arguments, Cache, Command, Daemon, Globals, Toolchain};
 use self::drop_in::Model;
 use self::failure::{Failure, Result};
 use self::files::print;
+use crate::service::MAX_THREADS;
 
 pub fn run() -> ExitCode {
     let Arguments { command, globals } = Arguments::from_words(std::env::args_os().collect());
@@ -43,6 +45,8 @@ pub fn run() -> ExitCode {
         Command::Completions { shell } => print_completions(shell),
         Command::Toolchain(Toolchain::List) => toolchain::list(),
         Command::Toolchain(Toolchain::Install { name }) => toolchain::install(&name),
+        Command::Toolchain(Toolchain::Worker { folder }) => toolchain::write_worker(&folder),
+        Command::Doctor(format) => doctor::run(&globals, format),
         command => in_runtime(command, &globals),
     };
     let Err(failure) = result else { return ExitCode::SUCCESS };
@@ -52,7 +56,8 @@ pub fn run() -> ExitCode {
 
 /// One thread is enough for the sockets, even in the daemon: all real work is done on other threads.
 fn in_runtime(command: Command, globals: &Globals) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().max_blocking_threads(MAX_THREADS).enable_all().build()?;
     let result = runtime.block_on(async {
         match command {
             Command::Build { selection, verify, depfile, format } => {

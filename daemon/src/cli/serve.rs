@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::Args;
-use shaderd_cache::server::{self, Options};
+use shaderd_cache::server::{self, Options, Tokens};
 use shaderd_client::daemon::default_cache_dir;
 use shaderd_engine::{DEFAULT_CACHE_BYTES, Error};
 
@@ -33,19 +33,29 @@ pub struct Serve {
     /// The certificate's key (PEM)
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
+    /// Let only clients with a certificate from this authority (PEM) connect
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_client_ca: Option<PathBuf>,
+    /// Keep at most N connections open, and no more than half the limit of file descriptors
+    #[arg(long, value_name = "N", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    max_connections: u32,
 }
 
 pub fn run(globals: &Globals, serve: &Serve) -> Result<()> {
     let read_token = token(serve.read_token_file.as_deref(), "SHADERD_READ_TOKEN")?;
     let write_token = token(serve.write_token_file.as_deref(), "SHADERD_WRITE_TOKEN")?;
-    check_exposure(serve.listen, read_token.is_some() || write_token.is_some() || serve.allow_anyone)?;
+    let is_guarded = read_token.is_some() || write_token.is_some() || serve.tls_client_ca.is_some();
+    check_exposure(serve.listen, is_guarded || serve.allow_anyone)?;
+    // The other half is for the files that they read and write.
+    let affordable = crate::sys::raise_descriptor_limit().map_or(u64::MAX, |limit| limit / 2);
     let read = |path: &Option<PathBuf>| path.as_ref().map(fs_err::read).transpose();
     let options = Options {
         folder: default_cache_dir()?.join("served"),
         address: serve.listen,
         max_bytes: globals.cache_size().unwrap_or(DEFAULT_CACHE_BYTES),
-        read_token,
-        write_token,
+        max_connections: affordable.min(serve.max_connections.into()) as usize,
+        tokens: Tokens { read: read_token, write: write_token },
+        client_authority: read(&serve.tls_client_ca)?,
         tls: read(&serve.tls_cert)?.zip(read(&serve.tls_key)?),
     };
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(false).init();

@@ -13,7 +13,7 @@ use super::files::print;
 use super::render;
 use crate::sys::PYTHON;
 
-fn search_paths() -> Result<SearchPaths> {
+pub fn search_paths() -> Result<SearchPaths> {
     Ok(SearchPaths::new(shaderd_client::tool_paths(), &default_cache_dir()?))
 }
 
@@ -61,6 +61,12 @@ pub fn install(name: &str) -> Result<()> {
         }
     }
     render::note(format!("{} {} is in `{}`", compiler.title, package.version, destination.display()));
+    Ok(())
+}
+
+pub fn write_worker(folder: &Path) -> Result<()> {
+    let contents = shaderd_engine::write_worker(folder, &search_paths()?)?;
+    render::note(format!("`{}` holds {}", folder.display(), contents.join(" and ")));
     Ok(())
 }
 

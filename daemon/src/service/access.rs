@@ -4,10 +4,16 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use shaderd_cache::Digest;
+use shaderd_cache::gate::{Gate, Limits, Verdict, bears};
 use shaderd_engine::requests::Call;
 use shaderd_engine::{Cancel, Engine, Error, ErrorKind, Result, Session};
 use shaderd_proto::Project;
-use tonic::{Request, Status};
+use tonic::Status;
+
+const MAX_CONNECTIONS: usize = 1024;
+const MAX_CALLS_PER_CONNECTION: u32 = 256;
+/// Each has a thread. At this cost, the gate lets in fewer than [`MAX_THREADS`](super::MAX_THREADS).
+const BYTES_PER_CALL: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -78,11 +84,22 @@ impl GuestPort {
         Ok(Self { address, token })
     }
 
-    pub(super) fn admit(&self, request: Request<()>) -> Result<Request<()>, Status> {
-        if self.token.as_ref().is_none_or(|token| shaderd_cache::server::bears(&request, token)) {
-            return Ok(request);
-        }
-        Err(Status::unauthenticated("the token is missing or wrong"))
+    /// `descriptors` is how many this process may have. Most are kept for the owner's work.
+    pub(super) fn gate(self, descriptors: Option<u64>) -> Gate {
+        let limits = Limits {
+            connections: descriptors.map_or(MAX_CONNECTIONS, |limit| MAX_CONNECTIONS.min(limit as usize / 4)),
+            calls_per_connection: MAX_CALLS_PER_CONNECTION,
+            bytes_per_call: BYTES_PER_CALL,
+        };
+        Gate::new(limits, move |path, headers| {
+            if self.token.as_ref().is_none_or(|token| bears(headers, token)) {
+                Verdict::Admitted
+            } else if path.starts_with("/grpc.health.") || path.starts_with("/grpc.reflection.") {
+                Verdict::Public
+            } else {
+                Verdict::Refused(Status::unauthenticated("the token is missing or wrong"))
+            }
+        })
     }
 }
 

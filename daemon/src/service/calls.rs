@@ -18,13 +18,25 @@ pub struct Calls {
     pub engine: Engine,
     /// Cancels every call.
     pub stop: Cancel,
+    /// Cancels those that would never end by themselves.
+    pub stop_following: Cancel,
     activity: Mutex<Activity>,
 }
 
 #[derive(Clone, Copy)]
 struct Activity {
     running: u32,
+    /// How many of those follow changes.
+    following: u32,
     last_ended: Instant,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Span {
+    /// It ends once its work is done.
+    Finite,
+    /// It follows changes until it is cancelled.
+    Following,
 }
 
 /// The sending end of a streamed reply. It holds one message, so a client that doesn't read costs no more.
@@ -44,19 +56,28 @@ impl<T> Outbox<T> {
 
 impl Calls {
     pub fn new(engine: Engine) -> Self {
-        Self {
-            engine,
-            stop: Cancel::default(),
-            activity: Mutex::new(Activity { running: 0, last_ended: Instant::now() }),
-        }
+        let stop = Cancel::default();
+        let activity = Mutex::new(Activity { running: 0, following: 0, last_ended: Instant::now() });
+        Self { engine, stop_following: stop.child(), stop, activity }
+    }
+
+    /// Whether any call is running that will end by itself.
+    pub fn is_working(&self) -> bool {
+        let activity = lock(&self.activity);
+        activity.running > activity.following
     }
 
     pub fn active(&self) -> u32 {
         lock(&self.activity).running
     }
 
+    /// Since one ended, whether or not others are running.
+    pub fn since_last_call(&self) -> Duration {
+        lock(&self.activity).last_ended.elapsed()
+    }
+
     pub fn idle_for(&self) -> Duration {
-        let Activity { running, last_ended } = *lock(&self.activity);
+        let Activity { running, last_ended, .. } = *lock(&self.activity);
         if running == 0 { last_ended.elapsed() } else { Duration::ZERO }
     }
 
@@ -69,7 +90,7 @@ impl Calls {
             // The caller may have gone.
             let _ = reply.send(work(engine, cancel));
         };
-        let _guard = self.start(task, |task| {
+        let _guard = self.start(Span::Finite, task, |task| {
             tokio::task::spawn_blocking(task);
             Ok(())
         })?;
@@ -80,6 +101,7 @@ impl Calls {
     /// Streams get threads of their own, since they can last for days and must not use up tokio's.
     pub fn stream<T: Send + 'static>(
         self: &Arc<Self>,
+        span: Span,
         work: impl FnOnce(&Engine, &Cancel, &Outbox<T>) -> Result<()> + Send + 'static,
     ) -> Result<Response<Replies<T>>, Status> {
         let (sender, receiver) = mpsc::channel(1);
@@ -93,7 +115,7 @@ impl Calls {
             };
             let _ = outbox.0.blocking_send(Err(failure));
         };
-        let guard = self.start(task, |task| std::thread::Builder::new().spawn(task).map(drop))?;
+        let guard = self.start(span, task, |task| std::thread::Builder::new().spawn(task).map(drop))?;
         let replies = ReceiverStream::new(receiver).map(move |reply| {
             let _held_until_the_stream_is_dropped = &guard;
             reply
@@ -104,16 +126,17 @@ impl Calls {
     /// The work is cancelled when the guard is dropped.
     fn start(
         self: &Arc<Self>,
+        span: Span,
         work: impl FnOnce(&Engine, &Cancel) + Send + 'static,
         spawn: impl FnOnce(Box<dyn FnOnce() + Send>) -> std::io::Result<()>,
     ) -> Result<DropGuard, Status> {
-        self.stop.check().map_err(status)?;
-        let cancel = self.stop.child();
+        let cancel = if span == Span::Following { self.stop_following.child() } else { self.stop.child() };
+        cancel.check().map_err(status)?;
         let guard = cancel.on_drop();
-        let running = Running::new(self.clone());
+        let running = Running::new(self.clone(), span);
         spawn(Box::new(move || {
-            work(&running.0.engine, &cancel);
-            running.0.engine.flush();
+            work(&running.calls.engine, &cancel);
+            running.calls.engine.flush();
         }))
         .map_err(|error| status(Error::from(error).context("cannot start a thread")))?;
         Ok(guard)
@@ -121,19 +144,26 @@ impl Calls {
 }
 
 /// Counts a call as running until it is dropped.
-struct Running(Arc<Calls>);
+struct Running {
+    calls: Arc<Calls>,
+    span: Span,
+}
 
 impl Running {
-    fn new(calls: Arc<Calls>) -> Self {
-        lock(&calls.activity).running += 1;
-        Self(calls)
+    fn new(calls: Arc<Calls>, span: Span) -> Self {
+        let mut activity = lock(&calls.activity);
+        activity.running += 1;
+        activity.following += u32::from(span == Span::Following);
+        drop(activity);
+        Self { calls, span }
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let mut activity = lock(&self.0.activity);
+        let mut activity = lock(&self.calls.activity);
         activity.running -= 1;
+        activity.following -= u32::from(self.span == Span::Following);
         activity.last_ended = Instant::now();
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use shaderd_cache::gate::Ticket;
 use shaderd_engine::requests::build::{Observer, build};
 use shaderd_engine::requests::explain::explain;
 use shaderd_engine::requests::get::{self, Answer, Wanted};
@@ -15,11 +16,13 @@ use shaderd_proto::*;
 use tonic::{Request, Response, Status};
 
 use super::access::Access;
-use super::calls::{Calls, Outbox, Replies};
+use super::calls::{Calls, Outbox, Replies, Span};
 use crate::drop_in::{glslang, glslc};
 use crate::watch;
 
 const CHUNK_BYTES: usize = 1 << 20;
+/// A blob is held whole while it is sent, so only a few go over TCP at once.
+const USUAL_BLOB_BYTES: usize = 8 << 20;
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -31,6 +34,7 @@ pub struct Service {
     /// The parts of the status that never change.
     pub identity: DaemonStatus,
     pub stop_requested: Arc<tokio::sync::Notify>,
+    pub hand_over_requested: Arc<tokio::sync::Notify>,
 }
 
 impl Service {
@@ -74,7 +78,7 @@ impl Shaderd for Service {
     async fn build(&self, request: Request<BuildRequest>) -> Reply<Self::BuildStream> {
         self.access.owner_only()?;
         let request = request.into_inner();
-        self.calls.stream(move |engine, cancel, outbox| {
+        self.calls.stream(Span::Finite, move |engine, cancel, outbox| {
             let call = Access::Owner.call(engine, request.project.as_ref(), cancel)?;
             let Watched { result, snapshot } = build(&call, &request, MidSave::TakeAsIs, &BuildOutbox(outbox));
             let summary = result?;
@@ -91,7 +95,7 @@ impl Shaderd for Service {
     async fn watch(&self, request: Request<WatchRequest>) -> Reply<Self::WatchStream> {
         self.access.owner_only()?;
         let request = request.into_inner().build.unwrap_or_default();
-        self.calls.stream(move |engine, cancel, outbox| {
+        self.calls.stream(Span::Following, move |engine, cancel, outbox| {
             let call = Access::Owner.call(engine, request.project.as_ref(), cancel)?;
             watch::watch(&call, &request, &|event| match event {
                 watch_event::Event::Progress(_) => outbox.offer(WatchEvent { event: Some(event) }),
@@ -138,7 +142,7 @@ impl Shaderd for Service {
         if access == Access::Guest && request.subscriptions.iter().any(|each| each.supplied.is_some()) {
             return Err(Status::permission_denied("a client over TCP can't supply sources"));
         }
-        self.calls.stream(move |engine, cancel, outbox| {
+        self.calls.stream(Span::Following, move |engine, cancel, outbox| {
             let call = access.call(engine, request.project.as_ref(), cancel)?;
             watch::subscribe(&call, &request, &|update| outbox.send(update))
         })
@@ -146,8 +150,11 @@ impl Shaderd for Service {
 
     async fn read_blob(&self, request: Request<ReadBlobRequest>) -> Reply<Self::ReadBlobStream> {
         let access = self.access;
+        if let Some(ticket) = Ticket::of(&request) {
+            ticket.reserve_reply(USUAL_BLOB_BYTES).await;
+        }
         let hex = request.into_inner().digest;
-        self.calls.stream(move |engine, _, outbox| {
+        self.calls.stream(Span::Finite, move |engine, _, outbox| {
             let digest = hex.parse().map_err(|error| Error::invalid(format!("that is no digest: {error}")))?;
             let blob = if access.may_read(engine, digest) { engine.read_blob(digest)? } else { None };
             let blob = blob.ok_or_else(|| {
@@ -174,7 +181,7 @@ impl Shaderd for Service {
     async fn get_usage(&self, request: Request<GetUsageRequest>) -> Reply<Self::GetUsageStream> {
         self.access.owner_only()?;
         let GetUsageRequest { project, clear } = request.into_inner();
-        self.calls.stream(move |engine, cancel, outbox| {
+        self.calls.stream(Span::Finite, move |engine, cancel, outbox| {
             let call = Access::Owner.call(engine, project.as_ref(), cancel)?;
             for name in usage::list(&call, clear)? {
                 outbox.send(name);
@@ -209,8 +216,10 @@ impl Shaderd for Service {
 
     async fn stop(&self, request: Request<StopRequest>) -> Reply<StopResponse> {
         self.access.owner_only()?;
-        if request.into_inner().pid.is_none_or(|pid| pid == self.identity.pid) {
-            self.stop_requested.notify_one();
+        let StopRequest { pid, hand_over } = request.into_inner();
+        if pid.is_none_or(|pid| pid == self.identity.pid) {
+            let requested = if hand_over { &self.hand_over_requested } else { &self.stop_requested };
+            requested.notify_one();
         }
         Ok(Response::new(StopResponse {}))
     }

@@ -1,20 +1,26 @@
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::pin::Pin;
+use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::net::UnixListener;
+use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_stream::wrappers::UnixListenerStream;
+use tokio_stream::{Stream, StreamExt};
 
 use super::MAX_DESCRIPTORS;
 
 pub const PYTHON: &str = "python3";
 
+/// With no descriptor left, accepting fails at once and for ever.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
 pub struct Listener {
     /// What a client connects to.
     pub address: String,
-    pub incoming: UnixListenerStream,
+    pub incoming: Pin<Box<dyn Stream<Item = io::Result<UnixStream>> + Send>>,
 }
 
 /// Listens on `socket`, in place of any that a dead process left.
@@ -23,7 +29,13 @@ pub fn listen(socket: &Path) -> io::Result<Listener> {
     let short_path = shaderd_client::daemon::ShortPath::new(socket)?;
     let listener = UnixListener::bind(&short_path)?;
     fs_err::set_permissions(socket, PermissionsExt::from_mode(0o600))?;
-    Ok(Listener { address: socket.display().to_string(), incoming: UnixListenerStream::new(listener) })
+    let incoming = UnixListenerStream::new(listener).then(async |accepted| {
+        if accepted.is_err() {
+            tokio::time::sleep(ACCEPT_PAUSE).await;
+        }
+        accepted
+    });
+    Ok(Listener { address: socket.display().to_string(), incoming: Box::pin(incoming) })
 }
 
 /// Takes all the file descriptors that this process may have, and returns their number unless it is unlimited.

@@ -41,6 +41,11 @@ impl Interest {
         tracer.interest
     }
 
+    pub fn with_all_in(mut self, folder: &Path) -> Self {
+        self.folders.entry(folder.canonicalize().unwrap_or_else(|_| folder.to_owned())).or_default().is_globbed = true;
+        self
+    }
+
     pub fn covers(&self, path: &Path) -> bool {
         let Some(names) = path.parent().and_then(|folder| self.folders.get(folder)) else { return false };
         let Some(name) = path.file_name() else { return false };

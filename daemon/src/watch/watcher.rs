@@ -1,16 +1,17 @@
 //! Waits until one of some snapshots is out of date. Events only prompt a look at the disk, so spurious ones do no harm.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use notify::event::{AccessKind, CreateKind, ModifyKind, RemoveKind};
-use notify::{Config, Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, Watcher as _};
+use notify::{Event, EventKind};
 use shaderd_cache::lock;
-use shaderd_engine::vfs::{Snapshot, tidy_native};
+use shaderd_engine::vfs::Snapshot;
 use shaderd_engine::{Cancel, Result};
 
+use super::events::{Heard, Listener, Registration};
 use super::interest::Interest;
 use crate::sys;
 
@@ -21,12 +22,13 @@ const QUIET_WHILE_OPEN: Duration = Duration::from_millis(100);
 /// Events that never stop don't hold an update back for longer than this.
 const MAX_DELAY: Duration = Duration::from_millis(500);
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// How long [`check_events`] waits for one.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Watcher {
     shared: Arc<Shared>,
-    events: Option<RecommendedWatcher>,
-    watched: HashSet<PathBuf>,
-    polling: bool,
+    /// `None` while it polls.
+    events: Option<Registration>,
 }
 
 #[derive(Default)]
@@ -40,8 +42,6 @@ struct Pending {
     interest: Interest,
     burst: Option<Burst>,
     open_files: HashSet<PathBuf>,
-    /// The queue overflowed, or a watched folder went away: all watches must be made anew.
-    lost_track: bool,
 }
 
 /// When the first and the latest event arrived since the last look.
@@ -53,7 +53,8 @@ struct Burst {
 
 impl Watcher {
     pub fn new(poll: bool) -> Self {
-        Self { shared: Arc::default(), events: None, watched: HashSet::new(), polling: poll }
+        let shared = Arc::<Shared>::default();
+        Self { events: if poll { None } else { Some(Registration::new(shared.clone())) }, shared }
     }
 
     /// `notice` hears why the watcher has turned to polling.
@@ -62,7 +63,7 @@ impl Watcher {
         // So the disk is looked at after watching, and the watches are renewed after each look in vain.
         loop {
             cancel.check()?;
-            let has_new_watches = !self.polling && self.watch_or_poll(snapshots, notice);
+            let has_new_watches = self.events.is_some() && self.watch_or_poll(snapshots, notice);
             let had_events = self.settle();
             if !snapshots.iter().all(Snapshot::is_current) {
                 return Ok(());
@@ -83,7 +84,6 @@ impl Watcher {
     /// Returns whether a folder is watched that was not before.
     fn watch_or_poll(&mut self, snapshots: &[Snapshot], notice: &dyn Fn(String)) -> bool {
         self.watch(Interest::of(snapshots)).unwrap_or_else(|reason| {
-            self.polling = true;
             self.events = None;
             notice(format!("{reason}; polling for changes every {} ms", POLL_INTERVAL.as_millis()));
             false
@@ -91,53 +91,9 @@ impl Watcher {
     }
 
     fn watch(&mut self, interest: Interest) -> Result<bool, String> {
-        let folders: HashSet<PathBuf> = interest.folders.keys().cloned().collect();
-        let mut pending = lock(&self.shared.pending);
-        pending.interest = interest;
-        if std::mem::take(&mut pending.lost_track) {
-            self.events = None;
-            self.watched.clear();
-        }
-        drop(pending);
-
-        let events = match &mut self.events {
-            Some(events) => events,
-            None => {
-                let events = listen(self.shared.clone()).map_err(|error| format!("cannot get file events: {error}"))?;
-                self.events.insert(events)
-            }
-        };
-        let unneeded = self.watched.extract_if(|folder| !folders.contains(folder));
-        let mut changes = Vec::from_iter(unneeded.map(PathOp::unwatch));
-        let watched_before = self.watched.len();
-        for folder in folders {
-            if self.watched.contains(&folder) {
-                continue;
-            }
-            if let Some(kind) = sys::eventless_file_system(&folder) {
-                return Err(format!("`{}` is on {kind}, where changes may give no events", tidy_native(&folder)));
-            }
-            changes.push(PathOp::watch_non_recursive(&folder));
-            self.watched.insert(folder);
-        }
-        // All at once, since macOS starts its stream of events anew for each call.
-        while !changes.is_empty()
-            && let Err(refusal) = events.update_paths(changes)
-        {
-            match &refusal.origin {
-                Some(PathOp::Unwatch(_)) => {}
-                // It has just been removed, which its parent's watch reports.
-                Some(PathOp::Watch(folder, _)) if !folder.is_dir() => {
-                    self.watched.remove(folder);
-                }
-                Some(change) => {
-                    return Err(format!("cannot watch `{}`: {}", tidy_native(change.as_path()), refusal.source));
-                }
-                None => return Err(format!("cannot get file events: {}", refusal.source)),
-            }
-            changes = refusal.remaining;
-        }
-        Ok(self.watched.len() > watched_before)
+        let folders = interest.folders.keys().cloned().collect();
+        lock(&self.shared.pending).interest = interest;
+        self.events.as_mut().map_or(Ok(false), |events| events.watch(folders))
     }
 
     fn wait_for_event(&self, cancel: &Cancel) -> Result<()> {
@@ -149,7 +105,7 @@ impl Watcher {
         });
         let pending = lock(&self.shared.pending);
         let is_quiet = |pending: &mut Pending| pending.burst.is_none() && !cancel.is_cancelled();
-        if self.polling {
+        if self.events.is_none() {
             drop(self.shared.arrived.wait_timeout_while(pending, POLL_INTERVAL, is_quiet));
         } else {
             drop(self.shared.arrived.wait_while(pending, is_quiet));
@@ -172,54 +128,62 @@ impl Watcher {
     }
 }
 
-fn listen(shared: Arc<Shared>) -> notify::Result<RecommendedWatcher> {
-    // Opens must stay masked, or reading a source would prompt another look at it.
-    let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-    let on_event = move |event: notify::Result<Event>| {
-        if lock(&shared.pending).note(event.ok()) {
-            shared.arrived.notify_all();
+/// Watches all that `snapshot` has read, and makes a file in its root. The error says why changes would be polled for, or missed.
+pub fn check_events(snapshot: Snapshot) -> Result<(), String> {
+    let root = snapshot.root().folder().to_owned();
+    let mut watcher = Watcher::new(false);
+    watcher.watch(Interest::of(&[snapshot]).with_all_in(&root))?;
+    // Where no file can be made, none is saved either.
+    let Ok(_file) = tempfile::Builder::new().prefix(".shaderd-").tempfile_in(&root) else { return Ok(()) };
+    let is_quiet = |pending: &mut Pending| pending.burst.is_none();
+    let waited = watcher.shared.arrived.wait_timeout_while(lock(&watcher.shared.pending), CHECK_TIMEOUT, is_quiet);
+    if waited.unwrap_or_else(PoisonError::into_inner).1.timed_out() {
+        return Err(format!("a new file in `{}` gave no event", root.display()));
+    }
+    Ok(())
+}
+
+impl Listener for Shared {
+    fn hear(&self, event: Option<&Event>) -> Heard {
+        let heard = lock(&self.pending).note(event);
+        if heard != Heard::Nothing {
+            self.arrived.notify_all();
         }
-    };
-    RecommendedWatcher::new(on_event, config)
+        heard
+    }
 }
 
 impl Pending {
-    /// Returns whether the event matters. An error is passed as `None`.
-    fn note(&mut self, event: Option<Event>) -> bool {
-        let mut matters = false;
-        match event.filter(|event| !event.need_rescan()) {
-            None => {
-                self.lost_track = true;
-                matters = true;
+    fn note(&mut self, event: Option<&Event>) -> Heard {
+        let heard = match event {
+            None => Heard::Change,
+            Some(event) => {
+                event.paths.iter().map(|path| self.note_path(event.kind, path)).max().unwrap_or(Heard::Nothing)
             }
-            Some(Event { kind, paths, .. }) => {
-                for path in paths {
-                    matters |= self.note_path(kind, path);
-                }
-            }
-        }
-        if matters {
+        };
+        if heard != Heard::Nothing {
             let now = Instant::now();
             self.burst.get_or_insert(Burst { first: now, latest: now }).latest = now;
         }
-        matters
+        heard
     }
 
-    fn note_path(&mut self, kind: EventKind, path: PathBuf) -> bool {
+    fn note_path(&mut self, kind: EventKind, path: &Path) -> Heard {
         let moves = matches!(
             kind,
             EventKind::Remove(RemoveKind::Folder | RemoveKind::Other | RemoveKind::Any)
                 | EventKind::Modify(ModifyKind::Name(_))
         );
-        let replaces_folder = moves && self.interest.folders.contains_key(&path);
-        if !replaces_folder && !self.interest.covers(&path) {
-            return false;
+        if moves && self.interest.folders.contains_key(path) {
+            return Heard::FolderGone;
         }
-        self.lost_track |= replaces_folder;
+        if !self.interest.covers(path) {
+            return Heard::Nothing;
+        }
         if sys::REPORTS_CLOSES {
-            self.track_writing(kind, path);
+            self.track_writing(kind, path.to_owned());
         }
-        true
+        Heard::Change
     }
 
     fn track_writing(&mut self, kind: EventKind, path: PathBuf) {
@@ -232,20 +196,5 @@ impl Pending {
             }
             _ => {}
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use notify::event::Flag;
-
-    use super::*;
-
-    #[test]
-    fn an_overflow_prompts_a_look_and_new_watches() {
-        let mut pending = Pending::default();
-        assert!(!pending.note(Some(Event::new(EventKind::Any).add_path("/elsewhere".into()))));
-        assert!(pending.note(Some(Event::new(EventKind::Other).set_flag(Flag::Rescan))));
-        assert!(pending.lost_track && pending.burst.is_some());
     }
 }

@@ -3,7 +3,7 @@ pub use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
-use rustix::process::Pid;
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
 use super::Signal;
 
@@ -30,4 +30,9 @@ pub fn file_id(path: &Path) -> u64 {
 pub fn copy_program(from: &Path, to: &Path) {
     // By another process, since one that this process forks meanwhile would hold the file open for writing.
     assert!(Command::new("cp").arg(from).arg(to).status().unwrap().success());
+}
+
+pub fn raise_descriptor_limit() {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }

@@ -119,3 +119,6 @@ pub fn copy_program(from: &Path, to: &Path) {
 pub fn symlink(_original: impl AsRef<Path>, _link: impl AsRef<Path>) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
+
+/// Only memory limits the number of handles.
+pub fn raise_descriptor_limit() {}

@@ -1,8 +1,12 @@
 use std::path::MAIN_SEPARATOR;
+use std::process::Command;
 
-use shaderd_tests::{Run, Signal, copy_program, is_running, signal, tools, wait_until};
+use shaderd_client::daemon::Launcher;
+use shaderd_client::proto::BuildRequest;
+use shaderd_client::proto::build_event::Event;
+use shaderd_tests::{Run, Signal, copy_program, is_running, signal, tools, wait_until, wake_ups};
 
-use crate::{endless_shader, two_shaders};
+use crate::{block_on, endless_shader, one_shader, rounds, two_shaders};
 
 #[test]
 fn commands_that_start_at_once_get_one_daemon() {
@@ -29,14 +33,89 @@ fn a_newer_program_replaces_the_daemon_and_an_older_one_does_not() {
     project.build([2, 2, 0]);
     let (old, newer) = (project.daemon_pid(), project.scratch("shaderd.exe"));
     copy_program(&tools::shaderd(), &newer);
-    let rebuilt = Run::of(
-        project.as_engine(std::process::Command::new(newer).args(["build", "--json", "-C"]).arg(&project.root)),
-    );
+    let rebuilt = Run::of(project.as_engine(Command::new(newer).args(["build", "--json", "-C"]).arg(&project.root)));
     assert_eq!(rebuilt.success().json()["compiled"], 0);
     let new = project.daemon_pid();
-    assert!(new != old && !is_running(old));
+    assert_ne!(new, old);
+    wait_until("the old one exits", || (!is_running(old)).then_some(()));
     project.build([0, 0, 0]);
     assert_eq!(project.daemon_pid(), new);
+}
+
+#[test]
+fn a_build_that_is_running_is_finished_by_the_daemon_that_a_newer_one_replaces() {
+    let (project, other) = (one_shader("[limits]\ncompile_seconds = 5", "1"), two_shaders());
+    project.write("a.comp", endless_shader());
+    let newer = project.scratch("shaderd.exe");
+    copy_program(&tools::shaderd(), &newer);
+    block_on(async {
+        // Unlike the command line, this client would not try again.
+        let mut connection = Launcher::new(project.cache.clone(), tools::shaderd()).connect_or_start().await.unwrap();
+        let request = BuildRequest { project: Some(project.config().project), ..BuildRequest::default() };
+        let mut events = connection.build(request).await.unwrap().into_inner();
+        let old = project.daemon_pid();
+        Run::of(project.as_engine(Command::new(newer).args(["build", "-C"]).arg(&other.root))).success();
+        assert_ne!(project.daemon_pid(), old);
+        loop {
+            if let Some(Event::Summary(summary)) = events.message().await.unwrap().unwrap().event {
+                return assert!(summary.diagnostics[0].message.contains("took more than 5 s"));
+            }
+        }
+    });
+}
+
+#[test]
+fn two_programs_used_at_once_fail_no_command_and_settle_on_the_newer() {
+    let project = one_shader("", "N");
+    let newer = project.scratch("shaderd.exe");
+    copy_program(&tools::shaderd(), &newer);
+    let watch = project.spawn("watch --json --define N=0");
+    watch.next();
+    std::thread::scope(|scope| {
+        for client in 0..6 {
+            let (project, newer) = (&project, &newer);
+            scope.spawn(move || {
+                for round in 0..rounds(12) {
+                    let program = if client < 2 && round > 1 { newer.clone() } else { tools::shaderd() };
+                    let arguments =
+                        ["glslc", "a.comp", &format!("-DN=1{client}{round}"), "-o", &format!("{client}.spv")];
+                    Run::of(project.as_engine(Command::new(program).args(arguments).current_dir(&project.root)))
+                        .success();
+                }
+            });
+        }
+    });
+    let log = std::fs::read_to_string(project.cache.join("run/daemon.log")).unwrap();
+    assert_eq!(log.matches("is listening").count(), 2, "{log}");
+    project.edit("a.comp", "= N", "= 7");
+    while watch.next_json()["updated"].as_array().unwrap().is_empty() {}
+}
+
+#[test]
+fn a_daemon_is_only_replaced_by_a_program_that_is_newer_whatever_its_client_thinks() {
+    let project = two_shaders();
+    project.build([2, 2, 0]);
+    let daemon = project.daemon_pid();
+    let launcher = Launcher::new(project.cache.clone(), tools::shaderd()).replacing_builds_before(u64::MAX);
+    // The program that it starts finds that it is no newer itself.
+    let refusal = block_on(launcher.connect_or_start()).err().unwrap().to_string();
+    assert!(refusal.contains("already running"), "{refusal}");
+    assert_eq!(project.daemon_pid(), daemon);
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
+fn an_idle_daemon_seldom_wakes() {
+    let project = two_shaders();
+    let watch = project.spawn("watch --json");
+    watch.next();
+    let daemon = project.daemon_pid();
+    // sled's threads alone would wake 21 times.
+    wait_until("three seconds pass quietly", || {
+        let before = wake_ups(daemon);
+        std::thread::sleep(std::time::Duration::from_secs(3));
+        (wake_ups(daemon).abs_diff(before) < 7).then_some(())
+    });
 }
 
 #[test]
@@ -70,7 +149,7 @@ fn no_daemon_gives_the_same_build_beside_a_daemon_and_leaves_nothing() {
     project.build([0, 0, 0]);
 
     project.edit("lib/value.glsl", "1", "7");
-    project.build_with("--no-daemon", [2, 1, 0]);
+    project.build_with("--no-daemon", [1, 1, 0]);
     project.assert_outputs_are_clean();
     assert_eq!(["daemon", "worker"].map(|command| project.processes(command).len()), [1, 0]);
     project.edit("lib/value.glsl", "7", "1");

@@ -4,6 +4,8 @@
 //! Windows makes the same bytes as those tools have judged.
 
 mod abuse;
+#[cfg(target_os = "linux")]
+mod bazel;
 mod bindings;
 mod build_systems;
 mod cache;
@@ -13,6 +15,7 @@ mod conventions;
 mod daemon;
 mod diagnostics;
 mod differential;
+mod doctor;
 mod drop_in;
 #[cfg(any(windows, target_os = "linux"))]
 mod dxc;
@@ -34,6 +37,7 @@ mod incremental;
 mod layout;
 mod letter_case;
 mod libraries;
+mod load;
 mod manifest;
 mod newcomers;
 mod outputs;
@@ -41,12 +45,15 @@ mod outside;
 mod pack;
 mod programs;
 mod report;
+mod shared_index;
+mod sign_in;
 mod slang;
 mod slangc;
 mod subscribe;
 mod supplied;
 mod targets;
 mod team;
+mod team_faults;
 mod text;
 mod verify;
 mod watch;
@@ -97,6 +104,11 @@ fn one_shader(settings: &str, value: &str) -> Project {
         "--- shaderd.toml\n[[shader]]\nname = 'a'\nsource = 'a.comp'\n{settings}\n--- a.comp\n{}",
         storing(value)
     ))
+}
+
+/// One shader, `a`, with this many variants that all differ.
+fn with_variants(count: u32) -> Project {
+    one_shader(&format!("axes.N = {:?}", Vec::from_iter(0..count)), "N")
 }
 
 /// A shader that keeps the preprocessor busy for ever, in little memory. An argument hides that from `limits.macro_tokens`.

@@ -210,3 +210,48 @@ fn random_saves_renames_deletions_and_reverts_end_equal_to_a_clean_build() {
         }
     }
 }
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
+fn followers_share_one_watcher_and_each_outlives_the_others() {
+    let project = two_shaders();
+    let mut watches = Vec::from_iter((0..5).map(|index| watching(&project, &format!("--out out{index}"))));
+    let daemon = project.daemon_pid();
+    let watchers = || {
+        let descriptors = fs_err::read_dir(format!("/proc/{daemon}/fd")).unwrap().flatten();
+        descriptors
+            .filter(|each| each.path().read_link().is_ok_and(|target| target.ends_with("anon_inode:inotify")))
+            .count()
+    };
+    for value in 10..14 {
+        // The second and the fourth replace a watched folder.
+        if value % 2 == 1 {
+            project.write("new/outer.glsl", format!("#define VALUE {value}\n"));
+            project.rename("lib", &format!("old{value}"));
+            project.rename("new", "lib");
+        } else {
+            project.write("lib/outer.glsl", format!("#define VALUE {value}\n"));
+        }
+        for watch in &watches {
+            while next(watch) != json!([["a"], [], 0]) {}
+        }
+        wait_until("there is one watcher", || (watchers() == 1).then_some(()));
+        watches.remove(0);
+    }
+    drop(watches);
+    wait_until("it is closed", || (watchers() == 0).then_some(()));
+}
+
+#[test]
+fn a_write_through_a_hard_link_is_seen_by_polling_and_by_a_build() {
+    let project = two_shaders();
+    let link = project.scratch("elsewhere.glsl");
+    fs_err::hard_link(project.path("lib/value.glsl"), &link).unwrap();
+    let watch = watching(&project, "--poll");
+    fs_err::write(&link, "#define VALUE 10\n").unwrap();
+    while next(&watch) != json!([["a"], [], 0]) {}
+    drop(watch);
+    fs_err::write(&link, "#define VALUE 11\n").unwrap();
+    project.run("build").success();
+    project.assert_outputs_are_clean();
+}

@@ -59,3 +59,15 @@ fn a_get_is_served_while_a_build_holds_every_worker() {
     assert!(!project.get("a").is_empty());
     assert!(build.child.try_wait().unwrap().is_none());
 }
+
+#[test]
+fn a_project_is_built_while_another_holds_every_worker() {
+    let cores = std::thread::available_parallelism().unwrap().get();
+    let (runaway, other) = (one_shader(&format!("axes.N = {:?}", Vec::from_iter(0..2 * cores)), "N"), two_shaders());
+    runaway.write("a.comp", endless_shader() + "int different = N;");
+    let mut build = runaway.spawn("build");
+    wait_until("every core is busy", || (runaway.worker_pids().len() == cores).then_some(()));
+    let built = shaderd_tests::Lines::spawn(runaway.command("build --json -C").arg(&other.root));
+    assert_eq!(built.next_json()["compiled"], 2);
+    assert!(build.child.try_wait().unwrap().is_none());
+}

@@ -1,6 +1,6 @@
 //! Windows and Linux have the same keys for the built-in compilers, so those must make the same bytes.
 
-use shaderd_tests::wine::Checkout;
+use shaderd_tests::wine::{self, Checkout};
 use shaderd_tests::{Lines, Project, Run, Server, tools};
 
 const TARGETS: &str = "[targets.plain]\noptimize = 'none'\n[targets.fast]\n[targets.debug]\ndebug = true\n\
@@ -128,4 +128,28 @@ fn slang_is_another_program_on_each_system_so_nothing_of_it_is_shared() {
     for mut build in [linux.command("build --json --no-daemon"), windows.command("build --json --no-daemon")] {
         assert_eq!(Run::of(build.env("SHADERD_REMOTE_CACHE", &server.url)).success().json()["compiled"], 1);
     }
+}
+
+#[test]
+fn windows_gets_its_own_bytes_from_a_linux_farm() {
+    let (farm, linux) = (Server::buildbox(None), Project::new(""));
+    let worker = linux.scratch("worker");
+    Run::of(linux.command("toolchain worker").arg(&worker)).success();
+    linux.add(
+        "--- shaderd.toml\n[targets.vk]\n[targets.msl]\nformat = 'msl'\n\
+         [[shader]]\nsource = 'src/*'\naxes.N = [1, 2]\n\
+         --- lib/value.h\n#define VALUE (sin(0.3) * N)\n\
+         --- src/a.comp\n#version 450\n#include \"../lib/value.h\"\n\
+         layout(binding = 0) buffer B { float data; };\nvoid main() { data = VALUE; }\n\
+         --- src/b.hlsl\n#include \"../lib/value.h\"\nRWStructuredBuffer<float> data;\n\
+         [numthreads(1, 1, 1)] void main() { data[0] = VALUE; }",
+    );
+    let (alone, helped) = (Checkout::of(&linux), Checkout::of(&linux));
+    Run::of(&mut alone.command("build --no-daemon")).success();
+    let remote =
+        format!("[remote]\nlocal = false\njobs = 2\nexecutor = '{}'\nworker = '{}'\n", farm.url, wine::path(&worker));
+    helped.0.write("shaderd.toml", helped.0.read("shaderd.toml") + &remote);
+    let summary = Run::of(&mut helped.command("build --json --no-daemon")).success().json();
+    assert_eq!((&summary["compiled"], &summary["remote_compiles"]), (&8.into(), &8.into()), "{summary}");
+    assert_eq!(helped.differences_from(&alone.0), [""; 0]);
 }

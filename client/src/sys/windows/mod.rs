@@ -22,6 +22,7 @@ pub const PIPE_PREFIX: &str = r"\\.\pipe\shaderd-";
 const BUSY_PAUSE: Duration = Duration::from_millis(1);
 const MAX_BUSY_PAUSES: u32 = 1000;
 
+/// Only to a process of this user.
 pub async fn connect(socket: &Path) -> io::Result<NamedPipeClient> {
     // One that is being replaced is denied to us too, so a failure says nothing about whose it is.
     let name = std::fs::read_to_string(socket).map_err(io::Error::other)?;

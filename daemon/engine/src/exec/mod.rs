@@ -8,5 +8,5 @@ mod worker;
 #[cfg(test)]
 pub use self::executor::Collect;
 pub use self::executor::{Compile, Context, Executor, Fault, Priority, Task, Timed};
-pub use self::farm::{BATCH_COMMAND, FarmExecutor, serve_batch};
+pub use self::farm::{BATCH_COMMAND, FarmExecutor, Package, serve_batch, write_worker};
 pub use self::local::{Pool, WORKER_COMMAND, serve_worker};

@@ -23,6 +23,8 @@ const UNKNOWN_VERSION: &str = "unknown";
 pub struct Tool {
     pub path: PathBuf,
     pub digest: Digest,
+    /// A library's, as far as it is known.
+    pub version: Option<String>,
     /// The files that a library may load, by their paths from its folder.
     pub companions: BTreeMap<String, Digest>,
     /// The client's PATH, for the programs that it runs in turn.
@@ -212,7 +214,12 @@ impl SearchPaths {
         })
     }
 
-    fn locate_library(&self, compiler: CompilerLibrary, pin: Option<&str>, snapshot: &Snapshot) -> Result<Tool> {
+    pub(crate) fn locate_library(
+        &self,
+        compiler: CompilerLibrary,
+        pin: Option<&str>,
+        snapshot: &Snapshot,
+    ) -> Result<Tool> {
         let installations = self.installations(compiler);
         let library = compiler.library;
         let allowed = || installations.iter().filter(|found| pin.is_none_or(|pin| found.has_version(pin)));
@@ -238,11 +245,18 @@ impl SearchPaths {
 
     fn identify(&self, path: PathBuf, snapshot: &Snapshot) -> Option<Tool> {
         let path_variable = self.client.path.clone();
-        Some(Tool { digest: snapshot.identify(&path)?, path, companions: BTreeMap::new(), path_variable })
+        Some(Tool {
+            digest: snapshot.identify(&path)?,
+            path,
+            version: None,
+            companions: BTreeMap::new(),
+            path_variable,
+        })
     }
 
     fn identify_library(&self, found: &Installation, library: &Library, snapshot: &Snapshot) -> Option<Tool> {
         let mut tool = self.identify(found.file.clone(), snapshot)?;
+        tool.version = Some(found.version.clone());
         for path in found.companions(library) {
             let digest = snapshot.identify(&found.file.with_file_name(&path))?;
             tool.companions.insert(path, digest);

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::exec::{Context, Priority};
 use crate::project::manifest::RemoteTable;
 use crate::project::{Planned, Scope, Variant};
-use crate::remotes::Remotes;
+use crate::remotes::{Chosen, Remotes};
 use crate::run::{Counts, EditCheck, Ending, Run, Sink};
 use crate::session::Session;
 use crate::store::{Histories, Store};
@@ -96,11 +96,11 @@ impl Attempt<'_> {
     /// A variant that someone is waiting for never goes to the farm.
     pub fn remotes(&self, table: &RemoteTable) -> Result<Remotes> {
         let Call { engine, session, .. } = self.call;
-        let mut remotes = engine.connections.remotes(table, &session.overrides.remote, session.root())?;
+        let mut chosen = Chosen::of(table, &session.overrides.remote, session.root())?;
         if self.policy.priority == Priority::Urgent {
-            remotes.farm = None;
+            chosen.farm = None;
         }
-        Ok(remotes)
+        engine.connections.remotes(table, chosen, session.root())
     }
 
     pub fn plan(&self, scope: Scope) -> Result<Planned> {

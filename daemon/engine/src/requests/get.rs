@@ -10,7 +10,7 @@ use super::call::{Attempt, Call, Policy, Watched};
 use super::programs::{self, StageLayout};
 use crate::built::Built;
 use crate::error::{Error, Result};
-use crate::exec::{Context, Priority, Task};
+use crate::exec::{Context, Fault, Priority, Task};
 use crate::input::Preprocessor;
 use crate::project::{Coverage, PerFile, Plan, Scope, Variant, linkage};
 use crate::run::{Counts, Delivery, Ending};
@@ -86,11 +86,16 @@ pub(super) fn plan_for(call: &Call, name: &VariantName, mid_save: MidSave) -> Wa
     call.until_current(policy(call, mid_save), &Counts::default(), make_plan)
 }
 
-/// The merged layout, if `name` is a program's.
-pub fn program_layout(call: &Call, name: &VariantName) -> Result<Option<GetLayoutResponse>> {
+/// A plan that has looked only at each shader's first permutation, where that is enough.
+pub(super) fn plan_of_defaults(call: &Call) -> Watched<Arc<Plan>> {
     let scope = Scope { coverage: Coverage::Defaults, names: &[] };
     let make_plan = |attempt: &Attempt| Ok(Ending::Complete(attempt.plan(scope)?.plan));
-    let plan = call.until_current(policy(call, MidSave::TakeAsIs), &Counts::default(), make_plan).result?;
+    call.until_current(policy(call, MidSave::TakeAsIs), &Counts::default(), make_plan)
+}
+
+/// The merged layout, if `name` is a program's.
+pub fn program_layout(call: &Call, name: &VariantName) -> Result<Option<GetLayoutResponse>> {
+    let plan = plan_of_defaults(call).result?;
     let Some(names) = plan.programs.stage_names(name)? else { return Ok(None) };
     let wanted: Vec<_> = names.iter().map(Wanted::new).collect();
     let stages = get(call, &wanted, MidSave::TakeAsIs).result?.answers.into_iter().collect::<Result<Vec<_>>>()?;
@@ -102,20 +107,24 @@ pub fn program_layout(call: &Call, name: &VariantName) -> Result<Option<GetLayou
 /// Starts the spare worker and has it parse `variant`. glslang builds its tables on first use, which takes ten times
 /// as long as a compile and would otherwise delay the first edit.
 pub fn warm_spare_worker(call: &Call, variant: &Variant, snapshot: &Snapshot) {
-    if call.engine.pool.has_spare() {
-        return;
+    if !call.engine.pool.has_spare() {
+        // Whatever goes wrong here will be reported by the compile that matters.
+        let _ = parse_only(call, variant, snapshot);
     }
+}
+
+/// Has a worker parse the variant, whatever the cache holds, and drops the result.
+pub(super) fn parse_only(call: &Call, variant: &Variant, snapshot: &Snapshot) -> Result<(), Fault> {
     let input = Preprocessor { snapshot, runs: &AtomicU64::default() }.input(variant);
-    let task = Task::of(&input, &[], snapshot);
-    if task.check_limits().is_err() {
-        return;
-    }
+    let task = Task::of(&input, &[&variant.family], snapshot);
+    task.check_limits()?;
     let context = Context { snapshot, priority: Priority::Urgent, parallelism: 1, cancel: call.cancel };
-    // Whatever goes wrong here will be reported by the compile that matters.
-    let _ = call.engine.local.execute(vec![task], &context, &mut |_, compile| {
-        let _ = compile.front(&mut Reader::new(snapshot));
+    let mut parsed = Ok(());
+    call.engine.local.execute(vec![task], &context, &mut |_, compile| {
+        parsed = compile.front(&mut Reader::new(snapshot)).map(drop);
         Ok(())
-    });
+    })?;
+    parsed
 }
 
 fn try_get(attempt: &Attempt, wanted: &[Wanted], reports_remotes: bool) -> Result<Ending<Answers>> {

@@ -3,6 +3,7 @@
 pub mod build;
 pub(crate) mod call;
 mod catalog;
+pub mod checkup;
 pub mod confirm;
 pub mod explain;
 pub mod get;

@@ -99,22 +99,27 @@ fn resident_bytes_of(pid: u32) -> Option<u64> {
 /// This program as `shaderd`, its dynamic loader as `loader`, and its libraries by the names that it asks for.
 pub fn own_program_files() -> io::Result<Vec<(String, PathBuf)>> {
     // With this variable, the loader lists what it would load, as `ldd` does, and runs nothing.
-    let listing = Command::new(OWN_PROGRAM).env("LD_TRACE_LOADED_OBJECTS", "1").output()?.stdout;
-    let mut files = vec![("shaderd".to_owned(), PathBuf::from(OWN_PROGRAM))];
+    let mut files = listed_files(Command::new(OWN_PROGRAM).env("LD_TRACE_LOADED_OBJECTS", "1"))?;
+    files.push(("shaderd".to_owned(), PathBuf::from(OWN_PROGRAM)));
+    Ok(files)
+}
+
+/// The loader, and the libraries that one library asks for.
+pub fn files_needed_by(library: &Path) -> io::Result<Vec<(String, PathBuf)>> {
+    let loader = own_program_files()?.into_iter().find(|(name, _)| name == "loader");
+    let (_, loader) = loader.ok_or_else(|| io::Error::other("this program has no dynamic loader"))?;
+    listed_files(Command::new(loader).arg("--list").arg(library))
+}
+
+fn listed_files(loader: &mut Command) -> io::Result<Vec<(String, PathBuf)>> {
+    let listing = loader.output()?.stdout;
+    let mut files = Vec::new();
     for line in String::from_utf8_lossy(&listing).lines() {
         // A library is `NAME => PATH (ADDRESS)`. The loader is `PATH (ADDRESS)`, or has a path for its name.
         let Some((line, _)) = line.trim().rsplit_once(" (") else { continue };
         let (name, path) = line.split_once(" => ").unwrap_or((line, line));
         if path.starts_with('/') {
             files.push((if name.starts_with('/') { "loader" } else { name }.to_owned(), path.into()));
-        }
-    }
-    // Empty since glibc 2.34, but a library that was built for an older one still asks for them.
-    let libc =
-        files.iter().find(|(name, _)| name.starts_with("libc.so")).map(|(_, path)| path.clone()).unwrap_or_default();
-    for name in ["libdl.so.2", "libpthread.so.0", "librt.so.1"] {
-        if libc.with_file_name(name).exists() && files.iter().all(|(known, _)| known != name) {
-            files.push((name.to_owned(), libc.with_file_name(name)));
         }
     }
     Ok(files)

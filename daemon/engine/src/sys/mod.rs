@@ -27,8 +27,8 @@ pub use self::windows::*;
 /// Whether a path in the wrong letter case usually finds its file.
 pub const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
 
-/// A farm is sent this very program, and farms run Linux.
-pub const CAN_USE_FARM: bool = cfg!(target_os = "linux");
+/// Farms run Linux.
+pub const RUNS_ON_FARMS: bool = cfg!(target_os = "linux");
 
 impl Stamp {
     pub fn at(path: &std::path::Path) -> Option<Self> {

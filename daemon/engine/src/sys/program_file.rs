@@ -1,7 +1,7 @@
 //! This program's own file, on systems that know it only by its path.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::stamp::Stamp;
@@ -21,8 +21,13 @@ pub fn own_program() -> io::Result<PathBuf> {
     }
 }
 
-/// See [`CAN_USE_FARM`](super::CAN_USE_FARM).
+/// See [`RUNS_ON_FARMS`](super::RUNS_ON_FARMS).
 pub fn own_program_files() -> io::Result<Vec<(String, PathBuf)>> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// See [`RUNS_ON_FARMS`](super::RUNS_ON_FARMS).
+pub fn files_needed_by(_library: &Path) -> io::Result<Vec<(String, PathBuf)>> {
     Err(io::ErrorKind::Unsupported.into())
 }
 

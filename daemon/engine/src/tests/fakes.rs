@@ -85,7 +85,7 @@ pub struct Machine {
 impl Machine {
     pub fn new(world: &World, local: Arc<dyn Executor>) -> Self {
         let cache_dir = tempfile::tempdir().unwrap();
-        let mut engine = Engine::open(cache_dir.path(), Lifetime::OneCommand).unwrap();
+        let mut engine = Engine::open(cache_dir.path(), Lifetime::OneCommand, None).unwrap();
         let now = world.now.clone();
         engine.clock = Box::new(move || *lock(&now));
         engine.local = local;
@@ -227,8 +227,9 @@ impl TeamServer {
             folder: folder.path().to_owned(),
             address: "127.0.0.1:0".parse().unwrap(),
             max_bytes: 1 << 30,
-            read_token: None,
-            write_token: None,
+            max_connections: 16,
+            tokens: shaderd_cache::server::Tokens { read: None, write: None },
+            client_authority: None,
             tls: None,
         };
         let stop = Cancel::default();

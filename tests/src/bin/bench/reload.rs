@@ -57,10 +57,12 @@ async fn measure(ggml: &Ggml) {
     let daemon = project.daemon_pid();
     // Threads that the builds used exit after a while, and would take their time with them.
     tokio::time::sleep(IDLE + Duration::from_secs(2)).await;
-    let before = cpu_time(daemon);
+    let (before, woken_before) = (cpu_time(daemon), shaderd_tests::wake_ups(daemon));
     tokio::time::sleep(IDLE).await;
     let share = cpu_time(daemon).saturating_sub(before).div_duration_f64(IDLE);
     figure("idle daemon, watching and subscribed: share of a core", format!("{:.3}%", 100.0 * share));
+    let woken = shaderd_tests::wake_ups(daemon).saturating_sub(woken_before);
+    figure("  wake-ups in a second", format!("{:.1}", woken as f64 / IDLE.as_secs_f64()));
 }
 
 /// With a `vec3(0.04` that no other number gives.

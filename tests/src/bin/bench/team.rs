@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use shaderd_tests::{Project, Proxy, Server, memory};
+use shaderd_tests::{Front, Project, Proxy, Server, memory};
 
 use crate::ggml::{Ggml, edit_helper};
 use crate::measure::{figure, heading, median, megabytes, race, time, timed};
 
-const CROWD: u64 = 50;
+const CROWD: u64 = 500;
+const SIDE_BY_SIDE: usize = 8;
 
 /// A fresh checkout that started with an empty local cache, after its first build.
 struct FirstBuild {
@@ -55,8 +56,13 @@ pub fn run(ggml: &Ggml) {
     race("with 30 ms added to each round trip", median(3, || FirstBuild::pull(ggml, &distant.url).took), peer);
     figure("filling it adds to a cold build", format!("{:.1}%", 100.0 * (filling.div_duration_f64(local.took) - 1.0)));
 
+    let flaky = Front::failing_at_random(&server, 20);
+    time("with one call in twenty failing, and nothing compiled", FirstBuild::pull(ggml, &flaky.url).took);
+    figure("  calls that failed", flaky.failures());
+    build_side_by_side(ggml, &local.checkout);
+
     let small = Server::ours(|command| command.args(["--cache-size", "16MiB"]));
-    let [hits, misses] = small.crowd(CROWD, 10);
+    let [hits, misses] = small.crowd(CROWD, 4);
     println!("\n{CROWD} clients at once, with eviction running");
     figure("hits, all checked", hits);
     figure("misses", misses);
@@ -80,4 +86,21 @@ pub fn run(ggml: &Ggml) {
     local.show_cost_of_an_edit(ggml, "after a local build");
     FirstBuild::pull(ggml, &server.url).show_cost_of_an_edit(ggml, "after a pull from the team cache");
     remote.show_cost_of_an_edit(ggml, "after a build on the farm");
+}
+
+/// Other checkouts use the local cache that `first` has filled.
+fn build_side_by_side(ggml: &Ggml, first: &Project) {
+    let sides = ggml.sides;
+    let build = |checkout: &Project| {
+        timed(sides.build_command(checkout).arg("--no-daemon").env("SHADERD_CACHE_DIR", &first.cache))
+    };
+    let checkouts = Vec::from_iter((0..=SIDE_BY_SIDE).map(|_| ggml.fresh_checkout()));
+    println!("\nfresh checkouts of ggml with one full local cache, and no daemon");
+    time("one alone", build(&checkouts[0]).0);
+    let builds: Vec<_> = std::thread::scope(|scope| {
+        let threads = Vec::from_iter(checkouts[1..].iter().map(|checkout| scope.spawn(|| build(checkout))));
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    time(&format!("{SIDE_BY_SIDE} at once"), builds.iter().map(|(took, _)| *took).max().unwrap());
+    figure("  compiled", builds.iter().map(|(_, run)| run.json()["compiled"].as_u64().unwrap()).sum::<u64>());
 }

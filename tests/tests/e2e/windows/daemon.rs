@@ -91,9 +91,9 @@ fn the_program_can_be_overwritten_while_its_daemon_runs_and_the_new_one_takes_ov
 }
 
 #[test]
-fn a_farm_is_refused_in_a_warning_and_the_work_is_done_here() {
+fn a_farm_with_no_worker_is_refused_in_a_warning_and_the_work_is_done_here() {
     let project = two_shaders();
     let mut build = project.command("build");
     Run::of(build.env("SHADERD_REMOTE_EXECUTOR", "grpc://127.0.0.1:1"))
-        .fails(0, &["only be used from Linux", "2 compiled"]);
+        .fails(0, &["names no worker", "shaderd toolchain worker", "2 compiled"]);
 }

@@ -1,6 +1,6 @@
 //! A worker on a build farm. It reads its tasks from one file, and writes their results to another.
 //!
-//! The action holds this very program, so the files have no versions.
+//! The action holds this very program, or one that [`release`] has shown to match, so the files have no versions.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -20,7 +20,15 @@ pub const BATCH_COMMAND: &str = "batch";
 pub const INPUT: &str = "jobs";
 pub const OUTPUT: &str = "results";
 
-#[derive(Serialize, Deserialize)]
+/// Raise it when the types here, or those that they hold of this crate, change within a release.
+const REVISION: u32 = 1;
+
+/// Two builds can work for each other if this is the same.
+pub fn release() -> String {
+    format!("{} ({}.{REVISION})", env!("CARGO_PKG_VERSION"), shaderd_compiler::source_version())
+}
+
+#[derive(Default, Serialize, Deserialize)]
 pub struct Batch {
     pub libraries: Vec<SentLibrary>,
     /// The paths that the tasks read, or all that the daemon has looked at if those are not known.
@@ -52,6 +60,12 @@ pub struct Finished {
     pub front: Timed<Outcome<Digest>>,
     /// In the order of the task's; empty if the front end failed.
     pub backs: Vec<Timed<Outcome<Artifact>>>,
+}
+
+impl Finished {
+    pub fn has_succeeded(&self) -> bool {
+        self.front.value.output.is_some() && self.backs.iter().all(|back| back.value.output.is_some())
+    }
 }
 
 pub fn serve_batch() -> io::Result<()> {

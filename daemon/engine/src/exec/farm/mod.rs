@@ -1,23 +1,24 @@
 //! Compiles on a build farm, by the Remote Execution API. Whatever goes wrong only leaves tasks unanswered.
 
 mod batch;
+mod package;
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
+use shaderd_cache::Digest;
 use shaderd_cache::remote::{Action, File, Remote};
-use shaderd_cache::{Digest, lock};
 use shaderd_compiler::{Artifact, BackOptions, Expansion, Outcome};
 
 use self::batch::{Answer, Batch, Finished, SentTask};
 pub use self::batch::{BATCH_COMMAND, serve_batch};
+pub use self::package::{Package, write_worker};
 use super::executor::{Collect, Compile, Context, Executor, Fault, Task, Timed};
-use super::worker::{SentFile, SentLibrary, send_file};
+use super::worker::{SentFile, send_file};
+use crate::cancel::Cancel;
 use crate::error::Result;
-use crate::project::toolchain::Tool;
-use crate::sys;
+use crate::project::manifest::Limits;
 use crate::vfs::{Content, ProjectPath, Reader, Reads, Snapshot};
 
 /// A first build does not know its includes. Each round learns those that the last one's files name.
@@ -29,24 +30,19 @@ const MAX_SOURCE_BYTES: usize = 32 << 20;
 pub struct FarmExecutor {
     remote: Arc<Remote>,
     platform: BTreeMap<String, String>,
-    /// `None` where a file could not be read.
-    program: OnceLock<Option<Vec<Arc<File>>>>,
-    libraries: Mutex<HashMap<LibraryFile, Option<Arc<File>>>>,
+    package: Package,
 }
-
-/// Its path in the action, and its digest.
-type LibraryFile = (String, Digest);
 
 impl Executor for FarmExecutor {
     fn execute(&self, tasks: Vec<Task>, context: &Context, collect: &mut Collect) -> Result<()> {
-        // An outside compiler is not ours to send.
-        let is_sent = |index: &usize| tasks[*index].family.front.compiler.program().is_none();
-        let mut pending: Vec<usize> = (0..tasks.len()).filter(is_sent).collect();
+        let mut pending: Vec<usize> = (0..tasks.len()).filter(|index| self.package.can_run(&tasks[*index])).collect();
         for _ in 0..MAX_ROUNDS {
             let round: Vec<&Task> = pending.iter().map(|index| &tasks[*index]).collect();
             let Some(answers) = self.run_batch(&round, context) else { break };
             for (index, answer) in std::mem::take(&mut pending).into_iter().zip(answers) {
                 match answer {
+                    // The farm may be what has failed, for want of memory or of a file. Only a local compile can tell.
+                    Answer::Done(finished) if !finished.has_succeeded() => {}
                     Answer::Done(finished) => {
                         collect(index, &mut FarmCompile { task: &tasks[index], finished: *finished })?
                     }
@@ -63,30 +59,31 @@ impl Executor for FarmExecutor {
 }
 
 impl FarmExecutor {
-    pub fn new(remote: Arc<Remote>, platform: BTreeMap<String, String>) -> Self {
-        Self { remote, platform, program: OnceLock::new(), libraries: Mutex::default() }
+    pub fn new(remote: Arc<Remote>, platform: BTreeMap<String, String>, package: Package) -> Self {
+        Self { remote, platform, package }
+    }
+
+    /// Whether the farm can run the worker. If not, the remote has a warning.
+    pub fn runs_empty_batch(&self, cancel: &Cancel) -> bool {
+        let program = self.package.program().inspect_err(|reason| self.remote.warn(reason));
+        program.is_ok_and(|program| self.run(Batch::default(), program, Limits::default(), cancel).is_some())
     }
 
     /// `None` if there are no tasks, or they could not be sent or were not answered.
     fn run_batch(&self, tasks: &[&Task], context: &Context) -> Option<Vec<Answer>> {
         let limits = tasks.first()?.family.limits;
-        let mut shared = self.program.get_or_init(own_files).clone()?;
-        let mut batch = Batch { libraries: Vec::new(), files: BTreeMap::new(), tasks: Vec::new() };
-        for task @ Task { family, source, backs, .. } in tasks {
-            for (known, tool) in task.libraries() {
-                if batch.libraries.iter().any(|sent| sent.compiler == known.name) {
-                    continue;
-                }
-                let name = tool.path.file_name()?.to_str()?;
-                batch.libraries.push(SentLibrary::new(known, tool, Path::new(".").join(name)));
-                shared.push(self.library_file(name, tool.digest, tool)?);
-                for (name, digest) in &tool.companions {
-                    shared.push(self.library_file(name, *digest, tool)?);
-                }
-            }
-            batch.tasks.push(SentTask { front: family.front.clone(), source: source.clone(), backs: backs.clone() });
-        }
-        batch.files = files_for(tasks, context.snapshot)?;
+        let (shared, libraries) = self.package.for_tasks(tasks).inspect_err(|reason| self.remote.warn(reason)).ok()?;
+        let send = |Task { family, source, backs, .. }: &&Task| SentTask {
+            front: family.front.clone(),
+            source: source.clone(),
+            backs: backs.clone(),
+        };
+        let batch =
+            Batch { libraries, files: files_for(tasks, context.snapshot)?, tasks: tasks.iter().map(send).collect() };
+        self.run(batch, shared, limits, context.cancel)
+    }
+
+    fn run(&self, batch: Batch, shared: Vec<Arc<File>>, limits: Limits, cancel: &Cancel) -> Option<Vec<Answer>> {
         let action = Action {
             shared,
             own: vec![File::new(batch::INPUT, shaderd_cache::encode(&batch))],
@@ -96,16 +93,8 @@ impl FarmExecutor {
             timeout: Duration::from_secs(2 * u64::from(limits.compile_seconds)),
         };
         drop(batch);
-        postcard::from_bytes(&self.remote.execute(&action, context.cancel.cancelled())?).ok()
-    }
-
-    /// `name` is a path from the library's folder. `None` if the file is no longer the one in the keys.
-    fn library_file(&self, name: &str, digest: Digest, tool: &Tool) -> Option<Arc<File>> {
-        let read = || {
-            let bytes = std::fs::read(tool.path.with_file_name(name)).ok()?;
-            (Digest::of(&bytes) == digest).then(|| File::new(name, bytes))
-        };
-        lock(&self.libraries).entry((name.to_owned(), digest)).or_insert_with(read).clone()
+        let output = self.remote.execute(&action, cancel.cancelled())?;
+        postcard::from_bytes(&output).inspect_err(|_| self.remote.warn("an action's output can't be read")).ok()
     }
 }
 
@@ -123,12 +112,6 @@ fn files_for(tasks: &[&Task], snapshot: &Snapshot) -> Option<BTreeMap<ProjectPat
         return None;
     }
     Some(contents.into_iter().map(|(path, content)| (path, send_file(&content))).collect())
-}
-
-/// A sandbox may hold nothing but the action's inputs.
-fn own_files() -> Option<Vec<Arc<File>>> {
-    let files = sys::own_program_files().ok()?;
-    files.into_iter().map(|(name, path)| Some(File::new(&name, std::fs::read(path).ok()?))).collect()
 }
 
 /// Hands out what the farm has sent back for one task.

@@ -26,7 +26,7 @@ use crate::vfs::Reader;
 impl Executor for Pool {
     fn execute(&self, tasks: Vec<Task>, context: &Context, collect: &mut Collect) -> Result<()> {
         for (index, task) in tasks.into_iter().enumerate() {
-            let worker = self.rent(context.priority, context.parallelism, context.cancel)?;
+            let worker = self.rent(context)?;
             collect(index, &mut LocalCompile { task, worker, context, front_took: Duration::ZERO })?;
         }
         Ok(())

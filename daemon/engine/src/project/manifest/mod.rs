@@ -55,7 +55,8 @@ impl Manifest {
         diagnostic.file = self.path.to_string();
         diagnostic.line = self.line(span.start);
         diagnostic.column = Some(before[line_start..].chars().count() as u32 + 1);
-        diagnostic.source_line = text[line_start..].lines().next().map(str::to_owned);
+        diagnostic.source_line = text[line_start..].lines().next().map(hide_logins);
+        diagnostic.message = hide_logins(&diagnostic.message);
     }
 
     pub(crate) fn line(&self, offset: usize) -> u32 {
@@ -68,6 +69,17 @@ pub fn json_schema() -> String {
     let schema =
         schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<schema::Tables>();
     format!("{:#}\n", schema.as_value())
+}
+
+/// Blanks out `USER:PASSWORD` in each address of a remote, and keeps the columns.
+fn hide_logins(text: &str) -> String {
+    let mut parts = text.split("://");
+    let mut shown = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let (login, rest) = part.split_at(part.rfind('@').unwrap_or(0));
+        shown += &format!("://{}{rest}", "*".repeat(login.chars().count()));
+    }
+    shown
 }
 
 /// serde says "unknown field `a`, expected one of `b`, `c`".

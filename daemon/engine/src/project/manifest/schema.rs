@@ -73,13 +73,17 @@ pub struct RemoteTable {
     pub cache: Option<String>,
     /// The build farm, as grpc://HOST:PORT or grpcs://.
     pub executor: Option<String>,
+    /// The farm's blob store, if it has an address of its own. The default is the farm, or the team cache if it has none.
+    pub executor_store: Option<String>,
+    /// A folder that `shaderd toolchain worker` has written, to run on the farm. Windows and macOS need one.
+    pub worker: Option<String>,
     /// The instance name.
     pub instance: String,
     /// Upload nothing.
     pub read_only: bool,
     /// A PEM file with the certificate authority to trust.
     pub ca: Option<String>,
-    /// For a round trip.
+    /// For a round trip, with its retries.
     pub timeout_seconds: u16,
     /// The farm's platform properties.
     pub platform: BTreeMap<String, String>,
@@ -94,6 +98,8 @@ impl Default for RemoteTable {
         Self {
             cache: None,
             executor: None,
+            executor_store: None,
+            worker: None,
             instance: String::new(),
             read_only: false,
             ca: None,

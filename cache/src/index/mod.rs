@@ -1,0 +1,71 @@
+//! Small records by key, in sled. Losing them costs time only, so a failed read is a miss.
+
+mod database;
+mod operation;
+mod sharing;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::SystemTime;
+
+pub(crate) use self::database::CLOCK_STEP;
+use self::operation::{Answer, Operation};
+use self::sharing::Shared;
+pub use self::sharing::{Answerer, Exchange, Keeper, Transport};
+use crate::{Key, Record, encode};
+
+pub struct Index {
+    shared: Arc<Shared>,
+    /// Records put since the cache was last measured.
+    pub(crate) added: AtomicU64,
+}
+
+impl Index {
+    pub(crate) fn open(cache: &Path, transport: Option<Box<dyn Transport>>) -> io::Result<Self> {
+        Ok(Self { shared: Shared::open(cache, transport)?, added: AtomicU64::new(0) })
+    }
+
+    /// Whether new records will be lost when this process exits, and the next could do better.
+    pub fn has_failed(&self) -> bool {
+        self.shared.has_failed()
+    }
+
+    /// Where its records went last.
+    pub fn keeper(&self) -> Keeper {
+        self.shared.keeper()
+    }
+
+    pub fn get<R: Record>(&self, key: Key) -> Option<R> {
+        let Answer::Record(bytes) = self.shared.apply(Operation::Get(key.for_record::<R>())) else { return None };
+        postcard::from_bytes(&bytes).ok()
+    }
+
+    pub fn put<R: Record>(&self, key: Key, record: &R) {
+        self.shared.apply(Operation::Put(key.for_record::<R>(), encode(record)));
+        self.added.fetch_add(1, Relaxed);
+    }
+
+    pub fn remove<R: Record>(&self, key: Key) {
+        self.shared.apply(Operation::Remove(key.for_record::<R>()));
+    }
+
+    /// Hands new records to the operating system.
+    pub fn flush(&self) {
+        self.shared.apply(Operation::Flush);
+    }
+
+    pub(crate) fn len(&self) -> u64 {
+        self.count(Operation::Count)
+    }
+
+    /// Removes the records last used before `horizon`, then the oldest beyond `max_records`. Returns how many are left.
+    pub(crate) fn prune(&self, horizon: SystemTime, max_records: usize) -> u64 {
+        self.count(Operation::Prune { horizon, max_records })
+    }
+
+    fn count(&self, operation: Operation) -> u64 {
+        if let Answer::Count(count) = self.shared.apply(operation) { count } else { 0 }
+    }
+}

@@ -1,0 +1,62 @@
+//! What can be asked of the index, whether it is on the disk, in another process or in memory.
+
+use std::collections::HashMap;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Key;
+
+/// Different releases exchange these, so cases may only be added, at the end.
+#[derive(Serialize, Deserialize)]
+pub enum Operation {
+    Get(Key),
+    Put(Key, #[serde(with = "serde_bytes")] Vec<u8>),
+    Remove(Key),
+    /// Hands new records to the operating system.
+    Flush,
+    Count,
+    /// Removes the records last used before `horizon`, then the oldest beyond `max_records`, and counts the rest.
+    Prune {
+        horizon: SystemTime,
+        max_records: usize,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Answer {
+    Nothing,
+    Record(#[serde(with = "serde_bytes")] Vec<u8>),
+    Count(u64),
+}
+
+/// Records that the disk may not have.
+#[derive(Default)]
+pub struct Memory(HashMap<Key, Vec<u8>>);
+
+impl Memory {
+    pub fn apply(&mut self, operation: Operation) -> Answer {
+        match operation {
+            Operation::Get(key) => return self.0.get(&key).cloned().map_or(Answer::Nothing, Answer::Record),
+            Operation::Count => return Answer::Count(self.0.len() as u64),
+            Operation::Prune { max_records, .. } => {
+                let surplus = self.0.len().saturating_sub(max_records);
+                self.0.extract_if(|_, _| true).take(surplus).for_each(drop);
+                return Answer::Count(self.0.len() as u64);
+            }
+            Operation::Put(key, record) => drop(self.0.insert(key, record)),
+            Operation::Remove(key) => drop(self.0.remove(&key)),
+            Operation::Flush => {}
+        }
+        Answer::Nothing
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// What would give another index these records.
+    pub fn puts(&self) -> impl Iterator<Item = Operation> {
+        self.0.iter().map(|(key, record)| Operation::Put(*key, record.clone()))
+    }
+}

@@ -1,0 +1,65 @@
+//! Trying a call again after a fault that may pass.
+
+use std::error::Error as _;
+use std::time::{Duration, Instant};
+
+use tonic::{Code, Status};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+
+/// How long to keep trying.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    time: Duration,
+    /// For a fault that may just as well be lasting: a broken connection, or an error of the server's own.
+    doubtful_attempts: usize,
+}
+
+impl Patience {
+    /// For a server that has not answered yet. If it is down, every build would pay for a longer wait.
+    pub fn with_stranger(time: Duration) -> Self {
+        Self { time, doubtful_attempts: 3 }
+    }
+
+    pub fn with_known_server(time: Duration) -> Self {
+        Self { time, doubtful_attempts: 8 }
+    }
+
+    /// The pauses double, and vary so that a crowd of clients does not return in step.
+    pub async fn retry<T, F>(self, mut attempt: impl FnMut() -> F) -> Result<T, Status>
+    where
+        F: Future<Output = Result<T, Status>>,
+    {
+        let started = Instant::now();
+        let mut longest = FIRST_PAUSE;
+        let mut attempts = 0;
+        loop {
+            let status = match attempt().await {
+                Ok(value) => return Ok(value),
+                Err(status) => status,
+            };
+            attempts += 1;
+            // Only a status that the transport has made has a cause.
+            let is_doubtful = status.source().is_some() || matches!(status.code(), Code::Internal | Code::Unknown);
+            let may_pass = if is_doubtful { attempts < self.doubtful_attempts } else { is_passing(status.code()) };
+            let pause = longest.mul_f32(0.5 + fastrand::f32() / 2.0);
+            if !may_pass || started.elapsed() + pause >= self.time {
+                return Err(status);
+            }
+            tokio::time::sleep(pause).await;
+            longest = LONGEST_PAUSE.min(longest * 2);
+        }
+    }
+}
+
+/// Whether a server says by this code that the same call may work later.
+pub fn is_passing(code: Code) -> bool {
+    matches!(code, Code::Unavailable | Code::ResourceExhausted | Code::Aborted | Code::DeadlineExceeded)
+}
+
+pub async fn within<T>(limit: Duration, work: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
+    tokio::time::timeout(limit, work)
+        .await
+        .unwrap_or_else(|_| Err(Status::deadline_exceeded(format!("no answer in {limit:?}"))))
+}

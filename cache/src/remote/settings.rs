@@ -1,0 +1,150 @@
+//! Where a server is, and how to sign in to it.
+
+use std::time::Duration;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use http::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use percent_encoding::percent_decode_str;
+
+/// Hiding a shorter text would hide parts of ordinary words.
+const MIN_SECRET_CHARS: usize = 6;
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Settings {
+    /// `grpc://HOST:PORT` or `grpcs://HOST:PORT`. It has no secret, so it may be shown.
+    pub url: String,
+    pub instance: String,
+    pub sign_in: SignIn,
+    /// A certificate authority to trust instead of the system's, as PEM.
+    pub authority: Option<Vec<u8>>,
+    /// For one round trip, with its retries. Moving data gets more time.
+    pub timeout: Duration,
+    pub blob_store: BlobStore,
+}
+
+/// Where a farm keeps its inputs and outputs.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub enum BlobStore {
+    #[default]
+    Own,
+    At(Box<Settings>),
+    /// At that server, if the scheduler turns out to have none.
+    OwnOrAt(Box<Settings>),
+}
+
+/// It has no `Debug`, so that it can't reach a log.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct SignIn {
+    pub token: Option<String>,
+    /// `USER:PASSWORD`, for Basic authentication. It wins over the token.
+    pub login: Option<String>,
+    /// Each is `NAME=VALUE` or `NAME: VALUE`. One named `authorization` wins over the login.
+    pub headers: Vec<String>,
+    /// A certificate chain and its key, as PEM, for mutual TLS.
+    pub certificate: Option<(Vec<u8>, Vec<u8>)>,
+}
+
+impl Settings {
+    /// These settings for the server at `address`, which may have a login before its host. The error says what is wrong.
+    pub fn at(&self, address: &str) -> Result<Self, String> {
+        let has_scheme = |(scheme, _): &(&str, &str)| scheme.chars().all(char::is_alphanumeric);
+        let (scheme, rest) = address.trim().split_once("://").filter(has_scheme).unwrap_or(("", address));
+        // A password that was not percent-encoded may have any character.
+        let (login, place) = rest.rsplit_once('@').map_or((None, rest), |(login, place)| (Some(login), place));
+        let host = place.split(['/', '?', '#']).next().unwrap_or_default();
+        if !matches!(scheme, "grpc" | "grpcs") {
+            let shown = if scheme.is_empty() { host.to_owned() } else { format!("{scheme}://{host}") };
+            return Err(format!("`{shown}` is no address of a remote"));
+        }
+        let mut settings = Self { url: format!("{scheme}://{host}"), ..self.clone() };
+        if let Some(login) = login {
+            settings.sign_in.login = Some(percent_decode_str(login).decode_utf8_lossy().into_owned());
+        }
+        Ok(settings)
+    }
+
+    /// A server's message may quote what it was sent.
+    pub(super) fn hide_secrets(&self, message: &str) -> String {
+        let mut secrets = self.sign_in.secrets();
+        if let BlobStore::At(store) | BlobStore::OwnOrAt(store) = &self.blob_store {
+            secrets.extend(store.sign_in.secrets());
+        }
+        secrets.retain(|secret| secret.chars().count() >= MIN_SECRET_CHARS);
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        secrets.iter().fold(message.to_owned(), |message, secret| message.replace(secret, "***"))
+    }
+}
+
+impl SignIn {
+    /// Those of every call. The error quotes nothing.
+    pub(super) fn header_map(&self) -> Result<HeaderMap, String> {
+        let mut map = HeaderMap::new();
+        for (index, header) in self.headers.iter().enumerate() {
+            let parse = |(name, value)| Some((HeaderName::try_from(name).ok()?, sensitive(value)?));
+            let Some((name, value)) = split_header(header).and_then(parse) else {
+                return Err(format!("header {} must be NAME=VALUE, in printable ASCII", index + 1));
+            };
+            map.append(name, value);
+        }
+        let basic = self.login.as_deref().map(|login| format!("Basic {}", encode_login(login)));
+        let bearer = self.token.as_ref().map(|token| format!("Bearer {token}"));
+        if let Some(value) = basic.or(bearer) {
+            let value = sensitive(&value).ok_or("the token must be printable ASCII")?;
+            map.entry(AUTHORIZATION).or_insert(value);
+        }
+        Ok(map)
+    }
+
+    fn secrets(&self) -> Vec<String> {
+        let mut secrets = Vec::from_iter(self.token.clone());
+        if let Some(login) = &self.login {
+            // A login with no password is a key.
+            let password = login.split_once(':').map_or(login.as_str(), |(_, password)| password);
+            secrets.extend([login.clone(), password.to_owned(), encode_login(login)]);
+        }
+        for (_, value) in self.headers.iter().filter_map(|header| split_header(header)) {
+            // The value may start with a word such as `Bearer`.
+            secrets.extend(value.split_whitespace().last().map(str::to_owned));
+        }
+        secrets
+    }
+}
+
+fn split_header(header: &str) -> Option<(&str, &str)> {
+    header.split_once(['=', ':']).map(|(name, value)| (name.trim(), value.trim()))
+}
+
+fn encode_login(login: &str) -> String {
+    if login.contains(':') { BASE64.encode(login) } else { BASE64.encode(format!("{login}:")) }
+}
+
+fn sensitive(text: &str) -> Option<HeaderValue> {
+    let mut value = HeaderValue::from_str(text).ok().filter(|_| text.is_ascii())?;
+    value.set_sensitive(true);
+    Some(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_login_in_an_address_becomes_basic_authentication() {
+        // The example of RFC 7617.
+        for address in ["grpcs://Aladdin:open%20sesame@host:1", "grpcs://Aladdin:open sesame@host:1/?key=2"] {
+            let settings = Settings::default().at(address).unwrap();
+            assert_eq!(settings.url, "grpcs://host:1");
+            assert_eq!(settings.sign_in.header_map().unwrap()[AUTHORIZATION], "Basic QWxhZGRpbjpvcGVuIHNlc2FtZQ==");
+        }
+    }
+
+    #[test]
+    fn no_address_shows_its_password() {
+        for address in ["grpc://ci:hun/t@er2@host", "https://ci:hunter2@host", "ci:hunter2@host", "ci:a://hunter2@host"]
+        {
+            let shown = Settings::default().at(address).map_or_else(|reason| reason, |settings| settings.url);
+            assert!(shown.contains("host") && !shown.contains("ci:") && !shown.contains("er2"), "{shown}");
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The ways in which servers ask a client to sign in, and that no secret is ever shown.
+
+use shaderd_tests::{Front, Project, Reply, Run, Server, tools};
+use tonic::Code;
+
+use crate::team::build;
+use crate::two_shaders;
+
+const SECRET: &str = "open sesame";
+/// With the user `Aladdin`, as in RFC 7617.
+const ENCODED_LOGIN: &str = "QWxhZGRpbjpvcGVuIHNlc2FtZQ==";
+
+fn asking_for(server: &Server, name: &'static str, value: String) -> Front {
+    Front::new(server, move |_, headers| match headers.get(name) {
+        Some(given) if *given == value => Reply::Pass,
+        _ => Reply::Fail(Code::Unauthenticated, "sign in first"),
+    })
+}
+
+#[test]
+fn any_header_is_sent_from_a_variable_or_a_file() {
+    let (server, project) = (Server::ours(|command| command), two_shaders());
+    let front = asking_for(&server, "x-buildbuddy-api-key", "k=y:1".to_owned());
+    let url = ("CACHE", front.url.as_str());
+    build(&two_shaders(), &[url], [2, 0, 1]);
+    build(&two_shaders(), &[url, ("HEADERS", "x-buildbuddy-api-key=k=y:1")], [2, 0, 0]);
+    project.write("headers é", "\u{feff}x-other: 1\r\n\r\nX-BuildBuddy-API-Key: k=y:1\r\n");
+    build(&project, &[url, ("HEADERS_FILE", "headers é")], [0, 2, 0]);
+}
+
+#[test]
+fn a_login_is_sent_from_a_variable_a_file_or_the_address() {
+    let (server, project) = (Server::ours(|command| command), two_shaders());
+    let front = asking_for(&server, "authorization", format!("Basic {ENCODED_LOGIN}"));
+    let url = ("CACHE", front.url.as_str());
+    build(&two_shaders(), &[url, ("LOGIN", "Aladdin:wrong")], [2, 0, 1]);
+    build(&two_shaders(), &[url, ("LOGIN", "Aladdin:open sesame"), ("TOKEN", "unused")], [2, 0, 0]);
+    project.write("login", "Aladdin:open sesame\n");
+    build(&project, &[url, ("LOGIN_FILE", "login")], [0, 2, 0]);
+    build(&two_shaders(), &[("CACHE", &front.url.replace("//", "//Aladdin:open%20sesame@"))], [0, 2, 0]);
+}
+
+#[test]
+fn no_message_or_log_shows_a_secret() {
+    let server = Server::ours(|command| command);
+    let front = Front::new(&server, |_, _| Reply::FailQuoting);
+    let with_login = front.url.replace("//", &format!("//Aladdin:{SECRET}@"));
+    let cases = [
+        ("CACHE", with_login.clone()),
+        ("CACHE", with_login.replace("grpc", "http")),
+        ("CACHE", with_login.replace("grpc://", "")),
+        ("EXECUTOR", with_login.clone()),
+        ("TOKEN", SECRET.to_owned()),
+        ("LOGIN", format!("Aladdin:{SECRET}")),
+        ("HEADERS", format!("x-key={SECRET}")),
+        ("HEADERS", SECRET.to_owned()),
+    ];
+    let project = two_shaders();
+    let assert_is_hidden =
+        |shown: &str| assert!(!shown.contains("sesame") && !shown.contains(ENCODED_LOGIN), "{shown}");
+    for (index, (name, value)) in cases.iter().enumerate() {
+        project.edit("src/b.comp", "data = ", &format!("data = {index} + 1 + "));
+        for arguments in ["build --json", "glslc src/b.comp -o b.spv", "doctor"] {
+            let mut command = project.command(arguments);
+            let run =
+                Run::of(command.env("SHADERD_REMOTE_CACHE", &front.url).env(format!("SHADERD_REMOTE_{name}"), value));
+            let shown = run.text() + &run.stderr;
+            assert!(arguments.starts_with("glslc") || shown.contains("127.0.0.1"), "{shown}");
+            assert_is_hidden(&shown);
+        }
+    }
+    let log = fs_err::read_to_string(project.cache.join("run/daemon.log")).unwrap();
+    assert!(log.contains("who is"), "{log}");
+    assert_is_hidden(&log);
+
+    for manifest in ["[remote]\ncach = 'URL'", "remote = 'URL'", "[remote]\ncache = 'URL", "[remote]\ncache = URL"] {
+        project.write("shaderd.toml", manifest.replace("URL", &with_login));
+        assert_is_hidden(&project.run("build").fails(2, &["shaderd.toml", "@127.0.0.1"]).stderr);
+    }
+}
+
+#[test]
+fn a_clients_settings_can_be_logged() {
+    let mut config = two_shaders().config();
+    config.project.remote.as_mut().unwrap().token = Some(SECRET.to_owned());
+    let shown = format!("{config:?} {:?}", shaderd_client::Config::remote("devkit:1", "game", Some(SECRET)));
+    assert!(shown.contains("devkit") && !shown.contains(SECRET), "{shown}");
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs openssl")]
+fn mutual_tls_lets_in_only_a_client_with_a_known_certificate() {
+    let keys = Project::new("");
+    for name in ["server", "client", "stranger"] {
+        let request = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout {name}.key -out {name}.pem -subj /CN={name} \
+             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false"
+        );
+        Run::of(tools::command("openssl").args(request.split(' ')).current_dir(&keys.root)).success();
+    }
+    let flags = ["--tls-cert", "server.pem", "--tls-key", "server.key", "--tls-client-ca", "client.pem"];
+    let server = Server::ours(|command| command.args(flags).current_dir(&keys.root));
+    let path = |name: &str| keys.path(name).display().to_string();
+    let authority = path("server.pem");
+    let trusting = [("CACHE", server.url.as_str()), ("CA_FILE", &authority)];
+    let build_as = |name: &str, expected| {
+        let (certificate, key) = (path(&format!("{name}.pem")), path(&format!("{name}.key")));
+        build(&two_shaders(), &[trusting, [("CERT_FILE", &certificate), ("KEY_FILE", &key)]].concat(), expected);
+    };
+    build_as("client", [2, 0, 0]);
+    build_as("client", [0, 2, 0]);
+    build_as("stranger", [2, 0, 1]);
+    build(&two_shaders(), &trusting, [2, 0, 1]);
+    Run::of(
+        two_shaders()
+            .command("build")
+            .env("SHADERD_REMOTE_CACHE", &server.url)
+            .env("SHADERD_REMOTE_CERT_FILE", &authority),
+    )
+    .fails(2, &["both a certificate and its key"]);
+}
