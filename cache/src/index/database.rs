@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
-use futures_util::FutureExt;
-
 use super::operation::{Answer, Operation};
 use crate::{Key, open_lock_file, sys};
 
@@ -163,7 +161,7 @@ fn open_sled(path: &Path) -> sled::Result<sled::Db> {
     let db = sled::Config::new().cache_capacity(MEMORY_BYTES).flush_every_ms(None).path(path).open()?;
     // Opening a new database may not have started them yet.
     if !db.was_recovered() {
-        db.flush_async().now_or_never();
+        db.flush()?;
     }
     Ok(db)
 }

@@ -53,7 +53,6 @@ struct Shared {
     options: Options,
     store: Store,
     metrics: Metrics,
-    disk_jobs: tokio::sync::Semaphore,
 }
 
 #[derive(Clone)]
@@ -68,6 +67,12 @@ struct Metrics {
     refused: AtomicU64,
 }
 
+/// The runtime to serve on. Each thread keeps memory of its own, so it has few.
+pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    tokio::runtime::Builder::new_multi_thread().worker_threads(cores.min(DISK_JOBS)).max_blocking_threads(DISK_JOBS).enable_all().build()
+}
+
 /// Serves until `stop` is ready. `listening` hears the address first.
 pub async fn serve(
     options: Options,
@@ -75,8 +80,7 @@ pub async fn serve(
     stop: impl Future<Output = ()>,
 ) -> Result<(), Box<dyn Error>> {
     let store = Store::open(&options.folder, options.max_bytes)?;
-    let disk_jobs = tokio::sync::Semaphore::new(DISK_JOBS);
-    let service = Service(Arc::new(Shared { options, store, metrics: Metrics::default(), disk_jobs }));
+    let service = Service(Arc::new(Shared { options, store, metrics: Metrics::default() }));
     let options = &service.0.options;
     let gate = service.gate();
     let (address, incoming) =
@@ -151,7 +155,6 @@ impl Service {
         &self,
         work: impl FnOnce(&Store) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
-        let _permit = self.0.disk_jobs.acquire().await;
         let shared = self.0.clone();
         tokio::task::spawn_blocking(move || work(&shared.store))
             .await

@@ -67,7 +67,7 @@ pub fn run(globals: &Globals, serve: &Serve) -> Result<()> {
     let stopped = async {
         let _ = crate::sys::interrupted().await;
     };
-    let served = tokio::runtime::Runtime::new()?.block_on(server::serve(options, listening, stopped));
+    let served = server::runtime()?.block_on(server::serve(options, listening, stopped));
     Ok(served.map_err(|error| Error::environment(error.to_string()))?)
 }
 

@@ -78,6 +78,8 @@ enum Part {
     Languages,
     /// ggml from a team cache, and on a build farm
     Team,
+    /// 500 clients of one team cache
+    Crowd,
     /// What edits to ggml cost, and a bare libshaderc loop
     Edits,
     /// FSR 2 in HLSL with three axes and in GLSL with four: cold, a comment, and an edit to a helper
@@ -135,6 +137,9 @@ fn main() {
     }
     if wants(Part::Team) {
         team::run(&ggml);
+    }
+    if wants(Part::Crowd) {
+        team::crowd();
     }
     let mut charted = Vec::new();
     if wants(Part::Edits) {

@@ -61,13 +61,6 @@ pub fn run(ggml: &Ggml) {
     figure("  calls that failed", flaky.failures());
     build_side_by_side(ggml, &local.checkout);
 
-    let small = Server::ours(|command| command.args(["--cache-size", "16MiB"]));
-    let [hits, misses] = small.crowd(CROWD, 4);
-    println!("\n{CROWD} clients at once, with eviction running");
-    figure("hits, all checked", hits);
-    figure("misses", misses);
-    figure("server, peak resident", megabytes(memory(small.process.child.id(), "VmHWM")));
-
     // The farm has this machine's cores, so the difference is what remote execution itself costs.
     let farm = Server::buildbox(None);
     let remote =
@@ -103,4 +96,13 @@ fn build_side_by_side(ggml: &Ggml, first: &Project) {
     });
     time(&format!("{SIDE_BY_SIDE} at once"), builds.iter().map(|(took, _)| *took).max().unwrap());
     figure("  compiled", builds.iter().map(|(_, run)| run.json()["compiled"].as_u64().unwrap()).sum::<u64>());
+}
+
+pub fn crowd() {
+    let small = Server::ours(|command| command.args(["--cache-size", "16MiB"]));
+    let [hits, misses] = small.crowd(CROWD, 4);
+    println!("\n{CROWD} clients at once, with eviction running");
+    figure("hits, all checked", hits);
+    figure("misses", misses);
+    figure("server, peak resident", megabytes(memory(small.process.child.id(), "VmHWM")));
 }
