@@ -75,6 +75,24 @@ fn so_has_hlsl() {
 }
 
 #[test]
+fn the_default_shader_model_of_a_library_is_that_of_its_macros_and_its_checks() {
+    let project = Project::new(
+        r#"--- shaderd.toml
+        targets.t = { format = "hlsl", dialect = "dxc" }
+        shader = [{ source = "rays.hlsl", library = true }]
+        --- rays.hlsl
+        #if __SHADER_TARGET_MINOR != 3
+        #error "ray tracing starts at 6.3"
+        #endif
+        struct Payload { float4 colour; };
+        struct Narrow { half value; };
+        StructuredBuffer<Narrow> narrow;
+        [shader("miss")] void trace_miss(inout Payload payload) { payload.colour = narrow[0].value; }"#,
+    );
+    project.build([1, 1, 0]);
+}
+
+#[test]
 #[cfg_attr(not(windows), ignore = "needs a current DXC")]
 fn so_has_dxil() {
     assert!(check(&project("format = 'dxil'")).starts_with(b"DXBC"));

@@ -20,7 +20,7 @@ const REFUSED: &RefusedOptions = &[
     ),
     (
         "-r -load-* -extract-repro -repro-* -file-system -compile-core-module -spirv-core-grammar",
-        "it would read files that the cache knows nothing of",
+        "it would read files that the cache can't track",
     ),
     (
         "-pass-through -default-downstream-compiler -embed-downstream-ir -X* -llvm-* *-path",
@@ -127,8 +127,7 @@ pub fn settings(slang: &Slang, options: &FrontOptions, request: &Request) -> Vec
     }
     if slang.imitates_dxc {
         let is_spirv = SlangTarget::of(slang.format) == SlangTarget::Spirv;
-        let model = slang.shader_model.unwrap_or(if is_spirv { SHADER_MODEL_FOR_SPIRV } else { DEFAULT_SHADER_MODEL });
-        let macros = like_dxc::macros(options, model, is_spirv).into_iter();
+        let macros = like_dxc::macros(options, shader_model(slang, options), is_spirv).into_iter();
         let not_given = macros.filter(|(name, _)| !request.defines.contains_key(name));
         arguments.extend(not_given.map(|(name, value)| format!("-D{name}={value}")));
     }
@@ -176,9 +175,22 @@ fn stage_name(stage: Stage) -> &'static str {
     STAGES.iter().find(|(known, _)| *known == stage).expect("the table has every stage").1
 }
 
+/// Slang then takes every entry point that the source marks.
+pub fn is_in_library(slang: &Slang, options: &FrontOptions) -> bool {
+    slang.is_library && options.stage.traces_rays()
+}
+
+pub fn shader_model(slang: &Slang, options: &FrontOptions) -> u32 {
+    match slang.shader_model {
+        Some(model) => model,
+        None if SlangTarget::of(slang.format) == SlangTarget::Spirv => SHADER_MODEL_FOR_SPIRV,
+        None if is_in_library(slang, options) => FIRST_WITH_LIBRARIES,
+        None => DEFAULT_SHADER_MODEL,
+    }
+}
+
 fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
     let target = SlangTarget::of(slang.format);
-    let is_in_library = slang.is_library && options.stage.traces_rays();
     let mut flags = format!("-enable-machine-readable-diagnostics -target {}", target.name());
     flags += match slang.hlsl.matrix_order {
         MatrixOrder::Column => " -matrix-layout-column-major",
@@ -200,7 +212,7 @@ fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
             Some(BufferLayout::D3d) => " -fvk-use-dx-layout",
             Some(BufferLayout::Standard) | None => "",
         };
-        if slang.format == Format::Spirv && (slang.imitates_dxc || is_in_library) {
+        if slang.format == Format::Spirv && (slang.imitates_dxc || is_in_library(slang, options)) {
             flags += " -fvk-use-entrypoint-name";
         }
         if options.debug {
@@ -210,8 +222,7 @@ fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
         flags += " -line-directive-mode none";
     }
     if target == SlangTarget::Hlsl {
-        let model =
-            slang.shader_model.unwrap_or(if is_in_library { FIRST_WITH_LIBRARIES } else { DEFAULT_SHADER_MODEL });
+        let model = shader_model(slang, options);
         flags += &format!(" -profile sm_{}_{}", model / 10, model % 10);
     }
     if shifts_registers(slang) {

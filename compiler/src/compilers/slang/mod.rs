@@ -33,7 +33,6 @@ use self::program::Program;
 use self::run::{Command, ROOT_MODULE, Run};
 use crate::interface::Configure;
 use crate::intermediate::Form;
-use crate::options::DEFAULT_SHADER_MODEL;
 use crate::source::{OneFile, read_root};
 use crate::{
     Compiler, Description, Dialect, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language,
@@ -251,9 +250,8 @@ impl Job<'_> {
         Ok(outcome)
     }
 
-    /// Slang then takes every entry point that the source marks.
     fn is_in_library(&self) -> bool {
-        self.slang.is_library && self.options.stage.traces_rays()
+        arguments::is_in_library(self.slang, self.options)
     }
 
     /// `None` if it must be compiled from the sources of its imports.
@@ -325,7 +323,7 @@ impl Job<'_> {
     }
 
     fn finish(&self, emitted: Emitted, sources: &mut dyn Sources) -> Result<Intermediate, Message> {
-        let Slang { format, shader_model, .. } = *self.slang;
+        let format = self.slang.format;
         let Emitted { code, mut layout, .. } = emitted;
         if SlangTarget::of(format) == SlangTarget::Spirv {
             let mut preprocess = || self.command(&self.request.source).preprocess(sources).map(|(text, _)| text);
@@ -337,7 +335,7 @@ impl Job<'_> {
             return Ok(Intermediate { code, form: Form::DescribedSpirv(layout) });
         }
         let text = String::from_utf8_lossy(&code).into_owned();
-        let text = written::finish(text, format, shader_model.unwrap_or(DEFAULT_SHADER_MODEL), &mut layout);
+        let text = written::finish(text, format, arguments::shader_model(self.slang, self.options), &mut layout);
         Ok(Intermediate {
             code: text.map_err(|error| error.while_writing(format))?.into_bytes(),
             form: Form::Final(layout),
