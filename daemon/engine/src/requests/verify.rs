@@ -10,7 +10,7 @@ use crate::built::Built;
 use crate::error::Result;
 use crate::project::Variant;
 use crate::remotes::Remotes;
-use crate::run::{self, Counts, Delivery, Ending, Mismatch, Run, Sink};
+use crate::run::{self, Counts, Delivery, Ending, Mismatch, Run, Sink, WrongStep};
 
 /// Adds an error to `mismatches` for each variant whose first result was not a clean compile's.
 pub fn run(
@@ -36,7 +36,12 @@ pub fn run(
         let variant = &variants[position];
         let mut error = Diagnostic::error(format!("{} was not what a clean compile gives: {step}", variant.name()));
         error.file = variant.family.request.source.tidy();
-        error.hint = Some("the clean result has now replaced it in the cache".to_owned());
+        let outcome = if step == WrongStep::NoCleanResult {
+            "it has been removed from"
+        } else {
+            "the clean result has now replaced it in"
+        };
+        error.hint = Some(format!("{outcome} the cache"));
         mismatches.push(error);
     }
     if again.edits.is_outdated() {

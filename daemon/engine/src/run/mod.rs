@@ -20,9 +20,7 @@ use self::collect::{Collector, NeverStarted};
 pub use self::edits::{Clock, EditCheck};
 use self::inference::Inference;
 use self::queue::{Group, GroupId, Queue};
-#[cfg(test)]
-pub use self::verify::WrongStep;
-pub use self::verify::{Mismatch, verify};
+pub use self::verify::{Mismatch, WrongStep, verify};
 use crate::built::{Assembler, Built, Memory};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};

@@ -29,6 +29,8 @@ pub enum WrongStep {
     Intermediate,
     Memory,
     Compiler,
+    /// No step need have been wrong.
+    NoCleanResult,
 }
 
 impl Display for WrongStep {
@@ -41,6 +43,7 @@ impl Display for WrongStep {
             Self::Intermediate => "key step 3 (intermediate) led to another result",
             Self::Memory => "the daemon remembered a result that no longer held",
             Self::Compiler => "its compiler gave two results for one input",
+            Self::NoCleanResult => "the clean compile crashed, passed a limit, or was refused by an outside compiler",
         })
     }
 }
@@ -104,7 +107,10 @@ fn check(run: &Run, suspect: &Suspect, delivered: &Built) -> Result<Option<Wrong
             team.replace(&run.store, input, &clean);
         }
     }
-    Ok(if is_same { None } else { Some(wrong_step(input, cached.as_ref(), &clean)) })
+    if is_same {
+        return Ok(None);
+    }
+    Ok(Some(if can_be_cached { wrong_step(input, cached.as_ref(), &clean) } else { WrongStep::NoCleanResult }))
 }
 
 fn wrong_step(input: &Input, cached: Option<&Records>, clean: &Records) -> WrongStep {
