@@ -15,6 +15,7 @@ extern "C" {
 #endif
 
 typedef struct shaderd_client shaderd_client;
+typedef struct shaderd_reader shaderd_reader;
 
 /* shaderd_pack.h has these two as well. */
 #ifndef SHADERD_TYPES
@@ -68,6 +69,9 @@ typedef struct shaderd_sources {
  * the program that SHADERD_BIN names, or else `shaderd` from PATH. Returns NULL on failure. */
 shaderd_client* shaderd_open(const char* path);
 
+/* The same, but `program` is the shaderd to start. */
+shaderd_client* shaderd_open_using(const char* path, const char* program);
+
 /* Connects to a daemon that listens on `address` ("HOST:PORT"). `project` is the name of the project's
  * folder there, or NULL if only one is open. `token` may be NULL. Returns NULL on failure. */
 shaderd_client* shaderd_open_remote(const char* address, const char* project, const char* token);
@@ -87,7 +91,8 @@ bool shaderd_subscribe(shaderd_client* client, const shaderd_variant* variants, 
 const shaderd_shader* shaderd_get_with(shaderd_client* client, const shaderd_variant* variant, const shaderd_sources* sources);
 bool shaderd_subscribe_with(shaderd_client* client, const shaderd_variant* variant, const shaderd_sources* sources, uint32_t* id);
 
-/* From now on, builds a followed variant with these sources, in place of any earlier ones. Returns false on failure. */
+/* From now on, builds a followed variant with these sources, in place of any earlier ones. An id that is not followed is
+ * ignored. Returns false on failure. */
 bool shaderd_supply(shaderd_client* client, uint32_t id, const shaderd_sources* sources);
 
 void shaderd_unsubscribe(shaderd_client* client, uint32_t id);
@@ -95,7 +100,21 @@ void shaderd_unsubscribe(shaderd_client* client, uint32_t id);
 /* All that has changed since the last call, or NULL if nothing has. It never blocks. */
 const shaderd_update* shaderd_poll(shaderd_client* client);
 
-/* For what shaderd_get returned; not for the shaders of an update. Takes NULL. */
+/* Opens a pack, which needs no daemon. This is for tools and for bindings to other languages. A shipped game can use
+ * shaderd_pack.h instead, and link nothing. Returns NULL on failure. */
+shaderd_reader* shaderd_reader_open(const char* path);
+
+/* Its shaders stay valid until they are freed. Takes NULL. */
+void shaderd_reader_close(shaderd_reader* reader);
+
+/* As shaderd_get. */
+const shaderd_shader* shaderd_reader_get(shaderd_reader* reader, const shaderd_variant* variant);
+
+/* A JSON array with the "shader", "entry", "target" and "permutation" of each variant. It is valid until the reader is
+ * closed. Returns NULL on failure. */
+const char* shaderd_reader_variants_json(shaderd_reader* reader);
+
+/* For what a function that gets a variant returned; not for the shaders of an update. Takes NULL. */
 void shaderd_free_shader(const shaderd_shader* shader);
 
 /* Also frees its shaders. Takes NULL. */

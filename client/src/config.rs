@@ -59,8 +59,12 @@ impl Config {
     }
 
     /// Uses the daemon of another cache folder, and starts it with `program` if need be.
-    pub fn with_daemon(self, cache_dir: impl Into<PathBuf>, program: impl Into<PathBuf>) -> Self {
-        Self { route: Route::Local(Launcher::new(cache_dir.into(), program.into())), ..self }
+    pub fn with_daemon(mut self, cache_dir: impl Into<PathBuf>, program: impl Into<PathBuf>) -> Self {
+        let program = program.into();
+        if let Some(tools) = &mut self.project.tools {
+            tools.program = program_path(&program);
+        }
+        Self { route: Route::Local(Launcher::new(cache_dir.into(), program)), ..self }
     }
 
     pub(crate) async fn connect(&self) -> Result<Connection> {
@@ -97,7 +101,15 @@ pub fn tool_paths() -> ToolPaths {
         vulkan_sdk: folder("VULKAN_SDK"),
         windows_sdk: std::env::var("WindowsSdkDir").or_else(|_| usual_sdk()).unwrap_or_default(),
         path: variable("PATH"),
+        program: program_path(Path::new(&variable("SHADERD_BIN"))),
     }
+}
+
+/// Empty for a name that is looked up on `PATH`.
+fn program_path(program: &Path) -> String {
+    let has_folder = program.parent().is_some_and(|folder| folder != Path::new(""));
+    let path = std::path::absolute(program).ok().filter(|_| has_folder);
+    path.unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// What this process's `SHADERD_REMOTE_*` variables say.

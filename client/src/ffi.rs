@@ -5,9 +5,10 @@
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::mem::MaybeUninit;
+use std::sync::OnceLock;
 use std::{io, ptr, slice};
 
-use crate::{Config, Error, Reloader, Result, Shader, Supplied, Update, VariantName};
+use crate::{Config, Error, Pack, Reloader, Result, Shader, Supplied, Update, VariantName};
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
@@ -35,6 +36,12 @@ struct Sources {
 struct File {
     path: Text,
     text: Text,
+}
+
+struct Reader {
+    pack: Pack,
+    /// It is kept for the caller, once that has asked for it.
+    variants_json: OnceLock<CString>,
 }
 
 /// A `const char*` that may be null.
@@ -85,6 +92,15 @@ struct UpdateData {
 #[unsafe(no_mangle)]
 extern "C" fn shaderd_open(path: Text) -> Option<Box<Reloader>> {
     reporting(|| Ok(Reloader::open(Config::project(path.required("path")?)?)?.into()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn shaderd_open_using(path: Text, program: Text) -> Option<Box<Reloader>> {
+    reporting(|| {
+        let config = Config::project(path.required("path")?)?;
+        Ok(Reloader::open(config.with_daemon(crate::daemon::default_cache_dir()?, program.required("program")?))?
+            .into())
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -181,6 +197,32 @@ extern "C" fn shaderd_unsubscribe(client: Option<&Reloader>, id: u32) {
 #[unsafe(no_mangle)]
 extern "C" fn shaderd_poll(client: Option<&Reloader>) -> Option<Box<CUpdate>> {
     Some(CUpdate::new(client?.poll()?).into())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn shaderd_reader_open(path: Text) -> Option<Box<Reader>> {
+    reporting(|| Ok(Reader { pack: Pack::open(path.required("path")?)?, variants_json: OnceLock::new() }.into()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn shaderd_reader_close(_reader: Option<Box<Reader>>) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn shaderd_reader_get(reader: Option<&Reader>, variant: Option<&Variant>) -> Option<Box<CShader>> {
+    reporting(|| {
+        let name = required(variant, "variant")?.name()?;
+        Ok(Box::new(CShader::new(required(reader, "reader")?.pack.get(&name)?, 0, false)))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn shaderd_reader_variants_json(reader: Option<&Reader>) -> *const c_char {
+    let list = || {
+        let Reader { pack, variants_json } = required(reader, "reader")?;
+        let json = serde_json::to_string(&pack.variants()?).map_err(io::Error::from)?;
+        Ok(variants_json.get_or_init(|| c_string(json)).as_ptr())
+    };
+    reporting(list).unwrap_or_default()
 }
 
 #[unsafe(no_mangle)]

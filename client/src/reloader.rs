@@ -83,6 +83,7 @@ impl Reloader {
     }
 
     /// From now on, builds a followed variant with these sources, in place of any earlier ones. It does not block.
+    /// An id that is not followed is ignored.
     pub fn supply(&self, id: SubscriptionId, supplied: Supplied) {
         let _ = self.commands.send(Command::Supply(id, supplied));
     }

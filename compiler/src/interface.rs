@@ -133,6 +133,8 @@ pub struct Library {
     pub is_in_windows_sdk: bool,
     /// `None` if shaderd does not install it.
     pub package: Option<Package>,
+    /// The package with this library that an extra of shaderd's wheel installs.
+    pub python_package: Option<&'static str>,
     /// Loads it for this thread, given its companions' paths from its folder. A process can only ever load one version.
     pub load: fn(&Path, &[String]) -> Result<(), String>,
 }

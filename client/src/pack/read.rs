@@ -106,6 +106,27 @@ impl Pack {
         Ok(Shader { name: full, code, digest, layout, warnings: Vec::new() })
     }
 
+    /// The full name of each variant that it has.
+    pub fn variants(&self) -> Result<Vec<VariantName>> {
+        let mut names = Vec::new();
+        for number in 0..self.families.count {
+            let family = FamilyRecord::from_words(self.fields(self.families, number)?);
+            let shader = VariantName::new(self.text(family.shader)?);
+            let shader = shader.for_entry(self.text(family.entry)?).for_target(self.text(self.target)?);
+            for row in 0..family.rows.count {
+                let positions = self.record(family.rows, family.axes.count as usize + ROW_TAIL_WORDS, row)?;
+                let mut name = shader.clone();
+                for (axis, position) in (0..family.axes.count).zip(positions) {
+                    let axis = AxisRecord::from_words(self.fields(family.axes, axis)?);
+                    let [value] = self.fields(axis.values, position)?;
+                    name = name.with(self.text(axis.name)?, self.text(value)?);
+                }
+                names.push(name);
+            }
+        }
+        Ok(names)
+    }
+
     /// Reads the whole file, to find damage now and not at some later look-up.
     pub fn verify(&self) -> Result<()> {
         for number in 0..self.chunks.count {

@@ -27,6 +27,7 @@ pub const DESCRIPTION: crate::Library = crate::Library {
     is_companion: |name, _| name.eq_ignore_ascii_case(SIGNER),
     is_in_windows_sdk: true,
     package: None,
+    python_package: None,
     load,
 };
 

@@ -36,6 +36,8 @@ pub const DESCRIPTION: crate::Library = crate::Library {
     } else {
         Package { requirement: "slangtorch==1.3.22", version: "2026.14.1", folder: "slangtorch/bin" }
     }),
+    // The other one would bring PyTorch with it.
+    python_package: Some("slangpy"),
     load,
 };
 

@@ -159,6 +159,9 @@ impl SearchPaths {
             return Vec::from_iter(Installation::in_folder(Path::new(folder), library.variable, compiler));
         }
         let mut places = Vec::from_iter(self.install_folder(compiler).map(|folder| ("installed", folder)));
+        if let Some(package) = library.python_package {
+            places.extend(self.python_packages().into_iter().map(|folder| ("Python package", folder.join(package))));
+        }
         places.push(("VULKAN_SDK", PathBuf::from(&self.client.vulkan_sdk)));
         if library.is_in_windows_sdk {
             places.extend(self.windows_sdk_folders().into_iter().map(|folder| ("Windows SDK", folder)));
@@ -179,6 +182,25 @@ impl SearchPaths {
             _ => return None,
         };
         if value.is_empty() { None } else { Some(value) }
+    }
+
+    /// The folders of packages of the Python that has installed the client's shaderd. There is none if no wheel did.
+    fn python_packages(&self) -> Vec<PathBuf> {
+        let named = Some(PathBuf::from(&self.client.program)).filter(|program| program.is_absolute());
+        let mut candidates =
+            named.into_iter().chain(self.path_folders().map(|folder| folder.join(format!("shaderd{EXE_SUFFIX}"))));
+        let Some(program) = candidates.find_map(|program| real_path(&program).ok()) else { return Vec::new() };
+        let Some(prefix) = program.ancestors().nth(2) else { return Vec::new() };
+        // Windows has `Lib`, or for one user's packages no folder between. Other systems have `lib/python3.N`.
+        let versions = prefix.join("lib").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let parents = [prefix.join("Lib"), prefix.to_owned()].into_iter();
+        let parents =
+            parents
+                .chain(versions.filter(|path| {
+                    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"python"))
+                }));
+        let folders = parents.flat_map(|parent| ["site-packages", "dist-packages"].map(|name| parent.join(name)));
+        folders.filter(|folder| folder.join("shaderd").is_dir()).collect()
     }
 
     /// The folder of programs of each of its versions, with the newest first.
