@@ -14,7 +14,7 @@ pub(crate) const MAX_MESSAGES: usize = 50;
 
 /// The way out of what only an older version of a format lacks.
 pub(crate) const NEWER_VERSION: &str =
-    "raise the target's `version` if that has it, or leave the target out of the shader's `targets`";
+    "raise the target's `version` if a later one has the feature, or leave the target out of the shader's `targets`";
 /// For one message. A call of a built-in function can have hundreds of candidates.
 const MAX_NOTES: usize = 20;
 

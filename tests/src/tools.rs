@@ -83,6 +83,19 @@ pub fn command(name: &str) -> Command {
     command
 }
 
+/// Puts the Python client into `folder` with this build's library, as a wheel would. Returns `folder`, for PYTHONPATH.
+pub fn install_python_client(folder: PathBuf) -> PathBuf {
+    fs_err::create_dir_all(folder.join("shaderd")).unwrap();
+    // `cargo test` leaves the library in deps.
+    let library = build_folder().join("deps/libshaderd_client.so");
+    let sources =
+        fs_err::read_dir(repository().join("client/python/shaderd")).unwrap().map(|entry| entry.unwrap().path());
+    for file in sources.filter(|path| path.is_file()).chain([library]) {
+        fs_err::copy(&file, folder.join("shaderd").join(file.file_name().unwrap())).unwrap();
+    }
+    folder
+}
+
 /// Makes the program draw on the CPU, with Mesa's lavapipe and llvmpipe.
 pub fn use_software_drivers(command: &mut Command) -> &mut Command {
     command

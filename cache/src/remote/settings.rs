@@ -55,7 +55,7 @@ impl Settings {
         let host = place.split(['/', '?', '#']).next().unwrap_or_default();
         if !matches!(scheme, "grpc" | "grpcs") {
             let shown = if scheme.is_empty() { host.to_owned() } else { format!("{scheme}://{host}") };
-            return Err(format!("`{shown}` is no address of a remote"));
+            return Err(format!("`{shown}` is not the address of a remote"));
         }
         let mut settings = Self { url: format!("{scheme}://{host}"), ..self.clone() };
         if let Some(login) = login {

@@ -70,7 +70,11 @@ struct Metrics {
 /// The runtime to serve on. Each thread keeps memory of its own, so it has few.
 pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    tokio::runtime::Builder::new_multi_thread().worker_threads(cores.min(DISK_JOBS)).max_blocking_threads(DISK_JOBS).enable_all().build()
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(cores.min(DISK_JOBS))
+        .max_blocking_threads(DISK_JOBS)
+        .enable_all()
+        .build()
 }
 
 /// Serves until `stop` is ready. `listening` hears the address first.

@@ -97,7 +97,7 @@ impl Adoption {
             return Ok(());
         }
         if dimensions.len() < declared.array.len() {
-            return Err(format!("`{}` is no array in the code", declared.name));
+            return Err(format!("`{}` is not an array in the code", declared.name));
         }
         // A matrix may have become an array of its vectors.
         let vector_stride = dimensions.get(declared.array.len()).map(|dimension| dimension.stride);

@@ -35,7 +35,7 @@ pub fn merge_resources(declared: &Layout, found: &mut Layout) -> Result<(), Stri
 }
 
 pub fn untrue(reason: String) -> String {
-    format!("the layout can't be made true of the code: {reason}")
+    format!("shaderd cannot work out a layout that matches the code: {reason}")
 }
 
 /// Which of the `listed` bindings a resource of the code is. Several share an address if they are aliases, or if they

@@ -58,10 +58,10 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
             return Err(Message::error("the compiler's output is not SPIR-V; set the target's `format = \"binary\"`"));
         }
         if options.conventions != Conventions::default() {
-            let problem = "the target's conventions are kept by changing SPIR-V, and this compiler writes none";
+            let problem = "the target's settings for a renderer work by changing SPIR-V, and this compiler writes none";
             return Err(Message::unsupported(
                 problem,
-                "turn them off in the shader's table, and keep them in its source",
+                "turn them off in the shader's table, and do the same in its source",
             ));
         }
         return finish(intermediate.code.clone(), layout.clone(), options);

@@ -74,7 +74,7 @@ pub fn explain(module: &Module, fault: Fault) -> Message {
         }
     }
     if fault.text.contains("cannot be used for user-defined entry point inputs or outputs") {
-        return Message::unsupported("an input or output is no scalar or vector", "pass a matrix as its columns");
+        return Message::unsupported("an input or output is not a scalar or a vector", "pass a matrix as its columns");
     }
     if fault.text.contains("Base type") {
         return Message::unsupported("it has an array of resources", "bind each by itself");

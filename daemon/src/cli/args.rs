@@ -9,18 +9,27 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use shaderd_client::MANIFEST_NAME;
 use shaderd_engine::Error;
 use shaderd_engine::vfs::{from_native, real_path};
-use shaderd_proto::{BuildRequest, Project, VariantName};
+use shaderd_proto::{BuildRequest, Project, ToolPaths, VariantName};
 
 use super::drop_in::Model;
 use super::failure::Result;
 use super::files::read_text;
 use super::{assets, import, usage};
 
-/// An incremental shader build daemon.
-///
-/// Exit codes: 0 success; 1 a shader failed; 2 bad usage, manifest or environment.
+const INTRODUCTION: &str = "\
+shaderd compiles shaders, and after an edit compiles only what the edit really changed.
+
+A project is a folder with a manifest, shaderd.toml, which names its shaders and their axes. An axis is
+a macro with a list of values. A variant is one shader with one value for each axis, built for one target.";
+
+const FIRST_STEPS: &str = "\
+To start, run `shaderd init` and then `shaderd build` in the folder that holds your shaders.
+
+The exit code is 0 for success, 1 if a shader does not compile, and 2 for a fault in the command, the
+manifest or the set-up.";
+
 #[derive(Parser)]
-#[command(name = "shaderd", version)]
+#[command(name = "shaderd", version, about = INTRODUCTION, long_about = None, after_help = FIRST_STEPS)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -49,29 +58,29 @@ pub struct Globals {
     /// Turn source-level debug info on or off for every shader
     #[arg(long, global = true, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     debug: Option<bool>,
-    /// Optimise every shader this way
+    /// Set the optimisation level of every shader
     #[arg(long, global = true, value_name = "LEVEL", value_parser = ["performance", "size", "none"])]
     optimize: Option<String>,
-    /// How errors and warnings are shown
+    /// Choose how errors and warnings are shown
     #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
     pub message_format: MessageFormat,
     /// Do the work in this process, and leave nothing running
     #[arg(long, global = true)]
     pub no_daemon: bool,
-    /// The size that the cache is held to, such as 500MiB [default: 10GiB]
+    /// Keep the cache below this size, such as 500MiB [default: 10GiB]
     #[arg(long, global = true, value_name = "SIZE", env = "SHADERD_CACHE_SIZE")]
     cache_size: Option<ByteSize>,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Write a manifest for the shaders in this folder
+    /// Write a first manifest for the shaders in this folder
     Init,
-    /// Bring the output folder up to date
+    /// Compile what has changed, and bring the output folder up to date
     Build {
         #[command(flatten)]
         selection: Selection,
-        /// Also compile every variant again with no cache and no shortcut, and fail if any differs
+        /// Then compile every variant again without the cache, and fail if any result differs
         #[arg(long)]
         verify: bool,
         #[command(flatten)]
@@ -79,7 +88,7 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Build, then keep the output folder current and report each change
+    /// Build, then build again whenever a file is saved
     Watch {
         #[command(flatten)]
         selection: Selection,
@@ -89,36 +98,36 @@ pub enum Command {
         #[arg(long)]
         poll: bool,
     },
-    /// Print one variant's code, compiled if need be
+    /// Print the code of one variant, and compile it first if necessary
     Get {
         #[command(flatten)]
         variant: Variant,
-        /// Write it to FILE
+        /// Write the code to FILE instead of printing it
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
     /// Print the bindings, inputs and outputs of one variant, or of a program
     Layout(Query),
-    /// Print what a variant's key is made of, and why it was last compiled
+    /// Show why a variant was last compiled, and what it depends on
     Explain(Query),
-    /// List the variants that engines and `get` have asked for, for `build --usage`
+    /// List the variants that engines and `get` have asked for
     Usage {
-        /// Add them to the list in FILE instead of printing them
+        /// Add the variants to the list in FILE, which `build --usage` reads, instead of printing them
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
-        /// Then start the record afresh
+        /// Afterwards, forget which variants were asked for
         #[arg(long)]
         clear: bool,
     },
     /// Build, then put each target's variants in one file to ship
     Pack(assets::Pack),
-    /// Build, then write host structs, binding numbers and permutation keys
+    /// Build, then write the shaders' structs, binding numbers and axes as Rust or C
     Bindings(assets::Bindings),
-    /// Build, then write the bindings with the code itself as arrays
+    /// Build, then write the bindings together with the compiled code, as Rust or C
     Embed(assets::Embed),
-    /// Build, then write a page on what the shaders cost
+    /// Build, then write a web page that shows what each shader and header costs
     Report(assets::Report),
-    /// Build, then write one target's variants as ShaderMake's files
+    /// Build, then write one target's variants in the files that ShaderMake would write
     Blobs(assets::Blobs),
     /// Write a manifest from a ShaderMake config and command line
     Import(import::Arguments),
@@ -136,9 +145,12 @@ pub enum Command {
     Doctor(Format),
     /// Print the manifest's JSON Schema
     Schema,
-    /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
-    /// Run, inspect or stop the daemon
+    /// Print a script that makes a shell complete these commands
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+    /// Run, inspect or stop the daemon, which does the work in the background
     #[command(subcommand)]
     Daemon(Daemon),
     /// Measure, shrink, verify or serve the cache
@@ -157,13 +169,13 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Selection {
-    /// Only these shaders
+    /// Build only these shaders [default: all]
     #[arg(value_name = "SHADER")]
     pub shaders: Vec<String>,
-    /// Only this target; may be given more than once
+    /// Build only this target; repeat the option for several
     #[arg(long = "target", value_name = "TARGET")]
     pub targets: Vec<String>,
-    /// Only the variants in this list, which `shaderd usage` writes
+    /// Build only the variants in this list, which `shaderd usage` writes
     #[arg(long, value_name = "FILE")]
     pub usage: Option<PathBuf>,
     /// Run at most N compiles at once [default: one per core]
@@ -173,19 +185,19 @@ pub struct Selection {
 
 #[derive(Args)]
 pub struct Depfile {
-    /// Write what it depends on to FILE, for Ninja or Make
+    /// Write a rule to FILE that tells Ninja or Make when to run this command again
     #[arg(long, value_name = "FILE")]
     pub depfile: Option<PathBuf>,
-    /// Make the rule for this file, such as a stamp, and not for index.json or the packs
+    /// Make that rule for this file, such as a stamp file, instead of the command's own outputs
     #[arg(long, value_name = "FILE", requires = "depfile")]
     pub depfile_target: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum MessageFormat {
-    /// With the source line
+    /// Show each with its line of source
     Human,
-    /// `file:line:column: error: message`, for IDEs and CI
+    /// Show each as `file:line:column: error: message`, for IDEs and CI
     Gcc,
 }
 
@@ -193,13 +205,13 @@ pub enum MessageFormat {
 pub struct Variant {
     /// The shader's name in the manifest
     shader: String,
-    /// The target; needed if the shader has several
+    /// The target, which is needed if the shader has several
     #[arg(long)]
     target: Option<String>,
-    /// The entry point; needed if the shader has several
+    /// The entry point, which is needed if the shader has several
     #[arg(long)]
     entry: Option<String>,
-    /// The value of an axis [default: its first]
+    /// Set an axis; one that is not set has its first value
     #[arg(short = 'D', value_name = "AXIS=VALUE", value_parser = axis_setting)]
     permutation: Vec<(String, String)>,
 }
@@ -214,7 +226,7 @@ pub struct Query {
 
 #[derive(Args, Clone, Copy)]
 pub struct Format {
-    /// Print JSON
+    /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
 }
@@ -235,13 +247,13 @@ pub enum Daemon {
 
 #[derive(Args)]
 pub struct Run {
-    /// Exit after this long without a call; 0 for never [default: 1800, or never with --listen]
+    /// Exit after this long with nothing to do, or never if it is 0 [default: 1800, or 0 with --listen]
     #[arg(long, value_name = "SECONDS", env = "SHADERD_IDLE_TIMEOUT")]
     pub idle_timeout: Option<u64>,
     /// Also serve engines over TCP, at an address such as 127.0.0.1:7878
     #[arg(long, value_name = "ADDR")]
     pub listen: Option<SocketAddr>,
-    /// A file with the token that TCP clients must send [default: the value of SHADERD_TOKEN]
+    /// Read the token that TCP clients must send from FILE [default: the value of SHADERD_TOKEN]
     #[arg(long, value_name = "FILE", requires = "listen")]
     pub token_file: Option<PathBuf>,
 }
@@ -250,20 +262,21 @@ pub struct Run {
 pub enum Cache {
     /// Show the cache's size
     Stats(Format),
-    /// Evict the least recently used blobs until the cache fits --cache-size
+    /// Remove what was used least recently, until the cache fits --cache-size
     Gc(Format),
-    /// Check every blob against its digest, and remove the damaged ones
+    /// Check every cached file, and remove the damaged ones
     Verify(Format),
-    /// Run a team cache, which speaks the Remote Execution API
+    /// Run a server through which a team shares its results
     Serve(super::serve::Serve),
 }
 
 #[derive(Subcommand)]
 pub enum Toolchain {
-    /// Show the built-in compilers, and each Slang that was found
+    /// Show the built-in compilers, and each Slang and DXC that is found
     List,
     /// Install a compiler into the cache folder, with pip
     Install {
+        /// The compiler to install
         #[arg(value_parser = super::toolchain::installable_names())]
         name: String,
     },
@@ -343,7 +356,7 @@ impl Globals {
             optimize: self.optimize.clone(),
             cache_size: self.cache_size(),
             poll: false,
-            tools: Some(shaderd_client::tool_paths()),
+            tools: Some(tool_paths()?),
             remote: Some(shaderd_client::remote_overrides()?),
             manifest,
         })
@@ -376,6 +389,11 @@ impl Variant {
             permutation: self.permutation.iter().cloned().collect(),
         }
     }
+}
+
+pub fn tool_paths() -> Result<ToolPaths> {
+    let program = std::env::current_exe()?.to_string_lossy().into_owned();
+    Ok(ToolPaths { program, ..shaderd_client::tool_paths() })
 }
 
 /// From a file or a variable; never from a flag, since anyone can read a command line.

@@ -19,10 +19,10 @@ use super::{build, render};
 pub struct Pack {
     #[command(flatten)]
     selection: Selection,
-    /// A folder for TARGET.pack files, or one target's file if it has an extension [default: the output folder]
+    /// Write TARGET.pack files into this folder, or one target's pack to this file if it has an extension [default: the output folder]
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
-    /// Compress, at a level from 1 to 22 [default level: 9]
+    /// Compress the packs, at a level from 1 to 22 [default level: 9]
     #[arg(long, value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "9", value_parser = clap::value_parser!(i32).range(1..=22))]
     zstd: Option<i32>,
     #[command(flatten)]
@@ -35,13 +35,13 @@ pub struct Pack {
 pub struct Blobs {
     #[command(flatten)]
     selection: Selection,
-    /// The folder to write them to
+    /// Write the files into DIR
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// What their names end in, such as .bin [default: .dxil or .spirv]
+    /// End their names in EXT, such as .bin [default: .dxil or .spirv]
     #[arg(long, value_name = "EXT")]
     extension: Option<String>,
-    /// Write each as an array in a C header, with .h added to its name
+    /// Write each file as an array in a C header, with .h added to its name
     #[arg(long)]
     headers: bool,
     #[command(flatten)]
@@ -52,12 +52,13 @@ pub struct Blobs {
 pub struct Bindings {
     #[command(flatten)]
     selection: Selection,
+    /// The language to write
     #[arg(long)]
     lang: Language,
-    /// Write them to FILE
+    /// Write to FILE instead of printing
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Rust: also derive this for each struct, such as bytemuck::Pod; may be given more than once
+    /// For Rust, also derive this trait for each struct, such as bytemuck::Pod; repeat the option for several
     #[arg(long, value_name = "PATH", value_parser = bindings::rust_path)]
     derive: Vec<String>,
 }
@@ -80,7 +81,7 @@ enum Language {
 pub struct Report {
     #[command(flatten)]
     selection: Selection,
-    /// Write it to FILE; - for stdout [default: report.html in the output folder, or stdout with --json]
+    /// Write the report to FILE, or print it if FILE is - [default: report.html in the output folder, or - with --json]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -123,7 +124,10 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
         render::note(format!("`{}` holds {} in {}", path.display(), count(variants, "variant"), ByteSize(bytes)));
         if arguments.selection.usage.is_none() {
             for skipped in families.iter().filter(|family| family.on_demand) {
-                render::note(format!("warning: `{}` is `on_demand`, so only `--usage` packs it", skipped.shader));
+                render::note(format!(
+                    "warning: `{}` is `on_demand`, so it is packed only with `--usage`",
+                    skipped.shader
+                ));
             }
         }
         packs.push(Packed { target, path, variants, bytes });
@@ -149,14 +153,16 @@ pub async fn blobs(globals: &Globals, arguments: &Blobs) -> Result<()> {
     }
     if !arguments.selection.shaders.is_empty() {
         let error = Error::invalid("`blobs` takes no shader's name, since several shaders can share a blob");
-        return Err(error.hint("write them all; an unchanged one is left alone").into());
+        return Err(error.hint("leave the names out; a blob that has not changed is not written again").into());
     }
     let finished = build::with_catalog(globals, &arguments.selection, Inferred::Confirm).await?;
     finished.succeeded().inspect_err(|_| render::note("no blob was written, since a variant fails"))?;
     let catalog = finished.catalog();
     let targets = catalog.group_by(|family| &family.target);
     if targets.len() > 1 {
-        return Err(Error::invalid("a folder of blobs holds one target").hint("pick one with `--target`").into());
+        return Err(Error::invalid("a folder of blobs can hold only one target")
+            .hint("pick one with `--target`")
+            .into());
     }
     let mut written = Vec::new();
     for (path, blob) in shadermake::blobs::gather(&Vec::from_iter(catalog.families))? {

@@ -11,7 +11,7 @@ use shaderd_engine::{Cancel, Engine, Error, ErrorKind, Lifetime};
 use shaderd_proto::Project;
 use tempfile::TempDir;
 
-use super::args::{Format, Globals};
+use super::args::{Format, Globals, tool_paths};
 use super::backend::launcher;
 use super::failure::{BAD_INPUT, Failure, Result};
 use super::files::{print, print_json};
@@ -90,7 +90,7 @@ fn examine_project(engine: &Engine, project: &Project) -> Result<Vec<Finding>> {
 
 /// It has a shader for each compiler that is there.
 fn sample_project(folder: &Path, findings: &mut Vec<Finding>) -> Result<Project> {
-    findings.push(Finding::ok("project", "there is none here, so samples are compiled"));
+    findings.push(Finding::ok("project", "there is no shaderd.toml here, so sample shaders are compiled"));
     let mut manifest = String::new();
     for (name, library, text) in SAMPLES {
         let library = library.and_then(CompilerLibrary::named);
@@ -106,7 +106,7 @@ fn sample_project(folder: &Path, findings: &mut Vec<Finding>) -> Result<Project>
         manifest.extend(library.map(|library| format!("compiler = '{}'\n", library.name)));
     }
     fs_err::write(folder.join(MANIFEST_NAME), manifest)?;
-    Ok(shaderd_client::Config::project(folder)?.project)
+    Ok(Project { tools: Some(tool_paths()?), ..shaderd_client::Config::project(folder)?.project })
 }
 
 fn daemon() -> Result<Finding> {

@@ -16,12 +16,12 @@ use super::render;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The config [default: the one that ShaderMake's command line names]
+    /// ShaderMake's config file [default: the one that its command line names]
     config: Option<PathBuf>,
-    /// The folder that the config's paths start at [default: its own]
+    /// Start the config's paths at DIR [default: the config's folder]
     #[arg(long, value_name = "DIR")]
     source_dir: Option<PathBuf>,
-    /// ShaderMake's command line; put another `--` before that of each further platform
+    /// ShaderMake's command line; for several platforms, put `--` before each command line
     #[arg(last = true, value_name = "SHADERMAKE_ARGS")]
     shadermake: Vec<String>,
 }
@@ -72,7 +72,7 @@ fn the_config(arguments: &Arguments, commands: &[CommandLine], root: &Path) -> R
     for other in named {
         if from_root(root, other)? != from_root(root, first)? {
             let problem = format!("`{}` and `{}` are two configs", first.display(), other.display());
-            return Err(Error::invalid(problem).hint("import each by itself, with `--manifest`").into());
+            return Err(Error::invalid(problem).hint("import each config by itself, with its own `--manifest`").into());
         }
     }
     Ok(first.clone())

@@ -74,7 +74,7 @@ fn describe(explanation: &Explanation) -> String {
     }
     text += "\nDepends on\n";
     for dependency in &explanation.dependencies {
-        let state = if dependency.digest.is_empty() { "(being absent)" } else { &dependency.digest };
+        let state = if dependency.digest.is_empty() { "(not there)" } else { &dependency.digest };
         text += &format!("  {state:<16.16}  {}\n", dependency.path);
     }
     let continuation = format!("\n  {:PART_NAME_WIDTH$}", "");

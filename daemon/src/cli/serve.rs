@@ -15,22 +15,22 @@ use super::render;
 
 #[derive(Args)]
 pub struct Serve {
-    /// The address to listen on
+    /// Listen on this address
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:9092")]
     listen: SocketAddr,
-    /// A file with the token for reading [default: the value of SHADERD_READ_TOKEN]
+    /// Read the token that allows reading from FILE [default: the value of SHADERD_READ_TOKEN]
     #[arg(long, value_name = "FILE")]
     read_token_file: Option<PathBuf>,
-    /// A file with the token for reading and writing [default: the value of SHADERD_WRITE_TOKEN]
+    /// Read the token that also allows writing from FILE [default: the value of SHADERD_WRITE_TOKEN]
     #[arg(long, value_name = "FILE")]
     write_token_file: Option<PathBuf>,
-    /// Let anyone who can reach an address other than loopback read and write
+    /// Allow an address other than loopback without tokens, so that anyone who can reach it may read and write
     #[arg(long)]
     allow_anyone: bool,
     /// Serve TLS with this certificate chain (PEM)
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
-    /// The certificate's key (PEM)
+    /// Use this key for the certificate (PEM)
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
     /// Let only clients with a certificate from this authority (PEM) connect

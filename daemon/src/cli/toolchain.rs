@@ -8,13 +8,14 @@ use shaderd_compiler::Package;
 use shaderd_engine::Error;
 use shaderd_engine::project::toolchain::{CompilerLibrary, Installation, SearchPaths};
 
+use super::args::tool_paths;
 use super::failure::Result;
 use super::files::print;
 use super::render;
 use crate::sys::PYTHON;
 
 pub fn search_paths() -> Result<SearchPaths> {
-    Ok(SearchPaths::new(shaderd_client::tool_paths(), &default_cache_dir()?))
+    Ok(SearchPaths::new(tool_paths()?, &default_cache_dir()?))
 }
 
 pub fn installable_names() -> Vec<&'static str> {

@@ -61,7 +61,7 @@ pub fn read(path: &Path) -> Result<UsageList> {
     }
     let text = read_text(path)?;
     let malformed = |error| {
-        Error::invalid(format!("`{}` is no usage list: {error}", path.display()))
+        Error::invalid(format!("`{}` is not a usage list: {error}", path.display()))
             .hint("`shaderd usage -o FILE` writes one")
     };
     let Header { version } = serde_json::from_str(&text).map_err(malformed)?;

@@ -178,5 +178,5 @@ fn status(error: Error) -> Status {
 }
 
 fn crashed() -> Status {
-    Status::internal("shaderd met a bug of its own; run/daemon.log in the cache folder has the details")
+    Status::internal("this is a bug in shaderd; run/daemon.log in the cache folder has the details")
 }

@@ -155,7 +155,7 @@ impl Shaderd for Service {
         }
         let hex = request.into_inner().digest;
         self.calls.stream(Span::Finite, move |engine, _, outbox| {
-            let digest = hex.parse().map_err(|error| Error::invalid(format!("that is no digest: {error}")))?;
+            let digest = hex.parse().map_err(|error| Error::invalid(format!("that is not a digest: {error}")))?;
             let blob = if access.may_read(engine, digest) { engine.read_blob(digest)? } else { None };
             let blob = blob.ok_or_else(|| {
                 Error::new(ErrorKind::NotFound, format!("there is no blob {digest}")).hint("get the variant again")

@@ -69,7 +69,10 @@ fn a_python_client_generated_from_the_protos_subscribes() {
     let before = digest(&project, variant);
 
     let mut python = tools::command("python");
-    python.arg(tools::repository().join("examples/python/follow.py")).env("PYTHONPATH", generated);
+    // It must also work beside our own package, which has the same name.
+    let packages =
+        std::env::join_paths([generated, tools::install_python_client(project.scratch("packages"))]).unwrap();
+    python.arg(tools::repository().join("examples/python/follow.py")).env("PYTHONPATH", packages);
     python
         .arg(project.status()["socket"].as_str().unwrap())
         .arg(project.path("shaderd.toml"))
@@ -78,4 +81,55 @@ fn a_python_client_generated_from_the_protos_subscribes() {
     assert_eq!(program.next(), format!("1: {before} binds scene, material, albedo_map"));
     project.edit("shaders/lit.frag", "texture(albedo_map", "texture(normal_map");
     assert_eq!(program.next(), format!("2: {} binds scene, material, normal_map", digest(&project, variant)));
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a C compiler and its build tools")]
+fn the_archive_for_engines_is_a_cmake_package() {
+    let project = Project::example("cmake");
+    let mut script = Command::new(tools::repository().join("scripts/archive"));
+    script
+        .arg("linux")
+        .arg(tools::build_folder())
+        .arg(tools::build_folder().join("deps"))
+        .arg(project.scratch("archives"));
+    let archive = Run::of(&mut script).success().text();
+    Run::of(
+        Command::new("tar")
+            .args(["-xf", archive.trim(), "--strip-components=1", "--one-top-level=sdk"])
+            .current_dir(&project.root),
+    )
+    .success();
+    project.add(
+        r#"--- CMakeLists.txt
+        cmake_minimum_required(VERSION 3.20)
+        project(game C)
+        find_package(shaderd 0.2 REQUIRED)
+        shaderd_add_shaders(shaders MANIFEST shaders/shaderd.toml PACK BINDINGS shaders.h)
+        add_executable(game game.c)
+        target_link_libraries(game PRIVATE shaders shaderd::pack)
+        foreach(library client client_static)
+        add_executable(${library} editor.c)
+        target_link_libraries(${library} PRIVATE shaderd::${library})
+        endforeach()
+        --- editor.c
+        #include <stdio.h>
+        #include "shaderd.h"
+        int main(void) {
+        const char* setting = "TAPS=9";
+        const shaderd_variant variant = {"blur", &setting, 1};
+        return puts(shaderd_get(shaderd_open("shaders"), &variant)->digest) < 0;
+        }"#,
+    );
+    let run = |command: &mut Command| Run::of(project.as_engine(command).current_dir(&project.root)).success().text();
+    run(tools::command("cmake").args(["-GNinja", "-B", "build"]).env("CMAKE_PREFIX_PATH", project.path("sdk")));
+    run(tools::command("cmake").args(["--build", "build"]));
+    assert!(project.read("build/CMakeCache.txt").contains("sdk/bin/shaderd"));
+    let expected = digest(&project, "-C shaders blur -D TAPS=9");
+    for program in ["game", "client", "client_static"] {
+        assert!(
+            run(Command::new(project.path("build").join(program)).arg("build/shaders/spirv.pack"))
+                .starts_with(&expected)
+        );
+    }
 }

@@ -40,7 +40,7 @@ fn explain_gives_keys_dependencies_and_the_reason() {
         (&debug["keys"][0]["step"], &debug["reasons"]),
         (&json!("direct"), &json!(["its compiler or options changed"]))
     );
-    assert!(project.run("explain a").success().text().contains("(being absent)    src/outer.glsl"));
+    assert!(project.run("explain a").success().text().contains("(not there)       src/outer.glsl"));
 }
 
 #[test]

@@ -134,6 +134,6 @@ fn a_named_worker_is_run_unless_it_is_of_another_release_or_was_changed() {
     fs_err::write(worker.join("worker.json"), r#"{"release": "9.0.0"}"#).unwrap();
     refusal("is shaderd 9.0.0, and this is");
     fs_err::remove_file(worker.join("worker.json")).unwrap();
-    refusal("is no worker's folder");
+    refusal("is not a worker's folder");
     write_worker().fails(2, &["holds other files"]);
 }

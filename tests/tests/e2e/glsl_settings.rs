@@ -35,7 +35,7 @@ fn automatic_slots_a_default_version_and_defines_with_parameters_are_glslcs() {
     project.edit("a.frag", "uniform", "#version 450\nuniform");
     assert!(project.get("a")[12..] == by_glslc(&project, flags));
     project.edit("shaderd.toml", "460", "451");
-    project.run("build").fails(2, &["451 is no version of desktop GLSL"]);
+    project.run("build").fails(2, &["451 is not a version of desktop GLSL"]);
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn specialization_constants_as_axes_reach_the_code_and_leave_the_layout() {
     project.edit("shaderd.toml", "[0]", "[-2]");
     project.run("build").fails(1, &["the constant `COUNT` is of type uint, and can't take the value `-2`"]);
     project.edit("shaderd.toml", "COUNT", "AMOUNT");
-    project.run("build").fails(1, &["`AMOUNT`, which is no specialization constant"]);
+    project.run("build").fails(1, &["`AMOUNT`, which is not a specialization constant"]);
 }
 
 #[test]

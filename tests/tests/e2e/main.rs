@@ -39,11 +39,15 @@ mod letter_case;
 mod libraries;
 mod load;
 mod manifest;
+#[cfg(target_os = "linux")]
+mod manual;
 mod newcomers;
 mod outputs;
 mod outside;
 mod pack;
 mod programs;
+#[cfg(target_os = "linux")]
+mod python;
 mod report;
 mod shared_index;
 mod sign_in;

@@ -289,3 +289,17 @@ fn a_shader_that_crashes_slang_fails_alone() {
         "{summary}"
     );
 }
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs symbolic links")]
+fn the_slang_among_the_packages_of_the_python_that_installed_shaderd_is_found() {
+    let project = Project::new("");
+    let packages = project.path("venv/lib/python3.12/site-packages");
+    fs_err::create_dir_all(packages.join("shaderd")).unwrap();
+    fs_err::create_dir_all(project.path("venv/bin")).unwrap();
+    shaderd_tests::symlink(tools::older_slang_folder(), packages.join("slangpy")).unwrap();
+    shaderd_tests::copy_program(&tools::shaderd(), &project.path("venv/bin/shaderd"));
+    let mut command = std::process::Command::new(project.path("venv/bin/shaderd"));
+    project.as_engine(&mut command).args(["toolchain", "list"]).env_remove("SHADERD_SLANG");
+    assert!(Run::of(&mut command).success().text().contains("slang 2026.12 (Python package)"));
+}

@@ -113,7 +113,7 @@ fn a_directive_at_fault_is_named_at_its_line() {
         ("#ifdef A && B\n#endif", "`#ifdef` takes one name"),
         ("#endif", "has no condition to end"),
         ("#if A == 1\n#endif", "`#if` needs a define named `A`"),
-        ("#include \"b.wgsl\"", "`#include` is no directive of naga_oil or Vello"),
+        ("#include \"b.wgsl\"", "`#include` is not a directive of naga_oil or Vello"),
         ("#import a::{b", "is never closed"),
         ("#import a", "imports nest more than"),
         ("override fn b::c() {} #", "naga_oil's `override fn` is not supported"),

@@ -14,7 +14,7 @@ const REFUSED: &RefusedOptions = &[
          -fdiagnostics-format=*",
         "shaderd takes only the code from DXC; run dxc by hand for this",
     ),
-    ("-external* -setprivate* -setrootsignature*", "it would read files that the cache knows nothing of"),
+    ("-external* -setprivate* -setrootsignature*", "it would read files that the cache can't track"),
 ];
 
 /// For these, DXC reads the sources from the disk once more.

@@ -23,7 +23,7 @@ pub fn fix(code: &[u8], values: &BTreeMap<String, String>, options: &FrontOption
     for (name, value) in values {
         let named = numbered.iter().find(|(id, _)| declarations.name(*id) == *name);
         let (_, number) =
-            named.ok_or_else(|| format!("`constants` has `{name}`, which is no specialization constant"))?;
+            named.ok_or_else(|| format!("`constants` has `{name}`, which is not a specialization constant"))?;
         // `local_size_x_id` declares a nameless constant, whose number a named one may share.
         for (id, _) in numbered.iter().filter(|(_, other)| other == number) {
             let type_id = declarations.constants[id].type_id;

@@ -16,7 +16,7 @@ pub fn obstacle_in_source(preprocessed: &str) -> Option<Message> {
 pub fn obstacle_in_code(code: &[u8], options: &FrontOptions) -> Option<Message> {
     let module = Module::parse(code).ok().filter(|module| optimizer::unknown_extension(module).is_none())?;
     optimizer::validate(&module, Some(options.vulkan.minor)).err()?;
-    Some(only_lines("glslang's code with more is not valid"))
+    Some(only_lines("glslang's code with full debug info is not valid"))
 }
 
 fn only_lines(reason: &str) -> Message {

@@ -39,7 +39,7 @@ fn marked_functions(text: &str) -> Survey {
     let marked_text = format!("{text}\n{LAST_WORD}");
     for token in Lexer::new(&marked_text) {
         let Ok((_, token, _)) = token else {
-            survey.note_unreadable("it has text that is no token of WGSL");
+            survey.note_unreadable("it has text that is not a token of WGSL");
             previous = None;
             continue;
         };

@@ -145,7 +145,7 @@ fn check_features(module: &Module, layout: &Layout, version: u32) -> Result<(), 
         |stage: &Stage| matches!(stage, Stage::TessControl | Stage::TessEvaluation) || *stage > Stage::Compute;
     if let Some(stage) = module.stage().filter(is_beyond) {
         let problem = format!("SPIRV-Cross writes no {} stage", stage.name());
-        return Err(Message::unsupported(problem, "have Slang compile it, or leave this target out of its `targets`"));
+        return Err(Message::unsupported(problem, "compile it with Slang, or leave this target out of its `targets`"));
     }
     if layout.capabilities.iter().any(|name| name == "Int64ImageEXT") {
         return Err(Message::not_on_target("SPIRV-Cross writes no image of 64-bit integers"));

@@ -51,7 +51,7 @@ pub fn assign_ids(
             if !is_last || binding.is(BindingKind::CombinedImageSampler) {
                 let problem =
                     format!("`{}` is an unbounded array that something follows in its argument buffer", binding.name);
-                return Err(Message::unsupported(problem, "make it the last of its set, and have it hold no samplers"));
+                return Err(Message::unsupported(problem, "make it the last of its set, and keep samplers out of it"));
             }
             compiler.set_argument_buffer_device_address_space(set, true).map_err(failure)?;
         }

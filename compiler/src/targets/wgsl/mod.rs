@@ -75,7 +75,7 @@ fn unreadable(error: spv::Error) -> Message {
         }
         spv::Error::UnsupportedExtension(name) => Message::not_on_target(format!("WGSL has nothing like {name}")),
         spv::Error::UnsupportedMatrixStride { columns, rows, .. } => Message::unsupported(
-            format!("a {columns}x{rows} matrix has padding that WGSL's has not"),
+            format!("a {columns}x{rows} matrix has padding that it would not have in WGSL"),
             "use vectors, or a matrix of four rows",
         ),
         spv::Error::InconsistentComparisonSampling(_) => {

@@ -190,9 +190,8 @@ impl Chooser<'_> {
             views: shader.views.or(target.views).filter(|_| has_views).map(|views| views.get().into()),
         };
         if conventions.slots.is_some() && !matches!(format, Format::Spirv | Format::Hlsl | Format::Dxil | Format::Msl) {
-            return Err(
-                Error::invalid(format!("SDL takes no {format}")).hint("its formats are spirv, hlsl, dxil and msl")
-            );
+            return Err(Error::invalid(format!("SDL takes no {format}"))
+                .hint("SDL takes only the formats spirv, hlsl, dxil and msl"));
         }
         if conventions.slots.is_some() && (conventions.argument_buffers || conventions.views.is_some()) {
             return Err(Error::invalid("SDL has no argument buffers and no multiview").hint("remove them, or `slots`"));

@@ -130,7 +130,7 @@ impl EntryRule {
         }
         if let Some(doubt) = &finding.doubt {
             return Error::invalid(format!("cannot find the entry points of `{source}`: {doubt}"))
-                .hint("mend that, or set `stage` and `entry`");
+                .hint("fix that, or set `stage` and `entry`");
         }
         Error::invalid(format!("cannot tell the stage of `{source}`")).hint(match self.language {
             Language::Glsl => "set `stage = \"fragment\"` or the like, or end the file's name in .vert, .frag, .comp …",

@@ -24,7 +24,7 @@ pub fn exclusions_of_the_rest(axes: &[Axis], listed: &[Exclusion]) -> Result<Vec
         }
         steps += (matching.len() + start.len()) * axes[axis].values.len();
         if steps > MAX_STEPS {
-            return Err(Error::invalid("the tables of `only` are too many, or too intertwined")
+            return Err(Error::invalid("`only` has too many tables, or they depend on each other in too many ways")
                 .hint("use `exclude`, or split the shader"));
         }
         let mut values_by_matching: BTreeMap<Vec<usize>, Vec<u32>> = BTreeMap::new();

@@ -239,9 +239,9 @@ impl Plan {
                 && looks_like_source(&subject.request.source, subject.rule.language)
             {
                 let mut warning =
-                    Diagnostic::warning(format!("this is passed over, as no entry point was found: {doubt}"));
+                    Diagnostic::warning(format!("this file is skipped, as no entry point was found: {doubt}"));
                 warning.file = subject.request.source.tidy();
-                warning.hint = Some("mend it if it is a shader, or add it to its table's `ignore` if not".to_owned());
+                warning.hint = Some("fix it if it is a shader, or add it to its table's `ignore` if not".to_owned());
                 warnings.push(warning);
             }
         }

@@ -109,7 +109,7 @@ impl<'a> SourceFinder<'a> {
         for path in listing.files.iter().filter(|path| !ignored.iter().any(|glob| glob.matches(path))) {
             let exists = self.exists(path, table)?;
             if !exists && path.contains(char::REPLACEMENT_CHARACTER) {
-                self.warn(table, format!("`{path}` is passed over, since its name is not UTF-8"));
+                self.warn(table, format!("`{path}` is skipped, since its name is not UTF-8"));
             }
             let is_backup = path.ends_with('~');
             if exists && !is_backup && !self.explicit.contains(path) {

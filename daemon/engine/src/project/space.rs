@@ -173,7 +173,7 @@ impl<'a> Search<'a> {
         }
         self.steps += rules.len() * rest[0].values.len();
         if self.steps > MAX_COUNTING_STEPS {
-            return Err(Error::invalid("the exclusions are too intertwined to count the variants")
+            return Err(Error::invalid("the exclusions depend on each other in too many ways to count the variants")
                 .hint("declare axes that exclude each other side by side, or set `on_demand = true`"));
         }
         let mut count = 0u64;

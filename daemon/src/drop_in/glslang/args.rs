@@ -105,7 +105,7 @@ fn value(rest: &mut Rest) -> Result<String, String> {
 }
 
 fn stage(name: &str) -> Result<Stage, String> {
-    Stage::from_extension(name).ok_or_else(|| format!("`{name}` is no stage, such as vert, frag or comp"))
+    Stage::from_extension(name).ok_or_else(|| format!("`{name}` is not a stage, such as vert, frag or comp"))
 }
 
 impl Invocation {
@@ -147,7 +147,7 @@ impl Invocation {
             "--d" | "--define-macro" => self.preamble.push(Line::Define(value(rest)?)),
             "--u" | "--undef-macro" => self.preamble.push(Line::Undefine(value(rest)?)),
             "--p" | "--preamble-text" => self.preamble.push(Line::Text(value(rest)?)),
-            "-I" | "-U" | "-P" => return Err("its value must follow with no space".to_owned()),
+            "-I" | "-U" | "-P" => return Err("its value must follow it with no space".to_owned()),
             _ => match flag.split_at_checked(2) {
                 Some(("-D", text)) => self.preamble.push(Line::Define(text.to_owned())),
                 Some(("-U", name)) => self.preamble.push(Line::Undefine(name.to_owned())),
@@ -246,7 +246,7 @@ impl Invocation {
             self.options.hlsl |= path.ends_with(".hlsl");
             let bare = path.strip_suffix(".glsl").or(path.strip_suffix(".hlsl")).unwrap_or(path);
             let found = bare.rsplit_once('.').and_then(|(_, extension)| Stage::from_extension(extension));
-            self.stage = Some(found.ok_or_else(|| format!("{path}: its name gives no stage, so -S must"))?);
+            self.stage = Some(found.ok_or_else(|| format!("{path}: its name gives no stage; pass one with -S"))?);
         } else if self.input.is_none() {
             return Err("no input file".to_owned());
         }

@@ -26,7 +26,7 @@ const WORDS_PER_LINE: usize = 8;
 
 pub fn run(engine: &Engine, request: &GlslcRequest, cancel: &Cancel) -> Result<GlslcResponse> {
     let Command::Compile(invocation) = args::parse(&request.arguments).map_err(Error::invalid)? else {
-        return Err(Error::invalid("the arguments ask for no compile"));
+        return Err(Error::invalid("the arguments do not ask for a compile"));
     };
     let stage = invocation.stage.expect("the arguments have been checked");
     let call = open(engine, request, invocation.input.is_none().then_some(STDIN_SOURCE), cancel)?;

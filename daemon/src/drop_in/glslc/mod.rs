@@ -29,7 +29,7 @@ struct Transcript {
 
 pub fn run(engine: &Engine, request: &GlslcRequest, cancel: &Cancel) -> Result<GlslcResponse> {
     let Command::Compile(mut invocation) = args::parse(&request.arguments).map_err(Error::invalid)? else {
-        return Err(Error::invalid("the arguments ask for no compile"));
+        return Err(Error::invalid("the arguments do not ask for a compile"));
     };
     let call = open(engine, request, invocation.reads_stdin().then_some(STDIN_SOURCE), cancel)?;
     invocation.read_limits(call.session.root().folder()).map_err(Error::invalid)?;

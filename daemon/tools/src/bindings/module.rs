@@ -86,8 +86,8 @@ impl<'a> Module<'a> {
     }
 
     fn warn_on_demand(&mut self) {
-        let warning = Diagnostic::warning(format!("`{}` is `on_demand`, so it gets only its key", self.shader));
-        let hint = Some("pass `--usage FILE` for its structs".to_owned());
+        let warning = Diagnostic::warning(format!("`{}` is `on_demand`, so only its key is written", self.shader));
+        let hint = Some("pass `--usage FILE` to get its structs too".to_owned());
         self.warnings.push(Diagnostic { hint, ..warning });
     }
 }

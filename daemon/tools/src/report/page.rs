@@ -87,7 +87,7 @@ fn dead_axes_section(shaders: &[Shader]) -> Markup {
     html! {
         section #axes {
             h2 { "Axes that change nothing" }
-            p.note { "No value changes any variant's code or layout, so the axis can go." }
+            p.note { "No value changes any variant's code or layout, so the axis can be removed." }
             (table(&["shader", "axes"], &with_dead_axes, row))
         }
     }

@@ -195,7 +195,7 @@ impl Run<'_> {
         for piece in pieces {
             let braced = piece.strip_prefix('{').and_then(|inside| inside.split_once('}'));
             let (name, rest) = braced.unwrap_or_else(|| piece.split_at(first_name(piece).len()));
-            let unknown = || format!("`#{name}` is no directive of naga_oil or Vello, and no define has that name");
+            let unknown = || format!("`#{name}` is not a directive of naga_oil or Vello, and no define has that name");
             text += self.defines.get(name.trim()).ok_or_else(unknown)?;
             text += rest;
         }

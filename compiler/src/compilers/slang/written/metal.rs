@@ -83,7 +83,7 @@ fn check_varyings(text: &str) -> Result<(), Message> {
         .find(|field| is_passed(field) && ["matrix<", "array<"].iter().any(|start| field.type_text.starts_with(start)))
     {
         Some(field) => Err(Message::unsupported(
-            format!("the input or output `{}` is no scalar or vector", source_name(field.name)),
+            format!("the input or output `{}` is not a scalar or a vector", source_name(field.name)),
             "pass a matrix as its columns, and an array as its elements",
         )),
         None => Ok(()),

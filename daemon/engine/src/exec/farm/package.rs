@@ -74,7 +74,7 @@ impl Package {
         }
 
         let refusal =
-            |reason: &dyn std::fmt::Display| format!("`{}` is no worker's folder: {reason}", folder.display());
+            |reason: &dyn std::fmt::Display| format!("`{}` is not a worker's folder: {reason}", folder.display());
         let text = fs_err::read(folder.join(DESCRIPTION_FILE)).map_err(|error| refusal(&error))?;
         let AnyRelease { release: theirs } = serde_json::from_slice(&text).map_err(|error| refusal(&error))?;
         if theirs != release() {

@@ -117,7 +117,7 @@ impl ProgramRun<'_> {
             Ok(paths) => listed.extend(paths),
             Err(rest) if rest.is_empty() => return Err(Fault::Aborted(format!("the depfile of `{name}` is empty"))),
             Err(rest) => {
-                return Err(Fault::Aborted(format!("the depfile of `{name}` names `{rest}`, which is no file")));
+                return Err(Fault::Aborted(format!("the depfile of `{name}` names `{rest}`, which is not a file")));
             }
         }
         listed.extend(depfile::unescaped_readings(&text, exists));

@@ -360,7 +360,7 @@ impl TryFrom<u32> for GlslVersion {
     fn try_from(number: u32) -> Result<Self, String> {
         match number {
             110 | 120 | 130 | 140 | 150 | 330 | 400 | 410 | 420 | 430 | 440 | 450 | 460 => Ok(Self(number)),
-            _ => Err(format!("{number} is no version of desktop GLSL, such as 330 or 450")),
+            _ => Err(format!("{number} is not a version of desktop GLSL, such as 330 or 450")),
         }
     }
 }

@@ -115,7 +115,7 @@ pub fn cache(engine: &Engine) -> Finding {
         Keeper::Memory => Finding::warning(
             "cache",
             format!("the index in `{folder}` is out of reach, so builds would compile everything again"),
-            "end the shaderd that holds it, which is suspended or of an older release; `shaderd daemon stop` may do",
+            "a suspended or older shaderd holds it; end that process, or run `shaderd daemon stop`",
         ),
     }
 }

@@ -87,7 +87,9 @@ fn remedy(step: Step, cause: Cause, purpose: Purpose) -> String {
             "correct the address, the SHADERD_REMOTE_* variables or the files that they name"
         }
         (Step::Reach, _) => REACH_HINT,
-        (Step::Write, Cause::Refused) if !is_farm => "sign in as one who may write, or set SHADERD_REMOTE_READ_ONLY=1",
+        (Step::Write, Cause::Refused) if !is_farm => {
+            "sign in with the right to write, or set SHADERD_REMOTE_READ_ONLY=1"
+        }
         (_, Cause::Refused) => SIGN_IN_HINT,
         (_, Cause::Settings) => "check `instance` under `[remote]`",
         (_, Cause::Unsupported) if is_farm => "name the farm's blob store as `executor_store` under `[remote]`",
