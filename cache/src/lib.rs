@@ -23,7 +23,7 @@ pub use blobs::Blobs;
 pub use cache::{Cache, Usage};
 pub use digest::{Digest, Key, KeyHasher};
 pub use files::{creating_parent, open_lock_file, persist, read_file, remove_file, replace_file, retrying};
-pub use index::{Answerer, Exchange, Index, Keeper, Transport};
+pub use index::{Answerer, Exchange, Index, Keeper, Serving, Transport};
 pub use lease::Lease;
 pub use record::{Record, encode};
 pub use sys::is_exhaustion;

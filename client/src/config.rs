@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use shaderd_proto::{Project, RemoteOverrides, ToolPaths};
+use shaderd_proto::{Diagnostic, Project, RemoteOverrides, ToolPaths};
 
 use crate::daemon::{self, Connection, Launcher};
 use crate::{Error, Result};
@@ -114,7 +114,7 @@ fn program_path(program: &Path) -> String {
 
 /// What this process's `SHADERD_REMOTE_*` variables say.
 pub fn remote_overrides() -> Result<RemoteOverrides> {
-    let file = |name| remote_variable(name).filter(|path| !path.is_empty()).map(fs_err::read).transpose();
+    let file = |name| remote_file(name).map(|text| text.map(String::into_bytes));
     let headers = remote_secret("HEADERS")?.unwrap_or_default();
     Ok(RemoteOverrides {
         cache: remote_variable("CACHE"),
@@ -133,9 +133,19 @@ fn remote_variable(name: &str) -> Option<String> {
     std::env::var(format!("SHADERD_REMOTE_{name}")).ok()
 }
 
+/// The text of the file that a variable names. An error leaves out the path, in case the secret itself was put there.
+fn remote_file(name: &str) -> Result<Option<String>> {
+    let Some(path) = remote_variable(name).filter(|path| !path.is_empty()) else { return Ok(None) };
+    let bytes = std::fs::read(path).map_err(|error| {
+        let unreadable = Diagnostic::error(format!("cannot read the file that SHADERD_REMOTE_{name} names: {error}"));
+        let hint = Some("set it to the path of the file, and not to its contents; or unset it".to_owned());
+        Error::Refused(Diagnostic { hint, ..unreadable }.into())
+    })?;
+    Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
+
 /// From the file that `NAME_FILE` names, or else from `NAME`.
-fn remote_secret(name: &str) -> io::Result<Option<String>> {
-    let file = remote_variable(&format!("{name}_FILE")).filter(|path| !path.is_empty());
-    let text = file.map(fs_err::read_to_string).transpose()?.or_else(|| remote_variable(name));
+fn remote_secret(name: &str) -> Result<Option<String>> {
+    let text = remote_file(&format!("{name}_FILE"))?.or_else(|| remote_variable(name));
     Ok(text.map(|text| text.trim_start_matches('\u{feff}').trim().to_owned()).filter(|text| !text.is_empty()))
 }

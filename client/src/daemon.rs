@@ -145,11 +145,13 @@ impl Launcher {
                 }
                 _ if is_starting => {}
                 // The program takes over by itself, and only if it is newer. This library may be newer than both.
-                Some((_, status)) if started.rival != Some(status.pid) => {
+                Some((connection, status)) if started.rival != Some(status.pid) => {
                     started.rival = Some(status.pid);
-                    self.start(&mut started)?;
+                    if let Err(error) = self.start(&mut started) {
+                        return if self.can_use_older() { Ok(connection) } else { Err(error) };
+                    }
                 }
-                Some((connection, _)) if self.build_time == 0 => return Ok(connection),
+                Some((connection, _)) if self.can_use_older() => return Ok(connection),
                 None if self.paths.is_locked() => {}
                 None if started.count < MAX_STARTS => self.start(&mut started)?,
                 _ => return Err(Error::Start(self.reason_for_exit(started.log_start))),
@@ -172,6 +174,11 @@ impl Launcher {
             tokio::time::sleep(POLL_INTERVAL).await;
         }
         Ok(true)
+    }
+
+    /// A library can, if it has no newer program. The command line is that program, and must give its own results.
+    fn can_use_older(&self) -> bool {
+        self.build_time == 0
     }
 
     /// Whether this would replace that daemon.
@@ -222,7 +229,7 @@ impl Launcher {
 
     fn stuck(&self) -> Error {
         Error::Start(format!(
-            "the process that holds `{}` does not answer; end it, or use `--no-daemon`",
+            "the process that holds `{}` does not answer; it may be suspended, so resume or end it, or use `--no-daemon`",
             self.paths.lock.display()
         ))
     }

@@ -30,7 +30,7 @@ pub struct Ticket(Arc<Held>);
 struct Held {
     load: Arc<Load>,
     call: Call,
-    _overhead: Charge,
+    overhead: Mutex<Charge>,
     received: Mutex<Charge>,
     reply: Mutex<Option<(OwnedSemaphorePermit, Transfer)>>,
 }
@@ -71,9 +71,10 @@ where
     fn call(&mut self, mut request: http::Request<Body>) -> Self::Future {
         let refuse = |status: Status| std::future::ready(Ok(status.into_http())).boxed();
         let peer = request.extensions().get::<Arc<Peer>>().expect("the gate has accepted the connection").clone();
+        let activity = peer.activity();
         match (self.gate.judge)(request.uri().path(), request.headers()) {
             Verdict::Refused(status) => refuse(status),
-            Verdict::Public if peer.activity().calls >= MAX_PUBLIC_CALLS => refuse(busy()),
+            Verdict::Public if !activity.is_admitted && activity.calls >= MAX_PUBLIC_CALLS => refuse(busy()),
             Verdict::Public => {
                 let call = peer.begin_call(false);
                 self.service.call(request).map_ok(|response| response.map(|body| holding(body, call))).boxed()
@@ -99,6 +100,12 @@ impl Ticket {
         *lock(&self.0.reply) = Some((permit, self.0.call.0.begin_transfer()));
     }
 
+    /// For a call that lasts for as long as its client likes.
+    pub fn stand(&self) {
+        lock(&self.0.overhead).stand();
+        lock(&self.0.received).stand();
+    }
+
     /// For a handler of a stream, once it is done with the messages so far.
     pub fn forget_received(&self) {
         *lock(&self.0.received) = self.0.load.charge(0);
@@ -109,7 +116,7 @@ impl Ticket {
         let load = gate.load.clone();
         let overhead = load.try_charge(gate.limits.bytes_per_call)?;
         let received = Mutex::new(load.charge(0));
-        Some(Self(Held { load, call, _overhead: overhead, received, reply: Mutex::default() }.into()))
+        Some(Self(Held { load, call, overhead: Mutex::new(overhead), received, reply: Mutex::default() }.into()))
     }
 
     fn count_request(self, body: Body) -> Body {
@@ -135,7 +142,10 @@ impl Ticket {
     fn count_reply(self, body: Body) -> Body {
         Body::new(body.map_frame(move |frame| {
             frame.map_data(|bytes| {
-                let charge = self.0.load.charge(bytes.len());
+                let mut charge = self.0.load.charge(bytes.len());
+                if lock(&self.0.overhead).is_standing() {
+                    charge.stand();
+                }
                 Bytes::from_owner(Unsent { bytes, _charge: charge, _ticket: self.clone() })
             })
         }))

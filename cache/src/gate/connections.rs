@@ -23,6 +23,8 @@ const BACKLOG: u32 = 4096;
 const PAUSE: Duration = Duration::from_millis(100);
 /// A connection gets this long for its handshake, or between two calls, before it must make room for another.
 const GRACE: Duration = Duration::from_secs(1);
+/// A real client speaks as soon as it has connected.
+const GRACE_FOR_FIRST_BYTE: Duration = Duration::from_millis(100);
 
 struct Acceptor {
     listener: TcpListener,
@@ -87,7 +89,8 @@ impl Acceptor {
     /// Those with no token go first, and then the one that has been idle for longest.
     fn drop_least_needed(&mut self) {
         let can_go = |activity: &Activity| {
-            (!activity.is_admitted || activity.calls == 0) && activity.idle_since.elapsed() >= GRACE
+            let grace = if activity.has_spoken { GRACE } else { GRACE_FOR_FIRST_BYTE };
+            (!activity.is_admitted || activity.calls == 0) && activity.idle_since.elapsed() >= grace
         };
         let live = self.peers.iter().enumerate().filter_map(|(index, peer)| Some((index, peer.upgrade()?.activity())));
         let candidates = live.filter(|(_, activity)| can_go(activity));
@@ -131,7 +134,7 @@ impl AsyncRead for Connection {
         ready!(self.poll_turn(context));
         let before = buffer.filled().len();
         ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?;
-        self.peer.note_moved(buffer.filled().len() - before);
+        self.peer.note_read(buffer.filled().len() - before);
         Poll::Ready(Ok(()))
     }
 }

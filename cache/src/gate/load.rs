@@ -13,7 +13,10 @@ const MAX_BYTES: usize = 96 << 20;
 const REPLY_BYTES: usize = 48 << 20;
 
 pub struct Load {
+    /// What calls hold that will end by themselves.
     bytes: AtomicUsize,
+    /// What subscriptions hold. Nobody waits for that, since it may never be freed.
+    standing_bytes: AtomicUsize,
     eased: Notify,
     /// Those who wait for the load to ease, in order of arrival.
     queue: Mutex<()>,
@@ -24,12 +27,19 @@ pub struct Load {
 pub struct Charge {
     load: Arc<Load>,
     bytes: usize,
+    is_standing: bool,
 }
 
 impl Default for Load {
     fn default() -> Self {
         let replies = Semaphore::new(REPLY_BYTES).into();
-        Self { bytes: AtomicUsize::new(0), eased: Notify::new(), queue: Mutex::new(()), replies }
+        Self {
+            bytes: AtomicUsize::new(0),
+            standing_bytes: AtomicUsize::new(0),
+            eased: Notify::new(),
+            queue: Mutex::new(()),
+            replies,
+        }
     }
 }
 
@@ -37,13 +47,13 @@ impl Load {
     /// For memory that is in use already.
     pub fn charge(self: &Arc<Self>, bytes: usize) -> Charge {
         self.bytes.fetch_add(bytes, SeqCst);
-        Charge { load: self.clone(), bytes }
+        Charge { load: self.clone(), bytes, is_standing: false }
     }
 
     /// `None` if there is no room.
     pub fn try_charge(self: &Arc<Self>, bytes: usize) -> Option<Charge> {
         let charge = self.charge(bytes);
-        if self.bytes.load(SeqCst) > MAX_BYTES { None } else { Some(charge) }
+        if self.bytes.load(SeqCst) + self.standing_bytes.load(SeqCst) > MAX_BYTES { None } else { Some(charge) }
     }
 
     pub async fn reserve_reply(&self, bytes: usize) -> OwnedSemaphorePermit {
@@ -64,6 +74,13 @@ impl Load {
         }
     }
 
+    fn release(&self, bytes: usize) {
+        let before = self.bytes.fetch_sub(bytes, SeqCst);
+        if before > BUSY_BYTES && before - bytes <= BUSY_BYTES {
+            self.eased.notify_one();
+        }
+    }
+
     fn is_busy(&self) -> bool {
         self.bytes.load(SeqCst) > BUSY_BYTES
     }
@@ -71,15 +88,46 @@ impl Load {
 
 impl Charge {
     pub fn absorb(&mut self, mut other: Self) {
+        if self.is_standing {
+            other.stand();
+        }
         self.bytes += std::mem::take(&mut other.bytes);
+    }
+
+    pub fn stand(&mut self) {
+        if !std::mem::replace(&mut self.is_standing, true) {
+            self.load.standing_bytes.fetch_add(self.bytes, SeqCst);
+            self.load.release(self.bytes);
+        }
+    }
+
+    pub fn is_standing(&self) -> bool {
+        self.is_standing
     }
 }
 
 impl Drop for Charge {
     fn drop(&mut self) {
-        let before = self.load.bytes.fetch_sub(self.bytes, SeqCst);
-        if before > BUSY_BYTES && before - self.bytes <= BUSY_BYTES {
-            self.load.eased.notify_one();
+        if self.is_standing {
+            self.load.standing_bytes.fetch_sub(self.bytes, SeqCst);
+        } else {
+            self.load.release(self.bytes);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn newcomers_wait_only_for_memory_that_will_be_freed_and_the_rest_counts_against_the_limit() {
+        let load = Arc::<Load>::default();
+        let mut subscriptions = load.try_charge(MAX_BYTES - 1).unwrap();
+        assert!(load.has_queue());
+        subscriptions.stand();
+        assert!(!load.has_queue() && load.try_charge(1).is_some() && load.try_charge(2).is_none());
+        drop(subscriptions);
+        assert!(load.try_charge(MAX_BYTES).is_some());
     }
 }

@@ -27,6 +27,8 @@ pub struct Peer {
 pub struct Activity {
     /// One of its calls has passed the check of tokens.
     pub is_admitted: bool,
+    /// It has sent something.
+    pub has_spoken: bool,
     pub calls: usize,
     /// Messages that hold memory until the client has sent or taken them.
     transfers: usize,
@@ -45,8 +47,14 @@ impl Peer {
     /// Also starts the task that drops it if it goes silent.
     pub fn new() -> Arc<Self> {
         let now = Instant::now();
-        let activity =
-            Activity { is_admitted: false, calls: 0, transfers: 0, idle_since: now, transferring_since: now };
+        let activity = Activity {
+            is_admitted: false,
+            has_spoken: false,
+            calls: 0,
+            transfers: 0,
+            idle_since: now,
+            transferring_since: now,
+        };
         let peer = Arc::new(Self {
             activity: Mutex::new(activity),
             moved: AtomicUsize::new(0),
@@ -79,6 +87,11 @@ impl Peer {
         }
         activity.transfers += 1;
         Transfer(self.clone())
+    }
+
+    pub fn note_read(&self, bytes: usize) {
+        lock(&self.activity).has_spoken = true;
+        self.note_moved(bytes);
     }
 
     pub fn note_moved(&self, bytes: usize) {

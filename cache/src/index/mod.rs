@@ -13,7 +13,7 @@ use std::time::SystemTime;
 pub(crate) use self::database::CLOCK_STEP;
 use self::operation::{Answer, Operation};
 use self::sharing::Shared;
-pub use self::sharing::{Answerer, Exchange, Keeper, Transport};
+pub use self::sharing::{Answerer, Exchange, Keeper, Serving, Transport};
 use crate::{Key, Record, encode};
 
 pub struct Index {
@@ -67,5 +67,35 @@ impl Index {
 
     fn count(&self, operation: Operation) -> u64 {
         if let Answer::Count(count) = self.shared.apply(operation) { count } else { 0 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::tests::Number;
+    use crate::{Digest, open_lock_file};
+
+    #[test]
+    fn what_was_put_or_removed_while_another_held_the_index_reaches_it_later() {
+        let folder = tempfile::tempdir().unwrap();
+        let [condemned, added] = [b"a", b"b"].map(|name| Key(Digest::of(name)));
+        let first = Index::open(folder.path(), None).unwrap();
+        first.put(condemned, &Number::<1>(1));
+        first.flush();
+        drop(first);
+        let holder = open_lock_file(&folder.path().join("index.lock")).unwrap();
+        holder.lock().unwrap();
+
+        let index = Index::open(folder.path(), None).unwrap();
+        index.remove::<Number<1>>(condemned);
+        index.put(added, &Number::<1>(2));
+        assert_eq!(index.keeper(), Keeper::Memory);
+        holder.unlock().unwrap();
+        while index.keeper() != Keeper::ThisProcess {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            index.flush();
+        }
+        assert_eq!([condemned, added].map(|key| index.get(key)), [None, Some(Number::<1>(2))]);
     }
 }

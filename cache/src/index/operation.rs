@@ -30,22 +30,22 @@ pub enum Answer {
     Count(u64),
 }
 
-/// Records that the disk may not have.
+/// What the disk may not have. `None` stands for a record that was removed.
 #[derive(Default)]
-pub struct Memory(HashMap<Key, Vec<u8>>);
+pub struct Memory(HashMap<Key, Option<Vec<u8>>>);
 
 impl Memory {
     pub fn apply(&mut self, operation: Operation) -> Answer {
         match operation {
-            Operation::Get(key) => return self.0.get(&key).cloned().map_or(Answer::Nothing, Answer::Record),
-            Operation::Count => return Answer::Count(self.0.len() as u64),
+            Operation::Get(key) => return self.0.get(&key).cloned().flatten().map_or(Answer::Nothing, Answer::Record),
+            Operation::Count => return Answer::Count(self.0.values().flatten().count() as u64),
             Operation::Prune { max_records, .. } => {
-                let surplus = self.0.len().saturating_sub(max_records);
-                self.0.extract_if(|_, _| true).take(surplus).for_each(drop);
-                return Answer::Count(self.0.len() as u64);
+                let surplus = self.0.values().flatten().count().saturating_sub(max_records);
+                self.0.extract_if(|_, record| record.is_some()).take(surplus).for_each(drop);
+                return self.apply(Operation::Count);
             }
-            Operation::Put(key, record) => drop(self.0.insert(key, record)),
-            Operation::Remove(key) => drop(self.0.remove(&key)),
+            Operation::Put(key, record) => drop(self.0.insert(key, Some(record))),
+            Operation::Remove(key) => drop(self.0.insert(key, None)),
             Operation::Flush => {}
         }
         Answer::Nothing
@@ -55,8 +55,10 @@ impl Memory {
         self.0.is_empty()
     }
 
-    /// What would give another index these records.
-    pub fn puts(&self) -> impl Iterator<Item = Operation> {
-        self.0.iter().map(|(key, record)| Operation::Put(*key, record.clone()))
+    /// What would make the same changes to another index.
+    pub fn changes(&self) -> impl Iterator<Item = Operation> {
+        self.0
+            .iter()
+            .map(|(key, record)| record.clone().map_or(Operation::Remove(*key), |record| Operation::Put(*key, record)))
     }
 }

@@ -14,18 +14,20 @@ use crate::{encode, lock};
 const PAUSE: Duration = Duration::from_millis(4);
 const MAX_PAUSES: usize = 250;
 const RETRY_AFTER_ABSENCE: Duration = Duration::from_secs(1);
-/// Finding that a holder has been suspended takes seconds each time.
-const RETRY_AFTER_SILENCE: Duration = Duration::from_secs(60);
+/// Finding that a holder has been suspended, or that the database can't be opened, is costly each time.
+const RETRY_AFTER_FAULT: Duration = Duration::from_secs(60);
 
 /// How the processes of one user reach the holder of a cache's index.
 pub trait Transport: Send + Sync {
-    /// From now on, this process is the holder. If `answer` gives nothing, that connection is closed.
-    fn serve(&self, answer: Arc<Answerer>) -> io::Result<()>;
+    /// This process is the holder until the result is dropped. If `answer` gives nothing, that connection is closed.
+    fn serve(&self, answer: Arc<Answerer>) -> io::Result<Serving>;
 
     fn connect(&self) -> io::Result<Box<dyn Exchange>>;
 }
 
 pub type Answerer = dyn Fn(&[u8]) -> Option<Vec<u8>> + Send + Sync;
+
+pub type Serving = Box<dyn Send>;
 
 pub trait Exchange: Send {
     /// Fails with `TimedOut` if the holder is there, and does not answer.
@@ -45,10 +47,10 @@ pub struct Shared {
     cache: PathBuf,
     transport: Option<Box<dyn Transport>>,
     database: OnceLock<Database>,
-    /// Held while the database is being opened, for which other processes must wait.
-    opening: Mutex<()>,
+    /// Held while the database is being opened, for which other processes must wait. It then keeps them served.
+    opening: Mutex<Option<Serving>>,
     /// Stands in for a database that is out of reach or has failed. While another process holds the database, this has the
-    /// records that it has not been asked to flush, since it may exit without doing so.
+    /// changes that it has not been asked to flush, since it may exit without doing so.
     memory: Mutex<Memory>,
     link: Mutex<Link>,
 }
@@ -117,9 +119,16 @@ impl Shared {
         }
         let mut pauses_left = if link.next_try.is_none() && self.transport.is_some() { MAX_PAUSES } else { 0 };
         loop {
-            // A database that can't be opened is like one that can't be reached.
-            if link.connection.is_none() && self.take_if_free().unwrap_or(false) {
-                return None;
+            if link.connection.is_none() {
+                match self.take_if_free() {
+                    Ok(false) => {}
+                    Ok(true) => return None,
+                    Err(error) => {
+                        tracing::warn!("cannot open the cache's index: {error}");
+                        link.next_try = Some(Instant::now() + RETRY_AFTER_FAULT);
+                        return None;
+                    }
+                }
             }
             let error = match self.exchange(link, operation) {
                 Ok(answer) => {
@@ -131,8 +140,7 @@ impl Shared {
             link.connection = None;
             let is_silent = error.kind() == io::ErrorKind::TimedOut;
             if is_silent || pauses_left == 0 {
-                link.next_try =
-                    Some(Instant::now() + if is_silent { RETRY_AFTER_SILENCE } else { RETRY_AFTER_ABSENCE });
+                link.next_try = Some(Instant::now() + if is_silent { RETRY_AFTER_FAULT } else { RETRY_AFTER_ABSENCE });
                 return None;
             }
             pauses_left -= 1;
@@ -145,8 +153,8 @@ impl Shared {
             Some(connection) => connection,
             none => {
                 let connection = none.insert(self.transport.as_ref().ok_or(io::ErrorKind::Unsupported)?.connect()?);
-                for put in lock(&self.memory).puts() {
-                    connection.exchange(&encode(&put))?;
+                for change in lock(&self.memory).changes() {
+                    connection.exchange(&encode(&change))?;
                 }
                 connection
             }
@@ -156,22 +164,23 @@ impl Shared {
 
     /// Returns whether this process now holds the database.
     fn take_if_free(self: &Arc<Self>) -> io::Result<bool> {
-        let _opening = lock(&self.opening);
+        let mut opening = lock(&self.opening);
         if self.database.get().is_some() {
             return Ok(true);
         }
         let Some(right) = Right::try_take(&self.cache)? else { return Ok(false) };
         // Opening can take longer than others would wait for a connection.
-        self.serve_others();
+        let serving = self.serve_others();
         let database = Database::open(&self.cache, right)?;
-        for put in std::mem::take(&mut *lock(&self.memory)).puts() {
-            database.apply(&put);
+        for change in std::mem::take(&mut *lock(&self.memory)).changes() {
+            database.apply(&change);
         }
+        *opening = serving;
         Ok(self.database.set(database).is_ok())
     }
 
-    fn serve_others(self: &Arc<Self>) {
-        let Some(transport) = &self.transport else { return };
+    fn serve_others(self: &Arc<Self>) -> Option<Serving> {
+        let transport = self.transport.as_ref()?;
         let this = Arc::downgrade(self);
         let answer = move |request: &[u8]| {
             let this = this.upgrade()?;
@@ -179,8 +188,7 @@ impl Shared {
             this.database.get()?;
             Some(encode(&this.apply_here(postcard::from_bytes(request).ok()?)))
         };
-        if let Err(error) = transport.serve(Arc::new(answer)) {
-            tracing::warn!("cannot share the cache's index with other processes: {error}");
-        }
+        let serving = transport.serve(Arc::new(answer));
+        serving.inspect_err(|error| tracing::warn!("cannot share the cache's index with other processes: {error}")).ok()
     }
 }

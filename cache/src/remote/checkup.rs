@@ -98,13 +98,15 @@ async fn read(connection: &Connection, purpose: Purpose) -> Result<(), Status> {
 async fn write(connection: &Connection, purpose: Purpose) -> Result<(), Status> {
     let entry = team::LoadedEntry::new(sample_key(), vec![File::new("", SAMPLE.to_vec())], connection.function);
     actions::upload(connection, entry.files()).await?;
+    let lost = || Status::data_loss("it does not give back what it was sent");
+    let digest = connection.function.digest(SAMPLE);
     if purpose != Purpose::Farm {
         entry.update_result(connection).await?;
+        if !team::look_up(connection, sample_key()).await?.iter().any(|file| file.digest.as_ref() == Some(&digest)) {
+            return Err(lost());
+        }
     }
-    match connection.download_one(&connection.function.digest(SAMPLE)).await? {
-        Some(_) => Ok(()),
-        None => Err(Status::data_loss("it does not give back what it was sent")),
-    }
+    connection.download_one(&digest).await?.map(drop).ok_or_else(lost)
 }
 
 fn sample_key() -> crate::Key {

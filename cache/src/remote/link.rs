@@ -27,6 +27,13 @@ pub struct Link {
 impl Link {
     pub async fn open(settings: &Settings) -> Result<Self, Status> {
         let headers = settings.sign_in.header_map().map_err(Status::invalid_argument)?.into();
+        if settings
+            .authority
+            .as_ref()
+            .is_some_and(|pem| !String::from_utf8_lossy(pem).contains("-----BEGIN CERTIFICATE"))
+        {
+            return Err(Status::invalid_argument("the file of the certificate authority has no certificate in PEM"));
+        }
         let endpoint = endpoint(settings).map_err(|error| Status::invalid_argument(innermost_cause(&error)))?;
         let connect = async || {
             endpoint.connect().await.map_err(|error| {
@@ -36,7 +43,7 @@ impl Link {
             })
         };
         let timeout = settings.timeout;
-        let channel = within(timeout, Patience::with_stranger(timeout).retry(&connect)).await?;
+        let channel = Patience::with_stranger(timeout).retry_in_time(&connect).await?;
         Ok(Self { instance: settings.instance.clone(), timeout, channel, headers })
     }
 
@@ -57,12 +64,12 @@ impl Link {
 
     /// The same within the time for a round trip, for a call that moves little data.
     pub async fn ask<T>(&self, call: impl AsyncFn() -> Result<Response<T>, Status>) -> Result<T, Status> {
-        Ok(self.timed(0, self.call(call)).await?.into_inner())
+        Ok(Patience::with_known_server(self.timeout).retry_in_time(|| call()).await?.into_inner())
     }
 
     /// The same for the first call, which is where a refused certificate shows.
     pub async fn greet<T>(&self, call: impl AsyncFn() -> Result<Response<T>, Status>) -> Result<T, Status> {
-        Ok(self.timed(0, Patience::with_stranger(self.timeout).retry(|| call())).await?.into_inner())
+        Ok(Patience::with_stranger(self.timeout).retry_in_time(|| call()).await?.into_inner())
     }
 
     /// Gives `work` the time for a round trip and for moving `bytes`.

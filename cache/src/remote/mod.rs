@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Runtime;
-use tonic::Status;
+use tonic::{Code, Status};
 
 use self::actions::Outcome;
 pub use self::actions::{Action, File};
@@ -91,8 +91,10 @@ impl Remote {
         let outcome = self.attempt_until(Work::Any, abandoned, async |connection| {
             let run = || action.run(&connection, &self.sending_shared);
             for _ in 1..ACTION_ATTEMPTS {
-                if let Ok(outcome) = run().await {
-                    return Ok(outcome);
+                match run().await {
+                    // An action that has had all its time would only take as long again.
+                    Err(status) if status.code() != Code::DeadlineExceeded => {}
+                    result => return result,
                 }
             }
             run().await
@@ -118,12 +120,8 @@ impl Remote {
         abandoned: impl Future<Output = ()>,
         work: impl AsyncFnOnce(Connection) -> Result<T, Status>,
     ) -> Option<T> {
-        if let Some(reason) = self.reason_to_rest(kind) {
-            self.warn(&reason);
-            return None;
-        }
         let connect_and_work = async {
-            let connection = self.connect().await.map_err(|status| self.start_rest(Work::Any, &status)).ok()?;
+            let connection = self.connect(kind).await?;
             match work(connection).await {
                 Ok(value) => Some(value),
                 Err(status) => {
@@ -141,15 +139,17 @@ impl Remote {
         })
     }
 
-    /// Opens a connection unless there is one.
-    async fn connect(&self) -> Result<Connection, Status> {
+    /// Opens a connection unless there is one. Those who wait meanwhile don't each try again if that fails.
+    async fn connect(&self, kind: Work) -> Option<Connection> {
         let mut slot = self.connection.lock().await;
-        if let Some(connection) = &*slot {
-            return Ok(connection.clone());
+        if let Some(reason) = self.reason_to_rest(kind) {
+            self.warn(&reason);
+            return None;
         }
-        let connection = Connection::open(&self.settings).await?;
-        *slot = Some(connection.clone());
-        Ok(connection)
+        if slot.is_none() {
+            *slot = Connection::open(&self.settings).await.map_err(|status| self.start_rest(Work::Any, &status)).ok();
+        }
+        slot.clone()
     }
 
     fn runtime(&self) -> &Runtime {

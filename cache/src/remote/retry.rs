@@ -1,9 +1,13 @@
 //! Trying a call again after a fault that may pass.
 
 use std::error::Error as _;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use futures_util::TryFutureExt;
 use tonic::{Code, Status};
+
+use crate::lock;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
@@ -24,6 +28,18 @@ impl Patience {
 
     pub fn with_known_server(time: Duration) -> Self {
         Self { time, doubtful_attempts: 8 }
+    }
+
+    /// As [`Self::retry`], but an attempt that is still running at the end of the time is given up.
+    pub async fn retry_in_time<T, F>(self, mut attempt: impl FnMut() -> F) -> Result<T, Status>
+    where
+        F: Future<Output = Result<T, Status>>,
+    {
+        let last_fault = Mutex::new(None);
+        let noting = || attempt().inspect_err(|status| *lock(&last_fault) = Some(status.clone()));
+        let result = tokio::time::timeout(self.time, self.retry(noting)).await;
+        // What the server said before is of more use than that the last attempt was cut short.
+        result.unwrap_or_else(|_| Err(lock(&last_fault).take().unwrap_or_else(|| no_answer(self.time))))
     }
 
     /// The pauses double, and vary so that a crowd of clients does not return in step.
@@ -59,7 +75,9 @@ pub fn is_passing(code: Code) -> bool {
 }
 
 pub async fn within<T>(limit: Duration, work: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
-    tokio::time::timeout(limit, work)
-        .await
-        .unwrap_or_else(|_| Err(Status::deadline_exceeded(format!("no answer in {limit:?}"))))
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| Err(no_answer(limit)))
+}
+
+fn no_answer(limit: Duration) -> Status {
+    Status::deadline_exceeded(format!("no answer in {limit:?}"))
 }

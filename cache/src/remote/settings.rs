@@ -53,6 +53,11 @@ impl Settings {
         // A password that was not percent-encoded may have any character.
         let (login, place) = rest.rsplit_once('@').map_or((None, rest), |(login, place)| (Some(login), place));
         let host = place.split(['/', '?', '#']).next().unwrap_or_default();
+        // The library would take the default port for one that it can't read.
+        let port = host.rsplit_once(':').map(|(_, port)| port).filter(|port| !port.ends_with(']'));
+        if port.is_some_and(|port| port.parse::<u16>().is_err()) {
+            return Err("the port in the address of a remote must be a number up to 65535".to_owned());
+        }
         if !matches!(scheme, "grpc" | "grpcs") {
             let shown = if scheme.is_empty() { host.to_owned() } else { format!("{scheme}://{host}") };
             return Err(format!("`{shown}` is not the address of a remote"));
@@ -98,14 +103,18 @@ impl SignIn {
 
     fn secrets(&self) -> Vec<String> {
         let mut secrets = Vec::from_iter(self.token.clone());
-        if let Some(login) = &self.login {
-            // A login with no password is a key.
-            let password = login.split_once(':').map_or(login.as_str(), |(_, password)| password);
-            secrets.extend([login.clone(), password.to_owned(), encode_login(login)]);
-        }
+        let mut logins = Vec::from_iter(self.login.clone());
         for (_, value) in self.headers.iter().filter_map(|header| split_header(header)) {
             // The value may start with a word such as `Bearer`.
             secrets.extend(value.split_whitespace().last().map(str::to_owned));
+            let encoded = value.strip_prefix("Basic ").and_then(|encoded| BASE64.decode(encoded).ok());
+            logins.extend(encoded.and_then(|bytes| String::from_utf8(bytes).ok()));
+        }
+        for login in logins {
+            let (user, password) = login.split_once(':').unwrap_or((&login, ""));
+            // A user with no password is a key.
+            let secret = if password.is_empty() { user } else { password };
+            secrets.extend([secret.to_owned(), encode_login(&login), login.clone()]);
         }
         secrets
     }
@@ -137,6 +146,23 @@ mod tests {
             assert_eq!(settings.url, "grpcs://host:1");
             assert_eq!(settings.sign_in.header_map().unwrap()[AUTHORIZATION], "Basic QWxhZGRpbjpvcGVuIHNlc2FtZQ==");
         }
+    }
+
+    #[test]
+    fn a_password_or_a_key_is_hidden_however_it_was_given() {
+        let header = SignIn {
+            headers: vec![format!("authorization: Basic {}", BASE64.encode("ci:hunter2"))],
+            ..SignIn::default()
+        };
+        let at = |address| Settings::default().at(address).unwrap();
+        for settings in [
+            at("grpc://hunter2@host"),
+            at("grpc://hunter2:@[::1]"),
+            Settings { sign_in: header, ..Settings::default() },
+        ] {
+            assert_eq!(settings.hide_secrets("who is hunter2?"), "who is ***?");
+        }
+        assert!(Settings::default().at("grpc://host:99999").is_err());
     }
 
     #[test]

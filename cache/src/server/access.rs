@@ -28,10 +28,10 @@ pub struct Tokens {
 impl Tokens {
     pub(super) fn judge(&self, path: &str, headers: &HeaderMap) -> Verdict {
         let may_read = self.read.as_ref().is_some_and(|token| bears(headers, token));
-        if self.may_write(headers) || (may_read && READING_PATHS.contains(&path)) {
-            Verdict::Admitted
-        } else if PUBLIC_PATHS.contains(&path) {
+        if PUBLIC_PATHS.contains(&path) {
             Verdict::Public
+        } else if self.may_write(headers) || (may_read && READING_PATHS.contains(&path)) {
+            Verdict::Admitted
         } else if may_read {
             Verdict::Refused(Status::permission_denied("this token may not write"))
         } else {

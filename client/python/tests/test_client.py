@@ -77,7 +77,8 @@ class ClientTest(unittest.TestCase):
             self.project.build("--help")
 
     def test_a_bad_request_raises_and_leaves_the_project_usable(self) -> None:
-        for variant, message in [("fil", "did you mean `fill`"), (Variant("fill", {"N": 3}), "`3`"), ("a\0", "NUL")]:
+        cases = {Variant("fil"): "did you mean `fill`", Variant("fill", {"N": 3}): "`3`", Variant("a\0"): "NUL"}
+        for variant, message in cases.items():
             with self.assertRaisesRegex(shaderd.Error, message):
                 self.project.get(variant)
         self.assertTrue(self.project.get("fill").code)

@@ -1,11 +1,13 @@
 //! Which team cache and build farm a request uses: the manifest's `[remote]`, under the client's environment.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use shaderd_cache::remote::{BlobStore, Remote, Settings, SignIn, Team};
 use shaderd_cache::{Cache, lock};
+use shaderd_compiler::Source;
 use shaderd_proto::{Diagnostic, RemoteOverrides};
 
 use crate::error::{Error, Result};
@@ -91,7 +93,7 @@ fn common_settings(table: &RemoteTable, overrides: &RemoteOverrides, root: &Root
             .hint("set SHADERD_REMOTE_CERT_FILE and SHADERD_REMOTE_KEY_FILE"));
     }
     let authority = match (authority, &table.ca) {
-        (None, Some(path)) => Some(fs_err::read(root.native(&root.parse(path)))?),
+        (None, Some(path)) => Some(read_authority(&root.native(&root.parse(path)))?),
         (authority, _) => authority,
     };
     Ok(Settings {
@@ -101,6 +103,13 @@ fn common_settings(table: &RemoteTable, overrides: &RemoteOverrides, root: &Root
         timeout: Duration::from_secs(table.timeout_seconds.into()),
         ..Settings::default()
     })
+}
+
+fn read_authority(path: &Path) -> Result<Vec<u8>> {
+    let unusable = |error: Error| error.hint("correct `ca` under `[remote]`; its path starts at the manifest's folder");
+    let bytes = fs_err::read(path).map_err(|error| unusable(error.into()))?;
+    let source = Source::decode(&bytes).map_err(|reason| unusable(Error::invalid(reason).context(path.display())))?;
+    Ok(source.text().as_bytes().to_vec())
 }
 
 /// What the farm is to run. The error says why there is nothing.

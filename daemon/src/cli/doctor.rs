@@ -26,13 +26,33 @@ const SAMPLES: [(&str, Option<&str>, &str); 4] = [
     ("d.hlsl", Some("dxc"), "[numthreads(1, 1, 1)] void main() {}\n"),
 ];
 
+const WATCHER_HINT: &str =
+    "`shaderd watch --poll` needs no events; on Linux, too many folders need a higher fs.inotify.max_user_watches";
+
+/// Prints each finding as it comes, since a later check may take a while.
+struct Report {
+    format: Format,
+    findings: Vec<Finding>,
+}
+
+impl Report {
+    fn add(&mut self, findings: impl IntoIterator<Item = Finding>) -> Result<()> {
+        for finding in findings {
+            if !self.format.json {
+                print(line(&finding))?;
+            }
+            self.findings.push(finding);
+        }
+        Ok(())
+    }
+}
+
 pub fn run(globals: &Globals, format: Format) -> Result<()> {
-    let findings = examine(globals)?;
-    let is_sound = findings.iter().all(|finding| finding.status != Status::Failed);
+    let mut report = Report { format, findings: Vec::new() };
+    examine(globals, &mut report)?;
+    let is_sound = report.findings.iter().all(|finding| finding.status != Status::Failed);
     if format.json {
-        print_json(&serde_json::json!({ "ok": is_sound, "checks": findings }))?;
-    } else {
-        print(findings.iter().map(line).collect::<String>())?;
+        print_json(&serde_json::json!({ "ok": is_sound, "checks": report.findings }))?;
     }
     if is_sound { Ok(()) } else { Err(Failure::Exit(BAD_INPUT)) }
 }
@@ -47,50 +67,46 @@ fn line(Finding { subject, status, message, hint }: &Finding) -> String {
     format!("{status:8}{subject:12}{}\n{hint}", message.replace(char::is_control, " "))
 }
 
-fn examine(globals: &Globals) -> Result<Vec<Finding>> {
-    let mut findings = vec![daemon()?];
-    // The other checks go on with a cache of their own.
+fn examine(globals: &Globals, report: &mut Report) -> Result<()> {
+    report.add([daemon()?])?;
     let scratch = TempDir::new()?;
     let engine = match service::open_engine(&default_cache_dir()?, Lifetime::OneCommand) {
         Ok(engine) => {
-            findings.push(checkup::cache(&engine));
+            report.add([checkup::cache(&engine)])?;
             engine
         }
         Err(error) => {
-            findings.push(Finding::failed("cache", error));
+            report.add([Finding::failed("cache", error)])?;
+            // The other checks go on with a cache of their own.
             Engine::open(scratch.path(), Lifetime::OneCommand, None)?
         }
     };
     let start = globals.directory.as_deref().unwrap_or(Path::new("."));
     let has_no_project =
         globals.manifest.is_none() && matches!(find_manifest(start), Err(shaderd_client::Error::NoManifest(_)));
-    let project = if has_no_project { sample_project(scratch.path(), &mut findings) } else { globals.project() };
+    let project = if has_no_project { sample_project(scratch.path(), report) } else { globals.project() };
     match project {
-        Ok(project) => findings.extend(examine_project(&engine, &project)?),
-        Err(failure) => findings.push(failed("project", failure)),
+        Ok(project) => examine_project(&engine, &project, report)?,
+        Err(failure) => report.add([failed("project", failure)])?,
     }
     engine.shut_down();
-    Ok(findings)
+    Ok(())
 }
 
-fn examine_project(engine: &Engine, project: &Project) -> Result<Vec<Finding>> {
+fn examine_project(engine: &Engine, project: &Project, report: &mut Report) -> Result<()> {
     let call = Call { engine, session: engine.open_project(project)?, cancel: &Cancel::default() };
-    let (mut findings, snapshot) = checkup::compilers(&call);
-    findings.push(match watch::check_events(snapshot) {
+    let (findings, snapshot) = checkup::compilers(&call);
+    report.add(findings)?;
+    report.add([match watch::check_events(snapshot) {
         Ok(()) => Finding::ok("watcher", "a save gives an event"),
-        Err(reason) => Finding::warning(
-            "watcher",
-            reason,
-            "`shaderd watch --poll` needs no events; on Linux, too many folders need a higher fs.inotify.max_user_watches",
-        ),
-    });
-    findings.extend(checkup::remotes(&call));
-    Ok(findings)
+        Err(reason) => Finding::warning("watcher", reason, WATCHER_HINT),
+    }])?;
+    report.add(checkup::remotes(&call))
 }
 
 /// It has a shader for each compiler that is there.
-fn sample_project(folder: &Path, findings: &mut Vec<Finding>) -> Result<Project> {
-    findings.push(Finding::ok("project", "there is no shaderd.toml here, so sample shaders are compiled"));
+fn sample_project(folder: &Path, report: &mut Report) -> Result<Project> {
+    report.add([Finding::ok("project", "there is no shaderd.toml here, so sample shaders are compiled")])?;
     let mut manifest = String::new();
     for (name, library, text) in SAMPLES {
         let library = library.and_then(CompilerLibrary::named);
@@ -98,7 +114,7 @@ fn sample_project(folder: &Path, findings: &mut Vec<Finding>) -> Result<Project>
             && search_paths()?.installations(library).is_empty()
         {
             let message = format!("{} was not found; only shaders that use it need it", library.title);
-            findings.push(Finding::warning("compiler", message, library.advice()));
+            report.add([Finding::warning("compiler", message, library.advice())])?;
             continue;
         }
         fs_err::write(folder.join(name), text)?;

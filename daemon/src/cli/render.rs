@@ -109,8 +109,10 @@ impl ProgressView {
         Self { bar: None, last_line: Instant::now() }
     }
 
-    pub fn show(&mut self, Progress { done, total, latest }: Progress) {
-        if std::io::stderr().is_terminal() {
+    pub fn show(&mut self, Progress { done, total, latest, waiting_for }: Progress) {
+        if let Some(folder) = waiting_for {
+            note(format!("note: waiting for another build into `{}`", from_here(Path::new(&folder))));
+        } else if std::io::stderr().is_terminal() {
             let style =
                 ProgressStyle::with_template("[{bar:30}] {pos}/{len} {wide_msg}").expect("the template is valid");
             let bar = self.bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style.progress_chars("=> ")));

@@ -10,7 +10,7 @@ use shaderd_engine::{DEFAULT_CACHE_BYTES, Error};
 
 use super::args::{Globals, token};
 use super::failure::Result;
-use super::files::print;
+use super::files::{print, read_text};
 use super::render;
 
 #[derive(Args)]
@@ -48,7 +48,7 @@ pub fn run(globals: &Globals, serve: &Serve) -> Result<()> {
     check_exposure(serve.listen, is_guarded || serve.allow_anyone)?;
     // The other half is for the files that they read and write.
     let affordable = crate::sys::raise_descriptor_limit().map_or(u64::MAX, |limit| limit / 2);
-    let read = |path: &Option<PathBuf>| path.as_ref().map(fs_err::read).transpose();
+    let read = |path: &Option<PathBuf>| path.as_deref().map(|path| read_text(path).map(String::into_bytes)).transpose();
     let options = Options {
         folder: default_cache_dir()?.join("served"),
         address: serve.listen,

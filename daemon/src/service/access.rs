@@ -92,10 +92,10 @@ impl GuestPort {
             bytes_per_call: BYTES_PER_CALL,
         };
         Gate::new(limits, move |path, headers| {
-            if self.token.as_ref().is_none_or(|token| bears(headers, token)) {
-                Verdict::Admitted
-            } else if path.starts_with("/grpc.health.") || path.starts_with("/grpc.reflection.") {
+            if path.starts_with("/grpc.health.") || path.starts_with("/grpc.reflection.") {
                 Verdict::Public
+            } else if self.token.as_ref().is_none_or(|token| bears(headers, token)) {
+                Verdict::Admitted
             } else {
                 Verdict::Refused(Status::unauthenticated("the token is missing or wrong"))
             }

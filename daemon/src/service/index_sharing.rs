@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use shaderd_cache::{Answerer, Exchange, Transport};
+use shaderd_cache::{Answerer, Exchange, Serving, Transport};
 use shaderd_client::daemon::{Paths, connect_socket};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufStream};
 use tokio::runtime::Runtime;
+use tokio::task::JoinSet;
 use tokio_stream::StreamExt;
 
 use crate::sys;
 
 /// Long enough for the holder to open a large index.
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// It has its own thread, so that other processes are answered whatever this one is doing.
 static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
@@ -40,18 +41,19 @@ impl IndexSocket {
 }
 
 impl Transport for IndexSocket {
-    fn serve(&self, answer: Arc<Answerer>) -> io::Result<()> {
+    fn serve(&self, answer: Arc<Answerer>) -> io::Result<Serving> {
         self.paths.create_folder()?;
         let _inside = runtime()?.enter();
         let mut incoming = sys::listen(&self.socket)?.incoming;
-        tokio::spawn(async move {
+        let mut accepting = JoinSet::new();
+        accepting.spawn(async move {
             while let Some(stream) = incoming.next().await {
                 if let Ok(stream) = stream {
                     tokio::spawn(Framed(BufStream::new(stream)).answer_all(answer.clone()));
                 }
             }
         });
-        Ok(())
+        Ok(Box::new(accepting))
     }
 
     fn connect(&self) -> io::Result<Box<dyn Exchange>> {

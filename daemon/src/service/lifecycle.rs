@@ -71,6 +71,9 @@ pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> 
         () = service.hand_over_requested.notified() => None,
     };
     tracing::info!("the daemon is stopping, because {}", reason.unwrap_or("a newer one takes over"));
+    if let Some(address) = &service.identity.listen {
+        tracing::warn!("engines can no longer connect to {address}");
+    }
     if socket.is_still_ours() {
         let _ = std::fs::remove_file(socket.path);
     }

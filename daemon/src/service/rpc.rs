@@ -137,6 +137,9 @@ impl Shaderd for Service {
     }
 
     async fn subscribe(&self, request: Request<SubscribeRequest>) -> Reply<Self::SubscribeStream> {
+        if let Some(ticket) = Ticket::of(&request) {
+            ticket.stand();
+        }
         let access = self.access;
         let request = request.into_inner();
         if access == Access::Guest && request.subscriptions.iter().any(|each| each.supplied.is_some()) {

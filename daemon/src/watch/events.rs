@@ -1,18 +1,19 @@
 //! The system's file events. All followers share one source of them, since Linux gives a user only 128.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 use notify::{Config, Event, EventKindMask, PathOp, RecommendedWatcher, Watcher as _};
 use shaderd_cache::lock;
+use shaderd_engine::Stamp;
 use shaderd_engine::vfs::tidy_native;
 
 use crate::sys;
 
 /// A change to the watches waits for the thread that delivers events, so that thread never takes this lock.
-static WATCHES: Mutex<Watches> = Mutex::new(Watches { source: None, users: BTreeMap::new(), era: 0 });
+static WATCHES: Mutex<Watches> = Mutex::new(Watches { source: None, folders: BTreeMap::new(), era: 0 });
 static AUDIENCE: Audience = Audience { listeners: Mutex::new(Vec::new()), has_lost_track: AtomicBool::new(false) };
 
 pub trait Listener: Send + Sync {
@@ -30,10 +31,16 @@ pub enum Heard {
 
 struct Watches {
     source: Option<RecommendedWatcher>,
-    /// How many registrations each watched folder has.
-    users: BTreeMap<PathBuf, usize>,
+    folders: BTreeMap<PathBuf, Watch>,
     /// It rises whenever all the watches are dropped.
     era: u64,
+}
+
+struct Watch {
+    /// How many registrations have it.
+    users: usize,
+    /// A watch stays with the folder that was there, even if a folder above it is moved.
+    folder: Option<Stamp>,
 }
 
 struct Audience {
@@ -59,7 +66,8 @@ impl Registration {
     /// Watches just these folders. Returns whether one is watched that was not before.
     pub fn watch(&mut self, wanted: HashSet<PathBuf>) -> Result<bool, String> {
         let mut watches = lock(&WATCHES);
-        if AUDIENCE.has_lost_track.swap(false, SeqCst) {
+        let would_share_stale_watch = wanted.difference(&self.folders).any(|folder| watches.is_stale(folder));
+        if AUDIENCE.has_lost_track.swap(false, SeqCst) || would_share_stale_watch {
             watches.drop_all();
             // Each follower then watches its folders again, and looks at the disk.
             AUDIENCE.tell(None);
@@ -79,8 +87,8 @@ impl Registration {
         let watched_before = self.folders.len();
         let result = watches.add(&new);
         for folder in new {
-            if let Some(users) = watches.users.get_mut(&folder) {
-                *users += 1;
+            if let Some(watch) = watches.folders.get_mut(&folder) {
+                watch.users += 1;
                 self.folders.insert(folder);
             }
         }
@@ -95,14 +103,19 @@ impl Drop for Registration {
         if self.era == watches.era {
             watches.release(self.folders.drain());
         }
-        if watches.users.is_empty() {
+        if watches.folders.is_empty() {
             watches.source = None;
         }
     }
 }
 
 impl Watches {
-    /// Each folder that is now watched has an entry in `users`, even after an error.
+    fn is_stale(&self, path: &Path) -> bool {
+        let watched = self.folders.get(path).and_then(|watch| watch.folder);
+        watched.is_some_and(|then| Stamp::at(path).is_some_and(|now| !now.is_same_file(&then)))
+    }
+
+    /// Each folder that is now watched has an entry in `folders`, even after an error.
     fn add(&mut self, folders: &[PathBuf]) -> Result<(), String> {
         let source = match &mut self.source {
             Some(source) => source,
@@ -110,8 +123,8 @@ impl Watches {
         };
         let mut changes = Vec::new();
         for folder in folders {
-            if !self.users.contains_key(folder) {
-                self.users.insert(folder.clone(), 0);
+            if !self.folders.contains_key(folder) {
+                self.folders.insert(folder.clone(), Watch { users: 0, folder: Stamp::at(folder) });
                 changes.push(PathOp::watch_non_recursive(folder));
             }
         }
@@ -121,12 +134,12 @@ impl Watches {
         {
             let refused = refusal.origin.as_ref().map(PathOp::as_path);
             if let Some(folder) = refused {
-                self.users.remove(folder);
+                self.folders.remove(folder);
             }
             // If it has just been removed, its parent's watch reports that.
             if refused.is_none_or(|folder| folder.is_dir()) {
                 for change in &refusal.remaining {
-                    self.users.remove(change.as_path());
+                    self.folders.remove(change.as_path());
                 }
                 return Err(match refused {
                     Some(folder) => format!("cannot watch `{}`: {}", tidy_native(folder), refusal.source),
@@ -142,10 +155,10 @@ impl Watches {
     fn release(&mut self, folders: impl IntoIterator<Item = PathBuf>) {
         let mut changes = Vec::new();
         for folder in folders {
-            let Some(users) = self.users.get_mut(&folder) else { continue };
-            *users -= 1;
-            if *users == 0 {
-                self.users.remove(&folder);
+            let Some(watch) = self.folders.get_mut(&folder) else { continue };
+            watch.users -= 1;
+            if watch.users == 0 {
+                self.folders.remove(&folder);
                 changes.push(PathOp::unwatch(folder));
             }
         }
@@ -168,7 +181,7 @@ impl Watches {
     }
 
     fn drop_all(&mut self) {
-        *self = Self { source: None, users: BTreeMap::new(), era: self.era + 1 };
+        *self = Self { source: None, folders: BTreeMap::new(), era: self.era + 1 };
     }
 }
 

@@ -133,6 +133,8 @@ pub fn check_events(snapshot: Snapshot) -> Result<(), String> {
     let root = snapshot.root().folder().to_owned();
     let mut watcher = Watcher::new(false);
     watcher.watch(Interest::of(&[snapshot]).with_all_in(&root))?;
+    // Watching may itself prompt a look.
+    watcher.settle();
     // Where no file can be made, none is saved either.
     let Ok(_file) = tempfile::Builder::new().prefix(".shaderd-").tempfile_in(&root) else { return Ok(()) };
     let is_quiet = |pending: &mut Pending| pending.burst.is_none();

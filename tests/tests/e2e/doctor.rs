@@ -80,6 +80,12 @@ fn a_team_cache_is_reached_signed_in_to_read_and_written() {
         _ => Reply::Pass,
     });
     assert_lines(&check(&front.url, "w"), &[reach, sign_in, read, &["failed cannot write", "not you", "READ_ONLY"]]);
+    let forgetful =
+        Front::new(
+            &server,
+            |call, _| if call == "GetActionResult" { Reply::Fail(Code::NotFound, "") } else { Reply::Pass },
+        );
+    assert_lines(&check(&forgetful.url, "w"), &[reach, sign_in, read, &["failed cannot write", "does not give back"]]);
 }
 
 #[test]

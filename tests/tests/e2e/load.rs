@@ -59,10 +59,14 @@ fn both_servers_drop_a_silent_client_and_an_upload_that_stands_still() {
         let mut subscription = engine.subscribe([VariantName::new("a")]);
         subscription.next().await.unwrap();
 
-        let start =
-            WriteRequest { resource_name: "uploads/u/blobs/00/9".to_owned(), data: vec![0], ..Default::default() };
+        let start = WriteRequest {
+            resource_name: format!("uploads/u/blobs/blake3/{}/2", blake3::hash(&[0, 0])),
+            data: vec![0],
+            ..Default::default()
+        };
         let upload = tokio_stream::once(start).chain(tokio_stream::pending());
-        assert!(ByteStreamClient::new(channel(&server).await).write(upload).await.is_err());
+        let ending = ByteStreamClient::new(channel(&server).await).write(upload).await.unwrap_err();
+        assert!(std::error::Error::source(&ending).is_some(), "the server has answered: {ending}");
         wait_until("both are closed", || silent.iter().all(is_closed_by_the_server).then_some(()));
 
         // One that is only waiting for an edit stays.

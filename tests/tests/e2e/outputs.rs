@@ -114,3 +114,18 @@ fn an_output_folder_that_cannot_be_used_is_a_clear_error() {
     project.run("build").fails(2, &["written by a newer shaderd"]);
     assert_eq!(project.outputs().len(), 1);
 }
+
+#[test]
+fn a_build_says_when_it_waits_for_another() {
+    let project = crate::two_shaders();
+    project.write("src/slow.comp", crate::endless_shader());
+    let first = project.spawn("build -j 1");
+    shaderd_tests::wait_until("it is compiling", || project.worker_pids().pop());
+    let log = project.scratch("log");
+    let second =
+        shaderd_tests::Lines::spawn(project.command("build --json b").stderr(std::fs::File::create(&log).unwrap()));
+    let has_said = || fs_err::read_to_string(&log).unwrap().contains("waiting for another build into `build");
+    shaderd_tests::wait_until("it says so", || has_said().then_some(()));
+    drop(first);
+    assert_eq!(second.next_json()["variants"], 1);
+}

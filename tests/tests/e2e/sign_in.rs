@@ -35,7 +35,8 @@ fn a_login_is_sent_from_a_variable_a_file_or_the_address() {
     let url = ("CACHE", front.url.as_str());
     build(&two_shaders(), &[url, ("LOGIN", "Aladdin:wrong")], [2, 0, 1]);
     build(&two_shaders(), &[url, ("LOGIN", "Aladdin:open sesame"), ("TOKEN", "unused")], [2, 0, 0]);
-    project.write("login", "Aladdin:open sesame\n");
+    // As PowerShell 5 writes it.
+    project.write("login", Vec::from_iter("\u{feff}Aladdin:open sesame\r\n".encode_utf16().flat_map(u16::to_le_bytes)));
     build(&project, &[url, ("LOGIN_FILE", "login")], [0, 2, 0]);
     build(&two_shaders(), &[("CACHE", &front.url.replace("//", "//Aladdin:open%20sesame@"))], [0, 2, 0]);
 }
@@ -69,6 +70,10 @@ fn no_message_or_log_shows_a_secret() {
             assert_is_hidden(&shown);
         }
     }
+    for name in ["KEY_FILE", "TOKEN_FILE"] {
+        let variable = format!("SHADERD_REMOTE_{name}");
+        assert_is_hidden(&Run::of(project.command("build").env(&variable, SECRET)).fails(2, &[&variable]).stderr);
+    }
     let log = fs_err::read_to_string(project.cache.join("run/daemon.log")).unwrap();
     assert!(log.contains("who is"), "{log}");
     assert_is_hidden(&log);
@@ -77,6 +82,8 @@ fn no_message_or_log_shows_a_secret() {
         project.write("shaderd.toml", manifest.replace("URL", &with_login));
         assert_is_hidden(&project.run("build").fails(2, &["shaderd.toml", "@127.0.0.1"]).stderr);
     }
+    project.write("shaderd.toml", format!("[remote]\ntoken = '{SECRET}'"));
+    assert_is_hidden(&project.run("build").fails(2, &["shaderd.toml:2", "SHADERD_REMOTE_TOKEN"]).stderr);
 }
 
 #[test]
@@ -97,6 +104,9 @@ fn mutual_tls_lets_in_only_a_client_with_a_known_certificate() {
              -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false"
         );
         Run::of(tools::command("openssl").args(request.split(' ')).current_dir(&keys.root)).success();
+    }
+    for file in ["server.pem", "server.key", "client.pem", "client.key"] {
+        keys.write(file, format!("\u{feff}{}", keys.read(file).replace('\n', "\r\n")));
     }
     let flags = ["--tls-cert", "server.pem", "--tls-key", "server.key", "--tls-client-ca", "client.pem"];
     let server = Server::ours(|command| command.args(flags).current_dir(&keys.root));

@@ -255,3 +255,22 @@ fn a_write_through_a_hard_link_is_seen_by_polling_and_by_a_build() {
     project.run("build").success();
     project.assert_outputs_are_clean();
 }
+
+#[test]
+#[cfg_attr(windows, ignore = "a folder above a watched one can't be moved")]
+fn a_new_follower_does_not_share_the_watches_of_a_tree_that_was_moved_away() {
+    let (host, sources) = (Project::new(""), two_shaders());
+    let check_out_and_watch = |out: &str| {
+        for (path, bytes) in shaderd_tests::files_under(&sources.root) {
+            host.write(&format!("work/games/one/{path}"), bytes);
+        }
+        watching(&host, &format!("-C work/games/one --out {out}"))
+    };
+    let _old = check_out_and_watch("old");
+    host.rename("work", "moved");
+    let new = check_out_and_watch("new");
+    for value in [10, 11] {
+        host.write("work/games/one/lib/value.glsl", format!("#define VALUE {value}\n"));
+        while next(&new) != json!([["a"], [], 0]) {}
+    }
+}

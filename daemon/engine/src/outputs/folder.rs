@@ -31,10 +31,13 @@ pub struct Folder {
 
 impl Folder {
     /// Waits until no other build, of any process, is writing to it.
-    pub fn lock(path: &Path, cancel: &Cancel) -> Result<Self> {
+    pub fn lock(path: &Path, cancel: &Cancel, before_waiting: impl FnOnce()) -> Result<Self> {
         fs_err::create_dir_all(path).map_err(Error::output)?;
         let taken = FolderLock::try_take(path).map_err(Error::output)?;
         let was_contended = taken.is_none();
+        if was_contended {
+            before_waiting();
+        }
         let folder_lock = taken.map_or_else(|| wait_for_lock(path, cancel), Ok)?;
         Ok(Self {
             path: path.to_owned(),

@@ -18,7 +18,7 @@ use crate::exec::Priority;
 use crate::outputs::{Contents, Folder, PdbFile, Placement, Writer};
 use crate::project::{Coverage, Plan, Scope, Variant, layout_path};
 use crate::run::{Counts, Delivery, Ending};
-use crate::vfs::MidSave;
+use crate::vfs::{MidSave, tidy_native};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// Keeps a reply small. All are counted and repaired.
@@ -160,7 +160,9 @@ impl Build<'_> {
         if self.writer.is_some() {
             return Ok(false);
         }
-        let folder = Folder::lock(out, self.call.cancel)?;
+        let announce =
+            || self.observer.progress(Progress { waiting_for: Some(tidy_native(out)), ..Progress::default() });
+        let folder = Folder::lock(out, self.call.cancel, announce)?;
         let had_to_wait = folder.was_contended;
         self.writer = Some(Writer::open(folder, &self.call.session.ledger, &self.call.engine.cache.blobs)?);
         self.observer.opened();
@@ -185,7 +187,12 @@ impl Build<'_> {
         if delivered.last_reported.elapsed() >= PROGRESS_INTERVAL {
             delivered.last_reported = Instant::now();
             let latest = variant.name().to_string();
-            self.observer.progress(Progress { done: delivered.done, total: variants.len() as u64, latest });
+            self.observer.progress(Progress {
+                done: delivered.done,
+                total: variants.len() as u64,
+                latest,
+                waiting_for: None,
+            });
         }
     }
 }

@@ -18,13 +18,13 @@ use super::executor::{Collect, Compile, Context, Executor, Fault, Task, Timed};
 use super::worker::{SentFile, send_file};
 use crate::cancel::Cancel;
 use crate::error::Result;
-use crate::project::manifest::Limits;
 use crate::vfs::{Content, ProjectPath, Reader, Reads, Snapshot};
 
 /// A first build does not know its includes. Each round learns those that the last one's files name.
 const MAX_ROUNDS: usize = 8;
 /// Beyond this, sending the sources would take longer than compiling them.
 const MAX_SOURCE_BYTES: usize = 32 << 20;
+const EMPTY_BATCH_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// It holds this program and the compilers' libraries in memory, so it should last for one run only.
 pub struct FarmExecutor {
@@ -66,7 +66,7 @@ impl FarmExecutor {
     /// Whether the farm can run the worker. If not, the remote has a warning.
     pub fn runs_empty_batch(&self, cancel: &Cancel) -> bool {
         let program = self.package.program().inspect_err(|reason| self.remote.warn(reason));
-        program.is_ok_and(|program| self.run(Batch::default(), program, Limits::default(), cancel).is_some())
+        program.is_ok_and(|program| self.run(Batch::default(), program, EMPTY_BATCH_TIMEOUT, cancel).is_some())
     }
 
     /// `None` if there are no tasks, or they could not be sent or were not answered.
@@ -80,17 +80,17 @@ impl FarmExecutor {
         };
         let batch =
             Batch { libraries, files: files_for(tasks, context.snapshot)?, tasks: tasks.iter().map(send).collect() };
-        self.run(batch, shared, limits, context.cancel)
+        self.run(batch, shared, Duration::from_secs(2 * u64::from(limits.compile_seconds)), context.cancel)
     }
 
-    fn run(&self, batch: Batch, shared: Vec<Arc<File>>, limits: Limits, cancel: &Cancel) -> Option<Vec<Answer>> {
+    fn run(&self, batch: Batch, shared: Vec<Arc<File>>, timeout: Duration, cancel: &Cancel) -> Option<Vec<Answer>> {
         let action = Action {
             shared,
             own: vec![File::new(batch::INPUT, shaderd_cache::encode(&batch))],
             arguments: ["./loader", "--library-path", ".", "./shaderd", BATCH_COMMAND].map(String::from).into(),
             output: batch::OUTPUT.to_owned(),
             platform: self.platform.clone(),
-            timeout: Duration::from_secs(2 * u64::from(limits.compile_seconds)),
+            timeout,
         };
         drop(batch);
         let output = self.remote.execute(&action, cancel.cancelled())?;

@@ -164,6 +164,9 @@ pub fn write_worker(folder: &Path, tools: &SearchPaths) -> Result<Vec<String>> {
         let error = Error::invalid(format!("`{}` holds other files", folder.display()));
         return Err(error.hint("name a new folder, or one that this command has written before"));
     }
+    // The folder is then known as ours, and as not yet usable, if this is cut short.
+    let description_file = folder.join(DESCRIPTION_FILE);
+    shaderd_cache::creating_parent(&description_file, || fs_err::write(&description_file, ""))?;
     let program = copy_into(folder, &unchecked(sys::own_program_files()?))?;
     let mut description = Description { release: release(), program, libraries: BTreeMap::new() };
     let mut contents = vec![format!("shaderd {}", description.release)];
@@ -179,7 +182,7 @@ pub fn write_worker(folder: &Path, tools: &SearchPaths) -> Result<Vec<String>> {
         description.libraries.insert(compiler.name.to_owned(), PackedLibrary { version, file, companions, files });
     }
     let text = serde_json::to_string_pretty(&description).expect("it is plain data");
-    fs_err::write(folder.join(DESCRIPTION_FILE), text + "\n")?;
+    fs_err::write(description_file, text + "\n")?;
     Ok(contents)
 }
 

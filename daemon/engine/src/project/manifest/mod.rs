@@ -19,6 +19,9 @@ pub(crate) use self::schema::{CompilerTable, Environment, Options, RemoteTable, 
 use crate::error::{Error, ErrorKind, Result};
 use crate::vfs::ProjectPath;
 
+/// What someone may take for the key of a secret. Its line is not shown.
+const SECRET_KEYS: [&str; 7] = ["token", "login", "password", "secret", "api_key", "header", "headers"];
+
 pub struct Manifest {
     pub(crate) tables: schema::Tables,
     pub(crate) source: Arc<Source>,
@@ -32,7 +35,16 @@ impl Manifest {
         let manifest = Self { tables: schema::Tables::default(), source, path, table_index: OnceLock::new() };
         match parsed {
             Ok(tables) => Ok(Self { tables, ..manifest }),
-            Err(error) => Err(manifest.blame(error.span().unwrap_or_default(), reword(error.message()))),
+            Err(fault) => {
+                let mut error = manifest.blame(fault.span().unwrap_or_default(), reword(fault.message()));
+                if SECRET_KEYS.iter().any(|key| fault.message().starts_with(&format!("unknown field `{key}`"))) {
+                    error.diagnostic.source_line = None;
+                    error = error.hint(
+                        "a secret goes into SHADERD_REMOTE_TOKEN, SHADERD_REMOTE_LOGIN or SHADERD_REMOTE_HEADERS",
+                    );
+                }
+                Err(error)
+            }
         }
     }
 

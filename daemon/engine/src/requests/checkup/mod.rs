@@ -46,6 +46,7 @@ impl Finding {
 
     pub fn failed(subject: impl Into<String>, error: Error) -> Self {
         let shaderd_proto::Diagnostic { file, line, message, hint, .. } = *error.diagnostic;
+        let hint = hint.or_else(|| Some("fix this, and run `shaderd doctor` again".to_owned()));
         let message = if file.is_empty() { message } else { format!("{file}:{line}: {message}") };
         Self { status: Status::Failed, hint, ..Self::ok(subject, message) }
     }
@@ -115,7 +116,7 @@ pub fn cache(engine: &Engine) -> Finding {
         Keeper::Memory => Finding::warning(
             "cache",
             format!("the index in `{folder}` is out of reach, so builds would compile everything again"),
-            "a suspended or older shaderd holds it; end that process, or run `shaderd daemon stop`",
+            "a suspended or older shaderd holds it; resume or end that process",
         ),
     }
 }

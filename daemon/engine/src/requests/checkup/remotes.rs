@@ -17,8 +17,8 @@ use crate::vfs::MidSave;
 
 const TEAM: &str = "team cache";
 const FARM: &str = "farm";
-const SIGN_IN_HINT: &str = "set what the server asks for: SHADERD_REMOTE_TOKEN, SHADERD_REMOTE_LOGIN, \
-                            SHADERD_REMOTE_HEADERS, or SHADERD_REMOTE_CERT_FILE with SHADERD_REMOTE_KEY_FILE";
+const SIGN_IN_HINT: &str = "set just what the server asks for: SHADERD_REMOTE_TOKEN, SHADERD_REMOTE_LOGIN or \
+                            SHADERD_REMOTE_HEADERS; a login wins over a token, and NAME_FILE wins over NAME";
 const REACH_HINT: &str = "check the address, and that the server runs; TLS needs grpcs://, and `ca` under `[remote]` if the \
                           system does not trust the server's certificate";
 
@@ -32,7 +32,7 @@ fn try_remotes(call: &Call) -> Result<Vec<Finding>> {
     let manifest = session.whole_manifest(&session.snapshot(MidSave::TakeAsIs));
     let table = manifest.map(|manifest| manifest.tables.remote.clone()).unwrap_or_default();
     let chosen = Chosen::of(&table, &session.overrides.remote, session.root())?;
-    let mut findings = Vec::new();
+    let mut findings = unused_settings(&table, &chosen);
     if let Some(settings) = chosen.cache {
         let purpose = if chosen.is_read_only { Purpose::Reading } else { Purpose::ReadingAndWriting };
         findings.extend(check(&*Remote::new(settings)?, purpose));
@@ -56,6 +56,24 @@ fn try_remotes(call: &Call) -> Result<Vec<Finding>> {
         findings.push(Finding::ok("remotes", "none is set"));
     }
     Ok(findings)
+}
+
+fn unused_settings(table: &RemoteTable, chosen: &Chosen) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if chosen.farm.is_none() && (table.executor_store.is_some() || table.worker.is_some()) {
+        findings.push(Finding::warning(
+            FARM,
+            "`executor_store` and `worker` have no effect",
+            "name the farm as `executor`",
+        ));
+    }
+    for settings in chosen.cache.iter().chain(&chosen.farm) {
+        if settings.sign_in.certificate.is_some() && !settings.url.starts_with("grpcs") {
+            let message = format!("the client's certificate is not sent to {}", settings.url);
+            findings.push(Finding::warning("remotes", message, "TLS needs an address with grpcs://"));
+        }
+    }
+    findings
 }
 
 fn check(remote: &Remote, purpose: Purpose) -> Vec<Finding> {
@@ -95,8 +113,8 @@ fn remedy(step: Step, cause: Cause, purpose: Purpose) -> String {
         (_, Cause::Unsupported) if is_farm => "name the farm's blob store as `executor_store` under `[remote]`",
         (_, Cause::Unsupported) => "name the port on which the server offers the Remote Execution API's cache",
         (Step::SignIn, Cause::Other) => {
-            "check that the port speaks gRPC; a server with TLS needs grpcs://, and one with mutual TLS also \
-             SHADERD_REMOTE_CERT_FILE and SHADERD_REMOTE_KEY_FILE"
+            "check that the port speaks gRPC; a server with TLS needs grpcs://, and one with mutual TLS must also trust \
+             the certificate in SHADERD_REMOTE_CERT_FILE"
         }
         (_, Cause::Other) => "look at the server's log; if it is only slow, raise `timeout_seconds` under `[remote]`",
     }
@@ -123,7 +141,7 @@ fn run_worker(call: &Call, remote: Arc<Remote>, table: &RemoteTable, package: Pa
         return Finding::ok(FARM, format!("can run the worker on {}", remote.url()));
     }
     let error = Error::environment(format!("cannot run the worker on {}", remote.take_warning().unwrap_or_default()));
-    let hint = "check that this is the scheduler's address, that `platform` under `[remote]` picks Linux machines with the \
+    let hint = "check that this is the scheduler's address, that `executor_store` is the store that it uses, that `platform` under `[remote]` picks Linux machines with the \
                 worker's kind of processor, and that a `worker` folder is as it was written";
     Finding::failed(FARM, error.hint(hint))
 }
