@@ -34,7 +34,6 @@ pub(crate) mod tests {
     use serde::Deserialize;
 
     use super::*;
-    use crate::{Cache, Digest};
 
     #[derive(Debug, PartialEq, Serialize, Deserialize)]
     pub struct Number<const VERSION: u32>(pub u8);
@@ -42,17 +41,5 @@ pub(crate) mod tests {
     impl<const VERSION: u32> Record for Number<VERSION> {
         const KIND: &'static str = "number";
         const VERSION: u32 = VERSION;
-    }
-
-    #[test]
-    fn two_versions_of_a_record_neither_read_nor_replace_each_other() {
-        let folder = tempfile::tempdir().unwrap();
-        let index = Cache::open(folder.path()).unwrap().index;
-        let key = Key(Digest::of(b"key"));
-        index.put(key, &Number::<1>(10));
-        assert_eq!(index.get::<Number<2>>(key), None);
-        index.put(key, &Number::<2>(20));
-        assert_eq!(index.get(key), Some(Number::<1>(10)));
-        assert_eq!(index.get(key), Some(Number::<2>(20)));
     }
 }

@@ -98,4 +98,16 @@ mod tests {
         }
         assert_eq!([condemned, added].map(|key| index.get(key)), [None, Some(Number::<1>(2))]);
     }
+
+    #[test]
+    fn two_versions_of_a_record_neither_read_nor_replace_each_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let index = Index::open(folder.path(), None).unwrap();
+        let key = Key(Digest::of(b"key"));
+        index.put(key, &Number::<1>(10));
+        assert_eq!(index.get::<Number<2>>(key), None);
+        index.put(key, &Number::<2>(20));
+        assert_eq!(index.get(key), Some(Number::<1>(10)));
+        assert_eq!(index.get(key), Some(Number::<2>(20)));
+    }
 }

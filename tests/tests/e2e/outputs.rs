@@ -57,7 +57,7 @@ fn a_forged_index_cannot_remove_files_outside_out() {
     project.build([2, 2, 0]);
     project.write("precious", &project.outputs()["spirv/a.spv"]);
     project.edit("build/shaders/index.json", "spirv/a.spv\"", "../../precious\"");
-    project.build_with("--no-daemon", [2, 0, 0]);
+    project.build_with("--no-daemon", [0, 0, 0]);
     assert!(project.path("precious").exists());
 }
 

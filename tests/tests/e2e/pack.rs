@@ -133,7 +133,7 @@ fn each_target_gets_a_pack_and_a_usage_list_limits_it() {
         "VALUE",
     );
     project.run("pack -o one.pack").fails(2, &["a pack holds one target"]);
-    project.run("pack").fails(0, &["only `--usage` packs it"]);
+    project.run("pack").fails(0, &["it is packed only with `--usage`"]);
     let code = project.get("a -D VALUE=3 --target vk");
     project.run("usage -o used.json").success();
     let packs = project.run("pack --usage used.json -o packs --json").success().json();
