@@ -77,7 +77,8 @@ impl Config {
 
 /// The absolute path of the manifest that `path` is, or of the nearest one in or above that folder.
 pub fn find_manifest(path: &Path) -> Result<String> {
-    let manifest = if fs_err::metadata(path)?.is_dir() {
+    let missing = |error: io::Error| io::Error::new(error.kind(), format!("cannot find `{}`: {error}", path.display()));
+    let manifest = if path.metadata().map_err(missing)?.is_dir() {
         let folder = dunce::simplified(&fs_err::canonicalize(path)?).to_owned();
         let found = folder.ancestors().map(|folder| folder.join(MANIFEST_NAME)).find(|manifest| manifest.exists());
         found.ok_or(Error::NoManifest(folder))?

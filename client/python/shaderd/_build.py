@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
-from ._native import Error, program
+from ._native import Error, executable, without_severity
 
 T = TypeVar("T", "Diagnostic", "BuildSummary")
 
@@ -64,20 +64,22 @@ def from_json(kind: type[T], values: dict[str, Any]) -> T:
 
 def run(arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:
     try:
-        return subprocess.run([program(), *arguments], stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
+        return subprocess.run(
+            [executable(), *arguments], stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
+        )
     except OSError as error:
-        raise Error(f"cannot run `{program()}`: {error}") from error
+        raise Error(f"cannot run `{executable()}`: {error}") from error
 
 
 def build(arguments: Sequence[str], check: bool) -> BuildSummary:
     result = run(["build", "--json", *arguments])
     if not result.stdout:
-        raise Error(result.stderr.strip())
+        raise Error(without_severity(result.stderr))
     printed = json.loads(result.stdout)
     diagnostics = [from_json(Diagnostic, each) for each in printed["diagnostics"]]
     summary = from_json(BuildSummary, printed | {"diagnostics": diagnostics})
     if result.returncode not in (0, SHADER_FAILED):
-        raise Error("\n".join(map(str, diagnostics)))
+        raise Error(without_severity("\n".join(map(str, diagnostics))))
     if check and result.returncode == SHADER_FAILED:
         raise BuildError(summary)
     return summary
@@ -87,5 +89,5 @@ def output_of(arguments: Sequence[str]) -> Any:  # noqa: ANN401
     """The JSON that another command prints."""
     result = run([arguments[0], "--json", "--message-format=gcc", *arguments[1:]])
     if result.returncode != 0:
-        raise Error(result.stderr.strip())
+        raise Error(without_severity(result.stderr))
     return json.loads(result.stdout)

@@ -8,6 +8,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from ctypes import POINTER, c_bool, c_char_p, c_size_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
@@ -17,6 +18,7 @@ T = TypeVar("T")
 
 StrPath = str | os.PathLike[str]
 
+PROGRAM_NAMES = ("shaderd", "shaderd.exe")
 LIBRARY_NAMES = {"win32": "shaderd_client.dll", "darwin": "libshaderd_client.dylib"}
 
 
@@ -100,7 +102,7 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
-def program() -> str:
+def executable() -> str:
     """The `shaderd` that this client runs: the one in SHADERD_BIN, or else the one that was installed with it."""
     return os.environ.get("SHADERD_BIN") or installed_program()
 
@@ -109,15 +111,40 @@ def program() -> str:
 def installed_program() -> str:
     # The environment need not be activated, so it may not be on PATH.
     files = (file for each in importlib.metadata.distributions(name="shaderd") for file in each.files or [])
-    found = (Path(str(file.locate())).resolve() for file in files if file.name in ("shaderd", "shaderd.exe"))
-    return next((str(path) for path in found if path.is_file()), "shaderd")
+    listed = [Path(str(file.locate())) for file in files if file.name in PROGRAM_NAMES]
+    # `pip install --target` moves it after it has written that list.
+    beside = [Path(__file__).parents[1] / "bin" / name for name in PROGRAM_NAMES]
+    return next((str(path.resolve()) for path in beside + listed if path.is_file()), "shaderd")
+
+
+def interruptibly(call: Callable[[], T]) -> T:
+    """Python handles Ctrl-C only between its own instructions, so a long call of the library gets another thread."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    # On Windows, a wait with no time-out can't be interrupted either.
+    while thread.is_alive():
+        thread.join(0.1)
+    return outcome.result()
 
 
 def checked(result: T) -> T:
     """A function of the library fails by returning NULL or false."""
     if not result:
-        raise Error(library().shaderd_last_error().decode())
+        raise Error(without_severity(library().shaderd_last_error().decode()))
     return result
+
+
+def without_severity(message: str) -> str:
+    """The exception's name says that already."""
+    return message.strip().removeprefix("shaderd: ").removeprefix("error: ")
 
 
 def c_text(text: StrPath) -> bytes:

@@ -1,6 +1,7 @@
 """A project, and the variants of it that are being followed."""
 
 import ctypes
+import math
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from . import _build
 from ._layout import Layout
-from ._native import CUpdate, CVariant, Error, Handle, StrPath, c_text, checked, library, program
+from ._native import CUpdate, CVariant, Error, Handle, StrPath, c_text, checked, executable, interruptibly, library
 from ._values import (
     Shader,
     Sources,
@@ -27,7 +28,7 @@ POLL_SECONDS = 0.005
 
 
 def connect(path: Path) -> Handle:
-    return Handle(library().shaderd_open_using(c_text(path), c_text(program())), library().shaderd_close)
+    return Handle(library().shaderd_open_using(c_text(path), c_text(executable())), library().shaderd_close)
 
 
 class Project:
@@ -46,25 +47,40 @@ class Project:
         check: bool = True,
     ) -> _build.BuildSummary:
         """Brings the output folder up to date. If a variant fails, it raises `BuildError` unless `check` is false."""
-        arguments = [self._location(), *target_arguments(targets)]
-        arguments += [f"--define={define}" for define in define_arguments(defines or {})]
-        if out is not None:
-            arguments.append(f"--out={os.fspath(out)}")
-        return _build.build([*arguments, "--", *shaders], check)
+        return _build.build(self._arguments(shaders, targets, out, defines), check)
 
-    def pack(self, *shaders: str, targets: Sequence[str] = (), zstd: bool = False) -> dict[str, Path]:
-        """Builds, writes a pack for each target into the output folder, and returns their paths by target."""
-        arguments = [self._location(), *target_arguments(targets), *(["--zstd"] if zstd else [])]
-        packs = _build.output_of(["pack", *arguments, "--", *shaders])["packs"]
+    def pack(
+        self,
+        *shaders: str,
+        targets: Sequence[str] = (),
+        out: StrPath | None = None,
+        defines: Mapping[str, Value] | None = None,
+        to: StrPath | None = None,
+        zstd: bool = False,
+    ) -> dict[str, Path]:
+        """Builds, writes a pack for each target in place of any earlier one, and returns their paths by target.
+
+        `to` is a folder, or one target's file if it has an extension. The default is the output folder.
+        """
+        arguments = self._arguments(shaders, targets, out, defines)
+        _build.build(arguments, check=True)
+        flags = ["--zstd"] if zstd else []
+        if to is not None:
+            flags.append(f"--output={os.fspath(to)}")
+        packs = _build.output_of(["pack", *flags, *arguments])["packs"]
         return {pack["target"]: Path(pack["path"]).absolute() for pack in packs}
 
-    def get(self, variant: Variant | str, sources: Sources | None = None) -> Shader:
+    def get(self, variant: Variant | str, *, sources: Sources | None = None) -> Shader:
         """One variant as its sources are now. With `sources`, its shader may be the path of one of those."""
-        name = c_variant(as_variant(variant))
-        with self._handle.use() as client:
-            if sources is None:
-                return take_shader(library().shaderd_get(client, name))
-            return take_shader(library().shaderd_get_with(client, name, c_sources(sources)))
+
+        def get() -> Shader:
+            name = c_variant(as_variant(variant))
+            with self._handle.use() as client:
+                if sources is None:
+                    return take_shader(library().shaderd_get(client, name))
+                return take_shader(library().shaderd_get_with(client, name, c_sources(sources)))
+
+        return interruptibly(get)
 
     def layout(self, variant: Variant | str) -> Layout:
         """The layout of a variant, or the merged layout of a program's stages."""
@@ -91,11 +107,18 @@ class Project:
         self.close()
 
     def _location(self) -> str:
-        return f"-C{self._path}" if self._path.is_dir() else f"--manifest={self._path}"
+        with self._handle.use():
+            return f"-C{self._path}" if self._path.is_dir() else f"--manifest={self._path}"
 
-
-def target_arguments(targets: Sequence[str]) -> list[str]:
-    return [f"--target={target}" for target in ([targets] if isinstance(targets, str) else targets)]
+    def _arguments(
+        self, shaders: Sequence[str], targets: Sequence[str], out: StrPath | None, defines: Mapping[str, Value] | None
+    ) -> list[str]:
+        arguments = [self._location()]
+        arguments += [f"--target={target}" for target in ([targets] if isinstance(targets, str) else targets)]
+        arguments += [f"--define={define}" for define in define_arguments(defines or {})]
+        if out is not None:
+            arguments.append(f"--out={os.fspath(out)}")
+        return [*arguments, "--", *shaders]
 
 
 class Subscription:
@@ -103,12 +126,12 @@ class Subscription:
 
     def __init__(self, handle: Handle) -> None:
         self._handle = handle
-        self._ids: dict[Variant, int] = {}
+        self._ids: dict[Variant | str, int] = {}
 
     def add(self, *variants: Variant | str) -> None:
         """Follows more variants. Pass a program's stages in one call, so that their first code comes together."""
-        new = [variant for variant in dict.fromkeys(map(as_variant, variants)) if variant not in self._ids]
-        names = (CVariant * len(new))(*map(c_variant, new))
+        new = [variant for variant in dict.fromkeys(variants) if variant not in self._ids]
+        names = (CVariant * len(new))(*(c_variant(as_variant(variant)) for variant in new))
         ids = (ctypes.c_uint32 * len(new))()
         with self._handle.use() as client:
             checked(library().shaderd_subscribe(client, names, len(new), ids))
@@ -116,25 +139,26 @@ class Subscription:
 
     def supply(self, variant: Variant | str, sources: Sources) -> None:
         """Follows a variant that is built with these sources, in place of any earlier ones."""
-        name = as_variant(variant)
         with self._handle.use() as client:
-            if name in self._ids:
-                checked(library().shaderd_supply(client, self._ids[name], c_sources(sources)))
+            if variant in self._ids:
+                checked(library().shaderd_supply(client, self._ids[variant], c_sources(sources)))
                 return
-            new_id = ctypes.c_uint32()
-            checked(library().shaderd_subscribe_with(client, c_variant(name), c_sources(sources), new_id))
-        self._ids[name] = new_id.value
+            name, new_id = c_variant(as_variant(variant)), ctypes.c_uint32()
+            checked(library().shaderd_subscribe_with(client, name, c_sources(sources), new_id))
+        self._ids[variant] = new_id.value
 
     def remove(self, variant: Variant | str) -> None:
-        name = as_variant(variant)
-        if name not in self._ids:
-            raise Error(f"{name} is not being followed")
+        if variant not in self._ids:
+            raise Error(f"{variant} is not being followed")
         with self._handle.use() as client:
-            library().shaderd_unsubscribe(client, self._ids.pop(name))
+            library().shaderd_unsubscribe(client, self._ids.pop(variant))
 
-    def poll(self, timeout: float = 0) -> Update | None:
-        """All that has changed since the last update, or `None` if nothing does within `timeout` seconds."""
-        deadline = time.monotonic() + timeout
+    def poll(self, timeout: float | None = 0) -> Update | None:
+        """All that has changed since the last update, or `None` if nothing does within `timeout` seconds.
+
+        With a `timeout` of `None`, it waits for as long as that takes.
+        """
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
         while True:
             with self._handle.use() as client:
                 update = library().shaderd_poll(client)
@@ -151,7 +175,7 @@ class Subscription:
         self._handle.close()
 
     def __iter__(self) -> Iterator[Update]:
-        while update := self.poll(float("inf")):
+        while update := self.poll(None):
             yield update
 
     def __enter__(self) -> "Subscription":

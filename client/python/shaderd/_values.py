@@ -57,11 +57,11 @@ class Update:
     """What has changed for a subscription. The stages of a program come in one update."""
 
     generation: int
-    shaders: dict[Variant, Shader]
-    """The variants with new code or a new layout."""
-    new_layouts: set[Variant]
+    shaders: dict[Variant | str, Shader]
+    """The variants with new code or a new layout, by the names that they were followed under."""
+    new_layouts: set[Variant | str]
     """Those of them whose pipeline layout must be made again."""
-    failed: set[Variant]
+    failed: set[Variant | str]
     """The variants that fail now. Their last good code still stands."""
     diagnostics: str
     """All errors and warnings that hold now, with one on each line."""

@@ -1,9 +1,12 @@
 """The client beside the command line, which other tests have compared with the compilers."""
 
+import _thread
 import json
 import os
 import subprocess
 import tempfile
+import threading
+import time
 import typing
 import unittest
 import unittest.mock
@@ -47,7 +50,7 @@ class ClientTest(unittest.TestCase):
         (self.root / name).write_text(text, encoding="utf-8")
 
     def printed(self, arguments: str) -> bytes:
-        command = [shaderd.program(), "-C", str(self.root), *arguments.split()]
+        command = [shaderd.executable(), "-C", str(self.root), *arguments.split()]
         return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout
 
     def next_update(self, subscription: shaderd.Subscription) -> shaderd.Update:
@@ -72,6 +75,8 @@ class ClientTest(unittest.TestCase):
         self.write("value.glsl", "#define VALUE oops\n")
         with self.assertRaisesRegex(shaderd.BuildError, "fill.comp:4: error: 'oops'"):
             self.project.build("fill")
+        with self.assertRaises(shaderd.BuildError):
+            self.project.pack()
         self.assertEqual(self.project.build(check=False).diagnostics[0].line, 4)
         with self.assertRaisesRegex(shaderd.Error, "unknown shader `--help`"):
             self.project.build("--help")
@@ -90,7 +95,7 @@ class ClientTest(unittest.TestCase):
 
     def test_sources_from_memory_give_what_the_same_files_would_on_several_threads(self) -> None:
         def get(value: int) -> bytes:
-            return self.project.get("fill", Sources({"value.glsl": "// é\n"}, defines={"VALUE": value})).code
+            return self.project.get("fill", sources=Sources({"value.glsl": "// é\n"}, defines={"VALUE": value})).code
 
         with ThreadPoolExecutor(4) as threads:
             codes = list(threads.map(get, range(8)))
@@ -114,9 +119,25 @@ class ClientTest(unittest.TestCase):
             self.write("value.glsl", "#define VALUE 11\n")
             self.assertEqual((update.shaders, update.new_layouts), ({FOGGY: self.project.get(FOGGY)}, set()))
 
+    def test_an_update_names_a_variant_as_its_subscriber_did(self) -> None:
+        with self.project.subscribe("fill") as subscription:
+            self.assertEqual(self.next_update(subscription).shaders, {"fill": self.project.get("fill")})
+
+    def test_ctrl_c_interrupts_a_compile(self) -> None:
+        # The preprocessor would take the whole time limit over this.
+        macros = "".join(f"#define M{level} M{level - 1} M{level - 1}\n" for level in range(1, 60))
+        endless = f"#define M0\n{macros}#define BOMB() M59\n#define CALL(f) f()\n#define VALUE CALL(BOMB)\n"
+        self.addCleanup(self.printed, "daemon stop")
+        threading.Timer(0.3, _thread.interrupt_main).start()
+        started = time.monotonic()
+        with self.assertRaises(KeyboardInterrupt):
+            self.project.get("fill", sources=Sources({"value.glsl": endless}))
+        self.assertLess(time.monotonic() - started, TIMEOUT)
+
     def test_a_pack_lists_and_gives_its_variants_and_damage_is_an_error(self) -> None:
         for zstd in (False, True):
-            path = self.project.pack(zstd=zstd)["spirv"]
+            path = self.project.pack(zstd=zstd, to=self.root / f"{zstd}.pack")["spirv"]
+            self.assertEqual(path, self.root / f"{zstd}.pack")
             with shaderd.Pack(path) as pack:
                 settings = [(each.permutation["N"], each.permutation["FOG"]) for each in pack.variants()]
                 self.assertEqual(sorted(settings), [("1", "false"), ("1", "true"), ("2", "true")])

@@ -25,7 +25,7 @@ fn explain_gives_keys_dependencies_and_the_reason() {
     project.build_with("--no-daemon", [2, 2, 0]);
     let explain = |flags: &str| project.run(&format!("explain a --json {flags}")).success().json();
     let first = explain("");
-    assert_eq!(first["reasons"], json!(["it had not been compiled before"]));
+    assert_eq!(first["reasons"], json!(["this checkout had not compiled it before"]));
     assert_eq!(first["dependencies"][1], json!({"path": "src/outer.glsl", "digest": ""}));
 
     project.edit("lib/value.glsl", "1", "7");

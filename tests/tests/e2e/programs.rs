@@ -67,3 +67,11 @@ fn a_subscriber_never_gets_stages_that_do_not_fit() {
         assert_eq!(subscription.next().await.unwrap().changes.len(), 2);
     });
 }
+
+#[test]
+fn a_program_that_is_asked_for_as_a_shader_has_its_shaders_named() {
+    let project = Project::example("lit");
+    for command in ["get lit", "build lit"] {
+        project.run(command).fails(2, &["that is a program; name its shaders: `lit.vert`, `lit.frag`"]);
+    }
+}

@@ -29,7 +29,10 @@ fn a_new_shader_or_a_changed_header_is_seen_by_no_other_request() {
     assert!(matches!(reloader.get(&VariantName::new("nowhere/made.glsl")), Err(Error::Refused(_))));
     project.build([0, 0, 0]);
     assert!(!project.run("usage").success().text().contains("made"));
-    assert_eq!(project.run("explain a --json").success().json()["reasons"][0], "it had not been compiled before");
+    assert_eq!(
+        project.run("explain a --json").success().json()["reasons"][0],
+        "this checkout had not compiled it before"
+    );
 
     // The cache is the same, so saving that text takes no compile.
     project.edit("lib/value.glsl", "1", "7");

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use shaderd_compiler::Stage;
 use shaderd_proto::VariantName;
 
@@ -59,6 +59,13 @@ impl Programs {
             }
         }
         Ok(programs)
+    }
+
+    /// Their names as a list to show, if there is such a program.
+    pub(super) fn shaders_of(&self, program: &str) -> Option<String> {
+        let names: IndexSet<_> =
+            self.stages.get(program)?.iter().map(|family| format!("`{}`", family.shader)).collect();
+        Some(Vec::from_iter(names).join(", "))
     }
 
     /// Whether they are stages of one program, and agree on the axes that they share.

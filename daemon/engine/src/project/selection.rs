@@ -51,7 +51,7 @@ impl Planned {
         if let Some(pair) = passed_over.filter(|_| !families.iter().any(is_named)) {
             return Err(in_context(pair.reason.clone()));
         }
-        self.pick(families_of(&self.plan.shaders, &name.shader)?, name).map_err(in_context)
+        self.pick(self.families_of(&name.shader)?, name).map_err(in_context)
     }
 
     pub fn select(&self, request: &BuildRequest) -> Result<Selection> {
@@ -136,10 +136,17 @@ impl Planned {
         selection.variants.extend(variants);
     }
 
+    fn families_of(&self, shader: &str) -> Result<&[Arc<Family>]> {
+        families_of(&self.plan.shaders, shader).map_err(|unknown| match self.plan.programs.shaders_of(shader) {
+            Some(stages) => unknown.hint(format!("that is a program; name its shaders: {stages}")),
+            None => unknown,
+        })
+    }
+
     fn check_names(&self, request: &BuildRequest) -> Result<()> {
         let plan = &self.plan;
         for name in request.shaders.iter().filter(|name| plan.passed_over.iter().all(|pair| pair.shader != **name)) {
-            families_of(&plan.shaders, name)?;
+            self.families_of(name)?;
         }
         let declared = plan.manifest.tables.targets.keys().map(|name| name.get_ref().as_str());
         let targets: IndexSet<&str> = declared.chain(plan.families().map(|family| family.target.as_str())).collect();

@@ -200,7 +200,8 @@ impl SearchPaths {
                     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"python"))
                 }));
         let folders = parents.flat_map(|parent| ["site-packages", "dist-packages"].map(|name| parent.join(name)));
-        folders.filter(|folder| folder.join("shaderd").is_dir()).collect()
+        // `pip install --target` puts the packages beside `bin`.
+        folders.chain([prefix.to_owned()]).filter(|folder| folder.join("shaderd").is_dir()).collect()
     }
 
     /// The folder of programs of each of its versions, with the newest first.

@@ -77,7 +77,7 @@ impl Histories<'_> {
         let causes = Causes::of(input.variant, reads);
         let reasons = match &previous {
             Some(previous) => causes.changes_since(&previous.causes),
-            None => vec!["it had not been compiled before".to_owned()],
+            None => vec!["this checkout had not compiled it before".to_owned()],
         };
         let mut cost = Some(effort.cost);
         if !effort.ran_back_end {
