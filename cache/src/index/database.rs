@@ -47,8 +47,7 @@ impl Right {
             return Ok(None);
         }
         // A process that is exiting may lose our lock just before sled's own, and sled's refusal would pass for damage.
-        let is_in_use = |file: File| matches!(file.try_lock(), Err(TryLockError::WouldBlock)) || file.unlock().is_err();
-        if File::open(cache.join(FOLDER).join("db")).is_ok_and(is_in_use) {
+        if File::open(cache.join(FOLDER).join("db")).is_ok_and(|file| is_locked(&file)) {
             return Ok(None);
         }
         Ok(Some(Self { _lock: lock }))
@@ -152,6 +151,13 @@ impl Database {
         }
         Ok((records.len() - surplus) as u64)
     }
+}
+
+fn is_locked(file: &File) -> bool {
+    let attempt = file.try_lock();
+    // Windows may be slow to unlock a file that is only closed. Wine reports an error here although it has unlocked.
+    let _ = file.unlock();
+    matches!(attempt, Err(TryLockError::WouldBlock))
 }
 
 /// sled keeps seven threads for ever, each of which looks for work once a second although it would be told of any. They

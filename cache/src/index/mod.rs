@@ -91,7 +91,7 @@ mod tests {
         index.remove::<Number<1>>(condemned);
         index.put(added, &Number::<1>(2));
         assert_eq!(index.keeper(), Keeper::Memory);
-        holder.unlock().unwrap();
+        drop(holder);
         while index.keeper() != Keeper::ThisProcess {
             std::thread::sleep(std::time::Duration::from_millis(50));
             index.flush();

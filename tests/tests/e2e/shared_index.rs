@@ -69,7 +69,7 @@ fn a_holder_that_does_not_share_costs_compiles_and_loses_nothing() {
     lock.lock().unwrap();
     assert_eq!(finish(start_build(&project, &with_variants(1), "")), 1);
     assert!(project.run("doctor").success().text().contains("is out of reach"));
-    lock.unlock().unwrap();
+    drop(lock);
 
     // It tries for the index at most once a second.
     std::thread::sleep(std::time::Duration::from_secs(1));
