@@ -44,7 +44,7 @@ fn each_variant_has_its_own_under_the_name_in_its_code() {
     fs_err::remove_file(project.out(second.first().unwrap())).unwrap();
     project.build([0, 1, 0]);
     project.edit("src/a.hlsl", "/* first */ ", "");
-    project.build_with("--no-daemon", [2, 2, 0]);
+    project.build_with("--no-daemon", [0, 2, 0]);
     assert_eq!(pdbs(&project), first);
     project.build_with("--debug=false", [1, 2, 0]);
     assert!(pdbs(&project).is_empty());
