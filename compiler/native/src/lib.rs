@@ -17,9 +17,12 @@ pub const VERSIONS: &str = env!("SHADERD_NATIVE_VERSIONS");
 /// It is the same for the systems whose builds are known to compile alike.
 pub const SYSTEM: &str = env!("SHADERD_NATIVE_SYSTEM");
 
+/// These stand for Cargo.toml, which `cargo package` rewrites.
+const PINS: &str = "glslang-sys 0.9.2, pxfm 0.2.4, spirv-tools-sys 0.13.3";
+
 /// The code of this crate that decides what the compilers output.
 pub const SOURCES: &[&str] = &[
-    include_str!("../Cargo.toml"),
+    PINS,
     include_str!("../build.rs"),
     include_str!("../shim/capability.cpp"),
     include_str!("../shim/fold_bitcasts.h"),
@@ -33,3 +36,14 @@ pub const SOURCES: &[&str] = &[
     include_str!("maths.rs"),
     include_str!("spirv_tools.rs"),
 ];
+
+#[test]
+fn the_sources_have_every_pin_and_not_the_manifest() {
+    let manifest = include_str!("../Cargo.toml");
+    let pin = |line: &str| {
+        let version = line.split_once("\"=")?.1.split_once('"')?.0;
+        Some(format!("{} {version}", line.split_once(' ')?.0))
+    };
+    assert_eq!(Vec::from_iter(manifest.lines().filter_map(pin)).join(", "), PINS);
+    assert!(SOURCES.contains(&PINS) && !SOURCES.contains(&manifest));
+}
