@@ -74,9 +74,14 @@ impl Pack {
         Ok(Self { input: Mutex::new(Box::new(input)), index, index_at, target, families, blobs, chunks })
     }
 
+    /// The name of the target that it is for.
+    pub fn target(&self) -> Result<&str> {
+        self.text(self.target)
+    }
+
     /// The variant. Whatever `name` leaves out takes its default, as with the daemon.
     pub fn get(&self, name: &VariantName) -> Result<Shader> {
-        let target = self.text(self.target)?;
+        let target = self.target()?;
         if !name.target.is_empty() && name.target != target {
             return Err(refusal(name, format!("it is for the target `{target}`")));
         }
@@ -112,7 +117,7 @@ impl Pack {
         for number in 0..self.families.count {
             let family = FamilyRecord::from_words(self.fields(self.families, number)?);
             let shader = VariantName::new(self.text(family.shader)?);
-            let shader = shader.for_entry(self.text(family.entry)?).for_target(self.text(self.target)?);
+            let shader = shader.for_entry(self.text(family.entry)?).for_target(self.target()?);
             for row in 0..family.rows.count {
                 let positions = self.record(family.rows, family.axes.count as usize + ROW_TAIL_WORDS, row)?;
                 let mut name = shader.clone();

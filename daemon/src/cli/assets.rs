@@ -116,7 +116,7 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
     }
     let mut packs = Vec::new();
     for (target, families) in targets {
-        let path = if is_file { output.to_owned() } else { output.join(format!("{}.pack", slug(target))) };
+        let path = if is_file { output.to_owned() } else { output.join(pack_name(target)) };
         check_replaceable(&path)?;
         save_with(&path, |file| pack::write(&catalog, target, &families, arguments.zstd, file))?;
         let variants = families.iter().map(|family| family.variants.len() as u64).sum();
@@ -132,8 +132,37 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
         }
         packs.push(Packed { target, path, variants, bytes });
     }
+    let Selection { shaders, targets, .. } = &arguments.selection;
+    if arguments.output.is_none() && shaders.is_empty() && targets.is_empty() {
+        remove_other_packs(output, &packs)?;
+    }
     finished.write_depfile(&arguments.depfile, &Vec::from_iter(packs.iter().map(|pack| pack.path.clone())))?;
     if arguments.format.json { print_json(&serde_json::json!({ "packs": packs })) } else { Ok(()) }
+}
+
+fn pack_name(target: &str) -> String {
+    format!("{}.pack", slug(target))
+}
+
+/// A game would go on loading the pack of a target that is gone. One that has been given another name is the user's.
+fn remove_other_packs(folder: &Path, written: &[Packed]) -> Result<()> {
+    for entry in fs_err::read_dir(folder)? {
+        let path = entry?.path();
+        let Some(target) = target_of_pack(&path) else { continue };
+        if path.ends_with(pack_name(&target)) && written.iter().all(|pack| pack.target != target) {
+            shaderd_cache::remove_file(&path)?;
+            render::note(format!("removed `{}`, since nothing is packed for `{target}` now", path.display()));
+        }
+    }
+    Ok(())
+}
+
+fn target_of_pack(path: &Path) -> Option<String> {
+    if path.extension()? != "pack" || !path.is_file() {
+        return None;
+    }
+    let pack = shaderd_client::Pack::open(path).ok()?;
+    pack.target().ok().map(str::to_owned)
 }
 
 /// A pack that a newer shaderd wrote is not replaced.

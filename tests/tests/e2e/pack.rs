@@ -145,6 +145,25 @@ fn each_target_gets_a_pack_and_a_usage_list_limits_it() {
 }
 
 #[test]
+fn the_pack_of_a_target_that_is_gone_is_removed_from_the_output_folder() {
+    let project = one_shader("", "1");
+    project.run("pack").success();
+    project.run("pack -o elsewhere").success();
+    fs_err::copy(project.out("spirv.pack"), project.out("shipped.pack")).unwrap();
+    fs_err::write(project.out("other.pack"), "not a pack").unwrap();
+
+    project.write("shaderd.toml", project.read("shaderd.toml") + "\n[targets.vk]\n");
+    for partial in ["pack --target vk", "pack a", "pack -o elsewhere"] {
+        project.run(partial).success();
+        assert!(project.out("spirv.pack").exists(), "{partial}");
+    }
+    project.run("pack").fails(0, &["removed", "spirv.pack"]);
+    assert!(!project.out("spirv.pack").exists());
+    assert!(["vk.pack", "shipped.pack", "other.pack"].iter().all(|name| project.out(name).exists()));
+    assert!(project.path("elsewhere/spirv.pack").exists());
+}
+
+#[test]
 fn a_stale_output_is_refused_and_the_old_pack_stays() {
     let project = one_shader("", "1");
     project.run("pack").success();
