@@ -44,6 +44,26 @@ fn explain_gives_keys_dependencies_and_the_reason() {
 }
 
 #[test]
+fn explain_compares_each_configuration_with_its_own_last_compile() {
+    let configurations = ["", "--debug --out debug", "--define EXTRA=1 --out extra"];
+    let project = two_shaders();
+    project.edit("lib/value.glsl", "1", "(1 + EXTRA)");
+    project.write("shaderd.toml", project.read("shaderd.toml").replace("[project]", "[project]\ndefines.EXTRA = 0"));
+    let build_all = || {
+        for flags in configurations {
+            project.run(&format!("build {flags}")).success();
+        }
+    };
+    build_all();
+    project.edit("lib/value.glsl", "1", "7");
+    build_all();
+    for flags in configurations {
+        let explained = project.run(&format!("explain a --json {flags}")).success().json();
+        assert_eq!(explained["reasons"], json!(["`lib/value.glsl` changed"]), "{flags}");
+    }
+}
+
+#[test]
 fn a_usage_list_builds_just_what_was_asked_for() {
     let project = one_shader("on_demand = true\naxes = { N = [1, 2, 3, 4] }", "N");
     project.get("a -D N=3");

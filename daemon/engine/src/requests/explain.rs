@@ -38,7 +38,7 @@ pub fn explain(call: &Call, name: &VariantName) -> Result<Explanation> {
         variant: Some(variant.name()),
         keys,
         dependencies: dependencies.collect(),
-        reasons: call.histories().get(variant).map(|history| history.reasons).unwrap_or_default(),
+        reasons: call.histories().reasons(variant),
         diagnostics: answer.diagnostics.clone(),
     })
 }

@@ -38,11 +38,17 @@ pub struct History {
 #[derive(Serialize, Deserialize)]
 struct Causes {
     toolchain: ShortDigest,
+    settings: Settings,
+    /// An absent file has no digest.
+    files: BTreeMap<String, Option<ShortDigest>>,
+}
+
+/// What the manifest and the command line have set.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+struct Settings {
     options: ShortDigest,
     defines: ShortDigest,
     folders: ShortDigest,
-    /// An absent file has no digest.
-    files: BTreeMap<String, Option<ShortDigest>>,
 }
 
 type ShortDigest = [u8; 4];
@@ -66,6 +72,12 @@ impl Histories<'_> {
         self.index.get(self.key(variant))
     }
 
+    /// Why it was last compiled with the settings that it has now, or else with any.
+    pub fn reasons(&self, variant: &Variant) -> Vec<String> {
+        let Some(latest) = self.get(variant) else { return Vec::new() };
+        self.set_aside_for(variant, &latest, Settings::of(variant)).unwrap_or(latest).reasons
+    }
+
     /// A checkout that found every result in the cache has no history of its own, and this still holds for it.
     pub fn was_built_in_any_checkout(&self, variant: &Variant) -> bool {
         self.index.get::<BuiltBefore>(key_in_any_checkout(variant)).is_some()
@@ -76,7 +88,10 @@ impl Histories<'_> {
         let previous = self.get(input.variant);
         let causes = Causes::of(input.variant, reads);
         let reasons = match &previous {
-            Some(previous) => causes.changes_since(&previous.causes),
+            Some(previous) => {
+                let set_aside = self.set_aside_for(input.variant, previous, causes.settings);
+                causes.changes_since(&set_aside.as_ref().unwrap_or(previous).causes)
+            }
             None => vec!["this checkout had not compiled it before".to_owned()],
         };
         let mut cost = Some(effort.cost);
@@ -96,16 +111,33 @@ impl Histories<'_> {
 
     pub(super) fn note_pull(&self, input: &Input, reads: &Reads, cost: Option<Duration>) {
         let previous = self.get(input.variant);
-        let reasons = previous.as_ref().map(|previous| previous.reasons.clone()).unwrap_or_default();
+        let reasons = self.reasons(input.variant);
         let history = History { cost, ran_back_end: true, reasons, causes: Causes::of(input.variant, reads) };
         self.put(input.variant, &history, previous);
     }
 
     fn put(&self, variant: &Variant, history: &History, previous: Option<History>) {
         self.index.put(self.key(variant), history);
-        if previous.is_none() {
-            self.index.put(key_in_any_checkout(variant), &BuiltBefore);
+        match previous {
+            None => self.index.put(key_in_any_checkout(variant), &BuiltBefore),
+            // Builds for debug and for release take turns, and each is to be compared with its own last compile.
+            Some(previous) if previous.causes.settings != history.causes.settings => {
+                self.index.put(self.key_with(variant, previous.causes.settings), &previous);
+            }
+            Some(_) => {}
         }
+    }
+
+    /// The last history with these settings, if `latest` has others.
+    fn set_aside_for(&self, variant: &Variant, latest: &History, settings: Settings) -> Option<History> {
+        if latest.causes.settings == settings { None } else { self.index.get(self.key_with(variant, settings)) }
+    }
+
+    fn key_with(&self, variant: &Variant, settings: Settings) -> Key {
+        let mut hasher = KeyHasher::new("variant with settings");
+        hasher.field("variant", &self.key(variant).0.0);
+        hasher.field("settings", &shaderd_cache::encode(&settings));
+        hasher.finish()
     }
 
     fn key(&self, variant: &Variant) -> Key {
@@ -125,26 +157,31 @@ fn variant_key(file: &[u8], variant: &Variant) -> Key {
     hasher.finish()
 }
 
-impl Causes {
-    fn of(variant: &Variant, reads: &Reads) -> Self {
+impl Settings {
+    fn of(variant: &Variant) -> Self {
         let request = variant.request();
-        let files = reads.iter().map(|(path, content)| (path.tidy(), content.digest(Fidelity::Text).map(shorten)));
         Self {
-            toolchain: short_hash(&shaderd_compiler::toolchain()),
             options: short_hash(&(&variant.family.front, &variant.family.back, variant.family.limits.macro_tokens)),
             defines: short_hash(&(&request.defines, &request.constants, &request.types)),
             folders: short_hash(&(&request.source, &request.include)),
-            files: files.collect(),
         }
+    }
+}
+
+impl Causes {
+    fn of(variant: &Variant, reads: &Reads) -> Self {
+        let files = reads.iter().map(|(path, content)| (path.tidy(), content.digest(Fidelity::Text).map(shorten)));
+        let toolchain = short_hash(&shaderd_compiler::toolchain());
+        Self { toolchain, settings: Settings::of(variant), files: files.collect() }
     }
 
     fn changes_since(&self, old: &Self) -> Vec<String> {
         let mut reasons = Vec::new();
         for (what, has_changed) in [
             ("the toolchain", self.toolchain != old.toolchain),
-            ("its compiler or options", self.options != old.options),
-            ("its defines", self.defines != old.defines),
-            ("its source or include folders", self.folders != old.folders),
+            ("its compiler or options", self.settings.options != old.settings.options),
+            ("its defines", self.settings.defines != old.settings.defines),
+            ("its source or include folders", self.settings.folders != old.settings.folders),
         ] {
             if has_changed {
                 reasons.push(format!("{what} changed"));
@@ -185,7 +222,8 @@ mod tests {
     #[test]
     fn each_version_of_a_history_has_one_encoding() {
         let files = [("f".to_owned(), Some([5; 4]))].into();
-        let causes = Causes { toolchain: [1; 4], options: [2; 4], defines: [3; 4], folders: [4; 4], files };
+        let settings = Settings { options: [2; 4], defines: [3; 4], folders: [4; 4] };
+        let causes = Causes { toolchain: [1; 4], settings, files };
         let history =
             History { cost: Some(Duration::new(8, 9)), ran_back_end: true, reasons: vec!["x".into()], causes };
         let head = [1, 8, 9, 1, 1, 1, b'x'];
