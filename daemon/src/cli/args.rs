@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use shaderd_client::MANIFEST_NAME;
 use shaderd_engine::Error;
@@ -301,7 +302,7 @@ impl Arguments {
             Some((Model::of_command(words[index].to_str()?)?, index))
         };
         let Some((model, index)) = by_name.map(|model| (model, 0)).or_else(by_command) else {
-            return Self::parse_from(words);
+            return Self::try_parse_from(words).unwrap_or_else(|error| with_define_tip(error).exit());
         };
         let globals = Globals::parse_from(&words[..index.max(1)]);
         let arguments = words.split_off(index + 1);
@@ -409,4 +410,13 @@ pub fn token(file: Option<&Path>, variable: &str) -> Result<Option<String>> {
 
 fn axis_setting(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(axis, value)| (axis.to_owned(), value.to_owned())).ok_or("expected AXIS=VALUE")
+}
+
+/// In every compiler `-D` defines a macro. Here it picks one variant, in the commands that take one.
+fn with_define_tip(mut error: clap::Error) -> clap::Error {
+    if matches!(error.get(ContextKind::InvalidArg), Some(ContextValue::String(argument)) if argument == "-D") {
+        let tip = "to define a macro for every shader, use '--define NAME[=VALUE]'";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }

@@ -46,6 +46,9 @@ fn later_defines_win_and_overrides_come_before_the_axis() {
     project.write("a.comp", storing("A * 1000 + B * 100 + C * 10 + D") + "#ifdef GONE\n#error\n#endif\n");
     assert_eq!(project.get("a"), one_shader("", "1234").get("a"));
     assert_eq!(project.get("a --define C=9 --define D=9"), one_shader("", "1294").get("a"));
+    for misspelt in ["-D C=9", "-DC=9"] {
+        project.run(&format!("build {misspelt}")).fails(2, &["use '--define NAME[=VALUE]'"]);
+    }
 }
 
 #[test]
@@ -147,6 +150,13 @@ fn bad_manifests_name_the_line_the_cause_and_the_remedy() {
         ("[[shader]]\nname = 'b'", &["missing key `source`"]),
         ("[[program]]\nname = 'p'\nshaders = ['b']", &["unknown shader `b`"]),
         ("defines = { A = ", &["shaderd.toml:4"]),
+        ("defines = ['A']", &["expected a table, but found a list", "`{ NAME = 1 }`"]),
+        ("axes = { A = 2 }", &["expected a list, but found integer `2`", "`[1]`"]),
+        ("[program]\nname = 'p'", &["expected a list, but found a table", "double brackets"]),
+        ("[[targets]]", &["expected a table, but found a list", "`[targets.vk]`"]),
+        ("[[shader]]\nsource = \"lib\\sky.comp\"", &["shaderd.toml:5", "single quotes"]),
+        ("[[shader]]\nsource = \"lib\\util.comp\"", &["shaderd.toml:5", "single quotes"]),
+        ("[[shader]]\nsource = \"lib\\tone.comp\"", &["`lib\\tone.comp` does not exist", "single quotes"]),
     ] {
         project.write("shaderd.toml", format!("[[shader]]\nname = 'a'\nsource = 'a.comp'\n{settings}"));
         project.run("build").fails(2, phrases);
@@ -155,6 +165,14 @@ fn bad_manifests_name_the_line_the_cause_and_the_remedy() {
     assert_eq!(summary["diagnostics"][0]["file"], "shaderd.toml");
     project.remove("shaderd.toml");
     project.run("build").fails(2, &["no shaderd.toml", "shaderd init"]);
+}
+
+#[test]
+fn a_target_that_is_named_as_another_format_is_warned_of_unless_it_gives_its_own() {
+    let project = one_shader("[targets.msl]", "1");
+    project.run("build").fails(0, &["warning: the target `msl` is built as SPIR-V", "`format = \"msl\"`"]);
+    project.edit("shaderd.toml", "[targets.msl]", "[targets.spirv]\n[targets.vk]\n[targets.msl]\nformat = 'spirv'");
+    assert_eq!(project.run("build --json").success().json()["diagnostics"], json!([]));
 }
 
 #[test]

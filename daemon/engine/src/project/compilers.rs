@@ -45,7 +45,7 @@ impl Chooser<'_> {
         if self.outside_table()?.is_some() {
             return Ok(None);
         }
-        let format = self.target.format;
+        let format = self.target.format();
         let known = self.known_compiler(language).map_err(|error| self.blame_pair(error))?;
         let is_plain_opengl = language == Language::Glsl && self.settings(language, None).dialect == Dialect::OpenGl;
         let reach = check_stage(format, stage).and_then(|()| check_reach(known, format));
@@ -55,7 +55,7 @@ impl Chooser<'_> {
     /// `is_in_program` if it is a stage of one.
     pub fn choose(&self, language: Language, entry: &EntryPoint, is_in_program: bool) -> Result<Choice> {
         let Self { shader, target, overrides, .. } = *self;
-        let format = target.format;
+        let format = target.format();
         let version = self.version()?;
         let outside = self.outside_table()?;
         let conventions = self.conventions().map_err(|error| self.blame_pair(error))?;
@@ -179,7 +179,7 @@ impl Chooser<'_> {
     /// Those that mean something to the format.
     fn conventions(&self) -> Result<Conventions> {
         let Self { shader, target, .. } = *self;
-        let format = target.format;
+        let format = target.format();
         let has_views = matches!(format, Format::Glsl | Format::Essl | Format::Msl);
         let conventions = Conventions {
             flip_y: shader.flip_y.or(target.flip_y).unwrap_or(false),
@@ -211,7 +211,7 @@ impl Chooser<'_> {
         let Self { shader, target, .. } = *self;
         Settings {
             language,
-            format: target.format,
+            format: target.format(),
             version,
             optimize: self.optimize().unwrap_or(Optimize::Performance),
             dialect: shader.dialect.or(target.dialect).unwrap_or_default(),
@@ -253,7 +253,7 @@ impl Chooser<'_> {
             Some(own) => Err(Error::invalid(format!("{} does not compile {language:?}", own.description.name))
                 .hint("remove `compiler`, or set `language`")),
             None => {
-                let finisher = shaderd_compiler::target(self.target.format).finisher;
+                let finisher = shaderd_compiler::target(self.target.format()).finisher;
                 let finisher = finisher.and_then(|finisher| KnownCompiler::named(finisher.compiler));
                 let chosen = named(&self.target.compiler).into_iter().chain(finisher).find(compiles);
                 Ok(chosen.unwrap_or(KnownCompiler::default_for(language)))
@@ -298,7 +298,7 @@ impl Chooser<'_> {
     fn version(&self) -> Result<Option<u32>> {
         let Self { shader, target, .. } = *self;
         let Some(written) = shader.version.as_ref().or(target.version.as_ref()) else { return Ok(None) };
-        let format = target.format;
+        let format = target.format();
         let mut named = [&shader.compiler, &target.compiler].into_iter().flatten();
         let is_shader_model = format == Format::Spirv
             && named

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use shaderd_compiler::{Language, Stage};
 use shaderd_proto::Diagnostic;
 
-use super::manifest::{Manifest, ShaderTable};
+use super::manifest::{BACKSLASH_HINT, Manifest, ShaderTable};
 use crate::error::{Error, Result};
 use crate::vfs::{Content, Glob, Listing, ProjectPath, Snapshot};
 
@@ -148,6 +148,9 @@ impl<'a> SourceFinder<'a> {
         if files.is_folder(path) {
             return Error::invalid(format!("the source `{path}` is a folder"))
                 .hint(format!("write `{path}/**` for the shaders in it"));
+        }
+        if path.contains(char::is_control) {
+            return Error::invalid(format!("the source `{}` does not exist", path.escape_debug())).hint(BACKSLASH_HINT);
         }
         Error::invalid(format!("the source `{path}` does not exist")).hint(match files.find_ignoring_case(path) {
             Some(real) => format!("letter case matters: the file is `{}`", real.tidy()),

@@ -22,6 +22,20 @@ use crate::vfs::ProjectPath;
 /// What someone may take for the key of a secret. Its line is not shown.
 const SECRET_KEYS: [&str; 7] = ["token", "login", "password", "secret", "api_key", "header", "headers"];
 
+/// For a backslash between double quotes, which TOML takes for the start of an escape.
+pub(crate) const BACKSLASH_HINT: &str =
+    "between double quotes, `\\` starts an escape; write `/` in a path, or use single quotes";
+
+/// The first whose text is a part of the parser's message is given.
+const HINTS: [(&str, &str); 6] = [
+    ("map, expected a sequence", "a list of tables has double brackets, as in `[[shader]]`"),
+    ("expected a sequence", "a list has brackets even around one value, as in `[1]` or `['lib']`"),
+    ("sequence, expected struct", "this table has single brackets, as in `[project]` or `[targets.vk]`"),
+    ("expected a map", "a table is written as `{ NAME = 1 }`, or under a heading such as `[targets.vk]`"),
+    ("escaped value", BACKSLASH_HINT),
+    ("unicode value", BACKSLASH_HINT),
+];
+
 pub struct Manifest {
     pub(crate) tables: schema::Tables,
     pub(crate) source: Arc<Source>,
@@ -100,6 +114,29 @@ fn reword(message: &str) -> Error {
     match (message.split_once(" `").map(|(start, _)| start), quoted.next()) {
         (Some("unknown field"), Some(name)) => Error::unknown("key", name, quoted),
         (Some("unknown variant"), Some(name)) => Error::unknown("value", name, quoted),
-        _ => Error::invalid(message.trim().replace("missing field", "missing key")),
+        _ => in_words_of_toml(message.trim()),
+    }
+}
+
+fn in_words_of_toml(message: &str) -> Error {
+    let mut reworded = message.replace("missing field", "missing key");
+    if let Some(mismatch) = message.strip_prefix("invalid type: ")
+        && let Some((found, expected)) = mismatch.rsplit_once(", expected ")
+    {
+        reworded = format!("expected {}, but found {}", toml_kind(expected), toml_kind(found));
+    }
+    let error = Error::invalid(reworded);
+    match HINTS.iter().find(|(part, _)| message.contains(part)) {
+        Some((_, hint)) => error.hint(*hint),
+        None => error,
+    }
+}
+
+fn toml_kind(serde_kind: &str) -> &str {
+    match serde_kind {
+        "sequence" | "a sequence" => "a list",
+        "map" | "a map" => "a table",
+        table if table.starts_with("struct ") => "a table",
+        other => other,
     }
 }

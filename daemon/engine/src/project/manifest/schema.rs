@@ -269,9 +269,15 @@ with_options! {
     #[derive(Clone, Default, Deserialize, JsonSchema)]
     #[schemars(rename = "Target")]
     pub struct TargetTable {
-        /// What to emit.
-        #[serde(default)]
-        pub format: Format,
+        /// What to emit. The default is `spirv`.
+        #[serde(rename = "format")]
+        pub written_format: Option<Format>,
+    }
+}
+
+impl TargetTable {
+    pub fn format(&self) -> Format {
+        self.written_format.unwrap_or_default()
     }
 }
 
