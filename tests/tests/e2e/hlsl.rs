@@ -47,6 +47,11 @@ fn both_compilers_shift_registers_alike() {
 }
 
 #[test]
+fn slangs_warning_of_unshifted_registers_names_the_key() {
+    hlsl("slang = {}").run("build").fails(0, &["`register_shifts = { t = 0, s = 128, b = 256, u = 384 }`"]);
+}
+
+#[test]
 fn pack_matrix_is_honoured_or_names_the_option() {
     let project = hlsl("slang = {}\nrow.matrix_order = 'row'\nglslang.compiler = 'glslang'");
     let matrix = |target: &str| {

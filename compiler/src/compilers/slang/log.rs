@@ -9,6 +9,7 @@ use crate::{MatrixOrder, Message, Note, Outcome, ProjectPath, Severity};
 pub mod code {
     pub const UNKNOWN_PRAGMA: &str = "E15601";
     pub const CONFLICTING_DECLARATION: &str = "E30200";
+    pub const REGISTER_WITHOUT_SHIFT: &str = "E39029";
     /// It follows the error that was the cause.
     pub const COMPILATION_CEASED: &str = "E40003";
 }
@@ -16,6 +17,8 @@ pub mod code {
 /// What the text is called that defines a source's link-time constants and types.
 pub const EXPORTS_PATH: &str = "constants and types of the manifest";
 const COMMAND_LINE_PATH: &str = "command line";
+/// Slang's own text names only its flags.
+const SHIFTS_NOTE: &str = "in a manifest, write `register_shifts = { t = 0, s = 128, b = 256, u = 384 }` or the like";
 
 /// The fields of a line of the log that are of use.
 struct Record<'a> {
@@ -38,6 +41,9 @@ impl<'a> Record<'a> {
         let mut message = Message { severity, ..Message::error(self.text) };
         // A message with no number has only the letter.
         message.code = Some(self.code.to_owned()).filter(|code| code.len() > 1);
+        if self.code == code::REGISTER_WITHOUT_SHIFT {
+            message.notes.push(Note::new(SHIFTS_NOTE));
+        }
         match (self.file, self.line) {
             (COMMAND_LINE_PATH, _) => message.notes.push(Note::new("in the manifest's `args`")),
             (EXPORTS_PATH, _) => message.notes.push(Note::new("in a value of the manifest's `constants` or `types`")),
