@@ -58,7 +58,7 @@ class Project:
         to: StrPath | None = None,
         zstd: bool = False,
     ) -> dict[str, Path]:
-        """Builds, writes a pack for each target in place of any earlier one, and returns their paths by target.
+        """Builds, writes or overwrites a pack for each target, and returns their paths by target.
 
         `to` is a folder, or one target's file if it has an extension. The default is the output folder.
         """

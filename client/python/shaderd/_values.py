@@ -82,6 +82,8 @@ def c_texts(texts: Iterable[str]) -> "ctypes.Array[ctypes.c_char_p]":
 
 
 def as_variant(variant: Variant | str) -> Variant:
+    if not isinstance(variant, Variant | str):
+        raise TypeError(f"expected a Variant or a shader's name, not {type(variant).__name__}")
     return Variant(variant) if isinstance(variant, str) else variant
 
 
@@ -91,6 +93,8 @@ def c_variant(variant: Variant) -> CVariant:
 
 
 def c_sources(sources: Sources) -> CSources:
+    if not isinstance(sources, Sources):
+        raise TypeError(f"expected Sources(files), not {type(sources).__name__}")
     files = (CFile * len(sources.files))(*(CFile(c_text(path), c_text(text)) for path, text in sources.files.items()))
     defines = c_texts(define_arguments(sources.defines))
     return CSources(files, len(files), defines, len(defines), c_text(sources.stage))

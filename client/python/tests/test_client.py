@@ -93,6 +93,13 @@ class ClientTest(unittest.TestCase):
         with self.assertRaisesRegex(shaderd.Error, "missing"):
             shaderd.Project(self.root / "missing")
 
+    def test_an_argument_of_another_type_is_named(self) -> None:
+        wrong: typing.Any = {"fill.comp": SOURCE}
+        with self.assertRaisesRegex(TypeError, "expected a Variant or a shader's name, not dict"):
+            self.project.get(wrong)
+        with self.assertRaisesRegex(TypeError, r"expected Sources\(files\), not dict"):
+            self.project.get("fill", sources=wrong)
+
     def test_sources_from_memory_give_what_the_same_files_would_on_several_threads(self) -> None:
         def get(value: int) -> bytes:
             return self.project.get("fill", sources=Sources({"value.glsl": "// é\n"}, defines={"VALUE": value})).code
