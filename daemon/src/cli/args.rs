@@ -415,8 +415,11 @@ fn axis_setting(text: &str) -> Result<(String, String), &'static str> {
 /// In every compiler `-D` defines a macro. Here it picks one variant, in the commands that take one.
 fn with_define_tip(mut error: clap::Error) -> clap::Error {
     if matches!(error.get(ContextKind::InvalidArg), Some(ContextValue::String(argument)) if argument == "-D") {
-        let tip = "to define a macro for every shader, use '--define NAME[=VALUE]'";
-        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        let tips = [
+            "to define a macro that is not an axis, use '--define NAME[=VALUE]'",
+            "to pick one variant, put '-D AXIS=VALUE' after 'get', 'layout' or 'explain'",
+        ];
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(tips.map(Into::into).into()));
     }
     error
 }

@@ -152,8 +152,14 @@ fn bad_manifests_name_the_line_the_cause_and_the_remedy() {
         ("defines = { A = ", &["shaderd.toml:4"]),
         ("defines = ['A']", &["expected a table, but found a list", "`{ NAME = 1 }`"]),
         ("axes = { A = 2 }", &["expected a list, but found integer `2`", "`[1]`"]),
-        ("[program]\nname = 'p'", &["expected a list, but found a table", "double brackets"]),
-        ("[[targets]]", &["expected a table, but found a list", "`[targets.vk]`"]),
+        ("[program]\nname = 'p'", &["`program` is a list of tables", "write `[[program]]`"]),
+        ("[[targets]]", &["write `[targets]`"]),
+        ("[[targets.vk]]\nformat = 'msl'", &["`targets.vk` is a single table", "write `[targets.vk]`"]),
+        ("[[project]]\nout = 'o'", &["write `[project]`"]),
+        ("[[shaders]]", &["did you mean `shader`?"]),
+        ("exclude = { A = 1 }", &["expected a list, but found a table", "`[{ A = 1 }]`"]),
+        ("optimize = true", &["expected a string"]),
+        ("glsl_version = '450'", &["expected a whole number, but found string"]),
         ("[[shader]]\nsource = \"lib\\sky.comp\"", &["shaderd.toml:5", "single quotes"]),
         ("[[shader]]\nsource = \"lib\\util.comp\"", &["shaderd.toml:5", "single quotes"]),
         ("[[shader]]\nsource = \"lib\\tone.comp\"", &["`lib\\tone.comp` does not exist", "single quotes"]),
@@ -173,6 +179,14 @@ fn a_target_that_is_named_as_another_format_is_warned_of_unless_it_gives_its_own
     project.run("build").fails(0, &["warning: the target `msl` is built as SPIR-V", "`format = \"msl\"`"]);
     project.edit("shaderd.toml", "[targets.msl]", "[targets.spirv]\n[targets.vk]\n[targets.msl]\nformat = 'spirv'");
     assert_eq!(project.run("build --json").success().json()["diagnostics"], json!([]));
+}
+
+#[test]
+fn a_backslash_that_toml_takes_for_an_escape_in_a_folder_is_warned_of() {
+    let project = one_shader("include = [\"lib\\new\"]", "1");
+    project
+        .run("build")
+        .fails(0, &["warning: the manifest's folder `lib\\new` has a control character", "single quotes"]);
 }
 
 #[test]

@@ -17,6 +17,7 @@ mod plan;
 mod planning;
 mod programs;
 mod selection;
+mod slips;
 mod sources;
 mod space;
 mod subject;

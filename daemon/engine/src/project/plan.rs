@@ -16,7 +16,7 @@ use super::sources::{Observed, SourceFinder, looks_like_source};
 use super::space::Point;
 use super::subject::{Coverage, QuickSurveys, Scope, Subject, Surveyor, Surveys};
 use super::toolchain::{FoundTools, ToolFinder};
-use super::{Family, FamilyId, Overrides, Variant, axes, unheeded};
+use super::{Family, FamilyId, Overrides, Variant, axes, slips, unheeded};
 use crate::error::{Error, Result};
 use crate::vfs::{ProjectPath, Root, Snapshot};
 
@@ -41,7 +41,7 @@ pub struct Plan {
     findings: Vec<Vec<Finding>>,
     origins: HashMap<FamilyId, Origin>,
     glob_warnings: Vec<Diagnostic>,
-    unheeded: OnceLock<Vec<Diagnostic>>,
+    manifest_warnings: OnceLock<Vec<Diagnostic>>,
     tools: FoundTools,
     observed: Observed,
 }
@@ -133,7 +133,7 @@ impl Plan {
             findings,
             origins,
             glob_warnings,
-            unheeded: OnceLock::new(),
+            manifest_warnings: OnceLock::new(),
             observed,
         };
         Ok((plan, surveys))
@@ -232,7 +232,7 @@ impl Plan {
 
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = self.glob_warnings.clone();
-        warnings.extend_from_slice(self.unheeded.get_or_init(|| self.unheeded_settings()));
+        warnings.extend_from_slice(self.manifest_warnings.get_or_init(|| self.review_manifest()));
         for (subject, findings) in self.subjects.iter().zip(&self.findings) {
             let passed_over = findings.iter().filter(|finding| finding.entries.is_empty());
             if let Some(doubt) = passed_over.filter_map(|finding| finding.doubt.as_ref()).next()
@@ -248,12 +248,12 @@ impl Plan {
         warnings
     }
 
-    fn unheeded_settings(&self) -> Vec<Diagnostic> {
+    fn review_manifest(&self) -> Vec<Diagnostic> {
         let mut by_table = vec![Vec::new(); self.manifest.tables.shader.len()];
         for family in self.families() {
             by_table[self.subjects[self.origins[&family.id].subject].table].push(&**family);
         }
-        unheeded::warnings(&self.manifest, &by_table)
+        [slips::warnings(&self.manifest), unheeded::warnings(&self.manifest, &by_table)].concat()
     }
 
     pub(super) fn doubtful(&self) -> Vec<NamePattern> {

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use shaderd_compiler::{Format, Knob};
 use shaderd_proto::Diagnostic;
-use toml::Spanned;
 
 use super::Family;
 use super::manifest::{Manifest, Options, TargetTable};
@@ -128,19 +127,6 @@ pub fn warnings(manifest: &Manifest, by_table: &[Vec<&Family>]) -> Vec<Diagnosti
             .filter_map(|(name, target)| unused_compiler(manifest, name.get_ref(), target, by_table)),
     );
     warnings
-        .extend(manifest.tables.targets.iter().filter_map(|(name, target)| misleading_name(manifest, name, target)));
-    warnings
-}
-
-/// A target's name does not choose its format, though `[targets.msl]` looks as if it did.
-fn misleading_name(manifest: &Manifest, name: &Spanned<String>, target: &TargetTable) -> Option<Diagnostic> {
-    let named: Format = toml::Value::from(name.get_ref().as_str()).try_into().ok()?;
-    if target.written_format.is_some() || named == target.format() {
-        return None;
-    }
-    let problem = Error::invalid(format!("the target `{named}` is built as SPIR-V, since it has no `format`"))
-        .hint(format!("add `format = \"{named}\"`, or `format = \"spirv\"` if you meant that"));
-    Some(as_warning(manifest.blame(name.span(), problem)))
 }
 
 /// A target's choice of a compiler is only for the languages that it compiles.

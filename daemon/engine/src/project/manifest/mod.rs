@@ -4,6 +4,7 @@ mod defines;
 mod excerpt;
 mod limits;
 mod schema;
+mod wording;
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -16,25 +17,12 @@ pub(crate) use self::excerpt::Focus;
 use self::excerpt::TableIndex;
 pub use self::limits::{Limits, mib};
 pub(crate) use self::schema::{CompilerTable, Environment, Options, RemoteTable, ShaderTable, Table, TargetTable};
+pub(crate) use self::wording::BACKSLASH_HINT;
 use crate::error::{Error, ErrorKind, Result};
 use crate::vfs::ProjectPath;
 
 /// What someone may take for the key of a secret. Its line is not shown.
 const SECRET_KEYS: [&str; 7] = ["token", "login", "password", "secret", "api_key", "header", "headers"];
-
-/// For a backslash between double quotes, which TOML takes for the start of an escape.
-pub(crate) const BACKSLASH_HINT: &str =
-    "between double quotes, `\\` starts an escape; write `/` in a path, or use single quotes";
-
-/// The first whose text is a part of the parser's message is given.
-const HINTS: [(&str, &str); 6] = [
-    ("map, expected a sequence", "a list of tables has double brackets, as in `[[shader]]`"),
-    ("expected a sequence", "a list has brackets even around one value, as in `[1]` or `['lib']`"),
-    ("sequence, expected struct", "this table has single brackets, as in `[project]` or `[targets.vk]`"),
-    ("expected a map", "a table is written as `{ NAME = 1 }`, or under a heading such as `[targets.vk]`"),
-    ("escaped value", BACKSLASH_HINT),
-    ("unicode value", BACKSLASH_HINT),
-];
 
 pub struct Manifest {
     pub(crate) tables: schema::Tables,
@@ -50,7 +38,10 @@ impl Manifest {
         match parsed {
             Ok(tables) => Ok(Self { tables, ..manifest }),
             Err(fault) => {
-                let mut error = manifest.blame(fault.span().unwrap_or_default(), reword(fault.message()));
+                let (span, text) = (fault.span().unwrap_or_default(), manifest.source.text());
+                let start = text.floor_char_boundary(span.start);
+                let line_end = text[start..].find('\n').map_or(text.len(), |length| start + length);
+                let mut error = manifest.blame(span, wording::reword(fault.message(), &text[..line_end]));
                 if SECRET_KEYS.iter().any(|key| fault.message().starts_with(&format!("unknown field `{key}`"))) {
                     error.diagnostic.source_line = None;
                     error = error.hint(
@@ -106,37 +97,4 @@ fn hide_logins(text: &str) -> String {
         shown += &format!("://{}{rest}", "*".repeat(login.chars().count()));
     }
     shown
-}
-
-/// serde says "unknown field `a`, expected one of `b`, `c`".
-fn reword(message: &str) -> Error {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    match (message.split_once(" `").map(|(start, _)| start), quoted.next()) {
-        (Some("unknown field"), Some(name)) => Error::unknown("key", name, quoted),
-        (Some("unknown variant"), Some(name)) => Error::unknown("value", name, quoted),
-        _ => in_words_of_toml(message.trim()),
-    }
-}
-
-fn in_words_of_toml(message: &str) -> Error {
-    let mut reworded = message.replace("missing field", "missing key");
-    if let Some(mismatch) = message.strip_prefix("invalid type: ")
-        && let Some((found, expected)) = mismatch.rsplit_once(", expected ")
-    {
-        reworded = format!("expected {}, but found {}", toml_kind(expected), toml_kind(found));
-    }
-    let error = Error::invalid(reworded);
-    match HINTS.iter().find(|(part, _)| message.contains(part)) {
-        Some((_, hint)) => error.hint(*hint),
-        None => error,
-    }
-}
-
-fn toml_kind(serde_kind: &str) -> &str {
-    match serde_kind {
-        "sequence" | "a sequence" => "a list",
-        "map" | "a map" => "a table",
-        table if table.starts_with("struct ") => "a table",
-        other => other,
-    }
 }
