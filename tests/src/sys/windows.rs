@@ -56,7 +56,10 @@ pub fn processes_with(argument: &str, variable: &str) -> Vec<u32> {
     let is_wanted = |started: Started| {
         let separator = if started.command_line.starts_with('"') { "\" " } else { " " };
         let arguments = started.command_line.split_once(separator).unwrap_or_default().1;
-        arguments.split(' ').next() == Some(argument) && started.environment.split('\0').any(|each| each == variable)
+        // `daemon detach` only starts a daemon. If its client is killed while starting it, it stays suspended.
+        arguments != "daemon detach"
+            && arguments.split(' ').next() == Some(argument)
+            && started.environment.split('\0').any(|each| each == variable)
     };
     pids.retain(|pid| started_with(*pid).is_some_and(is_wanted) && is_running(*pid));
     pids

@@ -47,6 +47,20 @@ fn sigkill_of_any_process_at_random_moments() {
 }
 
 #[test]
+fn a_kill_while_workers_start_leaves_none() {
+    let project = twenty_variants();
+    for round in 0..30 {
+        // Each round has something new to compile.
+        let mut client = project.command(&format!("build --no-daemon --define ROUND={round} --debug"));
+        let mut client = client.stderr(std::process::Stdio::null()).spawn().unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(10 * round));
+        client.kill().unwrap();
+        client.wait().unwrap();
+    }
+    project.assert_no_process_is_left();
+}
+
+#[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs mount namespaces")]
 fn a_full_disk_under_the_cache_or_the_outputs() {
     for (is_cache, cause) in [(true, "cannot use the cache"), (false, "cannot write the output")] {

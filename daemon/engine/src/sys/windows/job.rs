@@ -5,7 +5,7 @@ use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, HandleOrInvali
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::ptr::{null, null_mut};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use windows_sys::Win32::Foundation::{FALSE, HANDLE, WAIT_OBJECT_0, WAIT_TIMEOUT};
@@ -13,14 +13,15 @@ use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, TH32CS_SNAPTHREAD, THREADENTRY32, Thread32First, Thread32Next,
 };
 use windows_sys::Win32::System::JobObjects::{
-    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
-    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList,
-    JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT, JOB_OBJECT_LIMIT_BREAKAWAY_OK,
+    JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation,
+    QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
 };
 use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
 use windows_sys::Win32::System::Threading::{
-    CREATE_NO_WINDOW, CREATE_SUSPENDED, OpenProcess, OpenThread, PROCESS_QUERY_LIMITED_INFORMATION, ResumeThread,
-    THREAD_SUSPEND_RESUME, WaitForSingleObject,
+    CREATE_NO_WINDOW, CREATE_SUSPENDED, GetCurrentProcess, OpenProcess, OpenThread, PROCESS_QUERY_LIMITED_INFORMATION,
+    ResumeThread, THREAD_SUSPEND_RESUME, WaitForSingleObject,
 };
 
 use super::check;
@@ -41,16 +42,25 @@ struct ProcessIds {
 }
 
 impl Job {
-    /// If it fails, the process is killed.
-    pub fn holding(process: &mut Child) -> io::Result<Self> {
-        Self::try_holding(process).inspect_err(|_| drop(process.kill()))
+    /// Starts a process in a job of its own.
+    pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+        // A new process is suspended until its creator resumes it, and would stay so for ever if that were killed first.
+        // So this process enters a job too, which its children are in from the start. A daemon may still leave it.
+        static OWN: OnceLock<io::Result<Job>> = OnceLock::new();
+        // SAFETY: that handle stands for this process, and is always open.
+        let this_process = unsafe { BorrowedHandle::borrow_raw(GetCurrentProcess()) };
+        OWN.get_or_init(|| Self::holding(this_process, JOB_OBJECT_LIMIT_BREAKAWAY_OK));
+
+        let mut child = command.spawn()?;
+        // A crash must not wait in a dialog.
+        let job = Self::holding(child.as_handle(), JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION);
+        let job = job.inspect_err(|_| drop(child.kill()))?;
+        Ok((child, job))
     }
 
-    fn try_holding(process: &Child) -> io::Result<Self> {
+    fn holding(process: BorrowedHandle, flags: JOB_OBJECT_LIMIT) -> io::Result<Self> {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        // The second keeps a crash from waiting in a dialog.
-        limits.BasicLimitInformation.LimitFlags =
-            JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | flags;
         // SAFETY: the handles are open, and the buffer is of the type that its class names.
         unsafe {
             let job = owned(CreateJobObjectW(null(), null()))?;
@@ -89,8 +99,8 @@ pub struct ProcessGroup {
 impl ProcessGroup {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         // It must be in the job before it can start another. With no console at all, each of those would open a window.
-        let mut leader = command.creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW).spawn()?;
-        let group = Self { job: Job::holding(&mut leader)?.into(), leader };
+        let (leader, job) = Job::spawn(command.creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW))?;
+        let group = Self { leader, job: job.into() };
         resume(&group.leader)?;
         Ok(group)
     }

@@ -48,8 +48,7 @@ struct Pipe {
 /// A read from the channel gives up after `patience`.
 pub fn spawn_worker(command: &mut Command, patience: Duration) -> io::Result<(Child, Channel)> {
     let (orders, reports) = (Pipe::new()?, Pipe::new()?);
-    let mut child = command.stdin(orders.reader).spawn()?;
-    let job = Job::holding(&mut child)?;
+    let (child, job) = Job::spawn(command.stdin(orders.reader))?;
 
     // An inheritable handle would also go to whatever another thread starts meanwhile.
     let mut theirs = null_mut();
