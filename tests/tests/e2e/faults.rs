@@ -223,9 +223,13 @@ fn modification_times_in_the_future_hide_no_edit_and_cause_no_work() {
     let (project, future) = (two_shaders(), SystemTime::now() + Duration::from_secs(10 * 365 * 86400));
     let postdate = || {
         for folder in [&project.root, &project.cache] {
-            files_under(folder)
-                .keys()
-                .for_each(|path| std::fs::File::open(folder.join(path)).unwrap().set_modified(future).unwrap());
+            for path in files_under(folder).keys() {
+                match std::fs::File::open(folder.join(path)) {
+                    // The daemon may remove a file of its own meanwhile.
+                    Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+                    file => file.unwrap().set_modified(future).unwrap(),
+                }
+            }
         }
     };
     project.build([2, 2, 0]);
