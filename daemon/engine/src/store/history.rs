@@ -1,5 +1,6 @@
 //! How each variant last got a new result: for `explain`, the report, and starting the longest compiles first.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
@@ -23,7 +24,7 @@ pub struct Histories<'a> {
     pub are_of_supplied_sources: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct History {
     /// `None` for a result whose teammate did not know either.
     pub cost: Option<Duration>,
@@ -35,7 +36,7 @@ pub struct History {
 }
 
 /// What a variant was made from, in just enough detail to word what has changed. No result depends on it.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Causes {
     toolchain: ShortDigest,
     settings: Settings,
@@ -74,8 +75,10 @@ impl Histories<'_> {
 
     /// Why it was last compiled with the settings that it has now, or else with any.
     pub fn reasons(&self, variant: &Variant) -> Vec<String> {
-        let Some(latest) = self.get(variant) else { return Vec::new() };
-        self.set_aside_for(variant, &latest, Settings::of(variant)).unwrap_or(latest).reasons
+        let latest = self.get(variant);
+        self.last_with(variant, latest.as_ref(), Settings::of(variant))
+            .map(|last| last.reasons.clone())
+            .unwrap_or_default()
     }
 
     /// A checkout that found every result in the cache has no history of its own, and this still holds for it.
@@ -87,11 +90,8 @@ impl Histories<'_> {
     pub fn note_compile(&self, input: &Input, reads: &Reads, effort: Effort) {
         let previous = self.get(input.variant);
         let causes = Causes::of(input.variant, reads);
-        let reasons = match &previous {
-            Some(previous) => {
-                let set_aside = self.set_aside_for(input.variant, previous, causes.settings);
-                causes.changes_since(&set_aside.as_ref().unwrap_or(previous).causes)
-            }
+        let reasons = match self.last_with(input.variant, previous.as_ref(), causes.settings) {
+            Some(last) => causes.changes_since(&last.causes),
             None => vec!["this checkout had not compiled it before".to_owned()],
         };
         let mut cost = Some(effort.cost);
@@ -111,9 +111,10 @@ impl Histories<'_> {
 
     pub(super) fn note_pull(&self, input: &Input, reads: &Reads, cost: Option<Duration>) {
         let previous = self.get(input.variant);
-        let reasons = self.reasons(input.variant);
-        let history = History { cost, ran_back_end: true, reasons, causes: Causes::of(input.variant, reads) };
-        self.put(input.variant, &history, previous);
+        let causes = Causes::of(input.variant, reads);
+        let last = self.last_with(input.variant, previous.as_ref(), causes.settings);
+        let reasons = last.map(|last| last.reasons.clone()).unwrap_or_default();
+        self.put(input.variant, &History { cost, ran_back_end: true, reasons, causes }, previous);
     }
 
     fn put(&self, variant: &Variant, history: &History, previous: Option<History>) {
@@ -128,9 +129,20 @@ impl Histories<'_> {
         }
     }
 
-    /// The last history with these settings, if `latest` has others.
-    fn set_aside_for(&self, variant: &Variant, latest: &History, settings: Settings) -> Option<History> {
-        if latest.causes.settings == settings { None } else { self.index.get(self.key_with(variant, settings)) }
+    /// The last history with these settings, or else `latest`.
+    fn last_with<'h>(
+        &self,
+        variant: &Variant,
+        latest: Option<&'h History>,
+        settings: Settings,
+    ) -> Option<Cow<'h, History>> {
+        let latest = latest?;
+        if latest.causes.settings != settings
+            && let Some(set_aside) = self.index.get(self.key_with(variant, settings))
+        {
+            return Some(Cow::Owned(set_aside));
+        }
+        Some(Cow::Borrowed(latest))
     }
 
     fn key_with(&self, variant: &Variant, settings: Settings) -> Key {
