@@ -1,7 +1,9 @@
-//! Compiles SPIRV-Tools and the shims against the sources that the `-sys` crates bundle.
+//! Compiles SPIRV-Tools, the patched files of glslang and the shims, from the sources that the `-sys` crates bundle.
 
+mod patches;
 mod unity;
 
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -11,25 +13,29 @@ use tinyjson::JsonValue;
 const GLSLANG: (&str, &str) = ("glslang-sys", "0.9.2");
 const SPIRV_TOOLS: (&str, &str) = ("spirv-tools-sys", "0.13.3");
 
-/// Names the archive, so that editing a shim does not compile SPIRV-Tools again. Raise it with the flags.
-const SPIRV_TOOLS_RECIPE: u32 = 2;
+/// Raise it with the flags, so that the libraries are compiled again.
+const RECIPE: u32 = 3;
 
 /// Linux and Windows, both with GCC and its C++ library.
 const SHARED_SYSTEM: &str = "x86_64-gnu";
 
 fn main() {
     println!("cargo:rerun-if-changed=shim");
+    println!("cargo:rerun-if-changed=patches");
     println!(
         "cargo:rustc-env=SHADERD_NATIVE_VERSIONS={} {}, {} {}",
         GLSLANG.0, GLSLANG.1, SPIRV_TOOLS.0, SPIRV_TOOLS.1
     );
     let target = env::var("TARGET").expect("cargo sets TARGET");
     println!("cargo:rustc-env=SHADERD_NATIVE_SYSTEM={}", system(&target));
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let [glslang_patches, spirv_tools_patches] = ["glslang", "spirv-tools"].map(patches::read);
+    let all_patches = String::from_iter(glslang_patches.iter().chain(&spirv_tools_patches).map(|(_, text)| &**text));
+    fs::write(out.join("patches.txt"), all_patches).expect("OUT_DIR is writable");
     // Clippy links nothing, and has an OUT_DIR of its own, where all the C++ would be compiled again.
     if cfg!(clippy) {
         return;
     }
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let [glslang, spirv_tools] = source_folders(&out, [GLSLANG, SPIRV_TOOLS]);
 
     let mut shim = spirv_tools_build(&spirv_tools);
@@ -39,25 +45,47 @@ fn main() {
     if system(&target) == SHARED_SYSTEM {
         shim.define("SHADERD_OWN_MATHS", None);
     }
-    shim.includes([glslang.join("native/glslang"), glslang.join("native/build_info")])
+    let glslang_headers = [glslang.join("native/glslang"), glslang.join("native/build_info")];
+    shim.includes(&glslang_headers)
         .define("ENABLE_HLSL", None)
-        .files(cpp_files(Path::new("shim")))
+        .files(files_in(Path::new("shim"), "cpp"))
         // Nothing in Rust names the C++ allocator, so the linker would leave it out.
         .link_lib_modifier("+whole-archive")
         .compile("shaderd_shim");
 
-    let archive = format!("spirv_tools_{}_{SPIRV_TOOLS_RECIPE}", SPIRV_TOOLS.1.replace('.', "_"));
-    if !out.join(format!("{archive}.done")).exists() {
-        let source = spirv_tools.join("spirv-tools/source");
-        let files = ["", "util", "val", "opt"].into_iter().flat_map(|folder| cpp_files(&source.join(folder)));
-        spirv_tools_build(&spirv_tools)
-            .files(unity::join(files.filter(|file| !file.ends_with("mimalloc.cpp")), &out))
-            .cargo_metadata(false)
-            .compile(&archive);
-        fs::write(out.join(format!("{archive}.done")), "").expect("OUT_DIR is writable");
-    }
+    compile_unless_done("glslang_patched", &out, (GLSLANG, &glslang_patches), || {
+        let copies = patches::apply(&glslang_patches, &glslang_headers[0], &out);
+        let mut build = cpp_build();
+        build.includes(&glslang_headers).includes(copies.keys().filter_map(|original| original.parent()));
+        build.define("ENABLE_HLSL", None).define("ENABLE_SPIRV", None).files(copies.values());
+        build
+    });
+    // It is linked whole and before glslang-sys, whose own copies of these files are then never taken.
+    println!("cargo:rustc-link-lib=static:+whole-archive=glslang_patched");
+
+    compile_unless_done("spirv_tools", &out, (SPIRV_TOOLS, &spirv_tools_patches), || {
+        let root = spirv_tools.join("spirv-tools");
+        let copies = patches::apply(&spirv_tools_patches, &root, &out);
+        let files = ["", "util", "val", "opt"].map(|folder| files_in(&root.join("source").join(folder), "cpp"));
+        let files = files.into_iter().flatten().filter(|file| !file.ends_with("mimalloc.cpp"));
+        let mut build = spirv_tools_build(&spirv_tools);
+        build.files(unity::join(files.map(|file| copies.get(&file).cloned().unwrap_or(file)), &out));
+        build
+    });
     // Inside this crate's own library it would come before the shim, and GNU ld never looks back.
-    println!("cargo:rustc-link-lib=static:-bundle={archive}");
+    println!("cargo:rustc-link-lib=static:-bundle=spirv_tools");
+}
+
+/// So that editing a shim does not compile a library again.
+fn compile_unless_done(archive: &str, out: &Path, inputs: impl Debug, build: impl FnOnce() -> cc::Build) {
+    let record = out.join(format!("{archive}.done"));
+    let recipe = format!("{RECIPE} {inputs:?}");
+    if fs::read_to_string(&record).is_ok_and(|done| done == recipe) {
+        return;
+    }
+    let _ = fs::remove_file(&record);
+    build().cargo_metadata(false).compile(archive);
+    fs::write(record, recipe).expect("OUT_DIR is writable");
 }
 
 /// Builds that agree in this compile alike, which tests/tests/systems checks. Another C++ compiler or library may sort,
@@ -82,32 +110,33 @@ fn spirv_tools_build(root: &Path) -> cc::Build {
     let includes = [
         "spirv-tools",
         "spirv-tools/include",
+        "spirv-tools/source/opt",
         "generated",
         "spirv-headers/include",
         "spirv-headers/include/spirv/unified1",
     ];
-    let mut build = cc::Build::new();
+    let mut build = cpp_build();
+    build.define("NDEBUG", None).includes(includes.map(|folder| root.join(folder)));
+    build.flag(if build.get_compiler().is_like_msvc() { "/GR-" } else { "-fno-rtti" });
     build
-        .cpp(true)
-        .std("c++17")
-        .opt_level(2)
-        .debug(false)
-        .warnings(false)
-        .define("NDEBUG", None)
-        .includes(includes.map(|folder| root.join(folder)));
+}
+
+fn cpp_build() -> cc::Build {
+    let mut build = cc::Build::new();
+    build.cpp(true).std("c++17").opt_level(2).debug(false).warnings(false);
     if build.get_compiler().is_like_msvc() {
         // Exceptions are off in the same way as in glslang-sys, whose types the shim shares.
-        build.flags(["/EHs-c-", "/GR-", "/bigobj", "/utf-8"]).define("_HAS_EXCEPTIONS", "0");
+        build.flags(["/EHs-c-", "/bigobj", "/utf-8"]).define("_HAS_EXCEPTIONS", "0");
     } else {
-        build.flags(["-fno-exceptions", "-fno-rtti"]).flag_if_supported("-fno-semantic-interposition");
+        build.flag("-fno-exceptions").flag_if_supported("-fno-semantic-interposition");
     }
     build
 }
 
-fn cpp_files(folder: &Path) -> Vec<PathBuf> {
+fn files_in(folder: &Path, wanted: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).unwrap_or_else(|error| panic!("cannot list {}: {error}", folder.display()));
     let mut files: Vec<_> = entries.map(|entry| entry.expect("folder is readable").path()).collect();
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "cpp"));
+    files.retain(|file| file.extension().is_some_and(|extension| extension == wanted));
     files.sort();
     files
 }

@@ -3,7 +3,6 @@
 #include <sstream>
 #include <vector>
 
-#include "fold_bitcasts.h"
 #include "shim.h"
 #include "source/extensions.h"
 #include "spirv-tools/libspirv.hpp"
@@ -38,8 +37,7 @@ spvtools::MessageConsumer errors_to(Sink log) {
 
 }  // namespace
 
-// `flags` are spirv-opt's, separated by spaces. `--preserve-interface` holds for the passes after it, and
-// `--fold-bitcasts` is our own.
+// `flags` are spirv-opt's, separated by spaces. `--preserve-interface` holds for the passes after it.
 extern "C" bool shaderd_spirv_optimize(const Module* module, Text flags, Sink code, Sink log) {
     spvtools::Optimizer optimizer(environment(*module));
     optimizer.SetMessageConsumer(errors_to(log));
@@ -51,8 +49,6 @@ extern "C" bool shaderd_spirv_optimize(const Module* module, Text flags, Sink co
             preserve_interface = true;
         } else if (flag == "--preserve-bindings") {
             options.set_preserve_bindings(true);
-        } else if (flag == "--fold-bitcasts") {
-            optimizer.RegisterPass(spvtools::Optimizer::PassToken(std::make_unique<FoldBitcasts>()));
         } else if (!optimizer.RegisterPassFromFlag(flag, preserve_interface)) {
             return false;
         }
@@ -88,6 +84,9 @@ extern "C" bool shaderd_spirv_disassemble(const Module* module, Sink text, Sink 
 }
 
 extern "C" bool shaderd_spirv_knows_extension(Text name) {
+    const std::string text = name.string();
     spvtools::Extension extension;
-    return spvtools::GetExtensionFromString(name.string().c_str(), &extension);
+    // newer-extensions.patch teaches it these two.
+    return text == "SPV_EXT_ocp_microscaling_types" || text == "SPV_NV_cooperative_matrix_decode_vector" ||
+           spvtools::GetExtensionFromString(text.c_str(), &extension);
 }

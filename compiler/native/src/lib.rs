@@ -24,8 +24,8 @@ const PINS: &str = "glslang-sys 0.9.2, pxfm 0.2.4, spirv-tools-sys 0.13.3";
 pub const SOURCES: &[&str] = &[
     PINS,
     include_str!("../build.rs"),
+    include_str!(concat!(env!("OUT_DIR"), "/patches.txt")),
     include_str!("../shim/capability.cpp"),
-    include_str!("../shim/fold_bitcasts.h"),
     include_str!("../shim/glslang.cpp"),
     include_str!("../shim/maths.cpp"),
     include_str!("../shim/narrow_constants.h"),

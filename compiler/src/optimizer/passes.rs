@@ -21,7 +21,7 @@ const PERFORMANCE: [&str; 5] = [
     "--scalar-replacement=0 --convert-local-access-chains --eliminate-local-single-block \
      --eliminate-local-single-store --ssa-rewrite",
     // Tidy up.
-    "--fold-bitcasts --simplify-instructions --redundancy-elimination --eliminate-dead-branches --vector-dce \
+    "--simplify-instructions --redundancy-elimination --eliminate-dead-branches --vector-dce \
      --eliminate-dead-inserts --if-conversion --copy-propagate-arrays --reduce-load-size \
      --eliminate-dead-code-aggressive --merge-blocks --local-redundancy-elimination --simplify-instructions",
 ];
