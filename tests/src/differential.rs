@@ -140,7 +140,7 @@ pub fn compare_with_verify(language: Language, target: &str, seed: u64, count: u
 }
 
 impl Comparison {
-    fn add(&mut self, is_accepted: bool, difference: Option<&str>, text: &str) {
+    pub(crate) fn add(&mut self, is_accepted: bool, difference: Option<&str>, text: &str) {
         self.compared += 1;
         self.accepted += usize::from(is_accepted);
         self.differences.extend(difference.map(|difference| format!("{difference}:\n{text}")));

@@ -96,6 +96,9 @@ pub fn install_python_client(folder: PathBuf) -> PathBuf {
     folder
 }
 
+/// What the program `dispatch` prints for each shader.
+pub const RESULT_BYTES: usize = 1 << 16;
+
 /// Makes the program draw on the CPU, with Mesa's lavapipe and llvmpipe.
 pub fn use_software_drivers(command: &mut Command) -> &mut Command {
     command

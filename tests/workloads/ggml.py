@@ -18,7 +18,7 @@ from crates import crate_folder
 
 CRATE, VERSION = "llama-cpp-sys-2", "0.1.161"
 SHADERS = "llama.cpp/ggml/src/ggml-vulkan/vulkan-shaders"
-FEATURES = ["COOPMAT", "COOPMAT2", "INTEGER_DOT", "BFLOAT16"]
+FEATURES = ["COOPMAT", "COOPMAT2", "COOPMAT2_DECODE_VECTOR", "INTEGER_DOT", "BFLOAT16", "FLOAT_E2M1", "FLOAT_E4M3"]
 
 # Stands in for glslc: logs its arguments and writes the files that the generator reads back.
 RECORDER = """#!/bin/bash

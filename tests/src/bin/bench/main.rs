@@ -29,7 +29,7 @@ use crate::sides::Sides;
 /// Compares shaderd with ninja and a compiler.
 #[derive(Parser)]
 struct Arguments {
-    /// The parts to run [default: all but `windows` and `dxc`]
+    /// The parts to run [default: all but `windows`, `dxc` and `optimizer`]
     parts: Vec<Part>,
     /// Take only every Nth ggml variant or generated shader, for a quick run
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
@@ -43,7 +43,7 @@ struct Arguments {
     /// For `promise`: the number of edits
     #[arg(long, value_name = "N", default_value_t = 20)]
     rounds: usize,
-    /// For `promise`, `generated` and `faults`
+    /// For `promise`, `generated`, `optimizer` and `faults`
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// For `promise`: a project to edit a copy of, instead of ggml and FSR 2. Its sources must be under shaders/
@@ -94,6 +94,8 @@ enum Part {
     Promise,
     /// 200,000 generated shaders beside glslc, and edits to generated GLSL, HLSL and Slang beside a clean build
     Generated,
+    /// 20,000 random programs, run as each list of the optimiser's passes leaves them, and unoptimised
+    Optimizer,
     /// 200 kills at random moments, and 10,000 edits under `watch`
     Faults,
     /// shaderd.exe under Wine: ggml beside Linux and from its team cache, and from a save to a C client
@@ -177,5 +179,8 @@ fn main() {
     }
     if wants(Part::Generated) {
         promise::compare_generated(seed, every as usize);
+    }
+    if parts.contains(&Part::Optimizer) {
+        promise::run_random_programs(seed, every.into(), jobs as u64);
     }
 }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use shaderd_tests::{
-    Comparison, Compiles, Language, Project, check_promise, compare_edits, compare_with_glslc, compare_with_verify,
-    tools,
+    Comparison, Compiles, Language, Project, check_promise, compare_edits, compare_optimized, compare_with_glslc,
+    compare_with_verify, tools,
 };
 
 pub fn edit_real_shaders(own_project: Option<&Path>, every: u32, seed: u64, rounds: usize) {
@@ -39,6 +39,27 @@ pub fn compare_generated(seed: u64, every: usize) {
         show(&format!(".{} beside `--verify`, {skipped} of them with no compile", language.extension()), &verified);
         differences.extend(verified.differences);
     }
+    assert_none(&differences);
+}
+
+pub fn run_random_programs(seed: u64, every: u64, jobs: u64) {
+    println!("\nrandom programs (seed {seed}), optimised beside unoptimised");
+    let share = (20_000 / every).div_ceil(jobs);
+    let start = |job: u64| seed * 1_000_000 + job * share;
+    let shares: Vec<Comparison> = std::thread::scope(|scope| {
+        let threads =
+            Vec::from_iter((0..jobs).map(|job| scope.spawn(move || compare_optimized(start(job)..start(job + 1)))));
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    let differences = Vec::from_iter(shares.into_iter().flat_map(|share| share.differences));
+    for difference in &differences {
+        println!("  {}", Vec::from_iter(difference.lines().take(2)).join(" "));
+    }
+    println!("  {} of {} differ", differences.len(), share * jobs);
+    assert_none(&differences);
+}
+
+fn assert_none(differences: &[String]) {
     let first = differences.iter().min_by_key(|difference| difference.len());
     assert!(first.is_none(), "in the shortest, {}", first.unwrap());
 }

@@ -2,17 +2,21 @@ use std::io::Write;
 
 use shaderd_client::Layout;
 use shaderd_client::proto::Binding;
+use shaderd_tests::tools::RESULT_BYTES;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BufferBindingType, BufferUsages};
 
-const RESULT_BYTES: usize = 1 << 16;
-
 pub fn run() {
     let files: Vec<_> = std::env::args().skip(1).map(|path| fs_err::read(path).unwrap()).collect();
-    let [code, layout, data] = &files[..] else { panic!("usage: dispatch ARTIFACT LAYOUT DATA") };
-    let layout: Layout = serde_json::from_slice(layout).unwrap();
+    let (shaders, []) = files.as_chunks() else { panic!("usage: dispatch (ARTIFACT LAYOUT DATA)...") };
     let (device, queue) = open_device();
-    let module = create_module(&device, code, &layout.entry_point);
+    for [code, layout, data] in shaders {
+        dispatch(&device, &queue, code, &serde_json::from_slice(layout).unwrap(), data);
+    }
+}
+
+fn dispatch(device: &wgpu::Device, queue: &wgpu::Queue, code: &[u8], layout: &Layout, data: &[u8]) {
+    let module = create_module(device, code, &layout.entry_point);
     let buffer =
         |contents: &[u8], usage| device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });
     let input = buffer(data, BufferUsages::UNIFORM | BufferUsages::STORAGE);
@@ -40,10 +44,12 @@ pub fn run() {
 
     let group =
         device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &group_layout, entries: &entries });
-    queue.submit([record_dispatch(&device, &pipeline, &group)]);
+    queue.submit([record_dispatch(device, &pipeline, &group)]);
     result.map_async(wgpu::MapMode::Read, .., drop);
     device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
     std::io::stdout().write_all(&result.get_mapped_range(..).unwrap()).unwrap();
+    // The next shader may crash the driver.
+    std::io::stdout().flush().unwrap();
 }
 
 fn open_device() -> (wgpu::Device, wgpu::Queue) {
