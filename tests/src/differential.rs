@@ -7,7 +7,7 @@ use std::process::Command;
 use fastrand::Rng;
 use serde_json::Value;
 
-use crate::generator::{Language, Shader};
+use crate::generator::{Language, SHADER_AND_MODULE, Shader};
 use crate::{Project, Run, files_under, tools};
 
 /// So many go to one process, since starting it costs more than they do.
@@ -114,15 +114,21 @@ pub fn compare_with_verify(language: Language, target: &str, seed: u64, count: u
     let stage = if language == Language::Glsl { "fragment" } else { "compute" };
     let shader =
         format!("source = 's[0-9]*.{}'\nstage = '{stage}'\nentry = 'main'\naxes.V = [0, 1, 2]", language.extension());
-    project.write("shaderd.toml", format!("[targets.only]\n{target}\n[[shader]]\n{shader}\n"));
+    let mut manifest = format!("[targets.only]\n{target}\n[[shader]]\n{shader}\n");
+    let has_module_as_shader = language == Language::Slang;
+    if has_module_as_shader {
+        manifest += &format!("[[shader]]\nsource = '{SHADER_AND_MODULE}'\n");
+    }
+    project.write("shaderd.toml", manifest);
     let mut shaders = Population::new(language, SHADERS_TO_VERIFY, seed);
     let mut comparison = Comparison::default();
     while comparison.compared < count {
         let texts = shaders.next_round();
         let names = write_all(&project, language, &texts);
         let summary = project.run("build --json --verify").json();
-        assert_eq!(summary["variants"], 3 * names.len(), "{summary}");
-        comparison.skipped += (3 * names.len() - summary["compiled"].as_u64().unwrap() as usize) / 3;
+        let variants = 3 * names.len() + usize::from(has_module_as_shader);
+        assert_eq!(summary["variants"], variants, "{summary}");
+        comparison.skipped += (variants - summary["compiled"].as_u64().unwrap() as usize) / 3;
         let built = project.index();
         let messages = summary["diagnostics"].as_array().unwrap().iter().filter_map(|each| each["message"].as_str());
         let mismatches: Vec<&str> = messages.filter(|message| message.contains("a clean compile")).collect();
@@ -189,6 +195,13 @@ fn project_with_headers(language: Language) -> Project {
     let project = Project::new("");
     for (name, text) in language.headers() {
         project.write(name, text);
+        // Wine makes no links.
+        if let Some(name) = name.strip_prefix("core/").filter(|_| cfg!(windows)) {
+            project.write(&format!("linked/{name}"), text);
+        }
+    }
+    if language != Language::Glsl && cfg!(unix) {
+        crate::symlink("core", project.path("linked")).unwrap();
     }
     project
 }

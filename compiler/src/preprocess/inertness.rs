@@ -1,8 +1,9 @@
 //! Tells whether a function that is dropped leaves the module as it would be without it.
 //!
 //! Parsing can change the module even for such a function: `t[7]` sizes an array declared as `t[]`, and a built-in
-//! variable, a type such as `coopmat` or a call such as `EmitStreamVertex` sets a mode. So each name must be a local, a
-//! member, a harmless built-in, or the user's own and of a fixed size. What `##` makes is not known, so it may be none of these.
+//! variable, a coherent reference, a type such as `coopmat` or a call such as `EmitStreamVertex` sets a mode. So each name
+//! must be a local, a member, a harmless built-in, or the user's own and none of those.
+//! What `##` makes is not known, so it may be none of these.
 
 use std::collections::HashSet;
 
@@ -16,23 +17,30 @@ use crate::scan::name::Name;
 
 pub struct Inertness<'d, 'a> {
     declarations: &'d Declarations<'a>,
-    /// One flag for each declaration: whether it may declare an array with no size.
-    is_unsized: Vec<bool>,
-    /// All words of those declarations. Any of them may be such an array, as a member of a block.
-    unsized_words: IntSet<Name>,
+    /// One flag for each declaration: whether it may declare an array with no size, or a coherent reference.
+    has_effect_if_named: Vec<bool>,
+    /// All words of those declarations. Any of them may be such a variable, as a member of a block.
+    words_with_effect: IntSet<Name>,
 }
 
 impl<'d, 'a> Inertness<'d, 'a> {
     pub fn new(declarations: &'d Declarations<'a>) -> Self {
-        let mut inertness = Self { declarations, is_unsized: Vec::new(), unsized_words: IntSet::default() };
+        let mut inertness =
+            Self { declarations, has_effect_if_named: Vec::new(), words_with_effect: IntSet::default() };
+        let mut has_references = false;
         for declaration in &declarations.all {
             let has_room = declaration.body.is_none() && declarations.spend(1);
             let words = if has_room { declarations.expand(declarations.words(declaration)) } else { Vec::new() };
-            let is_unsized = inertness.may_have_empty_brackets(&words);
-            if is_unsized {
-                inertness.unsized_words.extend(words.iter().filter(|word| is_name(word)).map(|word| Name::of(word)));
+            has_references |= words.iter().any(|word| word.eq_ignore_ascii_case("buffer_reference"));
+            let is_shared = |word: &&str| word.ends_with("coherent") || *word == "nonprivate";
+            let has_effect_if_named =
+                inertness.may_have_empty_brackets(&words) || (has_references && words.iter().any(is_shared));
+            if has_effect_if_named {
+                inertness
+                    .words_with_effect
+                    .extend(words.iter().filter(|word| is_name(word)).map(|word| Name::of(word)));
             }
-            inertness.is_unsized.push(is_unsized);
+            inertness.has_effect_if_named.push(has_effect_if_named);
         }
         inertness
     }
@@ -67,7 +75,7 @@ impl<'d, 'a> Inertness<'d, 'a> {
                 true
             } else if is_member || is_local {
                 // A local's name may also be a global's, or come after a `.` that a macro gives.
-                !word.starts_with("gl_") && !self.unsized_words.contains(&Name::of(word))
+                !word.starts_with("gl_") && !self.words_with_effect.contains(&Name::of(word))
             } else {
                 self.is_inert_global(word)
             }
@@ -82,7 +90,7 @@ impl<'d, 'a> Inertness<'d, 'a> {
         let is_introduced = || declarers.iter().any(|&index| self.introduces(&self.declarations.all[index], word));
         self.declarations.spend(declarers.len())
             && !word.starts_with("gl_")
-            && !declarers.iter().any(|&index| self.is_unsized[index])
+            && !declarers.iter().any(|&index| self.has_effect_if_named[index])
             && (is_harmless(word) || is_introduced())
     }
 

@@ -123,6 +123,14 @@ impl Unit {
         self
     }
 
+    /// glslang lets a forced header define a reserved name, which it refuses in the source and in its includes.
+    pub(super) fn with_forced_definitions(mut self, judged: usize) -> Self {
+        if judged > 0 {
+            self.defines += &format!("# // {judged} forced\n");
+        }
+        self
+    }
+
     /// Their values are set after the parse, and reach every key as marks.
     pub(super) fn with_constants(mut self, constants: &BTreeMap<String, String>) -> Self {
         self.defines.extend(constants.iter().map(|(name, value)| format!("# // constant {name} = {value}\n")));

@@ -95,6 +95,7 @@ pub fn slice(request: &Request, rules: IncludeRules, sources: &mut dyn Sources) 
     // A forced header is read as if the line after `#version` included it.
     let (version, rest) = place.outline.items.split_at(usize::from(assumed_version.is_none()));
     walk.items(version, place)?;
+    let judged_before = walk.walked.judged.len();
     for header in forced {
         walk.file(header, Place { include_depth: 1, ..place })?;
         // No `#include` stands here that a mark could be put at.
@@ -102,8 +103,10 @@ pub fn slice(request: &Request, rules: IncludeRules, sources: &mut dyn Sources) 
             return None;
         }
     }
+    let judged_in_forced = walk.walked.judged.len() - judged_before;
     walk.items(rest, place)?;
-    Some(walk.walked.into_unit()?.with_version(assumed_version).with_constants(&request.constants))
+    let unit = walk.walked.into_unit()?.with_forced_definitions(judged_in_forced);
+    Some(unit.with_version(assumed_version).with_constants(&request.constants))
 }
 
 struct Walk<'a, 'r> {

@@ -17,11 +17,12 @@ const MAIN_HEADS: [&str; 6] = [
 ];
 
 /// What stands between the globals and the first function. Each has words that the functions use too.
-const MADE_BY_MACROS: [&str; 4] = [
+const MADE_BY_MACROS: [&str; 5] = [
     "",
     "#define MAKE( name ) float name ( float x ) { if ( x > 0. ) return abs ( x ) ; return v [ 1 ] ; }\nMAKE ( made )",
     "#define MAKE( name , size ) layout ( binding = 9 ) uniform sampler2D name [ size ] ;\nMAKE ( x , NOTHING )",
     "#define MAKE( name ) float name = 1. ;\nMAKE ( x )",
+    "#extension GL_EXT_buffer_reference : enable\nlayout ( buffer_reference ) buffer Node { float value ; } ;\ncoherent Node node ;",
 ];
 
 const VERSIONS: [&str; 3] = ["#version 450", "#version 460 core", "# version 450 // a comment"];
@@ -203,7 +204,7 @@ impl Writer {
     fn statement(&mut self) -> String {
         match self.random.u8(..40) {
             0 => format!("x += block . u [ {} ] ;", self.random.u8(..8)),
-            1 => "g = h ;".to_owned(),
+            1 => self.random.pick(&["g = h ;", "g = h ;", "{ float node = x ; g = node ; } x += node . value ;"]).to_owned(),
             2 => format!("o . x = g = {} ;", self.expression(1)),
             3 => self.random.pick(&["gl_FragDepth = x ;", "discard ;", "oops ;", "main ( ) ;", "FIRST ( { , } )"]).to_owned(),
             4 => "\n#define STEP 1.\n#include \"step.h\"\n#undef STEP\n#define STEP M\n#include \"step.h\"\n#undef STEP\n"

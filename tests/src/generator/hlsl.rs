@@ -12,13 +12,16 @@ pub const FILLERS: [&str; 6] = [
     "#include \"empty.h\"",
     "#pragma warning ( disable : 3571 )",
 ];
-pub const ODD_FILLERS: [&str; 14] = [
+pub const ODD_FILLERS: [&str; 17] = [
     "#if UNDEFINED\n#endif",
     "#if V == 1\n#warning only here\n#endif",
     "#if V == 1\n#pragma warning ( disable : 30081 )\n#endif",
     "#pragma warning ( suppress : 30081 )",
     "#if V == 2\n#pragma unheard_of\n#endif",
     "#pragma pack_matrix ( column_major )",
+    "#pragma pack_matrix ( row_major )",
+    "#if V == 1\n#define row_major column_major\n#endif\n#pragma pack_matrix ( row_major )",
+    "#include \"core/once.h\"\n#include \"linked/once.h\"",
     "#define TWIN 1 + 2\n#define TWIN 1 + V",
     "#line 70",
     "#if V\n#line 70 \"elsewhere\"\n#endif",
@@ -29,7 +32,7 @@ pub const ODD_FILLERS: [&str; 14] = [
     "#define NV_SHADER_EXTN_SLOT u7",
 ];
 
-pub const HEADERS: [(&str, &str); 4] = [
+pub const HEADERS: [(&str, &str); 9] = [
     ("empty.h", "// Nothing.\n"),
     ("step.h", "if (bits & 1) x += STEP;\n"),
     ("value.h", "2"),
@@ -37,6 +40,31 @@ pub const HEADERS: [(&str, &str); 4] = [
         "some-part.slang",
         "public float imported(float x) {\n#if V == 2\n\treturn x * 5;\n#else\n\treturn x * 4;\n#endif\n}\n",
     ),
+    ("core/once.h", "#pragma once\nstatic const float once = 1;\n"),
+    ("core/config.slang", "public static const int kScale = V + 2;\n"),
+    // No path leads to this import from its folder.
+    ("render/lights.slang", "import core.config;\npublic float imported(float x) { return x * kScale; }\n"),
+    (
+        "vendor.slang",
+        "#pragma warning(push)\n#pragma warning(disable : 30081)\n\
+         public float imported(float x) {\n    int whole = 1.5;\n    return x * whole;\n}\n#pragma warning(pop)\n",
+    ),
+    (
+        SHADER_AND_MODULE,
+        "#if UNDEFINED\n#endif\npublic float imported(float x) { return x * 7; }\n[numthreads(1, 1, 1)] void other() {}\n",
+    ),
+];
+pub const SHADER_AND_MODULE: &str = "both.slang";
+
+/// Each gives the function `imported`. The folder `linked` is a link to `core`.
+const IMPORTS: [&str; 7] = [
+    "import some_part ;",
+    "import some_part ;",
+    "import some_part ;",
+    "import core . config ; import render . lights ;",
+    "import linked . config ; import core . config ; import render . lights ;",
+    "import vendor ; int early ( ) { int whole = 2.5 ; return whole ; }",
+    "import both ;",
 ];
 
 const CONDITIONS: [&str; 5] = ["#if V == 1", "#if V", "#if N > 1", "#ifdef OTHER", "#if V + N == 3"];
@@ -117,7 +145,9 @@ impl Writer {
                 self.random.usual_or_odd(&["", "#language slang 2025"], &["#lang 2018"]).to_owned()
             }
             Kind::Version => String::new(),
-            Kind::Extension if self.random.one_in(if is_slang { 3 } else { 12 }) => "import some_part ;".to_owned(),
+            Kind::Extension if self.random.one_in(if is_slang { 3 } else { 12 }) => {
+                self.random.pick(&IMPORTS).to_owned()
+            }
             Kind::Extension => "float imported ( float x ) { return x * 6 ; }".to_owned(),
             Kind::Filler => filler(self.language, &mut self.random, 6).to_owned(),
             Kind::Macro(index) => self.definition(index),
@@ -127,7 +157,7 @@ impl Writer {
                 format!(
                     "RWStructuredBuffer < float > data {register} ;\nStructuredBuffer < float > spare ;\nenum E {{ A , B }} ;\n\
                      struct S {{ float y ; float twice ( ) {{ return y * 2 ; }} }} {end} static float g ;\n\
-                     cbuffer C {{ uint bits ; }}"
+                     cbuffer C {{ uint bits ; float2x3 turn ; }}"
                 )
             }
             Kind::Function(index) => {
@@ -139,7 +169,7 @@ impl Writer {
                 self.callable = super::FUNCTION_COUNT;
                 format!(
                     "float run ( float x ) {{ {} return x ; }}\n\
-                     [ numthreads ( 1 , 1 , 1 ) ] void main ( ) {{ data [ 0 ] = run ( imported ( data [ 1 ] ) ) + g ; }}",
+                     [ numthreads ( 1 , 1 , 1 ) ] void main ( ) {{ data [ 0 ] = run ( imported ( data [ 1 ] ) ) + g + turn [ 1 ] [ 2 ] ; }}",
                     self.statement()
                 )
             }

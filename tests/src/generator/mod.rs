@@ -8,6 +8,8 @@ mod hlsl;
 
 use fastrand::Rng;
 
+pub use self::hlsl::SHADER_AND_MODULE;
+
 const MACROS: usize = 3;
 const FUNCTION_COUNT: usize = 5;
 

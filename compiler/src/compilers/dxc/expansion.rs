@@ -51,7 +51,8 @@ fn stream_of(command: Command, sources: &mut dyn Sources) -> Option<Stream> {
     if !messages.is_empty() {
         return None;
     }
-    let stream = printed::read(&text_of(&code), &files)?;
+    let given = Vec::from_iter(command.request.defines.keys().chain(&command.settings).map(String::as_str));
+    let stream = printed::read(&text_of(&code), &files, &given)?;
     if stream.text.len() <= MAX_KEPT_BYTES {
         KEPT.with_borrow_mut(|kept| kept.add(command, files, stream.clone()));
     }

@@ -11,8 +11,8 @@ use crate::hlsl::stream::{MAX_BYTES, Stream};
 use crate::scan::hlsl::lexer::lex;
 use crate::scan::hlsl::tokens::Tokens;
 
-/// `None` if it has anything that is not recognised.
-pub fn read(output: &str, files: &Lookups) -> Option<Stream> {
+/// `None` if it has anything that is not recognised. `given` are the names of its defines, and its arguments.
+pub fn read(output: &str, files: &Lookups, given: &[&str]) -> Option<Stream> {
     if output.len() > MAX_BYTES {
         return None;
     }
@@ -22,6 +22,11 @@ pub fn read(output: &str, files: &Lookups) -> Option<Stream> {
     }
     let all_lines = Vec::from_iter(all_tokens.iter().map(|tokens| tokens.lines()));
     let mut stream = Stream::of_files(files.present().cloned().collect());
+    let is_defined = |word: &str| {
+        let defines_it =
+            |tokens: &&Tokens| tokens.directives(&["define"]).any(|each| tokens.word(each.start + 2) == word);
+        all_tokens.iter().any(defines_it) || given.iter().any(|text| text.contains(word))
+    };
     let mut file = 0;
     let mut written_lines: &[Range<usize>] = &[];
     for line in output.lines() {
@@ -35,7 +40,7 @@ pub fn read(output: &str, files: &Lookups) -> Option<Stream> {
         let written = written_lines.split_off_first();
         let line = line.trim();
         if line.starts_with('#') {
-            add_pragma(&mut stream, line)?;
+            add_pragma(&mut stream, line, is_defined)?;
         } else if !line.is_empty() {
             add_code(&mut stream, line, &Written { file, tokens: all_tokens[file], line: written?.clone() })?;
         }
@@ -52,14 +57,14 @@ struct Written<'a> {
 }
 
 /// A compile expands the macros in a pragma, which are printed as they are written.
-fn add_pragma(stream: &mut Stream, line: &str) -> Option<()> {
+fn add_pragma(stream: &mut Stream, line: &str, is_defined: impl Fn(&str) -> bool) -> Option<()> {
     const WORDS: &str = "pragma warning default disable error once suppress push pop pack_matrix row_major column_major \
         dxc clang diagnostic ignored fatal";
     let is_read_by_dxc = pattern!(r"^#\s*pragma\s+(warning|pack_matrix|dxc|clang|GCC)\b").is_match(line);
     let mut words = lex(line)?.into_iter().map(|token| &line[token.bytes()]);
     let may_be_macro = |word: &str| {
         word.starts_with(|first: char| first.is_alphabetic() || first == '_')
-            && !WORDS.split(' ').any(|own| own == word)
+            && (!WORDS.split(' ').any(|own| own == word) || is_defined(word))
     };
     if is_read_by_dxc && words.any(may_be_macro) {
         return None;

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Job;
-use super::program::Program;
+use super::program::{GLSL_MODULE, Program};
 use super::run::{Command, Run};
 use crate::compilers::lookups::Lookups;
 use crate::source::OneFile;
@@ -83,15 +83,16 @@ pub fn are_about_the_source(messages: &[Message], program: &Program) -> bool {
         .all(|message| is_in_source(&message.file) && message.notes.iter().all(|note| is_in_source(&note.file)))
 }
 
-/// `None` if Slang could take one module's binary for another's, or look for one where the program has not.
+/// `None` if Slang could take one module's binary for another's, look for one where the program has not, or
+/// import what the program could not follow.
 fn candidates<'p>(job: &Job, program: &'p Program) -> Option<Vec<Candidate<'p>>> {
     let stem = |path: &ProjectPath| path.file_name().to_ascii_lowercase().replace('_', "-");
     let mut stems: Vec<String> = program.modules.iter().map(|module| stem(&module.path)).collect();
     stems.sort_unstable();
     let has_own_folders = job.slang.args.iter().any(|argument| argument.starts_with("-I"));
-    // A `#pragma warning` reaches from one module into the next.
+    let has_unfollowed = program.imports.iter().flatten().any(|each| each.module.is_none() && each.name != GLSL_MODULE);
     let has_pinned = program.modules.iter().any(|module| module.is_pinned);
-    if stems.array_windows().any(|[one, next]| one == next) || has_own_folders || has_pinned {
+    if stems.array_windows().any(|[one, next]| one == next) || has_own_folders || has_unfollowed || has_pinned {
         return None;
     }
     let mut candidates = Vec::new();

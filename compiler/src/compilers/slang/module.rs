@@ -34,6 +34,8 @@ pub struct Module {
     /// Its tokens are not all that Slang goes on to see, so its digest has the whole text of its files.
     pub is_pinned: bool,
     pub digest: [u8; 32],
+    /// It was preprocessed as a variant's source, and not as an import.
+    is_source: bool,
     /// What it was preprocessed with, apart from `defines`.
     command: Command,
     defines: BTreeMap<String, String>,
@@ -50,7 +52,10 @@ impl Module {
         let command = job.command_without_defines(path);
         let kept: Vec<Rc<Self>> =
             KEPT.with_borrow(|kept| kept.iter().filter(|kept| kept.path == *path).cloned().collect());
-        let fits = |kept: &&Rc<Self>| kept.command == command && kept.is_unmoved_by(&job.request.defines);
+        let is_source = *path == job.request.source;
+        let fits = |kept: &&Rc<Self>| {
+            kept.is_source == is_source && kept.command == command && kept.is_unmoved_by(&job.request.defines)
+        };
         if let Some(kept) = kept.iter().filter(fits).find(|kept| kept.files.are_current(sources)) {
             return Some(kept.clone());
         }
@@ -79,13 +84,22 @@ impl Module {
             run.files.sources().map(|(path, source)| (path.clone(), source.clone())).collect();
         let stream = Stream::read(&output, &present)?;
         let defines = job.request.defines.clone();
-        let mut module =
-            Self { path, files: run.files, stream, messages, is_pinned: false, digest: [0; 32], command, defines };
+        let is_source = path == job.request.source;
+        let mut module = Self {
+            path,
+            files: run.files,
+            stream,
+            messages,
+            is_pinned: false,
+            digest: [0; 32],
+            is_source,
+            command,
+            defines,
+        };
 
         let files: Vec<(&ProjectPath, &Source)> = present.iter().map(|(path, source)| (path, &**source)).collect();
         // What is said of an import comes in the midst of the compiler's messages.
-        let is_first = module.path == job.request.source;
-        let has_own_messages = module.messages.iter().all(|message| is_first && tags::leave_unmoved(message, &files));
+        let has_own_messages = module.messages.iter().all(|message| is_source && tags::leave_unmoved(message, &files));
         let sets_nvapi = module.mentions(NVAPI_MACROS) || module.defines.keys().any(|name| name.contains(NVAPI_MACROS));
         if !module.stream.is_whole || !has_own_messages || sets_nvapi {
             module.is_pinned = true;

@@ -8,11 +8,13 @@ use super::module::Module;
 use crate::expansion::Hlsl;
 use crate::hlsl::dead_code::Rules;
 use crate::hlsl::stream::Stream;
-use crate::hlsl::words;
+use crate::hlsl::{files, words};
 use crate::source::{Included, find_include};
 use crate::{Expansion, Language, ProjectPath, Request, Sources};
 
 const MAX_MODULES: usize = 1000;
+/// It is built into Slang, which looks for no file of that name.
+pub const GLSL_MODULE: &str = "glsl";
 
 pub struct Program {
     /// The source comes first.
@@ -25,7 +27,8 @@ pub struct Import {
     pub name: String,
     /// The file is a part of the importer's own module, by `__include` or `implementing`.
     pub is_part: bool,
-    /// Its place among the modules. `None` if it is no file of the project, and so is Slang's own or missing.
+    /// Its place among the modules. `None` if no path leads to it from there. It is then Slang's own, missing, or a
+    /// module that was imported earlier by that name.
     pub module: Option<usize>,
 }
 
@@ -51,6 +54,11 @@ impl Program {
         // An import has HLSL's macros or Slang's by the way that the source is read in the end.
         let asks_language = |module: &Rc<Module>| module.mentions("__HLSL__") || module.mentions("__SLANG__");
         if job.slang.language == Language::Hlsl && program.modules[1..].iter().any(asks_language) {
+            return None;
+        }
+        let sets_warnings =
+            |module: &Rc<Module>| module.files.sources().any(|(_, source)| files::sets_warnings(source));
+        if program.modules.len() > 1 && program.modules.iter().any(sets_warnings) {
             return None;
         }
         Some(program)
@@ -112,7 +120,7 @@ fn find(
     importer: &ProjectPath,
     sources: &mut dyn Sources,
 ) -> Result<Option<Included>, String> {
-    if name == "glsl" {
+    if name == GLSL_MODULE {
         return Ok(None);
     }
     let plain = if name.to_ascii_lowercase().ends_with(".slang") {
@@ -140,13 +148,12 @@ fn place_among(found: &mut Vec<Included>, file: Included) -> usize {
 
 /// Each has no module yet, and comes with the file that it is written in. `None` if that file is not known.
 fn written_imports(stream: &Stream) -> Option<Vec<(Import, &ProjectPath)>> {
-    const KEYWORDS: [&str; 4] = ["import", "__import", "__include", "implementing"];
     let mut imports = Vec::new();
-    if !KEYWORDS.iter().any(|keyword| stream.text.contains(&format!("{keyword} "))) {
+    if !files::IMPORT_KEYWORDS.iter().any(|keyword| stream.text.contains(&format!("{keyword} "))) {
         return Some(imports);
     }
     let words = words::split(&stream.text);
-    for start in (0..words.len()).filter(|at| KEYWORDS.contains(&words[*at])) {
+    for start in (0..words.len()).filter(|at| files::IMPORT_KEYWORDS.contains(&words[*at])) {
         let statement = words[start..].split_inclusive(|word| *word == ";").next()?;
         let name = match &statement[1..] {
             [literal, ";"] if literal.starts_with('"') => literal.trim_matches('"').to_owned(),
