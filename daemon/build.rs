@@ -6,10 +6,7 @@ const STACK_BYTES: u32 = 8 << 20;
 fn main() {
     println!("cargo:rerun-if-changed=build.rs");
     let target = env::var("TARGET").expect("cargo sets TARGET");
-    if target.ends_with("-linux-gnu") {
-        // `shaderd glslc` starts once a shader, and relocating the linked compilers' tables is much of each start.
-        println!("cargo:rustc-link-arg-bins=-no-pie");
-    } else if target.ends_with("-windows-gnu") {
+    if target.ends_with("-windows-gnu") {
         println!("cargo:rustc-link-arg-bins=-Wl,--stack,{STACK_BYTES}");
     } else if target.ends_with("-windows-msvc") {
         println!("cargo:rustc-link-arg-bins=/STACK:{STACK_BYTES}");

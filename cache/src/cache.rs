@@ -54,6 +54,11 @@ impl Cache {
         Ok(Self { blobs: Blobs::new(&folder), index: Index::open(&folder, transport)?, folder })
     }
 
+    /// The blobs of the cache under `root`, for a process that needs no records.
+    pub fn blobs_in(root: &Path) -> Blobs {
+        Blobs::new(&root.join(FORMAT_FOLDER))
+    }
+
     /// The folder of this format version, for data that callers keep beside the cache.
     pub fn folder(&self) -> &Path {
         &self.folder

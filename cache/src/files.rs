@@ -57,6 +57,14 @@ pub fn remove_file(path: &Path) -> io::Result<()> {
     retrying(|| std::fs::remove_file(path)).map_err(|error| naming("remove", path, error))
 }
 
+/// Removes a file under `root`, and then the folders on the way to it that this leaves empty.
+pub fn remove_with_empty_folders(root: &Path, file: &Path) -> io::Result<()> {
+    remove_file(&root.join(file))?;
+    let folders = file.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+    let _ = folders.map(|folder| root.join(folder)).try_for_each(std::fs::remove_dir);
+    Ok(())
+}
+
 /// Moves `staged` to `path`, atomically. If that fails, the file at `path` is as it was.
 pub fn replace_file(staged: &Path, path: &Path) -> io::Result<()> {
     let rename = || retrying(|| std::fs::rename(staged, path)).map_err(|error| naming("replace", path, error));

@@ -22,7 +22,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use blobs::Blobs;
 pub use cache::{Cache, Usage};
 pub use digest::{Digest, Key, KeyHasher};
-pub use files::{creating_parent, open_lock_file, persist, read_file, remove_file, replace_file, retrying};
+pub use files::{
+    creating_parent, open_lock_file, persist, read_file, remove_file, remove_with_empty_folders, replace_file, retrying,
+};
 pub use index::{Answerer, Exchange, Index, Keeper, Serving, Transport};
 pub use lease::Lease;
 pub use record::{Record, encode};

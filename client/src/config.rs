@@ -45,6 +45,8 @@ impl Config {
             manifest: find_manifest(path.as_ref())?,
             tools: Some(tool_paths()),
             remote: Some(remote_overrides()?),
+            cache_size: cache_size()?,
+            data_dir: Some(daemon::default_data_dir()?.to_string_lossy().into_owned()),
             ..Project::default()
         };
         let program = std::env::var_os("SHADERD_BIN").map_or_else(|| "shaderd".into(), PathBuf::from);
@@ -90,6 +92,16 @@ pub fn find_manifest(path: &Path) -> Result<String> {
     manifest.into_os_string().into_string().map_err(not_text)
 }
 
+fn cache_size() -> Result<Option<u64>> {
+    let Some(text) = std::env::var("SHADERD_CACHE_SIZE").ok().filter(|text| !text.is_empty()) else { return Ok(None) };
+    let size = text.parse::<bytesize::ByteSize>().map_err(|_| {
+        Error::Refused(
+            Diagnostic::error(format!("SHADERD_CACHE_SIZE is `{text}`, and not a size such as 500MiB")).into(),
+        )
+    })?;
+    Ok(Some(size.as_u64()))
+}
+
 /// Where this process's environment says that compilers are.
 pub fn tool_paths() -> ToolPaths {
     let variable = |name| std::env::var(name).unwrap_or_default();
@@ -116,11 +128,13 @@ fn program_path(program: &Path) -> String {
 /// What this process's `SHADERD_REMOTE_*` variables say.
 pub fn remote_overrides() -> Result<RemoteOverrides> {
     let file = |name| remote_file(name).map(|text| text.map(String::into_bytes));
+    let switch = |name| remote_variable(name).map(|value| !matches!(value.as_str(), "" | "0" | "false"));
     let headers = remote_secret("HEADERS")?.unwrap_or_default();
     Ok(RemoteOverrides {
         cache: remote_variable("CACHE"),
         executor: remote_variable("EXECUTOR"),
-        read_only: remote_variable("READ_ONLY").map(|value| !matches!(value.as_str(), "" | "0" | "false")),
+        read_only: switch("READ_ONLY"),
+        insecure: switch("INSECURE").unwrap_or(false),
         token: remote_secret("TOKEN")?,
         login: remote_secret("LOGIN")?,
         headers: headers.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect(),

@@ -52,9 +52,24 @@ impl Interceptor for Token {
 
 /// `SHADERD_CACHE_DIR`, or else `shaderd` in the user's cache folder.
 pub fn default_cache_dir() -> io::Result<PathBuf> {
-    let chosen = std::env::var_os("SHADERD_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("shaderd")));
+    let folder = folder_named_by("SHADERD_CACHE_DIR").or_else(|| Some(dirs::cache_dir()?.join("shaderd")));
     std::path::absolute(folder.ok_or_else(|| io::Error::other("there is no home folder; set SHADERD_CACHE_DIR"))?)
+}
+
+/// `SHADERD_DATA_DIR`, or else a folder among the user's data. A container may have no home that can be written to,
+/// and there it is `data` in the cache folder.
+pub fn default_data_dir() -> io::Result<PathBuf> {
+    // On Windows, the cache is in the same place.
+    let name = if cfg!(windows) { "shaderd-data" } else { "shaderd" };
+    let usual = || Some(dirs::data_local_dir()?.join(name)).filter(|folder| std::fs::create_dir_all(folder).is_ok());
+    match folder_named_by("SHADERD_DATA_DIR").or_else(usual) {
+        Some(folder) => std::path::absolute(folder),
+        None => Ok(default_cache_dir()?.join("data")),
+    }
+}
+
+fn folder_named_by(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from)
 }
 
 /// The files of a cache folder's daemon.
@@ -208,6 +223,7 @@ impl Launcher {
         let mut command =
             Command::new(if is_on_path { self.program.clone() } else { std::path::absolute(&self.program)? });
         command.env("SHADERD_CACHE_DIR", std::path::absolute(&self.cache_dir)?).stdin(Stdio::null()).stderr(log);
+        command.env("SHADERD_DATA_DIR", default_data_dir()?);
         let missing = |error| {
             Error::Start(format!(
                 "cannot run `{}`: {error}; put shaderd on PATH, or set SHADERD_BIN",

@@ -69,6 +69,7 @@ class Build:
         command += ["--manifest", self.manifest, "--out", self.out, *(shader.name for shader in only or [])]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("SHADERD_")}
         environment = {**inherited, "SHADERD_CACHE_DIR": str(self.cache), "SHADERD_SLANG": str(SLANG)}
+        environment["SHADERD_DATA_DIR"] = str(self.cache / "data")
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         if done.returncode not in (0, 1):
             raise SystemExit(f"error: shaderd exited with {done.returncode} on {self.manifest}\n{done.stderr}")

@@ -15,6 +15,7 @@ const OUT: &str = "build/shaders";
 pub struct Project {
     pub root: PathBuf,
     pub cache: PathBuf,
+    pub data: PathBuf,
     folder: TempDir,
 }
 
@@ -23,7 +24,7 @@ impl Project {
     pub fn new(fixture: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let base = dunce::canonicalize(folder.path()).unwrap();
-        let project = Self { root: base.join("project"), cache: base.join("cache"), folder };
+        let project = Self { root: base.join("project"), cache: base.join("cache"), data: base.join("data"), folder };
         fs_err::create_dir(&project.root).unwrap();
         project.add(fixture);
         project
@@ -104,13 +105,16 @@ impl Project {
     pub fn as_engine<'c>(&self, command: &'c mut Command) -> &'c mut Command {
         command
             .env("SHADERD_CACHE_DIR", &self.cache)
+            .env("SHADERD_DATA_DIR", &self.data)
             .env("SHADERD_BIN", tools::shaderd())
             .env("SHADERD_SLANG", tools::slang_folder())
             .env("SHADERD_DXC", tools::dxc_folder())
     }
 
     pub fn config(&self) -> Config {
-        Config::project(&self.root).unwrap().with_daemon(&self.cache, tools::shaderd())
+        let mut config = Config::project(&self.root).unwrap().with_daemon(&self.cache, tools::shaderd());
+        config.project.data_dir = Some(self.data.display().to_string());
+        config
     }
 
     #[track_caller]

@@ -107,7 +107,7 @@ fn crowd_client(url: &str, seed: u64, rounds: u64) -> Lookups {
     for _ in 0..rounds {
         let numbers: Vec<u64> = (0..KEYS_PER_ROUND).map(|_| random.u64(..KEYS)).collect();
         let keys: Vec<Key> = numbers.iter().copied().map(crowd_key).collect();
-        for (number, entry) in numbers.into_iter().zip(team.fetch::<Label>(&keys)) {
+        for (number, entry) in numbers.into_iter().zip(team.fetch::<Label>(&keys, |_| true)) {
             if let Some(entry) = entry {
                 lookups.hits += 1;
                 assert!(cache.blobs.get(entry.blobs[0]).unwrap() == Some(crowd_blob(number)));

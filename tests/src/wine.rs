@@ -72,7 +72,7 @@ impl Checkout {
     }
 
     fn in_project(&self, mut command: Command) -> Command {
-        command.env("SHADERD_CACHE_DIR", &self.0.cache).current_dir(&self.0.root);
+        command.env("SHADERD_CACHE_DIR", &self.0.cache).env("SHADERD_DATA_DIR", &self.0.data).current_dir(&self.0.root);
         command
     }
 

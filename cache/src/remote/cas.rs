@@ -1,6 +1,6 @@
 //! Moving blobs: in batches within the server's limit, and by ByteStream above that.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tonic::transport::Channel;
@@ -42,18 +42,26 @@ impl Connection {
         Ok(blobs.remove(&digest.hash))
     }
 
-    /// Sends those that the server lacks.
-    pub async fn upload(&self, blobs: &[Blob<'_>]) -> Result<(), Status> {
-        let contents: HashMap<&str, Blob> = blobs.iter().map(|blob| (blob.digest.hash.as_str(), *blob)).collect();
-        let blob_digests = contents.values().map(|blob| blob.digest.clone()).collect();
+    /// The hashes of those that the server lacks.
+    pub async fn missing(&self, digests: impl Iterator<Item = &Digest>) -> Result<HashSet<String>, Status> {
+        let by_hash: HashMap<&str, &Digest> = digests.map(|digest| (digest.hash.as_str(), digest)).collect();
+        if by_hash.is_empty() {
+            return Ok(HashSet::new());
+        }
         let request = FindMissingBlobsRequest {
             instance_name: self.store.instance.clone(),
-            blob_digests,
+            blob_digests: by_hash.into_values().cloned().collect(),
             digest_function: self.function as i32,
         };
         let ask = async || self.cas().find_missing_blobs(self.store.request(request.clone())).await;
-        let missing = self.store.ask(ask).await?.missing_blob_digests;
-        let missing: Vec<_> = missing.iter().filter_map(|digest| contents.get(digest.hash.as_str())).collect();
+        Ok(self.store.ask(ask).await?.missing_blob_digests.into_iter().map(|digest| digest.hash).collect())
+    }
+
+    /// Sends those that the server lacks.
+    pub async fn upload(&self, blobs: &[Blob<'_>]) -> Result<(), Status> {
+        let contents: HashMap<&str, Blob> = blobs.iter().map(|blob| (blob.digest.hash.as_str(), *blob)).collect();
+        let missing = self.missing(contents.values().map(|blob| blob.digest)).await?;
+        let missing: Vec<_> = missing.iter().filter_map(|hash| contents.get(hash.as_str())).collect();
         let total = missing.iter().map(|blob| blob.data.len() as u64).sum();
         let blobs_of = |batch: Vec<&Digest>| Vec::from_iter(batch.iter().map(|digest| contents[digest.hash.as_str()]));
         let batches = Vec::from_iter(self.batches(missing.iter().map(|blob| blob.digest)).into_iter().map(blobs_of));

@@ -26,7 +26,12 @@ pub struct Link {
 
 impl Link {
     pub async fn open(settings: &Settings) -> Result<Self, Status> {
-        let headers = settings.sign_in.header_map().map_err(Status::invalid_argument)?.into();
+        let headers = settings.sign_in.header_map().map_err(Status::invalid_argument)?;
+        if !headers.is_empty() && !settings.is_confidential() && !settings.sign_in.is_insecure {
+            return Err(Status::invalid_argument(
+                "a secret is only sent over TLS; use grpcs://, or on a network that you trust set SHADERD_REMOTE_INSECURE=1",
+            ));
+        }
         if settings
             .authority
             .as_ref()
@@ -44,7 +49,7 @@ impl Link {
         };
         let timeout = settings.timeout;
         let channel = Patience::with_stranger(timeout).retry_in_time(&connect).await?;
-        Ok(Self { instance: settings.instance.clone(), timeout, channel, headers })
+        Ok(Self { instance: settings.instance.clone(), timeout, channel, headers: headers.into() })
     }
 
     pub fn channel(&self) -> Channel {

@@ -1,9 +1,11 @@
 //! Where a server is, and how to sign in to it.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use http::Uri;
 use http::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use percent_encoding::percent_decode_str;
 
@@ -43,16 +45,20 @@ pub struct SignIn {
     pub headers: Vec<String>,
     /// A certificate chain and its key, as PEM, for mutual TLS.
     pub certificate: Option<(Vec<u8>, Vec<u8>)>,
+    /// The user has said that the secrets may cross a network in plain text.
+    pub is_insecure: bool,
 }
 
 impl Settings {
-    /// These settings for the server at `address`, which may have a login before its host. The error says what is wrong.
+    /// These settings for the server at `address`, which may have a login before its host and an instance name after it.
+    /// The error says what is wrong.
     pub fn at(&self, address: &str) -> Result<Self, String> {
         let has_scheme = |(scheme, _): &(&str, &str)| scheme.chars().all(char::is_alphanumeric);
         let (scheme, rest) = address.trim().split_once("://").filter(has_scheme).unwrap_or(("", address));
         // A password that was not percent-encoded may have any character.
         let (login, place) = rest.rsplit_once('@').map_or((None, rest), |(login, place)| (Some(login), place));
-        let host = place.split(['/', '?', '#']).next().unwrap_or_default();
+        let place = place.split(['?', '#']).next().unwrap_or_default();
+        let (host, instance) = place.split_once('/').map_or((place, ""), |(host, path)| (host, path.trim_matches('/')));
         // The library would take the default port for one that it can't read.
         let port = host.rsplit_once(':').map(|(_, port)| port).filter(|port| !port.ends_with(']'));
         if port.is_some_and(|port| port.parse::<u16>().is_err()) {
@@ -63,10 +69,21 @@ impl Settings {
             return Err(format!("`{shown}` is not the address of a remote"));
         }
         let mut settings = Self { url: format!("{scheme}://{host}"), ..self.clone() };
+        if !instance.is_empty() {
+            settings.instance = percent_decode_str(instance).decode_utf8_lossy().into_owned();
+        }
         if let Some(login) = login {
             settings.sign_in.login = Some(percent_decode_str(login).decode_utf8_lossy().into_owned());
         }
         Ok(settings)
+    }
+
+    /// Whether nobody on the way can read what is sent to it.
+    pub(super) fn is_confidential(&self) -> bool {
+        let Ok(url) = self.url.parse::<Uri>() else { return false };
+        let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+        let is_loopback = host.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback());
+        url.scheme_str() == Some("grpcs") || is_loopback || host.eq_ignore_ascii_case("localhost")
     }
 
     /// A server's message may quote what it was sent.
@@ -163,6 +180,21 @@ mod tests {
             assert_eq!(settings.hide_secrets("who is hunter2?"), "who is ***?");
         }
         assert!(Settings::default().at("grpc://host:99999").is_err());
+    }
+
+    #[test]
+    fn only_tls_and_loopback_are_confidential() {
+        let is_confidential = |address| Settings::default().at(address).unwrap().is_confidential();
+        for address in
+            ["grpcs://host", "grpc://localhost:1", "grpc://127.8.0.1", "grpc://[::1]:1", "grpc://a:b@127.0.0.1/c"]
+        {
+            assert!(is_confidential(address), "{address}");
+        }
+        for address in
+            ["grpc://host", "grpc://localhost.example", "grpc://192.0.2.1:1", "grpc://localhost@host/127.0.0.1"]
+        {
+            assert!(!is_confidential(address), "{address}");
+        }
     }
 
     #[test]

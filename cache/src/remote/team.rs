@@ -5,17 +5,17 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use serde::{Deserialize, Serialize};
 use tonic::{Code, Status};
 
 use super::actions::{self, File, Messages, output_at};
 use super::connection::Connection;
+use super::presence::{Knowledge, Presence};
 use super::{Remote, Work};
 use crate::reapi::action_cache_client::ActionCacheClient;
 use crate::reapi::{
-    ActionResult, Command, Directory, Function, GetActionResultRequest, OutputFile, UpdateActionResultRequest,
+    self, ActionResult, Command, Directory, Function, GetActionResultRequest, OutputFile, UpdateActionResultRequest,
 };
-use crate::{Cache, Digest, Key, KeyHasher, Record, lock};
+use crate::{Cache, Digest, Key, Record, lock};
 
 /// The API has no batched look-up, so they are overlapped. This also bounds the blobs held in memory.
 const ENTRIES_AT_ONCE: usize = 400;
@@ -31,17 +31,17 @@ pub struct Entry<R> {
 
 type EncodedEntry = Entry<Vec<u8>>;
 
-/// Says that an entry has gone to or come from one server.
-#[derive(Serialize, Deserialize)]
-struct Shared;
-
-impl Record for Shared {
-    const KIND: &'static str = "shared";
-    const VERSION: u32 = 1;
+/// An entry that is waiting to be uploaded.
+struct Queued {
+    key: Key,
+    /// The key that the server has it under.
+    server_key: Key,
+    entry: EncodedEntry,
 }
 
 pub struct Team {
     pub remote: Arc<Remote>,
+    pub knowledge: Knowledge,
     cache: Arc<Cache>,
     uploads: Mutex<Uploads>,
     changed: Condvar,
@@ -49,14 +49,13 @@ pub struct Team {
 
 #[derive(Default)]
 struct Uploads {
-    queue: Vec<(Key, EncodedEntry)>,
+    queue: Vec<Queued>,
     is_running: bool,
     is_awaited: bool,
 }
 
 /// An entry that is ready to upload.
 pub(super) struct LoadedEntry {
-    key: Key,
     messages: Messages,
     /// The record comes first, and then the blobs.
     outputs: Vec<Arc<File>>,
@@ -64,34 +63,50 @@ pub(super) struct LoadedEntry {
 
 impl Team {
     pub fn new(remote: Arc<Remote>, cache: Arc<Cache>) -> Arc<Self> {
-        Self { remote, cache, uploads: Mutex::default(), changed: Condvar::new() }.into()
+        Self { remote, knowledge: Knowledge::default(), cache, uploads: Mutex::default(), changed: Condvar::new() }
+            .into()
     }
 
-    /// Each key's entry, with its blobs now in the local cache.
-    pub fn fetch<R: Record>(&self, keys: &[Key]) -> Vec<Option<Entry<R>>> {
-        let decode =
-            |Entry { record, blobs }: EncodedEntry| Some(Entry { record: postcard::from_bytes(&record).ok()?, blobs });
+    /// Each key's entry, with its blobs now in the local cache. One that is not whole is a miss.
+    pub fn fetch<R: Record>(&self, keys: &[Key], is_whole: impl Fn(&Entry<R>) -> bool) -> Vec<Option<Entry<R>>> {
+        let checked = |(key, downloaded): (&Key, Option<EncodedEntry>)| {
+            let Entry { record, blobs } = downloaded?;
+            let entry = decode(*key, &record).map(|record| Entry { record, blobs }).filter(&is_whole);
+            match entry {
+                Some(_) => self.knowledge.note([*key], Presence::There),
+                None => self.remote.warn("it has entries that are damaged"),
+            }
+            entry
+        };
         let mut entries = Vec::with_capacity(keys.len());
         for keys in keys.chunks(ENTRIES_AT_ONCE) {
-            let keys: Vec<Key> = keys.iter().map(|key| key.for_record::<R>()).collect();
-            match self.remote.attempt(Work::Any, async |connection| self.download(&connection, &keys).await) {
-                Some(downloaded) => entries.extend(downloaded.into_iter().map(|entry| entry.and_then(decode))),
+            match self.remote.attempt(Work::Any, async |connection| self.download::<R>(&connection, keys).await) {
+                Some(downloaded) => entries.extend(keys.iter().zip(downloaded).map(checked)),
                 None => entries.extend(keys.iter().map(|_| None)),
             }
         }
         entries
     }
 
-    /// Whether this entry has gone to or come from the server.
-    pub fn is_shared<R: Record>(&self, key: Key) -> bool {
-        self.cache.index.get::<Shared>(self.shared_key(key.for_record::<R>())).is_some()
+    /// Notes in [`Self::knowledge`] which of these entries the server lacks, and downloads no blob for that. `is_whole` gets
+    /// the sizes of an entry's blobs. Returns false if the server can't be asked, or would take no upload.
+    pub fn audit<R: Record>(&self, keys: &[Key], is_whole: impl Fn(&R, &[u64]) -> bool) -> bool {
+        keys.chunks(ENTRIES_AT_ONCE).all(|keys| {
+            let find_lacking = async |connection: Connection| match connection.may_write {
+                true => lacking(&connection, keys, &is_whole).await.map(Some),
+                false => Ok(None),
+            };
+            let lacking = self.remote.attempt(Work::Upload, find_lacking).flatten();
+            lacking.map(|lacking| self.knowledge.note(lacking, Presence::Lacking)).is_some()
+        })
     }
 
     /// Uploads in the background.
     pub fn publish<R: Record>(self: &Arc<Self>, key: Key, entry: Entry<R>) {
-        let encoded = Entry { record: crate::encode(&entry.record), blobs: entry.blobs };
+        let entry = Entry { record: crate::encode(&(key, &entry.record)), blobs: entry.blobs };
+        self.knowledge.note([key], Presence::Uploading);
         let mut uploads = lock(&self.uploads);
-        uploads.queue.push((key.for_record::<R>(), encoded));
+        uploads.queue.push(Queued { key, server_key: key.for_record::<R>(), entry });
         if !uploads.is_running {
             let this = self.clone();
             uploads.is_running = std::thread::Builder::new().spawn(move || this.upload_queue()).is_ok();
@@ -106,11 +121,14 @@ impl Team {
         drop(self.changed.wait_while(uploads, |uploads| uploads.is_running));
     }
 
-    async fn download(&self, connection: &Connection, keys: &[Key]) -> Result<Vec<Option<EncodedEntry>>, Status> {
-        let lookups = stream::iter(keys).map(|key| look_up(connection, *key)).buffered(ENTRIES_AT_ONCE);
-        let results = self.keep_what_was_found(lookups.collect().await)?;
+    async fn download<R: Record>(
+        &self,
+        connection: &Connection,
+        keys: &[Key],
+    ) -> Result<Vec<Option<EncodedEntry>>, Status> {
+        let results = self.keep_what_was_found(look_up_all::<R>(connection, keys).await)?;
         let downloaded = connection.download(results.iter().flatten().filter_map(|file| file.digest.as_ref())).await?;
-        Ok(keys.iter().zip(&results).map(|(key, files)| self.store_locally(*key, files, &downloaded)).collect())
+        Ok(results.iter().map(|files| self.store_locally(files, &downloaded)).collect())
     }
 
     /// A look-up that has failed is a miss. Only if all have failed is the server at fault.
@@ -128,37 +146,36 @@ impl Team {
     }
 
     /// Puts an entry's blobs into the local cache. `downloaded` has them by hash.
-    fn store_locally(
-        &self,
-        key: Key,
-        files: &[OutputFile],
-        downloaded: &HashMap<String, Vec<u8>>,
-    ) -> Option<EncodedEntry> {
-        let part = |index: usize| downloaded.get(&output_at(files, &index.to_string())?.hash);
-        let parts: Option<Vec<_>> = (0..files.len()).map(part).collect();
+    fn store_locally(&self, files: &[OutputFile], downloaded: &HashMap<String, Vec<u8>>) -> Option<EncodedEntry> {
+        let parts: Option<Vec<_>> =
+            parts_of(files).and_then(|parts| parts.iter().map(|part| downloaded.get(&part.hash)).collect());
         let Some(parts) = parts else {
             self.remote.warn("it has entries whose blobs are missing or damaged");
             return None;
         };
         let (record, rest) = parts.split_first()?;
         let blobs = rest.iter().map(|bytes| self.cache.blobs.put(bytes).ok()).collect::<Option<_>>()?;
-        self.cache.index.put(self.shared_key(key), &Shared);
         Some(Entry { record: record.to_vec(), blobs })
     }
 
     fn upload_queue(&self) {
         while let Some(batch) = self.next_batch() {
-            self.remote.attempt(Work::Upload, async |connection| {
+            let keys = Vec::from_iter(batch.iter().map(|queued| queued.key));
+            let uploaded = self.remote.attempt(Work::Upload, async |connection| {
                 if !connection.may_write {
                     return Ok(());
                 }
                 self.upload(&connection, batch).await
             });
+            match uploaded {
+                Some(()) => self.knowledge.note(keys, Presence::There),
+                None => self.knowledge.forget(keys),
+            }
         }
     }
 
     /// Takes the newest entries, one for each key. If there are none, it notes that the uploads have ended.
-    fn next_batch(&self) -> Option<Vec<(Key, EncodedEntry)>> {
+    fn next_batch(&self) -> Option<Vec<Queued>> {
         let is_filling = |uploads: &mut Uploads| !uploads.is_awaited && uploads.queue.len() < ENTRIES_AT_ONCE;
         let waited = self.changed.wait_timeout_while(lock(&self.uploads), LINGER, is_filling);
         let (mut uploads, _) = waited.unwrap_or_else(PoisonError::into_inner);
@@ -170,18 +187,14 @@ impl Team {
         }
         let start = uploads.queue.len().saturating_sub(ENTRIES_AT_ONCE);
         let mut seen = HashSet::new();
-        Some(uploads.queue.drain(start..).rev().filter(|(key, _)| seen.insert(*key)).collect())
+        Some(uploads.queue.drain(start..).rev().filter(|queued| seen.insert(queued.server_key)).collect())
     }
 
-    async fn upload(&self, connection: &Connection, batch: Vec<(Key, EncodedEntry)>) -> Result<(), Status> {
-        let loaded: Vec<_> =
-            batch.into_iter().filter_map(|(key, entry)| self.load(key, entry, connection.function)).collect();
+    async fn upload(&self, connection: &Connection, batch: Vec<Queued>) -> Result<(), Status> {
+        let load = |queued: Queued| self.load(queued.server_key, queued.entry, connection.function);
+        let loaded = Vec::from_iter(batch.into_iter().filter_map(load));
         actions::upload(connection, loaded.iter().flat_map(LoadedEntry::files)).await?;
-        let updates = stream::iter(&loaded).map(async |entry| {
-            entry.update_result(connection).await?;
-            self.cache.index.put(self.shared_key(entry.key), &Shared);
-            Ok(())
-        });
+        let updates = stream::iter(&loaded).map(|entry| entry.update_result(connection));
         updates.buffer_unordered(ENTRIES_AT_ONCE).try_collect().await
     }
 
@@ -195,19 +208,11 @@ impl Team {
         }
         Some(LoadedEntry::new(key, outputs, function))
     }
-
-    /// Where the index says that this entry is shared with this server.
-    fn shared_key(&self, key: Key) -> Key {
-        let mut hasher = KeyHasher::new("shared");
-        hasher.field(&self.remote.settings.url, self.remote.settings.instance.as_bytes());
-        hasher.field("key", &key.0.0);
-        hasher.finish()
-    }
 }
 
 impl LoadedEntry {
     pub fn new(key: Key, outputs: Vec<Arc<File>>, function: Function) -> Self {
-        Self { key, messages: messages_for(key, function), outputs }
+        Self { messages: messages_for(key, function), outputs }
     }
 
     /// Servers may refuse a result whose action and command they don't have.
@@ -235,6 +240,41 @@ impl LoadedEntry {
         };
         server.ask(update).await.map(drop)
     }
+}
+
+/// A record comes after its key, so that one which a server has put under another key is not believed.
+fn decode<R: Record>(key: Key, bytes: &[u8]) -> Option<R> {
+    let (own_key, record): (Key, R) = postcard::from_bytes(bytes).ok()?;
+    (own_key == key).then_some(record)
+}
+
+/// The keys whose entries are missing, or would be of no use to a reader.
+async fn lacking<R: Record>(
+    connection: &Connection,
+    keys: &[Key],
+    is_whole: impl Fn(&R, &[u64]) -> bool,
+) -> Result<Vec<Key>, Status> {
+    let results: Vec<_> = look_up_all::<R>(connection, keys).await.into_iter().collect::<Result<_, _>>()?;
+    let entries = Vec::from_iter(results.iter().map(|files| parts_of(files).unwrap_or_default()));
+    let records = connection.download(entries.iter().filter_map(|parts| parts.first().copied()));
+    let missing = connection.missing(entries.iter().flat_map(|parts| parts.iter().skip(1).copied()));
+    let (records, missing) = futures_util::future::try_join(records, missing).await?;
+    let is_usable = |key: Key, parts: &[&reapi::Digest]| {
+        let Some((record, blobs)) = parts.split_first() else { return false };
+        let sizes = Vec::from_iter(blobs.iter().map(|blob| blob.size_bytes as u64));
+        let record = records.get(&record.hash).and_then(|bytes| decode(key, bytes));
+        record.is_some_and(|record| is_whole(&record, &sizes)) && blobs.iter().all(|blob| !missing.contains(&blob.hash))
+    };
+    Ok(keys.iter().zip(&entries).filter(|(key, parts)| !is_usable(**key, parts)).map(|(key, _)| *key).collect())
+}
+
+/// The record comes first, and then the blobs.
+fn parts_of(files: &[OutputFile]) -> Option<Vec<&reapi::Digest>> {
+    (0..files.len()).map(|index| output_at(files, &index.to_string())).collect()
+}
+
+async fn look_up_all<R: Record>(connection: &Connection, keys: &[Key]) -> Vec<Result<Vec<OutputFile>, Status>> {
+    stream::iter(keys).map(|key| look_up(connection, key.for_record::<R>())).buffered(ENTRIES_AT_ONCE).collect().await
 }
 
 /// Returns the entry's files, or none for a miss.

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Those of the environment's variables that can change what is built.
-const VARIABLES: [&str; 4] = ["SHADERD_BIN", "SHADERD_SLANG", "SHADERD_DXC", "VULKAN_SDK"];
+const VARIABLES: [&str; 5] = ["SHADERD_BIN", "SHADERD_DATA_DIR", "SHADERD_SLANG", "SHADERD_DXC", "VULKAN_SDK"];
 
 /// Runs the program that `SHADERD_BIN` names, or else `shaderd` from `PATH`.
 #[derive(Clone, Debug)]

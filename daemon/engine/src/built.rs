@@ -10,7 +10,7 @@ use shaderd_proto::Diagnostic;
 use crate::include_chain;
 use crate::input::Input;
 use crate::project::Variant;
-use crate::store::{Product, Records};
+use crate::store::{Product, Records, TeamEntry};
 use crate::vfs::{Dependencies, Fidelity, Files, ProjectPath, Reads};
 
 const MAX_SOURCE_LINE_BYTES: usize = 500;
@@ -23,6 +23,8 @@ pub struct Built {
     pub remarks: Box<[Remark]>,
     /// No compiler has confirmed it yet.
     pub is_inferred: bool,
+    /// Where it belongs, if there is a team cache to write to.
+    pub team_entry: Option<TeamEntry>,
 }
 
 /// A diagnostic, and what it is about.
@@ -110,7 +112,7 @@ impl<'a> Assembler<'a> {
         }
         let remarks = messages.into_iter().map(|message| self.remark(&family.request.source, reads, message));
         let dependencies = reads.dependencies(fidelity).clone();
-        Built { dependencies, product, remarks: remarks.collect(), is_inferred: front.is_inferred }
+        Built { dependencies, product, remarks: remarks.collect(), is_inferred: front.is_inferred, team_entry: None }
     }
 
     fn remark(&self, source: &ProjectPath, reads: &Reads, message: Message) -> Remark {

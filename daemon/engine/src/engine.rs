@@ -8,13 +8,14 @@ use std::time::{Duration, Instant};
 use shaderd_cache::{Cache, Digest, Transport, Usage, lock};
 use shaderd_proto::{CacheReport, ManageCacheRequest, Project};
 
+use crate::backlog::Backlog;
+use crate::data::{DataFolder, UsageRecords};
 use crate::error::{Error, Result};
 use crate::exec::{Executor, Pool};
 use crate::project::Overrides;
 use crate::remotes::Connections;
 use crate::run::{Claims, Clock};
 use crate::session::{Preferences, Session};
-use crate::unconfirmed::Unconfirmed;
 use crate::vfs::Files;
 
 pub const DEFAULT_CACHE_BYTES: u64 = 10 << 30;
@@ -22,8 +23,8 @@ pub const DEFAULT_CACHE_BYTES: u64 = 10 << 30;
 /// Beyond this many, the projects used longest ago are closed. Opening one again only costs time.
 const MAX_OPEN_PROJECTS: usize = 32;
 
-/// How long a daemon that is stopping goes on confirming inferred results. Its successor may be waiting.
-const LAST_CONFIRMATIONS: Duration = Duration::from_secs(5);
+/// How long a daemon that is stopping goes on filling the team cache. Its successor may be waiting.
+const LAST_UPLOADS: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lifetime {
@@ -35,6 +36,9 @@ pub enum Lifetime {
 pub struct Engine {
     pub(crate) cache: Arc<Cache>,
     pub(crate) cache_dir: PathBuf,
+    /// For clients that name none.
+    pub(crate) data: DataFolder,
+    pub(crate) usage: UsageRecords,
     pub(crate) lifetime: Lifetime,
     pub(crate) pool: Arc<Pool>,
     /// The pool, unless a test scripts another.
@@ -42,7 +46,7 @@ pub struct Engine {
     pub(crate) clock: Box<Clock>,
     pub(crate) claims: Claims,
     pub(crate) connections: Connections,
-    pub(crate) unconfirmed: Unconfirmed,
+    pub(crate) backlog: Backlog,
     /// The one used last is at the end.
     sessions: Mutex<Vec<Arc<Session>>>,
     /// The sources of compiles with no project, by the folder that they ran in. The one used last is first.
@@ -51,19 +55,28 @@ pub struct Engine {
 
 impl Engine {
     /// With a `transport`, it shares the cache's index with other processes.
-    pub fn open(cache_dir: &Path, lifetime: Lifetime, transport: Option<Box<dyn Transport>>) -> Result<Self> {
+    pub fn open(
+        cache_dir: &Path,
+        data: DataFolder,
+        lifetime: Lifetime,
+        transport: Option<Box<dyn Transport>>,
+    ) -> Result<Self> {
+        crate::sys::umask();
+        data.take_over_from(cache_dir);
         let cache = Arc::new(Cache::open_with(cache_dir, transport).map_err(Error::cache)?);
         let pool = Arc::new(Pool::new());
         Ok(Self {
             connections: Connections::new(cache.clone()),
             cache,
             cache_dir: cache_dir.to_owned(),
+            data,
+            usage: UsageRecords::default(),
             lifetime,
             local: pool.clone(),
             pool,
             clock: Box::new(Instant::now),
             claims: Claims::default(),
-            unconfirmed: Unconfirmed::default(),
+            backlog: Backlog::default(),
             sessions: Mutex::default(),
             folders: Mutex::default(),
         })
@@ -72,7 +85,7 @@ impl Engine {
     /// The project's session. Each set of overrides has its own.
     pub fn open_project(&self, project: &Project) -> Result<Arc<Session>> {
         let manifest = resolve_manifest(&project.manifest)?;
-        let overrides = Overrides::of(project, &self.cache_dir)?;
+        let overrides = Overrides::of(project, &self.data)?;
         let mut sessions = lock(&self.sessions);
         let is_same = |session: &Arc<Session>| session.manifest() == manifest && session.overrides == overrides;
         let session = match sessions.iter().position(is_same) {
@@ -118,9 +131,10 @@ impl Engine {
     /// Ends the idle workers, and finishes what is still to be uploaded or written.
     pub fn shut_down(&self) {
         if self.lifetime == Lifetime::Daemon {
-            self.unconfirmed.wait_until_done(LAST_CONFIRMATIONS);
+            self.backlog.wait_until_done(LAST_UPLOADS);
         }
-        self.unconfirmed.abandon();
+        self.backlog.abandon();
+        self.usage.flush();
         self.pool.stop_idle();
         self.connections.finish_uploads();
         self.flush();

@@ -73,6 +73,12 @@ impl Error {
         Self::from(error).context("cannot use the cache").hint(hint)
     }
 
+    /// A fault of the data folder.
+    pub fn data(error: io::Error) -> Self {
+        let hint = format!("{}, or set SHADERD_DATA_DIR to another folder", remedy(&error).unwrap_or("repair it"));
+        Self::from(error).context("cannot use the data folder").hint(hint)
+    }
+
     /// A fault of the output folder.
     pub fn output(error: io::Error) -> Self {
         let hint =

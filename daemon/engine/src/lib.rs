@@ -2,8 +2,10 @@
 //!
 //! ARCHITECTURE.md follows a variant through these modules, and defines their words.
 
+mod backlog;
 mod built;
 mod cancel;
+pub mod data;
 mod engine;
 mod error;
 mod exec;
@@ -21,7 +23,6 @@ mod store;
 mod sys;
 #[cfg(test)]
 mod tests;
-mod unconfirmed;
 pub mod vfs;
 
 pub use built::Remark;
@@ -30,4 +31,4 @@ pub use engine::{DEFAULT_CACHE_BYTES, Engine, Lifetime};
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{BATCH_COMMAND, WORKER_COMMAND, serve_batch, serve_worker, write_worker};
 pub use session::{Preferences, Session};
-pub use sys::{Stamp, build_time, neutral_folder, own_program};
+pub use sys::{Stamp, build_time, neutral_folder, own_program, umask};

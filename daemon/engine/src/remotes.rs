@@ -87,7 +87,7 @@ impl Chosen {
 
 /// All but the address.
 fn common_settings(table: &RemoteTable, overrides: &RemoteOverrides, root: &Root) -> Result<Settings> {
-    let RemoteOverrides { token, login, headers, certificate, key, authority, .. } = overrides.clone();
+    let RemoteOverrides { token, login, headers, certificate, key, authority, insecure, .. } = overrides.clone();
     if certificate.is_some() != key.is_some() {
         return Err(Error::invalid("mutual TLS needs both a certificate and its key")
             .hint("set SHADERD_REMOTE_CERT_FILE and SHADERD_REMOTE_KEY_FILE"));
@@ -98,7 +98,7 @@ fn common_settings(table: &RemoteTable, overrides: &RemoteOverrides, root: &Root
     };
     Ok(Settings {
         instance: table.instance.clone(),
-        sign_in: SignIn { token, login, headers, certificate: certificate.zip(key) },
+        sign_in: SignIn { token, login, headers, certificate: certificate.zip(key), is_insecure: insecure },
         authority,
         timeout: Duration::from_secs(table.timeout_seconds.into()),
         ..Settings::default()

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::outputs::{Ledger, Listing};
 use crate::project::linkage::KnownMismatches;
 use crate::project::manifest::{Focus, Manifest, Setting as Define, mib};
-use crate::project::{self, FamilyId, Overrides, Plan, Planned, Scope, Setting, Surveyor, Variant};
+use crate::project::{self, FamilyId, Overrides, Plan, Planned, Scope, Setting, Surveyor};
 use crate::vfs::{Content, Files, MidSave, ProjectPath, Root, Snapshot, SuppliedFiles};
 
 pub struct Session {
@@ -28,8 +28,6 @@ pub struct Session {
     pub(crate) overrides: Overrides,
     pub(crate) memory: Memory,
     pub(crate) ledger: Mutex<Ledger>,
-    /// The variants that are known to be in the usage record.
-    pub(crate) requested: Mutex<HashSet<Variant>>,
     pub(crate) mismatches: KnownMismatches,
 }
 
@@ -53,7 +51,6 @@ impl Session {
             preferences: Mutex::default(),
             memory: Memory::default(),
             ledger: Mutex::default(),
-            requested: Mutex::default(),
             mismatches: KnownMismatches::default(),
         }
     }
@@ -137,7 +134,6 @@ impl Session {
         let has_same_remote =
             previous.is_none_or(|previous| previous.manifest.tables.remote == plan.manifest.tables.remote);
         self.memory.retain(|variant| has_same_remote && families.contains(&variant.family.id));
-        lock(&self.requested).retain(|variant| families.contains(&variant.family.id));
         Ok(planned)
     }
 

@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use shaderd_client::MANIFEST_NAME;
+use shaderd_client::daemon::default_data_dir;
 use shaderd_engine::Error;
 use shaderd_engine::vfs::{from_native, real_path};
 use shaderd_proto::{BuildRequest, Project, ToolPaths, VariantName};
@@ -275,7 +276,7 @@ pub enum Cache {
 pub enum Toolchain {
     /// Show the built-in compilers, and each Slang and DXC that is found
     List,
-    /// Install a compiler into the cache folder, with pip
+    /// Install a compiler into the data folder, with pip
     Install {
         /// The compiler to install
         #[arg(value_parser = super::toolchain::installable_names())]
@@ -359,6 +360,7 @@ impl Globals {
             poll: false,
             tools: Some(tool_paths()?),
             remote: Some(shaderd_client::remote_overrides()?),
+            data_dir: Some(default_data_dir()?.to_string_lossy().into_owned()),
             manifest,
         })
     }
@@ -376,6 +378,7 @@ impl Selection {
             targets: self.targets.clone(),
             jobs: self.jobs.unwrap_or(0),
             usage: self.usage.as_deref().map(usage::read).transpose()?,
+            umask: shaderd_engine::umask(),
             ..BuildRequest::default()
         })
     }

@@ -11,6 +11,7 @@ use shaderd_tools::{bindings, count, pack, report, shadermake};
 
 use super::args::{Depfile, Format, Globals, Selection};
 use super::build::{Finished, Inferred};
+use super::destination::{FileSet, Guard};
 use super::failure::Result;
 use super::files::{print, print_json, save, save_with};
 use super::{build, render};
@@ -102,7 +103,7 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
         render::note("nothing was packed: a variant that fails has no output, or a stale one");
         return Err(failure);
     }
-    let catalog = finished.catalog();
+    let catalog = finished.catalog()?;
     let targets = catalog.group_by(|family| &family.target);
     let output = arguments.output.as_deref().unwrap_or(finished.out());
     let is_file = output.extension().is_some() && !output.is_dir();
@@ -114,9 +115,11 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
             .hint("pick one with `--target`, or give `-o` a folder")
             .into());
     }
+    let path_of = |target: &&str| if is_file { output.to_owned() } else { output.join(pack_name(target)) };
+    let paths = Vec::from_iter(targets.keys().map(path_of));
+    finished.guard(globals).check(&paths[0].with_file_name(""), &paths).await?;
     let mut packs = Vec::new();
-    for (target, families) in targets {
-        let path = if is_file { output.to_owned() } else { output.join(pack_name(target)) };
+    for ((target, families), path) in targets.into_iter().zip(paths.clone()) {
         check_replaceable(&path)?;
         save_with(&path, |file| pack::write(&catalog, target, &families, arguments.zstd, file))?;
         let variants = families.iter().map(|family| family.variants.len() as u64).sum();
@@ -136,7 +139,11 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
     if arguments.output.is_none() && shaders.is_empty() && targets.is_empty() {
         remove_other_packs(output, &packs)?;
     }
-    finished.write_depfile(&arguments.depfile, &Vec::from_iter(packs.iter().map(|pack| pack.path.clone())))?;
+    if arguments.output.is_some() && !is_file {
+        let files = packs.iter().map(|pack| (pack.path.clone(), pack.target)).collect();
+        FileSet { folder: output, name: "packs".to_owned(), files }.replace_earlier(globals, &arguments.selection)?;
+    }
+    finished.write_depfile(globals, &arguments.depfile, &paths).await?;
     if arguments.format.json { print_json(&serde_json::json!({ "packs": packs })) } else { Ok(()) }
 }
 
@@ -186,27 +193,30 @@ pub async fn blobs(globals: &Globals, arguments: &Blobs) -> Result<()> {
     }
     let finished = build::with_catalog(globals, &arguments.selection, Inferred::Confirm).await?;
     finished.succeeded().inspect_err(|_| render::note("no blob was written, since a variant fails"))?;
-    let catalog = finished.catalog();
+    let catalog = finished.catalog()?;
     let targets = catalog.group_by(|family| &family.target);
     if targets.len() > 1 {
         return Err(Error::invalid("a folder of blobs can hold only one target")
             .hint("pick one with `--target`")
             .into());
     }
-    let mut written = Vec::new();
-    for (path, blob) in shadermake::blobs::gather(&Vec::from_iter(catalog.families))? {
+    let folder = &arguments.output;
+    let blobs = shadermake::blobs::gather(&Vec::from_iter(catalog.families))?;
+    let ending = if arguments.headers { ".h" } else { "" };
+    let paths = Vec::from_iter(blobs.iter().map(|(name, blob)| {
         let extension = arguments.extension.clone().unwrap_or_else(|| format!(".{}", blob.platform));
-        let (name, bytes) = if arguments.headers {
-            (format!("{path}{extension}.h"), blob.header(&path, &catalog)?.into_bytes())
-        } else {
-            (format!("{path}{extension}"), blob.bytes(&catalog)?)
-        };
-        let file = arguments.output.join(name);
-        save(&file, &bytes)?;
-        written.push(file);
+        folder.join(format!("{name}{extension}{ending}"))
+    }));
+    finished.guard(globals).check(folder, &paths).await?;
+    for ((name, blob), path) in blobs.iter().zip(&paths) {
+        save(path, &if arguments.headers { blob.header(name, &catalog)?.into_bytes() } else { blob.bytes(&catalog)? })?;
     }
-    render::note(format!("`{}` holds {}", arguments.output.display(), count(written.len() as u64, "blob")));
-    finished.write_depfile(&arguments.depfile, &written)
+    let target = targets.keys().next().copied().unwrap_or_default();
+    let name = format!("blobs{}{ending}", arguments.extension.as_deref().unwrap_or_default());
+    let files = paths.iter().map(|path| (path.clone(), target)).collect();
+    FileSet { folder, name, files }.replace_earlier(globals, &arguments.selection)?;
+    render::note(format!("`{}` holds {}", folder.display(), count(paths.len() as u64, "blob")));
+    finished.write_depfile(globals, &arguments.depfile, &paths).await
 }
 
 pub async fn bindings(globals: &Globals, arguments: &Bindings) -> Result<()> {
@@ -217,7 +227,7 @@ pub async fn embed(globals: &Globals, Embed { bindings, depfile }: &Embed) -> Re
     if depfile.depfile.is_some() && bindings.output.is_none() {
         return Err(Error::invalid("`--depfile` needs `-o FILE`").into());
     }
-    write_bindings(globals, bindings, true).await?.write_depfile(depfile, bindings.output.as_slice())
+    write_bindings(globals, bindings, true).await?.write_depfile(globals, depfile, bindings.output.as_slice()).await
 }
 
 async fn write_bindings(globals: &Globals, arguments: &Bindings, embeds: bool) -> Result<Finished> {
@@ -230,33 +240,33 @@ async fn write_bindings(globals: &Globals, arguments: &Bindings, embeds: bool) -
     let inferred = if embeds { Inferred::Confirm } else { Inferred::Take };
     let finished = build::with_catalog(globals, &arguments.selection, inferred).await?;
     finished.succeeded()?;
-    if embeds && finished.catalog().families.is_empty() {
+    if embeds && finished.catalog()?.families.is_empty() {
         return Err(Error::invalid("there is nothing to embed").hint("declare a shader in the manifest").into());
     }
     let options = bindings::Options { language, derives: &arguments.derive, embeds };
-    let (text, warnings) = bindings::generate(&finished.catalog(), &options)?;
+    let (text, warnings) = bindings::generate(&finished.catalog()?, &options)?;
     render::diagnostics(globals, &warnings);
-    save_or_print(arguments.output.as_deref(), &text)?;
+    save_or_print(finished.guard(globals), arguments.output.as_deref(), &text).await?;
     Ok(finished)
 }
 
 /// A variant that fails is left out, and sets the exit code.
 pub async fn report(globals: &Globals, arguments: &Report) -> Result<()> {
     let finished = build::with_catalog(globals, &arguments.selection, Inferred::Take).await?;
-    let report = report::Report::of(&finished.catalog(), finished.summary.failed)?;
+    let report = report::Report::of(&finished.catalog()?, finished.summary.failed)?;
     if arguments.format.json {
         let json = serde_json::to_string(&report).map_err(std::io::Error::from)? + "\n";
-        save_or_print(arguments.output.as_deref(), &json)?;
+        save_or_print(finished.guard(globals), arguments.output.as_deref(), &json).await?;
     } else {
         let path = arguments.output.clone().unwrap_or_else(|| finished.out().join("report.html"));
-        save_or_print(Some(&path), &report::page(&report))?;
+        save_or_print(finished.guard(globals), Some(&path), &report::page(&report)).await?;
     }
     finished.succeeded()
 }
 
-fn save_or_print(path: Option<&Path>, text: &str) -> Result<()> {
+async fn save_or_print(guard: Guard<'_>, path: Option<&Path>, text: &str) -> Result<()> {
     let Some(path) = path.filter(|path| *path != "-") else { return print(text) };
-    save(path, text.as_bytes())?;
+    guard.save(path, text.as_bytes()).await?;
     render::note(format!("the result is in `{}`", path.display()));
     Ok(())
 }

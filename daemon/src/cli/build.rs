@@ -4,15 +4,18 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use shaderd_build::depfile;
-use shaderd_client::daemon::Connection;
+use shaderd_cache::Cache;
+use shaderd_client::daemon::{Connection, default_cache_dir};
 use shaderd_engine::Error;
+use shaderd_engine::vfs::generated::INDEX_NAME;
 use shaderd_proto::{BuildInputs, BuildRequest, BuildSummary, Family, build_event};
 use shaderd_tools::{Catalog, count};
 
 use super::args::{Depfile, Format, Globals, Selection};
 use super::backend::with_connection;
+use super::destination::Guard;
 use super::failure::{Failure, Result};
-use super::files::{print_json, save};
+use super::files::print_json;
 use super::render::{self, ProgressView};
 
 #[derive(Default)]
@@ -20,6 +23,7 @@ pub struct Finished {
     pub summary: BuildSummary,
     inputs: BuildInputs,
     families: Vec<Family>,
+    usage_list: Option<PathBuf>,
 }
 
 /// What to do with a result that no compiler has confirmed.
@@ -62,8 +66,8 @@ async fn run_with_depfile(
 ) -> Result<Finished> {
     let request =
         BuildRequest { list_inputs: depfile.depfile.is_some(), verify, ..selection.request(globals.project()?)? };
-    let finished = run(globals, request).await?;
-    finished.write_depfile(depfile, &[finished.out().join(shaderd_engine::project::INDEX_NAME)])?;
+    let finished = run(globals, selection, request).await?;
+    finished.write_depfile(globals, depfile, &[finished.out().join(INDEX_NAME)]).await?;
     Ok(finished)
 }
 
@@ -72,13 +76,14 @@ pub async fn with_catalog(globals: &Globals, selection: &Selection, inferred: In
     let started = Instant::now();
     let confirm = inferred == Inferred::Confirm;
     let request = BuildRequest { list_inputs: true, describe: true, confirm, ..selection.request(globals.project()?)? };
-    let finished = run(globals, request).await?;
+    let finished = run(globals, selection, request).await?;
     finished.show(globals, started);
     Ok(finished)
 }
 
-async fn run(globals: &Globals, request: BuildRequest) -> Result<Finished> {
-    with_connection(globals, async |connection| receive(connection, request.clone()).await).await
+async fn run(globals: &Globals, selection: &Selection, request: BuildRequest) -> Result<Finished> {
+    let finished = with_connection(globals, async |connection| receive(connection, request.clone()).await).await?;
+    Ok(Finished { usage_list: selection.usage.clone(), ..finished })
 }
 
 async fn receive(mut connection: Connection, request: BuildRequest) -> Result<Finished> {
@@ -105,11 +110,15 @@ impl Finished {
         Path::new(&self.inputs.out)
     }
 
-    pub fn catalog(&self) -> Catalog<'_> {
-        Catalog { out: self.out(), families: &self.families }
+    pub fn catalog(&self) -> Result<Catalog<'_>> {
+        Ok(Catalog { out: self.out(), blobs: Cache::blobs_in(&default_cache_dir()?), families: &self.families })
     }
 
-    pub fn write_depfile(&self, depfile: &Depfile, outputs: &[PathBuf]) -> Result<()> {
+    pub fn guard<'a>(&self, globals: &'a Globals) -> Guard<'a> {
+        Guard { globals, inputs: self.inputs.files.iter().map(PathBuf::from).chain(self.usage_list.clone()).collect() }
+    }
+
+    pub async fn write_depfile(&self, globals: &Globals, depfile: &Depfile, outputs: &[PathBuf]) -> Result<()> {
         let Some(path) = &depfile.depfile else { return Ok(()) };
         let outputs: Vec<String> = outputs.iter().map(|output| render::from_here(output)).collect();
         // Another shaderd may compile differently. It is first, where Make would take `a=b` for an assignment.
@@ -126,7 +135,7 @@ impl Finished {
             None => outputs,
         };
         let rules = depfile::rules(&targets, &inputs).map_err(|error| Error::invalid(error.to_string()))?;
-        save(path, rules.as_bytes())
+        self.guard(globals).save(path, rules.as_bytes()).await
     }
 
     fn show(&self, globals: &Globals, started: Instant) {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use shaderd_client::daemon::default_cache_dir;
 use shaderd_client::{MANIFEST_NAME, find_manifest};
+use shaderd_engine::data::DataFolder;
 use shaderd_engine::project::toolchain::CompilerLibrary;
 use shaderd_engine::requests::Call;
 use shaderd_engine::requests::checkup::{self, Finding, Status};
@@ -78,7 +79,7 @@ fn examine(globals: &Globals, report: &mut Report) -> Result<()> {
         Err(error) => {
             report.add([Finding::failed("cache", error)])?;
             // The other checks go on with a cache of their own.
-            Engine::open(scratch.path(), Lifetime::OneCommand, None)?
+            Engine::open(scratch.path(), DataFolder(scratch.path().join("data")), Lifetime::OneCommand, None)?
         }
     };
     let start = globals.directory.as_deref().unwrap_or(Path::new("."));

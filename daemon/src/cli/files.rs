@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use shaderd_cache::Digest;
 use shaderd_engine::Error;
 use shaderd_engine::project::manifest::mib;
+use shaderd_engine::vfs::generated::INDEX_NAME;
 
 use super::failure::{Failure, Result};
 
@@ -37,7 +39,32 @@ pub fn save_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<(), Error>)
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return Err(Error::invalid(format!("cannot write `{}`: it is not a regular file", path.display())).into());
     }
-    Ok(replace_if_different(path, fill).map_err(|error| error.context(format!("cannot write `{}`", path.display())))?)
+    let replace = || replace_if_different(&past_links(path)?, fill);
+    refuse_index(path)?;
+    Ok(replace().map_err(|error| error.context(format!("cannot write `{}`", path.display())))?)
+}
+
+/// An `index.json` is a build's or another program's, and only a build writes one.
+pub fn refuse_index(path: &Path) -> Result<(), Error> {
+    let file = past_links(path)?;
+    let is_index = file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(INDEX_NAME));
+    if is_index && file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+        let index = shaderd_engine::vfs::real_path(&file)?;
+        let problem = format!("cannot write `{}`: it is the index `{}`", path.display(), index.display());
+        return Err(Error::invalid(problem).hint("write it to another path"));
+    }
+    Ok(())
+}
+
+/// The file that a symbolic link leads to, which need not exist. To replace the link would leave that file stale.
+fn past_links(path: &Path) -> io::Result<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = path.read_link() else { return Ok(path) };
+        path = path.with_file_name("").join(target);
+    }
+    Err(io::Error::other(format!("the link `{}` leads to itself", path.display())))
 }
 
 fn replace_if_different(path: &Path, fill: impl FnOnce(&mut File) -> Result<(), Error>) -> Result<(), Error> {
@@ -58,8 +85,12 @@ fn replace_if_different(path: &Path, fill: impl FnOnce(&mut File) -> Result<(), 
     Ok(shaderd_cache::persist(staged, path)?)
 }
 
-fn digest(file: &File) -> io::Result<blake3::Hash> {
-    Ok(blake3::Hasher::new().update_reader(file)?.finalize())
+pub fn digest_at(path: &Path) -> io::Result<Digest> {
+    digest(&shaderd_cache::retrying(|| File::open(path))?)
+}
+
+fn digest(file: &File) -> io::Result<Digest> {
+    Ok(Digest(blake3::Hasher::new().update_reader(file)?.finalize().into()))
 }
 
 /// It may be a pipe, as for a token that is kept off the disk.

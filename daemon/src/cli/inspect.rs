@@ -9,8 +9,9 @@ use shaderd_proto::{Diagnostic, Explanation, VariantRequest};
 
 use super::args::{Globals, Query, Variant};
 use super::backend::with_connection;
+use super::destination::Guard;
 use super::failure::{Failure, Result};
-use super::files::{print, print_json};
+use super::files::{print, print_json, refuse_index};
 use super::{layout_table, render};
 
 /// The width of the column that names the parts of a key.
@@ -26,7 +27,11 @@ pub async fn get(globals: &Globals, variant: &Variant, output: Option<&Path>) ->
     });
     let code = shader.await?.code;
     match output.filter(|path| *path != "-") {
-        Some(path) => Ok(fs_err::write(path, code)?),
+        Some(path) => {
+            refuse_index(path)?;
+            // The path may be a pipe or a device, and Make expects a file to be new even if it is the same.
+            Guard { globals, inputs: Vec::new() }.write(path, &code, || Ok(fs_err::write(path, &code)?)).await
+        }
         None if std::io::stdout().is_terminal() && code.contains(&0) => {
             Err(Error::invalid("the code is binary, and stdout is a terminal")
                 .hint("pass `-o FILE`, or pipe it to a disassembler")

@@ -5,6 +5,7 @@ mod args;
 mod assets;
 mod backend;
 mod build;
+mod destination;
 mod doctor;
 mod drop_in;
 mod failure;

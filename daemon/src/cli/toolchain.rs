@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::process::Command;
 
-use shaderd_client::daemon::default_cache_dir;
+use shaderd_client::daemon::{default_cache_dir, default_data_dir};
 use shaderd_compiler::Package;
 use shaderd_engine::Error;
+use shaderd_engine::data::DataFolder;
 use shaderd_engine::project::toolchain::{CompilerLibrary, Installation, SearchPaths};
 
 use super::args::tool_paths;
@@ -15,7 +16,9 @@ use super::render;
 use crate::sys::PYTHON;
 
 pub fn search_paths() -> Result<SearchPaths> {
-    Ok(SearchPaths::new(tool_paths()?, &default_cache_dir()?))
+    let data = DataFolder(default_data_dir()?);
+    data.take_over_from(&default_cache_dir()?);
+    Ok(SearchPaths::new(tool_paths()?, &data))
 }
 
 pub fn installable_names() -> Vec<&'static str> {
@@ -47,7 +50,7 @@ pub fn install(name: &str) -> Result<()> {
     if !destination.exists() {
         let parent = destination.with_file_name("");
         let staging =
-            shaderd_cache::creating_parent(&destination, || tempfile::tempdir_in(&parent)).map_err(Error::cache)?;
+            shaderd_cache::creating_parent(&destination, || tempfile::tempdir_in(&parent)).map_err(Error::data)?;
         pip_install(package, staging.path()).map_err(|reason| {
             Error::environment(format!("pip cannot install {}: {}", package.requirement, reason.trim())).hint(format!(
                 "this needs {PYTHON} with pip; or set {} to a folder that holds {}'s libraries",

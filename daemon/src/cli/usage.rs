@@ -18,8 +18,9 @@ const VERSION: u32 = 1;
 
 pub async fn run(globals: &Globals, output: Option<&Path>, clear: bool) -> Result<()> {
     let project = globals.project()?;
-    let request = GetUsageRequest { project: Some(project), clear: false };
-    let mut names = fetch(globals, &request).await?;
+    let request = GetUsageRequest { project: Some(project), ..GetUsageRequest::default() };
+    let recorded = fetch(globals, &request).await?;
+    let mut names = recorded.clone();
     match output {
         None => print(file_text(&sorted_lines(&names)))?,
         Some(path) => {
@@ -31,9 +32,9 @@ pub async fn run(globals: &Globals, output: Option<&Path>, clear: bool) -> Resul
             render::note(format!("`{}` lists {}", path.display(), count(lines.len() as u64, "variant")));
         }
     }
-    // The record is cleared last, so that a failure to write loses nothing.
+    // Only what has been written is forgotten, so neither a failure nor a running game loses anything.
     if clear {
-        fetch(globals, &GetUsageRequest { clear: true, ..request }).await?;
+        fetch(globals, &GetUsageRequest { forget: recorded, ..request }).await?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 pub mod glslang;
 pub mod glslc;
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use shaderd_compiler::{
@@ -11,9 +12,9 @@ use shaderd_compiler::{
 };
 use shaderd_engine::project::Family;
 use shaderd_engine::requests::{Call, standalone};
-use shaderd_engine::vfs::{ProjectPath, Root, from_native};
+use shaderd_engine::vfs::{ProjectPath, Protected, Root, from_native};
 use shaderd_engine::{Cancel, Engine, Remark, Result};
-use shaderd_proto::GlslcRequest;
+use shaderd_proto::{GlslcFile, GlslcRequest};
 
 /// In a reply, the path of standard output.
 pub const STDIO: &str = "-";
@@ -66,6 +67,13 @@ fn open<'a>(
         cache_size: request.cache_size,
     };
     Ok(Call { engine, session: standalone::open(engine, setting)?, cancel })
+}
+
+/// The models would write over a source, and destroy it.
+fn check_destinations(root: &Root, files: &[GlslcFile], sources: &[ProjectPath]) -> Result<()> {
+    let protected = LazyCell::new(|| Protected::new(sources.iter().map(|source| root.native(source))));
+    let destinations = files.iter().filter(|file| file.path != STDIO).map(|file| root.folder().join(&file.path));
+    destinations.filter(|path| path.is_file()).try_for_each(|path| protected.check(&path))
 }
 
 /// Builds take any text that the model would not have printed for a failure, so that goes to the log.

@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use shaderd_client::daemon::default_data_dir;
 use shaderd_client::daemon::{self, Paths};
+use shaderd_engine::data::DataFolder;
 use shaderd_engine::{Cancel, Engine, Error, Lifetime, Result, Stamp};
 use shaderd_proto::DaemonStatus;
 use shaderd_proto::shaderd_server::ShaderdServer;
@@ -194,7 +196,7 @@ pub async fn in_process(cache_dir: &Path) -> Result<InProcess> {
 }
 
 pub fn open_engine(cache_dir: &Path, lifetime: Lifetime) -> Result<Engine> {
-    Engine::open(cache_dir, lifetime, Some(Box::new(IndexSocket::new(cache_dir))))
+    Engine::open(cache_dir, DataFolder(default_data_dir()?), lifetime, Some(Box::new(IndexSocket::new(cache_dir))))
 }
 
 fn service(cache_dir: &Path, lifetime: Lifetime) -> Result<Service> {
@@ -207,7 +209,7 @@ fn service(cache_dir: &Path, lifetime: Lifetime) -> Result<Service> {
     };
     let calls = Arc::new(Calls::new(open_engine(cache_dir, lifetime)?));
     let in_background = calls.clone();
-    std::thread::Builder::new().spawn(move || shaderd_engine::requests::confirm::serve(&in_background.engine))?;
+    std::thread::Builder::new().spawn(move || shaderd_engine::requests::fill_team::serve(&in_background.engine))?;
     Ok(Service {
         calls,
         access: Access::Owner,

@@ -8,7 +8,7 @@ use shaderd_engine::requests::build::{Observer, build};
 use shaderd_engine::requests::explain::explain;
 use shaderd_engine::requests::get::{self, Answer, Wanted};
 use shaderd_engine::requests::supplied::{self, Given};
-use shaderd_engine::requests::{Call, Watched, usage};
+use shaderd_engine::requests::{Call, Watched, inputs, usage};
 use shaderd_engine::vfs::{MidSave, TimedInputs, tidy_native};
 use shaderd_engine::{Error, ErrorKind};
 use shaderd_proto::shaderd_server::Shaderd;
@@ -183,14 +183,27 @@ impl Shaderd for Service {
 
     async fn get_usage(&self, request: Request<GetUsageRequest>) -> Reply<Self::GetUsageStream> {
         self.access.owner_only()?;
-        let GetUsageRequest { project, clear } = request.into_inner();
+        let GetUsageRequest { project, clear, forget } = request.into_inner();
         self.calls.stream(Span::Finite, move |engine, cancel, outbox| {
             let call = Access::Owner.call(engine, project.as_ref(), cancel)?;
-            for name in usage::list(&call, clear)? {
-                outbox.send(name);
+            usage::forget(&call, &forget)?;
+            let names = usage::list(&call)?;
+            for name in &names {
+                outbox.send(name.clone());
             }
-            Ok(())
+            cancel.check()?;
+            if clear { usage::forget(&call, &names) } else { Ok(()) }
         })
+    }
+
+    async fn check_destinations(&self, request: Request<CheckDestinationsRequest>) -> Reply<CheckDestinationsResponse> {
+        self.access.owner_only()?;
+        let CheckDestinationsRequest { project, paths } = request.into_inner();
+        let check = move |engine: &_, cancel: &_| {
+            inputs::check_destinations(&Access::Owner.call(engine, project.as_ref(), cancel)?, &paths)?;
+            Ok(CheckDestinationsResponse {})
+        };
+        self.calls.unary(check).await
     }
 
     async fn glslc(&self, request: Request<GlslcRequest>) -> Reply<GlslcResponse> {

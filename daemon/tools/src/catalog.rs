@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use shaderd_cache::Digest;
+use shaderd_cache::{Blobs, Digest};
 use shaderd_engine::project::layout_path;
 use shaderd_engine::{Error, Result};
 use shaderd_proto::{Family, FamilyVariant, Layout};
 
 pub struct Catalog<'a> {
     pub out: &'a Path,
+    pub blobs: Blobs,
     pub families: &'a [Family],
 }
 
@@ -44,13 +45,11 @@ impl<'a> Catalog<'a> {
         variants.into_iter().map(|(digest, variant)| Ok((digest, self.layout(variant)?))).collect()
     }
 
+    /// Another build may have taken its turn at the folder since, and then the cache has the file.
     fn read(&self, path: &str, digest: &str) -> Result<Vec<u8>> {
-        let bytes = fs_err::read(self.out.join(path))?;
-        if Digest::of(&bytes).to_string() != digest {
-            return Err(
-                Error::environment(format!("`{path}` was replaced after the build")).hint("run the command again")
-            );
-        }
-        Ok(bytes)
+        let in_place = fs_err::read(self.out.join(path)).ok().filter(|bytes| Digest::of(bytes).to_string() == digest);
+        in_place.or_else(|| self.blobs.get(digest.parse().ok()?).ok()?).ok_or_else(|| {
+            Error::environment(format!("`{path}` was replaced after the build")).hint("run the command again")
+        })
     }
 }

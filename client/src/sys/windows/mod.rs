@@ -32,6 +32,11 @@ pub async fn connect(socket: &Path) -> io::Result<NamedPipeClient> {
     for _ in 0..MAX_BUSY_PAUSES {
         match ClientOptions::new().open(&name) {
             Err(error) if error.raw_os_error() == Some(ERROR_PIPE_BUSY as i32) => tokio::time::sleep(BUSY_PAUSE).await,
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                let reason =
+                    "the daemon is another user's, or runs elevated and must be stopped from an elevated prompt";
+                return Err(io::Error::new(error.kind(), reason));
+            }
             Err(error) => return Err(error),
             // Anyone can take the name that a dead daemon left.
             Ok(pipe) if security::is_ours(pipe.as_handle())? => return Ok(pipe),

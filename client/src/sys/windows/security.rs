@@ -14,20 +14,22 @@ use windows_sys::Win32::Security::Authorization::{
 };
 use windows_sys::Win32::Security::{
     DACL_SECURITY_INFORMATION, GetTokenInformation, OWNER_SECURITY_INFORMATION, PSID, SECURITY_ATTRIBUTES,
-    SECURITY_MAX_SID_SIZE, SetFileSecurityW, TOKEN_QUERY, TOKEN_USER, TokenUser,
+    SECURITY_MAX_SID_SIZE, SID_AND_ATTRIBUTES, SetFileSecurityW, TOKEN_INFORMATION_CLASS, TOKEN_QUERY,
+    TokenIntegrityLevel, TokenUser,
 };
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 use windows_sys::core::BOOL;
 
-/// A security descriptor by which this user owns an object, and nobody else has any right to it.
+/// A security descriptor by which this user owns an object, and nobody else has any right to it. Nor has a process of
+/// this user with a lower integrity level, so a daemon that runs elevated serves only clients that do.
 pub struct OwnerOnly(LocalMemory);
 
 impl OwnerOnly {
     /// For the user that this process runs as.
     pub fn new() -> io::Result<Self> {
-        let user = current_user()?;
+        let (user, level) = (own_sid(TokenUser)?, own_sid(TokenIntegrityLevel)?);
         // The owner is named, since an administrator's objects otherwise belong to the whole group.
-        let text = wide(format!("O:{user}D:P(A;OICI;FA;;;{user})"));
+        let text = wide(format!("O:{user}D:P(A;OICI;FA;;;{user})S:(ML;;NWNR;;;{level})"));
         let mut descriptor = null_mut();
         // SAFETY: the text ends in NUL, and the size may be left out.
         check(unsafe {
@@ -80,27 +82,27 @@ pub fn is_ours(object: BorrowedHandle) -> io::Result<bool> {
     }
     let _descriptor = LocalMemory(descriptor);
     // SAFETY: the owner points into the descriptor.
-    Ok(!owner.is_null() && unsafe { sid_text(owner) }? == current_user()?)
+    Ok(!owner.is_null() && unsafe { sid_text(owner) }? == own_sid(TokenUser)?)
 }
 
-/// Such as `S-1-5-21-…`.
-fn current_user() -> io::Result<String> {
+/// One of this process, such as `S-1-5-21-…`. The answer for `class` must be a SID and its attributes.
+fn own_sid(class: TOKEN_INFORMATION_CLASS) -> io::Result<String> {
     #[repr(C)]
     #[derive(Default)]
     struct Answer {
-        user: TOKEN_USER,
+        head: SID_AND_ATTRIBUTES,
         sid: [u32; SECURITY_MAX_SID_SIZE as usize / size_of::<u32>()],
     }
     let mut token = null_mut();
     let mut answer = Answer::default();
     let mut written = 0;
-    // SAFETY: the token is ours to close. The answer has room for the largest SID, and its `user` points into it.
+    // SAFETY: the token is ours to close. The answer has room for the largest SID, and its `head` points into it.
     unsafe {
         check(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &mut token))?;
         let token = OwnedHandle::from_raw_handle(token);
         let size = size_of::<Answer>() as u32;
-        check(GetTokenInformation(token.as_raw_handle(), TokenUser, (&raw mut answer).cast(), size, &mut written))?;
-        sid_text(answer.user.User.Sid)
+        check(GetTokenInformation(token.as_raw_handle(), class, (&raw mut answer).cast(), size, &mut written))?;
+        sid_text(answer.head.Sid)
     }
 }
 

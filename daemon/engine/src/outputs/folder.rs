@@ -12,10 +12,11 @@ use tokio::sync::oneshot;
 
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::project::{SCRATCH_FOLDER, is_allowed_output};
+use crate::project::is_allowed_output;
 use crate::sys::{self, FolderLock, Stamp};
+use crate::vfs::generated::{JOURNAL_NAME, SCRATCH_FOLDER, journal_entries};
+use crate::vfs::may_be_source;
 
-const JOURNAL: &str = "journal";
 /// The least by which NTFS can tell two times apart.
 const CLOCK_TICK: Duration = Duration::from_nanos(100);
 
@@ -26,13 +27,29 @@ pub struct Folder {
     /// Lists each file before it is put in place, so that those of a killed build can be told from a user's.
     journal: Mutex<Option<File>>,
     staged: AtomicU64,
+    /// The client's, if it is not this process's.
+    umask: Option<u32>,
     _lock: FolderLock,
+}
+
+/// What is at the path of an output.
+pub enum Found {
+    Nothing,
+    /// The stamp is one that vouches for it.
+    Wanted(Option<Stamp>),
+    /// The file that a build wrote before.
+    Outdated,
+    /// Someone else has written it.
+    Foreign {
+        may_be_source: bool,
+    },
 }
 
 impl Folder {
     /// Waits until no other build, of any process, is writing to it.
-    pub fn lock(path: &Path, cancel: &Cancel, before_waiting: impl FnOnce()) -> Result<Self> {
-        fs_err::create_dir_all(path).map_err(Error::output)?;
+    pub fn lock(path: &Path, umask: Option<u32>, cancel: &Cancel, before_waiting: impl FnOnce()) -> Result<Self> {
+        let umask = umask.filter(|umask| sys::umask() != Some(*umask));
+        create_folders(path, umask).map_err(Error::output)?;
         let taken = FolderLock::try_take(path).map_err(Error::output)?;
         let was_contended = taken.is_none();
         if was_contended {
@@ -44,34 +61,36 @@ impl Folder {
             was_contended,
             journal: Mutex::default(),
             staged: AtomicU64::new(0),
+            umask,
             _lock: folder_lock,
         })
     }
 
     /// The files that this build wrote, and any killed one before it.
     pub fn journalled(&self) -> io::Result<Vec<(String, Digest)>> {
-        let entry = |line: &str| {
-            let (digest, path) = line.split_once(' ').filter(|(_, path)| is_allowed_output(path))?;
-            Some((path.to_owned(), digest.parse().ok()?))
-        };
-        let journal = read_if_file(&self.scratch(JOURNAL))?.unwrap_or_default();
-        Ok(String::from_utf8_lossy(&journal).lines().filter_map(entry).collect())
+        let journal = read_if_file(&self.scratch(JOURNAL_NAME))?.unwrap_or_default();
+        Ok(journal_entries(&journal).into_iter().filter(|(path, _)| is_allowed_output(path)).collect())
     }
 
-    /// Whether the file has this digest. `stamp` saves reading it, and is brought up to date.
-    pub fn holds(&self, path: &str, digest: Digest, stamp: &mut Option<Stamp>) -> bool {
+    /// `before` is the digest that a build last gave it. With a stamp that vouches for that, the file is not read.
+    pub fn look(&self, path: &str, wanted: Digest, before: Option<(Digest, Option<Stamp>)>) -> Found {
         let path = self.path.join(path);
-        if stamp.is_some_and(|stamp| sys::surely_has_stamp(&path, stamp)) {
-            return true;
+        let (written, vouching) = before.map_or((None, None), |(digest, stamp)| (Some(digest), stamp));
+        let unchanged = || if written == Some(wanted) { Found::Wanted(vouching) } else { Found::Outdated };
+        if vouching.is_some_and(|stamp| sys::surely_has_stamp(&path, stamp)) {
+            return unchanged();
         }
         let started = SystemTime::now();
-        let Some(found) = Stamp::of_file_at(&path) else { return false };
-        if *stamp == Some(found) {
-            return true;
+        let Some(stamp) = Stamp::of_file_at(&path) else { return Found::Nothing };
+        if vouching == Some(stamp) {
+            return unchanged();
         }
-        let matches = shaderd_cache::read_file(&path).is_ok_and(|bytes| Digest::of(&bytes) == digest);
-        *stamp = if matches { found.if_old_at(started) } else { None };
-        matches
+        let Ok(bytes) = shaderd_cache::read_file(&path) else { return Found::Foreign { may_be_source: true } };
+        match Digest::of(&bytes) {
+            digest if digest == wanted => Found::Wanted(stamp.if_old_at(started)),
+            digest if Some(digest) == written => Found::Outdated,
+            _ => Found::Foreign { may_be_source: may_be_source(&bytes) },
+        }
     }
 
     pub fn write_output(&self, path: &str, digest: Digest, bytes: &[u8]) -> io::Result<Stamp> {
@@ -84,8 +103,8 @@ impl Folder {
         let file = match &mut *journal {
             Some(file) => file,
             None => {
-                fs_err::create_dir_all(self.scratch(""))?;
-                journal.insert(File::options().create(true).append(true).open(self.scratch(JOURNAL))?)
+                create_folders(&self.scratch(""), self.umask)?;
+                journal.insert(File::options().create(true).append(true).open(self.scratch(JOURNAL_NAME))?)
             }
         };
         // The newline comes first, in case a killed build left half a line.
@@ -100,8 +119,12 @@ impl Folder {
         file.set_modified(file.metadata()?.modified()? - CLOCK_TICK)?;
         // On Windows, a game could not open a file that is still open for writing.
         drop(file);
-        let written = Stamp::at(&staged).unwrap_or_default();
         let destination = self.path.join(path);
+        if let Some(umask) = self.umask {
+            sys::apply_umask(&staged, umask)?;
+            create_folders(&destination.with_file_name(""), self.umask)?;
+        }
+        let written = Stamp::at(&staged).unwrap_or_default();
         shaderd_cache::replace_file(&staged, &destination)?;
         // If another has written to it already, the earlier stamp will never match.
         Ok(Stamp::at(&destination).filter(|moved| moved.is_same_but_for_a_move(&written)).unwrap_or(written))
@@ -125,9 +148,7 @@ impl Folder {
     /// Removes the file if it is still as it was written, and then the folders that this leaves empty.
     pub fn remove(&self, path: &str, digest: Digest) -> io::Result<()> {
         if read_if_file(&self.path.join(path))?.is_some_and(|bytes| Digest::of(&bytes) == digest) {
-            shaderd_cache::remove_file(&self.path.join(path))?;
-            let folders = Path::new(path).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
-            let _ = folders.map(|folder| self.path.join(folder)).try_for_each(std::fs::remove_dir);
+            shaderd_cache::remove_with_empty_folders(&self.path, Path::new(path))?;
         }
         Ok(())
     }
@@ -141,6 +162,13 @@ impl Folder {
     fn scratch(&self, name: &str) -> PathBuf {
         self.path.join(SCRATCH_FOLDER).join(name)
     }
+}
+
+fn create_folders(path: &Path, umask: Option<u32>) -> io::Result<()> {
+    let Some(umask) = umask else { return fs_err::create_dir_all(path) };
+    let missing = Vec::from_iter(path.ancestors().take_while(|folder| !folder.exists()));
+    fs_err::create_dir_all(path)?;
+    missing.into_iter().try_for_each(|folder| sys::apply_umask(folder, umask))
 }
 
 /// Nothing can interrupt the wait for a lock, so another thread does it. After a cancellation that thread lets go of

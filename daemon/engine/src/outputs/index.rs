@@ -14,6 +14,7 @@ use shaderd_proto::{IndexEntry, VariantName};
 use super::folder::read_if_file;
 use crate::error::{Error, Result};
 use crate::project::{Variant, is_allowed_output, layout_path};
+use crate::vfs::tidy_native;
 
 const VERSION: u32 = 1;
 
@@ -107,7 +108,7 @@ impl Listed {
     }
 }
 
-/// Whatever can't be parsed is left out: those files are then written again, and never removed.
+/// An entry that can't be parsed is left out: its files are then written again, and never removed.
 pub fn read(path: &Path) -> Result<Listing> {
     #[derive(Deserialize)]
     struct Header {
@@ -119,16 +120,18 @@ pub fn read(path: &Path) -> Result<Listing> {
         variants: Vec<&'a RawValue>,
     }
     let bytes = read_if_file(path).map_err(Error::output)?.unwrap_or_default();
-    if let Ok(Header { version }) = serde_json::from_slice(&bytes)
-        && version > VERSION
-    {
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let version = serde_json::from_str(&text).ok().map(|Header { version }| version);
+    if let Some(version) = version.filter(|version| *version > VERSION) {
         return Err(Error::environment(format!(
             "`{}` was written by a newer shaderd (format {version})",
             path.display()
         ))
         .hint("upgrade shaderd, or pick another folder with `--out`"));
     }
-    let Ok(index) = serde_json::from_slice::<Index>(&bytes) else { return Ok(Listing::new()) };
+    let Some(index) = version.and(serde_json::from_str::<Index>(&text).ok()) else {
+        return if is_remnant(&text) { Ok(Listing::new()) } else { Err(foreign(path)) };
+    };
     let listed = |raw: &&RawValue| {
         let entry: IndexEntry = serde_json::from_str(raw.get()).ok()?;
         if !is_allowed_output(&entry.artifact) {
@@ -136,12 +139,32 @@ pub fn read(path: &Path) -> Result<Listing> {
         }
         Some((entry.artifact.as_str().into(), Listed::of(&entry, Contents::listed_in(&entry)?).into()))
     };
-    Ok(index.variants.iter().filter_map(listed).collect())
+    let listing = Listing::from_iter(index.variants.iter().filter_map(listed));
+    let is_ours = !listing.is_empty() || index.variants.is_empty() || is_remnant(&text);
+    if is_ours { Ok(listing) } else { Err(foreign(path)) }
+}
+
+/// Whether it could be what a crash or a bad merge has left of an index.
+fn is_remnant(text: &str) -> bool {
+    let text = text.trim_matches(|character: char| character == '\0' || character.is_whitespace());
+    opening().starts_with(text) || text.starts_with(&(opening() + "\n  {\"")) || text.contains("\"layout_digest\":")
+}
+
+fn foreign(path: &Path) -> Error {
+    Error::invalid(format!(
+        "cannot write the index of the outputs to `{}`: shaderd did not write that file",
+        tidy_native(path)
+    ))
+    .hint("pick another folder with `out` or `--out`, or move the file away")
+}
+
+fn opening() -> String {
+    format!("{{\"version\": {VERSION}, \"variants\": [")
 }
 
 pub fn write<'a>(file: &mut dyn Write, entries: impl Iterator<Item = (&'a str, &'a Listed)>) -> io::Result<()> {
     let mut file = io::BufWriter::with_capacity(1 << 16, file);
-    write!(file, "{{\"version\": {VERSION}, \"variants\": [")?;
+    file.write_all(opening().as_bytes())?;
     for (position, (artifact, listed)) in entries.enumerate() {
         write!(file, "{}\n  {}", if position == 0 { "" } else { "," }, listed.line(artifact))?;
     }

@@ -1,80 +1,23 @@
 //! Brings the output folder in line with a build's results, touching only what differs.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use shaderd_cache::{Blobs, Digest, lock};
 use shaderd_proto::BuildRequest;
 
-use super::folder::Folder;
-use super::index::{self, Contents, Listed, Listing};
+use super::folder::{Folder, Found};
+use super::index::{self, Contents, Listed};
+use super::ledger::{Entry, Ledger};
+use super::owner::Owner;
 use crate::error::{Error, Result};
-use crate::project::{INDEX_NAME, Variant, is_selected};
+use crate::project::{Variant, is_selected};
 use crate::sys::Stamp;
-
-/// What is known of an output folder from one build to the next.
-#[derive(Default)]
-pub struct Ledger {
-    folder: PathBuf,
-    index_stamp: Option<Stamp>,
-    entries: BTreeMap<Arc<str>, Entry>,
-    /// index.json does not say what `entries` does.
-    dirty: bool,
-    /// Rises with each attempt at a build.
-    round: u64,
-}
-
-#[derive(Clone)]
-struct Entry {
-    listed: Arc<Listed>,
-    /// The variant that `listed` was made from, if it was not read from index.json.
-    variant: Option<Variant>,
-    /// In the order of [`Contents::files`].
-    stamps: Box<[Option<Stamp>]>,
-    /// The last attempt that wanted this entry.
-    round: u64,
-}
-
-impl Entry {
-    /// A stamp says nothing of a file that is to hold something else.
-    fn stamp_vouching_for(&self, position: usize, digest: Digest) -> Option<Stamp> {
-        let Contents { code, layout, pdb } = &self.listed.contents;
-        let held = [Some(*code), Some(*layout), pdb.as_ref().map(|pdb| pdb.digest)];
-        self.stamps.get(position).copied().filter(|_| held[position] == Some(digest))?
-    }
-}
-
-impl Ledger {
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
-    pub fn listing(&self) -> Listing {
-        self.entries.iter().map(|(path, entry)| (path.clone(), entry.listed.clone())).collect()
-    }
-
-    /// Takes in what another process has written since.
-    fn reload(&mut self, folder: &Path) -> Result<()> {
-        if self.folder != folder {
-            *self = Self { folder: folder.to_owned(), ..Self::default() };
-        }
-        let path = folder.join(INDEX_NAME);
-        let stamp = Stamp::at(&path);
-        if stamp.is_some() && stamp == self.index_stamp {
-            return Ok(());
-        }
-        for (path, listed) in index::read(&path)? {
-            if self.entries.get(&path).is_none_or(|entry| entry.listed != listed) {
-                self.entries.insert(path, Entry { listed, variant: None, stamps: Box::default(), round: 0 });
-            }
-        }
-        self.dirty = true;
-        Ok(())
-    }
-}
+use crate::vfs::generated::INDEX_NAME;
+use crate::vfs::{Protected, Snapshot};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Placement {
@@ -91,12 +34,38 @@ pub struct Writer<'a> {
     written: Mutex<HashSet<Arc<str>>>,
     /// The PDBs of the code that has been replaced. New code has a new name for its own.
     outdated: Mutex<Vec<(String, Digest)>>,
+    /// The outputs that would replace a file of someone else's. They wait until it is known what the project reads.
+    held_back: Mutex<Vec<HeldBack>>,
+}
+
+struct Output {
+    variant: Variant,
+    contents: Contents,
+    stale: bool,
+}
+
+struct HeldBack {
+    output: Output,
+    may_replace_source: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ForeignFiles {
+    Keep,
+    Replace,
 }
 
 impl<'a> Writer<'a> {
-    pub fn open(folder: Folder, ledger: &'a Mutex<Ledger>, blobs: &'a Blobs) -> Result<Self> {
-        lock(ledger).reload(&folder.path)?;
-        Ok(Self { folder, ledger, blobs, written: Mutex::default(), outdated: Mutex::default() })
+    pub fn open(folder: Folder, ledger: &'a Mutex<Ledger>, blobs: &'a Blobs, owner: Owner) -> Result<Self> {
+        lock(ledger).reload(&folder.path, owner)?;
+        Ok(Self {
+            folder,
+            ledger,
+            blobs,
+            written: Mutex::default(),
+            outdated: Mutex::default(),
+            held_back: Mutex::default(),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -106,41 +75,95 @@ impl<'a> Writer<'a> {
     /// Starts an attempt: every entry is obsolete until its variant is placed.
     pub fn begin_round(&self) {
         lock(self.ledger).round += 1;
+        lock(&self.held_back).clear();
     }
 
     /// Puts a variant's files in place.
     pub fn place(&self, variant: &Variant, contents: Contents) -> Result<Placement> {
-        self.place_as(variant, contents, false)
+        self.put(Output { variant: variant.clone(), contents, stale: false }, ForeignFiles::Keep)
     }
 
     /// Keeps the last good files of a variant that failed, if it has any, and marks them as stale.
     pub fn keep_last_good(&self, variant: &Variant) -> Result<()> {
         let last_good = lock(self.ledger).entries.get(variant.artifact_path().as_str()).map(|old| old.listed.clone());
         if let Some(listed) = last_good {
-            self.place_as(variant, listed.contents.clone(), true)?;
+            self.put(
+                Output { variant: variant.clone(), contents: listed.contents.clone(), stale: true },
+                ForeignFiles::Keep,
+            )?;
         }
         Ok(())
     }
 
-    /// Keeps the files of these shaders that this attempt has not placed, and marks them as stale.
-    pub fn spare(&self, is_spared: impl Fn(&str) -> bool) {
+    /// Whether an output is waiting to replace a file that a shader could read.
+    pub fn may_replace_source(&self) -> bool {
+        lock(&self.held_back).iter().any(|held| held.may_replace_source)
+    }
+
+    /// Fails if an output is, or would replace, a file that the snapshot has looked at. Otherwise it places the last ones.
+    pub fn settle(&self, snapshot: &Snapshot) -> Result<()> {
+        let held_back = std::mem::take(&mut *lock(&self.held_back));
+        if held_back.is_empty() && !lock(self.ledger).dirty && lock(&self.written).is_empty() {
+            return Ok(());
+        }
+        let protected = Protected::new(snapshot.native_paths());
+        self.withdraw(&protected)?;
+        for HeldBack { output, .. } in &held_back {
+            self.check(&protected, &output.variant, &output.contents)?;
+        }
+        for HeldBack { output, .. } in held_back {
+            if self.put(output, ForeignFiles::Replace)? == Placement::BlobLost {
+                return Err(Error::environment("the cache lost an output during the build").hint("build again"));
+            }
+        }
+        Ok(())
+    }
+
+    /// An output can be put where an include is then looked for. With no entry, such a new file is removed again.
+    fn withdraw(&self, protected: &Protected) -> Result<()> {
         let Ledger { entries, dirty, round, .. } = &mut *lock(self.ledger);
+        let mut result = Ok(());
+        entries.retain(|_, entry| {
+            let Some(variant) = entry.variant.as_ref().filter(|_| entry.round == *round) else { return true };
+            if entry.stamps.iter().all(|stamp| stamp.is_some_and(|stamp| !protected.has(stamp))) {
+                return true;
+            }
+            let Err(refusal) = self.check(protected, variant, &entry.listed.contents) else { return true };
+            (result, *dirty) = (Err(refusal), true);
+            false
+        });
+        result
+    }
+
+    fn check(&self, protected: &Protected, variant: &Variant, contents: &Contents) -> Result<()> {
+        let files = contents.files(&variant.artifact_path());
+        files.iter().try_for_each(|(path, _)| protected.check(&self.folder.path.join(path))).map_err(|refusal| {
+            refusal.context(variant.name()).hint("change the shader's `output`, or the project's `out`")
+        })
+    }
+
+    /// Keeps the files of these shaders that this attempt has not placed, and marks them as stale. Returns how many
+    /// of their variants the request covers.
+    pub fn spare(&self, request: &BuildRequest, is_spared: impl Fn(&str) -> bool) -> u64 {
+        let Ledger { entries, dirty, round, .. } = &mut *lock(self.ledger);
+        let mut covered = 0;
         for (artifact, entry) in entries.iter_mut().filter(|(_, entry)| entry.round != *round) {
-            if is_spared(&entry.listed.entry(artifact).shader) {
+            let named = entry.listed.entry(artifact);
+            if is_spared(&named.shader) && is_selected(request, &named.shader, &named.target) {
                 *dirty |= !entry.listed.stale;
                 entry.listed = entry.listed.made_stale().into();
                 entry.round = *round;
+                covered += 1;
             }
         }
+        covered
     }
 
     /// Writes index.json, and returns how many variants had a file written. For a `finished` build, it first
     /// removes the outputs of variants that the build would have covered and that no longer exist.
     pub fn close(self, finished: Option<&BuildRequest>) -> Result<u64> {
         let ledger = &mut *lock(self.ledger);
-        if let Some(request) = finished.filter(|request| request.usage.is_none()) {
-            self.remove_obsolete(ledger, request).map_err(Error::output)?;
-        }
+        self.remove_obsolete(ledger, finished.filter(|request| request.usage.is_none())).map_err(Error::output)?;
         let outdated = std::mem::take(&mut *lock(&self.outdated));
         self.remove_files(outdated, ledger.entries.iter()).map_err(Error::output)?;
         if ledger.dirty {
@@ -152,18 +175,29 @@ impl<'a> Writer<'a> {
         Ok(lock(&self.written).len() as u64)
     }
 
-    fn remove_obsolete(&self, ledger: &mut Ledger, request: &BuildRequest) -> io::Result<()> {
+    /// An entry that has lost a file goes too, if the index is to be written.
+    fn remove_obsolete(&self, ledger: &mut Ledger, finished: Option<&BuildRequest>) -> io::Result<()> {
         let mut obsolete = Vec::new();
         let mut files = Vec::new();
-        for (artifact, Entry { listed, .. }) in ledger.entries.iter().filter(|(_, entry)| entry.round != ledger.round) {
-            let entry = listed.entry(artifact);
-            if is_selected(request, &entry.shader, &entry.target) {
+        let unplaced = ledger.entries.iter().filter(|(_, entry)| entry.round != ledger.round);
+        for (artifact, Entry { listed, .. }) in unplaced {
+            let is_covered = |request| {
+                let entry = listed.entry(artifact);
+                is_selected(request, &entry.shader, &entry.target)
+            };
+            let is_missing =
+                |(path, _): &(String, Digest)| matches!(self.folder.path.join(path).try_exists(), Ok(false));
+            if finished.is_some_and(is_covered)
+                || (ledger.dirty && listed.contents.files(artifact).iter().any(is_missing))
+            {
                 obsolete.push(artifact.clone());
                 files.extend(listed.contents.files(artifact));
             }
         }
-        let placed = ledger.entries.iter().filter(|(_, entry)| entry.round == ledger.round);
-        self.remove_files(files, placed)?;
+        self.remove_files(
+            files,
+            ledger.entries.iter().filter(|(artifact, _)| obsolete.binary_search(artifact).is_err()),
+        )?;
         for artifact in obsolete {
             ledger.entries.remove(&artifact);
             ledger.dirty = true;
@@ -197,19 +231,40 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn place_as(&self, variant: &Variant, contents: Contents, stale: bool) -> Result<Placement> {
-        let artifact = Arc::<str>::from(variant.artifact_path());
+    fn put(&self, output: Output, foreign_files: ForeignFiles) -> Result<Placement> {
+        let artifact = Arc::<str>::from(output.variant.artifact_path());
         let old = lock(self.ledger).entries.get(&artifact).cloned();
+        let files = output.contents.files(&artifact);
+        let look = |(position, (path, digest)): (usize, &(String, Digest))| {
+            self.folder.look(path, *digest, old.as_ref().and_then(|old| old.file(position)))
+        };
+        let found = Vec::from_iter(files.iter().enumerate().map(look));
+        let is_foreign = |found: &Found| matches!(found, Found::Foreign { .. });
+        let is_held_back = foreign_files == ForeignFiles::Keep && found.iter().any(is_foreign);
         let mut stamps = Vec::new();
-        for (position, (path, digest)) in contents.files(&artifact).into_iter().enumerate() {
-            let mut stamp = old.as_ref().and_then(|old| old.stamp_vouching_for(position, digest));
-            if !self.folder.holds(&path, digest, &mut stamp) {
-                let Some(bytes) = self.blobs.get(digest).map_err(Error::cache)? else { return Ok(Placement::BlobLost) };
-                stamp = Some(self.folder.write_output(&path, digest, &bytes).map_err(Error::output)?);
+        for ((path, digest), found) in files.iter().zip(&found) {
+            if let Found::Wanted(stamp) = found {
+                stamps.push(*stamp);
+                continue;
+            }
+            let Some(bytes) = self.blobs.get(*digest).map_err(Error::cache)? else { return Ok(Placement::BlobLost) };
+            if !is_held_back {
+                stamps.push(Some(self.folder.write_output(path, *digest, &bytes).map_err(Error::output)?));
                 lock(&self.written).insert(artifact.clone());
             }
-            stamps.push(stamp);
         }
+        if is_held_back {
+            let may_replace_source = found.iter().any(|found| matches!(found, Found::Foreign { may_be_source: true }));
+            lock(&self.held_back).push(HeldBack { output, may_replace_source });
+        } else {
+            self.enter(artifact, output, stamps, old);
+        }
+        Ok(Placement::InPlace)
+    }
+
+    /// Notes in the ledger that its files are in place.
+    fn enter(&self, artifact: Arc<str>, output: Output, stamps: Vec<Option<Stamp>>, old: Option<Entry>) {
+        let Output { variant, contents, stale } = output;
         if let Some(before) = old.as_ref().and_then(|old| old.listed.contents.pdb.as_ref())
             && contents.pdb.as_ref() != Some(before)
         {
@@ -217,17 +272,16 @@ impl<'a> Writer<'a> {
         }
         let listed = match &old {
             Some(Entry { listed, variant: Some(same), .. })
-                if same == variant && listed.contents == contents && listed.stale == stale =>
+                if *same == variant && listed.contents == contents && listed.stale == stale =>
             {
                 listed.clone()
             }
-            _ => Listed::new(variant, contents, stale).into(),
+            _ => Listed::new(&variant, contents, stale).into(),
         };
         let mut ledger = lock(self.ledger);
         ledger.dirty |= old.is_none_or(|old| old.listed != listed);
-        let entry = Entry { listed, variant: Some(variant.clone()), stamps: stamps.into(), round: ledger.round };
+        let entry = Entry { listed, variant: Some(variant), stamps: stamps.into(), round: ledger.round };
         ledger.entries.insert(artifact, entry);
-        Ok(Placement::InPlace)
     }
 
     /// Leaves the file untouched if it would be the same, as after a restart.
@@ -239,7 +293,7 @@ impl<'a> Writer<'a> {
         if let Some(stamp) = Stamp::at(&path).filter(|stamp| Some(*stamp) != ledger.index_stamp) {
             let mut hasher = blake3::Hasher::new();
             write(&mut hasher)?;
-            if self.folder.holds(INDEX_NAME, Digest(hasher.finalize().into()), &mut None) {
+            if let Found::Wanted(_) = self.folder.look(INDEX_NAME, Digest(hasher.finalize().into()), None) {
                 return Ok(stamp);
             }
         }

@@ -3,6 +3,7 @@
 mod axes;
 mod buildable;
 mod compilers;
+mod doubtful;
 mod entry_points;
 mod families;
 mod library_version;
@@ -26,8 +27,7 @@ mod unheeded;
 mod variant;
 
 pub use self::library_version::{VERSION_COMMAND, print_library_version};
-pub(crate) use self::output_path::SCRATCH_FOLDER;
-pub use self::output_path::{INDEX_NAME, PerFile, is_allowed_output, layout_path, slug};
+pub use self::output_path::{PerFile, is_allowed_output, layout_path, slug};
 pub(crate) use self::overrides::Overrides;
 pub use self::plan::Plan;
 pub(crate) use self::plan::Setting;

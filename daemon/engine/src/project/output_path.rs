@@ -7,10 +7,7 @@ use super::space::Space;
 use crate::error::{Error, Result};
 use crate::sys;
 use crate::vfs::ProjectPath;
-
-pub const INDEX_NAME: &str = "index.json";
-/// Holds files being written, and the journal. It only outlasts a build that was killed.
-pub const SCRATCH_FOLDER: &str = ".shaderd";
+use crate::vfs::generated::{INDEX_NAME, SCRATCH_FOLDER};
 
 /// Leaves room for a name, a permutation and two extensions in the 255 bytes that a file name may have.
 const MAX_PART_BYTES: usize = 100;

@@ -1,7 +1,5 @@
 //! What a client sets over the manifest, as an outer build system does.
 
-use std::path::Path;
-
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use shaderd_compiler::Optimize;
@@ -9,6 +7,7 @@ use shaderd_proto::{Project, RemoteOverrides};
 
 use super::manifest::Setting;
 use super::toolchain::SearchPaths;
+use crate::data::DataFolder;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,10 +19,16 @@ pub struct Overrides {
     pub optimize: Option<Optimize>,
     pub tools: SearchPaths,
     pub remote: RemoteOverrides,
+    pub data: DataFolder,
 }
 
 impl Overrides {
-    pub fn of(project: &Project, cache_dir: &Path) -> Result<Self> {
+    /// `usual_data` is for a client that names no data folder.
+    pub fn of(project: &Project, usual_data: &DataFolder) -> Result<Self> {
+        let data = project.data_dir.as_ref().map_or_else(|| usual_data.clone(), |folder| DataFolder(folder.into()));
+        if !data.0.is_absolute() {
+            return Err(Error::invalid(format!("the data folder must be absolute, and `{}` is not", data.0.display())));
+        }
         let define = |argument: &String| Setting::from_argument(argument).map(|(name, value)| (name.to_owned(), value));
         let optimize = |level: &str| {
             Optimize::deserialize(level.into_deserializer())
@@ -36,7 +41,8 @@ impl Overrides {
             debug: project.debug,
             optimize: project.optimize.as_deref().map(optimize).transpose()?,
             remote: project.remote.clone().unwrap_or_default(),
-            tools: SearchPaths::new(project.tools.clone().unwrap_or_default(), cache_dir),
+            tools: SearchPaths::new(project.tools.clone().unwrap_or_default(), &data),
+            data,
         })
     }
 }

@@ -6,13 +6,13 @@ use std::sync::{Arc, OnceLock};
 use indexmap::{IndexMap, IndexSet};
 use shaderd_proto::{Diagnostic, VariantName};
 
+use super::doubtful::Doubtful;
 use super::entry_points::Finding;
 use super::families::{FamilyPlanner, KnownFamilies};
 use super::manifest::Manifest;
-use super::names::NamePattern;
 use super::passed_over::PassedOver;
 use super::programs::Programs;
-use super::sources::{Observed, SourceFinder, looks_like_source};
+use super::sources::{Observed, SourceFinder};
 use super::space::Point;
 use super::subject::{Coverage, QuickSurveys, Scope, Subject, Surveyor, Surveys};
 use super::toolchain::{FoundTools, ToolFinder};
@@ -233,18 +233,6 @@ impl Plan {
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = self.glob_warnings.clone();
         warnings.extend_from_slice(self.manifest_warnings.get_or_init(|| self.review_manifest()));
-        for (subject, findings) in self.subjects.iter().zip(&self.findings) {
-            let passed_over = findings.iter().filter(|finding| finding.entries.is_empty());
-            if let Some(doubt) = passed_over.filter_map(|finding| finding.doubt.as_ref()).next()
-                && looks_like_source(&subject.request.source, subject.rule.language)
-            {
-                let mut warning =
-                    Diagnostic::warning(format!("this file is skipped, as no entry point was found: {doubt}"));
-                warning.file = subject.request.source.tidy();
-                warning.hint = Some("fix it if it is a shader, or add it to its table's `ignore` if not".to_owned());
-                warnings.push(warning);
-            }
-        }
         warnings
     }
 
@@ -256,10 +244,12 @@ impl Plan {
         [slips::warnings(&self.manifest), unheeded::warnings(&self.manifest, &by_table)].concat()
     }
 
-    pub(super) fn doubtful(&self) -> Vec<NamePattern> {
-        let is_doubtful = |findings: &[Finding]| findings.iter().any(|finding| finding.doubt.is_some());
-        let subjects = self.subjects.iter().zip(&self.findings).filter(|(_, findings)| is_doubtful(findings));
-        subjects.map(|(subject, _)| subject.name.clone()).collect()
+    pub(super) fn doubtful(&self) -> Vec<Doubtful> {
+        self.subjects
+            .iter()
+            .zip(&self.findings)
+            .filter_map(|(subject, findings)| Doubtful::of(subject, findings))
+            .collect()
     }
 
     pub(super) fn blame(&self, family: &Family, error: Error) -> Error {

@@ -6,10 +6,10 @@ use indexmap::IndexSet;
 use shaderd_compiler::Language;
 use shaderd_proto::{BuildRequest, Diagnostic, UsageList, VariantName};
 
-use super::names::NamePattern;
+use super::doubtful::Doubtful;
 use super::passed_over::PassedOver;
 use super::plan::{Plan, families_of};
-use super::subject::Surveys;
+use super::subject::{MAX_SAMPLES, Surveys};
 use super::{Family, Variant, buildable};
 use crate::error::{Error, Result};
 
@@ -24,8 +24,7 @@ pub struct Selection {
     pub variants: Vec<Variant>,
     /// An error among them stands for something that could not be planned.
     pub diagnostics: Vec<Diagnostic>,
-    /// The names of sources that could not be understood. Their outputs stay, since they may still be shaders.
-    pub doubtful: Vec<NamePattern>,
+    pub doubtful: Vec<Doubtful>,
 }
 
 pub fn is_selected(request: &BuildRequest, shader: &str, target: &str) -> bool {
@@ -64,7 +63,7 @@ impl Planned {
                 Diagnostic::warning("it has no `[[shader]]` table, so nothing is built and no output is removed");
             let hint = Some("declare a shader, or remove the output folder by hand".to_owned());
             selection.diagnostics.push(Diagnostic { file: plan.manifest.path.to_string(), hint, ..warning });
-            selection.doubtful.push(NamePattern::ANY);
+            selection.doubtful.push(Doubtful::EVERY_SHADER);
         }
         if let Some(usage) = &request.usage {
             self.add_used(usage, request, &mut selection);
@@ -90,6 +89,21 @@ impl Planned {
         }
         selection.diagnostics.dedup();
         Ok(selection)
+    }
+
+    /// Every variant of each family, or samples where those are too many.
+    pub fn variants_and_samples(&self) -> Vec<Variant> {
+        let is_buildable = self.plan.buildable.get_or_init(|| buildable::check(&self.plan)).is_ok();
+        let mut variants = Vec::new();
+        for family in self.plan.families() {
+            let is_small = || family.space.count().is_ok_and(|count| count <= MAX_SAMPLES as u64);
+            let is_enumerated = (is_buildable && !family.on_demand) || is_small();
+            let all = is_enumerated.then(|| family.space.points().ok()).flatten();
+            let points = all.unwrap_or_else(|| family.space.samples().take(MAX_SAMPLES).collect());
+            variants.extend(points.into_iter().map(|point| Variant { family: family.clone(), point }));
+        }
+        variants.retain(|variant| self.exists(variant));
+        variants
     }
 
     /// False if a condition removes its entry point.

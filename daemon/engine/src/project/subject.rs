@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::vfs::{Reader, Snapshot};
 
 /// How many permutations stand for all, where those are too many to survey.
-const MAX_SAMPLES: usize = 256;
+pub const MAX_SAMPLES: usize = 256;
 
 /// Runs the variants of probes, whose results are surveys.
 pub trait Surveyor {

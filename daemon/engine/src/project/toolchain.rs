@@ -11,6 +11,7 @@ use shaderd_proto::ToolPaths;
 use walkdir::{DirEntry, WalkDir};
 
 use super::library_version;
+use crate::data::DataFolder;
 use crate::error::{Error, Result};
 use crate::sys;
 use crate::vfs::{Snapshot, from_native, real_path};
@@ -143,8 +144,8 @@ pub struct SearchPaths {
 }
 
 impl SearchPaths {
-    pub fn new(client: ToolPaths, cache_dir: &Path) -> Self {
-        Self { client, toolchains: cache_dir.join("toolchains") }
+    pub fn new(client: ToolPaths, data: &DataFolder) -> Self {
+        Self { client, toolchains: data.toolchains() }
     }
 
     /// Where `toolchain install` puts it, if it can.

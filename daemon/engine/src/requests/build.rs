@@ -11,11 +11,11 @@ use super::call::{Attempt, Call, Policy, Watched};
 use super::catalog::{self, Made};
 use super::programs::{self, StageLayout};
 use super::tally::Tally;
-use super::verify;
+use super::{inputs, verify};
 use crate::built::Built;
 use crate::error::{Error, Result};
 use crate::exec::Priority;
-use crate::outputs::{Contents, Folder, PdbFile, Placement, Writer};
+use crate::outputs::{Contents, Folder, Owner, PdbFile, Placement, Writer};
 use crate::project::{Coverage, Plan, Scope, Variant, layout_path};
 use crate::run::{Counts, Delivery, Ending};
 use crate::vfs::{MidSave, tidy_native};
@@ -90,7 +90,7 @@ impl Build<'_> {
             None => Scope::ALL,
         })?;
         let selection = planned.select(self.request)?;
-        let plan = planned.plan;
+        let plan = planned.plan.clone();
         let variants = &selection.variants;
         let had_to_wait = self.open_writer(&attempt.snapshot.root().native(&plan.out))?;
         // The build that we waited for may have written newer results than this snapshot would give.
@@ -121,9 +121,12 @@ impl Build<'_> {
         };
         self.mismatches.extend(mismatches);
         let Ending::Complete(()) = ending else { return Ok(Ending::Outdated) };
-        if !selection.doubtful.is_empty() {
-            writer.spare(|shader| selection.doubtful.iter().any(|name| name.matches(shader)));
+        if writer.may_replace_source()
+            && let Ending::Outdated = inputs::read_all(attempt, &planned)?
+        {
+            return Ok(Ending::Outdated);
         }
+        writer.settle(attempt.snapshot)?;
         let Delivered { mut failed, mut tally, stages, made, .. } =
             delivered.into_inner().unwrap_or_else(PoisonError::into_inner);
 
@@ -139,8 +142,15 @@ impl Build<'_> {
             }
         }
         let mut diagnostics = Vec::from_iter(attempt.remote_warning(&remotes));
-        let unplanned = selection.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count() as u64;
+        let mut unplanned = selection.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count() as u64;
         diagnostics.extend(selection.diagnostics);
+        for doubtful in &selection.doubtful {
+            let spared = writer.spare(self.request, |shader| doubtful.may_be(shader));
+            if let Some(diagnostic) = doubtful.diagnostic(spared > 0) {
+                unplanned += spared;
+                diagnostics.push(diagnostic);
+            }
+        }
         diagnostics.extend(tally.finish());
         diagnostics.extend(self.mismatches.iter().take(MAX_MISMATCHES_SHOWN).cloned());
         Ok(Ending::Complete(BuildSummary {
@@ -162,9 +172,11 @@ impl Build<'_> {
         }
         let announce =
             || self.observer.progress(Progress { waiting_for: Some(tidy_native(out)), ..Progress::default() });
-        let folder = Folder::lock(out, self.call.cancel, announce)?;
+        let folder = Folder::lock(out, self.request.umask, self.call.cancel, announce)?;
         let had_to_wait = folder.was_contended;
-        self.writer = Some(Writer::open(folder, &self.call.session.ledger, &self.call.engine.cache.blobs)?);
+        let session = &self.call.session;
+        let owner = Owner { manifest: session.manifest(), data: &session.overrides.data };
+        self.writer = Some(Writer::open(folder, &session.ledger, &self.call.engine.cache.blobs, owner)?);
         self.observer.opened();
         Ok(had_to_wait)
     }

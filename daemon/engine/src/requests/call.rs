@@ -1,11 +1,14 @@
 //! One request's hold on the engine, and its attempts.
 
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use shaderd_cache::lock;
+use shaderd_cache::remote::LONGEST_TRUST;
 use shaderd_proto::Diagnostic;
 
-use super::confirm;
+use super::fill_team;
+use crate::backlog::{Batch, Pending};
 use crate::built::{Assembler, Built};
 use crate::cancel::Cancel;
 use crate::engine::{DEFAULT_CACHE_BYTES, Engine, Lifetime};
@@ -17,11 +20,12 @@ use crate::remotes::{Chosen, Remotes};
 use crate::run::{Counts, EditCheck, Ending, Run, Sink};
 use crate::session::Session;
 use crate::store::{Histories, Store};
-use crate::unconfirmed::{Batch, Inferred};
 use crate::vfs::{MidSave, Snapshot};
 
 /// After this many edits in a row an attempt goes to its end, so that constant saving can't starve it.
 const MAX_RESTARTS: usize = 4;
+/// A build asks the team cache again what it has after this long for each variant, so that asking takes a small share of the time.
+const TRUST_PER_VARIANT: Duration = Duration::from_millis(2);
 
 pub struct Call<'a> {
     pub engine: &'a Engine,
@@ -107,24 +111,34 @@ impl Attempt<'_> {
         self.call.session.plan(self.snapshot, self, scope)
     }
 
-    /// Gives each variant's result to `sink`. Those that were inferred reach the team cache later.
+    /// Gives each variant's result to `sink`. Those that were inferred, or that the team cache has lost, reach that later.
     pub fn run(&self, remotes: &Remotes, variants: &[Variant], sink: &Sink) -> Result<Ending<()>> {
         let team = remotes.team.as_ref().filter(|team| !team.is_read_only);
-        let inferred = Mutex::new(Vec::new());
+        let trusted_since = Instant::now().checked_sub(self.trust_in_team(variants.len()));
+        let pending = Mutex::new(Vec::new());
         let noting_sink = |position: usize, built: &Built| {
-            if built.is_inferred && team.is_some() {
-                let variant = variants[position].clone();
-                lock(&inferred).push(Inferred { variant, dependencies: built.dependencies.clone() });
+            if let Some(team) = team
+                && (built.is_inferred || built.team_entry.is_some_and(|entry| team.start_audit(entry, trusted_since)))
+            {
+                lock(&pending).push(Pending { variant: variants[position].clone(), built: built.clone() });
             }
             sink(position, built)
         };
         let ending = self.prepare(remotes, &noting_sink).deliver_all(variants)?;
-        let results = std::mem::take(&mut *lock(&inferred));
+        let results = std::mem::take(&mut *lock(&pending));
         if let Some(team) = team.filter(|_| !results.is_empty()) {
             let batch = Batch { session: self.call.session.clone(), team: team.clone(), results };
-            self.call.engine.unconfirmed.add(batch);
+            self.call.engine.backlog.add(batch);
         }
         Ok(ending)
+    }
+
+    /// How long the team cache is taken to keep what it had. Someone who edits or plays should not pay for asking.
+    fn trust_in_team(&self, variants: usize) -> Duration {
+        if self.policy.priority == Priority::Urgent || self.policy.mid_save == MidSave::Wait {
+            return LONGEST_TRUST;
+        }
+        LONGEST_TRUST.min(TRUST_PER_VARIANT * variants as u32)
     }
 
     pub fn prepare<'r>(&'r self, remotes: &'r Remotes, sink: &'r Sink) -> Run<'r> {
@@ -154,9 +168,9 @@ impl Attempt<'_> {
         {
             // One that follows edits is not about to exit.
             if self.policy.mid_save == MidSave::TakeAsIs {
-                let stop = engine.unconfirmed.stop.clone();
+                let stop = engine.backlog.stop.clone();
                 let _interruption = self.call.cancel.interrupt_with(move || stop.cancel());
-                confirm::finish(engine);
+                fill_team::finish(engine);
             }
             team.server.flush();
         }

@@ -50,7 +50,7 @@ pub fn open(engine: &Engine, setting: Setting) -> Result<Arc<Session>> {
         }
         None => engine.files_in(folder),
     };
-    let overrides = Overrides::of(&Project { remote, ..Project::default() }, &engine.cache_dir)?;
+    let overrides = Overrides::of(&Project { remote, ..Project::default() }, &engine.data)?;
     let session = Session::new(folder.to_owned(), overrides, files);
     session.set_preferences(Preferences { cache_size, poll: false });
     Ok(session.into())

@@ -318,7 +318,7 @@ impl Run<'_> {
                 continue;
             }
             if let Some(records) = collector.take_over(&job.input, self.takes_inferred) {
-                self.deliver(job, &records)?;
+                self.deliver_new(job, &records)?;
                 continue;
             }
             let collected = collector.collect(&job.input);
@@ -331,7 +331,7 @@ impl Run<'_> {
                 }
                 failure.into_records(&job.input)
             })?;
-            self.deliver(job, &records)?;
+            self.deliver_new(job, &records)?;
             if collected.ends_the_compile {
                 break;
             }
@@ -346,12 +346,18 @@ impl Run<'_> {
         self.deliver(job, &records).map(|()| true)
     }
 
+    /// For a result that was just made. Whatever the team cache has in its place was missing or of no use.
+    fn deliver_new(&self, job: &mut Job, records: &Records) -> Result<()> {
+        if let Some(team) = &self.remotes.team {
+            team.replace(&self.store, &job.input, records);
+        }
+        self.deliver(job, records)
+    }
+
     /// Ends the job, unless a blob is lost.
     fn deliver(&self, job: &mut Job, records: &Records) -> Result<()> {
-        if let Some(team) = &self.remotes.team {
-            team.offer(&self.store, &job.input, records);
-        }
-        let built = Arc::new(self.assembler.assemble(&job.input, records));
+        let team_entry = self.remotes.team.as_ref().and_then(|team| team.offer(&self.store, &job.input, records));
+        let built = Arc::new(Built { team_entry, ..self.assembler.assemble(&job.input, records) });
         self.memory.keep(job.input.variant, &built);
         match (self.sink)(job.position, &built)? {
             Delivery::Taken => advance(job, Event::Delivered { succeeded: built.product.is_some() }),

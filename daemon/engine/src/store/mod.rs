@@ -16,7 +16,7 @@ pub use self::expansions::Expansions;
 pub use self::history::Histories;
 pub use self::records::{BackRecord, BodyCheck, ExpandedRecord, FrontRecord, Product, Records};
 use self::records::{LiveRecord, StoredPdb};
-pub use self::team::{Pulled, TeamCache};
+pub use self::team::{Pulled, TeamCache, TeamEntry};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::keys;

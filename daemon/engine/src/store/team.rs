@@ -5,17 +5,17 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
-use shaderd_cache::remote::{Entry, Team};
-use shaderd_cache::{Key, Record};
+use shaderd_cache::remote::{Entry, Presence, Team};
+use shaderd_cache::{Index, Key, Record};
 
-use super::records::{PathLists, TeamRecord};
+use super::records::{PathLists, Product, TeamRecord};
 use super::{Records, Store, path_lists};
 use crate::input::Input;
 use crate::keys;
-use crate::vfs::{Fidelity, Reads};
+use crate::vfs::{Dependencies, Fidelity, Reads};
 
 #[derive(Clone)]
 pub struct TeamCache {
@@ -29,6 +29,13 @@ pub struct Pulled {
     pub cost: Option<Duration>,
 }
 
+/// The keys under which the team cache has a result.
+#[derive(Clone, Copy)]
+pub struct TeamEntry {
+    key: Key,
+    path_lists: Option<Key>,
+}
+
 /// An entry that would be an input's result.
 struct Candidate {
     key: Key,
@@ -39,7 +46,8 @@ struct Candidate {
 impl TeamCache {
     /// What the team has for each of the inputs.
     pub fn pull(&self, store: &Store, inputs: &[&Input]) -> Vec<Option<Pulled>> {
-        let lists = self.pull_path_lists(store, inputs);
+        let direct = inputs.iter().filter(|input| input.known_reads().is_none());
+        let lists = self.pull_path_lists(&store.cache.index, direct.map(|input| input.key));
         let candidates_of = |input: &&Input| {
             let lists = lists.get(&input.key).into_iter().flat_map(|lists| &lists.0);
             let listed = lists.map(|paths| store.snapshot.reads_of(paths));
@@ -53,7 +61,10 @@ impl TeamCache {
             candidates
         };
         let candidates: Vec<Vec<Candidate>> = inputs.iter().map(candidates_of).collect();
-        let entries = self.fetch::<TeamRecord>(candidates.iter().flatten().map(|candidate| candidate.key));
+        let entries =
+            self.fetch(candidates.iter().flatten().map(|candidate| candidate.key), |entry: &Entry<TeamRecord>| {
+                entry.record.back.product.is_some_and(|product| product.blobs().eq(entry.blobs.iter().copied()))
+            });
 
         let pulled = |(input, candidates): (&&Input, Vec<Candidate>)| {
             let Candidate { key, reads, fidelity } =
@@ -65,22 +76,56 @@ impl TeamCache {
         inputs.iter().zip(candidates).map(pulled).collect()
     }
 
-    /// Queues a good result for upload, unless the team already has it.
-    pub fn offer(&self, store: &Store, input: &Input, records: &Records) {
-        let key = || entry_key(store, input, &records.reads, records.fidelity);
-        if !self.is_read_only && !self.server.is_shared::<TeamRecord>(key()) {
+    /// Where a result belongs, if it is one for the team. It is queued for upload if the team is known to lack it.
+    pub fn offer(&self, store: &Store, input: &Input, records: &Records) -> Option<TeamEntry> {
+        let entry = self.entry_for(store, input, records)?;
+        if self.lacks(entry) {
             self.replace(store, input, records);
+        }
+        Some(entry)
+    }
+
+    pub fn lacks(&self, entry: TeamEntry) -> bool {
+        matches!(self.server.knowledge.get(entry.key), Some((Presence::Lacking, _)))
+    }
+
+    /// False if the team is known to have had it since then, or will have it soon. Otherwise the caller is to audit it.
+    pub fn start_audit(&self, entry: TeamEntry, trusted_since: Option<Instant>) -> bool {
+        match self.server.knowledge.get(entry.key) {
+            Some((Presence::Uploading, _)) => false,
+            Some((Presence::There, learnt)) if Some(learnt) >= trusted_since => false,
+            _ => {
+                self.server.knowledge.note([entry.key], Presence::There);
+                true
+            }
         }
     }
 
-    /// Queues a good result for upload, over whatever the team has. An inferred one never goes.
-    pub fn replace(&self, store: &Store, input: &Input, records: &Records) {
-        let Records { reads, fidelity, front, back: Some(back), .. } = records else { return };
-        let Some(product) = back.product else { return };
-        if self.is_read_only || front.is_inferred {
+    /// Finds out which of these results the team [`lacks`](Self::lacks).
+    pub fn audit(&self, index: &Index, results: &[(TeamEntry, &Dependencies)]) {
+        let keys = Vec::from_iter(results.iter().map(|(entry, _)| entry.key).collect::<IndexSet<_>>());
+        let is_whole = |record: &TeamRecord, sizes: &[u64]| {
+            record
+                .back
+                .product
+                .is_some_and(|product| product.blobs().count() == sizes.len() && product.size == sizes[0])
+        };
+        if !self.server.audit(&keys, is_whole) {
             return;
         }
-        let key = entry_key(store, input, reads, *fidelity);
+        let lists = self.pull_path_lists(index, results.iter().filter_map(|(entry, _)| entry.path_lists));
+        let is_listed = |key: Key, dependencies: &Dependencies| {
+            lists.get(&key).is_some_and(|lists| lists.0.iter().any(|paths| dependencies.has_paths(paths)))
+        };
+        let unlisted =
+            results.iter().filter(|(entry, reads)| entry.path_lists.is_some_and(|key| !is_listed(key, reads)));
+        self.server.knowledge.note(unlisted.map(|(entry, _)| entry.key), Presence::Lacking);
+    }
+
+    /// Queues a good result for upload, over whatever the team has.
+    pub fn replace(&self, store: &Store, input: &Input, records: &Records) {
+        let Some(TeamEntry { key, path_lists }) = self.entry_for(store, input, records) else { return };
+        let Records { front, back: Some(back), .. } = records else { return };
         let record = TeamRecord {
             front: front.clone(),
             back: back.clone(),
@@ -88,29 +133,34 @@ impl TeamCache {
             expanded: front.expanded.and_then(|key| store.expansions().get(key)).filter(|record| !record.is_inferred),
             cost: store.histories.get(input.variant).and_then(|history| history.cost),
         };
-        self.server.publish(key, Entry { record, blobs: product.blobs().collect() });
-        if input.known_reads().is_none() {
-            let record = path_lists::get(&store.cache.index, input.key);
-            self.server.publish(input.key, Entry { record, blobs: Vec::new() });
+        self.server.publish(key, Entry { record, blobs: back.product.into_iter().flat_map(Product::blobs).collect() });
+        if let Some(key) = path_lists {
+            self.server.publish(key, Entry { record: path_lists::get(&store.cache.index, key), blobs: Vec::new() });
         }
     }
 
-    fn pull_path_lists(&self, store: &Store, inputs: &[&Input]) -> HashMap<Key, PathLists> {
-        let direct = inputs.iter().filter(|input| input.known_reads().is_none());
-        let fetched = self.fetch::<PathLists>(direct.map(|input| input.key));
+    /// A failure never goes to the team, nor does an inferred result.
+    fn entry_for(&self, store: &Store, input: &Input, records: &Records) -> Option<TeamEntry> {
+        records.back.as_ref()?.product.filter(|_| !self.is_read_only && !records.front.is_inferred)?;
+        let key = entry_key(store, input, &records.reads, records.fidelity);
+        Some(TeamEntry { key, path_lists: input.known_reads().is_none().then_some(input.key) })
+    }
+
+    fn pull_path_lists(&self, index: &Index, keys: impl Iterator<Item = Key>) -> HashMap<Key, PathLists> {
+        let fetched = self.fetch::<PathLists>(keys, |_| true);
         // They are kept, so that what we publish later still has the other branches' lists.
         for (key, lists) in &fetched {
             for paths in lists.0.iter().rev() {
-                path_lists::add(&store.cache.index, *key, paths.clone());
+                path_lists::add(index, *key, paths.clone());
             }
         }
         fetched
     }
 
     /// Asks for each key once, and gives the records that the team has.
-    fn fetch<R: Record>(&self, keys: impl Iterator<Item = Key>) -> HashMap<Key, R> {
+    fn fetch<R: Record>(&self, keys: impl Iterator<Item = Key>, is_whole: fn(&Entry<R>) -> bool) -> HashMap<Key, R> {
         let keys = Vec::from_iter(keys.collect::<IndexSet<_>>());
-        let entries = self.server.fetch::<R>(&keys);
+        let entries = self.server.fetch(&keys, is_whole);
         keys.into_iter().zip(entries).filter_map(|(key, entry)| Some((key, entry?.record))).collect()
     }
 }

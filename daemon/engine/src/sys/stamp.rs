@@ -13,7 +13,7 @@ pub enum Entry {
 }
 
 /// Changes whenever a file is written or replaced, as finely as the file system's clock can tell.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub(super) device: u64,
     pub(super) file: u64,

@@ -1,14 +1,16 @@
-use std::fs::{File, TryLockError};
+use std::fs::{File, Permissions, TryLockError};
 use std::io;
 use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use rustix::fs::Mode;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
 use super::stamp::{Entry, Stamp};
@@ -56,6 +58,24 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
 /// The path with `/` between its parts.
 pub fn path_text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
+}
+
+/// The permissions that this process leaves out of new files. It can only be read by setting it, so call this once
+/// before any thread makes a file.
+pub fn umask() -> Option<u32> {
+    static UMASK: LazyLock<Mode> = LazyLock::new(|| {
+        let umask = rustix::process::umask(Mode::RWXG | Mode::RWXO);
+        rustix::process::umask(umask);
+        umask
+    });
+    Some(UMASK.bits() as _)
+}
+
+/// Gives a new file or folder the permissions that it would have got under that umask.
+pub fn apply_umask(path: &Path, umask: u32) -> io::Result<()> {
+    let metadata = fs_err::metadata(path)?;
+    let allowed = if metadata.is_dir() { 0o777 } else { 0o666 };
+    fs_err::set_permissions(path, Permissions::from_mode(metadata.mode() & 0o7000 | allowed & !umask))
 }
 
 /// Why no file can have this name here. Any will do.

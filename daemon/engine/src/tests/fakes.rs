@@ -85,7 +85,13 @@ pub struct Machine {
 impl Machine {
     pub fn new(world: &World, local: Arc<dyn Executor>) -> Self {
         let cache_dir = tempfile::tempdir().unwrap();
-        let mut engine = Engine::open(cache_dir.path(), Lifetime::OneCommand, None).unwrap();
+        let mut engine = Engine::open(
+            cache_dir.path(),
+            crate::data::DataFolder(cache_dir.path().join("data")),
+            Lifetime::OneCommand,
+            None,
+        )
+        .unwrap();
         let now = world.now.clone();
         engine.clock = Box::new(move || *lock(&now));
         engine.local = local;

@@ -14,7 +14,7 @@ use crate::engine::Lifetime;
 use crate::exec::Priority;
 use crate::project::Scope;
 use crate::requests::call::Policy;
-use crate::requests::confirm;
+use crate::requests::fill_team;
 use crate::run::{self, Counts, Delivery, Ending, WrongStep};
 use crate::vfs::MidSave;
 
@@ -72,7 +72,7 @@ fn an_inferred_result_is_not_uploaded_and_the_compilers_own_takes_its_place() {
     };
     assert_eq!(pulled(), 1);
 
-    confirm::finish(&author.engine);
+    fill_team::finish(&author.engine);
     author.engine.connections.finish_uploads();
     assert_eq!((local.fronts() - parses_of_the_build, pulled()), (3, 4));
     assert!(run_all(&author, None).results[1].contains("800"));
@@ -89,7 +89,7 @@ fn a_result_that_an_edit_has_outdated_is_not_confirmed() {
     run_all(&author, None);
     let parses_of_the_build = local.fronts();
     world.edit("lib.glsl", "800", "900");
-    confirm::finish(&author.engine);
+    fill_team::finish(&author.engine);
     assert_eq!(local.fronts(), parses_of_the_build);
 }
 

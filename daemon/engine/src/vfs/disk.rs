@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use walkdir::{DirEntry, WalkDir};
 
 use super::root::from_native;
-use super::{Glob, Listing, ProjectPath, Root};
+use super::{Glob, Listing, ProjectPath, Root, generated};
 use crate::sys::{self, Entry, Stamp};
 
 pub trait Disk: Send + Sync {
@@ -79,7 +79,7 @@ impl Disk for RealDisk {
         entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
     }
 
-    /// Hidden files and folders are passed over, as in a shell.
+    /// Hidden files and folders are passed over, as in a shell, and so are the outputs of any build.
     fn search(&self, glob: &Glob) -> Listing {
         let start = self.root.native(glob.base());
         let skipped = self.root.native(glob.skipped());
@@ -108,6 +108,7 @@ impl Disk for RealDisk {
                 listing.folders.push(path);
             }
         }
+        generated::remove_outputs(&mut listing.files, glob.base(), &self.root);
         listing
     }
 }

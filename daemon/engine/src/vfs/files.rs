@@ -51,6 +51,16 @@ impl Files {
         matches!(self.disk.status(path), Ok(Status::Folder))
     }
 
+    /// Where a path leads once every link on the way has been followed. No file need be there.
+    pub(super) fn location(&self, path: &ProjectPath) -> ProjectPath {
+        let folder = path.folder();
+        match self.disk.real_path(path) {
+            Some(real) => real,
+            None if folder == *path => folder,
+            None => ProjectPath::verbatim(&self.location(&folder).join(path.file_name()).tidy()),
+        }
+    }
+
     /// The file that `path` would name if letter case did not count.
     pub fn find_ignoring_case(&self, path: &ProjectPath) -> Option<ProjectPath> {
         let mut found = ProjectPath::verbatim(path.start());

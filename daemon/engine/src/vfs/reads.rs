@@ -140,6 +140,10 @@ impl Dependencies {
         self.files.iter().filter(|(_, seen)| seen.digest.is_some()).map(|(path, _)| path)
     }
 
+    pub fn has_paths(&self, paths: &[ProjectPath]) -> bool {
+        self.files.iter().map(|(path, _)| path).eq(paths)
+    }
+
     pub(super) fn match_files_of(&self, snapshot: &Snapshot) -> bool {
         self.files.iter().all(|(path, seen)| Seen::of(&snapshot.read(path), self.fidelity) == *seen)
     }

@@ -33,6 +33,8 @@ pub enum MidSave {
 pub struct Snapshot {
     files: Arc<Files>,
     supplied: SuppliedFiles,
+    /// The same files, by where their paths lead.
+    supplied_by_location: OnceLock<HashMap<ProjectPath, ProjectPath>>,
     /// The output folder, in which no module is looked for.
     out: OnceLock<ProjectPath>,
     mid_save: MidSave,
@@ -66,6 +68,7 @@ impl Snapshot {
         Self {
             files,
             supplied: SuppliedFiles::default(),
+            supplied_by_location: OnceLock::new(),
             out: OnceLock::new(),
             mid_save,
             grace_ends: OnceLock::new(),
@@ -201,7 +204,7 @@ impl Snapshot {
     }
 
     fn look(&self, path: &ProjectPath, max_bytes: u64) -> Content {
-        if let Some(content) = self.supplied.look(path, max_bytes) {
+        if let Some(content) = self.look_at_supplied(path, max_bytes) {
             return content;
         }
         if path.file_name() == MODULE_INDEX {
@@ -224,6 +227,16 @@ impl Snapshot {
             }
             std::thread::sleep(SAVE_POLL);
         }
+    }
+
+    /// A supplied file is found by every path that would lead to it if it were on the disk.
+    fn look_at_supplied(&self, path: &ProjectPath, max_bytes: u64) -> Option<Content> {
+        self.supplied.paths().next()?;
+        let located = |path: &ProjectPath| (self.files.location(path), path.clone());
+        let by_location = self.supplied_by_location.get_or_init(|| self.supplied.paths().map(located).collect());
+        let location = self.files.location(path);
+        let supplied_as = by_location.get(&location)?;
+        self.supplied.look(supplied_as, location, max_bytes)
     }
 
     /// See [`MODULE_INDEX`]. As a file, it is in keys and is followed like any other.

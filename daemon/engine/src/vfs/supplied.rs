@@ -26,13 +26,17 @@ impl SuppliedFiles {
         self.get(path).is_some()
     }
 
-    pub(super) fn look(&self, path: &ProjectPath, max_bytes: u64) -> Option<Content> {
+    /// `location` is where its path leads.
+    pub(super) fn look(&self, path: &ProjectPath, location: ProjectPath, max_bytes: u64) -> Option<Content> {
         let source = self.get(path)?;
         if source.text().len() as u64 > max_bytes {
             let reason = format!("the text for `{path}` is larger than {} MiB (`limits.source_mib`)", max_bytes >> 20);
             return Some(Content::Unusable(reason.into()));
         }
-        Some(Content::Present(source.clone()))
+        if location == *path {
+            return Some(Content::Present(source.clone()));
+        }
+        Some(Content::Present(Source::new(source.text().clone()).at(Some(location)).into()))
     }
 
     /// Where a path leads that goes up from a supplied file's folder, which need not be on the disk.

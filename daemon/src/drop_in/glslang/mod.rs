@@ -13,7 +13,7 @@ use shaderd_proto::{Diagnostic, GlslcFile, GlslcRequest, GlslcResponse};
 
 use self::args::{Command, Invocation};
 use self::preamble::Preamble;
-use super::{Order, STDIO, cannot_open, hex_lines, open, shown};
+use super::{Order, STDIO, cannot_open, check_destinations, hex_lines, open, shown};
 
 /// The version that glslang puts in the header of its SPIR-V, and before its own wherever it prints that.
 pub const GENERATOR: u32 = 11;
@@ -54,6 +54,7 @@ pub fn run(engine: &Engine, request: &GlslcRequest, cancel: &Cancel) -> Result<G
         let rule = depfile::rule(&depfile::escape(&output)?, on_disk.map(|path| &**path))?;
         response.files.push(GlslcFile { path: path.clone(), data: rule.into_bytes() });
     }
+    check_destinations(root, &response.files, &compiled.files)?;
     Ok(response)
 }
 

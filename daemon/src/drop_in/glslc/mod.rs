@@ -13,7 +13,7 @@ use shaderd_proto::{Diagnostic, GlslcFile, GlslcRequest, GlslcResponse};
 use shaderd_tools::count;
 
 use self::args::{Command, Dependencies, Input, Invocation, WordFormat};
-use super::{Order, STDIO, cannot_open, hex_lines, open, shown};
+use super::{Order, STDIO, cannot_open, check_destinations, hex_lines, open, shown};
 
 /// The path that stands for standard input.
 const STDIN_SOURCE: &str = "<stdin>";
@@ -23,6 +23,8 @@ const WORDS_PER_LINE: usize = 4;
 #[derive(Default)]
 struct Transcript {
     response: GlslcResponse,
+    /// The inputs and their includes.
+    sources: Vec<ProjectPath>,
     warnings: u64,
     errors: u64,
 }
@@ -42,6 +44,7 @@ pub fn run(engine: &Engine, request: &GlslcRequest, cancel: &Cancel) -> Result<G
     }
     transcript.show_counts();
     call.trim_cache();
+    check_destinations(call.session.root(), &transcript.response.files, &transcript.sources)?;
     Ok(transcript.response)
 }
 
@@ -68,6 +71,7 @@ impl Transcript {
             Some(code) if self.errors == errors_before => self.add_outputs(invocation, path, code, &compiled.files)?,
             _ => self.response.failed = true,
         }
+        self.sources.extend(compiled.files);
         Ok(())
     }
 

@@ -42,8 +42,14 @@ impl Manifest {
                 let start = text.floor_char_boundary(span.start);
                 let line_end = text[start..].find('\n').map_or(text.len(), |length| start + length);
                 let mut error = manifest.blame(span, wording::reword(fault.message(), &text[..line_end]));
-                if SECRET_KEYS.iter().any(|key| fault.message().starts_with(&format!("unknown field `{key}`"))) {
+                if may_hold_secret(&text[..line_end]) {
                     error.diagnostic.source_line = None;
+                }
+                let key = key_of(text[..line_end].rsplit('\n').next().unwrap_or_default());
+                if SECRET_KEYS
+                    .iter()
+                    .any(|secret| *secret == key || fault.message().starts_with(&format!("unknown field `{secret}`")))
+                {
                     error = error.hint(
                         "a secret goes into SHADERD_REMOTE_TOKEN, SHADERD_REMOTE_LOGIN or SHADERD_REMOTE_HEADERS",
                     );
@@ -86,6 +92,21 @@ pub fn json_schema() -> String {
     let schema =
         schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<schema::Tables>();
     format!("{:#}\n", schema.as_value())
+}
+
+/// Whether the last line of `text`, which does not parse, may have one. Under `[remote]` any unknown key may be meant for it.
+fn may_hold_secret(text: &str) -> bool {
+    let line = text.rsplit('\n').next().unwrap_or_default().to_lowercase();
+    let heading = text.lines().rev().map(str::trim_start).find(|line| line.starts_with('['));
+    let is_remote = heading.is_some_and(|heading| heading.contains("remote")) || key_of(&line).starts_with("remote");
+    let has_known_key =
+        || schemars::schema_for!(RemoteTable).pointer(&format!("/properties/{}", key_of(&line))).is_some();
+    let mut words = line.split(|character: char| !character.is_alphanumeric() && character != '_');
+    words.any(|word| SECRET_KEYS.contains(&word)) || (is_remote && !has_known_key())
+}
+
+fn key_of(line: &str) -> &str {
+    line.split(['=', ':']).next().unwrap_or_default().trim()
 }
 
 /// Blanks out `USER:PASSWORD` in each address of a remote, and keeps the columns.

@@ -7,7 +7,7 @@ mod worker;
 
 use std::io;
 use std::os::windows::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use windows_sys::Win32::Foundation::FALSE;
@@ -35,6 +35,15 @@ pub fn neutral_folder() -> PathBuf {
 /// Prepares a command that runs this program in the background, where it opens no window and hears no Ctrl-C.
 pub fn as_helper(command: &mut Command) -> &mut Command {
     command.creation_flags(DETACHED_PROCESS).current_dir(neutral_folder())
+}
+
+/// There is none: a new file has the permissions of its folder.
+pub fn umask() -> Option<u32> {
+    None
+}
+
+pub fn apply_umask(_: &Path, _: u32) -> io::Result<()> {
+    Ok(())
 }
 
 fn check(succeeded: BOOL) -> io::Result<()> {

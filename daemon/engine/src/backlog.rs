@@ -1,32 +1,30 @@
-//! Inferred results that a team cache is waiting for. A compiler must confirm each before it may leave this machine.
+//! Results that a team cache may lack: those that it has not been asked about lately, and inferred ones.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use shaderd_cache::lock;
 
+use crate::built::Built;
 use crate::cancel::Cancel;
 use crate::project::Variant;
 use crate::session::Session;
 use crate::store::TeamCache;
-use crate::vfs::Dependencies;
 
 /// Those of one request.
 pub struct Batch {
     pub session: Arc<Session>,
     pub team: TeamCache,
-    pub results: Vec<Inferred>,
+    pub results: Vec<Pending>,
 }
 
-pub struct Inferred {
+pub struct Pending {
     pub variant: Variant,
-    /// Once these have changed, nobody will ask the team cache for it.
-    pub dependencies: Arc<Dependencies>,
+    pub built: Built,
 }
 
 #[derive(Default)]
-pub struct Unconfirmed {
+pub struct Backlog {
     state: Mutex<State>,
     changed: Condvar,
     /// Ends the work on them for good.
@@ -35,23 +33,25 @@ pub struct Unconfirmed {
 
 #[derive(Default)]
 struct State {
-    waiting: VecDeque<Batch>,
+    waiting: Vec<Batch>,
     in_hand: usize,
 }
 
-impl Unconfirmed {
+impl Backlog {
     pub fn add(&self, batch: Batch) {
-        lock(&self.state).waiting.push_back(batch);
+        lock(&self.state).waiting.push(batch);
         self.changed.notify_all();
     }
 
-    /// Hands the next batch to `confirm`. Returns whether there was one.
-    pub fn work_on_next(&self, confirm: impl FnOnce(Batch)) -> bool {
+    /// Hands `work` all batches for one team cache, so that many small requests share their round trips. Returns whether
+    /// there were any.
+    pub fn work_on_next(&self, work: impl FnOnce(Vec<Batch>)) -> bool {
         let mut state = lock(&self.state);
-        let Some(batch) = state.waiting.pop_front() else { return false };
+        let Some(server) = state.waiting.first().map(|batch| batch.team.server.clone()) else { return false };
+        let batches = state.waiting.extract_if(.., |batch| Arc::ptr_eq(&batch.team.server, &server)).collect();
         state.in_hand += 1;
         drop(state);
-        confirm(batch);
+        work(batches);
         lock(&self.state).in_hand -= 1;
         self.changed.notify_all();
         true
@@ -69,7 +69,7 @@ impl Unconfirmed {
         drop(self.changed.wait_timeout_while(lock(&self.state), timeout, is_busy));
     }
 
-    /// What is left stays in the index as inferred, and the next build brings it here again.
+    /// The next build brings what is left here again.
     pub fn abandon(&self) {
         self.stop.cancel();
         lock(&self.state).waiting.clear();

@@ -1,0 +1,37 @@
+//! Which project an output folder belongs to. A build removes what its own project lacks, so two can't share one.
+
+use std::path::{Path, PathBuf};
+
+use crate::data::{DataFolder, FolderRecord};
+use crate::error::{Error, Result};
+use crate::sys::Stamp;
+use crate::vfs::tidy_native;
+
+pub struct Owner<'a> {
+    pub manifest: &'a Path,
+    pub data: &'a DataFolder,
+}
+
+impl Owner<'_> {
+    /// A folder is free if it has no outputs, or if the manifest that they were built from is gone.
+    pub(super) fn claim(&self, folder: &Path, has_outputs: bool) -> Result<()> {
+        let unrecorded = |error| tracing::warn!("cannot record the owner of the output folder: {error}");
+        let Ok(mut record) = FolderRecord::<PathBuf>::open(self.data, "owners", folder).map_err(unrecorded) else {
+            return Ok(());
+        };
+        if record.value == self.manifest {
+            return Ok(());
+        }
+        let is_another = |other: Stamp| Stamp::at(self.manifest) != Some(other);
+        if has_outputs && Stamp::of_file_at(&record.value).is_some_and(is_another) {
+            let [folder, theirs, ours] = [folder, &record.value, self.manifest].map(tidy_native);
+            return Err(Error::invalid(format!(
+                "`{folder}` holds the outputs of `{theirs}`, so `{ours}` can't build there"
+            ))
+            .hint("give each project its own `out`, or remove the folder if the other has no more use for it"));
+        }
+        record.value = self.manifest.to_owned();
+        let _ = record.save().map_err(unrecorded);
+        Ok(())
+    }
+}
