@@ -13,6 +13,7 @@ const SET_NAME: &str = "NonSemantic.Shader.DebugInfo.";
 
 // The numbers of some of its instructions.
 const TYPE_MEMBER: u32 = 11;
+const GLOBAL_VARIABLE: u32 = 18;
 const DECLARE: u32 = 28;
 const SOURCE: u32 = 35;
 const FUNCTION_DEFINITION: u32 = 101;
@@ -45,6 +46,18 @@ pub fn stripped(module: &Module) -> Option<Module> {
     };
     let dropped: HashSet<u32> = module.instructions().filter_map(|each| result(each.op, each.operands)).collect();
     Some(module.rewritten(|op, operands| result(op, operands).is_none() && !annotates(op, operands, &dropped)))
+}
+
+/// Whether it describes as a global what only a function computes. That is not valid, but the linked validator allows it.
+pub fn has_global_in_function(module: &Module) -> bool {
+    let Some(Import { id: set, .. }) = import(module) else { return false };
+    let values = module.declarations().filter(|each| {
+        each.op.is_some_and(|op| op.is_constant() || matches!(op, Op::Variable | Op::ExtInst | Op::Undef))
+    });
+    let globals: HashSet<u32> = values.map(|each| each.operands[1]).collect();
+    module.declared(Op::ExtInst).any(|operands| {
+        matches!(*operands, [_, _, its_set, GLOBAL_VARIABLE, _, _, _, _, _, _, _, value, ..] if its_set == set && !globals.contains(&value))
+    })
 }
 
 /// Undoes the harm that the linked optimiser does to it.

@@ -1,6 +1,6 @@
 //! A module as a list of instructions that can be added to and changed.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use spirv::Op;
 
@@ -57,4 +57,19 @@ impl Editor {
 pub fn annotates(op: Option<Op>, operands: &[u32], ids: &HashSet<u32>) -> bool {
     matches!(op, Some(Op::Name | Op::Decorate | Op::DecorateId | Op::DecorateString))
         && operands.first().is_some_and(|id| ids.contains(id))
+}
+
+/// The type of each value whose type is declared by such an instruction.
+pub fn types_of_values(module: &Module, is_wanted: impl Fn(Op) -> bool) -> HashMap<u32, u32> {
+    let types = module.declarations().filter(|each| each.op.is_some_and(&is_wanted));
+    let types: HashSet<u32> = types.map(|each| each.operands[0]).collect();
+    let values = module
+        .instructions()
+        .filter(|each| !each.op.is_some_and(|op| op.is_type() || op.is_annotation() || op.is_debug()));
+    let typed = |each: crate::spirv_module::Instruction| match *each.operands {
+        [type_id, id, ..] if types.contains(&type_id) => Some((id, type_id)),
+        _ => None,
+    };
+    let is_preamble = |op| matches!(op, Some(Op::EntryPoint | Op::MemoryModel | Op::Extension));
+    values.filter(|each| !is_preamble(each.op)).filter_map(typed).collect()
 }

@@ -4,6 +4,7 @@ pub mod constants;
 pub mod debug_info;
 mod editor;
 pub mod for_hlsl;
+pub mod for_naga;
 pub mod interface;
 pub mod names;
 pub mod padding;

@@ -181,6 +181,11 @@ pub fn refuse_helpers_for_sdl(helpers: &[Binding], options: &BackOptions) -> Res
     }
 }
 
+/// SPIRV-Cross forgets what the operands of these were read from, and moves them past a store to that.
+pub fn needs_temporaries(module: &Module) -> bool {
+    module.instructions().any(|each| matches!(each.op, Some(Op::BitFieldInsert | Op::UMulExtended | Op::SMulExtended)))
+}
+
 pub fn execution_model(module: &Module) -> Result<ExecutionModel, String> {
     let model =
         module.declared(Op::EntryPoint).next().and_then(|operands| ExecutionModel::from_u32(*operands.first()?));

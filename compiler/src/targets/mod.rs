@@ -19,7 +19,9 @@ use crate::intermediate::Form;
 use crate::optimizer::{self, capabilities};
 use crate::rewrite::position;
 use crate::spirv_module::Module;
-use crate::{Artifact, BackOptions, Conventions, Format, Intermediate, Message, Note, Outcome, Pdb, SlotRules, Stage};
+use crate::{
+    Artifact, BackOptions, Conventions, Format, Intermediate, Message, Note, Optimize, Outcome, Pdb, SlotRules, Stage,
+};
 
 pub fn target(format: Format) -> &'static Target {
     match format {
@@ -43,9 +45,17 @@ pub fn back(intermediate: &Intermediate, options: &BackOptions) -> Outcome<Artif
         let code = optimizer::for_drop_in(intermediate, options, output, &mut warnings);
         code.map(|code| Artifact { code, layout: b"{}".to_vec(), pdb: None }).map_err(Message::from)
     } else {
-        emit(intermediate, options, &mut warnings)
+        emit(intermediate, options, &mut warnings).or_else(|error| emit_unoptimized(intermediate, options).ok_or(error))
     };
     Outcome::of(artifact, warnings)
+}
+
+/// The optimiser can turn code that naga reads into code that it does not.
+fn emit_unoptimized(intermediate: &Intermediate, options: &BackOptions) -> Option<Artifact> {
+    if options.format != Format::Wgsl || options.optimize == Optimize::None {
+        return None;
+    }
+    emit(intermediate, &BackOptions { optimize: Optimize::None, ..options.clone() }, &mut Vec::new()).ok()
 }
 
 fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<Message>) -> Result<Artifact, Message> {

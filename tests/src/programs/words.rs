@@ -1,10 +1,13 @@
 //! Reads and changes the SPIR-V of a random program.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use spirv::{Decoration, Op};
 
 const HEADER_WORDS: usize = 5;
+/// Where the header has the first id that is not in use.
+const BOUND_BYTES: Range<usize> = 12..16;
 
 struct Instruction {
     op: Op,
@@ -32,6 +35,9 @@ pub fn specialized(code: &[u8], values: &[i64]) -> Vec<u8> {
     let instructions = parse(code);
     let numbers = decorated(&instructions, Decoration::SpecId);
     let mut bytes = code[..HEADER_WORDS * 4].to_vec();
+    let mut bound = u32::from_le_bytes(bytes[BOUND_BYTES].try_into().unwrap());
+    let instructions = with_wide_conditions(instructions, &mut bound);
+    bytes[BOUND_BYTES].copy_from_slice(&bound.to_le_bytes());
     for Instruction { mut op, mut operands } in instructions {
         if let Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse = op
             && let Some(&Some(number)) = numbers.get(&operands[1])
@@ -48,6 +54,46 @@ pub fn specialized(code: &[u8], values: &[i64]) -> Vec<u8> {
         bytes.extend([first].into_iter().chain(operands).flat_map(u32::to_le_bytes));
     }
     bytes
+}
+
+/// Where one constant chooses between two vectors, Mesa lets it choose only their first components. This gives it one each.
+fn with_wide_conditions(instructions: Vec<Instruction>, bound: &mut u32) -> Vec<Instruction> {
+    const SELECT: u32 = Op::Select as u32;
+    let of = |op: Op| instructions.iter().filter(move |each| each.op == op).map(|each| each.operands.clone());
+    let Some(boolean) = of(Op::TypeBool).next().map(|operands| operands[0]) else { return instructions };
+    let sizes: HashMap<u32, u32> = of(Op::TypeVector).map(|operands| (operands[0], operands[2])).collect();
+    let declared =
+        of(Op::TypeVector).filter(|operands| operands[1] == boolean).map(|operands| (operands[2], operands[0]));
+    let mut new_id = || std::mem::replace(bound, *bound + 1);
+    let mut masks: HashMap<u32, u32> = declared.collect();
+    let mut scalars = HashSet::new();
+    let mut widened = Vec::new();
+    for mut instruction in instructions {
+        match (instruction.op, &mut instruction.operands[..]) {
+            (Op::TypeBool, _) => {
+                widened.push(instruction);
+                for size in 2..=4 {
+                    let id = *masks.entry(size).or_insert_with(&mut new_id);
+                    widened.push(Instruction { op: Op::TypeVector, operands: vec![id, boolean, size] });
+                }
+                continue;
+            }
+            (Op::TypeVector, [_, component, _]) if *component == boolean => continue,
+            (Op::SpecConstantOp, [type_id, _, SELECT, condition, ..])
+                if scalars.contains(condition)
+                    && let Some(size) = sizes.get(type_id) =>
+            {
+                let mask = new_id();
+                let operands = [vec![masks[size], mask], vec![*condition; *size as usize]].concat();
+                widened.push(Instruction { op: Op::SpecConstantComposite, operands });
+                *condition = mask;
+            }
+            (op, [type_id, id, ..]) if op.is_constant() && *type_id == boolean => _ = scalars.insert(*id),
+            _ => {}
+        }
+        widened.push(instruction);
+    }
+    widened
 }
 
 /// In these programs, each index into an array of descriptors is non-uniform, and each product of doubles is precise.

@@ -1,5 +1,6 @@
 //! Where glslang's source-level debug info is broken, a shader gets line numbers and its source text alone.
 
+use crate::rewrite::debug_info;
 use crate::spirv_module::Module;
 use crate::{FrontOptions, Message, Topic, optimizer};
 
@@ -15,8 +16,9 @@ pub fn obstacle_in_source(preprocessed: &str) -> Option<Message> {
 /// It can put the value of a global constant inside a function, for one.
 pub fn obstacle_in_code(code: &[u8], options: &FrontOptions) -> Option<Message> {
     let module = Module::parse(code).ok().filter(|module| optimizer::unknown_extension(module).is_none())?;
-    optimizer::validate(&module, Some(options.vulkan.minor)).err()?;
-    Some(only_lines("glslang's code with full debug info is not valid"))
+    let is_valid = !debug_info::has_global_in_function(&module)
+        && optimizer::validate(&module, Some(options.vulkan.minor)).is_ok();
+    (!is_valid).then(|| only_lines("glslang's code with full debug info is not valid"))
 }
 
 fn only_lines(reason: &str) -> Message {

@@ -11,7 +11,8 @@ use spirv_cross2::targets::Hlsl;
 
 use self::registers::{added_space, assign_registers, bind_target};
 use super::cross::{
-    Address, adapt_to_gl_and_d3d, execution_model, failure, helper_buffer, open, refuse_helpers_for_sdl,
+    Address, adapt_to_gl_and_d3d, execution_model, failure, helper_buffer, needs_temporaries, open,
+    refuse_helpers_for_sdl,
 };
 use super::interface::{Route, Target, Translation};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, check_16_bit_members, check_registers, signature};
@@ -102,6 +103,7 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
     settings.shader_model =
         shader_model(version).ok_or_else(|| "SPIRV-Cross does not know this shader model".to_owned())?;
     settings.enable_16bit_types = version >= FIRST_WITH_16_BIT_TYPES;
+    settings.common.force_temporary = needs_temporaries(module);
     settings.point_size_compat = true;
     settings.point_coord_compat = true;
     let mut text = compiler.compile(&settings).map_err(failure)?.to_string();

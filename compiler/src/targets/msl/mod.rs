@@ -12,7 +12,8 @@ use spirv_cross2::compile::msl::{ArgumentBuffersTier, BindTarget, MslVersion, Re
 use spirv_cross2::targets::Msl;
 
 use super::cross::{
-    Address, Slots, execution_model, failure, first_views, helper_buffer, open, refuse_helpers_for_sdl,
+    Address, Slots, execution_model, failure, first_views, helper_buffer, needs_temporaries, open,
+    refuse_helpers_for_sdl,
 };
 use super::interface::{Route, Target, Translation};
 use crate::emitted::metal::{self, Argument, Table};
@@ -44,6 +45,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     let version = options.version.unwrap_or(DEFAULT_VERSION);
     let mut settings = Msl::options();
     settings.version = MslVersion { major: version / 10, minor: version % 10, patch: 0 };
+    settings.common.force_temporary = needs_temporaries(module);
     settings.texture_buffer_native = version >= FIRST_WITH_TEXTURE_BUFFERS;
     settings.multiview = has_capability("MultiView") || options.conventions.views.is_some();
     let has_argument_buffers = options.conventions.argument_buffers;

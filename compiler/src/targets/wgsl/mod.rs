@@ -3,6 +3,7 @@
 mod built_ins;
 mod matrices;
 mod samplers;
+mod switches;
 
 use naga::back::wgsl::{WriterFlags, write_string};
 use naga::front::spv;
@@ -13,7 +14,7 @@ use super::interface::{Route, Target, Translation};
 use crate::message::with_causes;
 use crate::optimizer::run_passes;
 use crate::reflect::{self, merge};
-use crate::rewrite::constants;
+use crate::rewrite::{constants, for_naga};
 use crate::spirv_module::Module;
 use crate::wgsl::{browser, reading};
 use crate::{BackOptions, Message, Stage, Version};
@@ -42,6 +43,8 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     matrices::check(module)?;
     let module = samplers::split(module, layout, options)?;
     let module = without_constant_operations(module, options)?;
+    let module = for_naga::without_cases_of_default(&for_naga::with_exact_integers(&module));
+    switches::check(&module)?;
     let settings =
         spv::Options { adjust_coordinate_space: false, strict_capabilities: false, block_ctx_dump_prefix: None };
     let mut parsed = spv::parse_u8_slice(&module.to_bytes(), &settings).map_err(unreadable)?;
