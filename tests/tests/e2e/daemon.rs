@@ -203,3 +203,12 @@ fn grpcurl_finds_the_service_by_reflection() {
         "storage_buffer"
     );
 }
+
+/// The kernel only picks an address for a program that says that any will do.
+#[test]
+#[cfg(target_os = "linux")]
+fn the_program_is_loaded_at_a_random_address() {
+    const ELF_TYPE: usize = 16;
+    const POSITION_INDEPENDENT: u8 = 3;
+    assert_eq!(fs_err::read(shaderd_tests::tools::shaderd()).unwrap()[ELF_TYPE], POSITION_INDEPENDENT);
+}

@@ -13,6 +13,7 @@ mod clients;
 mod commands;
 mod conventions;
 mod daemon;
+mod data;
 mod diagnostics;
 mod differential;
 mod doctor;
@@ -44,6 +45,7 @@ mod manual;
 mod newcomers;
 mod outputs;
 mod outside;
+mod overwrites;
 mod pack;
 mod programs;
 #[cfg(target_os = "linux")]
@@ -53,6 +55,7 @@ mod shared_index;
 mod sign_in;
 mod slang;
 mod slangc;
+mod stale;
 mod subscribe;
 mod supplied;
 mod targets;
@@ -65,6 +68,8 @@ mod wgsl;
 mod wgsl_directives;
 #[cfg(windows)]
 mod windows;
+#[cfg(target_os = "linux")]
+mod workarounds;
 mod workers;
 
 use serde_json::Value;

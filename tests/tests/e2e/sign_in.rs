@@ -129,3 +129,47 @@ fn mutual_tls_lets_in_only_a_client_with_a_known_certificate() {
     )
     .fails(2, &["both a certificate and its key"]);
 }
+
+#[test]
+#[cfg_attr(windows, ignore = "Windows does not take `127.1` for an address")]
+fn a_secret_leaves_the_machine_only_over_tls() {
+    let server = Server::ours(|command| command);
+    let front = Front::new(&server, |_, headers| match headers.contains_key("authorization") {
+        true => Reply::Fail(Code::Unauthenticated, "the secret has come"),
+        false => Reply::Pass,
+    });
+    // It leads to loopback, but only the system's resolver knows that.
+    let unknown_host = front.url.replace("127.0.0.1", "127.1");
+    let warning = |variables: &[(&str, &str)]| {
+        build(&two_shaders(), variables, [2, 0, 1])["diagnostics"][0]["message"].to_string()
+    };
+    for remote in ["CACHE", "EXECUTOR"] {
+        for secret in [("TOKEN", "hunter2"), ("LOGIN", "ci:hunter2"), ("HEADERS", "authorization=hunter2")] {
+            let project = crate::with_variants(40);
+            let summary = build(&project, &[(remote, &unknown_host), secret], [40, 0, 1]);
+            assert!(summary.to_string().contains("SHADERD_REMOTE_INSECURE=1"), "{summary}");
+        }
+    }
+    assert!(warning(&[("CACHE", &unknown_host.replace("//", "//ci:hunter2@"))]).contains("only sent over TLS"));
+    assert_eq!(front.failures(), 0);
+    assert!(
+        warning(&[("CACHE", &unknown_host), ("TOKEN", "hunter2"), ("INSECURE", "1")]).contains("the secret has come")
+    );
+    build(&two_shaders(), &[("CACHE", &unknown_host)], [2, 0, 0]);
+}
+
+#[test]
+fn a_line_of_the_manifest_that_may_hold_a_secret_is_not_quoted() {
+    let project = two_shaders();
+    let manifest = project.read("shaderd.toml");
+    for line in ["token = hunter2", "key: hunter2", "hunter2", "auth = \"hunter2", "headers = [\n\"a=hunter2\" \"b\"]"]
+    {
+        project.write("shaderd.toml", format!("{manifest}[remote]\n{line}\n"));
+        let run = project.run("build --json").fails(2, &["shaderd.toml"]);
+        assert!(!(run.text() + &run.stderr).contains("hunter2"), "{}", run.stderr);
+    }
+    project.write("shaderd.toml", format!("remote = {{ token = hunter2 }}\n{manifest}"));
+    assert!(!project.run("build").fails(2, &[]).stderr.contains("hunter2"));
+    project.write("shaderd.toml", format!("{manifest}[remote]\njobs = many\n"));
+    project.run("build").fails(2, &["jobs = many"]);
+}

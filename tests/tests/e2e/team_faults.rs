@@ -1,8 +1,15 @@
 //! A team cache that fails some calls, refuses others, or answers in an order of its own.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use shaderd_tests::{Front, Project, Reply, Run, Server, wait_until};
+use bazel_remote_apis::build::bazel::remote::execution::v2::action_cache_client::ActionCacheClient;
+use bazel_remote_apis::build::bazel::remote::execution::v2::{
+    ActionResult, Digest, GetActionResultRequest, UpdateActionResultRequest,
+};
+use sha2::Digest as _;
+use shaderd_tests::{Front, Project, Reply, Run, Server, files_under, wait_until};
 use tonic::Code;
 
 use crate::team::{build, mixed};
@@ -78,4 +85,105 @@ fn an_entrys_files_are_found_in_any_order() {
     let teammate = Project::copy_of(&project.root);
     build(&teammate, &[("CACHE", &front.url)], [0, 4, 0]);
     assert!(teammate.outputs() == project.outputs());
+}
+
+/// Each of the server's entries is found by way of its action, which is among its blobs.
+fn spoil_entries(server: &Server, spoil: impl Fn(&mut Vec<ActionResult>)) {
+    crate::block_on(async {
+        let mut client = ActionCacheClient::connect(format!("http://{}", server.address())).await.unwrap();
+        let (mut actions, mut results) = (Vec::new(), Vec::new());
+        for bytes in files_under(server.folder.path()).into_values() {
+            let hash = sha2::Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+            let action_digest = Some(Digest { hash, size_bytes: bytes.len() as i64 });
+            let request = GetActionResultRequest { action_digest: action_digest.clone(), ..Default::default() };
+            if let Ok(result) = client.get_action_result(request).await {
+                actions.push(action_digest);
+                results.push(result.into_inner());
+            }
+        }
+        assert!(results.len() >= 4);
+        spoil(&mut results);
+        for (action_digest, result) in actions.into_iter().zip(results) {
+            let request =
+                UpdateActionResultRequest { action_digest, action_result: Some(result), ..Default::default() };
+            client.update_action_result(request).await.unwrap();
+        }
+    });
+}
+
+#[test]
+fn an_entry_that_is_of_no_use_is_replaced_by_the_next_writer() {
+    let spoilers: [fn(&mut Vec<ActionResult>); 3] = [
+        |results| results.rotate_left(1),
+        |results| results.iter_mut().for_each(|result| result.output_files.truncate(1)),
+        |results| {
+            results.iter_mut().for_each(|result| result.output_files[0].digest = result.output_files[1].digest.clone())
+        },
+    ];
+    let server = Server::ours(|command| command);
+    let (author, remote) = (with_variants(4), [("CACHE", server.url.as_str())]);
+    build(&author, &remote, [4, 0, 0]);
+    for spoil in spoilers {
+        for (writer, expected) in [(&with_variants(4), [4, 0, 1]), (&author, [0, 0, 0])] {
+            spoil_entries(&server, spoil);
+            build(writer, &remote, expected);
+            let reader = with_variants(4);
+            build(&reader, &remote, [0, 4, 0]);
+            assert!(reader.outputs() == author.outputs());
+        }
+    }
+}
+
+#[test]
+fn a_writer_with_nothing_to_compile_fills_in_what_the_server_has_lost() {
+    let (server, project) = (Server::ours(|command| command), mixed());
+    let hits = || {
+        let reader = Project::copy_of(&project.root);
+        let mut command = reader.command("build --json --no-daemon");
+        command.env("SHADERD_REMOTE_CACHE", &server.url).env("SHADERD_REMOTE_READ_ONLY", "1");
+        Run::of(&mut command).success().json()["remote_hits"].as_u64().unwrap()
+    };
+    let write =
+        |flag: &str| Run::of(project.command(&format!("build --json {flag}")).env("SHADERD_REMOTE_CACHE", &server.url));
+    write("--no-daemon").success();
+    // The second time, the daemon has all results in its memory.
+    for flag in ["--no-daemon", "", ""] {
+        let stored = server.folder.path().join("served/v1/blobs");
+        fs_err::remove_dir_all(stored).unwrap();
+        assert_eq!(hits(), 0);
+        assert_eq!(write(flag).success().json()["compiled"], 0);
+        wait_until("the server has them again", || (hits() == 4).then_some(()));
+    }
+}
+
+#[test]
+fn a_writer_uploads_nothing_that_the_server_has_and_a_reader_does_not_ask() {
+    let (server, project) = (Server::ours(|command| command), with_variants(30));
+    let calls = Arc::new(Mutex::new(Vec::new()));
+    let noted = calls.clone();
+    let front = Front::new(&server, move |call, _| {
+        noted.lock().unwrap().push(call.to_owned());
+        Reply::Pass
+    });
+    let others = || {
+        Vec::from_iter(std::mem::take(&mut *calls.lock().unwrap()).into_iter().filter(|call| call != "GetActionResult"))
+    };
+    build(&project, &[("CACHE", &front.url)], [30, 0, 0]);
+    others();
+    build(&project, &[("CACHE", &front.url)], [0, 0, 0]);
+    assert_eq!(
+        BTreeSet::from_iter(others()),
+        ["BatchReadBlobs", "FindMissingBlobs", "GetCapabilities"].map(String::from).into()
+    );
+    build(&project, &[("CACHE", &front.url), ("READ_ONLY", "1")], [0, 0, 0]);
+    assert_eq!(*calls.lock().unwrap(), [""; 0]);
+}
+
+#[test]
+fn a_path_in_the_address_is_the_instance_name() {
+    let (server, project) = (Server::ours(|command| command), with_variants(4));
+    project.write("shaderd.toml", project.read("shaderd.toml") + "[remote]\ninstance = 'games/main'\n");
+    build(&project, &[("CACHE", &server.url)], [4, 0, 0]);
+    build(&with_variants(4), &[("CACHE", &format!("{}/games/main/", server.url))], [0, 4, 0]);
+    build(&Project::copy_of(&project.root), &[("CACHE", &format!("{}/other", server.url))], [4, 0, 0]);
 }

@@ -102,7 +102,7 @@ fn may_hold_secret(text: &str) -> bool {
     let has_known_key =
         || schemars::schema_for!(RemoteTable).pointer(&format!("/properties/{}", key_of(&line))).is_some();
     let mut words = line.split(|character: char| !character.is_alphanumeric() && character != '_');
-    words.any(|word| SECRET_KEYS.contains(&word)) || (is_remote && !has_known_key())
+    words.any(|word| SECRET_KEYS.contains(&word)) || (is_remote && !has_known_key() && !line.contains("://"))
 }
 
 fn key_of(line: &str) -> &str {
