@@ -1,0 +1,3 @@
+// For `last-directive`.
+#pragma shader_stage(compute)
+void main() {}
