@@ -203,7 +203,7 @@ fn no_name_or_value_leaves_the_output_folder_or_becomes_code() {
         Vec::from_iter(
             files_under(&project.scratch(""))
                 .into_keys()
-                .filter(|path| !path.starts_with("cache/") && !path.starts_with("project/build/shaders/")),
+                .filter(|path| !["cache/", "data/", "project/build/shaders/"].iter().any(|ours| path.starts_with(ours))),
         )
     };
     let before = outside();

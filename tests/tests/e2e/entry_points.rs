@@ -182,7 +182,7 @@ fn a_comment_that_ends_in_a_backslash_hides_nothing_that_the_compiler_sees() {
 }
 
 #[test]
-fn a_file_that_a_glob_can_no_longer_understand_is_a_warning_and_keeps_its_outputs() {
+fn a_file_that_a_glob_can_no_longer_understand_fails_and_keeps_its_outputs() {
     let project = Project::new(
         r#"--- shaderd.toml
         [[shader]]
@@ -201,9 +201,10 @@ fn a_file_that_a_glob_can_no_longer_understand_is_a_warning_and_keeps_its_output
     project.remove("kernel.h");
     project.remove("gone.wgsl");
     project.edit("b.wgsl", "fn", "fun");
-    let warnings = project.build([0, 0, 0])["diagnostics"].clone();
-    assert_eq!(rows(&warnings, &["severity", "file"]), json!([["warning", "a.slang"], ["warning", "b.wgsl"]]));
-    assert!(warnings[0]["message"].as_str().unwrap().contains("kernel.h"), "{warnings}");
+    let errors = project.build([0, 0, 2])["diagnostics"].clone();
+    assert_eq!(rows(&errors, &["severity", "file"]), json!([["error", "a.slang"], ["error", "b.wgsl"]]));
+    assert!(errors[0]["message"].as_str().unwrap().contains("kernel.h"), "{errors}");
+    assert_eq!(rows(&project.clean_build().1["diagnostics"], &["severity"]), json!([["warning"], ["warning"]]));
     assert_eq!(rows(&project.index().into(), &["shader", "stale"]), json!([["a_cs", true], ["b_cs", true]]));
 
     project.edit("b.wgsl", "fun", "fn");

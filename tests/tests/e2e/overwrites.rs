@@ -164,6 +164,11 @@ fn two_projects_do_not_share_an_output_folder() {
     project.remove("assets");
     project.run("build -C game").success();
     project.run("build -C moved").fails(2, &["game/shaderd.toml`"]);
+
+    project.write("game/ci.toml", project.read("game/shaderd.toml") + "\nlimits.variants = 9");
+    project.run("build --manifest game/ci.toml").success();
+    project.write("game/tools.toml", project.read("game/shaderd.toml").replace("source", "name = 'tool', source"));
+    project.run("build --manifest game/tools.toml").fails(2, &["game/ci.toml`"]);
 }
 
 #[test]

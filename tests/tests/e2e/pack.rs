@@ -160,7 +160,7 @@ fn the_pack_of_a_target_that_is_gone_is_removed_from_the_output_folder() {
     project.run("pack").fails(0, &["removed", "spirv.pack"]);
     assert!(!project.out("spirv.pack").exists());
     assert!(["vk.pack", "shipped.pack", "other.pack"].iter().all(|name| project.out(name).exists()));
-    assert!(project.path("elsewhere/spirv.pack").exists());
+    assert!(!project.path("elsewhere/spirv.pack").exists());
 }
 
 #[test]

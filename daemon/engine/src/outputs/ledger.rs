@@ -64,7 +64,7 @@ impl Ledger {
             return Ok(());
         }
         let listing = index::read(&path)?;
-        owner.claim(folder, !listing.is_empty())?;
+        owner.claim(folder, &listing)?;
         for (path, listed) in listing {
             if self.entries.get(&path).is_none_or(|entry| entry.listed != listed) {
                 self.entries.insert(path, Entry { listed, variant: None, stamps: Box::default(), round: 0 });

@@ -215,6 +215,10 @@ impl Plan {
         self.shaders.values().flatten()
     }
 
+    pub(crate) fn has_shader(&self, name: &str) -> bool {
+        self.shaders.contains_key(name)
+    }
+
     /// The place of a shader's table, and its source.
     pub(crate) fn declaration_of(&self, shader: &str) -> Result<(usize, ProjectPath)> {
         let family = &families_of(&self.shaders, shader)?[0];

@@ -92,7 +92,7 @@ impl Build<'_> {
         let selection = planned.select(self.request)?;
         let plan = planned.plan.clone();
         let variants = &selection.variants;
-        let had_to_wait = self.open_writer(&attempt.snapshot.root().native(&plan.out))?;
+        let had_to_wait = self.open_writer(&plan)?;
         // The build that we waited for may have written newer results than this snapshot would give.
         let Some(writer) = self.writer.as_ref().filter(|_| !had_to_wait) else { return Ok(Ending::Outdated) };
         writer.begin_round();
@@ -163,7 +163,8 @@ impl Build<'_> {
     }
 
     /// Returns whether another build held the folder, and had to be waited for.
-    fn open_writer(&mut self, out: &Path) -> Result<bool> {
+    fn open_writer(&mut self, plan: &Plan) -> Result<bool> {
+        let out = &self.call.session.root().native(&plan.out);
         if let Some(elsewhere) = self.writer.take_if(|writer| writer.path() != out) {
             elsewhere.close(None)?;
         }
@@ -175,7 +176,7 @@ impl Build<'_> {
         let folder = Folder::lock(out, self.request.umask, self.call.cancel, announce)?;
         let had_to_wait = folder.was_contended;
         let session = &self.call.session;
-        let owner = Owner { manifest: session.manifest(), data: &session.overrides.data };
+        let owner = Owner { manifest: session.manifest(), data: &session.overrides.data, plan };
         self.writer = Some(Writer::open(folder, &session.ledger, &self.call.engine.cache.blobs, owner)?);
         self.observer.opened();
         Ok(had_to_wait)

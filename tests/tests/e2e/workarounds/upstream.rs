@@ -27,7 +27,11 @@ pub fn run_steps(case: &Case, steps: &str, input: &str) -> Result<Vec<u8>, Strin
         let code = fs_err::read(project.path(&input)).unwrap();
         match Vec::from_iter(step.split(' '))[..] {
             ["naga", format] => project.write(&output, naga(&code, format).map_err(|error| format!("{error:?}"))?),
-            ["spirv-cross", format] => project.write(&output, cross(&code, format).map_err(|error| error.to_string())?),
+            ["spirv-cross", format, ref views @ ..] => {
+                let views = views.first().map_or(0, |views| views.trim_start_matches("views=").parse().unwrap());
+                project.write(&output, cross(&code, format, views).map_err(|error| error.to_string())?);
+            }
+            ["wesl"] => project.write(&output, link(&code).map_err(|error| error.to_string())?),
             [program, ref arguments @ ..] => {
                 let path = if program == "slangc" { tools::slang_folder().join(program) } else { program.into() };
                 let mut command = tools::command(path.to_str().unwrap());
@@ -65,7 +69,13 @@ fn naga(code: &[u8], format: &str) -> Result<Vec<u8>, Box<dyn Error>> {
     Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
 }
 
-fn cross(code: &[u8], format: &str) -> Result<String, Box<dyn Error>> {
+fn link(source: &[u8]) -> Result<String, Box<dyn Error>> {
+    let (root, mut resolver) = (wesl::ModulePath::new_root(), wesl::VirtualResolver::new());
+    resolver.add_module(root.clone(), std::str::from_utf8(source)?.into());
+    Ok(wesl::compile(&root, &resolver, &wesl::EscapeMangler, &Default::default())?.syntax.to_string())
+}
+
+fn cross(code: &[u8], format: &str, views: u32) -> Result<String, Box<dyn Error>> {
     let words = Vec::from_iter(code.as_chunks().0.iter().copied().map(u32::from_le_bytes));
     let module = Module::from_words(&words);
     let version = match format {
@@ -87,5 +97,6 @@ fn cross(code: &[u8], format: &str) -> Result<String, Box<dyn Error>> {
     };
     let mut options = Glsl::options();
     options.version = version;
+    options.ovr_multiview_view_count = views;
     Ok(Compiler::<Glsl>::new(module)?.compile(&options)?.to_string())
 }
