@@ -1,7 +1,7 @@
 // upstream: slangc -target spirv -O0 -g2 -entry main -stage compute | spirv-opt --strip-debug -O
 // shader: args = ['-g2']
 // gives: 6
-// only in: spirv-tools-sys 0.13.3
+// fault: it crashes
 [[vk::binding(0)]] StructuredBuffer<int> data;
 [[vk::binding(1)]] RWStructuredBuffer<int> result;
 int twice(int value) { return value * 2; }

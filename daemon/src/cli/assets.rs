@@ -11,7 +11,7 @@ use shaderd_tools::{bindings, count, pack, report, shadermake};
 
 use super::args::{Depfile, Format, Globals, Selection};
 use super::build::{Finished, Inferred};
-use super::destination::{FileSet, Guard};
+use super::destination::{FileSet, Guard, note_written};
 use super::failure::Result;
 use super::files::{print, print_json, save, save_with};
 use super::{build, render};
@@ -117,7 +117,7 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
     }
     let path_of = |target: &&str| if is_file { output.to_owned() } else { output.join(pack_name(target)) };
     let paths = Vec::from_iter(targets.keys().map(path_of));
-    finished.guard(globals).check(&paths[0].with_file_name(""), &paths).await?;
+    finished.guard(globals).check(&paths).await?;
     let mut packs = Vec::new();
     for ((target, families), path) in targets.into_iter().zip(paths.clone()) {
         check_replaceable(&path)?;
@@ -207,9 +207,11 @@ pub async fn blobs(globals: &Globals, arguments: &Blobs) -> Result<()> {
         let extension = arguments.extension.clone().unwrap_or_else(|| format!(".{}", blob.platform));
         folder.join(format!("{name}{extension}{ending}"))
     }));
-    finished.guard(globals).check(folder, &paths).await?;
+    finished.guard(globals).check(&paths).await?;
     for ((name, blob), path) in blobs.iter().zip(&paths) {
-        save(path, &if arguments.headers { blob.header(name, &catalog)?.into_bytes() } else { blob.bytes(&catalog)? })?;
+        let bytes = if arguments.headers { blob.header(name, &catalog)?.into_bytes() } else { blob.bytes(&catalog)? };
+        save(path, &bytes)?;
+        note_written(path, &bytes);
     }
     let target = targets.keys().next().copied().unwrap_or_default();
     let name = format!("blobs{}{ending}", arguments.extension.as_deref().unwrap_or_default());

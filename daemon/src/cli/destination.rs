@@ -1,14 +1,17 @@
 //! Where `-o` and `--depfile` lead. No file that the project reads is replaced, and packs and blobs go with their shaders.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
 use shaderd_client::daemon::default_data_dir;
-use shaderd_engine::data::{DataFolder, FolderRecord};
-use shaderd_engine::vfs::{Protected, from_native, may_be_source};
+use shaderd_engine::data::{DataFolder, PathRecord};
+use shaderd_engine::vfs::{Protected, TELLING_BYTES, from_native, may_be_source};
 use shaderd_proto::CheckDestinationsRequest;
 
 use super::args::{Globals, Selection};
@@ -16,21 +19,15 @@ use super::backend::with_connection;
 use super::failure::Result;
 use super::{files, render};
 
-/// What commands have written into one folder, by their paths from it.
-type Written = BTreeMap<String, WrittenFile>;
+/// The members of sets in one folder, by their paths from it.
+type Members = BTreeMap<String, Member>;
 
-#[derive(Serialize, Deserialize)]
-struct WrittenFile {
-    digest: String,
-    member: Option<Member>,
-}
-
-/// A file that is one of several that a command writes.
 #[derive(Serialize, Deserialize)]
 struct Member {
     manifest: PathBuf,
     set: String,
     target: String,
+    digest: String,
 }
 
 /// The packs, or the blobs of one form, that a command has just written.
@@ -50,53 +47,26 @@ pub struct Guard<'a> {
 
 impl Guard<'_> {
     pub async fn save(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        self.write(path, bytes, || files::save(path, bytes)).await
-    }
-
-    /// `write` puts those bytes there.
-    pub async fn write(&self, path: &Path, bytes: &[u8], write: impl FnOnce() -> Result<()>) -> Result<()> {
-        let folder = path.with_file_name("");
-        self.check(&folder, &[path.to_owned()]).await?;
-        write()?;
-        if may_be_source(bytes) && path.is_file() {
-            update_record(&folder, |written| {
-                let file = WrittenFile { digest: Digest::of(bytes).to_string(), member: None };
-                written.insert(name_in(&folder, path), file);
-                written.retain(|name, _| folder.join(name).exists());
-                Ok(())
-            })?;
-        }
+        self.check(&[path.to_owned()]).await?;
+        files::save(path, bytes)?;
+        note_written(path, bytes);
         Ok(())
     }
 
-    /// Fails if one of these files in `folder` is read. The daemon is only asked about text that no command wrote, since it
-    /// must look at the whole project.
-    pub async fn check(&self, folder: &Path, paths: &[PathBuf]) -> Result<()> {
-        let existing = Vec::from_iter(paths.iter().filter(|path| path.is_file()));
-        if existing.is_empty() {
-            return Ok(());
-        }
-        let protected = Protected::new(self.inputs.iter().cloned());
-        let mut texts = Vec::new();
-        for path in existing {
+    /// Fails if one of these files is read. The daemon is only asked about text that no command wrote, since it must look
+    /// at the whole project.
+    pub async fn check(&self, destinations: &[PathBuf]) -> Result<()> {
+        let protected = LazyCell::new(|| Protected::new(self.inputs.iter().cloned()));
+        let mut paths = Vec::new();
+        for path in destinations.iter().filter(|path| path.is_file()) {
             protected.check(path)?;
-            let bytes = shaderd_cache::read_file(path)?;
-            if may_be_source(&bytes) {
-                texts.push((path, Digest::of(&bytes).to_string()));
+            if is_foreign_text(path)? {
+                paths.push(std::path::absolute(path)?.to_string_lossy().into_owned());
             }
         }
-        if !texts.is_empty()
-            && let Ok(record) = open_record(folder)
-        {
-            texts.retain(|(path, digest)| {
-                record.value.get(&name_in(folder, path)).is_none_or(|file| file.digest != *digest)
-            });
-        }
-        if texts.is_empty() {
+        if paths.is_empty() {
             return Ok(());
         }
-        let absolute = |(path, _): &(&PathBuf, _)| Ok(std::path::absolute(path)?.to_string_lossy().into_owned());
-        let paths = texts.iter().map(absolute).collect::<io::Result<_>>()?;
         let request = CheckDestinationsRequest { project: Some(self.globals.project()?), paths };
         with_connection(self.globals, async |mut connection| Ok(connection.check_destinations(request.clone()).await?))
             .await
@@ -119,43 +89,51 @@ impl FileSet<'_> {
                 && shaders.is_empty()
                 && usage.is_none()
         };
-        update_record(self.folder, |written| {
-            let mut earlier =
-                Written::from_iter(written.extract_if(.., |_, file| file.member.as_ref().is_some_and(is_covered)));
-            for (path, target) in &self.files {
-                let member =
-                    Member { manifest: manifest.clone(), set: self.name.clone(), target: (*target).to_owned() };
-                let name = name_in(self.folder, path);
-                earlier.remove(&name);
-                written.insert(name, WrittenFile { digest: files::digest_at(path)?.to_string(), member: Some(member) });
+        // Without a record, nothing is known to be ours.
+        let Ok(mut record) = open_record::<Members>("sets", self.folder) else { return Ok(()) };
+        let mut earlier = Members::from_iter(record.value.extract_if(.., |_, member| is_covered(member)));
+        for (path, target) in &self.files {
+            let name = from_native(path.strip_prefix(self.folder).unwrap_or(path)).to_string();
+            let (set, digest) = (self.name.clone(), files::digest_at(path)?.to_string());
+            earlier.remove(&name);
+            record.value.insert(name, Member { manifest: manifest.clone(), set, target: (*target).to_owned(), digest });
+        }
+        // Where letter case is ignored, a shader that was only renamed still has its file.
+        let current = Protected::new(self.files.iter().map(|(path, _)| path.clone()));
+        for (name, member) in earlier {
+            let path = self.folder.join(&name);
+            let is_unchanged = files::digest_at(&path).is_ok_and(|digest| digest.to_string() == member.digest);
+            if is_unchanged && current.check(&path).is_ok() {
+                shaderd_cache::remove_with_empty_folders(self.folder, Path::new(&name))?;
+                render::note(format!("removed `{}`, since the project no longer has what it held", path.display()));
             }
-            // Where letter case is ignored, a shader that was only renamed still has its file.
-            let current = Protected::new(self.files.iter().map(|(path, _)| path.clone()));
-            for (name, file) in earlier {
-                let path = self.folder.join(&name);
-                let is_unchanged = files::digest_at(&path).is_ok_and(|digest| digest.to_string() == file.digest);
-                if is_unchanged && current.check(&path).is_ok() {
-                    shaderd_cache::remove_with_empty_folders(self.folder, Path::new(&name))?;
-                    render::note(format!("removed `{}`, since the project no longer has what it held", path.display()));
-                }
-            }
-            Ok(())
-        })
+        }
+        let _ = record.save();
+        Ok(())
     }
 }
 
-fn name_in(folder: &Path, path: &Path) -> String {
-    from_native(path.strip_prefix(folder).unwrap_or(path)).to_string()
+/// Spares the next command a look at the whole project, so a failure costs only time.
+pub fn note_written(path: &Path, bytes: &[u8]) {
+    if may_be_source(bytes)
+        && path.is_file()
+        && let Ok(mut record) = open_record("texts", path)
+    {
+        record.value = Digest::of(bytes).to_string();
+        let _ = record.save();
+    }
 }
 
-fn open_record(folder: &Path) -> io::Result<FolderRecord<Written>> {
-    FolderRecord::open(&DataFolder(default_data_dir()?), "written", &Path::new(".").join(folder))
+fn is_foreign_text(path: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    shaderd_cache::retrying(|| File::open(path))?.take(TELLING_BYTES as u64).read_to_end(&mut start)?;
+    if !may_be_source(&start) {
+        return Ok(false);
+    }
+    let digest = files::digest_at(path)?.to_string();
+    Ok(!open_record::<String>("texts", path).is_ok_and(|record| record.value == digest))
 }
 
-/// Without a record, the next command only takes longer and removes less.
-fn update_record(folder: &Path, update: impl FnOnce(&mut Written) -> Result<()>) -> Result<()> {
-    let Ok(mut record) = open_record(folder) else { return Ok(()) };
-    update(&mut record.value)?;
-    let _ = record.save();
-    Ok(())
+fn open_record<T: Default + Serialize + DeserializeOwned>(kind: &str, subject: &Path) -> io::Result<PathRecord<T>> {
+    PathRecord::open(&DataFolder(default_data_dir()?), kind, subject)
 }

@@ -9,7 +9,7 @@ use shaderd_proto::{Diagnostic, Explanation, VariantRequest};
 
 use super::args::{Globals, Query, Variant};
 use super::backend::with_connection;
-use super::destination::Guard;
+use super::destination::{Guard, note_written};
 use super::failure::{Failure, Result};
 use super::files::{print, print_json, refuse_index};
 use super::{layout_table, render};
@@ -29,8 +29,11 @@ pub async fn get(globals: &Globals, variant: &Variant, output: Option<&Path>) ->
     match output.filter(|path| *path != "-") {
         Some(path) => {
             refuse_index(path)?;
+            Guard { globals, inputs: Vec::new() }.check(&[path.to_owned()]).await?;
             // The path may be a pipe or a device, and Make expects a file to be new even if it is the same.
-            Guard { globals, inputs: Vec::new() }.write(path, &code, || Ok(fs_err::write(path, &code)?)).await
+            fs_err::write(path, &code)?;
+            note_written(path, &code);
+            Ok(())
         }
         None if std::io::stdout().is_terminal() && code.contains(&0) => {
             Err(Error::invalid("the code is binary, and stdout is a terminal")

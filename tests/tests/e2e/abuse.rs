@@ -199,13 +199,12 @@ fn no_name_or_value_leaves_the_output_folder_or_becomes_code() {
     let project = one_shader("", "1");
     project.write("shaderd.toml", manifest);
     project.write("a.comp", "#version 450\nlayout(binding = 0) buffer Self { int self, fn, NULL, linux, uint8_t, _pad4, a_, _a, a; } crate;\nvoid main() {}\n");
-    let outside = || {
-        Vec::from_iter(
-            files_under(&project.scratch(""))
-                .into_keys()
-                .filter(|path| !["cache/", "data/", "project/build/shaders/"].iter().any(|ours| path.starts_with(ours))),
-        )
-    };
+    let outside =
+        || {
+            Vec::from_iter(files_under(&project.scratch("")).into_keys().filter(|path| {
+                !["cache/", "data/", "project/build/shaders/"].iter().any(|ours| path.starts_with(ours))
+            }))
+        };
     let before = outside();
     ["build", "pack", "report"].into_iter().for_each(|command| _ = project.run(command).success());
     assert_eq!((outside(), project.index().len()), (before, HOSTILE.len() * HOSTILE.len()));

@@ -1,6 +1,6 @@
 //! The data folder. It holds what no build can make again, and so must outlast the cache folder.
 
-mod folder_record;
+mod path_record;
 mod usage_record;
 
 use std::io;
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use shaderd_cache::Digest;
 use walkdir::WalkDir;
 
-pub use self::folder_record::FolderRecord;
+pub use self::path_record::PathRecord;
 pub(crate) use self::usage_record::UsageRecords;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

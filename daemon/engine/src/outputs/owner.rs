@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::index::{Listed, Listing};
-use crate::data::{DataFolder, FolderRecord};
+use crate::data::{DataFolder, PathRecord};
 use crate::error::{Error, Result};
 use crate::project::Plan;
 use crate::sys::Stamp;
@@ -20,7 +20,7 @@ impl Owner<'_> {
     /// A folder is free if it has no outputs, or if the manifest that they were built from is gone.
     pub(super) fn claim(&self, folder: &Path, listing: &Listing) -> Result<()> {
         let unrecorded = |error| tracing::warn!("cannot record the owner of the output folder: {error}");
-        let Ok(mut record) = FolderRecord::<PathBuf>::open(self.data, "owners", folder).map_err(unrecorded) else {
+        let Ok(mut record) = PathRecord::<PathBuf>::open(self.data, "owners", folder).map_err(unrecorded) else {
             return Ok(());
         };
         if record.value == self.manifest {

@@ -14,7 +14,7 @@ use super::index::{self, Contents, Listed};
 use super::ledger::{Entry, Ledger};
 use super::owner::Owner;
 use crate::error::{Error, Result};
-use crate::project::{Variant, is_selected};
+use crate::project::{Doubtful, Variant, is_selected};
 use crate::sys::Stamp;
 use crate::vfs::generated::INDEX_NAME;
 use crate::vfs::{Protected, Snapshot};
@@ -142,18 +142,20 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Keeps the files of these shaders that this attempt has not placed, and marks them as stale. Returns how many
-    /// of their variants the request covers.
-    pub fn spare(&self, request: &BuildRequest, is_spared: impl Fn(&str) -> bool) -> u64 {
+    /// Keeps the files of these sources that this attempt has not placed, and marks them as stale. Returns for each how many
+    /// of its variants the request covers.
+    pub fn spare(&self, request: &BuildRequest, sources: &[Doubtful]) -> Vec<u64> {
         let Ledger { entries, dirty, round, .. } = &mut *lock(self.ledger);
-        let mut covered = 0;
-        for (artifact, entry) in entries.iter_mut().filter(|(_, entry)| entry.round != *round) {
+        let mut covered = vec![0; sources.len()];
+        for (artifact, entry) in entries.iter_mut().filter(|(_, entry)| entry.round != *round && !sources.is_empty()) {
             let named = entry.listed.entry(artifact);
-            if is_spared(&named.shader) && is_selected(request, &named.shader, &named.target) {
+            if is_selected(request, &named.shader, &named.target)
+                && let Some(source) = sources.iter().position(|source| source.may_be(&named.shader))
+            {
                 *dirty |= !entry.listed.stale;
                 entry.listed = entry.listed.made_stale().into();
                 entry.round = *round;
-                covered += 1;
+                covered[source] += 1;
             }
         }
         covered

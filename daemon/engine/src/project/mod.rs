@@ -26,6 +26,7 @@ pub mod toolchain;
 mod unheeded;
 mod variant;
 
+pub(crate) use self::doubtful::Doubtful;
 pub use self::library_version::{VERSION_COMMAND, print_library_version};
 pub use self::output_path::{PerFile, is_allowed_output, layout_path, slug};
 pub(crate) use self::overrides::Overrides;

@@ -144,8 +144,7 @@ impl Build<'_> {
         let mut diagnostics = Vec::from_iter(attempt.remote_warning(&remotes));
         let mut unplanned = selection.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count() as u64;
         diagnostics.extend(selection.diagnostics);
-        for doubtful in &selection.doubtful {
-            let spared = writer.spare(self.request, |shader| doubtful.may_be(shader));
+        for (doubtful, spared) in selection.doubtful.iter().zip(writer.spare(self.request, &selection.doubtful)) {
             if let Some(diagnostic) = doubtful.diagnostic(spared > 0) {
                 unplanned += spared;
                 diagnostics.push(diagnostic);

@@ -6,7 +6,6 @@ use super::call::{Attempt, Call, Policy};
 use crate::error::{ErrorKind, Result};
 use crate::exec::Priority;
 use crate::project::{Planned, Scope};
-use crate::remotes::Remotes;
 use crate::run::{Counts, Delivery, Ending, parallel};
 use crate::vfs::{MidSave, Protected, Reader};
 
@@ -15,7 +14,7 @@ pub fn check_destinations(call: &Call, destinations: &[String]) -> Result<()> {
     let policy = Policy {
         priority: Priority::Batch,
         parallelism: call.engine.pool.cores,
-        asks_team: false,
+        asks_team: true,
         takes_inferred: true,
         mid_save: MidSave::TakeAsIs,
     };
@@ -45,5 +44,6 @@ pub(super) fn read_all(attempt: &Attempt, planned: &Planned) -> Result<Ending<()
             let unit = variant.family.front.preprocess(&variant.request(), &mut Reader::new(attempt.snapshot));
             Ok(unit.is_none().then_some(variant))
         })?;
-    attempt.run(&Remotes::default(), &without_unit, &|_, _| Ok(Delivery::Taken))
+    let remotes = attempt.remotes(&planned.plan.manifest.tables.remote)?;
+    attempt.run(&remotes, &without_unit, &|_, _| Ok(Delivery::Taken))
 }

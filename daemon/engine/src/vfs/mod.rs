@@ -20,7 +20,7 @@ pub use self::disk::{Disk, RealDisk, Status};
 pub use self::files::Files;
 pub use self::glob::{Glob, Listing};
 pub use self::overlay::Overlay;
-pub use self::protected::{Protected, may_be_source};
+pub use self::protected::{Protected, TELLING_BYTES, may_be_source};
 pub use self::reads::{Dependencies, Reader, Reads};
 pub use self::root::{Root, from_native, tidy_native};
 pub use self::snapshot::{MidSave, Snapshot, TimedInputs};

@@ -28,7 +28,10 @@ impl Protected {
     }
 }
 
-/// Whether the file has text that would be lost, if it turned out to be a source.
+/// So much of a file shows whether it is binary.
+pub const TELLING_BYTES: usize = 4096;
+
+/// Whether a file that starts with these bytes has text that would be lost, if it turned out to be a source.
 pub fn may_be_source(bytes: &[u8]) -> bool {
-    shaderd_compiler::Source::decode(bytes).is_ok()
+    shaderd_compiler::Source::decode(&bytes[..bytes.len().min(TELLING_BYTES)]).is_ok()
 }

@@ -100,7 +100,8 @@ fn the_table_has_each_case_and_each_patch_has_a_case() {
     let cases = files_under(&folder()).into_keys().filter(|name| !name.starts_with("include/"));
     let cases = BTreeSet::from_iter(cases.map(stem));
     let page = fs_err::read_to_string(tools::repository().join("docs/workarounds.md")).unwrap();
-    let rows = page.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once("` |")?.0.to_owned()));
+    let table = page.split("\n## ").find(|section| section.starts_with("The faults")).unwrap();
+    let rows = table.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once("` |")?.0.to_owned()));
     assert_eq!(BTreeSet::from_iter(rows), cases);
     for patch in files_under(&tools::repository().join("compiler/native/patches")).into_keys() {
         assert!(cases.contains(&stem(patch.clone())), "{patch}");
