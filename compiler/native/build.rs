@@ -38,7 +38,7 @@ fn main() {
     }
     let [glslang, spirv_tools] = source_folders(&out, [GLSLANG, SPIRV_TOOLS]);
 
-    let mut shim = spirv_tools_build(&spirv_tools);
+    let mut shim = spirv_tools_build(&spirv_tools, &spirv_tools.join("spirv-tools"));
     if can_replace_allocator(&target) {
         shim.define("SHADERD_MIMALLOC", None);
     }
@@ -54,7 +54,12 @@ fn main() {
         .compile("shaderd_shim");
 
     compile_unless_done("glslang_patched", &out, (GLSLANG, &glslang_patches), || {
-        let copies = patches::apply(&glslang_patches, &glslang_headers[0], &out);
+        let copies = patches::apply(&glslang_patches, &glslang_headers[0], &out.join("glslang"));
+        // glslang-sys compiles the other files, with the original headers.
+        assert!(
+            copies.keys().all(|file| file.extension().is_some_and(|ending| ending == "cpp")),
+            "a header is patched"
+        );
         let mut build = cpp_build();
         build.includes(&glslang_headers).includes(copies.keys().filter_map(|original| original.parent()));
         build.define("ENABLE_HLSL", None).define("ENABLE_SPIRV", None).files(copies.values());
@@ -64,16 +69,30 @@ fn main() {
     println!("cargo:rustc-link-lib=static:+whole-archive=glslang_patched");
 
     compile_unless_done("spirv_tools", &out, (SPIRV_TOOLS, &spirv_tools_patches), || {
-        let root = spirv_tools.join("spirv-tools");
-        let copies = patches::apply(&spirv_tools_patches, &root, &out);
-        let files = ["", "util", "val", "opt"].map(|folder| files_in(&root.join("source").join(folder), "cpp"));
-        let files = files.into_iter().flatten().filter(|file| !file.ends_with("mimalloc.cpp"));
-        let mut build = spirv_tools_build(&spirv_tools);
-        build.files(unity::join(files.map(|file| copies.get(&file).cloned().unwrap_or(file)), &out));
+        let (original, copy) = (spirv_tools.join("spirv-tools"), out.join("spirv-tools"));
+        let folders = ["", "util", "val", "opt"].map(|folder| Path::new("source").join(folder));
+        // All is copied, since a file finds the headers of its own folder first.
+        for folder in &folders {
+            copy_sources(&original.join(folder), &copy.join(folder));
+        }
+        patches::apply(&spirv_tools_patches, &original, &copy);
+        let files = folders.iter().flat_map(|folder| files_in(&copy.join(folder), "cpp"));
+        let mut build = spirv_tools_build(&spirv_tools, &copy);
+        build.files(unity::join(files.filter(|file| !file.ends_with("mimalloc.cpp")), &out));
         build
     });
     // Inside this crate's own library it would come before the shim, and GNU ld never looks back.
     println!("cargo:rustc-link-lib=static:-bundle=spirv_tools");
+}
+
+fn copy_sources(folder: &Path, copy: &Path) {
+    let _ = fs::remove_dir_all(copy);
+    fs::create_dir_all(copy).expect("OUT_DIR is writable");
+    for file in ["h", "cpp"].into_iter().flat_map(|extension| files_in(folder, extension)) {
+        // A copy would keep the permissions, and a registry's files may be read-only.
+        let text = fs::read(&file).expect("the source is readable");
+        fs::write(copy.join(file.file_name().expect("it is a file")), text).expect("OUT_DIR is writable");
+    }
 }
 
 /// So that editing a shim does not compile a library again.
@@ -106,17 +125,12 @@ fn can_replace_allocator(target: &str) -> bool {
 
 /// Unlike `spirv-tools-sys`, this leaves out assertions and the consistency check after every pass,
 /// which more than double the optimiser's time.
-fn spirv_tools_build(root: &Path) -> cc::Build {
-    let includes = [
-        "spirv-tools",
-        "spirv-tools/include",
-        "spirv-tools/source/opt",
-        "generated",
-        "spirv-headers/include",
-        "spirv-headers/include/spirv/unified1",
-    ];
+fn spirv_tools_build(root: &Path, sources: &Path) -> cc::Build {
+    let includes =
+        ["spirv-tools/include", "generated", "spirv-headers/include", "spirv-headers/include/spirv/unified1"];
     let mut build = cpp_build();
-    build.define("NDEBUG", None).includes(includes.map(|folder| root.join(folder)));
+    build.define("NDEBUG", None).includes([sources, &sources.join("source/opt")]);
+    build.includes(includes.map(|folder| root.join(folder)));
     build.flag(if build.get_compiler().is_like_msvc() { "/GR-" } else { "-fno-rtti" });
     build
 }

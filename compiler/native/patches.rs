@@ -15,8 +15,8 @@ pub fn read(folder: &str) -> Vec<(PathBuf, String)> {
     crate::files_in(&Path::new("patches").join(folder), "patch").into_iter().map(with_text).collect()
 }
 
-/// Writes the files that the patches change into `out`, and gives each original's copy. A patch that no longer applies
-/// fails the build.
+/// Writes the files that the patches change to the same paths under `out`, and gives each original's copy. A patch that no
+/// longer applies fails the build.
 pub fn apply(patches: &[(PathBuf, String)], root: &Path, out: &Path) -> BTreeMap<PathBuf, PathBuf> {
     let mut texts = BTreeMap::new();
     for (path, patch) in patches {
@@ -26,8 +26,6 @@ pub fn apply(patches: &[(PathBuf, String)], root: &Path, out: &Path) -> BTreeMap
             else {
                 panic!("{} does more than change a file", path.display())
             };
-            // The other files would go on including the original header.
-            assert!(original.ends_with(".cpp"), "{} changes a header", path.display());
             let text = texts
                 .entry(original.to_string())
                 .or_insert_with_key(|name| fs::read_to_string(root.join(name)).expect("the source is readable"));
@@ -36,7 +34,8 @@ pub fn apply(patches: &[(PathBuf, String)], root: &Path, out: &Path) -> BTreeMap
         }
     }
     let write = |(name, text): (String, String)| {
-        let copy = out.join(name.replace('/', "_"));
+        let copy = out.join(&name);
+        fs::create_dir_all(copy.with_file_name("")).expect("OUT_DIR is writable");
         fs::write(&copy, text).expect("OUT_DIR is writable");
         (root.join(name), copy)
     };

@@ -103,7 +103,7 @@ fn the_table_has_each_case_and_each_patch_has_a_case() {
     let table = page.split("\n## ").find(|section| section.starts_with("The faults")).unwrap();
     let rows = table.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once("` |")?.0.to_owned()));
     assert_eq!(BTreeSet::from_iter(rows), cases);
-    for patch in files_under(&tools::repository().join("compiler/native/patches")).into_keys() {
-        assert!(cases.contains(&stem(patch.clone())), "{patch}");
+    for (patch, text) in files_under(&tools::repository().join("compiler/native/patches")) {
+        assert!(cases.contains(&stem(patch.clone())) || text.starts_with(b"For speed alone"), "{patch}");
     }
 }
