@@ -59,6 +59,7 @@ pub fn run(ggml: &Ggml) {
     let flaky = Front::failing_at_random(&server, 20);
     time("with one call in twenty failing, and nothing compiled", FirstBuild::pull(ggml, &flaky.url).took);
     figure("  calls that failed", flaky.failures());
+    build_nothing(ggml, &local.checkout, [&server.url, &distant.url]);
     build_side_by_side(ggml, &local.checkout);
 
     // The farm has this machine's cores, so the difference is what remote execution itself costs.
@@ -79,6 +80,18 @@ pub fn run(ggml: &Ggml) {
     local.show_cost_of_an_edit(ggml, "after a local build");
     FirstBuild::pull(ggml, &server.url).show_cost_of_an_edit(ggml, "after a pull from the team cache");
     remote.show_cost_of_an_edit(ggml, "after a build on the farm");
+}
+
+/// A writer asks the team cache what it has, even when it compiles nothing.
+fn build_nothing(ggml: &Ggml, checkout: &Project, [near, distant]: [&str; 2]) {
+    println!("\nggml with nothing changed, for a writer of the team cache");
+    for (way, flags) in [("a daemon", &[][..]), ("no daemon", &["--no-daemon"])] {
+        for (place, url) in [("no team cache", ""), ("one on loopback", near), ("one 30 ms away", distant)] {
+            let build = || timed(ggml.sides.build_command(checkout).args(flags).env("SHADERD_REMOTE_CACHE", url)).0;
+            time(&format!("{way}, {place}"), median(21, build));
+        }
+        checkout.run("daemon stop");
+    }
 }
 
 /// Other checkouts use the local cache that `first` has filled.
