@@ -91,14 +91,12 @@ impl Team {
     /// Notes in [`Self::knowledge`] which of these entries the server lacks, and downloads no blob for that. `is_whole` gets
     /// the sizes of an entry's blobs. Returns false if the server can't be asked, or would take no upload.
     pub fn audit<R: Record>(&self, keys: &[Key], is_whole: impl Fn(&R, &[u64]) -> bool) -> bool {
-        keys.chunks(ENTRIES_AT_ONCE).all(|keys| {
-            let find_lacking = async |connection: Connection| match connection.may_write {
-                true => lacking(&connection, keys, &is_whole).await.map(Some),
-                false => Ok(None),
-            };
-            let lacking = self.remote.attempt(Work::Upload, find_lacking).flatten();
-            lacking.map(|lacking| self.knowledge.note(lacking, Presence::Lacking)).is_some()
-        })
+        let find_lacking = async |connection: Connection| match connection.may_write {
+            true => lacking(&connection, keys, is_whole).await.map(Some),
+            false => Ok(None),
+        };
+        let lacking = self.remote.attempt(Work::Upload, find_lacking).flatten();
+        lacking.map(|lacking| self.knowledge.note(lacking, Presence::Lacking)).is_some()
     }
 
     /// Uploads in the background.

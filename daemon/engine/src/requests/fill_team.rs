@@ -11,7 +11,7 @@ use crate::remotes::Remotes;
 use crate::run::{Counts, Delivery};
 use crate::vfs::MidSave;
 
-/// How many entries are asked about before it is checked whether to stop.
+/// The digests of so many fit into one message, with room to spare.
 const ENTRIES_PER_AUDIT: usize = 2000;
 
 /// For a thread of its own. It returns when the engine shuts down.
