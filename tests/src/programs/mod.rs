@@ -37,8 +37,8 @@ const MANIFEST: &str = "
     name = '{stem} non-uniform'
     source = '*.comp'
     targets = ['performance', 'size']
-    defines = { NON_UNIFORM = 1 }
-    output = '{stem}/non-uniform-{target}.spv'
+    axes = { NON_UNIFORM = ['uniform', 'readonly buffer'] }
+    output = '{stem}/non-uniform-{permutation}-{target}.spv'
     [[shader]]
     name = '{stem} legalized'
     source = '*.hlsl'

@@ -10,9 +10,9 @@ layout(binding = 1) buffer Result { uint words[]; } result;
 #define WORD(index) data.more[index]
 #define RESULT(index) result.words[index]
 
-// This form is read and not run.
+// This form is read and not run. The macro says what kind of block it has.
 #ifdef NON_UNIFORM
-layout(binding = 2) readonly buffer Other { uint words[4]; Nest nest; } others[];
+layout(binding = 2) NON_UNIFORM Other { uint words[4]; Nest nest; } others[];
 layout(binding = 3) uniform usampler2D layers[];
 #define OTHER(index) others[nonuniformEXT(index)]
 #define LOOK_UP(index) textureLod(layers[nonuniformEXT(index)], vec2(0), 0).x
