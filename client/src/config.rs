@@ -128,13 +128,13 @@ fn program_path(program: &Path) -> String {
 /// What this process's `SHADERD_REMOTE_*` variables say.
 pub fn remote_overrides() -> Result<RemoteOverrides> {
     let file = |name| remote_file(name).map(|text| text.map(String::into_bytes));
-    let switch = |name| remote_variable(name).map(|value| !matches!(value.as_str(), "" | "0" | "false"));
     let headers = remote_secret("HEADERS")?.unwrap_or_default();
     Ok(RemoteOverrides {
         cache: remote_variable("CACHE"),
         executor: remote_variable("EXECUTOR"),
-        read_only: switch("READ_ONLY"),
-        insecure: switch("INSECURE").unwrap_or(false),
+        read_only: remote_variable("READ_ONLY").map(|value| !matches!(value.as_str(), "" | "0" | "false")),
+        // A value such as `no` must not give a secret away.
+        insecure: matches!(remote_variable("INSECURE").as_deref(), Some("1" | "true")),
         token: remote_secret("TOKEN")?,
         login: remote_secret("LOGIN")?,
         headers: headers.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect(),

@@ -13,7 +13,7 @@ use super::args::{Depfile, Format, Globals, Selection};
 use super::build::{Finished, Inferred};
 use super::destination::{FileSet, Guard, note_written};
 use super::failure::Result;
-use super::files::{print, print_json, save, save_with};
+use super::files::{is_stdout, print, print_json, save, save_with};
 use super::{build, render};
 
 #[derive(Args)]
@@ -141,7 +141,8 @@ pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
     }
     if arguments.output.is_some() && !is_file {
         let files = packs.iter().map(|pack| (pack.path.clone(), pack.target)).collect();
-        FileSet { folder: output, name: "packs".to_owned(), files }.replace_earlier(globals, &arguments.selection)?;
+        FileSet { folder: output, name: "packs".to_owned(), files, left_out: Vec::new() }
+            .replace_earlier(globals, &arguments.selection)?;
     }
     finished.write_depfile(globals, &arguments.depfile, &paths).await?;
     if arguments.format.json { print_json(&serde_json::json!({ "packs": packs })) } else { Ok(()) }
@@ -216,7 +217,11 @@ pub async fn blobs(globals: &Globals, arguments: &Blobs) -> Result<()> {
     let target = targets.keys().next().copied().unwrap_or_default();
     let name = format!("blobs{}{ending}", arguments.extension.as_deref().unwrap_or_default());
     let files = paths.iter().map(|path| (path.clone(), target)).collect();
-    FileSet { folder, name, files }.replace_earlier(globals, &arguments.selection)?;
+    let on_demand = catalog.families.iter().filter(|family| family.on_demand);
+    let left_out = on_demand
+        .map(|family| shadermake::blobs::path(family) + arguments.extension.as_deref().unwrap_or("."))
+        .collect();
+    FileSet { folder, name, files, left_out }.replace_earlier(globals, &arguments.selection)?;
     render::note(format!("`{}` holds {}", folder.display(), count(paths.len() as u64, "blob")));
     finished.write_depfile(globals, &arguments.depfile, &paths).await
 }
@@ -267,7 +272,7 @@ pub async fn report(globals: &Globals, arguments: &Report) -> Result<()> {
 }
 
 async fn save_or_print(guard: Guard<'_>, path: Option<&Path>, text: &str) -> Result<()> {
-    let Some(path) = path.filter(|path| *path != "-") else { return print(text) };
+    let Some(path) = path.filter(|path| !is_stdout(path)) else { return print(text) };
     guard.save(path, text.as_bytes()).await?;
     render::note(format!("the result is in `{}`", path.display()));
     Ok(())

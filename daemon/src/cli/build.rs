@@ -114,12 +114,14 @@ impl Finished {
         Ok(Catalog { out: self.out(), blobs: Cache::blobs_in(&default_cache_dir()?), families: &self.families })
     }
 
-    pub fn guard<'a>(&self, globals: &'a Globals) -> Guard<'a> {
-        Guard { globals, inputs: self.inputs.files.iter().map(PathBuf::from).chain(self.usage_list.clone()).collect() }
+    pub fn guard<'a>(&'a self, globals: &'a Globals) -> Guard<'a> {
+        Guard { globals, inputs: &self.inputs.files, arguments: Vec::from_iter(self.usage_list.clone()) }
     }
 
     pub async fn write_depfile(&self, globals: &Globals, depfile: &Depfile, outputs: &[PathBuf]) -> Result<()> {
         let Some(path) = &depfile.depfile else { return Ok(()) };
+        let mut guard = self.guard(globals);
+        guard.arguments.extend_from_slice(outputs);
         let outputs: Vec<String> = outputs.iter().map(|output| render::from_here(output)).collect();
         // Another shaderd may compile differently. It is first, where Make would take `a=b` for an assignment.
         let program = std::env::current_exe()?.to_string_lossy().into_owned();
@@ -135,7 +137,7 @@ impl Finished {
             None => outputs,
         };
         let rules = depfile::rules(&targets, &inputs).map_err(|error| Error::invalid(error.to_string()))?;
-        self.guard(globals).save(path, rules.as_bytes()).await
+        guard.save(path, rules.as_bytes()).await
     }
 
     fn show(&self, globals: &Globals, started: Instant) {

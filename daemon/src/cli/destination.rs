@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
 use shaderd_client::daemon::default_data_dir;
+use shaderd_engine::Error;
 use shaderd_engine::data::{DataFolder, PathRecord};
 use shaderd_engine::vfs::{Protected, TELLING_BYTES, from_native, may_be_source};
 use shaderd_proto::CheckDestinationsRequest;
@@ -37,30 +38,45 @@ pub struct FileSet<'a> {
     pub name: String,
     /// The path of each, and its target.
     pub files: Vec<(PathBuf, &'a str)>,
+    /// How the names start of those that it has left out on purpose.
+    pub left_out: Vec<String>,
 }
 
 pub struct Guard<'a> {
     pub globals: &'a Globals,
-    /// The files that the command is known to have read.
-    pub inputs: Vec<PathBuf>,
+    /// The files that the build has looked at, as far as they are known. A glob may have matched some that no shader reads.
+    pub inputs: &'a [String],
+    /// The other files that the command line names.
+    pub arguments: Vec<PathBuf>,
 }
 
 impl Guard<'_> {
     pub async fn save(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        if files::is_stdout(path) {
+            return files::print(bytes);
+        }
         self.check(&[path.to_owned()]).await?;
         files::save(path, bytes)?;
         note_written(path, bytes);
         Ok(())
     }
 
-    /// Fails if one of these files is read. The daemon is only asked about text that no command wrote, since it must look
-    /// at the whole project.
+    /// Fails if one of these files is read. The daemon must look at the whole project, so it is only asked about an input, or
+    /// about text that no command wrote.
     pub async fn check(&self, destinations: &[PathBuf]) -> Result<()> {
-        let protected = LazyCell::new(|| Protected::new(self.inputs.iter().cloned()));
+        let arguments = LazyCell::new(|| Protected::new(self.arguments.iter().cloned()));
+        let inputs = LazyCell::new(|| Protected::new(self.inputs.iter().map(PathBuf::from)));
         let mut paths = Vec::new();
-        for path in destinations.iter().filter(|path| path.is_file()) {
-            protected.check(path)?;
-            if is_foreign_text(path)? {
+        for path in destinations {
+            files::create_folder_of(path)?;
+            if !path.is_file() {
+                continue;
+            }
+            if arguments.check(path).is_err() {
+                let problem = format!("cannot write `{}`, which the command line names twice", path.display());
+                return Err(Error::invalid(problem).hint("write it to another path").into());
+            }
+            if inputs.check(path).is_err() || is_foreign_text(path)? {
                 paths.push(std::path::absolute(path)?.to_string_lossy().into_owned());
             }
         }
@@ -89,9 +105,11 @@ impl FileSet<'_> {
                 && shaders.is_empty()
                 && usage.is_none()
         };
+        let is_left_out = |name: &str| self.left_out.iter().any(|start| name.starts_with(start));
         // Without a record, nothing is known to be ours.
         let Ok(mut record) = open_record::<Members>("sets", self.folder) else { return Ok(()) };
-        let mut earlier = Members::from_iter(record.value.extract_if(.., |_, member| is_covered(member)));
+        let mut earlier =
+            Members::from_iter(record.value.extract_if(.., |name, member| is_covered(member) && !is_left_out(name)));
         for (path, target) in &self.files {
             let name = from_native(path.strip_prefix(self.folder).unwrap_or(path)).to_string();
             let (set, digest) = (self.name.clone(), files::digest_at(path)?.to_string());

@@ -73,7 +73,7 @@ fn examine(globals: &Globals, report: &mut Report) -> Result<()> {
     let scratch = TempDir::new()?;
     let engine = match service::open_engine(&default_cache_dir()?, Lifetime::OneCommand) {
         Ok(engine) => {
-            report.add([checkup::cache(&engine)])?;
+            report.add([checkup::cache(&engine), checkup::data_folder(&engine)])?;
             engine
         }
         Err(error) => {

@@ -12,7 +12,7 @@ use shaderd_proto::{GlslcFile, GlslcRequest, GlslcResponse};
 use super::args::Globals;
 use super::backend::with_connection;
 use super::failure::{Failure, Result};
-use super::files::print;
+use super::files::{print, refuse_index};
 use super::render;
 use crate::drop_in::{STDIO, cannot_open, glslang, glslc};
 
@@ -108,6 +108,7 @@ fn write_response(response: GlslcResponse) -> Result<()> {
         if path == STDIO {
             print(data)?;
         } else {
+            refuse_index(Path::new(&path))?;
             shaderd_cache::retrying(|| std::fs::write(&path, &data))
                 .map_err(|error| Error::environment(cannot_open("output", &path, &error)))?;
         }

@@ -36,12 +36,22 @@ pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Replaces a file atomically, and leaves it untouched if it would be the same, so that nothing is rebuilt for it.
 pub fn save_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<(), Error>) -> Result<()> {
-    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+    let file = past_links(path)?;
+    if file.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return Err(Error::invalid(format!("cannot write `{}`: it is not a regular file", path.display())).into());
     }
-    let replace = || replace_if_different(&past_links(path)?, fill);
     refuse_index(path)?;
-    Ok(replace().map_err(|error| error.context(format!("cannot write `{}`", path.display())))?)
+    Ok(replace_if_different(&file, fill)
+        .map_err(|error| error.context(format!("cannot write `{}`", path.display())))?)
+}
+
+pub fn is_stdout(path: &Path) -> bool {
+    path == "-" || path == "/dev/stdout"
+}
+
+/// Until it is there, a path such as `new/../a.h` does not show which file it names.
+pub fn create_folder_of(path: &Path) -> io::Result<()> {
+    fs_err::create_dir_all(path.with_file_name(""))
 }
 
 /// An `index.json` is a build's or another program's, and only a build writes one.
@@ -50,7 +60,8 @@ pub fn refuse_index(path: &Path) -> Result<(), Error> {
     let is_index = file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(INDEX_NAME));
     if is_index && file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
         let index = shaderd_engine::vfs::real_path(&file)?;
-        let problem = format!("cannot write `{}`: it is the index `{}`", path.display(), index.display());
+        let problem =
+            format!("cannot write `{}`: `{}` is a build's or another program's index", path.display(), index.display());
         return Err(Error::invalid(problem).hint("write it to another path"));
     }
     Ok(())
@@ -61,7 +72,9 @@ fn past_links(path: &Path) -> io::Result<PathBuf> {
     const MAX_LINKS: usize = 40;
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
-        let Ok(target) = path.read_link() else { return Ok(path) };
+        // Those stand for open files, such as a log that the shell appends to.
+        let is_descriptor = ["/dev/fd", "/proc"].iter().any(|folder| path.starts_with(folder));
+        let Some(target) = path.read_link().ok().filter(|_| !is_descriptor) else { return Ok(path) };
         path = path.with_file_name("").join(target);
     }
     Err(io::Error::other(format!("the link `{}` leads to itself", path.display())))

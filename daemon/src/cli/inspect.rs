@@ -11,7 +11,7 @@ use super::args::{Globals, Query, Variant};
 use super::backend::with_connection;
 use super::destination::{Guard, note_written};
 use super::failure::{Failure, Result};
-use super::files::{print, print_json, refuse_index};
+use super::files::{is_stdout, print, print_json, refuse_index};
 use super::{layout_table, render};
 
 /// The width of the column that names the parts of a key.
@@ -26,10 +26,10 @@ pub async fn get(globals: &Globals, variant: &Variant, output: Option<&Path>) ->
         Ok(Shader::complete(variant, Vec::new(), &mut connection).await?)
     });
     let code = shader.await?.code;
-    match output.filter(|path| *path != "-") {
+    match output.filter(|path| !is_stdout(path)) {
         Some(path) => {
+            Guard { globals, inputs: &[], arguments: Vec::new() }.check(&[path.to_owned()]).await?;
             refuse_index(path)?;
-            Guard { globals, inputs: Vec::new() }.check(&[path.to_owned()]).await?;
             // The path may be a pipe or a device, and Make expects a file to be new even if it is the same.
             fs_err::write(path, &code)?;
             note_written(path, &code);

@@ -11,7 +11,7 @@ use shaderd_tools::count;
 use super::args::Globals;
 use super::backend::with_connection;
 use super::failure::Result;
-use super::files::{print, read_text, save};
+use super::files::{create_folder_of, is_stdout, print, read_text, save};
 use super::render;
 
 const VERSION: u32 = 1;
@@ -21,10 +21,11 @@ pub async fn run(globals: &Globals, output: Option<&Path>, clear: bool) -> Resul
     let request = GetUsageRequest { project: Some(project), ..GetUsageRequest::default() };
     let recorded = fetch(globals, &request).await?;
     let mut names = recorded.clone();
-    match output {
+    match output.filter(|path| !is_stdout(path)) {
         None => print(file_text(&sorted_lines(&names)))?,
         Some(path) => {
-            if path.exists() {
+            create_folder_of(path)?;
+            if path.is_file() {
                 names.extend(read(path)?.variants);
             }
             let lines = sorted_lines(&names);

@@ -37,7 +37,7 @@ fn a_sound_project_passes_and_is_left_as_it_was() {
         &[&["ok", "glslang (built in)"], &["ok", "Slang", "slang-compiler"]],
     );
     let printed = project.run("doctor").success().text();
-    for subject in ["daemon", "cache", "watcher", "remotes"] {
+    for subject in ["daemon", "cache", "data", "watcher", "remotes"] {
         assert!(printed.contains(&format!("ok      {subject} ")), "{printed}");
     }
     assert!(files_under(&project.root) == before);

@@ -94,7 +94,11 @@ fn no_option_names_a_file_that_the_project_reads() {
         }
     }
     project.run("usage -o used.json").success();
-    assert_refused(&project, "report --usage used.json -o used.json", "used.json", &["which the build reads"]);
+    assert_refused(&project, "report --usage used.json -o used.json", "used.json", &["names twice"]);
+    assert_refused(&project, "report -o new/../lib/value.glsl", "lib/value.glsl", &["which the build reads"]);
+    assert_refused(&project, "usage -o newer/../lib/value.glsl", "lib/value.glsl", &["not a usage list"]);
+    project.run("pack -o a.pack").success();
+    assert_refused(&project, "pack -o a.pack --depfile ./a.pack", "a.pack", &["names twice"]);
     project.write("src/a.h", "");
     project.edit("src/a.comp", "layout", "#include \"a.h\"\nlayout");
     assert_refused(&project, "blobs -o src --extension=.h", "src/a.h", &["which the build reads"]);
@@ -109,6 +113,38 @@ fn text_that_a_command_wrote_is_replaced_without_a_look_at_the_whole_project() {
     project.run("get sky -o sky.txt").success();
     assert!(project.read("sky.txt").contains("gl_FragDepth"));
     project.build([1, 2, 0]);
+}
+
+#[test]
+fn a_file_that_a_glob_matches_and_no_shader_reads_may_be_written() {
+    let project =
+        Project::new("--- shaderd.toml\nproject.out = '.'\ntargets.gl.format = 'glsl'\nshader = [{ source = '**' }]");
+    project.write("shaders.h", "// As it was committed.\n");
+    for value in ["1", "2", "3"] {
+        project.write("a.comp", crate::storing(value));
+        for command in ["embed --lang c -o shaders.h", "report", "pack -o game.pack --depfile game.d"] {
+            project.run(command).success();
+        }
+        assert_eq!(project.read("index.json").matches("artifact").count(), 1);
+    }
+    project.write("shaders.h", "#define VALUE 4\n");
+    project.write("a.comp", crate::storing("VALUE").replace("layout", "#include \"shaders.h\"\nlayout"));
+    assert_refused(&project, "embed --lang c -o shaders.h", "shaders.h", &["which the build reads"]);
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "needs /dev/stdout")]
+fn the_file_behind_stdout_is_not_replaced() {
+    let project = one_shader("", "1");
+    project.write("log", "earlier\n");
+    for command in ["bindings --lang c -o", "usage -o", "build --depfile", "get a -o"] {
+        let before = fs_err::read(project.path("log")).unwrap();
+        let log = std::fs::File::options().append(true).open(project.path("log")).unwrap();
+        Run::of(project.command(&format!("{command} /dev/stdout")).stdout(log)).success();
+        assert!(
+            fs_err::read(project.path("log")).unwrap().strip_prefix(&before[..]).is_some_and(|added| !added.is_empty())
+        );
+    }
 }
 
 #[test]
@@ -134,8 +170,14 @@ fn someone_elses_index_is_left_alone() {
         assert_refused(&project, "build --out public", "public/index.json", &["public/index.json", "did not write"]);
     }
     for command in ["report --json -o", "get a -o", "build --depfile"] {
-        assert_refused(&project, &format!("{command} public/index.json"), "public/index.json", &["it is the index"]);
+        assert_refused(
+            &project,
+            &format!("{command} public/index.json"),
+            "public/index.json",
+            &["another program's index"],
+        );
     }
+    project.run("glslc a.comp -o public/index.json").fails(1, &["another program's index"]);
     let whole = project.read("build/shaders/index.json");
     for remnant in ["", "\0\0\0", &whole[..40]] {
         project.write("public/index.json", remnant);
@@ -168,7 +210,7 @@ fn two_projects_do_not_share_an_output_folder() {
     project.write("game/ci.toml", project.read("game/shaderd.toml") + "\nlimits.variants = 9");
     project.run("build --manifest game/ci.toml").success();
     project.write("game/tools.toml", project.read("game/shaderd.toml").replace("source", "name = 'tool', source"));
-    project.run("build --manifest game/tools.toml").fails(2, &["game/ci.toml`"]);
+    project.run("build --manifest game/tools.toml").fails(2, &["game/shaderd.toml`"]);
 }
 
 #[test]

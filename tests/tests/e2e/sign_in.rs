@@ -151,6 +151,9 @@ fn a_secret_leaves_the_machine_only_over_tls() {
         }
     }
     assert!(warning(&[("CACHE", &unknown_host.replace("//", "//ci:hunter2@"))]).contains("only sent over TLS"));
+    assert!(
+        warning(&[("CACHE", &unknown_host), ("TOKEN", "hunter2"), ("INSECURE", "no")]).contains("only sent over TLS")
+    );
     assert_eq!(front.failures(), 0);
     assert!(
         warning(&[("CACHE", &unknown_host), ("TOKEN", "hunter2"), ("INSECURE", "1")]).contains("the secret has come")

@@ -142,6 +142,8 @@ fn a_shader_that_a_glob_has_built_fails_once_it_is_broken() {
     }
     assert!(project.index()[0]["stale"] == true && !project.out("spirv.pack").exists());
     project.run("build b.hlsl").success();
+    project.remove("build/shaders/spirv/a.hlsl.shade.spv");
+    assert_as_clean(&project, 0);
     project.edit("shaderd.toml", " }", ", ignore = 'a.hlsl' }");
     assert_as_clean(&project, 0);
 }
@@ -149,7 +151,8 @@ fn a_shader_that_a_glob_has_built_fails_once_it_is_broken() {
 #[test]
 fn a_partial_build_lists_no_file_that_is_gone() {
     let project = two_shaders();
-    for (gone, flag) in [("build", ""), ("build/shaders/spirv/a.spv", "--no-daemon")] {
+    for (gone, flag) in [("build", ""), ("build/shaders/spirv/a.spv", ""), ("build/shaders/spirv/a.spv", "--no-daemon")]
+    {
         project.run("build").success();
         project.remove(gone);
         project.run(&format!("build b {flag}")).success();
@@ -186,6 +189,21 @@ fn packs_and_blobs_go_with_their_targets_and_shaders() {
     assert_eq!(names("packs"), ["kept.pack", "spirv.pack"]);
     assert_eq!(names("blobs"), ["src/a.comp.spirv", "src/a.comp.spirv.h", "src/b.comp.spirv"]);
     assert!(!project.path("blobs/src/deep").exists());
+}
+
+#[test]
+fn the_blob_of_a_shader_that_is_built_on_demand_stays_until_that_is_gone() {
+    let project = two_shaders();
+    let manifest = project.read("shaderd.toml");
+    project.write("rare.comp", storing("9"));
+    project.write("shaderd.toml", format!("{manifest}[[shader]]\nsource = 'rare.comp'\non_demand = true\n"));
+    project.get("rare.comp");
+    for command in ["usage -o used.json", "blobs -o blobs --usage used.json", "blobs -o blobs"] {
+        project.run(command).success();
+    }
+    assert!(project.path("blobs/rare.comp.spirv").exists());
+    project.write("shaderd.toml", manifest);
+    project.run("blobs -o blobs").fails(0, &["removed", "rare.comp.spirv"]);
 }
 
 #[test]

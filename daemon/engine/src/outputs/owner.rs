@@ -27,10 +27,10 @@ impl Owner<'_> {
             return Ok(());
         }
         let is_another = |other: Stamp| Stamp::at(self.manifest) != Some(other);
-        if !listing.is_empty()
-            && Stamp::of_file_at(&record.value).is_some_and(is_another)
-            && !self.continues(&record.value, listing)
-        {
+        if !listing.is_empty() && Stamp::of_file_at(&record.value).is_some_and(is_another) {
+            if self.continues(&record.value, listing) {
+                return Ok(());
+            }
             let [folder, theirs, ours] = [folder, &record.value, self.manifest].map(tidy_native);
             return Err(Error::invalid(format!(
                 "`{folder}` holds the outputs of `{theirs}`, so `{ours}` can't build there"

@@ -16,8 +16,8 @@ use super::owner::Owner;
 use crate::error::{Error, Result};
 use crate::project::{Doubtful, Variant, is_selected};
 use crate::sys::Stamp;
+use crate::vfs::Protected;
 use crate::vfs::generated::INDEX_NAME;
-use crate::vfs::{Protected, Snapshot};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Placement {
@@ -100,16 +100,16 @@ impl<'a> Writer<'a> {
         lock(&self.held_back).iter().any(|held| held.may_replace_source)
     }
 
-    /// Fails if an output is, or would replace, a file that the snapshot has looked at. Otherwise it places the last ones.
-    pub fn settle(&self, snapshot: &Snapshot) -> Result<()> {
+    pub fn has_changes(&self) -> bool {
+        lock(self.ledger).dirty || !lock(&self.held_back).is_empty() || !lock(&self.written).is_empty()
+    }
+
+    /// Fails if an output is, or would replace, one of these files. Otherwise it places the last ones.
+    pub fn settle(&self, protected: &Protected) -> Result<()> {
         let held_back = std::mem::take(&mut *lock(&self.held_back));
-        if held_back.is_empty() && !lock(self.ledger).dirty && lock(&self.written).is_empty() {
-            return Ok(());
-        }
-        let protected = Protected::new(snapshot.native_paths());
-        self.withdraw(&protected)?;
+        self.withdraw(protected)?;
         for HeldBack { output, .. } in &held_back {
-            self.check(&protected, &output.variant, &output.contents)?;
+            self.check(protected, &output.variant, &output.contents)?;
         }
         for HeldBack { output, .. } in held_back {
             if self.put(output, ForeignFiles::Replace)? == Placement::BlobLost {
@@ -151,6 +151,7 @@ impl<'a> Writer<'a> {
             let named = entry.listed.entry(artifact);
             if is_selected(request, &named.shader, &named.target)
                 && let Some(source) = sources.iter().position(|source| source.may_be(&named.shader))
+                && !self.has_lost_a_file(artifact, &entry.listed)
             {
                 *dirty |= !entry.listed.stale;
                 entry.listed = entry.listed.made_stale().into();
@@ -177,7 +178,7 @@ impl<'a> Writer<'a> {
         Ok(lock(&self.written).len() as u64)
     }
 
-    /// An entry that has lost a file goes too, if the index is to be written.
+    /// An entry that has lost a file goes too.
     fn remove_obsolete(&self, ledger: &mut Ledger, finished: Option<&BuildRequest>) -> io::Result<()> {
         let mut obsolete = Vec::new();
         let mut files = Vec::new();
@@ -187,11 +188,7 @@ impl<'a> Writer<'a> {
                 let entry = listed.entry(artifact);
                 is_selected(request, &entry.shader, &entry.target)
             };
-            let is_missing =
-                |(path, _): &(String, Digest)| matches!(self.folder.path.join(path).try_exists(), Ok(false));
-            if finished.is_some_and(is_covered)
-                || (ledger.dirty && listed.contents.files(artifact).iter().any(is_missing))
-            {
+            if finished.is_some_and(is_covered) || self.has_lost_a_file(artifact, listed) {
                 obsolete.push(artifact.clone());
                 files.extend(listed.contents.files(artifact));
             }
@@ -205,6 +202,14 @@ impl<'a> Writer<'a> {
             ledger.dirty = true;
         }
         Ok(())
+    }
+
+    fn has_lost_a_file(&self, artifact: &str, listed: &Listed) -> bool {
+        listed
+            .contents
+            .files(artifact)
+            .iter()
+            .any(|(path, _)| matches!(self.folder.path.join(path).try_exists(), Ok(false)))
     }
 
     /// Removes the files that a build wrote, and that no entry accounts for.

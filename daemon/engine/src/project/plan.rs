@@ -1,6 +1,6 @@
 //! The families of variants that a project declares. No permutation is enumerated until a build needs it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use indexmap::{IndexMap, IndexSet};
@@ -12,7 +12,7 @@ use super::families::{FamilyPlanner, KnownFamilies};
 use super::manifest::Manifest;
 use super::passed_over::PassedOver;
 use super::programs::Programs;
-use super::sources::{Observed, SourceFinder};
+use super::sources::{Observed, SourceFinder, looks_like_source};
 use super::space::Point;
 use super::subject::{Coverage, QuickSurveys, Scope, Subject, Surveyor, Surveys};
 use super::toolchain::{FoundTools, ToolFinder};
@@ -232,6 +232,16 @@ impl Plan {
 
     pub(super) fn sources(&self) -> impl Iterator<Item = &ProjectPath> {
         self.observed.sources()
+    }
+
+    /// The files that a glob matches, and that are no shaders by their text or their names, such as a generated C header.
+    pub(crate) fn stray_matches(&self) -> HashSet<ProjectPath> {
+        let is_stray = |(subject, findings): &(&Subject, &Vec<Finding>)| {
+            findings.iter().all(|finding| finding.entries.is_empty())
+                && !looks_like_source(&subject.request.source, subject.rule.language)
+        };
+        let strays = self.subjects.iter().zip(&self.findings).filter(is_stray);
+        strays.map(|(subject, _)| subject.request.source.clone()).collect()
     }
 
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {

@@ -121,12 +121,14 @@ impl Build<'_> {
         };
         self.mismatches.extend(mismatches);
         let Ending::Complete(()) = ending else { return Ok(Ending::Outdated) };
-        if writer.may_replace_source()
-            && let Ending::Outdated = inputs::read_all(attempt, &planned)?
-        {
-            return Ok(Ending::Outdated);
+        if writer.may_replace_source() {
+            let Ending::Complete(protected) = inputs::of_all_shaders(attempt, &planned)? else {
+                return Ok(Ending::Outdated);
+            };
+            writer.settle(&protected)?;
+        } else if writer.has_changes() {
+            writer.settle(&inputs::seen_so_far(attempt, &planned))?;
         }
-        writer.settle(attempt.snapshot)?;
         let Delivered { mut failed, mut tally, stages, made, .. } =
             delivered.into_inner().unwrap_or_else(PoisonError::into_inner);
 

@@ -1,13 +1,18 @@
 //! Finds every file that a project reads, before a file that shaderd did not write is replaced.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use shaderd_cache::lock;
 
 use super::call::{Attempt, Call, Policy};
+use crate::built::Built;
 use crate::error::{ErrorKind, Result};
 use crate::exec::Priority;
-use crate::project::{Planned, Scope};
+use crate::project::{Planned, Scope, Variant};
 use crate::run::{Counts, Delivery, Ending, parallel};
-use crate::vfs::{MidSave, Protected, Reader};
+use crate::vfs::{MidSave, ProjectPath, Protected, Reader};
 
 /// Fails if the project reads one of these files.
 pub fn check_destinations(call: &Call, destinations: &[String]) -> Result<()> {
@@ -18,32 +23,57 @@ pub fn check_destinations(call: &Call, destinations: &[String]) -> Result<()> {
         takes_inferred: true,
         mid_save: MidSave::TakeAsIs,
     };
-    let check = |attempt: &Attempt| {
-        let protected = Protected::new(attempt.snapshot.native_paths());
-        destinations.iter().try_for_each(|path| protected.check(Path::new(path)))
-    };
+    let check = |protected: Protected| destinations.iter().try_for_each(|path| protected.check(Path::new(path)));
     let watched = call.until_current(policy, &Counts::default(), |attempt| {
         let planned = attempt.plan(Scope::ALL);
         // A slip of the hand usually names a source, and is refused before anything is compiled.
-        check(attempt)?;
-        match planned.and_then(|planned| read_all(attempt, &planned)) {
+        if let Ok(planned) = &planned {
+            check(seen_so_far(attempt, planned))?;
+        }
+        match planned.and_then(|planned| of_all_shaders(attempt, &planned)) {
             Ok(Ending::Outdated) => Ok(Ending::Outdated),
+            Ok(Ending::Complete(protected)) => check(protected).map(Ending::Complete),
             Err(error) if error.kind == ErrorKind::Cancelled => Err(error),
             // A fault elsewhere in the project does not stop a command that has got its result.
-            Ok(Ending::Complete(())) | Err(_) => check(attempt).map(Ending::Complete),
+            Err(_) => check(Protected::new(attempt.snapshot.native_paths())).map(Ending::Complete),
         }
     });
     watched.result
 }
 
+/// The files that this attempt has read.
+pub(super) fn seen_so_far(attempt: &Attempt, planned: &Planned) -> Protected {
+    all_but(attempt, planned, planned.plan.stray_matches())
+}
+
 /// Has the snapshot look at the files of every shader. Only a compile tells those of a variant that has no unit.
-pub(super) fn read_all(attempt: &Attempt, planned: &Planned) -> Result<Ending<()>> {
+pub(super) fn of_all_shaders(attempt: &Attempt, planned: &Planned) -> Result<Ending<Protected>> {
+    let unread = Mutex::new(planned.plan.stray_matches());
+    let note_read = |paths: &mut dyn Iterator<Item = &ProjectPath>| {
+        let mut unread = lock(&unread);
+        paths.for_each(|path| _ = unread.remove(path));
+    };
+    let preprocess = |variant: Variant| {
+        attempt.call.cancel.check()?;
+        let mut reader = Reader::new(attempt.snapshot);
+        let unit = variant.family.front.preprocess(&variant.request(), &mut reader);
+        note_read(&mut reader.reads().iter().map(|(path, _)| path));
+        Ok(unit.is_none().then_some(variant))
+    };
     let without_unit =
-        parallel::filter_map(planned.variants_and_samples().into_iter(), attempt.call.engine.pool.cores, |variant| {
-            attempt.call.cancel.check()?;
-            let unit = variant.family.front.preprocess(&variant.request(), &mut Reader::new(attempt.snapshot));
-            Ok(unit.is_none().then_some(variant))
-        })?;
+        parallel::filter_map(planned.variants_and_samples().into_iter(), attempt.call.engine.pool.cores, preprocess)?;
+    let sink = |_, built: &Built| {
+        note_read(&mut built.dependencies.present());
+        Ok(Delivery::Taken)
+    };
     let remotes = attempt.remotes(&planned.plan.manifest.tables.remote)?;
-    attempt.run(&remotes, &without_unit, &|_, _| Ok(Delivery::Taken))
+    let Ending::Complete(()) = attempt.run(&remotes, &without_unit, &sink)? else { return Ok(Ending::Outdated) };
+    Ok(Ending::Complete(all_but(attempt, planned, std::mem::take(&mut *lock(&unread)))))
+}
+
+fn all_but(attempt: &Attempt, planned: &Planned, unread: HashSet<ProjectPath>) -> Protected {
+    let root = attempt.snapshot.root();
+    let unread: HashSet<PathBuf> = unread.iter().map(|path| root.native(path)).collect();
+    let authority = planned.plan.manifest.tables.remote.ca.as_ref().map(|path| root.native(&root.parse(path)));
+    Protected::new(attempt.snapshot.native_paths().into_iter().filter(|path| !unread.contains(path)).chain(authority))
 }

@@ -108,7 +108,7 @@ impl Disk for RealDisk {
                 listing.folders.push(path);
             }
         }
-        generated::remove_outputs(&mut listing.files, glob.base(), &self.root);
+        generated::remove_outputs(&mut listing.files, glob, &self.root);
         listing
     }
 }

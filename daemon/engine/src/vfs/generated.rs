@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use shaderd_cache::Digest;
 
-use super::{ProjectPath, Root};
+use super::{Glob, ProjectPath, Root};
 
 pub const INDEX_NAME: &str = "index.json";
 /// Holds files being written, and the journal. It only outlasts a build that was killed.
@@ -22,9 +22,11 @@ pub fn journal_entries(journal: &[u8]) -> Vec<(String, Digest)> {
     String::from_utf8_lossy(journal).lines().filter_map(entry).collect()
 }
 
-/// Only output folders below `base` count. A glob that starts inside one is meant for its files.
-pub(super) fn remove_outputs(files: &mut BTreeSet<ProjectPath>, base: &ProjectPath, root: &Root) {
-    let mut folders = BTreeSet::new();
+/// A glob that starts inside another build's output folder is meant for its files.
+pub(super) fn remove_outputs(files: &mut BTreeSet<ProjectPath>, glob: &Glob, root: &Root) {
+    let base = glob.base();
+    let own_folder = base.below(glob.skipped()).map(|_| glob.skipped().clone());
+    let mut folders = BTreeSet::from_iter(own_folder);
     for file in &*files {
         let mut folder = file.folder();
         while folder.len() > base.len() && folders.insert(folder.clone()) {

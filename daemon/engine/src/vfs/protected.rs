@@ -19,7 +19,8 @@ impl Protected {
     pub fn check(&self, destination: &Path) -> Result<()> {
         let Some(read) = Stamp::of_file_at(destination).and_then(|stamp| self.0.get(&stamp)) else { return Ok(()) };
         let (destination, read) = (tidy_native(destination), tidy_native(read));
-        Err(Error::invalid(format!("cannot write `{destination}`: it is `{read}`, which the build reads"))
+        let other_path = if read == destination { String::new() } else { format!(": it is `{read}`") };
+        Err(Error::invalid(format!("cannot write `{destination}`{other_path}, which the build reads"))
             .hint("write it to another path"))
     }
 

@@ -24,11 +24,16 @@ pub fn usual_path(shader: &str, entry: &str) -> String {
     if entry == "main" { shader.to_owned() } else { format!("{shader}_{entry}") }
 }
 
+/// Without the extension.
+pub fn path(family: &Family) -> String {
+    family.blob.clone().unwrap_or_else(|| usual_path(&family.shader, &family.entry)).replace('\\', "/")
+}
+
 /// By their paths, without the extension.
 pub fn gather<'a>(families: &[&'a Family]) -> Result<IndexMap<String, Blob<'a>>> {
     let mut blobs: IndexMap<String, Blob> = IndexMap::new();
     for family in families {
-        let path = family.blob.clone().unwrap_or_else(|| usual_path(&family.shader, &family.entry)).replace('\\', "/");
+        let path = path(family);
         let refuse =
             |problem: String| Error::invalid(problem).hint(format!("set `blob` in the table of `{}`", family.shader));
         if !is_allowed_output(&path) {

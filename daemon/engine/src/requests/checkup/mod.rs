@@ -121,6 +121,19 @@ pub fn cache(engine: &Engine) -> Finding {
     }
 }
 
+/// Builds go on without it, so nothing else would tell.
+pub fn data_folder(engine: &Engine) -> Finding {
+    let folder = &engine.data.0;
+    match fs_err::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)) {
+        Ok(_) => Finding::ok("data", format!("`{}` can be written", folder.display())),
+        Err(error) => Finding::warning(
+            "data",
+            format!("`{}` can't be written, so usage is not recorded: {error}", folder.display()),
+            "set SHADERD_DATA_DIR to another folder",
+        ),
+    }
+}
+
 fn store_sample(engine: &Engine) -> Result<()> {
     let sample = Sample(std::process::id());
     let cache = &engine.cache;
