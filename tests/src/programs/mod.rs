@@ -110,10 +110,18 @@ impl<'a> Batch<'a> {
             built.extend(drop_in.map(|code| ("drop-in.spv".to_owned(), code)));
             programs.push(built);
         }
-        let runnable = programs.iter().flatten().filter(|(name, _)| !name.starts_with("non-uniform"));
-        let results = self.run(runnable.map(|(_, code)| code).chain(&expected));
+        let rights = self.run(expected.iter());
+        let runnable = programs.iter().zip(&expected).filter(|(_, expected)| rights[expected].is_ok());
+        let runnable = runnable.flat_map(|(built, _)| built).filter(|(name, _)| !name.starts_with("non-uniform"));
+        let results = self.run(runnable.map(|(_, code)| code));
 
         for ((seed, built), expected) in self.seeds.iter().zip(&programs).zip(&expected) {
+            // Now and then a program is too much for the driver.
+            let Ok(right) = &rights[expected] else {
+                comparison.add(false, None, "");
+                continue;
+            };
+            assert_ne!(right[..32], [0; 32]);
             let is_its_own = |each: &&serde_json::Value| {
                 each["example"].as_str().is_some_and(|name| name.split([' ', '.']).next() == Some(&seed.to_string()))
             };
@@ -130,13 +138,10 @@ impl<'a> Batch<'a> {
                 faults.push("the drop-in fails".to_owned());
             }
             for (name, code) in built {
-                match (results.get(code), &results[expected]) {
-                    (_, Err(error)) => panic!("with glslc's code, {error}\n{}", self.describe(*seed)),
-                    (Some(Err(error)), _) => faults.push(format!("{name}: {error}")),
-                    (Some(Ok(result)), Ok(right)) if result != right => {
-                        faults.push(format!("{name} gives another result"))
-                    }
-                    (_, Ok(right)) => assert_ne!(right[..32], [0; 32]),
+                match results.get(code) {
+                    Some(Err(error)) => faults.push(format!("{name}: {error}")),
+                    Some(Ok(result)) if result != right => faults.push(format!("{name} gives another result")),
+                    Some(Ok(_)) | None => {}
                 }
                 faults.extend(words::lost_decoration(code).map(|lost| format!("{name} has lost {lost}")));
             }

@@ -51,11 +51,12 @@ pub fn run_random_programs(seed: u64, every: u64, jobs: u64) {
             Vec::from_iter((0..jobs).map(|job| scope.spawn(move || compare_optimized(start(job)..start(job + 1)))));
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     });
+    let run: usize = shares.iter().map(|share| share.accepted).sum();
     let differences = Vec::from_iter(shares.into_iter().flat_map(|share| share.differences));
     for difference in &differences {
         println!("  {}", Vec::from_iter(difference.lines().take(2)).join(" "));
     }
-    println!("  {} of {} differ", differences.len(), share * jobs);
+    println!("  of {} programs, the driver can run {run}, and {} differ", share * jobs, differences.len());
     assert_none(&differences);
 }
 

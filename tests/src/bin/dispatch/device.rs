@@ -1,15 +1,20 @@
 use std::io::Write;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use shaderd_client::Layout;
 use shaderd_client::proto::Binding;
 use shaderd_tests::tools::RESULT_BYTES;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BufferBindingType, BufferUsages};
 
+/// For some small shaders, lavapipe would take all the memory that there is.
+const MAX_DATA_BYTES: u64 = 2 << 30;
+
 pub fn run() {
     let files: Vec<_> = std::env::args().skip(1).map(|path| fs_err::read(path).unwrap()).collect();
     let (shaders, []) = files.as_chunks() else { panic!("usage: dispatch (ARTIFACT LAYOUT DATA)...") };
     let (device, queue) = open_device();
+    setrlimit(Resource::Data, Rlimit { current: Some(MAX_DATA_BYTES), ..getrlimit(Resource::Data) }).unwrap();
     for [code, layout, data] in shaders {
         dispatch(&device, &queue, code, &serde_json::from_slice(layout).unwrap(), data);
     }

@@ -7,5 +7,5 @@ use shaderd_tests::compare_optimized;
 fn optimised_code_computes_what_unoptimised_code_does() {
     let count = crate::rounds(60) as u64;
     let comparison = compare_optimized(0..count);
-    assert_eq!((comparison.compared as u64, comparison.differences), (count, Vec::<String>::new()));
+    assert_eq!((comparison.accepted as u64, comparison.differences), (count, Vec::<String>::new()));
 }
