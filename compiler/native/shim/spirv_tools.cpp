@@ -61,7 +61,7 @@ extern "C" bool shaderd_spirv_optimize(const Module* module, Text flags, Sink co
 }
 
 // Whatever an optional device feature permits passes: the device is not known here.
-extern "C" bool shaderd_spirv_validate(const Module* module, bool name_ids, Sink log) {
+extern "C" bool shaderd_spirv_validate(const Module* module, bool before_legalization, bool name_ids, Sink log) {
     spvtools::SpirvTools tools(environment(*module));
     tools.SetMessageConsumer(errors_to(log));
     spvtools::ValidatorOptions options;
@@ -69,6 +69,8 @@ extern "C" bool shaderd_spirv_validate(const Module* module, bool name_ids, Sink
     options.SetWorkgroupScalarBlockLayout(true);
     options.SetAllowLocalSizeId(true);
     options.SetAllowOffsetTextureOperand(true);
+    options.SetBeforeHlslLegalization(before_legalization);
+    options.SetSkipBlockLayout(before_legalization);
     options.SetFriendlyNames(name_ids);
     return tools.Validate(module->words, module->size, options);
 }

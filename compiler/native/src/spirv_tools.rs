@@ -13,10 +13,19 @@ pub fn optimize(words: &[u32], vulkan_minor: Option<u8>, flags: &str) -> Result<
     Ok(code)
 }
 
-pub fn validate(words: &[u32], vulkan_minor: Option<u8>) -> Result<(), String> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rules {
+    /// What a driver needs.
+    Final,
+    /// What the optimiser needs. It may yet make pointers and resources legal, and take away unused blocks of data.
+    BeforeOptimizer,
+}
+
+pub fn validate(words: &[u32], vulkan_minor: Option<u8>, rules: Rules) -> Result<(), String> {
     let module = Module::new(words, vulkan_minor)?;
+    let before_legalization = rules == Rules::BeforeOptimizer;
     // SAFETY: as in `optimize`.
-    let run = |name_ids| logged(|log| unsafe { shaderd_spirv_validate(&module, name_ids, log) });
+    let run = |name_ids| logged(|log| unsafe { shaderd_spirv_validate(&module, before_legalization, name_ids, log) });
     // Naming ids costs a pass over the module, and only an error message needs it.
     run(false).or_else(|_| run(true))
 }
@@ -58,7 +67,7 @@ impl Module {
 #[allow(improper_ctypes, reason = "the shim only hands the Rust types back")]
 unsafe extern "C" {
     fn shaderd_spirv_optimize(module: &Module, flags: Text, code: Sink, log: Sink) -> bool;
-    fn shaderd_spirv_validate(module: &Module, name_ids: bool, log: Sink) -> bool;
+    fn shaderd_spirv_validate(module: &Module, before_legalization: bool, name_ids: bool, log: Sink) -> bool;
     fn shaderd_spirv_disassemble(module: &Module, text: Sink, log: Sink) -> bool;
     fn shaderd_spirv_knows_extension(name: Text) -> bool;
 }

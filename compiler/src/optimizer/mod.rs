@@ -4,7 +4,7 @@ pub mod capabilities;
 mod passes;
 mod tools;
 
-use shaderd_native::spirv_tools;
+use shaderd_native::spirv_tools::{self, Rules};
 use shaderd_proto::{Layout, Member};
 
 pub use self::passes::run_passes;
@@ -23,6 +23,11 @@ pub fn prepare(
     let mut original = Module::parse(&intermediate.code)?;
     if matches!(intermediate.form, Form::Spirv | Form::HlslSpirv) {
         original = debug_info::with_members_placed(original);
+    }
+    // The optimiser can make valid but wrong code of what is not valid. These compilers can't be patched.
+    let is_doubtful = matches!(intermediate.form, Form::DescribedSpirv(_) | Form::OutsideSpirv { .. });
+    if is_doubtful && options.optimize != Optimize::None && can_optimize(&original) {
+        tools::validate_by(Rules::BeforeOptimizer, &original, options.vulkan_minor())?;
     }
     let is_final = matches!(options.format, Format::Spirv | Format::Binary);
     let is_finished = is_final && matches!(intermediate.form, Form::DxcSpirv { .. });

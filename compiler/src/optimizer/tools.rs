@@ -1,6 +1,6 @@
 //! The linked SPIRV-Tools, which is older than the compilers: what it can't be given, and its validator.
 
-use shaderd_native::spirv_tools;
+use shaderd_native::spirv_tools::{self, Rules};
 
 use crate::emitted::pattern;
 use crate::rewrite::debug_info;
@@ -26,11 +26,15 @@ pub fn can_optimize(module: &Module) -> bool {
     unknown_extension(module).is_none() && unknown_to_optimizer(module).is_none()
 }
 
-/// The rules for debug info have changed since this validator, so it is shown the code alone.
 pub fn validate(module: &Module, vulkan_minor: Option<u8>) -> Result<(), String> {
+    validate_by(Rules::Final, module, vulkan_minor)
+}
+
+/// The rules for debug info have changed since this validator, so it is shown the code alone.
+pub fn validate_by(rules: Rules, module: &Module, vulkan_minor: Option<u8>) -> Result<(), String> {
     let stripped = debug_info::stripped(module);
     let code = stripped.as_ref().unwrap_or(module);
-    spirv_tools::validate(&code.words, vulkan_minor)
+    spirv_tools::validate(&code.words, vulkan_minor, rules)
         .map_err(|reason| format!("the SPIR-V is not valid: {}", without_ids(&reason)))
 }
 

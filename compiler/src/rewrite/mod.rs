@@ -12,3 +12,4 @@ pub mod plain_types;
 pub mod position;
 pub mod relaxed_offsets;
 pub mod sample_mask;
+pub mod single_turn;

@@ -6,7 +6,7 @@ use shaderd_proto::Layout;
 
 use super::written::{locate_render_targets, render_target};
 use crate::emitted::pattern;
-use crate::rewrite::{interface, plain_types};
+use crate::rewrite::{interface, plain_types, single_turn};
 use crate::spirv_module::Module;
 
 /// `preprocessed` is only asked for the source if a render target's place is in doubt.
@@ -14,6 +14,7 @@ pub fn mend(code: &[u8], layout: &mut Layout, preprocessed: impl FnOnce() -> Str
     // Slang gives a helper that has `[numthreads]` an execution mode, and keeps `centroid` on a vertex's input.
     let mut module = interface::without_stray_interpolation(&interface::without_stray_modes(&Module::parse(code)?));
     module = interface::with_sample_rate_capability(plain_types::apply_to_interface(&module));
+    module = single_turn::with_loops_restored(module);
     let moves = render_target_moves(layout);
     if !moves.is_empty() && !places_render_targets(&preprocessed()) {
         module = interface::with_outputs_moved(&module, &moves);
