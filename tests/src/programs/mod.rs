@@ -128,11 +128,6 @@ impl<'a> Batch<'a> {
             // Slang remarks on the odd code, and only the back end's messages have no line.
             let complaints = summary["diagnostics"].as_array().unwrap().iter().filter(is_its_own);
             let complaints = complaints.filter(|each| each["severity"] == "error" || each["line"].as_u64() <= Some(0));
-            let is_slangs_own = |each: &&serde_json::Value| {
-                each["example"].as_str().is_some_and(|name| name.contains("slang"))
-                    && self.slangc_writes_invalid_code(*seed)
-            };
-            let complaints = complaints.filter(|each| !is_slangs_own(each));
             let mut faults = Vec::from_iter(complaints.map(|each| format!("{}: {}", each["example"], each["message"])));
             if !built.contains_key("drop-in.spv") {
                 faults.push("the drop-in fails".to_owned());
@@ -147,15 +142,6 @@ impl<'a> Batch<'a> {
             }
             comparison.add(true, (!faults.is_empty()).then(|| faults.join("; ")).as_deref(), &self.describe(*seed));
         }
-    }
-
-    /// It does for about one program in a hundred, and then a refusal is right.
-    fn slangc_writes_invalid_code(&self, seed: u64) -> bool {
-        let code = self.project.scratch("slangc.spv");
-        let mut slangc = Command::new(tools::slang_folder().join("slangc"));
-        slangc.arg(self.project.path(&format!("{seed}.hlsl"))).args(["-target", "spirv", "-O0", "-o"]).arg(&code);
-        Run::of(slangc.args(["-entry", "main", "-stage", "compute"])).success();
-        tools::validate(&code, "vulkan1.3").code != Some(0)
     }
 
     fn compiled_by(&self, mut glslc: Command, level: &str) -> Vec<Option<Vec<u8>>> {

@@ -93,6 +93,26 @@ fn slangc_writes_a_format_that_shaderd_does_not_read() {
     project.run("build").fails(2, &["no profile for the compute stage"]);
 }
 
+/// The optimiser would make valid code of it, which ignores the condition.
+#[test]
+fn code_that_is_not_valid_is_refused_before_the_optimizer() {
+    let project = Project::new(&format!(
+        r#"--- shaderd.toml
+        targets.vk = {{ compiler = "slangc", optimize = "performance" }}
+        [compilers.slangc]
+        program = {:?}
+        args = ["{{source}}", "-target", "spirv", "-O0", "-entry", "{{entry}}", "-o", "{{output}}", "-depfile", "{{depfile}}"]
+        [[shader]]
+        source = "a.slang"
+        --- a.slang
+        RWStructuredBuffer<int> data;
+        [shader("compute")] [numthreads(1, 1, 1)]
+        void main() {{ do {{ if (data[0] > 1) continue; data[1] = 2; }} while (false); }}"#,
+        tools::slang_folder().join("slangc")
+    ));
+    project.run("build").fails(1, &["the SPIR-V is not valid", "branches to the selection construct"]);
+}
+
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs glslc and a POSIX shell")]
 fn no_output_a_crash_and_a_hang_fail_and_store_nothing() {
