@@ -33,17 +33,12 @@ pub fn with_loops_restored(module: Module) -> Module {
                 editor.instructions.extend(back_edges.remove(&label).into_iter().flatten());
             }
             (Some(Op::SelectionMerge), &[merge, ..]) if ends.contains_key(&block) => {
-                let (header, latch) = (editor.new_id(), editor.new_id());
+                let (header, latch, end) = (editor.new_id(), editor.new_id(), ends[&block]);
                 editor.instructions.extend(step_to(header));
-                editor
-                    .instructions
-                    .push(Instruction::new(Op::LoopMerge, [ends[&block], latch, LoopControl::NONE.bits()]));
+                editor.instructions.push(Instruction::new(Op::LoopMerge, [end, latch, LoopControl::NONE.bits()]));
                 editor.instructions.extend(step_to(bodies[&block]));
-                back_edges.insert(
-                    ends[&block],
-                    [Instruction::new(Op::Label, [latch]), Instruction::new(Op::Branch, [header])],
-                );
-                is_switch_replaced = merge == ends[&block];
+                back_edges.insert(end, [Instruction::new(Op::Label, [latch]), Instruction::new(Op::Branch, [header])]);
+                is_switch_replaced = merge == end;
                 if is_switch_replaced {
                     continue;
                 }
@@ -140,8 +135,9 @@ impl Flow {
                 self.switches.get(&start) == Some(&1)
                     && sources.any(|source| self.is_in_inner_switch(source, start, &tree))
             } else {
-                let is_past_merge = tree.dominators(merge)?.all(|block| block != end);
-                sources.count() > 1 && !self.declared_joins.contains(&end) && is_past_merge
+                let is_past_merge =
+                    |source| tree.dominators(source).is_some_and(|mut path| path.any(|each| each == merge));
+                !self.declared_joins.contains(&end) && sources.any(is_past_merge)
             };
             is_lost.then_some((start, end))
         };
