@@ -42,6 +42,7 @@ mod load;
 mod manifest;
 #[cfg(target_os = "linux")]
 mod manual;
+mod meaning;
 mod newcomers;
 mod outputs;
 mod outside;

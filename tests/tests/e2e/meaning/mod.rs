@@ -1,0 +1,1 @@
+//! A shader means the same on every target, or is refused. `scripts/meaning` runs generated ones.
