@@ -1,9 +1,10 @@
 //! A layout from Slang's reflection, which gives each offset from the enclosing variable.
 
-use shaderd_proto::{Binding, BindingKind, Block, Image, Layout, NamedBlock, SpecializationConstant, Varying};
+use shaderd_proto::{Binding, BindingKind, Block, Image, Layout, NamedBlock, SpecializationConstant};
 
 use super::members::{Members, bytes, length, scalar};
 use super::reflection::{Program, Type, TypeLayout, Variable, access, category, kind, shape};
+use super::varyings;
 use crate::intermediate::bare_layout;
 use crate::reflect::{is_storage, sort_bindings};
 use crate::{BufferLayout, Format, FrontOptions, HlslOptions, Stage};
@@ -39,8 +40,7 @@ pub fn read(
     let entry = program.entry_point(entry_index);
     reader.scope(program.globals(), GLOBALS);
     reader.scope(entry.parameters(), ENTRY_PARAMETERS);
-    reader.varyings(entry.parameters(), &Place::default());
-    reader.varyings(entry.result(), &Place { is_output: true, ..Place::default() });
+    varyings::add(entry, format, &mut reader.members, &mut reader.layout);
 
     let mut layout = Layout { buffer_references: reader.members.buffer_references(), ..reader.layout };
     if matches!(options.stage, Stage::Compute | Stage::Task | Stage::Mesh) {
@@ -81,8 +81,6 @@ struct Place {
     count: Option<u32>,
     /// The buffer that the variable's bytes are in.
     parent: String,
-    /// The variable is in what the entry point returns, or in an `out` parameter.
-    is_output: bool,
 }
 
 impl Place {
@@ -302,61 +300,6 @@ impl<'a> Reader<'a> {
                 binding.comparison = None;
             }
             _ => {}
-        }
-    }
-
-    fn varyings(&mut self, variable: Variable<'a>, outer: &Place) {
-        let layout = variable.layout();
-        let mut place = outer.enter(variable);
-        place.is_output |= variable.declaration().is_out();
-        match layout.kind() {
-            kind::STRUCT => {
-                for field in layout.fields() {
-                    self.varyings(field, &place);
-                }
-            }
-            kind::CONSTANT_BUFFER => self.varyings(layout.contents(), &place),
-            _ => self.add_varying(variable, &place),
-        }
-    }
-
-    /// A built-in takes up no category, so its direction comes from the parameter that it is in.
-    fn add_to_signatures(&mut self, variable: Variable<'a>, place: &Place, semantic: String) {
-        let takes_up = |category| variable.layout().size(category) > 0;
-        let is_built_in = !takes_up(category::INPUT) && !takes_up(category::OUTPUT);
-        if takes_up(category::INPUT) || (is_built_in && !place.is_output) {
-            self.layout.input_signature.push(semantic.clone());
-        }
-        if takes_up(category::OUTPUT) || (is_built_in && place.is_output) {
-            self.layout.output_signature.push(semantic);
-        }
-    }
-
-    fn add_varying(&mut self, variable: Variable<'a>, place: &Place) {
-        let layout = variable.layout();
-        let semantic = variable.semantic();
-        if self.format == Format::Hlsl && !semantic.is_empty() {
-            self.add_to_signatures(variable, place, format!("{semantic}{}", variable.semantic_index()));
-        }
-        let is_built_in = semantic.to_uppercase().strip_prefix("SV_").is_some_and(|rest| rest != "TARGET");
-        if is_built_in {
-            return;
-        }
-        let lists = [(category::INPUT, &mut self.layout.inputs), (category::OUTPUT, &mut self.layout.outputs)];
-        for (category, varyings) in lists {
-            if layout.size(category) == 0 {
-                continue;
-            }
-            let semantic =
-                if semantic.is_empty() { None } else { Some(format!("{semantic}{}", variable.semantic_index())) };
-            varyings.push(Varying {
-                name: place.name.clone(),
-                location: Some(place.index[category as usize]),
-                r#type: self.members.member(layout).r#type,
-                semantic,
-                used: true,
-                ..Varying::default()
-            });
         }
     }
 }

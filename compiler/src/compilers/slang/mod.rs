@@ -18,6 +18,7 @@ mod reflection;
 mod run;
 mod spirv;
 mod survey;
+mod varyings;
 mod written;
 
 use std::collections::BTreeMap;
