@@ -82,6 +82,7 @@ pub enum Knob {
     Library,
     MatrixOrder,
     RegisterShifts,
+    SixteenBitTypes,
     Types,
     /// The version of the target's format.
     FormatVersion,
@@ -184,6 +185,8 @@ pub struct Settings<'a> {
     pub hlsl: HlslOptions,
     /// The entry points for ray tracing are to share one module.
     pub is_library: bool,
+    /// As in [`BackOptions::draws_start_at_zero`](crate::BackOptions::draws_start_at_zero).
+    pub draws_start_at_zero: bool,
     pub args: &'a [String],
 }
 

@@ -1,5 +1,7 @@
 //! What a compiler gives and a target takes, and what the target makes of it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use shaderd_proto::{Binding, LAYOUT_VERSION, Layout};
 
@@ -22,7 +24,11 @@ pub(crate) enum Form {
     /// DXC's SPIR-V, which it has optimised and validated. It may be a library too. `declared` has every resource.
     DxcSpirv { function: u32, declared: Vec<Binding> },
     /// SPIR-V, and the source's declarations, which it has renamed, wrapped or left out.
-    DescribedSpirv(Layout),
+    DescribedSpirv {
+        declared: Layout,
+        /// What another stage calls the varying at each location, if that stage may not come from SPIR-V.
+        metal_varyings: BTreeMap<u32, String>,
+    },
     /// The artifact itself.
     Final(Layout),
     /// DXC's own DXIL.

@@ -18,6 +18,7 @@ mod hlsl;
 mod interface;
 mod intermediate;
 mod message;
+mod named_values;
 mod optimizer;
 mod options;
 mod path;
@@ -52,6 +53,7 @@ pub use interface::{
 };
 pub use intermediate::{Artifact, Intermediate, Pdb};
 pub use message::{Message, Note, Outcome, Severity, Topic};
+pub use named_values::NamedValues;
 pub use options::{
     BackOptions, BufferLayout, Dialect, DropInOutput, Format, FrontOptions, GlslOptions, HlslOptions, Language,
     MatrixOrder, Optimize, RegisterShifts, Request, Version,

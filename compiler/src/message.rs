@@ -114,6 +114,14 @@ impl Message {
         Self::unsupported(problem, "leave this target out of the shader's `targets`, or `exclude` the variant")
     }
 
+    /// For a target whose compiler is free to fuse and reorder arithmetic.
+    pub(crate) fn without_precise() -> Self {
+        Self::unsupported(
+            "it has no way to say `precise`",
+            "to do without, give this target `defines = { precise = \"\" }`",
+        )
+    }
+
     pub(crate) fn is_unsupported(&self) -> bool {
         self.has_code(UNSUPPORTED)
     }

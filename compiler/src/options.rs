@@ -156,6 +156,8 @@ pub struct HlslOptions {
     pub buffer_layout: Option<BufferLayout>,
     /// `t0` and `s0` may come to one binding, since the back end gives out slots anew.
     pub bindings_may_overlap: bool,
+    /// `half` has 16 bits.
+    pub has_16_bit_types: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -224,6 +226,8 @@ pub struct BackOptions {
     /// The digests of the library of the target's [finisher](crate::Target::finisher), if that is to run.
     pub finisher: Vec<String>,
     pub conventions: Conventions,
+    /// No draw has a first vertex or a first instance, so the code need not ask for them.
+    pub draws_start_at_zero: bool,
     /// Do only what glslc or glslang does: make no layout, and validate only what goes through the optimiser.
     pub drop_in: Option<DropInOutput>,
 }
@@ -253,6 +257,7 @@ impl BackOptions {
             capabilities: None,
             finisher: Vec::new(),
             conventions: Conventions::default(),
+            draws_start_at_zero: false,
             drop_in: None,
         }
     }

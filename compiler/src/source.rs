@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::scan::directives::Directives;
 use crate::scan::hlsl::tokens::Tokens;
 use crate::scan::lexer::{Token, lex};
 use crate::scan::outline::Outline;
@@ -18,6 +19,7 @@ pub struct Source {
     correct_path: Option<ProjectPath>,
     outline: OnceLock<Option<Outline>>,
     hlsl_tokens: OnceLock<Option<Tokens>>,
+    directives: OnceLock<Option<Directives>>,
 }
 
 impl Source {
@@ -41,6 +43,7 @@ impl Source {
             correct_path: None,
             outline: OnceLock::new(),
             hlsl_tokens: OnceLock::new(),
+            directives: OnceLock::new(),
         }
     }
 
@@ -117,6 +120,10 @@ impl Source {
 
     pub(crate) fn hlsl_tokens(&self) -> Option<&Tokens> {
         self.hlsl_tokens.get_or_init(|| Tokens::of(&self.text)).as_ref()
+    }
+
+    pub(crate) fn directives(&self) -> Option<&Directives> {
+        self.directives.get_or_init(|| self.hlsl_tokens().map(Directives::of)).as_ref()
     }
 }
 

@@ -80,6 +80,8 @@ class Varying(TypedDict, total=False):
     type: str
     interpolation: str
     sampling: str
+    patch: bool
+    per_primitive: bool
     index: int
     used: bool
     semantic: str

@@ -64,6 +64,10 @@ impl Compiler for Outside {
         matches!(knob, Knob::FormatVersion | Knob::BackEnd)
     }
 
+    fn arguments(&self) -> &[String] {
+        &self.args
+    }
+
     fn program(&self) -> Option<&dyn Program> {
         Some(self)
     }

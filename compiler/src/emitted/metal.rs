@@ -1,5 +1,7 @@
 //! The arguments of Metal's entry point.
 
+use std::ops::Range;
+
 use shaderd_proto::{Binding, BindingKind, Layout};
 
 use super::{lines_with, pattern};
@@ -25,8 +27,6 @@ pub const RESERVED: &str = "\
     insert_bits isinf isnan ldexp length log log2 max min mix modf mulhi normalize popcount pow powr reflect refract \
     reverse_bits rint round rsqrt saturate select sign sin sinh smoothstep sqrt step tan tanh transpose trunc";
 
-const BUFFER_SLOTS: u32 = 31;
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Table {
     Buffer,
@@ -35,6 +35,43 @@ pub enum Table {
 }
 
 impl Table {
+    pub const ALL: [Self; 3] = [Self::Buffer, Self::Texture, Self::Sampler];
+
+    /// As the attribute of an argument spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Buffer => "buffer",
+            Self::Texture => "texture",
+            Self::Sampler => "sampler",
+        }
+    }
+
+    /// How many entries a stage has, by Apple's tables of Metal's features.
+    pub fn size(self) -> u32 {
+        match self {
+            Self::Buffer => 31,
+            Self::Texture => 128,
+            Self::Sampler => 16,
+        }
+    }
+
+    /// The indices that a binding has in this table.
+    pub fn indices(self, binding: &Binding) -> impl Iterator<Item = Range<u32>> {
+        let halves =
+            [(Self::of(binding), binding.metal_index), (Self::of_sampler(binding), binding.metal_sampler_index)];
+        let own = halves.into_iter().filter(move |(table, _)| *table == self && binding.parent.is_none());
+        own.filter_map(|(_, first)| Some(first?..first?.saturating_add(binding.count.max(1))))
+    }
+
+    /// The name of the used resource that reaches furthest past the table's end, and the last index that it has.
+    pub fn overflow(self, layout: &Layout) -> Option<(&str, u32)> {
+        let used = layout.bindings.iter().filter(|binding| binding.used);
+        let bound = used.flat_map(|binding| self.indices(binding).map(|run| (binding.name.as_str(), run.end - 1)));
+        let blocks = layout.push_constants.iter().filter(|block| block.used && self == Self::Buffer);
+        let pushed = blocks.filter_map(|block| Some((block.name.as_str(), block.metal_index?)));
+        bound.chain(pushed).filter(|(_, last)| *last >= self.size()).max_by_key(|(_, last)| *last)
+    }
+
     /// An unbounded array of anything is a buffer of handles.
     pub fn of(binding: &Binding) -> Self {
         match binding.known_kind() {
@@ -96,10 +133,6 @@ pub fn check_arguments(arguments: &[Argument], layout: &Layout) -> Result<(), Me
         if let Some(other) = arguments[..place].iter().find(|other| (other.table, other.index) == (*table, *index)) {
             let problem = format!("`{}` and `{name}` are both at Metal's index {index}", other.name);
             return Err(Message::unsupported(problem, "give their registers different numbers"));
-        }
-        if *table == Table::Buffer && *index >= BUFFER_SLOTS {
-            let problem = format!("`{name}` would be buffer {index}, and Metal has {BUFFER_SLOTS}");
-            return Err(Message::unsupported(problem, "declare fewer buffers"));
         }
     }
     Ok(())

@@ -12,16 +12,16 @@ use serde::{Deserialize, Serialize};
 
 use super::declarations::{self, Declaration, Function, TYPE_KEYWORDS};
 use super::shared_message::SharedMessage;
-use super::words::bracketed;
 use crate::scan::hlsl::lexer::is_name;
 use crate::{DeadCodeDigests, Message, UnitText};
 
 /// With these, a function can be reached by no name: as a witness, or from another module.
 const UNNAMED_CALLS: [&str; 6] = ["interface", "export", "import", "__import", "__include", "implementing"];
 
-/// Besides types and Slang's own names, the words in a body that declare or derive something at the module's level.
-const LASTING_WORDS: [&str; 9] =
-    ["=>", "spirv_asm", "fwd_diff", "bwd_diff", "no_diff", "typedef", "typealias", "groupshared", "uniform"];
+/// Besides types and Slang's own names, the words in a body that declare or derive something at the module's level, or
+/// that shaderd looks for in the whole text.
+const LASTING_WORDS: &str =
+    "=> spirv_asm fwd_diff bwd_diff no_diff typedef typealias groupshared uniform precise centroid vk layout";
 
 /// Besides a `static` that is not `const`, the words that make a global a variable.
 const VARIABLE_WORDS: [&str; 3] = ["groupshared", "out", "__global"];
@@ -30,8 +30,6 @@ const VARIABLE_WORDS: [&str; 3] = ["groupshared", "out", "__global"];
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Rules {
     pub entry: String,
-    /// One loop variable that clashes with another anywhere makes the compiler read the whole source by other rules.
-    pub heeds_loop_clashes: bool,
     /// The directives that a check must start with.
     pub directives: String,
 }
@@ -164,13 +162,12 @@ impl<'a> DeadCode<'a> {
             word.starts_with("__")
                 || word.starts_with('"')
                 || TYPE_KEYWORDS.contains(word)
-                || LASTING_WORDS.contains(word)
+                || LASTING_WORDS.split(' ').any(|lasting| lasting == *word)
                 || self.unset_globals.contains(word)
         };
         // The compiler would turn to that one early, and so put the module in another order.
         let names_later_function = self.named_functions(index).any(|name| self.functions[name][0] > index);
-        let may_clash = self.rules.heeds_loop_clashes && may_have_loop_clash(&declaration.words);
-        !(body.is_empty() || body.iter().any(lasts) || has_mutable_static(body) || names_later_function || may_clash)
+        !(body.is_empty() || body.iter().any(lasts) || has_mutable_static(body) || names_later_function)
     }
 }
 
@@ -222,28 +219,4 @@ fn possibly_unset_globals<'a>(declaration: &Declaration<'a>) -> Vec<&'a str> {
     }
     let ends_declarator = |word: &str| matches!(word, ";" | "," | "[" | ":" | "<");
     words.array_windows().filter(|[name, next]| is_name(name) && ends_declarator(next)).map(|[name, _]| *name).collect()
-}
-
-/// Whether a name that a `for` may declare may be declared anywhere else in the function too.
-fn may_have_loop_clash(words: &[&str]) -> bool {
-    fn may_be_declared<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
-        words.array_windows().filter_map(|&[before, name, after]| {
-            let follows_type =
-                (is_name(before) && before != "return") || matches!(before, ">" | ">>" | "," | "*" | "]");
-            let is_assigned_or_ends = matches!(after, "=" | ";" | "," | "[" | ":" | "(" | ")" | "{");
-            (follows_type && is_name(name) && is_assigned_or_ends).then_some(name)
-        })
-    }
-    if !words.contains(&"for") {
-        return false;
-    }
-    let mut counts: HashMap<&str, usize> = HashMap::new();
-    for name in may_be_declared(words) {
-        *counts.entry(name).or_default() += 1;
-    }
-    (0..words.len()).filter(|at| words[*at] == "for").any(|at| {
-        let head = bracketed(&words[at + 1..]).0;
-        let first_part = head.split_inclusive(|word| *word == ";").next().unwrap_or_default();
-        may_be_declared(first_part).any(|name| counts[name] > 1)
-    })
 }

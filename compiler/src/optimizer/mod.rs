@@ -11,6 +11,7 @@ pub use self::passes::run_passes;
 pub use self::tools::{can_optimize, unknown_extension, validate};
 use crate::intermediate::Form;
 use crate::reflect::{self, dxc, hlsl, merge};
+use crate::rewrite::draw_bases::{self, Base, Supply};
 use crate::rewrite::{debug_info, interface};
 use crate::spirv_module::Module;
 use crate::{BackOptions, DropInOutput, Format, Intermediate, Message, Optimize, Topic};
@@ -19,13 +20,16 @@ pub fn prepare(
     intermediate: &Intermediate,
     options: &BackOptions,
     warnings: &mut Vec<Message>,
-) -> Result<(Module, Layout), String> {
+) -> Result<(Module, Layout), Message> {
     let mut original = Module::parse(&intermediate.code)?;
     if matches!(intermediate.form, Form::Spirv | Form::HlslSpirv) {
         original = debug_info::with_members_placed(original);
     }
+    if options.draws_start_at_zero {
+        original = draw_bases::supplied(&original, &Base::BOTH, Supply::Zero);
+    }
     // The optimiser can make valid but wrong code of what is not valid. These compilers can't be patched.
-    let is_doubtful = matches!(intermediate.form, Form::DescribedSpirv(_) | Form::OutsideSpirv { .. });
+    let is_doubtful = matches!(intermediate.form, Form::DescribedSpirv { .. } | Form::OutsideSpirv { .. });
     if is_doubtful && options.optimize != Optimize::None && can_optimize(&original) {
         tools::validate_by(Rules::BeforeOptimizer, &original, options.vulkan_minor())?;
     }
@@ -48,14 +52,14 @@ pub fn prepare(
     let layout = match &intermediate.form {
         Form::HlslSpirv => hlsl::as_declared(found),
         Form::DxcSpirv { declared, .. } => dxc::as_declared(found, declared),
-        Form::DescribedSpirv(declared) => merge::merge(declared, found)?,
+        Form::DescribedSpirv { declared, .. } => merge::merge(declared, found)?,
         Form::Spirv | Form::OutsideSpirv { .. } | Form::Final(_) | Form::Dxil { .. } => found,
     };
     // D3D packs a member into the padding of an array's last element on purpose.
     if !matches!(intermediate.form, Form::HlslSpirv | Form::DxcSpirv { .. }) {
         let bound = layout.bindings.iter().filter_map(|binding| binding.block.as_ref()).map(|block| &block.members);
         for members in bound.chain(layout.push_constants.iter().map(|block| &block.members)) {
-            warn_of_overlaps(members, warnings);
+            check_overlaps(members)?;
         }
     }
     Ok((library.or(optimized).unwrap_or(original), layout))
@@ -65,8 +69,8 @@ pub fn prepare(
 fn own_function(form: &Form, library: &Module) -> Option<u32> {
     match form {
         Form::OutsideSpirv { function } | Form::DxcSpirv { function, .. } => Some(*function),
-        Form::DescribedSpirv(layout) => {
-            library.entry_points().find(|entry| entry.name == layout.entry_point).map(|entry| entry.function)
+        Form::DescribedSpirv { declared, .. } => {
+            library.entry_points().find(|entry| entry.name == declared.entry_point).map(|entry| entry.function)
         }
         _ => None,
     }
@@ -77,19 +81,15 @@ fn one_entry_point(library: &Module, function: u32, options: &BackOptions) -> Re
     Ok(interface::without_stray_variables(&run_passes(&module, options, "--eliminate-dead-functions")?))
 }
 
-/// glslang places what follows `a[N * 2]` as if the array had one element, and the validator can't tell.
-fn warn_of_overlaps(members: &[Member], warnings: &mut Vec<Message>) {
-    for [array, next] in members.array_windows() {
-        if (array.offset..array.offset + array.size).contains(&next.offset) {
-            warnings.push(Message::warning(format!(
-                "`{}` lies inside `{}`; put an array that a specialization constant sizes last",
-                next.name, array.name
-            )));
-        }
+/// What follows an array keeps the offset that a specialization constant's default gives it, and glslang places what
+/// follows `a[N * 2]` as if the array had one element. The validator can't tell.
+fn check_overlaps(members: &[Member]) -> Result<(), Message> {
+    let overlaps = |[array, next]: &&[Member; 2]| (array.offset..array.offset + array.size).contains(&next.offset);
+    if let Some([array, next]) = members.array_windows().find(overlaps) {
+        let problem = format!("`{}` lies inside `{}`", next.name, array.name);
+        return Err(Message::unsupported(problem, "put an array that a specialization constant sizes last"));
     }
-    for member in members {
-        warn_of_overlaps(&member.members, warnings);
-    }
+    members.iter().try_for_each(|member| check_overlaps(&member.members))
 }
 
 /// The code as glslc or glslang would write it.

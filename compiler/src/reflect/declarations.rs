@@ -125,6 +125,16 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    /// How many members, elements, columns or components a type has.
+    pub fn part_count(&self, id: u32) -> Option<u32> {
+        match self.type_of(id)? {
+            (Op::TypeStruct, members) => Some(members.len() as u32),
+            (Op::TypeArray, &[_, length]) => self.integer(length)?.try_into().ok(),
+            (Op::TypeMatrix | Op::TypeVector, &[_, count]) => Some(count),
+            _ => None,
+        }
+    }
+
     /// The id of the specialization constant that `id` is, perhaps with its sign converted.
     pub fn spec_id(&self, id: u32) -> Option<u32> {
         const ADD: u32 = Op::IAdd as u32;

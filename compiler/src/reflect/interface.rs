@@ -1,5 +1,7 @@
 //! What stages pass to each other.
 
+use std::ops::Range;
+
 use shaderd_proto::{RayData, Varying};
 use spirv::{Decoration, Op, StorageClass};
 
@@ -33,6 +35,8 @@ pub fn varyings(types: &Types, variable: &Variable, stage: Stage, used: bool) ->
             r#type: types.name(type_id),
             interpolation,
             index: declarations.value(target, Decoration::Index),
+            patch: has(Decoration::Patch).then_some(true),
+            per_primitive: has(Decoration::PerPrimitiveEXT).then_some(true),
             used,
             ..Varying::default()
         }
@@ -88,6 +92,20 @@ fn is_per_vertex(types: &Types, variable: &Variable, stage: Stage) -> bool {
         (Stage::Mesh, StorageClass::Output) => true,
         _ => declarations.has(variable.id, Decoration::PerVertexKHR),
     }
+}
+
+/// Those that a varying of a layout takes. A struct counts as one.
+pub fn locations(varying: &Varying) -> Range<u32> {
+    let mut parts = varying.r#type.split(['[', ']']);
+    let element = parts.next().unwrap_or_default();
+    let columns = match *element.as_bytes() {
+        [.., b'a'..=b'z', columns @ b'2'..=b'4', b'x', b'2'..=b'4'] => u32::from(columns - b'0'),
+        _ => 1,
+    };
+    let has_64_bits = ["double", "int64", "uint64"].iter().any(|scalar| element.starts_with(scalar));
+    let width = if has_64_bits && element.ends_with(['3', '4']) && !element.ends_with("64") { 2 } else { 1 };
+    let count = parts.filter_map(|length| length.parse().ok()).fold(columns * width, u32::saturating_mul);
+    varying.location()..varying.location().saturating_add(count)
 }
 
 /// How many locations a type takes. Each holds 16 bytes, and no two vectors share one.

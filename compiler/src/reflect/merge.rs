@@ -136,6 +136,11 @@ fn merge_varyings(declared: &[Varying], found: &mut Vec<Varying>, is_plain: bool
     for varying in declared {
         let is_same = |index: &usize| {
             let other = &found[*index];
+            if !is_plain {
+                // Slang's reflection numbers these stages' varyings otherwise than its code does.
+                let is_namesake = other.name == varying.name || other.name.ends_with(&format!(".{}", varying.name));
+                return is_namesake && other.patch == varying.patch;
+            }
             other.location == varying.location && varying.index.is_none_or(|index| index == other.index())
         };
         let candidates = (0..found.len()).filter(|index| !claimed.contains(index)).filter(is_same);

@@ -24,6 +24,16 @@ impl Instruction {
     pub fn parts(&self) -> (Option<Op>, &[u32]) {
         (self.op(), &self.operands)
     }
+
+    /// Those that may be the results of a function's instructions. A literal may be among them.
+    pub fn value_operands(&self) -> &[u32] {
+        match self.parts() {
+            (Some(Op::ExtInst), [_, _, _, _, arguments @ ..]) => arguments,
+            (Some(op), _) if op.is_type() || op.is_constant() || op.is_annotation() || op.is_debug() => &[],
+            (Some(Op::Capability | Op::ExecutionMode), _) => &[],
+            (_, operands) => operands,
+        }
+    }
 }
 
 pub struct Editor {

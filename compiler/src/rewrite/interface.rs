@@ -6,6 +6,7 @@ use spirv::{Capability, Decoration, Op, StorageClass};
 
 use super::editor::{Editor, Instruction, annotates};
 use crate::Stage;
+use crate::reflect::Declarations;
 use crate::spirv_module::Module;
 
 const INTERPOLATION: [Decoration; 4] =
@@ -76,15 +77,36 @@ pub fn without_stray_interpolation(module: &Module) -> Module {
 }
 
 /// `moves` has the new location for each old one.
-pub fn with_outputs_moved(module: &Module, moves: &HashMap<u32, u32>) -> Module {
-    let outputs = variables_in(module, &[StorageClass::Output]);
+pub fn with_locations_moved(module: &Module, class: StorageClass, moves: &HashMap<u32, u32>) -> Module {
+    let variables = variables_in(module, &[class]);
     module.rewritten(|op, operands| {
         if let (Some(Op::Decorate), [id, decoration, location]) = (op, operands)
             && *decoration == Decoration::Location as u32
-            && outputs.contains(id)
+            && variables.contains(id)
             && let Some(new) = moves.get(location)
         {
             *location = *new;
+        }
+        true
+    })
+}
+
+/// `moves` has the new set and binding for each old pair.
+pub fn with_bindings_moved(module: &Module, moves: &HashMap<(u32, u32), (u32, u32)>) -> Module {
+    let declarations = Declarations::read(module);
+    let moved = |id: u32| {
+        let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding].map(|each| declarations.value(id, each));
+        moves.get(&(set?, binding?))
+    };
+    module.rewritten(|op, operands| {
+        if let (Some(Op::Decorate), [id, decoration, number]) = (op, operands)
+            && let Some(&(set, binding)) = moved(*id)
+        {
+            match Decoration::from_u32(*decoration) {
+                Some(Decoration::DescriptorSet) => *number = set,
+                Some(Decoration::Binding) => *number = binding,
+                _ => {}
+            }
         }
         true
     })

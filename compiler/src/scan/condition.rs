@@ -20,14 +20,18 @@ pub enum Term {
 
 impl Term {
     pub const NOT: Self = Self::Operator(*b"! ");
-    const OPEN: Self = Self::Operator(*b"( ");
+    pub const OPEN: Self = Self::Operator(*b"( ");
     const CLOSE: Self = Self::Operator(*b") ");
 
     pub fn of(token: &Token) -> Self {
-        match (token.kind, token.text.as_bytes()) {
+        Self::new(token.kind, token.text)
+    }
+
+    pub fn new(kind: Kind, text: &str) -> Self {
+        match (kind, text.as_bytes()) {
             (Kind::Name, b"defined") => Self::Defined,
-            (Kind::Name, _) if !is_predefined(token.text) => Self::Name(Name::of(token.text)),
-            (Kind::Number, _) => parse_integer(token.text).map_or(Self::Opaque, Self::Number),
+            (Kind::Name, _) if !is_predefined(text) => Self::Name(Name::of(text)),
+            (Kind::Number, _) => parse_integer(text).map_or(Self::Opaque, Self::Number),
             (Kind::Operator, &[first]) => Self::Operator([first, b' ']),
             (Kind::Operator, &[first, second]) => Self::Operator([first, second]),
             _ => Self::Opaque,

@@ -45,8 +45,10 @@ pub(super) enum Route {
 pub(super) struct Translation<'a> {
     pub module: &'a Module,
     pub options: &'a BackOptions,
-    /// In GLSL alone, the instance index includes the base instance, and buffers at one binding are views of each other.
+    /// In GLSL alone, buffers at one binding are views of each other.
     pub is_from_glsl: bool,
+    /// Its vertex and instance index stand for `SV_VertexID` and `SV_InstanceID`, which DXC leaves to each API.
+    pub has_indices_of_dxc: bool,
 }
 
 impl Target {

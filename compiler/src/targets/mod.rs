@@ -1,6 +1,7 @@
 //! The table of targets, and the back end that leads to each. A target is a module with a [`Target`], and a line below.
 
 mod cross;
+mod descriptors;
 mod dxil;
 mod glsl;
 mod hlsl;
@@ -78,23 +79,38 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
     }
     let (module, mut layout) = optimizer::prepare(intermediate, options, warnings)?;
     capabilities::check(&layout.capabilities, options)?;
-    let module = keep_conventions(module, options.conventions, &mut layout)?;
+    let is_from_glsl = matches!(intermediate.form, Form::Spirv | Form::OutsideSpirv { .. });
+    let module = keep_conventions(module, options, is_from_glsl, &mut layout)?;
+    if options.format == Format::Spirv {
+        descriptors::check(&layout, is_from_glsl)?;
+    }
     let text = match target.route {
         Route::Spirv | Route::Opaque => return finish(module.to_bytes(), layout, options),
         Route::Translated(translate) => {
-            let is_from_glsl = matches!(intermediate.form, Form::Spirv | Form::OutsideSpirv { .. });
-            check_extensions(&module)
-                .and_then(|()| translate(&Translation { module: &module, options, is_from_glsl }, &mut layout))
+            let has_indices_of_dxc = matches!(intermediate.form, Form::DxcSpirv { .. } | Form::HlslSpirv);
+            let translation = Translation { module: &module, options, is_from_glsl, has_indices_of_dxc };
+            check_extensions(&module).and_then(|()| translate(&translation, &mut layout))
         }
         Route::CompilerOnly => Err(Message::not_on_target("it is not made from SPIR-V")),
     };
-    let text =
+    let mut text =
         text.and_then(check_complete).map_err(|error| explain(error, target, &layout).while_writing(options.format))?;
+    if let Form::DescribedSpirv { metal_varyings, .. } = &intermediate.form {
+        for (location, name) in metal_varyings {
+            text = text.replace(&format!("[[user(locn{location})"), &format!("[[user({name})"));
+        }
+    }
     finish(text.into_bytes(), layout, options)
 }
 
 /// Those that are kept by changing the SPIR-V. The translators keep the rest.
-fn keep_conventions(mut module: Module, conventions: Conventions, layout: &mut Layout) -> Result<Module, Message> {
+fn keep_conventions(
+    mut module: Module,
+    options: &BackOptions,
+    is_from_glsl: bool,
+    layout: &mut Layout,
+) -> Result<Module, Message> {
+    let conventions = options.conventions;
     if conventions.moves_positions() {
         if module.stage() == Some(Stage::Mesh) {
             let problem = "`flip_y` and `depth_range` can't change the positions of a mesh shader";
@@ -103,7 +119,7 @@ fn keep_conventions(mut module: Module, conventions: Conventions, layout: &mut L
         module = position::convert(&module, conventions.flip_y, conventions.depth_range);
     }
     match conventions.slots {
-        Some(SlotRules::Sdl3) => sdl::rebind(&module, layout),
+        Some(SlotRules::Sdl3) => sdl::rebind(&module, layout, options, is_from_glsl),
         None => Ok(module),
     }
 }
@@ -138,6 +154,9 @@ fn explain(error: Message, target: &Target, layout: &Layout) -> Message {
 }
 
 fn finish(code: Vec<u8>, mut layout: Layout, options: &BackOptions) -> Result<Artifact, Message> {
+    if options.format == Format::Msl {
+        msl::limits::check(&layout).map_err(|error| error.while_writing(options.format))?;
+    }
     let (code, pdb) = match target(options.format).finisher {
         Some(Finisher { finish, .. }) => {
             finish(code, &mut layout, options).map_err(|error| error.while_writing(options.format))?

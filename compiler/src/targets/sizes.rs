@@ -23,7 +23,7 @@ pub fn add_binding_sizes(layout: &mut Layout, format: Format) {
     }
 }
 
-fn unpadded_size(block: &Block) -> u64 {
+pub fn unpadded_size(block: &Block) -> u64 {
     // A runtime-sized array counts as empty in the block's own size.
     let first_elements = block.members.iter().filter_map(|member| {
         let outermost = member.array.first().filter(|outermost| outermost.length == 0)?;

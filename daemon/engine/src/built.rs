@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use shaderd_cache::{Digest, lock};
-use shaderd_compiler::{Message, Note, Severity, Source, Topic};
+use shaderd_compiler::{Goal, Language, Message, NamedValues, Note, Severity, Source, Topic};
 use shaderd_proto::Diagnostic;
 
 use crate::include_chain;
@@ -91,6 +91,7 @@ impl<'a> Assembler<'a> {
             .collect();
         messages.dedup();
         messages.extend(letter_case_warnings(reads));
+        messages.extend(blind_condition(input.variant, reads));
         // A comment moves the line of a warning.
         let fidelity = if messages.is_empty() { *fidelity } else { Fidelity::Text.max(*fidelity) };
         // Only the source's own warnings: one about a skipped optimisation is nothing that its author can mend.
@@ -163,6 +164,22 @@ impl<'a> Assembler<'a> {
     fn lookalike(&self, path: &ProjectPath) -> Option<ProjectPath> {
         lock(&self.lookalikes).entry(path.clone()).or_insert_with(|| self.files.find_ignoring_case(path)).clone()
     }
+}
+
+/// The error for an `#if` that can't tell the names apart that an axis has for values. A drop-in does as its compiler does.
+fn blind_condition(variant: &Variant, reads: &Reads) -> Option<Message> {
+    let family = &variant.family;
+    let (front, back, space) = (&family.front, &family.back, &family.space);
+    let is_wgsl = front.compiler.description().is_some_and(|known| known.languages == [Language::Wgsl]);
+    if is_wgsl || back.drop_in.is_some() || front.goal != Goal::Code {
+        return None;
+    }
+    let values_of = |name: &str| {
+        let axes = space.axes.iter().filter(|axis| axis.name == name);
+        axes.flat_map(|axis| &axis.values).map(|value| value.label.as_str()).collect()
+    };
+    let (defines, files) = (&variant.request().defines, &reads.sources());
+    NamedValues { defines, values_of: &values_of, arguments: front.compiler.arguments(), files }.check()
 }
 
 /// One for each path that found its file only because this system ignores letter case.

@@ -2,6 +2,7 @@
 
 use super::{Dxc, Output};
 use crate::compilers::refused_options::{self, RefusedOptions};
+use crate::emitted::hlsl::FIRST_WITH_16_BIT_TYPES;
 use crate::options::{DEFAULT_SHADER_MODEL, FIRST_WITH_LIBRARIES, SHADER_MODEL_FOR_SPIRV};
 use crate::{BufferLayout, FrontOptions, Language, MatrixOrder, Refusal, Request, Stage};
 
@@ -90,6 +91,9 @@ pub fn settings(dxc: &Dxc, options: &FrontOptions, request: &Request) -> Vec<Str
     if dxc.hlsl.matrix_order == MatrixOrder::Row && !dxc.has_argument("-Zpc") {
         arguments.push("-Zpr".to_owned());
     }
+    if dxc.hlsl.has_16_bit_types {
+        arguments.push("-enable-16bit-types".to_owned());
+    }
     if dxc.output == Output::Spirv {
         arguments.extend(spirv_flags(dxc, options).split(' ').map(str::to_owned));
     } else if options.debug {
@@ -125,6 +129,8 @@ fn profile(dxc: &Dxc, stage: Stage) -> String {
     };
     let model = dxc.shader_model.unwrap_or(if dxc.output == Output::Spirv {
         SHADER_MODEL_FOR_SPIRV
+    } else if dxc.hlsl.has_16_bit_types {
+        usual_model(stage).max(FIRST_WITH_16_BIT_TYPES)
     } else {
         usual_model(stage)
     });

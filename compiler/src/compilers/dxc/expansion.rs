@@ -32,11 +32,9 @@ pub fn expand(command: Command, entry: Option<&str>, sources: &mut dyn Sources) 
     let stream = stream_of(command, sources)?;
     // Code that is never called can change the order in which DXC instantiates templates.
     let has_templates = stream.text.contains("template");
-    let rules = entry.filter(|_| !has_own_defines && !has_templates).map(|entry| Rules {
-        entry: entry.to_owned(),
-        heeds_loop_clashes: false,
-        directives: String::new(),
-    });
+    let rules = entry
+        .filter(|_| !has_own_defines && !has_templates)
+        .map(|entry| Rules { entry: entry.to_owned(), directives: String::new() });
     let digest = blake3::hash(stream.text.as_bytes()).into();
     Some(Expansion::of_hlsl(digest, Hlsl { stream, messages: Vec::new(), pinned: Vec::new(), rules }))
 }

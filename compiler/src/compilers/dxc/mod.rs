@@ -166,6 +166,7 @@ impl Compiler for Dxc {
 
     fn heeds(&self, knob: Knob) -> bool {
         match knob {
+            Knob::SixteenBitTypes => true,
             Knob::Args | Knob::Debug | Knob::Library | Knob::MatrixOrder | Knob::FormatVersion => true,
             Knob::AutoMap | Knob::Constants | Knob::Dialect | Knob::GlslPrelude | Knob::Types => false,
             Knob::BufferLayout | Knob::RegisterShifts | Knob::SpirvVersion | Knob::BackEnd => {

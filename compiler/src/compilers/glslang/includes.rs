@@ -53,6 +53,12 @@ impl<'a> Includes<'a> {
         }
     }
 
+    /// For another run over the same source.
+    pub fn restart(&mut self) {
+        self.forced = 0;
+        self.followed = 0;
+    }
+
     pub fn any_was_met(&self) -> bool {
         self.followed > 0 || self.has_been_too_deep
     }

@@ -9,6 +9,7 @@ mod opengl;
 mod run;
 mod survey;
 mod tuning;
+mod unnumbered;
 mod validator;
 
 use serde::{Deserialize, Serialize};
@@ -16,12 +17,12 @@ use shaderd_native::glslang::{self, Debug, Job, Resource, Shift, Switches};
 
 pub use self::glslc::{GlslcOptions, StageSource, Standard};
 use self::includes::{ENABLE_INCLUDES, FORCED_INCLUDE, Includes};
-use self::log::Wording;
 use self::opengl::OpenGl;
 pub use self::run::check_opengl;
-use self::run::{native_stage, run};
+use self::run::native_stage;
 pub use self::survey::survey_of_all_glsl_variants;
 pub use self::tuning::{BindingShift, ShiftedResource, Tuning};
+use self::unnumbered::run_and_number;
 pub use self::validator::{DebugInfo, ValidatorOptions};
 use crate::emitted::pattern;
 use crate::interface::Configure;
@@ -171,7 +172,7 @@ impl Compiler for Glslang {
         match knob {
             Knob::Args | Knob::Library | Knob::Types => false,
             Knob::AutoMap | Knob::Constants => matches!(self, Self::Vulkan(_)),
-            Knob::BufferLayout | Knob::MatrixOrder | Knob::RegisterShifts => is_hlsl,
+            Knob::BufferLayout | Knob::MatrixOrder | Knob::RegisterShifts | Knob::SixteenBitTypes => is_hlsl,
             Knob::Dialect | Knob::GlslPrelude => !is_hlsl,
             Knob::FormatVersion => true,
             Knob::Debug | Knob::SpirvVersion | Knob::BackEnd => !matches!(self, Self::OpenGl(_)),
@@ -266,7 +267,7 @@ impl Glslang {
     fn run(&self, job: Job, options: &FrontOptions, includes: &mut Includes) -> Outcome<Intermediate> {
         match self {
             Self::Vulkan(_) | Self::OpenGl(_) => {
-                run(&job, includes, Wording::Tidied).map(|code| Intermediate { code, form: Form::Spirv })
+                run_and_number(&job, includes).map(|code| Intermediate { code, form: Form::Spirv })
             }
             Self::Hlsl(hlsl) => compile_hlsl(job, hlsl, includes),
             Self::Glslc(glslc) => glslc.compile(job, options, includes),
@@ -319,9 +320,10 @@ fn compile_hlsl(job: Job, hlsl: &HlslOptions, includes: &mut Includes) -> Outcom
         auto_bind: true,
         auto_locations: true,
         needs_entry_point: true,
+        hlsl_16_bit_types: hlsl.has_16_bit_types,
         ..Switches::default()
     };
-    let mut outcome = run(&Job { shifts: &shifts, switches, ..job }, includes, Wording::Tidied);
+    let mut outcome = run_and_number(&Job { shifts: &shifts, switches, ..job }, includes);
     outcome.messages.retain(|message| message.text != UNKNOWN_SHADER_ATTRIBUTE);
     outcome.map(|code| Intermediate { code, form: Form::HlslSpirv })
 }

@@ -3,12 +3,13 @@
 mod blocks;
 mod directives;
 mod modules;
+mod overrides;
 mod survey;
 mod wesl;
 
 use std::collections::BTreeSet;
 
-use naga::back::{PipelineConstants, pipeline_constants, spv};
+use naga::back::{pipeline_constants, spv};
 use naga::valid::{Capabilities, ModuleInfo};
 use serde::{Deserialize, Serialize};
 use shaderd_proto::{Binding, Image, Layout};
@@ -95,10 +96,19 @@ fn compile(
     sources: &mut dyn Sources,
     warnings: &mut Vec<Message>,
 ) -> Result<Intermediate, Message> {
-    let linked = Linked::new(&options.entry, request, sources)?;
-    let Checked { module, info, text } = match reading::check(&linked.text, Capabilities::all()) {
+    let mut linked = Linked::new(&options.entry, request, sources)?;
+    let mut checked = reading::check(&linked.text, Capabilities::all());
+    if as_text
+        && let Ok(Checked { module, .. }) = &checked
+        && let Some(text) = overrides::with_defaults(module, &linked, request)?
+    {
+        // Its spans would not be those of the source.
+        checked = Ok(reading::check(&text, Capabilities::all()).map_err(|fault| fault.text)?);
+        linked.text = text;
+    }
+    let Checked { module, info, text } = match checked {
         Ok(checked) => checked,
-        Err(fault) if fault.is_gap && as_text => return pass_on(linked, &fault, options, warnings),
+        Err(fault) if fault.is_gap && as_text => return pass_on(linked, &fault, options, request, warnings),
         Err(fault) if fault.is_gap => {
             let refusal = Message::not_on_target(format!("naga can't translate this ({})", fault.text));
             return Err(linked.locate(refusal, fault.span));
@@ -107,12 +117,6 @@ fn compile(
     };
     let mut layout = layout(&module, Some(&info), &linked, options)?;
     if as_text {
-        let names = layout.specialization_constants.iter().map(|constant| linked.declared_name(&constant.name));
-        for name in names.filter(|name| request.defines.contains_key(*name)) {
-            let text =
-                format!("the define `{name}` does not reach the override in WGSL; set that when you make the pipeline");
-            warnings.push(Message::warning(text).about(Topic::Caveat));
-        }
         return Ok(Intermediate { code: linked.text.into_bytes(), form: Form::Final(layout) });
     }
 
@@ -123,7 +127,7 @@ fn compile(
         return Err(Message::unsupported(problem, "use a `texture_2d<f32>` for other targets"));
     }
     let code = write_spirv(module, &text, &linked, options, request)?;
-    Ok(Intermediate { code, form: Form::DescribedSpirv(layout) })
+    Ok(Intermediate { code, form: Form::DescribedSpirv { declared: layout, metal_varyings: Default::default() } })
 }
 
 fn entry_index(module: &naga::Module, options: &FrontOptions) -> Result<usize, String> {
@@ -145,40 +149,27 @@ fn layout(
 
 /// Browsers know more WGSL than naga does, so the text goes to them unchecked.
 fn pass_on(
-    linked: Linked,
+    mut linked: Linked,
     fault: &Fault,
     options: &FrontOptions,
+    request: &Request,
     warnings: &mut Vec<Message>,
 ) -> Result<Intermediate, Message> {
-    let (layout, missing) = match reading::declarations(&linked.text) {
-        Some(module) => (layout(&module, None, &linked, options)?, "its layout counts every resource as used"),
-        None => (bare_layout(options), "its layout has only the stage and the entry point"),
+    let mut module = reading::declarations(&linked.text);
+    let missing = match module {
+        Some(_) => "its layout counts every resource as used",
+        None => "its layout has only the stage and the entry point",
     };
     let text = format!("naga can't read this, so it is passed on unchecked, and {missing} ({})", fault.text);
     warnings.push(linked.locate(Message::warning(text).about(Topic::Caveat), fault.span));
+    if let Some(name) = overrides::first_defined(&linked, request) {
+        let problem = format!("naga can't read the declarations, so the define `{name}` can't set its override");
+        let declared = module.ok_or_else(|| Message::unsupported(problem, "set that when you make the pipeline"))?;
+        linked.text = overrides::with_defaults(&declared, &linked, request)?.unwrap_or(linked.text);
+        module = reading::declarations(&linked.text);
+    }
+    let layout = module.map_or_else(|| Ok(bare_layout(options)), |module| layout(&module, None, &linked, options))?;
     Ok(Intermediate { code: linked.text.into_bytes(), form: Form::Final(layout) })
-}
-
-/// naga can't make specialization constants, so each override takes its default, or a define of its name.
-fn override_values(module: &naga::Module, linked: &Linked, request: &Request) -> Result<PipelineConstants, String> {
-    let mut values = PipelineConstants::default();
-    for (_, constant) in module.overrides.iter() {
-        let Some(name) = constant.name.as_deref().map(|name| linked.declared_name(name)) else { continue };
-        let Some(define) = request.defines.get(name) else { continue };
-        let value = number(define).ok_or_else(|| format!("the override `{name}` can't take the value `{define}`"))?;
-        values.insert(reflect::overrides::key(constant), value);
-    }
-    Ok(values)
-}
-
-/// The value of a literal of WGSL.
-fn number(literal: &str) -> Option<f64> {
-    match (literal, literal.strip_prefix("0x")) {
-        ("true", _) => Some(1.0),
-        ("false", _) => Some(0.0),
-        (_, Some(digits)) => u32::from_str_radix(digits.trim_end_matches(['u', 'i']), 16).ok().map(f64::from),
-        (_, None) => literal.trim_end_matches(['u', 'i', 'f', 'h']).parse().ok(),
-    }
 }
 
 fn write_spirv(
@@ -196,7 +187,7 @@ fn write_spirv(
     naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
     let info = reading::validate(&module, Capabilities::all()).map_err(|fault| fault.text)?;
 
-    let values = override_values(&module, linked, request)?;
+    let values = overrides::values(&module, linked, request)?;
     let processed = pipeline_constants::process_overrides(&module, &info, Some((stage, &options.entry)), &values);
     let (module, info) = processed.map_err(|error| {
         Message::unsupported(with_causes(&error), "outside WGSL, an override needs a default or a define of its name")

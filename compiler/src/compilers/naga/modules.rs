@@ -9,7 +9,7 @@ use wesl::syntax::PathOrigin;
 use wesl::{ModulePath, ResolveError, Resolver};
 
 use super::blocks;
-use super::directives::{self, Defines, MODULE_INDEX, Origin, quoted_path};
+use super::directives::{self, Defines, MODULE_INDEX, Origin, declared_module, quoted_path};
 use crate::source::{Included, find_include};
 use crate::{Message, ProjectPath, Request, Source, Sources};
 
@@ -96,7 +96,10 @@ impl<'a> Modules<'a> {
     pub fn new(root: &'a Loaded, request: &'a Request, sources: &'a mut dyn Sources) -> Self {
         let (mut module, package_folder) = root_module(request);
         if root.imports_by_name {
-            module = ModulePath { origin: PathOrigin::Absolute, components: vec![UNNAMED_ROOT.to_owned()] };
+            // It stays in its folder, for the sake of `super::`.
+            module.origin = PathOrigin::Absolute;
+            module.components.pop();
+            module.components.push(UNNAMED_ROOT.to_owned());
         }
         Self {
             files: RefCell::new(HashMap::from([(module.clone(), root.file.clone())])),
@@ -112,23 +115,25 @@ impl<'a> Modules<'a> {
 
     /// The error says where it was looked for.
     fn find(&self, module: &ModulePath, sources: &mut dyn Sources) -> Result<Included, String> {
-        let folder = match &module.origin {
+        let components = &module.components;
+        match &module.origin {
             PathOrigin::Package(name) => {
                 let name = package_name(name);
                 let unknown = || format!("`[packages]` in the manifest has no `{name}`");
-                self.request.packages.get(name).ok_or_else(unknown)?
+                find_by_path(self.request.packages.get(name).ok_or_else(unknown)?, components, sources)
             }
-            _ if self.imports_by_name => return self.find_by_name(&module.components, sources),
-            _ => &self.package_folder,
-        };
-        let stem = if module.components.is_empty() { "package".to_owned() } else { module.components.join("/") };
-        let paths = ["wesl", "wgsl"].map(|extension| folder.join(&format!("{stem}.{extension}")));
-        for path in &paths {
-            if let Some(source) = sources.read(path)? {
-                return Ok(Included { path: path.clone(), source });
-            }
+            // Such a source may have imports of WESL's as well.
+            _ if self.imports_by_name => self
+                .find_by_name(components, sources)
+                .or_else(|reason| self.find_undeclared(components, sources).ok_or(reason)),
+            _ => find_by_path(&self.package_folder, components, sources),
         }
-        Err(format!("neither `{}` nor `{}` exists", paths[0], paths[1]))
+    }
+
+    /// A file that declares a module goes by that name alone.
+    fn find_undeclared(&self, components: &[String], sources: &mut dyn Sources) -> Option<Included> {
+        let found = find_by_path(&self.package_folder, components, sources).ok();
+        found.filter(|file| declared_module(file.source.text()).is_none())
     }
 
     /// The first folder that has the module holds.
@@ -186,6 +191,17 @@ impl Resolver for Modules<'_> {
         self.files.borrow_mut().insert(module.clone(), file);
         Ok(text.into())
     }
+}
+
+fn find_by_path(folder: &ProjectPath, components: &[String], sources: &mut dyn Sources) -> Result<Included, String> {
+    let stem = if components.is_empty() { "package".to_owned() } else { components.join("/") };
+    let paths = ["wesl", "wgsl"].map(|extension| folder.join(&format!("{stem}.{extension}")));
+    for path in &paths {
+        if let Some(source) = sources.read(path)? {
+            return Ok(Included { path: path.clone(), source });
+        }
+    }
+    Err(format!("neither `{}` nor `{}` exists", paths[0], paths[1]))
 }
 
 /// A package that another imports is named `importer/package`.

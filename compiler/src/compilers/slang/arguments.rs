@@ -4,7 +4,8 @@ use super::{Slang, like_dxc};
 use crate::compilers::refused_options::{self, RefusedOptions};
 use crate::options::{DEFAULT_SHADER_MODEL, FIRST_WITH_LIBRARIES, SHADER_MODEL_FOR_SPIRV};
 use crate::{
-    BufferLayout, Format, FrontOptions, MatrixOrder, ProjectPath, Refusal, RegisterShifts, Request, Stage, Version,
+    BufferLayout, Format, FrontOptions, Language, MatrixOrder, ProjectPath, Refusal, RegisterShifts, Request, Stage,
+    Version,
 };
 
 const REFUSED: &RefusedOptions = &[
@@ -125,6 +126,10 @@ pub fn settings(slang: &Slang, options: &FrontOptions, request: &Request) -> Vec
     for folder in &request.include {
         arguments.extend(["-I".to_owned(), if folder.is_empty() { ".".to_owned() } else { folder.to_string() }]);
     }
+    if slang.language == Language::Hlsl {
+        arguments.extend(["-D__HLSL__=1", "-D__SLANG__=0"].map(str::to_owned));
+    }
+    arguments.extend(slang.respelling().arguments());
     if slang.imitates_dxc {
         let is_spirv = SlangTarget::of(slang.format) == SlangTarget::Spirv;
         let macros = like_dxc::macros(options, shader_model(slang, options), is_spirv).into_iter();
@@ -132,8 +137,8 @@ pub fn settings(slang: &Slang, options: &FrontOptions, request: &Request) -> Vec
         arguments.extend(not_given.map(|(name, value)| format!("-D{name}={value}")));
     }
     arguments.extend(request.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
-    if slang.format == Format::Glsl || (slang.imitates_dxc && slang.format == Format::Spirv) {
-        // Slang subtracts the base from these. DXC does not, and most versions of GL can't read it.
+    if slang.imitates_dxc && slang.format == Format::Spirv {
+        // Slang subtracts the base from these, and DXC does not.
         for (id, built_in) in [("VertexID", "SV_VulkanVertexID"), ("InstanceID", "SV_VulkanInstanceID")] {
             let spellings = [id.to_owned(), id.to_uppercase(), id.replace("ID", "Id")];
             arguments.extend(spellings.map(|id| format!("-DSV_{id}={built_in}")));
@@ -143,10 +148,10 @@ pub fn settings(slang: &Slang, options: &FrontOptions, request: &Request) -> Vec
     arguments
 }
 
-/// With its language named, the file's extension counts for nothing.
-pub fn source(path: &ProjectPath, is_hlsl: bool) -> Vec<String> {
+/// HLSL is read as Slang too, which has the scopes of HLSL 2021. Otherwise the variable of a `for` would outlive its loop.
+pub fn source(path: &ProjectPath) -> Vec<String> {
     let path = if path.starts_with('-') { format!("./{path}") } else { path.to_string() };
-    vec!["-lang".to_owned(), if is_hlsl { "hlsl" } else { "slang" }.to_owned(), path]
+    vec!["-lang".to_owned(), "slang".to_owned(), path]
 }
 
 pub fn entry_point(options: &FrontOptions) -> Vec<String> {

@@ -34,13 +34,14 @@ impl FileSource for Server<'_> {
             return Some(binary.to_vec());
         }
         let source = self.read(path)?;
-        let Command { root, prelude, postlude, is_tagged, .. } = self.command;
+        let Command { root, prelude, postlude, is_tagged, respelling, .. } = self.command;
         let text = if *is_tagged {
             let number = self.files.present().position(|known| known == path)?;
             tags::tagged(&source, number).unwrap_or_else(|| "#error it can't be tagged\n".to_owned())
         } else {
             source.text().to_string()
         };
+        let text = respelling.apply(text);
         Some(if path == root { [prelude, text.as_str(), postlude].concat() } else { text }.into_bytes())
     }
 

@@ -2,7 +2,7 @@
 
 use shaderd_proto::{Binding, BindingKind, Block, Image, Layout, NamedBlock, SpecializationConstant};
 
-use super::members::{Members, bytes, length, scalar};
+use super::members::{Members, bytes, scalar};
 use super::reflection::{Program, Type, TypeLayout, Variable, access, category, kind, shape};
 use super::varyings;
 use crate::intermediate::bare_layout;
@@ -35,7 +35,7 @@ pub fn read(
     is_used: &dyn Fn(u32, u32, u32) -> bool,
 ) -> Layout {
     let packs_matrices = format == Format::Hlsl || hlsl.buffer_layout == Some(BufferLayout::D3d);
-    let members = Members::new(packs_matrices);
+    let members = Members::new(program, packs_matrices);
     let mut reader = Reader { program, format, is_used, members, layout: bare_layout(options) };
     let entry = program.entry_point(entry_index);
     reader.scope(program.globals(), GLOBALS);
@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
                 }
             }
             kind::ARRAY => {
-                let count = Some(place.count.unwrap_or(1).saturating_mul(length(layout)));
+                let count = Some(place.count.unwrap_or(1).saturating_mul(self.program.length_of(layout)));
                 self.value(layout.element(), &Place { count, ..place.clone() });
             }
             kind::CONSTANT_BUFFER | kind::PARAMETER_BLOCK | kind::TEXTURE_BUFFER | kind::STORAGE_BUFFER => {

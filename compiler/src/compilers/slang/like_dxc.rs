@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use shaderd_proto::Layout;
 
-use crate::emitted::pattern;
 use crate::rewrite::relaxed_offsets;
 use crate::spirv_module::Module;
-use crate::{FrontOptions, Message, Stage, reflect};
+use crate::{FrontOptions, Stage, reflect};
 
 /// What follows `__SHADER_STAGE_` in a macro's name, and its value.
 const STAGES: [(&str, u32, Option<Stage>); 9] = [
@@ -40,8 +39,8 @@ pub fn macros(options: &FrontOptions, shader_model: u32, is_spirv: bool) -> Vec<
 }
 
 /// Slang's offsets for a buffer that is not in the code are not DXC's, so the layout is left without them.
-pub fn with_offsets(module: &Module, layout: &mut Layout, preprocessed: &str) -> Result<Module, String> {
-    let module = relaxed_offsets::apply(module, &placed_members(preprocessed))
+pub fn with_offsets(module: &Module, layout: &mut Layout, placed: &HashSet<&str>) -> Result<Module, String> {
+    let module = relaxed_offsets::apply(module, placed)
         .ok_or("a buffer has a type that can't be given DXC's offsets; set `buffer_layout`")?;
     let emitted = reflect::layout(&module, &module)?;
     for binding in &mut layout.bindings {
@@ -54,22 +53,4 @@ pub fn with_offsets(module: &Module, layout: &mut Layout, preprocessed: &str) ->
         layout.push_constants.clear();
     }
     Ok(module)
-}
-
-/// With register shifts, Slang goes by a resource's `register` where DXC goes by its `vk::binding`.
-pub fn ignored_bindings(preprocessed: &str) -> impl Iterator<Item = Message> {
-    let both = pattern!(r"vk\s*(?:::|_)\s*binding\s*\([^;{]*?(\w+)\s*(?:\[[^;{]*\]\s*)?:\s*register\b");
-    both.captures_iter(preprocessed).map(|found| {
-        Message::warning(format!(
-            "with `register_shifts`, Slang binds `{}` by its `register` and ignores its `vk::binding`; remove one of them",
-            &found[1]
-        ))
-    })
-}
-
-/// The names that have a `packoffset` or a `vk::offset`. Neither the code nor reflection tells those from the rest.
-fn placed_members(preprocessed: &str) -> HashSet<&str> {
-    let packed = pattern!(r"(\w+)\s*(?:\[[^;]*\]\s*)?:\s*packoffset\b").captures_iter(preprocessed);
-    let offset = pattern!(r"vk\s*(?:::|_)\s*offset\s*\([^;]*?\]\s*\][^;]*?(\w+)\s*(?:\[[^;]*\]\s*)?;");
-    packed.chain(offset.captures_iter(preprocessed)).filter_map(|found| Some(found.get(1)?.as_str())).collect()
 }

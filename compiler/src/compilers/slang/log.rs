@@ -8,7 +8,8 @@ use crate::{MatrixOrder, Message, Note, Outcome, ProjectPath, Severity};
 /// Slang's codes for the messages that are acted on.
 pub mod code {
     pub const UNKNOWN_PRAGMA: &str = "E15601";
-    pub const CONFLICTING_DECLARATION: &str = "E30200";
+    pub const MACRO_REDEFINED: &str = "E15400";
+    pub const FUNCTION_REDEFINED: &str = "E30201";
     pub const REGISTER_WITHOUT_SHIFT: &str = "E39029";
     /// It follows the error that was the cause.
     pub const COMPILATION_CEASED: &str = "E40003";

@@ -2,7 +2,7 @@
 
 use shaderd_proto::{ArrayDimension, Block, Member, NamedBlock};
 
-use super::reflection::{Type, TypeLayout, category, kind, matrix_layout};
+use super::reflection::{Program, Type, TypeLayout, category, kind, matrix_layout};
 use crate::reflect::{end_of, into_array, numbered, shaped};
 
 #[derive(Clone, Copy, Default)]
@@ -35,6 +35,7 @@ const SCALARS: [Scalar; 19] = [
 ];
 
 pub struct Members<'a> {
+    program: Program<'a>,
     /// D3D's rules leave the last column or row of a matrix unpadded.
     packs_matrices: bool,
     /// What pointers lead to.
@@ -48,8 +49,8 @@ struct Pointee<'a> {
 }
 
 impl<'a> Members<'a> {
-    pub fn new(packs_matrices: bool) -> Self {
-        Self { packs_matrices, referenced: Vec::new() }
+    pub fn new(program: Program<'a>, packs_matrices: bool) -> Self {
+        Self { program, packs_matrices, referenced: Vec::new() }
     }
 
     /// Contents that are no struct are one member with no name.
@@ -75,7 +76,7 @@ impl<'a> Members<'a> {
         let mut array = Vec::new();
         while layout.kind() == kind::ARRAY {
             array.push(ArrayDimension {
-                length: length(layout),
+                length: self.program.length_of(layout),
                 stride: bytes(layout.element_stride(category::BYTES)),
                 constant: None,
             });
@@ -157,11 +158,6 @@ impl<'a> Members<'a> {
 
 pub fn scalar(of: Type) -> Scalar {
     SCALARS.get(of.scalar() as usize).copied().unwrap_or_default()
-}
-
-/// 0 for an unbounded array.
-pub fn length(array: TypeLayout) -> u32 {
-    array.of().length().try_into().unwrap_or(0)
 }
 
 /// Slang marks an unbounded or unknown size with a huge one.

@@ -13,10 +13,16 @@ mod link_time;
 mod log;
 mod members;
 mod module;
+mod patch_constants;
+mod placement;
+mod ports;
 mod program;
 mod reflection;
+mod respelling;
+mod routes;
 mod run;
 mod spirv;
+mod stated;
 mod survey;
 mod varyings;
 mod written;
@@ -29,15 +35,17 @@ use shaderd_proto::Layout;
 use self::arguments::SlangTarget;
 use self::ffi::{Component, Log};
 use self::link_time::Failure;
-use self::log::code;
+use self::ports::Ports;
 use self::program::Program;
+use self::respelling::Respelling;
+use self::routes::Finisher;
 use self::run::{Command, ROOT_MODULE, Run};
+use crate::compilers::lookups::Lookups;
 use crate::interface::Configure;
-use crate::intermediate::Form;
 use crate::source::{OneFile, read_root};
 use crate::{
     Compiler, Description, Dialect, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language,
-    Message, Outcome, ProjectPath, Refusal, Request, Settings, Sources, Survey, UnitText,
+    Message, Outcome, ProjectPath, Refusal, Request, Settings, Sources, Stage, Survey, UnitText,
 };
 
 /// Slang takes `b0`, `t0` and `u0` all for Metal's buffer 0. This makes each register a semantic that means nothing.
@@ -54,16 +62,9 @@ pub struct Slang {
     args: Vec<String>,
     is_library: bool,
     imitates_dxc: bool,
-}
-
-/// How a source is read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Reading {
-    Slang,
-    /// As slangc reads HLSL: the variable of a `for` outlives its loop.
-    Hlsl,
-    /// With HLSL's macros, and the scopes of Slang and of HLSL 2021.
-    HlslWithScopedLoops,
+    ignores_registers: bool,
+    /// Only set for the formats in which it changes what Slang has written.
+    draws_start_at_zero: bool,
 }
 
 impl Configure for Slang {
@@ -94,39 +95,26 @@ impl Configure for Slang {
             args: settings.args.to_vec(),
             is_library: settings.is_library && matches!(format, Format::Spirv | Format::Hlsl),
             imitates_dxc: settings.dialect == Dialect::Dxc && settings.language == Language::Hlsl,
+            ignores_registers: settings.language == Language::Hlsl && format == Format::Msl,
+            draws_start_at_zero: settings.draws_start_at_zero && matches!(format, Format::Msl | Format::Wgsl),
         })
     }
 }
 
 impl Compiler for Slang {
     fn compile(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
-        let mut compile_as = |reading| {
-            let job = Job { slang: self, options, request, reading };
-            let Outcome { output, mut messages } =
-                job.compile(sources).unwrap_or_else(|error| Outcome::of(Err(error), Vec::new()));
-            match output {
-                Some(emitted) => {
-                    if emitted.may_ignore_bindings
-                        && let Ok((text, _)) = job.command(&request.source).preprocess(sources)
-                    {
-                        messages.extend(like_dxc::ignored_bindings(&text));
-                    }
-                    Outcome::of(job.finish(emitted, sources), messages)
-                }
-                None => Outcome { output: None, messages },
+        let job = Job { slang: self, options, request };
+        match job.compile(sources) {
+            Ok(Outcome { output: Some(emitted), messages }) => {
+                Outcome::of(Finisher::new(job, &emitted, sources).finish(emitted), messages)
             }
-        };
-        let outcome = compile_as(self.usual_reading());
-        // Two loops in one block often name their variables alike, which every other compiler of HLSL allows.
-        let has_conflict = outcome.messages.iter().any(|message| message.has_code(code::CONFLICTING_DECLARATION));
-        if has_conflict && self.usual_reading() == Reading::Hlsl {
-            return compile_as(Reading::HlslWithScopedLoops);
+            Ok(Outcome { output: None, messages }) => Outcome { output: None, messages },
+            Err(error) => Outcome::of(Err(error), Vec::new()),
         }
-        outcome
     }
 
     fn survey(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey {
-        let command = Job { slang: self, options, request, reading: self.usual_reading() }.command(&request.source);
+        let command = Job { slang: self, options, request }.command(&request.source);
         survey::survey(&command, sources).unwrap_or_else(|error| Survey::unreadable(&error.text))
     }
 
@@ -143,38 +131,35 @@ impl Compiler for Slang {
     }
 
     fn expand(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
-        let job = Job { slang: self, options, request, reading: self.usual_reading() };
+        let job = Job { slang: self, options, request };
         Some(Program::of(&job, sources)?.expansion(&job))
     }
 
-    /// It is not known which way the whole source is read, so a check of HLSL must pass in both.
     fn compile_unit(&self, options: &FrontOptions, unit: &UnitText) -> Outcome<Intermediate> {
         let mut file = OneFile::new("check", &unit.code);
         let request = file.request();
-        let mut check_as = |reading| {
-            let command = Job { slang: self, options, request: &request, reading }.command(&request.source);
-            match command.with(&["-no-codegen"]).run(&mut file) {
-                Ok(run) => log::conclude(if run.succeeded { Ok(()) } else { Err(None) }, run.messages),
-                Err(error) => Outcome::of(Err(error), Vec::new()),
+        let command = Job { slang: self, options, request: &request }.command(&request.source);
+        match command.with(&["-no-codegen"]).run(&mut file) {
+            Ok(run) => {
+                log::conclude(if run.succeeded { Ok(Intermediate::of_check()) } else { Err(None) }, run.messages)
             }
-        };
-        let outcome = check_as(self.usual_reading());
-        if self.usual_reading() == Reading::Hlsl && check_as(Reading::HlslWithScopedLoops) != outcome {
-            return Outcome::failure("its meaning depends on the scope of a loop's variable");
+            Err(error) => Outcome::of(Err(error), Vec::new()),
         }
-        outcome.map(|()| Intermediate::of_check())
     }
 
     fn heeds(&self, knob: Knob) -> bool {
         let target = SlangTarget::of(self.format);
+        let always_detours = self.can_detour() && self.hlsl.buffer_layout.is_some();
         match knob {
             Knob::Args | Knob::Constants | Knob::MatrixOrder | Knob::Types => true,
             Knob::AutoMap | Knob::GlslPrelude => false,
             Knob::Dialect => self.imitates_dxc,
+            Knob::SixteenBitTypes => self.language == Language::Hlsl,
             Knob::Library => self.is_library,
             Knob::RegisterShifts => matches!(target, SlangTarget::Spirv | SlangTarget::Wgsl),
-            Knob::FormatVersion => target != SlangTarget::Metal,
-            Knob::BufferLayout | Knob::Debug | Knob::SpirvVersion | Knob::BackEnd => target == SlangTarget::Spirv,
+            Knob::FormatVersion => target != SlangTarget::Metal || always_detours,
+            Knob::BufferLayout | Knob::BackEnd => target == SlangTarget::Spirv || always_detours,
+            Knob::Debug | Knob::SpirvVersion => target == SlangTarget::Spirv,
         }
     }
 
@@ -186,24 +171,34 @@ impl Compiler for Slang {
 }
 
 impl Slang {
-    fn usual_reading(&self) -> Reading {
-        if self.language == Language::Hlsl { Reading::Hlsl } else { Reading::Slang }
+    fn respelling(&self) -> Respelling {
+        Respelling {
+            widens_halves: self.language == Language::Hlsl && !self.hlsl.has_16_bit_types,
+            fixes_constants: matches!(self.format, Format::Hlsl | Format::Cuda | Format::Cpp),
+        }
+    }
+
+    /// Whether both Slang and a translator of SPIR-V can write the format.
+    fn can_detour(&self) -> bool {
+        matches!(self.format, Format::Msl | Format::Wgsl)
     }
 }
 
+#[derive(Clone, Copy)]
 struct Job<'a> {
     slang: &'a Slang,
     options: &'a FrontOptions,
     request: &'a Request,
-    reading: Reading,
 }
 
 /// What Slang has written, and what its reflection says of that.
+#[derive(Default)]
 struct Emitted {
+    /// It is empty, like the layout, if the ports have shown that the variant must take a detour.
     code: Vec<u8>,
     layout: Layout,
-    /// It spares most sources a run of the preprocessor.
-    may_ignore_bindings: bool,
+    ports: Ports,
+    files: Lookups,
 }
 
 impl Job<'_> {
@@ -223,6 +218,9 @@ impl Job<'_> {
         let has_link_time_axes = !request.constants.is_empty() || !request.types.is_empty();
         // The entry points of a library have one command, and so share what is kept for it.
         if !has_link_time_axes && !self.is_in_library() {
+            if self.looks_at_ports_first() {
+                command = command.with(&["-no-codegen"]);
+            }
             return match self.compile_with_kept_imports(&command, sources) {
                 Some(outcome) => Ok(outcome),
                 None => Ok(self.conclude_unlinked(&command.run(sources)?)),
@@ -257,7 +255,7 @@ impl Job<'_> {
 
     /// `None` if it must be compiled from the sources of its imports.
     fn compile_with_kept_imports(&self, command: &Command, sources: &mut dyn Sources) -> Option<Outcome<Emitted>> {
-        if !arguments::hides_positions(self.slang, self.options) || self.reading != self.slang.usual_reading() {
+        if !arguments::hides_positions(self.slang, self.options) {
             return None;
         }
         let program = Program::of(self, sources)?;
@@ -273,26 +271,22 @@ impl Job<'_> {
     /// Reads `path`, which is the source or a module that it imports.
     fn command(&self, path: &ProjectPath) -> Command {
         let Self { slang, options, request, .. } = *self;
-        let reading = if *path == request.source { self.reading } else { Reading::Slang };
         let mut arguments = arguments::settings(slang, options, request);
-        if reading == Reading::HlslWithScopedLoops {
-            arguments.extend(["-D__HLSL__=1", "-D__SLANG__=0"].map(str::to_owned));
-        }
-        arguments.extend(arguments::source(path, reading == Reading::Hlsl));
-        let ignores_registers = reading != Reading::Slang && slang.format == Format::Msl;
-        let prelude = if ignores_registers { IGNORE_REGISTERS } else { "" };
+        arguments.extend(arguments::source(path));
+        let prelude = if slang.ignores_registers && *path == request.source { IGNORE_REGISTERS } else { "" };
         Command {
             arguments,
             root: path.clone(),
             prelude,
             postlude: "",
+            respelling: slang.respelling(),
             exports: String::new(),
             is_tagged: false,
             binaries: BTreeMap::new(),
         }
     }
 
-    /// For a run that has itself gone on to write the code.
+    /// For a run that needs nothing linked to it.
     fn conclude_unlinked(&self, run: &Run) -> Outcome<Emitted> {
         let program = run.invocation.program().filter(|_| run.succeeded).ok_or(None);
         self.conclude(run, program, &mut Log::default())
@@ -308,7 +302,6 @@ impl Job<'_> {
 
     fn emit(&self, run: &Run, program: &Component, log: &mut Log) -> Result<Emitted, Failure> {
         let Self { slang, options, .. } = *self;
-        let code = if self.is_in_library() { program.whole_code(log) } else { program.code(log) }.ok_or(None)?;
         let reflection = run.invocation.reflect(program, log).ok_or(None)?;
         let mut index = 0;
         if self.is_in_library() {
@@ -317,29 +310,16 @@ impl Job<'_> {
             let mut indices = 0..reflection.entry_point_count();
             index = indices.find(|index| reflection.entry_point(*index).name() == name).ok_or_else(problem)?;
         }
+        let (ports, files) = (Ports::of(reflection.entry_point(index)), run.files.clone());
+        if self.looks_at_ports_first() && routes::ports_need_detour(&ports, slang.format, options.stage) {
+            return Ok(Emitted { ports, files, ..Emitted::default() });
+        }
+        let code = if self.is_in_library() { program.whole_code(log) } else { program.code(log) }.ok_or(None)?;
         let layout = layout::read(reflection, index, options, slang.format, &slang.hlsl, &program.usage(index));
-        let may_ignore_bindings = arguments::shifts_registers(slang)
-            && run.files.sources().any(|(_, source)| source.text().contains("binding"));
-        Ok(Emitted { code, layout, may_ignore_bindings })
+        Ok(Emitted { code, layout, ports, files })
     }
 
-    fn finish(&self, emitted: Emitted, sources: &mut dyn Sources) -> Result<Intermediate, Message> {
-        let format = self.slang.format;
-        let Emitted { code, mut layout, .. } = emitted;
-        if SlangTarget::of(format) == SlangTarget::Spirv {
-            let mut preprocess = || self.command(&self.request.source).preprocess(sources).map(|(text, _)| text);
-            let mut module = spirv::mend(&code, &mut layout, || preprocess().unwrap_or_default())?;
-            if arguments::wants_dxc_offsets(self.slang) {
-                module = like_dxc::with_offsets(&module, &mut layout, &preprocess()?)?;
-            }
-            let code = module.to_bytes();
-            return Ok(Intermediate { code, form: Form::DescribedSpirv(layout) });
-        }
-        let text = String::from_utf8_lossy(&code).into_owned();
-        let text = written::finish(text, format, arguments::shader_model(self.slang, self.options), &mut layout);
-        Ok(Intermediate {
-            code: text.map_err(|error| error.while_writing(format))?.into_bytes(),
-            form: Form::Final(layout),
-        })
+    fn looks_at_ports_first(&self) -> bool {
+        self.slang.can_detour() && matches!(self.options.stage, Stage::Vertex | Stage::Fragment)
     }
 }

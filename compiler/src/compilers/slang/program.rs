@@ -10,7 +10,7 @@ use crate::hlsl::dead_code::Rules;
 use crate::hlsl::stream::Stream;
 use crate::hlsl::{files, words};
 use crate::source::{Included, find_include};
-use crate::{Expansion, Language, ProjectPath, Request, Sources};
+use crate::{Expansion, ProjectPath, Request, Sources};
 
 const MAX_MODULES: usize = 1000;
 /// It is built into Slang, which looks for no file of that name.
@@ -50,11 +50,6 @@ impl Program {
             if found.len() > MAX_MODULES {
                 return None;
             }
-        }
-        // An import has HLSL's macros or Slang's by the way that the source is read in the end.
-        let asks_language = |module: &Rc<Module>| module.mentions("__HLSL__") || module.mentions("__SLANG__");
-        if job.slang.language == Language::Hlsl && program.modules[1..].iter().any(asks_language) {
-            return None;
         }
         let sets_warnings =
             |module: &Rc<Module>| module.files.sources().any(|(_, source)| files::sets_warnings(source));
@@ -103,11 +98,8 @@ impl Program {
         let is_linked = !job.request.constants.is_empty() || !job.request.types.is_empty();
         // These macros would be expanded once more in a check.
         let has_own_defines = job.slang.args.iter().any(|argument| argument.starts_with("-D"));
-        let rules = (!root.is_pinned && !is_linked && !has_own_defines).then(|| Rules {
-            entry: job.options.function_name().to_owned(),
-            heeds_loop_clashes: job.slang.language == Language::Hlsl,
-            directives: root.stream.language.clone(),
-        });
+        let rules = (!root.is_pinned && !is_linked && !has_own_defines)
+            .then(|| Rules { entry: job.options.function_name().to_owned(), directives: root.stream.language.clone() });
         let hlsl = Hlsl { stream, messages: root.messages.clone(), pinned, rules };
         Expansion::of_hlsl(self.digest_of(0..self.modules.len()), hlsl)
     }

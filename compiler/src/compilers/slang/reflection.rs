@@ -37,6 +37,8 @@ pub mod kind {
     pub const TEXTURE_BUFFER: u32 = 9;
     pub const STORAGE_BUFFER: u32 = 10;
     pub const PARAMETER_BLOCK: u32 = 11;
+    pub const OUTPUT_STREAM: u32 = 14;
+    pub const MESH_OUTPUT: u32 = 15;
     pub const POINTER: u32 = 18;
 }
 
@@ -178,7 +180,7 @@ objects! {
     }
     Type {
         name = spReflectionType_GetName() -> *const c_char => String;
-        length = spReflectionType_GetElementCount() -> usize => usize;
+        length = spReflectionType_GetSpecializedElementCount(program: ProgramPointer) -> usize => usize;
         rows = spReflectionType_GetRowCount() -> u32 => u32;
         columns = spReflectionType_GetColumnCount() -> u32 => u32;
         scalar = spReflectionType_GetScalarType() -> u32 => u32;
@@ -191,6 +193,10 @@ objects! {
 /// A [`Type`] as an argument.
 #[repr(transparent)]
 pub struct TypePointer(Raw);
+
+/// A [`Program`] as an argument.
+#[repr(transparent)]
+pub struct ProgramPointer(Raw);
 
 impl<'a> Program<'a> {
     /// # Safety
@@ -205,6 +211,11 @@ impl<'a> Program<'a> {
         // SAFETY: a C string has at least its NUL.
         let found = self.find_type(unsafe { &*name.as_ptr() });
         if found.raw.is_null() { None } else { Some(found) }
+    }
+
+    /// 0 for an unbounded array. A link-time constant may set it.
+    pub fn length_of(self, array: TypeLayout) -> u32 {
+        array.of().length(ProgramPointer(self.raw)).try_into().unwrap_or(0)
     }
 
     /// How a type is laid out in a Metal argument buffer, where resources take bytes too.

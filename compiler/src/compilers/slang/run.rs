@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::ffi::Invocation;
 use super::files::Server;
 use super::imports::Binaries;
+use super::respelling::Respelling;
 use super::{library, log};
 use crate::compilers::lookups::Lookups;
 use crate::{Message, ProjectPath, Sources};
@@ -21,6 +22,7 @@ pub struct Command {
     pub prelude: &'static str,
     /// What comes after it.
     pub postlude: &'static str,
+    pub respelling: Respelling,
     /// The text of a second module. Empty if there is none.
     pub exports: String,
     /// Each file is served with [tags](crate::hlsl::tags), which only `-E` can take.
@@ -57,6 +59,7 @@ impl Command {
             invocation.compile()
         });
         let mut messages = log::messages(&invocation.diagnostics());
+        self.respelling.explain(&mut messages);
         messages.extend(files.errors());
         Ok(Run { invocation, succeeded, files, messages })
     }

@@ -3,21 +3,21 @@
 use std::collections::HashMap;
 
 use shaderd_proto::Layout;
+use spirv::StorageClass;
 
 use super::written::{locate_render_targets, render_target};
-use crate::emitted::pattern;
 use crate::rewrite::{interface, plain_types, single_turn};
 use crate::spirv_module::Module;
 
-/// `preprocessed` is only asked for the source if a render target's place is in doubt.
-pub fn mend(code: &[u8], layout: &mut Layout, preprocessed: impl FnOnce() -> String) -> Result<Module, String> {
+/// A render target's `vk::location` wins over its semantic.
+pub fn mend(code: &[u8], layout: &mut Layout, are_outputs_located: impl FnOnce() -> bool) -> Result<Module, String> {
     // Slang gives a helper that has `[numthreads]` an execution mode, and keeps `centroid` on a vertex's input.
     let mut module = interface::without_stray_interpolation(&interface::without_stray_modes(&Module::parse(code)?));
     module = interface::with_sample_rate_capability(plain_types::apply_to_interface(&module));
     module = single_turn::with_loops_restored(module);
     let moves = render_target_moves(layout);
-    if !moves.is_empty() && !places_render_targets(&preprocessed()) {
-        module = interface::with_outputs_moved(&module, &moves);
+    if !moves.is_empty() && !are_outputs_located() {
+        module = interface::with_locations_moved(&module, StorageClass::Output, &moves);
         locate_render_targets(&mut layout.outputs);
     }
     Ok(module)
@@ -28,9 +28,4 @@ fn render_target_moves(layout: &Layout) -> HashMap<u32, u32> {
     let is_numbered_in_turn = (0..).zip(&layout.outputs).all(|(place, output)| output.location == Some(place));
     let moves = layout.outputs.iter().filter_map(|output| Some((output.location?, render_target(output)?)));
     moves.filter(|(from, to)| is_numbered_in_turn && from != to).collect()
-}
-
-/// Whether a render target has a `vk::location`, which wins over its semantic. Reflection does not tell.
-fn places_render_targets(preprocessed: &str) -> bool {
-    pattern!(r"\blocation\s*\([^;{]*:\s*(?i:SV_Target)").is_match(preprocessed)
 }

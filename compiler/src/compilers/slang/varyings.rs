@@ -3,17 +3,19 @@
 use shaderd_proto::{Layout, Varying};
 
 use super::members::{Members, bytes};
-use super::reflection::{EntryPoint, Variable, category, kind};
-use crate::Format;
+use super::reflection::{EntryPoint, TypeLayout, Variable, category, kind};
+use crate::{Format, Stage};
 
 pub fn add<'a>(entry: EntryPoint<'a>, format: Format, members: &mut Members<'a>, layout: &mut Layout) {
-    let mut reader = Reader { format, members, layout };
+    let stage = Stage::from_name(&layout.stage);
+    let mut reader = Reader { format, stage, members, layout };
     reader.walk(entry.parameters(), &Place::default());
     reader.walk(entry.result(), &Place { is_output: true, ..Place::default() });
 }
 
 struct Reader<'r, 'a> {
     format: Format,
+    stage: Option<Stage>,
     members: &'r mut Members<'a>,
     layout: &'r mut Layout,
 }
@@ -26,6 +28,9 @@ struct Place {
     output_location: u32,
     /// The variable is in what the entry point returns, or in an `out` parameter.
     is_output: bool,
+    /// The variable is in a parameter that has an element for each vertex or primitive.
+    is_in_element: bool,
+    is_per_primitive: bool,
 }
 
 impl Place {
@@ -37,14 +42,33 @@ impl Place {
             input_location: self.input_location + bytes(variable.offset(category::INPUT)) as u32,
             output_location: self.output_location + bytes(variable.offset(category::OUTPUT)) as u32,
             is_output: self.is_output || variable.declaration().is_out(),
+            ..*self
         }
     }
 }
 
 impl<'a> Reader<'_, 'a> {
     fn walk(&mut self, variable: Variable<'a>, outer: &Place) {
-        let layout = variable.layout();
-        let place = outer.enter(variable);
+        let mut layout = variable.layout();
+        let mut place = outer.enter(variable);
+        eprintln!(
+            "DBG {} kind {} name {} elem {} {}",
+            place.name,
+            layout.kind(),
+            layout.of().name(),
+            layout.element().kind(),
+            layout.element().of().name()
+        );
+        if !place.is_in_element && self.has_elements(layout, &place) {
+            let wrapper = layout.of().name();
+            if wrapper == "OutputIndices" {
+                return;
+            }
+            place.is_in_element = true;
+            place.is_per_primitive = wrapper == "OutputPrimitives";
+            place.is_output |= layout.kind() == kind::OUTPUT_STREAM || self.stage == Some(Stage::Mesh);
+            layout = layout.element();
+        }
         match layout.kind() {
             kind::STRUCT => {
                 for field in layout.fields() {
@@ -52,13 +76,22 @@ impl<'a> Reader<'_, 'a> {
                 }
             }
             kind::CONSTANT_BUFFER => self.walk(layout.contents(), &place),
-            _ => self.add_varying(variable, &place),
+            _ => self.add_varying(variable, layout, &place),
+        }
+    }
+
+    /// Whether it is a stream, a patch, a mesh's output or a geometry shader's array of vertices.
+    fn has_elements(&self, layout: TypeLayout, place: &Place) -> bool {
+        match layout.kind() {
+            kind::OUTPUT_STREAM | kind::MESH_OUTPUT => true,
+            kind::ARRAY => self.stage == Some(Stage::Geometry) && !place.is_output,
+            _ => matches!(layout.of().name().as_str(), "InputPatch" | "OutputPatch"),
         }
     }
 
     /// A built-in takes up no category, so its direction comes from the parameter that it is in.
-    fn add_to_signatures(&mut self, variable: Variable<'a>, place: &Place, semantic: String) {
-        let takes_up = |category| variable.layout().size(category) > 0;
+    fn add_to_signatures(&mut self, layout: TypeLayout, place: &Place, semantic: String) {
+        let takes_up = |category| layout.size(category) > 0;
         let is_built_in = !takes_up(category::INPUT) && !takes_up(category::OUTPUT);
         if takes_up(category::INPUT) || (is_built_in && !place.is_output) {
             self.layout.input_signature.push(semantic.clone());
@@ -68,11 +101,11 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn add_varying(&mut self, variable: Variable<'a>, place: &Place) {
-        let layout = variable.layout();
+    fn add_varying(&mut self, variable: Variable<'a>, layout: TypeLayout<'a>, place: &Place) {
+        let is_patch = self.stage == Some(Stage::TessEvaluation) && !place.is_output && !place.is_in_element;
         let semantic = variable.semantic();
-        if self.format == Format::Hlsl && !semantic.is_empty() {
-            self.add_to_signatures(variable, place, format!("{semantic}{}", variable.semantic_index()));
+        if self.format == Format::Hlsl && !semantic.is_empty() && !is_patch {
+            self.add_to_signatures(layout, place, format!("{semantic}{}", variable.semantic_index()));
         }
         let is_built_in = semantic.to_uppercase().strip_prefix("SV_").is_some_and(|rest| rest != "TARGET");
         if is_built_in {
@@ -93,6 +126,8 @@ impl<'a> Reader<'_, 'a> {
                 location: Some(location),
                 r#type: self.members.member(layout).r#type,
                 semantic,
+                patch: is_patch.then_some(true),
+                per_primitive: place.is_per_primitive.then_some(true),
                 used: true,
                 ..Varying::default()
             });

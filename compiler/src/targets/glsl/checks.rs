@@ -1,6 +1,6 @@
 //! What GL, or one version of it, does not have.
 
-use shaderd_proto::{Binding, Layout, Member};
+use shaderd_proto::Layout;
 
 use crate::compilers::glslang::check_opengl;
 use crate::message::NEWER_VERSION;
@@ -12,7 +12,6 @@ const LACK_PHRASES: [&str; 6] =
 
 pub fn check_features(layout: &Layout, es: bool) -> Result<(), Message> {
     for binding in layout.bindings.iter().filter(|binding| binding.used) {
-        check_matrix_orders(binding)?;
         if es && binding.access.is_some() && binding.image.as_ref().is_some_and(|image| image.format.is_none()) {
             let problem = format!("the storage image `{}` has no format", binding.name);
             return Err(Message::unsupported(problem, "declare one, such as `rgba16f`"));
@@ -20,22 +19,6 @@ pub fn check_features(layout: &Layout, es: bool) -> Result<(), Message> {
         if binding.count == 0 {
             return Err(Message::unsupported(format!("`{}` is an unbounded array", binding.name), "give it a length"));
         }
-    }
-    Ok(())
-}
-
-/// GLSL gives a whole member of a block one matrix order, and SPIRV-Cross would pick either.
-fn check_matrix_orders(binding: &Binding) -> Result<(), Message> {
-    fn has(members: &[Member], row_major: bool) -> bool {
-        members.iter().any(|member| member.row_major == Some(row_major) || has(&member.members, row_major))
-    }
-    let Some(block) = &binding.block else { return Ok(()) };
-    let has_both = |members: &[Member]| has(members, true) && has(members, false);
-    // The members of a block with a stride are those of one element, which is a struct too.
-    let is_element = block.stride.is_some();
-    if block.members.iter().any(|member| has_both(&member.members)) || (is_element && has_both(&block.members)) {
-        let problem = format!("a struct in `{}` has both row-major and column-major matrices", binding.name);
-        return Err(Message::unsupported(problem, "give them one order"));
     }
     Ok(())
 }

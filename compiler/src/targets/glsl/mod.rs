@@ -1,12 +1,14 @@
 //! OpenGL and OpenGL ES.
 
+mod bases;
+mod buffers;
 mod checks;
 mod fallbacks;
 mod multiview;
 mod names;
 mod units;
 
-use shaderd_proto::{BindingKind, CombinedSampler, Layout, Uniform};
+use shaderd_proto::{BindingKind, CombinedSampler, Layout};
 use spirv::{Decoration, ExecutionMode, Op};
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::glsl::GlslVersion as Version;
@@ -22,9 +24,8 @@ use super::interface::{Route, Target, Translation};
 use crate::spirv_module::Module;
 use crate::{Format, Message, Stage, reflect};
 
-/// A uniform that SPIRV-Cross adds, for drivers that don't tell a shader its base instance.
-const BASE_INSTANCE: &str = "SPIRV_Cross_BaseInstance";
-
+/// Of desktop GL.
+const FIRST_WITH_DRAW_PARAMETERS: u32 = 440;
 const DEFAULT_DESKTOP: u32 = 450;
 const DEFAULT_ES: u32 = 310;
 
@@ -59,13 +60,12 @@ pub const GLSL: Target = Target {
 pub const ESSL: Target = Target { versions: &["300", "310", "320"], ..GLSL };
 
 fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
-    let Translation { module, options, is_from_glsl } = *translation;
+    let Translation { module, options, .. } = *translation;
     let es = options.format == Format::Essl;
     let number = options.version.unwrap_or(if es { DEFAULT_ES } else { DEFAULT_DESKTOP });
     let mut settings = Glsl::options();
     settings.version = version(number, es).ok_or_else(|| "SPIRV-Cross does not know this version".to_owned())?;
     settings.enable_420pack_extension = false;
-    settings.support_nonzero_base_instance = is_from_glsl && number >= 440;
     settings.es_default_float_precision_highp = true;
     settings.es_default_int_precision_highp = true;
     settings.common.flatten_multidimensional_arrays = es && number == 300;
@@ -82,11 +82,24 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     check_features(layout, es)?;
     let reads_view = multiview::check(layout, stage, views)?;
     reflect::flatten_integer_outputs(layout);
-    let mut units = Units::new(options.units_per_set, Some(stage).filter(|_| options.shares_slots), number);
-    let assigned = units.assign(&layout.bindings, &first_views(translation, &layout.bindings));
     let adapted = multiview::without_capability(&with_precise_members(&adapt_to_gl_and_d3d(translation, layout)));
-    let compiler = open::<Glsl>(&adapted, &layout.bindings, Address::label, "")?;
-    let text = emit(compiler, layout, &mut units, &assigned, &settings).map_err(failure)?;
+    let (adapted, adds_base) = bases::adapt(adapted, translation, !es && number >= FIRST_WITH_DRAW_PARAMETERS);
+    settings.support_nonzero_base_instance = adds_base;
+    let adapted = buffers::without_mixed_orders(&adapted)?;
+    let declared = layout.clone();
+    let mut attempt = |module: &Module| {
+        layout.clone_from(&declared);
+        let mut units = Units::new(options.units_per_set, Some(stage).filter(|_| options.shares_slots), number);
+        let assigned = units.assign(&layout.bindings, &first_views(translation, &layout.bindings));
+        let compiler = open::<Glsl>(module, &layout.bindings, Address::label, "")?;
+        emit(compiler, layout, &mut units, &assigned, &settings).map_err(failure)
+    };
+    let text = match attempt(&adapted) {
+        Err(error) if error.text.contains("block cannot be expressed") => {
+            attempt(&buffers::with_standard_packing(&adapted)?)
+        }
+        result => result,
+    }?;
     let mut text = fallbacks::add(add_derivative_groups(text, module), number, es);
     if es && layout.outputs.iter().any(|output| output.index.is_some()) {
         text = fallbacks::with_extension(&text, "GL_EXT_blend_func_extended");
@@ -96,14 +109,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     }
     check_version(&text, stage, number)?;
     layout.entry_point = "main".to_owned();
-    if text.contains(&format!("uniform int {BASE_INSTANCE};")) {
-        layout.uniforms.push(Uniform {
-            name: BASE_INSTANCE.to_owned(),
-            r#type: "int".to_owned(),
-            used: true,
-            ..Uniform::default()
-        });
-    }
+    bases::list_uniforms(&text, layout);
     for binding in &mut layout.bindings {
         if !es {
             binding.precision = None;

@@ -18,12 +18,16 @@ use super::interface::{Route, Target, Translation};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, check_16_bit_members, check_registers, signature};
 use crate::emitted::pattern;
 use crate::options::DEFAULT_SHADER_MODEL;
+use crate::rewrite::draw_bases::{self, Base};
+use crate::rewrite::packing::Buffer;
+use crate::rewrite::raw_buffers::{self, PushConstants};
 use crate::rewrite::{for_hlsl, padding};
 use crate::spirv_module::Module;
 use crate::{BackOptions, Message, Stage};
 
 const WORKGROUP_COUNT: &str = "SPIRV_Cross_NumWorkgroups";
 const VERTEX_INFO: &str = "SPIRV_Cross_VertexInfo";
+const FIRST_WITH_DRAW_BASES: u32 = 68;
 /// What SPIRV-Cross writes for a type that it has no name for.
 const UNKNOWN_TYPE: &str = "???";
 
@@ -54,21 +58,39 @@ pub const HLSL: Target = Target {
 
 fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
     let module = for_hlsl::without_unrolling(&adapt_to_gl_and_d3d(translation, layout));
-    let module = &for_hlsl::with_exchanges_for_atomic_stores(module);
+    let module = &with_indices_from_zero(for_hlsl::with_exchanges_for_atomic_stores(module), translation);
+    let declared = layout.clone();
+    let mut attempt = |module: &Module| {
+        layout.clone_from(&declared);
+        write(module, translation.options, layout)
+    };
     let is_about_packing = |error: &Message| error.text.contains("cannot be expressed with either HLSL packing");
-    let before = layout.clone();
-    let mut result = write(module, translation.options, layout);
+    let mut result = attempt(module);
     if result.as_ref().is_err_and(is_about_packing)
         && let Some(padded) = padding::apply(module)
     {
-        *layout = before;
-        result = write(&padded, translation.options, layout);
+        result = attempt(&padded);
     }
     if result.as_ref().is_err_and(is_about_packing) {
-        let problem = "a constant buffer has an array or a matrix whose stride is not D3D's 16 bytes";
-        return Err(Message::unsupported(problem, "use `std140`, or vectors of four"));
+        result = attempt(&raw_buffers::apply(module, PushConstants::Array, |_, _, buffer| buffer != Buffer::Storage)?);
     }
     result
+}
+
+/// D3D counts from 0. From shader model 6.8 on, SPIRV-Cross adds the bases by itself.
+fn with_indices_from_zero(module: Module, translation: &Translation) -> Module {
+    let Translation { options, has_indices_of_dxc, .. } = *translation;
+    if options.draws_start_at_zero {
+        return module;
+    }
+    let are_bases_added = options.version >= Some(FIRST_WITH_DRAW_BASES);
+    Base::BOTH.into_iter().fold(module, |module, base| match (has_indices_of_dxc, are_bases_added) {
+        (true, true) => draw_bases::with_base_subtracted(&module, base),
+        (false, false) => {
+            draw_bases::counting_from_zero(&module, base).unwrap_or_else(|| draw_bases::with_base_added(&module, base))
+        }
+        _ => module,
+    })
 }
 
 fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<String, Message> {
@@ -122,7 +144,7 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
             format!(" : register(b{}, space{space})", register.register)
         };
         text.insert_str(start + "cbuffer ".len() + VERTEX_INFO.len(), &place);
-        layout.bindings.push(helper(VERTEX_INFO, &[("base_vertex", "int", 4), ("base_instance", "int", 4)], register));
+        layout.bindings.push(helper(VERTEX_INFO, &Base::BOTH.map(|base| (base.member_name(), "int", 4)), register));
     }
     refuse_helpers_for_sdl(&layout.bindings[declared_count..], options)?;
     check_registers(&text, layout)?;

@@ -1,6 +1,7 @@
 //! Metal. Each stage has its own small tables, so indices are dense, in order of set and binding.
 
 mod argument_buffers;
+pub(super) mod limits;
 
 use std::num::NonZeroU32;
 
@@ -36,7 +37,19 @@ pub const MSL: Target = Target {
     route: Route::Translated(translate),
 };
 
+/// Unused resources give up their indices only in a table that has no room for them.
 fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
+    let declared = layout.clone();
+    let text = emit(translation, layout, &[])?;
+    let full = Vec::from_iter(Table::ALL.into_iter().filter(|table| table.overflow(layout).is_some()));
+    if full.is_empty() {
+        return Ok(text);
+    }
+    *layout = declared;
+    emit(translation, layout, &full)
+}
+
+fn emit(translation: &Translation, layout: &mut Layout, full_tables: &[Table]) -> Result<String, Message> {
     let Translation { module, options, .. } = *translation;
     let has_capability = |wanted: &str| layout.capabilities.iter().any(|name| name == wanted);
     if has_capability("Float64") {
@@ -57,14 +70,15 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     let views = first_views(translation, &layout.bindings);
     let mut slots = Slots::new();
     if !has_argument_buffers {
-        assign_indices(layout, &views, options.conventions.slots, &mut slots);
+        assign_indices(layout, &views, options.conventions.slots, full_tables, &mut slots);
     } else if !layout.bindings.is_empty() {
         slots.take(Table::Buffer, 0, argument_buffers::count(layout));
     }
     let mut next_buffer = || slots.take(Table::Buffer, 0, 1);
-    let push_index = next_buffer();
+    let has_push_index = !full_tables.contains(&Table::Buffer) || layout.push_constants.iter().any(|block| block.used);
+    let push_index = has_push_index.then(&mut next_buffer);
     for block in &mut layout.push_constants {
-        block.metal_index = Some(push_index);
+        block.metal_index = push_index;
     }
     settings.buffer_size_buffer_index = next_buffer();
     if settings.multiview {
@@ -82,7 +96,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     } else {
         bind_one_by_one(&mut compiler, model, &layout.bindings, next_buffer)?
     };
-    let target = BindTarget { buffer: push_index, texture: 0, sampler: 0, count: None };
+    let target = BindTarget { buffer: push_index.unwrap_or_default(), texture: 0, sampler: 0, count: None };
     compiler.add_resource_binding(model, ResourceBinding::PushConstantBuffer, &target).map_err(failure)?;
 
     let artifact = compiler.compile(&settings).map_err(failure)?;
@@ -110,18 +124,26 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     Ok(text)
 }
 
-fn assign_indices(layout: &mut Layout, views: &[usize], rules: Option<SlotRules>, slots: &mut Slots<Table>) {
+fn assign_indices(
+    layout: &mut Layout,
+    views: &[usize],
+    rules: Option<SlotRules>,
+    full_tables: &[Table],
+    slots: &mut Slots<Table>,
+) {
     let mut order = Vec::from_iter(0..views.len());
     if rules == Some(SlotRules::Sdl3) {
         order.sort_by_key(|place| !layout.bindings[*place].is(BindingKind::UniformBuffer));
     }
     for place in order {
         let shared = layout.bindings[views[place]].metal_index;
+        let is_used = views.iter().zip(&layout.bindings).any(|(view, other)| *view == views[place] && other.used);
         let binding = &mut layout.bindings[place];
-        binding.metal_index = shared.or_else(|| Some(slots.take(Table::of(binding), 0, binding.count)));
+        let count = binding.count;
+        let mut take = |table| (is_used || !full_tables.contains(&table)).then(|| slots.take(table, 0, count));
+        binding.metal_index = shared.or_else(|| take(Table::of(binding)));
         if binding.is(BindingKind::CombinedImageSampler) {
-            let own = binding.slot.unwrap_or_else(|| slots.take(Table::of_sampler(binding), 0, binding.count));
-            binding.metal_sampler_index = Some(own);
+            binding.metal_sampler_index = binding.slot.or_else(|| take(Table::of_sampler(binding)));
         } else if binding.is(BindingKind::Sampler) {
             // SDL binds a sampler with every sampled texture, whether or not the code has one there.
             binding.metal_index = binding.slot.or(binding.metal_index);

@@ -1,20 +1,21 @@
 //! SPIR-V to WGSL, by naga.
 
+mod buffers;
 mod built_ins;
-mod matrices;
 mod samplers;
 mod switches;
 
 use naga::back::wgsl::{WriterFlags, write_string};
 use naga::front::spv;
-use naga::{AddressSpace, StorageAccess};
+use naga::{AddressSpace, PredeclaredType, ScalarKind, StorageAccess};
 use shaderd_proto::{Layout, Varying};
+use spirv::{Decoration, Op};
 
 use super::interface::{Route, Target, Translation};
 use crate::message::with_causes;
 use crate::optimizer::run_passes;
 use crate::reflect::{self, merge};
-use crate::rewrite::{constants, for_naga};
+use crate::rewrite::{constants, for_naga, split_varyings};
 use crate::spirv_module::Module;
 use crate::wgsl::{browser, reading};
 use crate::{BackOptions, Message, Stage, Version};
@@ -40,16 +41,22 @@ pub const WGSL: Target = Target {
 
 fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
     let Translation { module, options, .. } = *translation;
-    matrices::check(module)?;
+    if module.declared(Op::Decorate).any(|operands| operands[1] == Decoration::NoContraction as u32) {
+        return Err(Message::without_precise());
+    }
     let module = samplers::split(module, layout, options)?;
     let module = without_constant_operations(module, options)?;
-    let module = for_naga::without_cases_of_default(&for_naga::with_exact_integers(&module));
+    let module = for_naga::without_cases_of_default(&for_naga::with_operations_spelled_out(&module));
+    let module = split_varyings::apply(&buffers::with_draw_bases(&buffers::with_offsets_kept(&module)?));
     switches::check(&module)?;
     let settings =
         spv::Options { adjust_coordinate_space: false, strict_capabilities: false, block_ctx_dump_prefix: None };
     let mut parsed = spv::parse_u8_slice(&module.to_bytes(), &settings).map_err(unreadable)?;
     reflect::flatten_integer_outputs(layout);
-    qualify_varyings(&mut parsed, layout);
+    let mut as_split = reflect::layout(&module, &module)?;
+    reflect::flatten_integer_outputs(&mut as_split);
+    qualify_varyings(&mut parsed, &as_split);
+    add_result_types(&mut parsed);
     make_buffers_readable(&mut parsed);
     let info = reading::validate(&parsed, browser::CAPABILITIES).map_err(|fault| browser::explain(&parsed, fault))?;
     let text = write_string(&parsed, &info, WriterFlags::empty());
@@ -57,7 +64,6 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     let text = built_ins::pass_as_arguments(text);
     // In decimal, the largest float is rounded up to a number that is too large for one.
     let written = browser::finish(&text.replace(&format!("{}f", f32::MAX), "0x1.fffffep+127f"))?;
-    // naga does not carry offsets over, so the text's own are read back from it.
     adopt_layout(layout, written.layout)?;
     Ok(written.text)
 }
@@ -77,10 +83,6 @@ fn unreadable(error: spv::Error) -> Message {
             Message::unsupported("WGSL has no atomics on images", "use a buffer")
         }
         spv::Error::UnsupportedExtension(name) => Message::not_on_target(format!("WGSL has nothing like {name}")),
-        spv::Error::UnsupportedMatrixStride { columns, rows, .. } => Message::unsupported(
-            format!("a {columns}x{rows} matrix has padding that it would not have in WGSL"),
-            "use vectors, or a matrix of four rows",
-        ),
         spv::Error::InconsistentComparisonSampling(_) => {
             Message::unsupported("a texture or a sampler is used both to compare and to sample", "bind it twice")
         }
@@ -101,6 +103,7 @@ fn without_constant_operations(mut module: Module, options: &BackOptions) -> Res
 
 /// Makes `layout` true of the text that `emitted` describes.
 fn adopt_layout(layout: &mut Layout, mut emitted: Layout) -> Result<(), String> {
+    buffers::restore_members(layout, &mut emitted);
     merge::merge_resources(layout, &mut emitted)?;
     for constant in &mut layout.specialization_constants {
         constant.used = emitted.specialization_constants.iter().any(|other| other.id == constant.id);
@@ -112,6 +115,16 @@ fn adopt_layout(layout: &mut Layout, mut emitted: Layout) -> Result<(), String> 
     layout.push_constants = emitted.push_constants;
     layout.entry_point = emitted.entry_point;
     Ok(())
+}
+
+/// naga's reader of SPIR-V does not declare the structs that `modf` and `frexp` return.
+fn add_result_types(module: &mut naga::Module) {
+    let scalars = module.types.iter().filter_map(|(_, ty)| ty.inner.vector_size_and_scalar());
+    let floats = Vec::from_iter(scalars.filter(|(_, scalar)| scalar.kind == ScalarKind::Float));
+    for (size, scalar) in floats {
+        module.generate_predeclared_type(PredeclaredType::ModfResult { size, scalar });
+        module.generate_predeclared_type(PredeclaredType::FrexpResult { size, scalar });
+    }
 }
 
 /// WGSL has no buffer that is only written.

@@ -60,6 +60,9 @@ impl Chooser<'_> {
         let outside = self.outside_table()?;
         let conventions = self.conventions().map_err(|error| self.blame_pair(error))?;
         let mut settings = self.settings(language, version);
+        // SDL's back ends disagree on what the indices count from, so it allows no other draws to read them.
+        settings.draws_start_at_zero = entry.stage == Stage::Vertex
+            && shader.draws_start_at_zero.or(target.draws_start_at_zero).unwrap_or(conventions.slots.is_some());
         // The stages of a pipeline must go the same way, or their slots and semantics would not fit.
         let is_adapted = conventions.for_pipeline_of(entry.stage) != Conventions::default();
         if is_adapted && matches!(format, Format::Hlsl | Format::Dxil | Format::Msl | Format::Wgsl) {
@@ -123,6 +126,7 @@ impl Chooser<'_> {
                 capabilities: shader.capabilities.as_ref().or(target.capabilities.as_ref()).cloned(),
                 finisher: finisher.iter().flat_map(Tool::identity).collect(),
                 conventions: conventions.for_stage(entry.stage),
+                draws_start_at_zero: settings.draws_start_at_zero,
                 drop_in: None,
             },
             tool: files.into_iter().next(),
@@ -137,7 +141,7 @@ impl Chooser<'_> {
         let mut settings = self.settings(language, None);
         // These don't reach the preprocessor, and without them the targets share their surveys.
         settings.glsl = GlslOptions::default();
-        settings.hlsl = HlslOptions::default();
+        settings.hlsl = HlslOptions { has_16_bit_types: settings.hlsl.has_16_bit_types, ..HlslOptions::default() };
         settings.optimize = Optimize::Performance;
         settings.is_library = false;
         if known.is_some_and(|known| known.description.has_profiles) {
@@ -224,7 +228,10 @@ impl Chooser<'_> {
                 matrix_order: shader.matrix_order.or(target.matrix_order).unwrap_or_default(),
                 buffer_layout: shader.buffer_layout.or(target.buffer_layout),
                 bindings_may_overlap: false,
+                has_16_bit_types: language == Language::Hlsl
+                    && shader.enable_16bit_types.or(target.enable_16bit_types).unwrap_or(false),
             },
+            draws_start_at_zero: false,
             is_library: shader.library.or(target.library).unwrap_or(false),
             args: shader.args.as_deref().or(target.args.as_deref()).unwrap_or_default(),
         }

@@ -45,6 +45,7 @@ const KEYS: &[Key] = &[
         scope: "Slang and HLSL that pass through SPIR-V",
     },
     Key { name: "matrix_order", is_heeded: |family| heeds(family, Knob::MatrixOrder), scope: "Slang and HLSL" },
+    Key { name: "enable_16bit_types", is_heeded: |family| heeds(family, Knob::SixteenBitTypes), scope: "HLSL" },
     Key {
         name: "register_shifts",
         is_heeded: |family| heeds(family, Knob::RegisterShifts),

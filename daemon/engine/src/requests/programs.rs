@@ -47,7 +47,7 @@ pub fn check(
             file: later.request.source.tidy(),
             ..Diagnostic::error(format!("program `{program}`: {problem}"))
         };
-        let linker = Linker { format: later.back.format, version: later.back.version };
+        let linker = Linker::of(earlier, later);
         let earlier_groups = grouped(earlier, later);
         for (settings, later_layouts) in grouped(later, earlier) {
             let Some(earlier_layouts) = earlier_groups.get(&settings) else { continue };

@@ -9,27 +9,30 @@ use super::c_code::Code;
 use super::embedded::{Arrays, KeyNames};
 use super::forms::Form;
 use super::module::Module;
-use super::names::{Named, Scope, camel, comment, shouty, snake, value_words};
+use super::names::{Named, camel, comment, shouty, snake, value_words};
 use super::notice;
+use super::scopes::{Names, Scope};
 use super::shapes::{Base, Field, ShapeId, Shapes};
 use crate::blocks::{Scalar, ScalarKind};
 
 struct Writer<'a> {
     shapes: &'a Shapes,
-    names: Scope,
+    names: &'a mut Names,
+    file_scope: Scope,
     /// The name that each shape is defined under.
     defined: HashMap<ShapeId, String>,
     /// What the current shader's names start with.
     prefix: String,
 }
 
-pub fn write(modules: &[Module], shapes: &Shapes, arrays: Option<&Arrays>) -> String {
-    let mut writer = Writer { shapes, names: Scope::default(), defined: HashMap::new(), prefix: String::new() };
-    let mut prefixes = Scope::default();
+/// Each module comes with its shader's name as an identifier.
+pub fn write(modules: &[(String, Module)], shapes: &Shapes, arrays: Option<&Arrays>, names: &mut Names) -> String {
+    let mut writer =
+        Writer { shapes, file_scope: names.scope(), names, defined: HashMap::new(), prefix: String::new() };
     let code = arrays.map(Code::new);
     let mut body = code.as_ref().map_or_else(String::new, |code| code.definitions.clone());
-    for module in modules {
-        writer.prefix = prefixes.claim(&snake(module.shader)).trim_end_matches('_').to_owned();
+    for (name, module) in modules {
+        writer.prefix = format!("{}_", name.trim_end_matches('_'));
         body += &writer.items(module, code.as_ref());
     }
     // Headers of several projects can then be included together.
@@ -61,7 +64,7 @@ impl Writer<'_> {
         }
         let Some(code) = code else { return text };
         for table in &module.tables {
-            let name = self.names.claim(&format!("{}_{}", self.prefix, snake(&table.words)));
+            let name = self.function_name(&table.words);
             text += &code.function(&name, table, keys.iter().find(|key| key.axes == table.axes));
         }
         text
@@ -69,14 +72,10 @@ impl Writer<'_> {
 
     fn definition(&mut self, name: String, id: ShapeId) -> String {
         let shape = self.shapes.get(id);
-        let mut names = Scope::default();
+        let field_names = self.names.fields(&shape.fields);
         let mut fields = String::new();
         let mut checks = format!("static_assert(sizeof({name}) == {}, \"size\");\n", shape.size);
-        for Field { member, offset, base, dimensions } in &shape.fields {
-            let field = match member {
-                Some(member) => names.claim(&member.name),
-                None => names.padding(*offset),
-            };
+        for (Field { member, offset, base, dimensions }, field) in shape.fields.iter().zip(&field_names) {
             let note = match member {
                 Some(member) => format!(" /* {} */", comment(&member.type_name)),
                 None => String::new(),
@@ -90,7 +89,7 @@ impl Writer<'_> {
             text = format!("#pragma pack(push, {})\n{text}#pragma pack(pop)\n", shape.alignment);
         }
         self.defined.insert(id, name);
-        format!("\n{text}{checks}")
+        format!("\n{}", shielded_from_macros(text + &checks, &field_names))
     }
 
     fn base_type(&self, base: Base) -> String {
@@ -107,16 +106,16 @@ impl Writer<'_> {
 
     /// A key that is all zeros is the default variant.
     fn key<'k>(&mut self, ending: &str, axes: &'k [Axis]) -> (String, KeyNames<'k>) {
-        let name = self.type_name(&format!("key {ending}"));
-        let mut names = Scope::default();
+        let name = self.key_type_name(&format!("key {ending}"));
+        let scope = self.names.scope();
         let mut enums = String::new();
         let mut fields = String::new();
         let mut field_names = Vec::new();
         let mut body = String::new();
         for (index, axis) in axes.iter().enumerate() {
             let words = format!("{} {ending}", axis.name);
-            let field = names.claim(&snake(&axis.name));
-            let enum_name = self.type_name(&words);
+            let field = self.names.claim(scope, &axis.name, snake);
+            let enum_name = self.key_type_name(&words);
             let values: Vec<_> =
                 axis.values.iter().map(|value| self.constant(&format!("{words} {}", value_words(value)))).collect();
             enums += &format!("\ntypedef enum {enum_name} {{\n    {}\n}} {enum_name};\n", values.join(",\n    "));
@@ -127,7 +126,7 @@ impl Writer<'_> {
             field_names.push(field);
         }
         let count = self.constant(&format!("axis count {ending}"));
-        let function = self.names.claim(&format!("{}_{}", self.prefix, snake(&format!("permutation {ending}"))));
+        let function = self.function_name(&format!("permutation {ending}"));
         let definition = format!(
             "{enums}\ntypedef struct {name} {{\n{fields}}} {name};\n\n#define {count} {}\n\
              static inline void {function}({name} key, const char* settings[{count}]) {{\n{body}}}\n",
@@ -137,12 +136,28 @@ impl Writer<'_> {
     }
 
     fn constant(&mut self, words: &str) -> String {
-        self.names.claim(&format!("{}_{}", self.prefix.to_uppercase(), shouty(words)))
+        self.names.claim_prefixed(self.file_scope, &self.prefix.to_uppercase(), words, shouty)
     }
 
     fn type_name(&mut self, words: &str) -> String {
-        self.names.claim(&format!("{}_{}", self.prefix, camel(words)))
+        self.names.claim_prefixed(self.file_scope, &self.prefix, words, camel)
     }
+
+    fn key_type_name(&mut self, words: &str) -> String {
+        self.names.own(self.file_scope, &format!("{}{}", self.prefix, camel(words)))
+    }
+
+    fn function_name(&mut self, words: &str) -> String {
+        self.names.claim_prefixed(self.file_scope, &self.prefix, words, snake)
+    }
+}
+
+/// `windows.h` alone has thousands of macros in capitals. One that has a member's name must not break the whole header.
+fn shielded_from_macros(definition: String, fields: &[String]) -> String {
+    let in_capitals = fields.iter().filter(|name| name.len() > 1 && !name.contains(char::is_lowercase));
+    in_capitals.fold(definition, |text, name| {
+        format!("#pragma push_macro(\"{name}\")\n#undef {name}\n{text}#pragma pop_macro(\"{name}\")\n")
+    })
 }
 
 /// Octal escapes end after three digits, and `?` could start a trigraph.

@@ -9,6 +9,7 @@ mod module;
 mod names;
 mod rust;
 mod rust_code;
+mod scopes;
 mod shapes;
 
 use shaderd_engine::Result;
@@ -17,6 +18,8 @@ use shaderd_proto::Diagnostic;
 
 use self::embedded::Arrays;
 use self::module::Module;
+use self::names::snake;
+use self::scopes::with_names;
 use self::shapes::Shapes;
 use crate::Catalog;
 
@@ -50,11 +53,17 @@ pub fn generate(catalog: &Catalog, options: &Options) -> Result<(String, Vec<Dia
         }
         modules.push(module);
     }
-    let text = match options.language {
-        Language::Rust => rust::write(&modules, &shapes, arrays.as_ref(), options.derives),
-        Language::C => c::write(&modules, &shapes, arrays.as_ref()),
-    };
-    Ok((text, modules.into_iter().flat_map(|module| module.warnings).collect()))
+    let mut warnings = Vec::from_iter(modules.iter_mut().flat_map(|module| std::mem::take(&mut module.warnings)));
+    let shader_names = with_names(options.language, &mut warnings, |names| {
+        let scope = names.scope();
+        Vec::from_iter(modules.iter().map(|module| names.claim(scope, module.shader, snake)))
+    });
+    let modules = Vec::from_iter(shader_names.into_iter().zip(modules));
+    let text = with_names(options.language, &mut warnings, |names| match options.language {
+        Language::Rust => rust::write(&modules, &shapes, arrays.as_ref(), options.derives, names),
+        Language::C => c::write(&modules, &shapes, arrays.as_ref(), names),
+    });
+    Ok((text, warnings))
 }
 
 pub fn rust_path(text: &str) -> Result<String, &'static str> {

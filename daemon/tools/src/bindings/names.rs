@@ -1,8 +1,8 @@
 //! Identifiers from any text. They hold only ASCII letters, digits and `_`, so no name can become code.
 
-use std::collections::HashSet;
-
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
+
+use super::Language;
 
 /// Of Rust, C and C++, with the macros that C compilers and the included headers define.
 const RESERVED: &str = "abstract alignas alignof and and_eq as asm assert async auto await become bitand bitor bool box break \
@@ -15,49 +15,48 @@ const RESERVED: &str = "abstract alignas alignof and and_eq as asm assert async 
     volatile where while xor xor_eq yield";
 const RESERVED_ENDINGS: [&str; 4] = ["_t", "_MAX", "_MIN", "_WIDTH"];
 
+/// The macros of `windows.h` and of what it includes that are in lower case, or are plain words.
+const MACROS_OF_WINDOWS: &str = "abnormal_termination cdecl ctlFirst ctlLast environ exception_code exception_info far h_addr \
+    h_errno hyper interface near pascal pshHelp s_addr s_host s_imp s_impno s_lh s_net small stderr stdin stdout sys_errlist \
+    sys_nerr ABSOLUTE ALTERNATE BLACKNESS CALLBACK CONST DELETE DIFFERENCE DOMAIN DUPLICATE ERROR FALSE FAR HALFTONE IGNORE IN \
+    INFINITE INTERFACE NEAR OPAQUE OPTIONAL OUT PASSTHROUGH PLANES PURE REGISTERED RELATIVE STRICT SYNCHRONIZE TECHNOLOGY THIS \
+    TRANSPARENT TRUE UNALIGNED VOID WHITENESS WINDING";
+/// With a number after them, as in `rad1`, these are the macros for the controls of its dialogs.
+const CONTROLS_OF_WINDOWS: &str = "chx cmb ctl edt frm grp ico lst psh rad rct scr stc";
+
 /// A name is words, for each language to join in its own way.
 pub struct Named<T> {
     pub words: String,
     pub value: T,
 }
 
-/// Hands out each identifier once.
-#[derive(Default)]
-pub struct Scope(HashSet<String>);
-
-impl Scope {
-    pub fn claim(&mut self, text: &str) -> String {
-        let mut name = plain(text).trim_start_matches('_').to_owned();
-        if name.is_empty() {
-            name.push('0');
-        }
-        if !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
-            name.insert(0, '_');
-        }
-        if is_reserved(&name) {
-            name.push('_');
-        }
-        self.unique(name)
+/// The text, if the language takes it for an identifier, and otherwise the nearest that it does take.
+pub fn identifier(text: &str, language: Language) -> String {
+    let mut name = plain(text).trim_start_matches('_').to_owned();
+    if name.is_empty() {
+        name.push('0');
     }
-
-    pub fn padding(&mut self, offset: u64) -> String {
-        self.unique(format!("_pad{offset}"))
+    if !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
+        name.insert(0, '_');
     }
-
-    fn unique(&mut self, name: String) -> String {
-        let mut candidate = name.clone();
-        let mut number = 1;
-        while self.0.contains(&candidate) {
-            number += 1;
-            candidate = format!("{name}_{number}");
-        }
-        self.0.insert(candidate.clone());
-        candidate
+    if is_reserved(&name) || (matches!(language, Language::C) && is_macro_of_windows(&name)) {
+        name.push('_');
     }
+    name
 }
 
 fn is_reserved(name: &str) -> bool {
-    RESERVED.split(' ').any(|word| word == name) || RESERVED_ENDINGS.iter().any(|ending| name.ends_with(ending))
+    is_among(RESERVED, name) || RESERVED_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+fn is_macro_of_windows(name: &str) -> bool {
+    let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
+    let is_numbered = matches!(name.as_bytes().get(stem.len()), Some(b'1'..=b'9'));
+    is_among(MACROS_OF_WINDOWS, name) || (is_numbered && is_among(CONTROLS_OF_WINDOWS, stem))
+}
+
+fn is_among(words: &str, name: &str) -> bool {
+    words.split(' ').any(|word| word == name)
 }
 
 pub fn snake(text: &str) -> String {

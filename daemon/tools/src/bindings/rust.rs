@@ -8,7 +8,8 @@ use shaderd_proto::Axis;
 use super::embedded::{Arrays, KeyNames};
 use super::forms::Form;
 use super::module::Module;
-use super::names::{Named, Scope, camel, comment, shouty, snake, value_words};
+use super::names::{Named, camel, comment, shouty, snake, value_words};
+use super::scopes::{Names, Scope};
 use super::shapes::{Base, Field, ShapeId, Shapes};
 use super::{notice, rust_code};
 use crate::blocks::{Scalar, ScalarKind};
@@ -17,6 +18,7 @@ const KEY_DERIVES: &str = "#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, 
 
 struct Writer<'a> {
     shapes: &'a Shapes,
+    names: &'a mut Names,
     derives: String,
     defined: HashMap<ShapeId, StructPath>,
     /// The name of the module that is being written.
@@ -29,16 +31,22 @@ struct StructPath {
     name: String,
 }
 
-pub fn write(modules: &[Module], shapes: &Shapes, arrays: Option<&Arrays>, derives: &[String]) -> String {
+/// Each module comes with its name.
+pub fn write(
+    modules: &[(String, Module)],
+    shapes: &Shapes,
+    arrays: Option<&Arrays>,
+    derives: &[String],
+    names: &mut Names,
+) -> String {
     let derives: IndexSet<&str> =
         ["Clone", "Copy", "Debug", "PartialEq"].into_iter().chain(derives.iter().map(String::as_str)).collect();
     // `Default` is written by hand, since long arrays have none.
     let derives = Vec::from_iter(derives.into_iter().filter(|path| *path != "Default")).join(", ");
-    let mut writer = Writer { shapes, derives, defined: HashMap::new(), module: String::new() };
-    let mut names = Scope::default();
+    let mut writer = Writer { shapes, names, derives, defined: HashMap::new(), module: String::new() };
     let mut text = format!("// {}\n", notice(arrays.is_some()));
-    for module in modules {
-        writer.module = names.claim(&snake(module.shader));
+    for (name, module) in modules {
+        writer.module.clone_from(name);
         let items = writer.items(module);
         text += &in_module(&writer.module, &items);
     }
@@ -59,22 +67,24 @@ fn indent(text: &str) -> String {
 
 impl Writer<'_> {
     fn items(&mut self, module: &Module) -> String {
-        let mut types = Scope::default();
-        let mut constants = Scope::default();
-        let mut text =
-            format!("pub const {}: &str = \"{}\";\n", constants.claim("SHADER"), module.shader.escape_default());
+        let (types, constants) = (self.names.scope(), self.names.scope());
+        let mut text = format!(
+            "pub const {}: &str = \"{}\";\n",
+            self.names.own(constants, "SHADER"),
+            module.shader.escape_default()
+        );
         for Named { words, value } in &module.constants {
-            text += &format!("pub const {}: u32 = {value};\n", constants.claim(&shouty(words)));
+            text += &format!("pub const {}: u32 = {value};\n", self.names.claim(constants, words, shouty));
         }
         // Keys come first, so that a new struct can't take a name from them.
         let mut keys = Vec::new();
         for Form { ending, value: axes } in &module.keys {
-            let (definition, names) = key(ending, axes, &mut types);
+            let (definition, names) = key(ending, axes, self.names, types);
             text += &definition;
             keys.push(names);
         }
         for Named { words, value: id } in &module.structs {
-            let name = types.claim(&camel(words));
+            let name = self.names.claim(types, words, camel);
             if self.defined.contains_key(id) {
                 text += &format!("\npub type {name} = {};\n", self.base_type(Base::Struct(*id)));
             } else {
@@ -83,22 +93,18 @@ impl Writer<'_> {
         }
         for table in &module.tables {
             let key = keys.iter().find(|key| key.axes == table.axes);
-            text += &rust_code::function(&constants.claim(&snake(&table.words)), table, key);
+            text += &rust_code::function(&self.names.claim(constants, &table.words, snake), table, key);
         }
         text
     }
 
     fn definition(&mut self, name: String, id: ShapeId) -> String {
         let shape = self.shapes.get(id);
-        let mut names = Scope::default();
+        let field_names = self.names.fields(&shape.fields);
         let mut fields = String::new();
         let mut zeros = String::new();
         let mut checks = format!("const _: () = assert!(::core::mem::size_of::<{name}>() == {});\n", shape.size);
-        for Field { member, offset, base, dimensions } in &shape.fields {
-            let field = match member {
-                Some(member) => names.claim(&member.name),
-                None => names.padding(*offset),
-            };
+        for (Field { member, offset, base, dimensions }, field) in shape.fields.iter().zip(field_names) {
             if let Some(member) = member {
                 fields += &format!("    /// `{}`\n", comment(&member.type_name));
             }
@@ -144,20 +150,20 @@ fn in_arrays(inner: String, dimensions: &[u64]) -> String {
     dimensions.iter().rev().fold(inner, |inner, length| format!("[{inner}; {length}]"))
 }
 
-fn key<'k>(ending: &str, axes: &'k [Axis], types: &mut Scope) -> (String, KeyNames<'k>) {
-    let name = types.claim(&camel(&format!("key {ending}")));
-    let mut names = Scope::default();
+fn key<'k>(ending: &str, axes: &'k [Axis], names: &mut Names, types: Scope) -> (String, KeyNames<'k>) {
+    let name = names.own(types, &camel(&format!("key {ending}")));
+    let scope = names.scope();
     let mut enums = String::new();
     let mut fields = String::new();
     let mut field_names = Vec::new();
     let mut settings = String::new();
     for axis in axes {
-        let enum_name = types.claim(&camel(&format!("{} {ending}", axis.name)));
-        let field = names.claim(&snake(&axis.name));
-        let mut values = Scope::default();
+        let enum_name = names.own(types, &camel(&format!("{} {ending}", axis.name)));
+        let field = names.claim(scope, &axis.name, snake);
+        let values = names.scope();
         let mut variants = String::new();
         for value in &axis.values {
-            variants += &format!("    {},\n", values.claim(&camel(&value_words(value))));
+            variants += &format!("    {},\n", names.claim(values, value, |value| camel(&value_words(value))));
         }
         enums += &format!("\n{KEY_DERIVES}\npub enum {enum_name} {{\n    #[default]\n{variants}}}\n");
         fields += &format!("    pub {field}: {enum_name},\n");

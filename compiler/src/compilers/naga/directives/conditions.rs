@@ -68,16 +68,22 @@ fn decide(word: &str, operands: &str, defines: &Defines) -> Result<bool, String>
         "ifdef" => Ok(is_defined),
         "ifndef" => Ok(!is_defined),
         "if" => {
-            compare(value.ok_or_else(|| format!("`#if` needs a define named `{name}`"))?, operands[name.len()..].trim())
+            let value = value.ok_or_else(|| format!("`#if` needs a define named `{name}`"))?;
+            let is_a_name = |_| {
+                format!(
+                    "`#if` compares integers and booleans, and `{name}` is `{value}`; test an axis as in `#ifdef {name}_{value}`"
+                )
+            };
+            compare(number(value).map_err(is_a_name)?, operands[name.len()..].trim())
         }
         _ => Err(format!("`{word}` can't follow `#else`")),
     }
 }
 
 /// `comparison` is such as `>= 3`.
-fn compare(value: &str, comparison: &str) -> Result<bool, String> {
+fn compare(value: i64, comparison: &str) -> Result<bool, String> {
     let other = comparison.trim_start_matches(['=', '!', '<', '>']);
-    let order = number(value)?.cmp(&number(other.trim())?);
+    let order = value.cmp(&number(other.trim())?);
     Ok(match &comparison[..comparison.len() - other.len()] {
         "==" => order.is_eq(),
         "!=" => order.is_ne(),

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::Origin;
 use crate::emitted::pattern;
+use crate::wgsl::words::blank;
 
 /// A module that is named by its file's path is called this, and then that path in hex.
 const QUOTED_PREFIX: &str = "file_";
@@ -66,11 +67,19 @@ impl Imports {
     }
 
     /// A line for each. naga_oil also lets the code spell out a whole path, so the starts of those are imported too.
-    pub fn into_statements(mut self, code: &str, origins: &[Origin]) -> Vec<(String, Origin)> {
-        for (line, origin) in code.lines().zip(origins).filter(|(line, _)| line.contains("::")) {
+    /// That leaves out the starts that WESL knows by itself: its keywords, what its own imports name, and its packages.
+    pub fn into_statements(
+        mut self,
+        code: &str,
+        origins: &[Origin],
+        mut is_wesl_package: impl FnMut(&str) -> bool,
+    ) -> Vec<(String, Origin)> {
+        let (rest, imported) = without_wesl_imports(code);
+        for (line, origin) in rest.lines().zip(origins).filter(|(line, _)| line.contains("::")) {
             for found in pattern!(r"(\w+)(?:::\w+)+").captures_iter(line) {
                 let start = &found[1];
-                if !matches!(start, "package" | "super" | "constants") && !line.trim_start().starts_with("import ") {
+                let is_known = matches!(start, "package" | "super" | "constants") || imported.contains(&start);
+                if !is_known && !is_wesl_package(start) {
                     let import = || Import { path: vec![start.to_owned()], origin: origin.clone() };
                     self.0.entry(start.to_owned()).or_insert_with(import);
                 }
@@ -84,6 +93,18 @@ impl Imports {
         };
         self.0.into_iter().map(statement).collect()
     }
+}
+
+/// The code with WESL's own imports blanked, and the names that those bring in. `code` has no comments.
+fn without_wesl_imports(code: &str) -> (String, Vec<&str>) {
+    let mut rest = code.to_owned();
+    let mut names = Vec::new();
+    for statement in pattern!(r"\bimport\b[^;]*;").find_iter(code) {
+        let last_names = pattern!(r"(\w+)\s*[,;}]").captures_iter(statement.as_str());
+        names.extend(last_names.filter_map(|found| Some(found.get(1)?.as_str())));
+        blank(&mut rest, statement.range());
+    }
+    (rest, names)
 }
 
 /// Those that are declared outside all braces. `code` has no comments.

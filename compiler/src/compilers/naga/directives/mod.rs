@@ -78,9 +78,14 @@ pub fn preprocess(
         files_read: 0,
     };
     run.file(&file.path, &file.source, 0)?;
-    let Run { defines, imports, text, origins, .. } = run;
+    let Run { defines, imports, text, origins, sources, .. } = run;
+    // naga_oil's modules may be kept in a package of their own name too.
+    let is_wesl_package = |name: &str| {
+        let index = request.packages.get(name).map(|folder| sources.read(&folder.join(MODULE_INDEX)));
+        index.is_some_and(|index| index.ok().flatten().is_none_or(|index| index.text().trim().is_empty()))
+    };
     // WESL wants its imports first.
-    let statements = imports.into_statements(&text, &origins);
+    let statements = imports.into_statements(&text, &origins, is_wesl_package);
     let imports_modules = !statements.is_empty();
     let (mut head, mut head_origins): (String, Vec<Origin>) = statements.into_iter().unzip();
     head += &text;

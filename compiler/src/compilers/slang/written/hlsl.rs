@@ -13,6 +13,10 @@ const FIRST_WITH_COMPUTE_DERIVATIVES: u32 = 66;
 pub fn adopt(text: &str, shader_model: u32, layout: &mut Layout) -> Result<(), Message> {
     hlsl::check_16_bit_members(layout, shader_model)?;
     check_shader_model(text, shader_model, layout)?;
+    if let Some(semantic) = text.find(": SV_Vulkan").and_then(|at| pattern!(r"\w+").find(&text[at..])) {
+        let way_out = "use `SV_VertexID` or `SV_InstanceID`, and add the draw's base to it";
+        return Err(Message::unsupported(format!("D3D has no `{}`", semantic.as_str()), way_out));
+    }
     adopt_registers(text, layout);
     hlsl::check_registers(text, layout)?;
     for heap in hlsl::D3D_HEAPS.into_iter().filter(|heap| text.contains(&format!("{heap}["))) {

@@ -4,14 +4,16 @@ use regex_lite::Captures;
 use shaderd_proto::{Binding, Layout, Varying};
 
 use super::buffers::adopt_buffer;
-use super::varyings::adopt_locations;
+use super::varyings::{adopt_locations, misplaced};
+use crate::compilers::slang::placement;
 use crate::emitted::metal::{self, Table};
-use crate::emitted::structs::{self, Field, Structs};
+use crate::emitted::structs::{self, Structs};
 use crate::emitted::{pattern, source_name};
 use crate::{Format, Message, Stage};
 
 pub fn finish(text: String, layout: &mut Layout) -> Result<String, Message> {
-    let text = place_arrays(text, layout)?;
+    let text = super::metal_indices::fit(place_arrays(text, layout)?, layout);
+    let text = place_varyings(text, layout)?;
     adopt(&text, layout)?;
     adopt_defaults(&text, layout);
     Ok(text)
@@ -55,7 +57,6 @@ fn adopt_defaults(text: &str, layout: &mut Layout) {
 }
 
 fn adopt(text: &str, layout: &mut Layout) -> Result<(), Message> {
-    check_varyings(text)?;
     let arguments = metal::arguments(text);
     let structs = Structs::read(text, Format::Msl);
     for argument in arguments.iter().filter(|argument| argument.table == Table::Buffer) {
@@ -75,19 +76,23 @@ fn adopt(text: &str, layout: &mut Layout) -> Result<(), Message> {
     Ok(())
 }
 
-/// Slang writes these as they are, and Metal takes only scalars and vectors.
-fn check_varyings(text: &str) -> Result<(), Message> {
-    let mut fields = structs::declared(text).into_iter().flat_map(|(_, fields)| fields);
-    let is_passed = |field: &Field| field.attribute.starts_with("attribute(") || field.attribute.starts_with("user(");
-    match fields
-        .find(|field| is_passed(field) && ["matrix<", "array<"].iter().any(|start| field.type_text.starts_with(start)))
-    {
-        Some(field) => Err(Message::unsupported(
-            format!("the input or output `{}` is not a scalar or a vector", source_name(field.name)),
-            "pass a matrix as its columns, and an array as its elements",
-        )),
-        None => Ok(()),
+/// Slang ignores `centroid`, and a render target's `vk::location` and `vk::index`.
+fn place_varyings(mut text: String, layout: &Layout) -> Result<String, String> {
+    if layout.stage != Stage::Fragment.name() {
+        return Ok(text);
     }
+    for input in layout.inputs.iter().filter(|input| input.sampling() == "centroid") {
+        let end = format!("[[user({})]];", placement::metal_name(input));
+        if let Some(line) = text.lines().find(|line| line.ends_with(&end)) {
+            text = text.replace(line, &line.replace("[[center_", "[[centroid_"));
+        }
+    }
+    for (output, written) in misplaced(&layout.outputs, &attributed(&text, "color("))? {
+        let index = output.index.map(|index| format!(", index({index})")).unwrap_or_default();
+        let (name, old, new) = (&written.name, written.location(), output.location());
+        text = text.replace(&format!(" {name} [[color({old})]]"), &format!(" {name} [[color({new}){index}]]"));
+    }
+    Ok(text)
 }
 
 /// The fields whose attribute is such as `color(1)` or `color(0), index(1)`.

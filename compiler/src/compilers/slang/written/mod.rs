@@ -1,33 +1,45 @@
 //! Makes a layout true of the text that Slang has written. Its reflection describes what it was given.
 
 mod buffers;
+mod draw_indices;
 mod hlsl;
 mod metal;
+mod metal_indices;
 mod native;
 mod varyings;
 mod wgsl;
 
 use shaderd_proto::Layout;
 
+pub use self::draw_indices::DrawIndices;
 pub use self::varyings::{locate_render_targets, render_target};
 use crate::emitted::metal::RESERVED;
 use crate::{Format, Message};
 
 /// Returns the artifact.
-pub fn finish(text: String, format: Format, shader_model: u32, layout: &mut Layout) -> Result<String, Message> {
+pub fn finish(
+    text: String,
+    format: Format,
+    shader_model: u32,
+    indices: DrawIndices,
+    layout: &mut Layout,
+) -> Result<String, Message> {
     let text = name_entry_point(text, format, layout);
-    if layout.outputs.array_windows().any(|[a, b]| a.location == b.location)
-        && matches!(format, Format::Wgsl | Format::Msl)
-    {
-        return Err(Message::not_on_target("Slang would send the two sources of a blend to two render targets"));
+    if format != Format::Hlsl && has_precise(&text) {
+        return Err(Message::without_precise());
     }
     match format {
-        Format::Wgsl => return wgsl::finish(&text, layout),
+        Format::Wgsl => return wgsl::finish(&indices.in_wgsl(text), layout),
         Format::Hlsl => hlsl::adopt(&text, shader_model, layout)?,
-        Format::Msl => return metal::finish(text, layout),
+        Format::Msl => return metal::finish(indices.in_metal(text), layout),
         _ => native::adopt(&text, format, layout)?,
     }
     Ok(text)
+}
+
+/// Slang writes this word of HLSL in every language. Its own names end in a number.
+pub fn has_precise(text: &str) -> bool {
+    text.match_indices("precise ").any(|(at, _)| text[..at].ends_with([' ', '\n', '(']))
 }
 
 /// Slang gives `main` a suffix, and no other name that the target reserves.

@@ -2,7 +2,7 @@
 
 use shaderd_proto::{Binding, BindingKind, Layout, Member};
 
-use super::varyings::adopt_locations;
+use super::varyings::{adopt_locations, misplaced};
 use crate::Message;
 use crate::emitted::{pattern, source_name};
 use crate::reflect::merge;
@@ -11,8 +11,18 @@ use crate::wgsl::browser::{self, SAMPLER_SHIFT};
 pub fn finish(text: &str, layout: &mut Layout) -> Result<String, Message> {
     // Slang writes push constants as a uniform with no binding.
     let text = move_crowded_samplers(text, layout).replace("\nvar<uniform> ", "\nvar<immediate> ");
-    let written = browser::finish(&text).or_else(|_| browser::finish(&with_flat_integers(&text)));
-    let browser::Written { text, layout: mut emitted } = written?;
+    let (text, mut written) = match browser::finish(&text) {
+        Ok(written) => (text, written),
+        Err(_) => {
+            let flat = with_flat_integers(&text);
+            let written = browser::finish(&flat)?;
+            (flat, written)
+        }
+    };
+    if let Some(placed) = with_varyings_placed(&text, layout, &written.layout)? {
+        written = browser::finish(&placed)?;
+    }
+    let browser::Written { text, layout: mut emitted } = written;
     for block in emitted.bindings.iter_mut().filter_map(|binding| binding.block.as_mut()) {
         restore_names(&mut block.members);
     }
@@ -31,6 +41,27 @@ pub fn finish(text: &str, layout: &mut Layout) -> Result<String, Message> {
     layout.specialization_constants = emitted.specialization_constants;
     layout.workgroup_size = emitted.workgroup_size;
     Ok(text)
+}
+
+/// `None` if they are as `wanted` has them.
+fn with_varyings_placed(text: &str, wanted: &Layout, emitted: &Layout) -> Result<Option<String>, String> {
+    let moved = [misplaced(&wanted.inputs, &emitted.inputs)?, misplaced(&wanted.outputs, &emitted.outputs)?].concat();
+    if moved.is_empty() {
+        return Ok(None);
+    }
+    let mut text = text.to_owned();
+    if moved.iter().any(|(varying, _)| varying.index.is_some()) {
+        text.insert_str(0, "enable dual_source_blending;\n");
+    }
+    for (varying, written) in moved {
+        let mut attributes = format!("@location({})", varying.location());
+        attributes.extend(varying.index.map(|index| format!(" @blend_src({index})")));
+        let sampling = varying.sampling.as_ref().filter(|_| written.interpolation.is_none());
+        attributes.extend(sampling.map(|sampling| format!(" @interpolate(perspective, {sampling})")));
+        let name = &written.name;
+        text = text.replace(&format!("@location({}) {name} :", written.location()), &format!("{attributes} {name} :"));
+    }
+    Ok(Some(text))
 }
 
 fn restore_names(members: &mut [Member]) {

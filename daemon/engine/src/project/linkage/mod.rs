@@ -8,10 +8,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use shaderd_cache::{Digest, lock};
-use shaderd_compiler::Format;
+use shaderd_compiler::{AnyCompiler, Format, GlslOptions, Glslang};
 use shaderd_proto::Layout;
 
 pub use self::merge::merge;
+use super::Family;
 use crate::error::Result;
 
 const MAX_KNOWN_PAIRS: usize = 100_000;
@@ -30,6 +31,21 @@ pub struct LayoutPair {
 pub struct Linker {
     pub format: Format,
     pub version: Option<u32>,
+    /// A compiler may have numbered the varyings in the order that a stage declares them, and has kept no semantics.
+    pub has_automatic_locations: bool,
+}
+
+impl Linker {
+    pub fn of(earlier: &Family, later: &Family) -> Self {
+        let numbers_varyings = |family: &Family| {
+            matches!(
+                family.front.compiler,
+                AnyCompiler::Glslang(Glslang::Hlsl(_) | Glslang::Vulkan(GlslOptions { auto_locations: true, .. }))
+            )
+        };
+        let has_automatic_locations = numbers_varyings(earlier) || numbers_varyings(later);
+        Self { format: later.back.format, version: later.back.version, has_automatic_locations }
+    }
 }
 
 /// What [`mismatches`] has said of each pair.

@@ -18,7 +18,9 @@ pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<Strin
     let mut problems = Vec::new();
     // WebGPU looks at every input that is declared.
     let is_checked = |input: &&Varying| input.used || (linker.format == Format::Wgsl && input.semantic.is_some());
-    for input in later.inputs.iter().filter(is_checked) {
+    // In HLSL, a hull shader's layout does not list its patch constants.
+    let is_listed = |input: &&Varying| !input.patch() || linker.format != Format::Hlsl;
+    for input in later.inputs.iter().filter(is_checked).filter(is_listed) {
         let by_semantic = matches!(linker.format, Format::Hlsl | Format::Msl)
             && input.semantic.is_some()
             && earlier.outputs.iter().all(|output| output.semantic.is_some());
@@ -36,7 +38,12 @@ pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<Strin
             continue;
         };
         let writes = format!("where the {first} stage writes {} `{}`", output.r#type, output.name);
-        if !satisfies(&output.r#type, &input.r#type, linker) {
+        if linker.has_automatic_locations && is_crossed(output, input, earlier, later) {
+            let way_out = "declare the same varyings in the same order in both stages, or give them locations";
+            problems.push(format!("{reads}, {writes}; {way_out}"));
+        } else if let Some(problem) = rate_mismatch(output, input, linker) {
+            problems.push(format!("{reads}, {writes}, and {problem}"));
+        } else if !satisfies(&output.r#type, &input.r#type, linker) {
             problems.push(format!("{reads}, {writes}"));
         } else if namesake.is_some() && !has_same_semantic(output, input) {
             let semantic = input.semantic();
@@ -50,10 +57,27 @@ pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<Strin
             problems.push(format!("{reads}, {writes} with another sampling; qualify both alike"));
         }
     }
-    if problems.is_empty() && first == "vertex" && second == "fragment" {
+    if problems.is_empty() && first != "mesh" && !earlier.output_signature.is_empty() {
         problems.extend(signature_mismatch(earlier, later));
     }
     problems
+}
+
+/// Whether two varyings at one location have different names, of which one belongs to another varying of the other stage.
+fn is_crossed(output: &Varying, input: &Varying, earlier: &Layout, later: &Layout) -> bool {
+    !has_same_name(output, input)
+        && (earlier.outputs.iter().any(|other| has_same_name(other, input))
+            || later.inputs.iter().any(|other| has_same_name(output, other)))
+}
+
+/// D3D and Metal tell by themselves what is written once for each primitive.
+fn rate_mismatch(output: &Varying, input: &Varying, linker: Linker) -> Option<&'static str> {
+    if output.patch() != input.patch() {
+        return Some("only one is for each patch; qualify both alike");
+    }
+    (output.per_primitive() != input.per_primitive() && linker.format == Format::Spirv).then_some(
+        "only one is for each primitive; qualify both with `perprimitiveEXT`, or write it for each vertex and read it flat",
+    )
 }
 
 /// The locations of DXIL are its registers. Those must agree even for an unused input, unless a mesh writes it.
@@ -84,13 +108,18 @@ fn has_same_semantic(output: &Varying, input: &Varying) -> bool {
     input.semantic.is_some()
         && output.semantic().eq_ignore_ascii_case(input.semantic())
         && output.component == input.component
+        && output.patch == input.patch
 }
 
 fn is_same_place(output: &Varying, input: &Varying) -> bool {
     if output.location.is_some() && input.location.is_some() {
         return output.location == input.location && output.component() == input.component();
     }
-    // The instance names of a block may differ.
+    has_same_name(output, input)
+}
+
+/// The instance names of a block may differ.
+fn has_same_name(output: &Varying, input: &Varying) -> bool {
     output.name.rsplit('.').next() == input.name.rsplit('.').next()
 }
 
@@ -137,9 +166,11 @@ fn signature_mismatch(earlier: &Layout, later: &Layout) -> Option<String> {
     };
     let (semantic, _) = read.iter().zip(pack(&read, &later.inputs)).find(is_misplaced)?;
     Some(format!(
-        "D3D puts {semantic} in another register in the fragment stage, which reads {}, than in the vertex stage, which \
+        "D3D puts {semantic} in another register in the {} stage, which reads {}, than in the {} stage, which \
          writes {}; declare the same varyings in the same order",
+        later.stage,
         read.join(", "),
+        earlier.stage,
         written.join(", ")
     ))
 }

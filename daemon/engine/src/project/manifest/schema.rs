@@ -214,6 +214,8 @@ macro_rules! with_options {
             pub buffer_layout: Option<BufferLayout>,
             /// For Slang and HLSL.
             pub matrix_order: Option<MatrixOrder>,
+            /// For HLSL: give `half` 16 bits.
+            pub enable_16bit_types: Option<bool>,
             /// What is added to HLSL's register numbers to make bindings.
             pub register_shifts: Option<RegisterShifts>,
             /// More arguments for Slang or DXC.
@@ -228,6 +230,8 @@ macro_rules! with_options {
             pub flip_y: Option<bool>,
             /// Convert the depth of each vertex's position.
             pub depth_range: Option<DepthRange>,
+            /// Promise that the first vertex and the first instance of every draw are 0.
+            pub draws_start_at_zero: Option<bool>,
             /// Bind resources where this API expects them.
             pub slots: Option<SlotRules>,
             /// For Metal: make each descriptor set an argument buffer.
@@ -249,6 +253,7 @@ macro_rules! with_options {
                     ("dialect", self.dialect.is_some()),
                     ("buffer_layout", self.buffer_layout.is_some()),
                     ("matrix_order", self.matrix_order.is_some()),
+                    ("enable_16bit_types", self.enable_16bit_types == Some(true)),
                     ("register_shifts", self.register_shifts.is_some()),
                     ("args", self.args.as_ref().is_some_and(|args| !args.is_empty())),
                     ("library", self.library == Some(true)),

@@ -1,0 +1,25 @@
+//! Takes away global variables that no function uses.
+
+use std::collections::HashSet;
+
+use spirv::Op;
+
+use super::editor::{Editor, annotates};
+use crate::spirv_module::{Module, string, string_words};
+
+pub fn without_variables(module: &Module, ids: &HashSet<u32>) -> Module {
+    let mut editor = Editor::new(module);
+    editor.instructions.retain_mut(|instruction| match instruction.parts() {
+        (Some(Op::EntryPoint), [_, _, name @ ..]) => {
+            let start_of_interface = 2 + string_words(&string(name)).len();
+            let interface = instruction.operands.split_off(start_of_interface);
+            instruction.operands.extend(interface.into_iter().filter(|id| !ids.contains(id)));
+            true
+        }
+        (Some(Op::Variable), [_, id, ..]) => !ids.contains(id),
+        // Debug info describes the variable.
+        (Some(Op::ExtInst), [_, _, _, _, arguments @ ..]) => !arguments.iter().any(|id| ids.contains(id)),
+        (op, operands) => !annotates(op, operands, ids),
+    });
+    editor.finish()
+}
