@@ -3,7 +3,7 @@
 link ARTIFACT...: links the stages, and looks up every name that their layouts report.
 dispatch ARTIFACT LAYOUT DATA: runs a compute shader with DATA in the binding `data`, and prints the bytes of `result`.
 draw ARTIFACT: runs a fragment shader that writes a `uint` over a small square, and prints its pixels.
-positions ARTIFACT...: draws one point with these stages, and prints the positions that they hand on.
+positions ARTIFACT...: draws one point, or a patch of one, with these stages, and prints the positions that they hand on.
 """
 
 import ctypes
@@ -23,6 +23,8 @@ SIDE = 16
 WHOLE_SCREEN = "void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); }"
 STAGES = {
     "vertex": GL.GL_VERTEX_SHADER,
+    "tess_control": GL.GL_TESS_CONTROL_SHADER,
+    "tess_evaluation": GL.GL_TESS_EVALUATION_SHADER,
     "geometry": GL.GL_GEOMETRY_SHADER,
     "fragment": GL.GL_FRAGMENT_SHADER,
     "compute": GL.GL_COMPUTE_SHADER,
@@ -113,8 +115,10 @@ def positions(artifacts: list[str]) -> None:
     buffer = GL.glGenBuffers(1)
     GL.glBindBufferBase(GL.GL_TRANSFORM_FEEDBACK_BUFFER, 0, buffer)
     GL.glBufferData(GL.GL_TRANSFORM_FEEDBACK_BUFFER, RESULT_BYTES, bytes(RESULT_BYTES), GL.GL_DYNAMIC_READ)
-    GL.glBeginTransformFeedback(GL.GL_POINTS)
-    GL.glDrawArrays(GL.GL_POINTS, 0, 1)
+    is_patch = any(layout_of(artifact)["stage"] == "tess_evaluation" for artifact in artifacts)
+    GL.glPatchParameteri(GL.GL_PATCH_VERTICES, 1)
+    GL.glBeginTransformFeedback(GL.GL_TRIANGLES if is_patch else GL.GL_POINTS)
+    GL.glDrawArrays(GL.GL_PATCHES if is_patch else GL.GL_POINTS, 0, 1)
     GL.glEndTransformFeedback()
     result = ctypes.create_string_buffer(RESULT_BYTES)
     GL.glGetNamedBufferSubData(buffer, 0, RESULT_BYTES, result)

@@ -1,51 +1,49 @@
-//! Slang does not mark patch constants in SPIR-V. It numbers a hull shader's from 0, on top of its control points, and a
-//! domain shader's in the order of its parameters. In both stages this puts them after the control points.
+//! Slang does not mark patch constants in SPIR-V. It puts all of a hull shader's at location 0, on top of its control points,
+//! and numbers a domain shader's inputs in the order of its parameters.
+//!
+//! In both stages, this gives each constant its `vk::location`, or else the next one after the control points.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use shaderd_proto::{Layout, Varying};
 use spirv::StorageClass;
 
-use crate::Stage;
+use super::stated::Stated;
 use crate::emitted::pattern;
-use crate::rewrite::tessellation::{indexed_by_invocation, locations, with_patch_variables};
+use crate::rewrite::tessellation;
 use crate::spirv_module::Module;
+use crate::{Stage, reflect};
 
-/// `preprocessed` is only asked for the source if there are patch constants.
-pub fn mend(module: Module, layout: &Layout, preprocessed: impl FnOnce() -> String) -> Module {
-    let (class, declared) = match module.stage() {
-        Some(Stage::TessControl) => (StorageClass::Output, &layout.outputs),
-        Some(Stage::TessEvaluation) => (StorageClass::Input, &layout.inputs),
-        _ => return module,
+pub fn mend(module: Module, declared: &Layout, stated: &Stated) -> Result<Module, String> {
+    let (module, class, varyings) = match module.stage() {
+        Some(Stage::TessControl) => {
+            // Reflection does not list what a hull shader's other function returns.
+            let marked = tessellation::with_patch_outputs_marked(&module);
+            let constants = reflect::layout(&marked, &marked)?.outputs.into_iter().filter(Varying::patch);
+            (marked, StorageClass::Output, Vec::from_iter(declared.outputs.iter().cloned().chain(constants)))
+        }
+        Some(Stage::TessEvaluation) => {
+            let names = Vec::from_iter(declared.inputs.iter().filter(|input| input.patch()).map(|input| &input.name));
+            let marked = tessellation::with_patch_inputs_marked(&module, |name| names.iter().any(|each| *each == name));
+            (marked, StorageClass::Input, declared.inputs.clone())
+        }
+        _ => return Ok(module),
     };
-    let old = locations(&module, class);
-    let of_each_point = indexed_by_invocation(&module);
-    let (constants, points): (Vec<&Varying>, Vec<&Varying>) = declared.iter().partition(|varying| varying.patch());
-    let is_patch = |id: &u32| match class {
-        // Reflection does not list what a hull shader's other function returns.
-        StorageClass::Output => !of_each_point.contains(id),
-        _ => constants.iter().any(|constant| constant.location() == old[id]),
-    };
-    let patches: HashSet<u32> = old.keys().copied().filter(is_patch).collect();
-    if patches.is_empty() && constants.is_empty() {
-        return module;
+    let (constants, points): (Vec<&Varying>, Vec<&Varying>) = varyings.iter().partition(|varying| varying.patch());
+    let mut locations = HashMap::from_iter(points.iter().map(|point| (point.name.as_str(), point.location())));
+    let mut next = points.iter().map(|point| point.location().saturating_add(room(point))).max().unwrap_or(0);
+    let placed = stated.locations_beside("SV_TessFactor");
+    for constant in constants {
+        let own_name = constant.name.rsplit('.').next().unwrap_or_default();
+        let location = placed.get(own_name).copied().unwrap_or(next);
+        locations.insert(&constant.name, location);
+        next = location.saturating_add(room(constant)).max(next);
     }
-    // The struct that has the tessellation factors is that of the patch constants. Reflection does not tell who placed them.
-    let text = preprocessed();
-    let is_placed =
-        |body: &str| pattern!(r"(?i)SV_TessFactor").is_match(body) && pattern!(r"\blocation\s*\(").is_match(body);
-    if text.split(['{', '}']).any(is_placed) {
-        return with_patch_variables(&module, &HashMap::new(), &patches);
-    }
-    let first = |varyings: &[&Varying]| varyings.iter().map(|varying| varying.location()).min().unwrap_or(0);
-    let end_of_points = points.iter().map(|point| crate::reflect::locations(point).end).max().unwrap_or(0);
-    let moved = old.iter().map(|(id, location)| {
-        let (from, to) = if patches.contains(id) {
-            (first(&constants), end_of_points - first(&points))
-        } else {
-            (first(&points), 0)
-        };
-        (*id, location.saturating_sub(from) + to)
-    });
-    with_patch_variables(&module, &moved.collect(), &patches)
+    Ok(tessellation::with_locations(&module, class, &locations))
+}
+
+/// Reflection and the code disagree on which way round a matrix is, so each gets the room of the largest.
+fn room(varying: &Varying) -> u32 {
+    let r#type = pattern!(r"[2-4]x[2-4]").replace(&varying.r#type, "4x4").into_owned();
+    reflect::locations(&Varying { r#type, ..Varying::default() }).end
 }

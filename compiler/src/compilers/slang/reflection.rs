@@ -26,6 +26,7 @@ pub mod category {
 
 /// `SlangTypeKind`.
 pub mod kind {
+    pub const NONE: u32 = 0;
     pub const STRUCT: u32 = 1;
     pub const ARRAY: u32 = 2;
     pub const MATRIX: u32 = 3;
@@ -38,7 +39,6 @@ pub mod kind {
     pub const STORAGE_BUFFER: u32 = 10;
     pub const PARAMETER_BLOCK: u32 = 11;
     pub const OUTPUT_STREAM: u32 = 14;
-    pub const MESH_OUTPUT: u32 = 15;
     pub const POINTER: u32 = 18;
 }
 

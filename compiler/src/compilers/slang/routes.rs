@@ -13,7 +13,7 @@ use super::ports::Ports;
 use super::respelling::CONSTANT_ATTRIBUTES;
 use super::stated::Stated;
 use super::written::{self, DrawIndices};
-use super::{Emitted, Job, Slang, like_dxc, placement, spirv as mends};
+use super::{Emitted, Job, Slang, like_dxc, patch_constants, placement, spirv as mends};
 use crate::intermediate::Form;
 use crate::reflect::{self, merge};
 use crate::rewrite::interface;
@@ -169,6 +169,7 @@ impl<'a> Finisher<'a> {
         }
         let Emitted { code, layout: mut declared, ports, .. } = emitted;
         let mut module = mends::mend(&code, &mut declared, || self.stated.locations(&ports).outputs)?;
+        module = patch_constants::mend(module, &declared, &self.stated)?;
         if arguments::wants_dxc_offsets(slang) {
             module = like_dxc::with_offsets(&module, &mut declared, &self.stated.placed_members())?;
         }

@@ -1,6 +1,6 @@
 //! What a source states that Slang ignores on some target, and that its reflection does not tell.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::Job;
 use super::ports::{Ports, Sides};
@@ -104,6 +104,18 @@ impl Stated {
             }
         }
         located
+    }
+
+    /// The `vk::location` of each name in the structs that have this semantic.
+    pub fn locations_beside(&self, semantic: &str) -> HashMap<&str, u32> {
+        let located = pattern!(r"location\s*\(\s*(\d+)\s*\)[^;]*?(\w+)\s*(?:\[[^;\]]*\]\s*)*:[^:]");
+        let semantic = semantic.to_uppercase();
+        let bodies = self
+            .0
+            .split(['{', '}'])
+            .filter(|body| body.contains("location") && body.to_uppercase().contains(&semantic));
+        let found = bodies.flat_map(|body| located.captures_iter(body));
+        found.filter_map(|found| Some((found.get(2)?.as_str(), found[1].parse().ok()?))).collect()
     }
 
     fn names<'a>(&'a self, pattern: &'a regex_lite::Regex) -> impl Iterator<Item = &'a str> {

@@ -47,27 +47,31 @@ impl Place {
     }
 }
 
+/// That is all that tells a mesh's vertices from its primitives in reflection.
+fn has_position(variable: Variable, layout: TypeLayout) -> bool {
+    variable.semantic().eq_ignore_ascii_case("SV_Position")
+        || layout.fields().any(|field| has_position(field, field.layout()))
+}
+
 impl<'a> Reader<'_, 'a> {
     fn walk(&mut self, variable: Variable<'a>, outer: &Place) {
         let mut layout = variable.layout();
         let mut place = outer.enter(variable);
-        eprintln!(
-            "DBG {} kind {} name {} elem {} {}",
-            place.name,
-            layout.kind(),
-            layout.of().name(),
-            layout.element().kind(),
-            layout.element().of().name()
-        );
         if !place.is_in_element && self.has_elements(layout, &place) {
-            let wrapper = layout.of().name();
-            if wrapper == "OutputIndices" {
-                return;
-            }
             place.is_in_element = true;
-            place.is_per_primitive = wrapper == "OutputPrimitives";
             place.is_output |= layout.kind() == kind::OUTPUT_STREAM || self.stage == Some(Stage::Mesh);
             layout = layout.element();
+            if self.stage == Some(Stage::Mesh) {
+                if layout.kind() != kind::STRUCT && variable.semantic().is_empty() {
+                    // These are the indices.
+                    return;
+                }
+                place.is_per_primitive = !has_position(variable, layout);
+            }
+            // Slang counts a domain shader's control points from the end of the parameters before them.
+            if self.stage == Some(Stage::TessEvaluation) {
+                place.input_location = 0;
+            }
         }
         match layout.kind() {
             kind::STRUCT => {
@@ -83,9 +87,11 @@ impl<'a> Reader<'_, 'a> {
     /// Whether it is a stream, a patch, a mesh's output or a geometry shader's array of vertices.
     fn has_elements(&self, layout: TypeLayout, place: &Place) -> bool {
         match layout.kind() {
-            kind::OUTPUT_STREAM | kind::MESH_OUTPUT => true,
+            kind::OUTPUT_STREAM => true,
             kind::ARRAY => self.stage == Some(Stage::Geometry) && !place.is_output,
-            _ => matches!(layout.of().name().as_str(), "InputPatch" | "OutputPatch"),
+            // Reflection has no kind for the other two, but gives their elements.
+            kind::NONE => layout.element().kind() != kind::NONE,
+            _ => false,
         }
     }
 

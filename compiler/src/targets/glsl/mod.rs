@@ -21,6 +21,7 @@ use self::checks::{check_features, check_version};
 use self::units::{Unit, Units};
 use super::cross::{Address, adapt_to_gl_and_d3d, decoration_value, failure, first_views, is_buffer, open};
 use super::interface::{Route, Target, Translation};
+use crate::rewrite::tessellation;
 use crate::spirv_module::Module;
 use crate::{Format, Message, Stage, reflect};
 
@@ -85,7 +86,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     let adapted = multiview::without_capability(&with_precise_members(&adapt_to_gl_and_d3d(translation, layout)));
     let (adapted, adds_base) = bases::adapt(adapted, translation, !es && number >= FIRST_WITH_DRAW_PARAMETERS);
     settings.support_nonzero_base_instance = adds_base;
-    let adapted = buffers::without_mixed_orders(&adapted)?;
+    let adapted = buffers::without_mixed_orders(&tessellation::with_plain_invocation_ids(adapted))?;
     let declared = layout.clone();
     let mut attempt = |module: &Module| {
         layout.clone_from(&declared);

@@ -38,7 +38,10 @@ pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<Strin
             continue;
         };
         let writes = format!("where the {first} stage writes {} `{}`", output.r#type, output.name);
-        if linker.has_automatic_locations && is_crossed(output, input, earlier, later) {
+        // Slang keeps no semantics of a hull shader's patch constants.
+        let goes_by_order =
+            linker.has_automatic_locations || (input.patch() && input.semantic.is_some() && output.semantic.is_none());
+        if goes_by_order && is_crossed(output, input, earlier, later) {
             let way_out = "declare the same varyings in the same order in both stages, or give them locations";
             problems.push(format!("{reads}, {writes}; {way_out}"));
         } else if let Some(problem) = rate_mismatch(output, input, linker) {
@@ -76,7 +79,8 @@ fn rate_mismatch(output: &Varying, input: &Varying, linker: Linker) -> Option<&'
         return Some("only one is for each patch; qualify both alike");
     }
     (output.per_primitive() != input.per_primitive() && linker.format == Format::Spirv).then_some(
-        "only one is for each primitive; qualify both with `perprimitiveEXT`, or write it for each vertex and read it flat",
+        "only one is for each primitive; qualify both with `perprimitiveEXT`, or for DXC the input with \
+         `[[vk::ext_decorate(5271)]]`, or else write it for each vertex and read it flat",
     )
 }
 
