@@ -154,7 +154,9 @@ impl Writer<'_> {
 
 /// `windows.h` alone has thousands of macros in capitals. One that has a member's name must not break the whole header.
 fn shielded_from_macros(definition: String, fields: &[String]) -> String {
-    let in_capitals = fields.iter().filter(|name| name.len() > 1 && !name.contains(char::is_lowercase));
+    let in_capitals = fields
+        .iter()
+        .filter(|name| name.len() > 1 && name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase));
     in_capitals.fold(definition, |text, name| {
         format!("#pragma push_macro(\"{name}\")\n#undef {name}\n{text}#pragma pop_macro(\"{name}\")\n")
     })

@@ -7,7 +7,7 @@ use shaderd_proto::{Axis, Diagnostic, Family, Layout};
 
 use super::embedded::Table;
 use super::forms::{Contexts, Distinction, Form, Sighting};
-use super::names::Named;
+use super::names::{Named, camel};
 use super::shapes::{Declared, PaddedSizes, ShapeId, ShapeUse, Shapes};
 
 pub struct Module<'a> {
@@ -31,6 +31,8 @@ impl<'a> Module<'a> {
         let mut contexts = Contexts::new(families);
         let mut constants = Sightings::new();
         let mut structs = Sightings::new();
+        // Structs whose names come to one are forms of each other.
+        let mut spellings = HashMap::new();
         for family in families {
             for variant in &family.variants {
                 let context = contexts.add(family, &variant.values);
@@ -38,8 +40,8 @@ impl<'a> Module<'a> {
                 for Named { words, value } in &declared.constants {
                     constants.entry(words.clone()).or_default().push(Sighting { context, path: "", form: *value });
                 }
-                for ShapeUse { id, path } in &declared.shapes {
-                    let name = shapes.get(*id).name.clone();
+                for ShapeUse { id, name, path } in &declared.shapes {
+                    let name = spellings.entry(camel(name)).or_insert(name).to_string();
                     structs.entry(name).or_default().push(Sighting { context, path, form: *id });
                 }
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use shaderd_proto::{Layout, Member};
 
-use super::names::Named;
+use super::names::{Named, camel};
 use crate::blocks::{Block, Components, Scalar, blocks, by_offset, element_size, element_type};
 
 /// The alignments above one byte that a host struct can have, largest first.
@@ -19,8 +19,8 @@ pub struct Shapes(IndexSet<Shape>);
 
 #[derive(PartialEq, Eq, Hash)]
 pub struct Shape {
-    /// The type's name in the shader.
-    pub name: String,
+    /// The type's name as the host spells it. Some compilers give only the name of its instance, as in `push` for `Push`.
+    name: String,
     pub size: u64,
     pub alignment: u64,
     /// The fields are aligned less than the host would have them.
@@ -42,6 +42,7 @@ pub struct Field {
 #[derive(PartialEq, Eq, Hash)]
 pub struct ShaderMember {
     pub name: String,
+    /// With a matrix's order, which its size does not tell.
     pub type_name: String,
 }
 
@@ -61,19 +62,21 @@ pub struct Declared {
 
 pub struct ShapeUse {
     pub id: ShapeId,
+    /// The type's name in the shader.
+    pub name: String,
     /// The path of the block or member that has the shape.
     pub path: String,
 }
 
 /// Targets pad the end of one block differently. A host struct with the most padding serves them all.
-pub struct PaddedSizes<'a>(HashMap<&'a str, Vec<Block<'a>>>);
+pub struct PaddedSizes<'a>(HashMap<String, Vec<Block<'a>>>);
 
 impl<'a> PaddedSizes<'a> {
     pub fn new(layouts: impl Iterator<Item = &'a Layout>) -> Self {
-        let mut largest: HashMap<&str, Vec<Block>> = HashMap::new();
+        let mut largest: HashMap<String, Vec<Block>> = HashMap::new();
         for block in layouts.flat_map(blocks).filter(|block| block.may_grow) {
-            let namesakes = largest.entry(block.type_name).or_default();
-            match namesakes.iter_mut().find(|known| known.members == block.members) {
+            let namesakes = largest.entry(camel(block.type_name)).or_default();
+            match namesakes.iter_mut().find(|known| are_alike(known.members, block.members)) {
                 Some(known) => known.size = known.size.max(block.size),
                 None => namesakes.push(block),
             }
@@ -82,8 +85,10 @@ impl<'a> PaddedSizes<'a> {
     }
 
     fn of(&self, block: &Block) -> u64 {
-        let mut namesakes = self.0.get(block.type_name).into_iter().flatten();
-        namesakes.find(|known| block.may_grow && known.members == block.members).map_or(block.size, |known| known.size)
+        let mut namesakes = self.0.get(&camel(block.type_name)).into_iter().flatten();
+        namesakes
+            .find(|known| block.may_grow && are_alike(known.members, block.members))
+            .map_or(block.size, |known| known.size)
     }
 }
 
@@ -168,9 +173,9 @@ impl Builder<'_> {
             .into_iter()
             .find(|&alignment| alignment <= natural && self.shapes.allows_alignment(&fields, size, alignment))
             .unwrap_or(1);
-        let shape = Shape { name: name.to_owned(), size, alignment, is_packed: alignment < natural, fields };
+        let shape = Shape { name: camel(name), size, alignment, is_packed: alignment < natural, fields };
         let (id, _) = self.shapes.0.insert_full(shape);
-        self.declared.shapes.push(ShapeUse { id, path: path.to_owned() });
+        self.declared.shapes.push(ShapeUse { id, name: name.to_owned(), path: path.to_owned() });
         Some(id)
     }
 
@@ -191,7 +196,7 @@ impl Builder<'_> {
             bytes = bytes.saturating_mul(dimension.length.into());
             dimensions.insert(0, dimension.length.into());
         }
-        let shader_member = ShaderMember { name: member.name.clone(), type_name: member.r#type.clone() };
+        let shader_member = ShaderMember { name: member.name.clone(), type_name: type_name(member) };
         let field = Field { member: Some(shader_member), offset: member.offset, base, dimensions };
         if has_host_strides && (1..=room).contains(&bytes) {
             return Some(field);
@@ -230,6 +235,26 @@ impl Builder<'_> {
         }
         element_size(member)
     }
+}
+
+/// Compilers differ on whether they still call a `bool` that, where it takes as many bytes as a `uint`.
+fn type_name(member: &Member) -> String {
+    let has_words = Components::of(member).is_some_and(|components| components.scalar != Scalar::BYTE);
+    let name = match member.r#type.strip_prefix("bool") {
+        Some(rest) if has_words => format!("uint{rest}"),
+        _ => member.r#type.clone(),
+    };
+    if member.row_major() { name + ", row-major" } else { name }
+}
+
+/// Whether the same bytes mean the same in both.
+fn are_alike(ours: &[Member], theirs: &[Member]) -> bool {
+    let is_same = |(a, b): (&Member, &Member)| {
+        (&a.name, a.offset, &a.array, a.matrix_stride) == (&b.name, b.offset, &b.array, b.matrix_stride)
+            && type_name(a) == type_name(b)
+            && are_alike(&a.members, &b.members)
+    };
+    ours.len() == theirs.len() && ours.iter().zip(theirs).all(is_same)
 }
 
 /// The layout's arrays of structs, outermost first.
