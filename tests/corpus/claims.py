@@ -62,7 +62,10 @@ def binding_slots(binding: Binding, target_format: str) -> Iterator[Slot]:
             if sampler := register(binding.sampler_register, binding.space):
                 yield sampler
         case "msl":
-            yield Slot("no index") if binding.metal_index is None else Slot(metal_table(binding), binding.metal_index)
+            if binding.metal_index is not None:
+                yield Slot(metal_table(binding), binding.metal_index)
+            elif binding.used:
+                yield Slot("no index")
             if binding.metal_sampler_index is not None:
                 yield Slot("sampler", binding.metal_sampler_index)
         case "cuda" | "cpp":

@@ -151,7 +151,7 @@ fn resources_are_where_sdl_binds_them() {
             ["Frame", "b0", 3, 0]
         ])
     );
-    assert_eq!(slots("a.hlsl --entry vs --target vk", &["set"]), json!([[0], [0], [0], [0], [1]]));
+    assert_eq!(slots("a.hlsl --entry vs --target vk", &["set"]), json!([[1]]));
     assert_eq!(
         project.layout("a.hlsl --entry ps --target metal")["slot_counts"],
         json!({ "samplers": 1, "storage_textures": 1, "storage_buffers": 1, "writable_textures": 0, "writable_buffers": 0, "uniform_buffers": 1 })
@@ -228,7 +228,11 @@ fn what_sdl_cannot_bind_is_refused() {
     let original = project.read("a.comp");
     for (from, to, phrase) in [
         ("binding = 0) uniform", "push_constant) uniform", "push constants, which SDL does not have"),
-        ("void main", "layout(binding = 7) uniform sampler2D many[2];\nvoid main", "`many` is an array"),
+        (
+            "void main() {",
+            "layout(binding = 7) uniform sampler2D many[2];\nvoid main() { result.value.x = textureSize(many[1], 0).x; barrier();",
+            "`many` is an array",
+        ),
         ("vec4(1))", "vec4(gl_NumWorkGroups, 1))", "`SPIRV_Cross_NumWorkgroups`, which SDL does not fill"),
     ] {
         project.write("a.comp", original.replace(from, to));

@@ -347,7 +347,7 @@ fn a_struct_is_as_aligned_as_its_members_are_told_to_be() {
 }
 
 #[test]
-fn an_axis_turns_an_override_off_or_is_said_not_to_reach_it() {
+fn an_axis_turns_an_override_off() {
     let project = project(
         "glsl wgsl",
         "axes.FOG = [false, true]",
@@ -357,7 +357,7 @@ fn an_axis_turns_an_override_off_or_is_said_not_to_reach_it() {
     );
     assert!(!code(&project, "a.wgsl --target glsl").contains("7.0"));
     assert!(code(&project, "a.wgsl --target glsl -D FOG=true").contains("7.0"));
-    project.run("build").fails(0, &["the define `FOG` does not reach the override in WGSL"]);
+    assert!(code(&project, "a.wgsl --target wgsl").contains("override FOG: bool = false;"));
 }
 
 #[test]
