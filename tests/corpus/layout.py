@@ -76,6 +76,7 @@ class Binding:
     register: str | None = None
     space: int = 0
     sampler_register: str | None = None
+    sampler_space: int | None = None
     metal_index: int | None = None
     metal_sampler_index: int | None = None
     gl_name: str | None = None
@@ -99,7 +100,9 @@ class Varying:
 
 @dataclass
 class Constant:
+    name: str = ""
     id: int = 0
+    type: str = ""
     used: bool = False
 
 
@@ -119,7 +122,14 @@ class ComputedSize:
 class CombinedSampler:
     name: str = ""
     texture: str = ""
+    sampler: str = ""
     unit: int = 0
+
+
+@dataclass
+class Uniform:
+    name: str = ""
+    type: str = ""
 
 
 @dataclass
@@ -139,6 +149,7 @@ class Layout:
     buffer_references: list[NamedBlock] = field(default_factory=list)
     specialization_constants: list[Constant] = field(default_factory=list)
     combined_samplers: list[CombinedSampler] = field(default_factory=list)
+    uniforms: list[Uniform] = field(default_factory=list)
 
 
 def vector_of(type_name: str) -> Vector | None:

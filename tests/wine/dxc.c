@@ -1,5 +1,7 @@
 // Stands in for dxc.exe: `dxc.exe DLL OUTPUT SOURCE ARGS...`. DXC reads the files itself, with its own include handler.
 // An OUTPUT that ends in .txt gets the disassembly.
+// With no arguments, it takes those of one compile from each line of its input, with tabs between them, and answers with a line
+// that has the exit code. That saves the start of a process for each.
 #include <stdio.h>
 #include <windows.h>
 
@@ -35,7 +37,7 @@ static void write_blob(Object *blob, FILE *file) {
     fwrite(buffer.bytes, 1, buffer.size, file);
 }
 
-int wmain(int count, wchar_t **arguments) {
+static int compile(int count, wchar_t **arguments) {
     HMODULE library = count > 3 ? LoadLibraryW(arguments[1]) : NULL;
     if (!library) return 2;
     FARPROC create = GetProcAddress(library, "DxcCreateInstance");
@@ -62,4 +64,19 @@ int wmain(int count, wchar_t **arguments) {
     if (!file) return 2;
     write_blob(output, file);
     return fclose(file) == 0 ? 0 : 2;
+}
+
+int wmain(int count, wchar_t **arguments) {
+    if (count > 1) return compile(count, arguments);
+    enum { LONGEST_LINE = 4096 };
+    wchar_t line[LONGEST_LINE], *parts[LONGEST_LINE] = {arguments[0]};
+    while (fgetws(line, LONGEST_LINE, stdin)) {
+        count = 1;
+        for (wchar_t *rest, *part = wcstok_s(line, L"\t\n", &rest); part; part = wcstok_s(NULL, L"\t\n", &rest)) parts[count++] = part;
+        int status = compile(count, parts);
+        fflush(stderr);
+        printf("%d\n", status);
+        fflush(stdout);
+    }
+    return 0;
 }

@@ -1,8 +1,6 @@
 // Hands WGSL to Dawn, which is Chrome's WebGPU. Each line of input is a request, and gets one line in answer.
 
-import { createRequire } from "node:module";
-import { createInterface } from "node:readline";
-import type * as WebGpu from "webgpu";
+import { serve } from "./dawn_device.mts";
 
 interface Request {
   code: string;
@@ -20,18 +18,6 @@ interface Request {
 interface Answer {
   module?: string;
   pipeline?: string;
-}
-
-// Unlike `import`, `require` looks in NODE_PATH.
-const { create } = createRequire(import.meta.url)("webgpu") as typeof WebGpu;
-const gpu = create(["backend=null"]);
-
-async function openDevice(): Promise<GPUDevice> {
-  const adapter = await gpu.requestAdapter();
-  if (!adapter) throw new Error("Dawn has no adapter");
-  const requiredLimits: Record<string, number> = {};
-  for (const name in adapter.limits) requiredLimits[name] = Number(Reflect.get(adapter.limits, name));
-  return adapter.requestDevice({ requiredFeatures: [...adapter.features] as GPUFeatureName[], requiredLimits });
 }
 
 function createPipeline(device: GPUDevice, module: GPUShaderModule, request: Request): void {
@@ -70,9 +56,4 @@ async function judge(device: GPUDevice, request: Request): Promise<Answer> {
   return { pipeline: thrown ?? pipelineError?.message };
 }
 
-const device = await openDevice();
-for await (const line of createInterface({ input: process.stdin })) {
-  console.log(JSON.stringify(await judge(device, JSON.parse(line) as Request)));
-}
-// Dawn keeps the event loop alive.
-process.exit();
+await serve("null", judge);

@@ -1,13 +1,11 @@
 """Has Dawn compile WGSL, and create the pipeline that a host would make from the layout alone."""
 
-import functools
 import json
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import tools
+from .. import node
 from ..decode import decode
 from ..layout import Binding, Image, Layout, Varying, vector_of
 from ..reading import Rejected, Vector, round_up
@@ -29,14 +27,6 @@ class Answer:
     pipeline: str | None = None
 
 
-@functools.cache
-def node() -> subprocess.Popen[str]:
-    """It ends with its input, and so with this process."""
-    command = [tools.BIN / "node", Path(__file__).with_suffix(".mts")]
-    environment = tools.environment(NODE_PATH=str(tools.PREFIX / "npm/node_modules"))
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, text=True)
-
-
 def ask(code: str, layout: Layout, interpolations: dict[int, str], constants: dict[str, int]) -> Answer:
     """`interpolations` has the attribute of each input that has one, and `constants` the overrides with no default."""
     used = [binding for binding in layout.bindings if binding.used]
@@ -52,13 +42,7 @@ def ask(code: str, layout: Layout, interpolations: dict[int, str], constants: di
         "targets": targets(layout.outputs) if layout.stage == "fragment" else [],
         "feeder": feeder(layout.inputs, interpolations),
     }
-    process = node()
-    assert process.stdin and process.stdout
-    print(json.dumps(request), file=process.stdin, flush=True)
-    line = process.stdout.readline()
-    if not line:
-        raise RuntimeError("Dawn's process has ended")
-    return decode(Answer, json.loads(line))
+    return decode(Answer, node.ask(Path(__file__).with_suffix(".mts"), json.dumps(request)))
 
 
 def entry(binding: Binding, layout: Layout) -> Json:
