@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use shaderd_proto::{Binding, Layout, NamedBlock, SpecializationConstant, Varying};
+use shaderd_proto::{Binding, Layout, Member, NamedBlock, SpecializationConstant, Varying};
 
 use super::adopt::{Adoption, Reference};
 use super::{end_of, sort_bindings};
@@ -124,10 +124,20 @@ fn merge_references(
         if let (Some(block), Some(emitted)) = (block, emitted)
             && done.insert(ours)
         {
-            adopt_named(block, &NamedBlock { used: true, ..emitted.clone() }, &mut adoption)?;
+            // Slang leaves a last, unsized array out of the struct, and adds its offset to the pointer.
+            let is_left_out = |last: &mut Member| is_unsized(last) && !emitted.members.last().is_some_and(is_unsized);
+            let tail = block.members.pop_if(is_left_out);
+            if tail.is_none() || !block.members.is_empty() {
+                adopt_named(block, &NamedBlock { used: true, ..emitted.clone() }, &mut adoption)?;
+            }
+            block.members.extend(tail);
         }
     }
     Ok(merged)
+}
+
+fn is_unsized(member: &Member) -> bool {
+    member.array.first().is_some_and(|outermost| outermost.length == 0)
 }
 
 fn merge_varyings(declared: &[Varying], found: &mut Vec<Varying>, is_plain: bool) {

@@ -37,6 +37,7 @@ use crate::{
 
 /// All of what glslang says of `[shader("…")]`, which the survey has read in its place.
 const UNKNOWN_SHADER_ATTRIBUTE: &str = "'shader' : unrecognized attribute";
+const UNKNOWN_OFFSET_ATTRIBUTE: &str = "'offset' : unrecognized attribute";
 
 /// It is spelt as the preprocessor prints it.
 const ROW_MAJOR_PRAGMA: &str = "#pragma pack_matrix(row_major)\n";
@@ -325,5 +326,10 @@ fn compile_hlsl(job: Job, hlsl: &HlslOptions, includes: &mut Includes) -> Outcom
     };
     let mut outcome = run_and_number(&Job { shifts: &shifts, switches, ..job }, includes);
     outcome.messages.retain(|message| message.text != UNKNOWN_SHADER_ATTRIBUTE);
+    if let Some(warning) = outcome.messages.iter_mut().find(|message| message.text == UNKNOWN_OFFSET_ATTRIBUTE) {
+        let refusal = Message::unsupported("glslang has no `vk::offset`", "use `packoffset`, or another `compiler`");
+        *warning = refusal.at(&warning.file, (warning.line, warning.column.unwrap_or(1)));
+        outcome.output = None;
+    }
     outcome.map(|code| Intermediate { code, form: Form::HlslSpirv })
 }

@@ -18,6 +18,9 @@ pub fn adopt_qualifiers(layout: &mut Layout, spirv: Layout) {
             }
         }
     }
+    if layout.outputs.iter().any(|output| output.index.is_some()) {
+        layout.outputs.iter_mut().for_each(|output| output.index = Some(output.index()));
+    }
     layout.workgroup_size = spirv.workgroup_size;
     layout.workgroup_size_constants = spirv.workgroup_size_constants;
 }

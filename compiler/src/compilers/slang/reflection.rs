@@ -215,7 +215,8 @@ impl<'a> Program<'a> {
 
     /// 0 for an unbounded array. A link-time constant may set it.
     pub fn length_of(self, array: TypeLayout) -> u32 {
-        array.of().length(ProgramPointer(self.raw)).try_into().unwrap_or(0)
+        const UNBOUNDED: u32 = i32::MAX as u32;
+        array.of().length(ProgramPointer(self.raw)).try_into().ok().filter(|length| *length < UNBOUNDED).unwrap_or(0)
     }
 
     /// How a type is laid out in a Metal argument buffer, where resources take bytes too.

@@ -88,13 +88,14 @@ fn it_has_the_macros_and_keeps_the_name_of_the_entry_point() {
 }
 
 #[test]
-fn a_binding_that_slang_passes_over_is_warned_of() {
+fn a_binding_wins_over_a_shifted_register() {
     let project = both(
         "#define AT(n) [[vk::binding(n, 1)]]\nAT(7) RWBuffer<float> placed[2] : register(u0);\n\
          AT(8) RWBuffer<float> alone;\nRWBuffer<float> shifted : register(u5);\n\
          [numthreads(1, 1, 1)] void run() { placed[0][0] = alone[0] + shifted[0]; }",
     );
     project.edit("shaderd.toml", "slang.dialect = 'dxc'", "slang = { dialect = 'dxc', register_shifts.u = 100 }");
-    let run = project.run("build --target slang").fails(0, &["Slang binds `placed` by its `register`"]);
-    assert_eq!(run.stderr.matches("Slang binds").count(), 1);
+    let bindings = &project.layout("a --target slang")["bindings"];
+    let expected = json!([["shifted", 0, 105], ["placed", 1, 7], ["alone", 1, 8]]);
+    assert_eq!(rows(bindings, &["name", "set", "binding"]), expected);
 }

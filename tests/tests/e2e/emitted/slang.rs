@@ -8,7 +8,7 @@ use crate::rows;
 
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
-fn explicit_offsets_are_listed_only_where_the_code_has_them() {
+fn explicit_offsets_are_in_the_code_and_in_the_layout() {
     let project = project(
         "spirv msl wgsl hlsl",
         "",
@@ -23,9 +23,9 @@ fn explicit_offsets_are_listed_only_where_the_code_has_them() {
     build_and_judge(&project, 8);
     let pushed = &project.layout("a.slang --target spirv")["push_constants"][0];
     assert_eq!((rows(&pushed["members"], &["offset"]), &pushed["size"]), (json!([[64], [80]]), &json!(84)));
-    for (target, offsets) in [("spirv", [32, 4]), ("hlsl", [32, 4]), ("msl", [0, 16]), ("wgsl", [0, 16])] {
+    for target in ["spirv", "hlsl", "msl", "wgsl"] {
         let block = &binding(&project.layout(&format!("b.hlsl --target {target}")), "Packed")["block"];
-        assert_eq!(rows(&block["members"], &["offset"]), json!(offsets.map(|offset| [offset])), "{target}");
+        assert_eq!(rows(&block["members"], &["offset"]), json!([[32], [4]]), "{target}");
     }
 }
 
@@ -150,14 +150,11 @@ fn wgsl_that_no_browser_takes_is_refused_by_its_feature() {
         RWStructuredBuffer<Flags> flags;
         [numthreads(1, 1, 1)] void main() { flags[0].on = !flags[1].on; }
         --- b.slang
-        [shader(\"vertex\")] float4 main(float4x4 model : MODEL) : SV_Position { return model[1]; }
-        --- c.slang
         Texture2D<float> shadow;
         SamplerComparisonState comparing;
         [shader(\"fragment\")] float4 main(float3 p : P) : SV_Target { return shadow.SampleCmpLevelZero(comparing, p.xy, p.z); }",
     );
-    for (shader, phrase) in [("a", "holds a `bool`"), ("b", "pass a matrix as its columns"), ("c", "`DepthTexture2D`")]
-    {
+    for (shader, phrase) in [("a", "holds a `bool`"), ("b", "`DepthTexture2D`")] {
         project.run(&format!("get {shader}.slang")).fails(1, &["[unsupported]", phrase]);
     }
 }

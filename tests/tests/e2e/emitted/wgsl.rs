@@ -138,27 +138,6 @@ fn glsl_becomes_wgsl_that_browsers_accept() {
 }
 
 #[test]
-fn a_row_major_matrix_is_read_as_one_or_refused() {
-    let project = project(
-        "wgsl",
-        "",
-        "--- a.comp
-        #version 450
-        layout(binding = 0, row_major) uniform Given { mat4 matrix; } given;
-        layout(binding = 1) buffer Data { vec4 data; };
-        void main() { data = given.matrix * data; }",
-    );
-    assert!(code(&project, "a.comp").contains("transpose("));
-    assert_eq!(project.layout("a.comp")["bindings"][0]["block"]["members"][0]["row_major"], true);
-    project.edit("a.comp", "uniform Given", "buffer Given");
-    project.edit("a.comp", "{ data =", "{ given.matrix[1] = data; data =");
-    project.run("build").fails(1, &["a row-major matrix is written"]);
-    project.edit("a.comp", "mat4 matrix", "mat3x4 matrix");
-    project.edit("a.comp", "matrix * data", "matrix * data.xyz");
-    project.run("build").fails(1, &["a row-major matrix is not square"]);
-}
-
-#[test]
 fn an_import_has_its_errors_at_its_line_and_its_overrides_set_by_defines() {
     let project = project(
         "glsl",

@@ -82,3 +82,60 @@ fn automatic_bindings_differ_for_unused_resources_too() {
         assert_eq!(HashSet::<_>::from_iter(places.iter().map(|place| &place[1])).len(), 4, "{places:?}");
     }
 }
+
+#[test]
+fn a_buffer_that_is_read_and_one_that_is_written_do_not_become_one() {
+    let files = "--- a.hlsl
+        StructuredBuffer<float> from : register(t0);
+        RWStructuredBuffer<float> to : register(u0);
+        [numthreads(1, 1, 1)] void main() { to[0] = from[0]; }";
+    for compiler in ["slang", "glslang"] {
+        let project = project(&format!("compiler = '{compiler}'"), files);
+        project.run("build").fails(1, &["`from`", "`to`", "they would be one buffer"]);
+        project.edit("shaderd.toml", "compiler", "register_shifts = { u = 8 }\ncompiler");
+        project.run("build").success();
+    }
+}
+
+#[test]
+fn the_stages_of_a_program_may_use_a_texture_and_a_sampler_at_one_binding() {
+    let project = project(
+        "[[program]]\nname = 'p'\nshaders = ['a']",
+        r#"--- a.hlsl
+        Texture2D t : register(t0);
+        SamplerState s : register(s0);
+        [shader("vertex")] float4 vs() : SV_Position { return t.Load(0); }
+        [shader("pixel")] float4 fs() : SV_Target { return t.Sample(s, 0.5); }"#,
+    );
+    project.build([2, 2, 0]);
+    assert_eq!(
+        rows(&project.layout("p")["bindings"], &["name", "binding", "stages"]),
+        json!([["s", 0, ["fragment"]], ["t", 0, ["vertex", "fragment"]]])
+    );
+}
+
+#[test]
+fn automatic_bindings_do_not_make_one_resource_of_two_stages_textures() {
+    for format in ["spirv", "glsl", "hlsl"] {
+        let project = Project::new(&format!(
+            "--- shaderd.toml
+            targets.t = {{ format = '{format}', auto_bind = true }}
+            shader = [{{ source = 'a.*' }}]
+            program = [{{ name = 'p', shaders = ['a.vert', 'a.frag'] }}]
+            --- a.vert
+            #version 450
+            uniform sampler2D height;
+            void main() {{ gl_Position = textureLod(height, vec2(0), 0); }}
+            --- a.frag
+            #version 450
+            uniform sampler2D albedo;
+            layout(location = 0) out vec4 colour;
+            void main() {{ colour = texture(albedo, vec2(0)); }}"
+        ));
+        project
+            .run("build")
+            .fails(1, &["`height` in the vertex stage", "`albedo` in the fragment stage", "`auto_bind`"]);
+        project.edit("a.frag", "uniform", "layout(binding = 1) uniform");
+        project.run("build").success();
+    }
+}

@@ -64,3 +64,25 @@ fn taking_the_macros_away_fails_a_variant_whose_code_stays_the_same() {
     project.write("levels.h", "");
     assert_eq!(project.run("build --json").fails(1, &[]).json()["failed"], 2);
 }
+
+/// glslang's and Slang's preprocessors are C's, and DXC's is that of C++.
+#[test]
+fn comparing_a_switch_with_true_is_an_error_where_that_is_zero() {
+    let with_switch = |extension| {
+        let project = project(extension, "", "#if QUALITY == true");
+        project.edit("shaderd.toml", "['LOW', 'HIGH']", "[false, true]");
+        project
+    };
+    for extension in ["comp", "slang"] {
+        let project = with_switch(extension);
+        project.run("build").fails(1, &["write `#if QUALITY`"]);
+        assert_eq!(project.run("build --json").json()["failed"], 2);
+        project.edit(&format!("a.{extension}"), " == true", "");
+        project.run("build").success();
+    }
+    if cfg!(any(windows, target_os = "linux")) {
+        let project = with_switch("hlsl");
+        project.edit("shaderd.toml", "name = 'a'", "name = 'a', compiler = 'dxc'");
+        assert!(project.get("a -D QUALITY=false") != project.get("a -D QUALITY=true"));
+    }
+}

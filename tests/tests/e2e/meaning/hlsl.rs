@@ -1,0 +1,77 @@
+//! HLSL means what DXC says it does. `tests/workarounds` runs such code.
+
+use serde_json::json;
+use shaderd_tests::{Project, tools};
+
+use crate::rows;
+
+fn project(keys: &str, source: &str) -> Project {
+    Project::new(&format!("--- shaderd.toml\n[[shader]]\nsource = 'a.hlsl'\n{keys}\n--- a.hlsl\n{source}"))
+}
+
+#[test]
+fn half_has_16_bits_only_on_request() {
+    let source = r#"cbuffer C { half4 tint; float gain; };
+        [shader("pixel")] float4 shade() : SV_Target { return tint * (half)gain; }"#;
+    for compiler in ["slang", "glslang"] {
+        for (is_enabled, expected) in
+            [(false, json!([["float4", 0], ["float", 16]])), (true, json!([["half4", 0], ["float", 8]]))]
+        {
+            let project = project(&format!("compiler = '{compiler}'\nenable_16bit_types = {is_enabled}"), source);
+            let members = &project.layout("a.hlsl")["bindings"][0]["block"]["members"];
+            assert_eq!(rows(members, &["type", "offset"]), expected, "{compiler}");
+        }
+    }
+}
+
+#[test]
+fn a_source_may_define_half_itself() {
+    let source = "#define half float\n[shader(\"pixel\")] half4 shade() : SV_Target { return (half)1.5h; }";
+    assert_eq!(project("", source).build([1, 1, 0])["diagnostics"], json!([]));
+}
+
+#[test]
+fn overloads_for_half_and_float_name_the_key() {
+    let source = r#"float twice(float x) { return x * 2; }
+        half twice(half x) { return x * 2; }
+        [shader("pixel")] float4 shade(float x : X) : SV_Target { return twice(x); }"#;
+    project("", source).run("build").fails(1, &["enable_16bit_types"]);
+    project("enable_16bit_types = true", source).build([1, 1, 0]);
+}
+
+#[test]
+fn an_uncalled_function_changes_no_scope_and_no_precision() {
+    let source = "RWStructuredBuffer<float> b;
+        static int i = 100;
+        int first_hit() { for (int i = 0; i < 8; i++) if (b[i] == 7) break; return i; }
+        #if MORE
+        void other() { for (int k = 0; k < 2; k++) b[k] = 0; for (int k = 0; k < 2; k++) { precise float x = b[k] * 3; } }
+        #endif
+        [numthreads(1, 1, 1)] void main() { b[9] = first_hit() * b[0] + b[1]; }";
+    let project = project("axes = { MORE = [0, 1] }", source);
+    project.build([2, 2, 0]);
+    let codes = project
+        .index()
+        .into_iter()
+        .map(|variant| tools::disassemble(&project.out(variant["artifact"].as_str().unwrap())));
+    let [without, with] = &Vec::from_iter(codes)[..] else { panic!("there are two variants") };
+    assert_eq!(without, with);
+}
+
+#[test]
+fn precise_is_refused_where_it_cannot_be_said_and_can_be_defined_away() {
+    let files = r#"--- a.hlsl
+        [shader("pixel")] float4 shade(float3 v : V) : SV_Target { precise float x = v.x * v.y + v.z; return x; }
+        --- a.frag
+        #version 450
+        layout(location = 0) in vec3 v;
+        layout(location = 0) out vec4 o;
+        void main() { precise float x = v.x * v.y + v.z; o = vec4(x); }"#;
+    let project = Project::new(&format!(
+        "--- shaderd.toml\nshader = [{{ source = 'a.*' }}]\n[targets.web]\nformat = 'wgsl'\n{files}"
+    ));
+    project.build([2, 0, 2]);
+    project.run("build").fails(1, &["unsupported", "`precise`", r#"defines = { precise = "" }"#]);
+    project.edit("shaderd.toml", "'wgsl'", "'wgsl'\ndefines = { precise = \"\" }");
+    project.build([2, 2, 0]);
+}
