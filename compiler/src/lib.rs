@@ -63,7 +63,7 @@ pub use preprocess::{DeadCode, DeadCodeDigests, Unit, UnitText, source_macro_tok
 pub use shaderd_native::glslang::RELEASE as GLSLANG_RELEASE;
 pub use source::{ReadFiles, Source, Sources};
 pub use stage::Stage;
-pub use targets::{Finisher, Target, back, target};
+pub use targets::{Finisher, Target, back, fits_combined_sampler, target};
 
 /// The compilers that Cargo.toml pins.
 const PINS: [(&str, &str); 8] = [

@@ -1,4 +1,5 @@
-//! Finds an `#if QUALITY == HIGH` that holds whatever `QUALITY` is, because its value is a name and no macro.
+//! Finds an `#if QUALITY == HIGH` that holds whatever `QUALITY` is, because its value is a name and no macro, and an
+//! `#if FOG == true` where the preprocessor does not know that word.
 //!
 //! A preprocessor takes every such name for 0, and leaves no trace of that. The variants then have one unit or expansion, and
 //! share a result. So this is no part of a compile, but is asked of each variant's own files once it has its result.
@@ -20,27 +21,69 @@ pub struct NamedValues<'a> {
     pub values_of: &'a dyn Fn(&str) -> Vec<&'a str>,
     /// The compiler's, which may define more macros.
     pub arguments: &'a [String],
+    /// Its preprocessor may take `true` for 1, as that of C++ does.
+    pub knows_booleans: bool,
+    /// The axes that have the value `true`.
+    pub switches: &'a dyn Fn() -> Vec<&'a str>,
     pub files: &'a ReadFiles<'a>,
 }
 
 impl NamedValues<'_> {
     /// An error for the first condition that can't tell a define's value from other names.
     pub fn check(&self) -> Option<Message> {
+        self.check_names().or_else(|| self.check_switches())
+    }
+
+    /// `None` if a file can't be read, since that may define any name.
+    fn directives(&self) -> Option<Vec<&Directives>> {
+        self.files.iter().map(|(_, source)| source.directives()).collect()
+    }
+
+    /// A define that is `true` is 1, and one that is `false` is undefined, so such a comparison means its opposite.
+    fn check_switches(&self) -> Option<Message> {
+        if self.knows_booleans || !self.files.iter().any(|(_, source)| source.has_true_in_directive()) {
+            return None;
+        }
+        let all = self.directives()?;
+        let (macros, word) = (Macros::new(self, &all), Name::of("true"));
+        macros.bare_value(word)?;
+        let turned_on = self.defines.iter().filter(|(_, value)| *value == "1").map(|(name, _)| name.as_str());
+        (self.switches)().into_iter().chain(turned_on).find_map(|name| {
+            let is_blind = |terms: &[Term]| compared_with(Name::of(name), terms).any(|other| other == word);
+            let text = format!(
+                "`#if` takes `true` for 0, so comparing `{name}` with it means the opposite; write `#if {name}`"
+            );
+            self.place(Message::error(text), &all, |directives| macros.first_condition(directives, is_blind))
+        })
+    }
+
+    /// Puts the error at the first offset that `find` gives for a file. `None` if there is none.
+    fn place<'d>(
+        &self,
+        error: Message,
+        all: &[&'d Directives],
+        find: impl Fn(&'d Directives) -> Option<usize>,
+    ) -> Option<Message> {
+        let ((path, source), offset) =
+            self.files.iter().zip(all).find_map(|(file, directives)| Some((file, find(directives)?)))?;
+        Some(error.at(path, source.position(offset)))
+    }
+
+    fn check_names(&self) -> Option<Message> {
         let mut named = self.defines.iter().filter(|(_, value)| plain_name(value).is_some()).peekable();
         named.peek()?;
-        // A file that can't be read may define any name, and pasting can make a macro of any.
-        let all: Vec<&Directives> = self.files.iter().map(|(_, source)| source.directives()).collect::<Option<_>>()?;
+        let all = self.directives()?;
         let suspects = Vec::from_iter(named.filter(|(name, _)| may_be_tested(Name::of(name), &all)));
+        // Pasting can make a macro of any name.
         if suspects.is_empty() || self.defines.values().any(|value| value.contains("##")) {
             return None;
         }
         let macros = Macros::new(self, &all);
         suspects.into_iter().find_map(|(name, value)| {
             let values = (self.values_of)(name);
-            let ((path, source), offset) = self.files.iter().zip(&all).find_map(|(file, directives)| {
-                Some((file, macros.blind_condition(Name::of(name), &values, directives)?))
-            })?;
-            Some(error(name, value, &values).at(path, source.position(offset)))
+            self.place(error(name, value, &values), &all, |directives| {
+                macros.blind_condition(Name::of(name), &values, directives)
+            })
         })
     }
 }
@@ -114,6 +157,9 @@ impl<'a> Macros<'a> {
         for word in words.map(|word| word.trim_start_matches("-D").trim_start_matches("/D")) {
             macros.others.entry(Name::of(word)).or_default();
         }
+        if variant.knows_booleans {
+            macros.others.extend(["true", "false"].map(|word| (Name::of(word), Vec::new())));
+        }
         for directive in directives {
             match directive {
                 Directive::Define { name, body } => macros.others.entry(*name).or_default().push(body),
@@ -135,9 +181,14 @@ impl<'a> Macros<'a> {
             (are_all_alike && operands(terms).any(|operand| operand == name))
                 || compared_with(name, terms).filter_map(|other| self.bare_value(other)).any(|other| other != own)
         };
+        self.first_condition(directives, is_blind)
+    }
+
+    /// The offset of the first that is reached, and that is blind or expands a macro that is.
+    fn first_condition(&self, directives: &'a Directives, is_blind: impl Fn(&[Term]) -> bool) -> Option<usize> {
         self.reached(directives).into_iter().find_map(|directive| match directive {
             Directive::Branch { condition, offset, .. } => {
-                self.bodies_behind(condition).into_iter().any(is_blind).then_some(*offset)
+                self.bodies_behind(condition).into_iter().any(&is_blind).then_some(*offset)
             }
             _ => None,
         })

@@ -20,6 +20,7 @@ pub struct Source {
     outline: OnceLock<Option<Outline>>,
     hlsl_tokens: OnceLock<Option<Tokens>>,
     directives: OnceLock<Option<Directives>>,
+    has_true_in_directive: OnceLock<bool>,
 }
 
 impl Source {
@@ -44,6 +45,7 @@ impl Source {
             outline: OnceLock::new(),
             hlsl_tokens: OnceLock::new(),
             directives: OnceLock::new(),
+            has_true_in_directive: OnceLock::new(),
         }
     }
 
@@ -120,6 +122,12 @@ impl Source {
 
     pub(crate) fn hlsl_tokens(&self) -> Option<&Tokens> {
         self.hlsl_tokens.get_or_init(|| Tokens::of(&self.text)).as_ref()
+    }
+
+    /// A quick look, which spares most files the reading of their directives.
+    pub(crate) fn has_true_in_directive(&self) -> bool {
+        let compares = |line: &str| line.trim_start().starts_with('#') && line.contains('=') && line.contains("true");
+        *self.has_true_in_directive.get_or_init(|| self.text.replace("\\\n", "").lines().any(compares))
     }
 
     pub(crate) fn directives(&self) -> Option<&Directives> {

@@ -71,7 +71,7 @@ impl Directives {
 
 /// It is opaque for a name that some compiler may define by itself.
 pub fn term(word: &str) -> Term {
-    if word.starts_with("__") || word.starts_with("SLANG") || matches!(word, "true" | "false") {
+    if word.starts_with("__") || word.starts_with("SLANG") {
         return Term::Opaque;
     }
     let is_number = word.starts_with(|first: char| first.is_ascii_digit());

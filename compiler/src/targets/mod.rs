@@ -14,6 +14,7 @@ mod wgsl;
 
 use shaderd_proto::Layout;
 
+pub use self::descriptors::fits_combined_sampler;
 pub use self::interface::{Finisher, Target};
 use self::interface::{Route, Translation};
 use crate::intermediate::Form;

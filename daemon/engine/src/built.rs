@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use shaderd_cache::{Digest, lock};
-use shaderd_compiler::{Goal, Language, Message, NamedValues, Note, Severity, Source, Topic};
+use shaderd_compiler::{AnyCompiler, Goal, Language, Message, NamedValues, Note, Severity, Source, Topic};
 use shaderd_proto::Diagnostic;
 
 use crate::include_chain;
@@ -179,7 +179,13 @@ fn blind_condition(variant: &Variant, reads: &Reads) -> Option<Message> {
         axes.flat_map(|axis| &axis.values).map(|value| value.label.as_str()).collect()
     };
     let (defines, files) = (&variant.request().defines, &reads.sources());
-    NamedValues { defines, values_of: &values_of, arguments: front.compiler.arguments(), files }.check()
+    let switches = || {
+        let axes = space.axes.iter().filter(|axis| axis.values.iter().any(|value| value.label == "true"));
+        axes.map(|axis| axis.name.as_str()).collect()
+    };
+    let knows_booleans = !matches!(front.compiler, AnyCompiler::Glslang(_) | AnyCompiler::Slang(_));
+    let arguments = front.compiler.arguments();
+    NamedValues { defines, values_of: &values_of, arguments, knows_booleans, switches: &switches, files }.check()
 }
 
 /// One for each path that found its file only because this system ignores letter case.

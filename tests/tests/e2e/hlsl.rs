@@ -48,12 +48,13 @@ fn both_compilers_shift_registers_alike() {
 
 #[test]
 fn slangs_warning_of_unshifted_registers_names_the_key() {
-    hlsl("slang = {}").run("build").fails(0, &["`register_shifts = { t = 0, s = 128, b = 256, u = 384 }`"]);
+    hlsl("slang = {}").run("build").fails(1, &["`register_shifts = { t = 0, s = 128, b = 256, u = 384 }`"]);
 }
 
 #[test]
 fn pack_matrix_is_honoured_or_names_the_option() {
     let project = hlsl("slang = {}\nrow.matrix_order = 'row'\nglslang.compiler = 'glslang'");
+    project.edit("resources.hlsli", "register(b0)", "register(b1)");
     let matrix = |target: &str| {
         let layout = project.layout(&format!("a --target {target}"));
         let block = layout["bindings"]

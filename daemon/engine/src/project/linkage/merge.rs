@@ -2,7 +2,7 @@
 
 use shaderd_proto::{Binding, LAYOUT_VERSION, Layout, NamedBlock};
 
-use super::resources::{Slots, is_per_stage};
+use super::resources::{Slots, are_halves, is_per_stage};
 
 /// `stages` are in pipeline order.
 pub fn merge(stages: Vec<Layout>) -> Layout {
@@ -43,7 +43,9 @@ fn add_bindings(merged: &mut Vec<Binding>, bindings: Vec<Binding>, stage: &str) 
             binding.stages.push(stage.to_owned());
         }
         let is_same = |known: &Binding| {
-            Slots::of(known).starts_with(&Slots::of(&binding)) && known.metal_index == binding.metal_index
+            Slots::of(known).starts_with(&Slots::of(&binding))
+                && known.metal_index == binding.metal_index
+                && !are_halves(known, &binding)
         };
         let candidates = unclaimed.iter().copied().filter(|index| is_same(&merged[*index]));
         match candidates.min_by_key(|index| merged[*index].name != binding.name) {

@@ -33,6 +33,8 @@ pub struct Linker {
     pub version: Option<u32>,
     /// A compiler may have numbered the varyings in the order that a stage declares them, and has kept no semantics.
     pub has_automatic_locations: bool,
+    /// GLSL's resources may have been numbered in each stage by itself.
+    pub has_automatic_bindings: bool,
 }
 
 impl Linker {
@@ -44,7 +46,11 @@ impl Linker {
             )
         };
         let has_automatic_locations = numbers_varyings(earlier) || numbers_varyings(later);
-        Self { format: later.back.format, version: later.back.version, has_automatic_locations }
+        let has_automatic_bindings = [earlier, later].iter().any(|family| {
+            matches!(family.front.compiler, AnyCompiler::Glslang(Glslang::Vulkan(GlslOptions { auto_bind: true, .. })))
+                && family.back.conventions.slots.is_none()
+        });
+        Self { format: later.back.format, version: later.back.version, has_automatic_locations, has_automatic_bindings }
     }
 }
 
@@ -70,6 +76,6 @@ impl KnownMismatches {
 /// `feeds` if the outputs of `earlier` are the inputs of `later`.
 pub fn mismatches(earlier: &Layout, later: &Layout, feeds: bool, linker: Linker) -> Vec<String> {
     let mut problems = if feeds { varyings::mismatches(earlier, later, linker) } else { Vec::new() };
-    problems.extend(resources::mismatches(earlier, later));
+    problems.extend(resources::mismatches(earlier, later, linker));
     problems
 }

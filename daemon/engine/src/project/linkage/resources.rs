@@ -2,13 +2,16 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use shaderd_compiler::{Format, fits_combined_sampler};
 use shaderd_proto::{Binding, BindingKind, Layout, Member, NamedBlock};
 
-pub fn mismatches(earlier: &Layout, later: &Layout) -> Vec<String> {
+use super::Linker;
+
+pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<String> {
     let stages = Stages { first: &earlier.stage, second: &later.stage };
     let mut problems = Vec::new();
     for b in used(later) {
-        problems.extend(slot_mismatch(earlier, later, b, stages));
+        problems.extend(slot_mismatch(earlier, later, b, stages, linker));
         problems.extend(used(earlier).find_map(|a| gl_name_mismatch(a, b, stages)));
     }
     for b in later.uniforms.iter().filter(|uniform| uniform.used) {
@@ -63,25 +66,43 @@ fn used(layout: &Layout) -> impl Iterator<Item = &Binding> + Clone {
 }
 
 /// `b` is of the later stage. Where a stage has several views of one resource, the rest need only be of its kind.
-fn slot_mismatch(earlier: &Layout, later: &Layout, b: &Binding, stages: Stages) -> Option<String> {
+fn slot_mismatch(earlier: &Layout, later: &Layout, b: &Binding, stages: Stages, linker: Linker) -> Option<String> {
     // In Metal each stage has its own tables.
     if b.metal_index.is_some() || b.parent.is_some() {
         return None;
     }
     let slots = Slots::of(b);
-    let in_the_way = |binding: &&Binding| Slots::of(binding).overlap(&slots);
+    let in_the_way = |binding: &&Binding| {
+        Slots::of(binding).overlap(&slots) && !(linker.format == Format::Spirv && are_halves(binding, b))
+    };
     let rivals = used(earlier).filter(in_the_way);
     let has_views = rivals.clone().count() > 1 || later.bindings.iter().filter(in_the_way).count() > 1;
     let is_same = |a: &Binding| {
         let blocks = a.block.as_ref().zip(b.block.as_ref());
         // A stage may declare an array only as far as it reads it, so lengths may differ.
         (&a.kind, a.set, a.binding, Slots::of(a).first) == (&b.kind, b.set, b.binding, slots.first)
+            && (!linker.has_automatic_bindings || linking_name(a) == linking_name(b))
             && (has_views || blocks.is_none_or(|(a, b)| members_agree(&a.members, &b.members)))
     };
     let a = rivals.clone().next().filter(|_| !rivals.clone().any(is_same))?;
     let [ours, theirs] = [a, b].map(|binding| format!("{} `{}`", binding.kind, binding.name));
     let shared = Slots { first: slots.first.max(Slots::of(a).first), ..slots };
-    Some(stages.differ(shared, &ours, &theirs))
+    let way_out = if linker.has_automatic_bindings {
+        "; `auto_bind` numbers each stage by itself, so give them bindings, or one name if they are one"
+    } else {
+        ""
+    };
+    Some(stages.differ(shared, &ours, &theirs) + way_out)
+}
+
+/// Whether they are of two kinds that one of Vulkan's descriptors can hold, such as a texture and a sampler.
+pub fn are_halves(a: &Binding, b: &Binding) -> bool {
+    a.kind != b.kind && fits_combined_sampler(a) && fits_combined_sampler(b)
+}
+
+/// What GLSL takes two stages' resources to be one by.
+fn linking_name(binding: &Binding) -> &str {
+    binding.block.as_ref().map_or(&binding.name, |block| &block.r#type)
 }
 
 /// GL joins uniforms and blocks by name, and they must then be the same in every way.
