@@ -125,6 +125,14 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    /// The scalar type of a scalar or a vector, and its number of components.
+    pub fn shape(&self, id: u32) -> (u32, u32) {
+        match self.type_of(id) {
+            Some((Op::TypeVector, &[scalar, count])) => (scalar, count),
+            _ => (id, 1),
+        }
+    }
+
     /// How many members, elements, columns or components a type has.
     pub fn part_count(&self, id: u32) -> Option<u32> {
         match self.type_of(id)? {

@@ -85,6 +85,38 @@ fn made_plain(module: &Module, is_fixed: impl Fn(u32) -> bool) -> Editor {
     editor
 }
 
+/// Slang declares a vector or an array of specialization constants as a plain constant.
+pub fn with_composites_specialized(module: Module) -> Module {
+    let mut specialized = HashSet::new();
+    let mut mistaken = HashSet::new();
+    for declaration in module.declarations() {
+        match (declaration.op, declaration.operands) {
+            (Some(Op::ConstantComposite), [_, id, parts @ ..])
+                if parts.iter().any(|part| specialized.contains(part)) =>
+            {
+                specialized.insert(*id);
+                mistaken.insert(*id);
+            }
+            (Some(op), [_, id, ..]) if (Op::SpecConstantTrue..=Op::SpecConstantOp).contains(&op) => {
+                specialized.insert(*id);
+            }
+            _ => {}
+        }
+    }
+    if mistaken.is_empty() {
+        return module;
+    }
+    let mut editor = Editor::new(&module);
+    for instruction in &mut editor.instructions {
+        if let (Some(Op::ConstantComposite), operands @ [_, id, ..]) = instruction.parts()
+            && mistaken.contains(id)
+        {
+            *instruction = Instruction::new(Op::SpecConstantComposite, operands);
+        }
+    }
+    editor.finish()
+}
+
 /// Turns the computed constants into the first instructions of the module's function, of which it must have only one.
 pub fn computed_in_function(module: &Module) -> Module {
     let mut editor = Editor::new(module);

@@ -1,8 +1,10 @@
-//! What SPIRV-Cross would write as HLSL that DXC refuses.
+//! What SPIRV-Cross can't write as HLSL, or would write with another meaning.
 
-use spirv::{LoopControl, Op};
+use spirv::{GlslStd450Op as Function, LoopControl, Op, StorageClass};
 
+use super::builder::Builder;
 use super::editor::{Editor, Instruction, types_of_values};
+use crate::reflect::Declarations;
 use crate::spirv_module::Module;
 
 /// In SPIR-V it is a hint. In HLSL it is an error if the compiler can't tell how often the loop runs.
@@ -32,4 +34,96 @@ pub fn with_exchanges_for_atomic_stores(module: Module) -> Module {
         editor.instructions.push(replacement);
     }
     editor.finish()
+}
+
+/// HLSL's `sign` gives an integer, and its `frexp` a fraction that is never negative.
+pub fn with_signs_as_floats(module: &Module) -> Module {
+    let declarations = Declarations::read(module);
+    let (mut builder, instructions) = Builder::new(module);
+    for instruction in instructions {
+        let (type_id, id, function, arguments) = match instruction.parts() {
+            (Some(Op::ExtInst), &[type_id, id, set, number, ref arguments @ ..])
+                if set == builder.standard_set()
+                    && let Some(function @ (Function::FSign | Function::Frexp | Function::FrexpStruct)) =
+                        Function::from_u32(number) =>
+            {
+                (type_id, id, function, arguments)
+            }
+            _ => {
+                builder.keep(instruction);
+                continue;
+            }
+        };
+        let result = builder.call(function, type_id, arguments);
+        let signed = |builder: &mut Builder, type_id, fraction| {
+            let magnitude = builder.call(Function::FAbs, type_id, &[fraction]);
+            let sign = builder.call(Function::FSign, type_id, &arguments[..1]);
+            builder.value(Op::FMul, type_id, &[magnitude, sign])
+        };
+        match function {
+            Function::FSign => {
+                let int = builder.shared_type(Op::TypeInt, &[32, 1]);
+                let ints = builder.vector_type(int, declarations.shape(type_id).1);
+                let as_int = builder.value(Op::ConvertFToS, ints, &[result]);
+                builder.define(id, Op::ConvertSToF, type_id, &[as_int]);
+            }
+            Function::Frexp => {
+                let fraction = signed(&mut builder, type_id, result);
+                builder.define(id, Op::CopyObject, type_id, &[fraction]);
+            }
+            _ => {
+                let floats = declarations.part(type_id, 0).unwrap_or(0);
+                let fraction = builder.value(Op::CompositeExtract, floats, &[result, 0]);
+                let fraction = signed(&mut builder, floats, fraction);
+                builder.define(id, Op::CompositeInsert, type_id, &[fraction, result, 0]);
+            }
+        }
+    }
+    builder.finish()
+}
+
+/// SPIRV-Cross crashes on a store to a buffer of an array that holds arrays or matrices.
+pub fn with_nested_arrays_stored_in_parts(module: &Module) -> Module {
+    let declarations = &Declarations::read(module);
+    let pointers = types_of_values(module, |op| op == Op::TypePointer);
+    let (mut builder, instructions) = Builder::new(module);
+    for instruction in instructions {
+        if let (Some(Op::Store), &[pointer, value, ..]) = instruction.parts()
+            && let Some((_, &[class, type_id])) = pointers.get(&pointer).and_then(|id| declarations.type_of(*id))
+            && let Some(class @ (StorageClass::Uniform | StorageClass::StorageBuffer)) = StorageClass::from_u32(class)
+            && has_nested_array(declarations, type_id, false)
+        {
+            store_in_parts(&mut builder, declarations, class, type_id, [pointer, value]);
+        } else {
+            builder.keep(instruction);
+        }
+    }
+    builder.finish()
+}
+
+fn has_nested_array(declarations: &Declarations, type_id: u32, is_in_array: bool) -> bool {
+    match declarations.type_of(type_id) {
+        Some((Op::TypeMatrix, _)) => is_in_array,
+        Some((Op::TypeArray, &[element, _])) => is_in_array || has_nested_array(declarations, element, true),
+        _ => declarations.members(type_id).any(|(_, member)| has_nested_array(declarations, member, is_in_array)),
+    }
+}
+
+fn store_in_parts(
+    builder: &mut Builder,
+    declarations: &Declarations,
+    class: StorageClass,
+    type_id: u32,
+    [pointer, value]: [u32; 2],
+) {
+    if !has_nested_array(declarations, type_id, false) {
+        return builder.store(pointer, value);
+    }
+    for index in 0..declarations.part_count(type_id).unwrap_or(0) {
+        let part_type = declarations.part(type_id, index).unwrap_or(0);
+        let (pointer_type, step) = (builder.pointer_type(class, part_type), builder.uint(index));
+        let place = builder.value(Op::AccessChain, pointer_type, &[pointer, step]);
+        let part = builder.value(Op::CompositeExtract, part_type, &[value, index]);
+        store_in_parts(builder, declarations, class, part_type, [place, part]);
+    }
 }

@@ -65,14 +65,6 @@ impl Speller<'_> {
         Some(())
     }
 
-    /// The scalar type, and the number of components.
-    fn shape(&self, type_id: u32) -> (u32, u32) {
-        match self.declarations.type_of(type_id) {
-            Some((Op::TypeVector, &[scalar, count])) => (scalar, count),
-            _ => (type_id, 1),
-        }
-    }
-
     /// naga goes by way of floats, which have too few digits. It is the remainder, plus the divisor if their signs differ.
     fn modulus(&mut self, type_id: u32, left: u32, right: u32) -> u32 {
         let builder = &mut self.builder;
@@ -94,7 +86,7 @@ impl Speller<'_> {
 
     /// Compares the bits of the magnitude.
     fn compared_with_infinity(&mut self, comparison: Op, type_id: u32, mut value: u32) -> Option<u32> {
-        let (scalar, count) = self.shape(*self.types.get(&value)?);
+        let (scalar, count) = self.declarations.shape(*self.types.get(&value)?);
         let builder = &mut self.builder;
         let [float, uint] = [builder.shared_type(Op::TypeFloat, &[32]), builder.uint_type()];
         let [floats, uints] = [float, uint].map(|scalar| builder.vector_type(scalar, count));
@@ -109,7 +101,7 @@ impl Speller<'_> {
 
     fn outer_product(&mut self, matrix: u32, column: u32, row: u32) -> Option<u32> {
         let (_, &[column_type, count]) = self.declarations.type_of(matrix)? else { return None };
-        let (scalar, _) = self.shape(column_type);
+        let (scalar, _) = self.declarations.shape(column_type);
         let columns = Vec::from_iter((0..count).map(|index| {
             let factor = self.builder.value(Op::CompositeExtract, scalar, &[row, index]);
             self.builder.value(Op::VectorTimesScalar, column_type, &[column, factor])
@@ -119,7 +111,7 @@ impl Speller<'_> {
 
     fn with_carry(&mut self, op: Op, pair: u32, left: u32, right: u32) -> Option<u32> {
         let type_id = self.declarations.part(pair, 0)?;
-        let (scalar, count) = self.shape(type_id);
+        let (scalar, count) = self.declarations.shape(type_id);
         let builder = &mut self.builder;
         let result = builder.value(if op == Op::IAddCarry { Op::IAdd } else { Op::ISub }, type_id, &[left, right]);
         let bool_type = builder.shared_type(Op::TypeBool, &[]);
@@ -134,7 +126,7 @@ impl Speller<'_> {
     /// A long multiplication with digits of 16 bits.
     fn wide_product(&mut self, op: Op, pair: u32, left: u32, right: u32) -> Option<u32> {
         let type_id = self.declarations.part(pair, 0)?;
-        let (_, count) = self.shape(type_id);
+        let (_, count) = self.declarations.shape(type_id);
         let builder = &mut self.builder;
         let uint = builder.uint_type();
         let uints = builder.vector_type(uint, count);

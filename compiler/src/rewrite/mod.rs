@@ -8,6 +8,7 @@ pub mod draw_bases;
 mod editor;
 pub mod for_hlsl;
 pub mod for_naga;
+pub mod half_packing;
 pub mod interface;
 pub mod names;
 pub mod packing;

@@ -49,6 +49,16 @@ pub fn follows(declarations: &Declarations, variable: &Variable, rules: Rules) -
     Packer { declarations, rules }.room(block, block.into()).is_some()
 }
 
+/// Whether its matrices have the strides that the rules give, which SPIRV-Cross does not check.
+pub fn has_strides_of(declarations: &Declarations, variable: &Variable, rules: Rules) -> bool {
+    Packer { declarations, rules }.has_strides(block_of(declarations, variable))
+}
+
+pub fn has_members_in_order(declarations: &Declarations, variable: &Variable) -> bool {
+    let members = declarations.members(block_of(declarations, variable));
+    members.map(|(member, _)| declarations.value(member, Decoration::Offset)).is_sorted()
+}
+
 struct Room {
     size: u64,
     alignment: u64,
@@ -85,6 +95,16 @@ impl Packer<'_> {
             (Op::TypeStruct, _) => self.members(id),
             _ => None,
         }
+    }
+
+    fn has_strides(&self, id: u32) -> bool {
+        self.declarations.members(id).all(|(member, type_id)| {
+            let (_, element) = Types::new(self.declarations).peel_arrays(type_id);
+            match self.declarations.type_of(element) {
+                Some((Op::TypeMatrix, _)) => self.room(element, member).is_some(),
+                _ => self.has_strides(element),
+            }
+        })
     }
 
     fn repeated(&self, element: Room, count: u64, stride: u32) -> Option<Room> {

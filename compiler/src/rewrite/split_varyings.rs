@@ -31,13 +31,12 @@ struct Leaf {
     location: u32,
 }
 
-/// For a vertex or a fragment stage.
-pub fn apply(module: &Module) -> Module {
+/// For a vertex or a fragment stage. `None` if none of those for which `is_unfit` holds has parts.
+pub fn apply(module: &Module, is_unfit: impl Fn(&Declarations, &Variable) -> bool) -> Option<Module> {
     let declarations = &Declarations::read(module);
-    let split = Vec::from_iter(declarations.variables.iter().filter(|variable| is_aggregate(declarations, variable)));
-    let Some(old_entry) = module.entry_points().next().map(|entry| entry.function).filter(|_| !split.is_empty()) else {
-        return module.clone();
-    };
+    let is_split = |variable: &&Variable| is_aggregate(declarations, variable) && is_unfit(declarations, variable);
+    let split = Vec::from_iter(declarations.variables.iter().filter(is_split));
+    let old_entry = module.entry_points().next().filter(|_| !split.is_empty())?.function;
     let ids: HashSet<u32> = split.iter().map(|variable| variable.id).collect();
     let types: HashSet<u32> = split.iter().map(|variable| variable.type_id).collect();
     let (mut builder, instructions) = Builder::new(module);
@@ -82,7 +81,7 @@ pub fn apply(module: &Module) -> Module {
     copy_all(&mut builder, StorageClass::Output);
     builder.keep(Instruction::new(Op::Return, []));
     builder.keep(Instruction::new(Op::FunctionEnd, []));
-    builder.finish()
+    Some(builder.finish())
 }
 
 fn is_aggregate(declarations: &Declarations, variable: &Variable) -> bool {

@@ -91,7 +91,8 @@ def two_results(program: Program) -> None:
     text, numbers = argument(program, d.POSITIVE if (name, program.family) == ("frexp", "hlsl") else d.DIVIDEND, length)
     fractions, wholes = zip(*map(getattr(math, name), numbers), strict=True)
     shape = Vector("float", length)
-    second = Vector("int", length) if name == "frexp" and not program.case.language.startswith("hlsl") else shape
+    # HLSL's exponent is a float, which Slang refuses. DXC takes either.
+    second = Vector("int", length) if name == "frexp" and program.case.language != "hlsl-glslang" else shape
     if program.family == "wgsl":
         first, other = f"{name}({text}).fract", f"{name}({text}).{'whole' if name == 'modf' else 'exp'}"
     else:

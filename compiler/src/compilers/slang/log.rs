@@ -10,6 +10,7 @@ pub mod code {
     pub const UNKNOWN_PRAGMA: &str = "E15601";
     pub const MACRO_REDEFINED: &str = "E15400";
     pub const FUNCTION_REDEFINED: &str = "E30201";
+    pub const CONFLICTING_MODIFIER: &str = "E31202";
     pub const REGISTER_WITHOUT_SHIFT: &str = "E39029";
     /// It follows the error that was the cause.
     pub const COMPILATION_CEASED: &str = "E40003";
@@ -86,7 +87,19 @@ pub fn messages(log: &str) -> Vec<Message> {
             _ => messages.push(record.message(Severity::Warning)),
         }
     }
+    messages.iter_mut().for_each(explain_qualifiers);
     messages
+}
+
+/// HLSL allows these together.
+fn explain_qualifiers(message: &mut Message) {
+    let names = |word: &str| message.text.contains(&format!("'{word}'"));
+    if message.has_code(code::CONFLICTING_MODIFIER) && names("noperspective") && (names("centroid") || names("sample"))
+    {
+        let problem = "Slang can't give a `noperspective` varying `centroid` or `sample`";
+        Message { text: message.text, code: message.code, .. } =
+            Message::unsupported(problem, "compile it as HLSL with DXC or glslang");
+    }
 }
 
 /// A message can have several lines, and a few messages never come as records.

@@ -21,6 +21,7 @@ mod reflection;
 mod respelling;
 mod routes;
 mod run;
+mod scalar_arrays;
 mod spirv;
 mod stated;
 mod survey;
@@ -45,11 +46,14 @@ use crate::interface::Configure;
 use crate::source::{OneFile, read_root};
 use crate::{
     Compiler, Description, Dialect, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language,
-    Message, Outcome, ProjectPath, Refusal, Request, Settings, Sources, Stage, Survey, UnitText,
+    Message, Outcome, ProjectPath, Refusal, Request, Settings, Sources, Survey, UnitText,
 };
 
 /// Slang takes `b0`, `t0` and `u0` all for Metal's buffer 0. This makes each register a semantic that means nothing.
 const IGNORE_REGISTERS: &str = "#define register(...) SHADERD_NO_REGISTER\n#line 1\n";
+
+/// In the internal error with which Slang fails to copy some arrays out of a constant buffer in WGSL.
+const UNWRITABLE_INSTRUCTION: &str = "unexpected IR opcode during code emit";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Slang {
@@ -65,6 +69,9 @@ pub struct Slang {
     ignores_registers: bool,
     /// Only set for the formats in which it changes what Slang has written.
     draws_start_at_zero: bool,
+    /// A second compile of a variant, once it is known that Slang can write its [`scalar_arrays`].
+    #[serde(skip)]
+    has_safe_arrays: bool,
 }
 
 impl Configure for Slang {
@@ -97,6 +104,7 @@ impl Configure for Slang {
             imitates_dxc: settings.dialect == Dialect::Dxc && settings.language == Language::Hlsl,
             ignores_registers: settings.language == Language::Hlsl && format == Format::Msl,
             draws_start_at_zero: settings.draws_start_at_zero && matches!(format, Format::Msl | Format::Wgsl),
+            has_safe_arrays: false,
         })
     }
 }
@@ -194,8 +202,10 @@ struct Job<'a> {
 /// What Slang has written, and what its reflection says of that.
 #[derive(Default)]
 struct Emitted {
-    /// It is empty, like the layout, if the ports have shown that the variant must take a detour.
+    /// It is empty, like the layout, if Slang can't write the variant, or must not be asked to yet.
     code: Vec<u8>,
+    /// It has [`scalar_arrays`], which is why there is no code.
+    has_doubtful_arrays: bool,
     layout: Layout,
     ports: Ports,
     files: Lookups,
@@ -218,7 +228,7 @@ impl Job<'_> {
         let has_link_time_axes = !request.constants.is_empty() || !request.types.is_empty();
         // The entry points of a library have one command, and so share what is kept for it.
         if !has_link_time_axes && !self.is_in_library() {
-            if self.looks_at_ports_first() {
+            if self.slang.can_detour() {
                 command = command.with(&["-no-codegen"]);
             }
             return match self.compile_with_kept_imports(&command, sources) {
@@ -311,15 +321,22 @@ impl Job<'_> {
             index = indices.find(|index| reflection.entry_point(*index).name() == name).ok_or_else(problem)?;
         }
         let (ports, files) = (Ports::of(reflection.entry_point(index)), run.files.clone());
-        if self.looks_at_ports_first() && routes::ports_need_detour(&ports, slang.format, options.stage) {
+        if slang.can_detour() && routes::ports_need_detour(&ports, slang.format, options.stage) {
             return Ok(Emitted { ports, files, ..Emitted::default() });
         }
-        let code = if self.is_in_library() { program.whole_code(log) } else { program.code(log) }.ok_or(None)?;
+        let parameters = [reflection.globals(), reflection.entry_point(index).parameters()];
+        let is_wgsl = slang.format == Format::Wgsl;
+        if is_wgsl && !slang.has_safe_arrays && parameters.iter().any(|each| scalar_arrays::is_among(each.layout())) {
+            return Ok(Emitted { ports, files, has_doubtful_arrays: true, ..Emitted::default() });
+        }
+        let said_before = log.0.len();
+        let code = if self.is_in_library() { program.whole_code(log) } else { program.code(log) };
+        if is_wgsl && code.is_none() && log.0.contains(UNWRITABLE_INSTRUCTION) {
+            log.0.truncate(said_before);
+            return Ok(Emitted { ports, files, ..Emitted::default() });
+        }
+        let code = code.ok_or(None)?;
         let layout = layout::read(reflection, index, options, slang.format, &slang.hlsl, &program.usage(index));
-        Ok(Emitted { code, layout, ports, files })
-    }
-
-    fn looks_at_ports_first(&self) -> bool {
-        self.slang.can_detour() && matches!(self.options.stage, Stage::Vertex | Stage::Fragment)
+        Ok(Emitted { code, has_doubtful_arrays: false, layout, ports, files })
     }
 }

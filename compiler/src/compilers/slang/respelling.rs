@@ -5,11 +5,15 @@
 use std::ops::Range;
 
 use super::log::code;
+use crate::hlsl::words::is_name;
 use crate::scan::hlsl::tokens::Tokens;
 use crate::{Message, Note};
 
 /// The last word of each attribute that makes a specialization constant.
 pub const CONSTANT_ATTRIBUTES: [&str; 3] = ["constant_id", "specialization_constant", "SpecializationConstant"];
+
+/// Slang allows a varying only one qualifier, and `linear` is the default.
+const QUALIFIERS_BESIDE_LINEAR: [&str; 3] = ["centroid", "sample", "noperspective"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Respelling {
@@ -29,7 +33,10 @@ impl Respelling {
         let may_have_literal = self.widens_halves
             && text.as_bytes().array_windows().any(|pair| matches!(pair, [b'0'..=b'9' | b'.', b'h' | b'H']));
         let may_have_constant = self.fixes_constants && CONSTANT_ATTRIBUTES.iter().any(|word| text.contains(word));
-        let tokens = (may_have_literal || may_have_constant).then(|| Tokens::of(&text.as_str().into()));
+        let may_have_linear =
+            text.contains("linear") && QUALIFIERS_BESIDE_LINEAR.iter().any(|word| text.contains(word));
+        let tokens =
+            (may_have_literal || may_have_constant || may_have_linear).then(|| Tokens::of(&text.as_str().into()));
         let Some(tokens) = tokens.flatten() else { return text };
         for index in 0..tokens.len() {
             if may_have_literal && is_half_literal(tokens.word(index)) && !is_in_include(&tokens, index) {
@@ -37,6 +44,9 @@ impl Respelling {
                 text.replace_range(end - 1..end, "f");
             } else if may_have_constant && let Some(attribute) = constant_attribute(&tokens, index) {
                 make_static(&mut text, &tokens, attribute, index);
+            } else if may_have_linear && is_needless_linear(&tokens, index) {
+                let bytes = tokens.bytes(index).unwrap_or_default();
+                text.replace_range(bytes.clone(), &" ".repeat(bytes.len()));
             }
         }
         text
@@ -61,6 +71,16 @@ impl Respelling {
 fn is_half_literal(word: &str) -> bool {
     let number = word.strip_suffix(['h', 'H']).filter(|number| number.contains(['.', 'e', 'E']));
     number.is_some_and(|number| number.parse::<f64>().is_ok())
+}
+
+/// A type follows the qualifiers, unlike in a declaration of something that is called `linear`.
+fn is_needless_linear(tokens: &Tokens, index: usize) -> bool {
+    let word = |at: usize| if at < tokens.len() { tokens.word(at) } else { "" };
+    let is_qualifier = |at| QUALIFIERS_BESIDE_LINEAR.contains(&word(at));
+    word(index) == "linear"
+        && !tokens.is_in_directive(index)
+        && ((is_qualifier(index + 1) && is_name(word(index + 2)))
+            || (is_qualifier(index.wrapping_sub(1)) && is_name(word(index + 1))))
 }
 
 /// As in `#include <v2/1.h>`.

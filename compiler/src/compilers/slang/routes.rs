@@ -13,7 +13,7 @@ use super::ports::Ports;
 use super::respelling::CONSTANT_ATTRIBUTES;
 use super::stated::Stated;
 use super::written::{self, DrawIndices};
-use super::{Emitted, Job, Slang, like_dxc, patch_constants, placement, spirv as mends};
+use super::{Emitted, Job, Slang, like_dxc, patch_constants, placement, scalar_arrays, spirv as mends};
 use crate::intermediate::Form;
 use crate::reflect::{self, merge};
 use crate::rewrite::interface;
@@ -39,16 +39,17 @@ impl Spirv {
     }
 }
 
-/// Whether a vertex or fragment stage is one for which Slang crashes, fails or writes invalid code.
+/// Whether it is a vertex or fragment stage for which Slang crashes, fails or writes invalid code.
 pub fn ports_need_detour(ports: &Ports, format: Format, stage: Stage) -> bool {
     let reads_both = |name: &str| ports.reads(&format!("SV_{name}ID")) && ports.reads(&format!("SV_VULKAN{name}ID"));
     let reads_base = ports.reads("SV_STARTVERTEXLOCATION") || ports.reads("SV_STARTINSTANCELOCATION");
-    ports.has_aggregates.inputs
-        || ports.has_aggregates.outputs
-        || (ports.has_out_parameters && (format == Format::Wgsl || stage == Stage::Vertex))
-        || reads_base
-        || reads_both("VERTEX")
-        || reads_both("INSTANCE")
+    matches!(stage, Stage::Vertex | Stage::Fragment)
+        && (ports.has_aggregates.inputs
+            || ports.has_aggregates.outputs
+            || (ports.has_out_parameters && (format == Format::Wgsl || stage == Stage::Vertex))
+            || reads_base
+            || reads_both("VERTEX")
+            || reads_both("INSTANCE"))
 }
 
 pub struct Finisher<'a> {
@@ -62,10 +63,13 @@ impl<'a> Finisher<'a> {
         Self { job, stated: Stated::of(&job, &emitted.files, sources), sources }
     }
 
-    pub fn finish(mut self, emitted: Emitted) -> Result<Intermediate, Message> {
+    pub fn finish(mut self, mut emitted: Emitted) -> Result<Intermediate, Message> {
         let slang = self.job.slang;
         if SlangTarget::of(slang.format) == SlangTarget::Spirv {
             return Ok(self.mended(slang, emitted)?.into_intermediate(BTreeMap::new()));
+        }
+        if emitted.has_doubtful_arrays && !scalar_arrays::may_be_reinterpreted(&self.as_spirv()?.module) {
+            emitted = self.compile_as(&Slang { has_safe_arrays: true, ..slang.clone() })?;
         }
         let Emitted { code, layout, ports, .. } = emitted;
         let text = String::from_utf8_lossy(&code).into_owned();
@@ -151,7 +155,14 @@ impl<'a> Finisher<'a> {
         if self.job.slang.format != Format::Wgsl {
             slang.hlsl.register_shifts = RegisterShifts::default();
         }
-        let emitted = self.compile_as(&slang)?;
+        let mut emitted = self.compile_as(&slang)?;
+        // The SPIR-V tells this only of the inputs that it reads. WebGPU holds the others against the outputs too.
+        if self.job.options.stage == Stage::Fragment {
+            for input in &mut emitted.layout.inputs {
+                input.sampling =
+                    input.name.split('.').find_map(|name| self.stated.sampling_of(name)).map(str::to_owned);
+            }
+        }
         self.mended(&slang, emitted)
     }
 

@@ -6,7 +6,7 @@ use shaderd_proto::Layout;
 use spirv::StorageClass;
 
 use super::written::{locate_render_targets, render_target};
-use crate::rewrite::{interface, plain_types, single_turn};
+use crate::rewrite::{constants, half_packing, interface, plain_types, single_turn};
 use crate::spirv_module::Module;
 
 /// A render target's `vk::location` wins over its semantic.
@@ -14,7 +14,8 @@ pub fn mend(code: &[u8], layout: &mut Layout, are_outputs_located: impl FnOnce()
     // Slang gives a helper that has `[numthreads]` an execution mode, and keeps `centroid` on a vertex's input.
     let mut module = interface::without_stray_interpolation(&interface::without_stray_modes(&Module::parse(code)?));
     module = interface::with_sample_rate_capability(plain_types::apply_to_interface(&module));
-    module = single_turn::with_loops_restored(module);
+    module = constants::with_composites_specialized(single_turn::with_loops_restored(module));
+    module = half_packing::without_narrow_types(&module).unwrap_or(module);
     let moves = render_target_moves(layout);
     if !moves.is_empty() && !are_outputs_located() {
         module = interface::with_locations_moved(&module, StorageClass::Output, &moves);

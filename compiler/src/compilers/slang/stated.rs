@@ -47,6 +47,17 @@ impl Stated {
         self.after("centroid").chain(self.after("sample")).any(is_declaration)
     }
 
+    /// `centroid` or `sample`, if a declaration of this name has one.
+    pub fn sampling_of(&self, name: &str) -> Option<&'static str> {
+        let declares = |rest: &str| {
+            let heading = rest.split([':', ';', ',', '[', '(', ')', '=']).next().unwrap_or_default();
+            Vec::from_iter(heading.split_whitespace())
+                .split_last()
+                .is_some_and(|(last, types)| *last == name && !types.is_empty())
+        };
+        ["centroid", "sample"].into_iter().find(|word| self.after(word).any(declares))
+    }
+
     /// The names that have a `packoffset` or a `vk::offset`.
     pub fn placed_members(&self) -> HashSet<&str> {
         let mut names = HashSet::new();

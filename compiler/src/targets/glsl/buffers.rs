@@ -1,7 +1,6 @@
 //! Buffers that GLSL can't declare as they are packed.
 
 use shaderd_proto::Member;
-use spirv::Op;
 
 use crate::Message;
 use crate::reflect::{Declarations, Types, Variable, all_members};
@@ -9,19 +8,24 @@ use crate::rewrite::packing::{self, Buffer, Rules};
 use crate::rewrite::raw_buffers::{self, PushConstants};
 use crate::spirv_module::Module;
 
-/// GLSL gives a whole member of a block one matrix order, and SPIRV-Cross would pick either.
-pub fn without_mixed_orders(module: &Module) -> Result<Module, Message> {
-    if module.declared(Op::TypeMatrix).next().is_none() {
-        return Ok(module.clone());
-    }
+/// Those that SPIRV-Cross would declare in another way, and not notice.
+pub fn without_misread(module: &Module) -> Result<Module, Message> {
+    with_words(module, |declarations, variable, buffer| {
+        let first_choice = if buffer == Buffer::Storage { Rules::Std430 } else { Rules::Std140 };
+        !packing::has_strides_of(declarations, variable, first_choice)
+            || !packing::has_members_in_order(declarations, variable)
+            || has_mixed_orders(declarations, variable)
+    })
+}
+
+/// GLSL gives a whole member of a block one matrix order.
+fn has_mixed_orders(declarations: &Declarations, variable: &Variable) -> bool {
     let has_both = |member: &Member| {
         let inner = all_members(&member.members);
         [true, false].iter().all(|order| inner.iter().any(|part| part.row_major == Some(*order)))
     };
-    with_words(module, |declarations, variable, _| {
-        let block = Types::new(declarations).block(packing::block_of(declarations, variable));
-        block.is_some_and(|block| block.members.iter().any(has_both))
-    })
+    let block = Types::new(declarations).block(packing::block_of(declarations, variable));
+    block.is_some_and(|block| block.members.iter().any(has_both))
 }
 
 pub fn with_standard_packing(module: &Module) -> Result<Module, Message> {

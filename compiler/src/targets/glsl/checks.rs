@@ -34,9 +34,6 @@ pub fn check_version(text: &str, stage: Stage, version: u32) -> Result<(), Messa
         Err(ref reason) if let Some(lack) = reason.strip_prefix("'#error' : No ") => {
             format!("version {version} has no {}", lack.trim_end_matches([' ', '.']).replace(" - ", "-"))
         }
-        Err(reason) if reason.contains("cannot be a structure") => {
-            return Err(Message::unsupported("an input is a struct, as Slang makes of a matrix", "pass its columns"));
-        }
         Err(reason) if reason.contains("cannot convert") && reason.contains("double") => {
             return Err(Message::not_on_target("SPIRV-Cross can't reinterpret a `double` as two integers"));
         }

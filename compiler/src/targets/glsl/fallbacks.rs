@@ -1,5 +1,7 @@
 //! Built-in functions that SPIRV-Cross calls whatever the version, for the versions that lack them.
 
+use std::collections::HashSet;
+
 const FIRST_DESKTOP_WITH_ALL: u32 = 400;
 const FIRST_ES_WITH_ALL: u32 = 310;
 const FIRST_DESKTOP_WITH_PACKING: u32 = 420;
@@ -8,7 +10,7 @@ const FIRST_DESKTOP_WITH_PACKING: u32 = 420;
 const PACKING: [&str; 3] = ["ackUnorm2x16(", "ackSnorm2x16(", "ackHalf2x16("];
 
 /// `$F`, `$I` and `$U` stand for each width of float, int and uint in turn.
-const FUNCTIONS: [(&str, &str); 12] = [
+const FUNCTIONS: [(&str, &str); 13] = [
     (
         "packUnorm4x8",
         "uint packUnorm4x8(vec4 v) { uvec4 b = uvec4(round(clamp(v, 0.0, 1.0) * 255.0)) << uvec4(0, 8, 16, 24); \
@@ -55,6 +57,11 @@ const FUNCTIONS: [(&str, &str); 12] = [
          return v & ~mask | bits << at & mask; }\n\
          $I bitfieldInsert($I v, $I bits, int at, int n) { return $I(bitfieldInsert($U(v), $U(bits), at, n)); }",
     ),
+    (
+        "frexp",
+        "$F frexp($F v, out $I exponent) { $U bits = floatBitsToUint(v); $F is_set = abs(sign(v)); \
+         exponent = ($I(bits >> 23 & 255u) - 126) * $I(is_set); return uintBitsToFloat(bits & 0x807fffffu | 0x3f000000u) * is_set; }",
+    ),
     ("ldexp", "$F ldexp($F v, $I exponent) { return v * exp2($F(exponent)); }"),
     ("fma", "$F fma($F a, $F b, $F c) { return a * b + c; }"),
 ];
@@ -63,7 +70,7 @@ const WIDTHS: [[&str; 3]; 4] =
     [["float", "int", "uint"], ["vec2", "ivec2", "uvec2"], ["vec3", "ivec3", "uvec3"], ["vec4", "ivec4", "uvec4"]];
 
 pub fn add(text: String, version: u32, es: bool) -> String {
-    let mut text = compare_cube_arrays_by_level(text);
+    let mut text = without_repeated_wrappers(compare_cube_arrays_by_level(text));
     if !es && version < FIRST_DESKTOP_WITH_PACKING && PACKING.iter().any(|name| text.contains(name)) {
         text = with_extension(&text, "GL_ARB_shading_language_packing");
     }
@@ -91,6 +98,17 @@ pub fn add(text: String, version: u32, es: bool) -> String {
 
 pub fn with_extension(text: &str, name: &str) -> String {
     text.replacen('\n', &format!("\n#extension {name} : require\n"), 1)
+}
+
+/// SPIRV-Cross defines this function for each type of SPIR-V, and two of those may be one type of GLSL.
+fn without_repeated_wrappers(text: String) -> String {
+    const WRAPPER: &str = " spvWorkaroundRowMajor";
+    if !text.contains(WRAPPER) {
+        return text;
+    }
+    let mut defined = HashSet::new();
+    let is_definition = |line: &str| line.contains(WRAPPER) && !line.starts_with(' ');
+    text.split_inclusive('\n').filter(|line| !is_definition(line) || defined.insert(*line)).collect()
 }
 
 /// For level 0 of a shadow sampler, SPIRV-Cross gives gradients of 0. No GL has that for an array of cube maps.

@@ -7,6 +7,7 @@ mod fallbacks;
 mod multiview;
 mod names;
 mod units;
+mod varyings;
 
 use shaderd_proto::{BindingKind, CombinedSampler, Layout};
 use spirv::{Decoration, ExecutionMode, Op};
@@ -86,14 +87,19 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     let adapted = multiview::without_capability(&with_precise_members(&adapt_to_gl_and_d3d(translation, layout)));
     let (adapted, adds_base) = bases::adapt(adapted, translation, !es && number >= FIRST_WITH_DRAW_PARAMETERS);
     settings.support_nonzero_base_instance = adds_base;
-    let adapted = buffers::without_mixed_orders(&tessellation::with_plain_invocation_ids(adapted))?;
+    let mut adapted = buffers::without_misread(&tessellation::with_plain_invocation_ids(adapted))?;
     let declared = layout.clone();
+    let mut as_split = None;
+    if let Some(split) = varyings::without_structs(&adapted, settings.force_flattened_io_blocks) {
+        as_split = Some(reflect::layout(&split, &split)?);
+        adapted = split;
+    }
     let mut attempt = |module: &Module| {
         layout.clone_from(&declared);
         let mut units = Units::new(options.units_per_set, Some(stage).filter(|_| options.shares_slots), number);
         let assigned = units.assign(&layout.bindings, &first_views(translation, &layout.bindings));
         let compiler = open::<Glsl>(module, &layout.bindings, Address::label, "")?;
-        emit(compiler, layout, &mut units, &assigned, &settings).map_err(failure)
+        emit(compiler, layout, as_split.as_ref(), &mut units, &assigned, &settings).map_err(failure)
     };
     let text = match attempt(&adapted) {
         Err(error) if error.text.contains("block cannot be expressed") => {
@@ -129,10 +135,11 @@ fn with_precise_members(module: &Module) -> Module {
     })
 }
 
-/// `assigned` has the unit of each binding.
+/// `assigned` has the unit of each binding. `as_split` has the module's varyings, if they are not the layout's.
 fn emit(
     mut compiler: Compiler<Glsl>,
     layout: &mut Layout,
+    as_split: Option<&Layout>,
     units: &mut Units,
     assigned: &[Option<Unit>],
     settings: &<Glsl as CompilableTarget>::Options,
@@ -156,7 +163,7 @@ fn emit(
         }
     }
     combine_samplers(&mut compiler, &variables, layout, units, assigned)?;
-    names::name_interface(&mut compiler, &all, layout)?;
+    names::name_interface(&mut compiler, &all, as_split.unwrap_or(layout))?;
 
     let artifact = compiler.compile(settings)?;
     for Variable { resource, binding_index } in variables {

@@ -47,7 +47,8 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     let module = samplers::split(module, layout, options)?;
     let module = without_constant_operations(module, options)?;
     let module = for_naga::without_cases_of_default(&for_naga::with_operations_spelled_out(&module));
-    let module = split_varyings::apply(&buffers::with_draw_bases(&buffers::with_offsets_kept(&module)?));
+    let module = buffers::with_draw_bases(&buffers::with_offsets_kept(&module)?);
+    let module = split_varyings::apply(&module, |_, _| true).unwrap_or(module);
     switches::check(&module)?;
     let settings =
         spv::Options { adjust_coordinate_space: false, strict_capabilities: false, block_ctx_dump_prefix: None };

@@ -6,6 +6,7 @@ mod hlsl;
 mod metal;
 mod metal_indices;
 mod native;
+mod prelude;
 mod varyings;
 mod wgsl;
 
@@ -29,12 +30,11 @@ pub fn finish(
         return Err(Message::without_precise());
     }
     match format {
-        Format::Wgsl => return wgsl::finish(&indices.in_wgsl(text), layout),
-        Format::Hlsl => hlsl::adopt(&text, shader_model, layout)?,
-        Format::Msl => return metal::finish(indices.in_metal(text), layout),
-        _ => native::adopt(&text, format, layout)?,
+        Format::Wgsl => wgsl::finish(&indices.in_wgsl(text), layout),
+        Format::Hlsl => hlsl::adopt(&text, shader_model, layout).map(|()| text),
+        Format::Msl => metal::finish(indices.in_metal(text), layout),
+        _ => native::adopt(&text, format, layout).map(|()| prelude::complete(text, format)),
     }
-    Ok(text)
 }
 
 /// Slang writes this word of HLSL in every language. Its own names end in a number.

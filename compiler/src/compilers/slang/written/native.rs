@@ -3,14 +3,14 @@
 use shaderd_proto::{Binding, BindingKind, Layout};
 
 use super::buffers::adopt_buffer;
+use super::prelude;
 use crate::compilers::slang::layout::{ENTRY_PARAMETERS, GLOBALS};
 use crate::emitted::pattern;
 use crate::emitted::structs::Structs;
 use crate::{Format, Message};
 
 pub fn adopt(text: &str, format: Format, layout: &mut Layout) -> Result<(), Message> {
-    // Slang's prelude ends with its include guard.
-    let code = text.rsplit_once("\n#endif").map_or(text, |(_, code)| code);
+    let code = prelude::code_of(text);
     check_images(code, format, layout)?;
     let structs = Structs::read(code, format);
     for (buffer, struct_name) in [(GLOBALS, "GlobalParams_"), (ENTRY_PARAMETERS, "EntryPointParams_")] {

@@ -1,0 +1,29 @@
+//! Structs that a stage takes or gives, where GLSL can't declare them.
+
+use spirv::{Decoration, Op, StorageClass};
+
+use crate::Stage;
+use crate::reflect::{Declarations, Types};
+use crate::rewrite::split_varyings;
+use crate::spirv_module::Module;
+
+/// A vertex's input can't be a struct, which Slang makes of a matrix. And where SPIRV-Cross flattens a struct, it loses the
+/// locations and the qualifiers. `None` if there is no such struct.
+pub fn without_structs(module: &Module, are_blocks_flattened: bool) -> Option<Module> {
+    let is_vertex = module.stage() == Some(Stage::Vertex);
+    if !is_vertex && !are_blocks_flattened {
+        return None;
+    }
+    split_varyings::apply(module, |declarations, variable| {
+        (are_blocks_flattened || variable.class == StorageClass::Input) && has_struct(declarations, variable.type_id)
+    })
+}
+
+/// A block does not count as one.
+fn has_struct(declarations: &Declarations, type_id: u32) -> bool {
+    let (_, element) = Types::new(declarations).peel_arrays(type_id);
+    if declarations.has(element, Decoration::Block) {
+        return declarations.members(element).any(|(_, member)| has_struct(declarations, member));
+    }
+    matches!(declarations.type_of(element), Some((Op::TypeStruct, _)))
+}
