@@ -41,6 +41,7 @@ struct Switches {
     bool hlsl_offsets;
     bool hlsl_16_bit_types;
     bool hlsl_functionality1;
+    bool hlsl_position_w;
     bool combines_samplers;
     bool no_storage_format;
     bool keeps_uncalled;
@@ -157,6 +158,7 @@ void adjust(glslang::TShader& shader, const Job& job) {
     shader.setAutoMapLocations(switches.auto_locations);
     shader.setNanMinMaxClamp(switches.nan_clamp);
     shader.setHlslIoMapping(switches.map_registers);
+    shader.setDxPositionW(switches.hlsl_position_w);
     shader.setInvertY(switches.invert_y);
     shader.setDebugInfo(job.debug >= Debug::WithoutSource);
 }

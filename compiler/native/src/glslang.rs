@@ -124,6 +124,8 @@ pub struct Switches {
     pub hlsl_offsets: bool,
     pub hlsl_16_bit_types: bool,
     pub hlsl_functionality1: bool,
+    /// A pixel's `SV_Position.w` is D3D's, and not its reciprocal.
+    pub hlsl_position_w: bool,
     pub combines_samplers: bool,
     pub no_storage_format: bool,
     pub keeps_uncalled: bool,

@@ -69,6 +69,11 @@ impl Builder {
         self.standard_set
     }
 
+    /// Whether an entry point lists more than its inputs and outputs.
+    pub fn lists_all_globals(&self) -> bool {
+        self.lists_all_globals
+    }
+
     pub fn keep(&mut self, instruction: Instruction) {
         self.editor.instructions.push(instruction);
     }

@@ -49,7 +49,9 @@ pub fn apply(module: &Module, is_unfit: impl Fn(&Declarations, &Variable) -> boo
             (Some(Op::Decorate | Op::MemberDecorate), [id, ..]) if types.contains(id) => continue,
             (Some(Op::EntryPoint), [_, function, ..]) => {
                 *function = new_entry;
-                unlist(&mut instruction, |id| ids.contains(&id));
+                if !builder.lists_all_globals() {
+                    unlist(&mut instruction, |id| ids.contains(&id));
+                }
             }
             (Some(Op::ExecutionMode | Op::ExecutionModeId), [function, ..]) => *function = new_entry,
             (Some(Op::Function), [result, id, control, signature]) if *id == old_entry => {

@@ -181,6 +181,16 @@ pub fn refuse_helpers_for_sdl(helpers: &[Binding], options: &BackOptions) -> Res
     }
 }
 
+/// HLSL and GLSL ES can't put two varyings at one location.
+pub fn refuse_components(layout: &Layout) -> Result<(), Message> {
+    match layout.inputs.iter().chain(&layout.outputs).find(|varying| varying.component() > 0) {
+        Some(packed) => {
+            Err(Message::unsupported(format!("`{}` has a `component`", packed.name), "give it a location of its own"))
+        }
+        None => Ok(()),
+    }
+}
+
 /// SPIRV-Cross forgets what the operands of these were read from, and moves them past a store to that.
 pub fn needs_temporaries(module: &Module) -> bool {
     module.instructions().any(|each| matches!(each.op, Some(Op::BitFieldInsert | Op::UMulExtended | Op::SMulExtended)))

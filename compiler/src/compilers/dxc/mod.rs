@@ -62,6 +62,8 @@ pub struct Dxc {
     /// As in [`BackOptions::version`](crate::BackOptions::version).
     shader_model: Option<u32>,
     optimizes: bool,
+    /// Its SPIR-V will be made HLSL again, where `SV_Position.w` must be D3D's.
+    is_for_direct3d: bool,
     hlsl: HlslOptions,
     args: Vec<String>,
 }
@@ -91,6 +93,7 @@ impl Configure for Dxc {
             output,
             shader_model: settings.version.filter(|_| matches!(settings.format, Format::Dxil | Format::Spirv)),
             optimizes: settings.optimize != Optimize::None,
+            is_for_direct3d: settings.format == Format::Hlsl,
             hlsl: settings.hlsl.clone(),
             args: settings.args.to_vec(),
         })

@@ -21,7 +21,14 @@ pub fn compile_translated(
     // The offsets in the layout count on these types wherever the model has them.
     let args = Vec::from_iter((model >= FIRST_WITH_16_BIT_TYPES).then(|| "-enable-16bit-types".to_owned()));
     let optimizes = options.optimize != Optimize::None;
-    let dxc = Dxc { output: Output::Dxil, shader_model: Some(model), optimizes, hlsl: HlslOptions::default(), args };
+    let dxc = Dxc {
+        output: Output::Dxil,
+        shader_model: Some(model),
+        optimizes,
+        is_for_direct3d: true,
+        hlsl: HlslOptions::default(),
+        args,
+    };
     let front =
         FrontOptions { stage, entry: layout.entry_point.clone(), debug: options.debug, ..FrontOptions::for_survey() };
     let mut file = OneFile::new("translated.hlsl", text);

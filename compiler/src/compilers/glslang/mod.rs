@@ -322,6 +322,7 @@ fn compile_hlsl(job: Job, hlsl: &HlslOptions, includes: &mut Includes) -> Outcom
         auto_locations: true,
         needs_entry_point: true,
         hlsl_16_bit_types: hlsl.has_16_bit_types,
+        hlsl_position_w: true,
         ..Switches::default()
     };
     let mut outcome = run_and_number(&Job { shifts: &shifts, switches, ..job }, includes);

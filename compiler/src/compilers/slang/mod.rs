@@ -5,6 +5,7 @@ mod callbacks;
 mod externs;
 mod ffi;
 mod files;
+mod hazards;
 mod imports;
 mod layout;
 mod library;
@@ -21,7 +22,6 @@ mod reflection;
 mod respelling;
 mod routes;
 mod run;
-mod scalar_arrays;
 mod spirv;
 mod stated;
 mod survey;
@@ -69,9 +69,9 @@ pub struct Slang {
     ignores_registers: bool,
     /// Only set for the formats in which it changes what Slang has written.
     draws_start_at_zero: bool,
-    /// A second compile of a variant, once it is known that Slang can write its [`scalar_arrays`].
+    /// A second compile of a variant, once it is known to have no [`hazards`].
     #[serde(skip)]
-    has_safe_arrays: bool,
+    is_cleared: bool,
 }
 
 impl Configure for Slang {
@@ -104,7 +104,7 @@ impl Configure for Slang {
             imitates_dxc: settings.dialect == Dialect::Dxc && settings.language == Language::Hlsl,
             ignores_registers: settings.language == Language::Hlsl && format == Format::Msl,
             draws_start_at_zero: settings.draws_start_at_zero && matches!(format, Format::Msl | Format::Wgsl),
-            has_safe_arrays: false,
+            is_cleared: false,
         })
     }
 }
@@ -204,8 +204,8 @@ struct Job<'a> {
 struct Emitted {
     /// It is empty, like the layout, if Slang can't write the variant, or must not be asked to yet.
     code: Vec<u8>,
-    /// It has [`scalar_arrays`], which is why there is no code.
-    has_doubtful_arrays: bool,
+    /// It may have [`hazards`], which is why there is no code.
+    is_doubtful: bool,
     layout: Layout,
     ports: Ports,
     files: Lookups,
@@ -326,8 +326,8 @@ impl Job<'_> {
         }
         let parameters = [reflection.globals(), reflection.entry_point(index).parameters()];
         let is_wgsl = slang.format == Format::Wgsl;
-        if is_wgsl && !slang.has_safe_arrays && parameters.iter().any(|each| scalar_arrays::is_among(each.layout())) {
-            return Ok(Emitted { ports, files, has_doubtful_arrays: true, ..Emitted::default() });
+        if is_wgsl && !slang.is_cleared && parameters.iter().any(|each| hazards::are_possible(each.layout())) {
+            return Ok(Emitted { ports, files, is_doubtful: true, ..Emitted::default() });
         }
         let said_before = log.0.len();
         let code = if self.is_in_library() { program.whole_code(log) } else { program.code(log) };
@@ -337,6 +337,6 @@ impl Job<'_> {
         }
         let code = code.ok_or(None)?;
         let layout = layout::read(reflection, index, options, slang.format, &slang.hlsl, &program.usage(index));
-        Ok(Emitted { code, has_doubtful_arrays: false, layout, ports, files })
+        Ok(Emitted { code, is_doubtful: false, layout, ports, files })
     }
 }

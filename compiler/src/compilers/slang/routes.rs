@@ -13,7 +13,7 @@ use super::ports::Ports;
 use super::respelling::CONSTANT_ATTRIBUTES;
 use super::stated::Stated;
 use super::written::{self, DrawIndices};
-use super::{Emitted, Job, Slang, like_dxc, patch_constants, placement, scalar_arrays, spirv as mends};
+use super::{Emitted, Job, Slang, hazards, like_dxc, patch_constants, placement, spirv as mends};
 use crate::intermediate::Form;
 use crate::reflect::{self, merge};
 use crate::rewrite::interface;
@@ -68,8 +68,8 @@ impl<'a> Finisher<'a> {
         if SlangTarget::of(slang.format) == SlangTarget::Spirv {
             return Ok(self.mended(slang, emitted)?.into_intermediate(BTreeMap::new()));
         }
-        if emitted.has_doubtful_arrays && !scalar_arrays::may_be_reinterpreted(&self.as_spirv()?.module) {
-            emitted = self.compile_as(&Slang { has_safe_arrays: true, ..slang.clone() })?;
+        if emitted.is_doubtful && !hazards::are_in(&self.as_spirv()?.module) {
+            emitted = self.compile_as(&Slang { is_cleared: true, ..slang.clone() })?;
         }
         let Emitted { code, layout, ports, .. } = emitted;
         let text = String::from_utf8_lossy(&code).into_owned();
@@ -152,6 +152,7 @@ impl<'a> Finisher<'a> {
     fn as_spirv(&mut self) -> Result<Spirv, Message> {
         let mut slang = Slang { format: Format::Glsl, draws_start_at_zero: false, ..self.job.slang.clone() };
         slang.hlsl.bindings_may_overlap = true;
+        slang.args.push("-fvk-use-entrypoint-name".to_owned());
         if self.job.slang.format != Format::Wgsl {
             slang.hlsl.register_shifts = RegisterShifts::default();
         }

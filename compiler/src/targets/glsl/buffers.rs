@@ -1,6 +1,7 @@
 //! Buffers that GLSL can't declare as they are packed.
 
 use shaderd_proto::Member;
+use spirv::Op;
 
 use crate::Message;
 use crate::reflect::{Declarations, Types, Variable, all_members};
@@ -33,6 +34,19 @@ pub fn with_standard_packing(module: &Module) -> Result<Module, Message> {
         let follows = |rules| packing::follows(declarations, variable, rules);
         !(follows(Rules::Std140) || (buffer == Buffer::Storage && follows(Rules::Std430)))
     })
+}
+
+/// For an old driver, SPIRV-Cross passes each matrix beside a row-major one through a function. That takes no array.
+pub fn loads_array_of_matrices(module: &Module) -> bool {
+    let matrices = Vec::from_iter(module.declared(Op::TypeMatrix).map(|operands| operands[0]));
+    let mut arrays = Vec::new();
+    for operands in module.declared(Op::TypeArray) {
+        if matrices.contains(&operands[1]) || arrays.contains(&operands[1]) {
+            arrays.push(operands[0]);
+        }
+    }
+    !arrays.is_empty()
+        && module.instructions().any(|each| each.op == Some(Op::Load) && arrays.contains(&each.operands[0]))
 }
 
 /// Push constants become plain uniforms, which have no offsets.

@@ -4,6 +4,7 @@ use shaderd_proto::Layout;
 
 use crate::compilers::glslang::check_opengl;
 use crate::message::NEWER_VERSION;
+use crate::targets::cross::refuse_components;
 use crate::{Message, Stage};
 
 /// How glslang says that a version lacks something.
@@ -11,6 +12,9 @@ const LACK_PHRASES: [&str; 6] =
     ["not supported", "require", "Reserved word", "no matching overloaded", "'gl_", "no longer"];
 
 pub fn check_features(layout: &Layout, es: bool) -> Result<(), Message> {
+    if es {
+        refuse_components(layout)?;
+    }
     for binding in layout.bindings.iter().filter(|binding| binding.used) {
         if es && binding.access.is_some() && binding.image.as_ref().is_some_and(|image| image.format.is_none()) {
             let problem = format!("the storage image `{}` has no format", binding.name);

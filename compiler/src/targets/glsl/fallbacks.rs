@@ -1,7 +1,5 @@
 //! Built-in functions that SPIRV-Cross calls whatever the version, for the versions that lack them.
 
-use std::collections::HashSet;
-
 const FIRST_DESKTOP_WITH_ALL: u32 = 400;
 const FIRST_ES_WITH_ALL: u32 = 310;
 const FIRST_DESKTOP_WITH_PACKING: u32 = 420;
@@ -70,7 +68,7 @@ const WIDTHS: [[&str; 3]; 4] =
     [["float", "int", "uint"], ["vec2", "ivec2", "uvec2"], ["vec3", "ivec3", "uvec3"], ["vec4", "ivec4", "uvec4"]];
 
 pub fn add(text: String, version: u32, es: bool) -> String {
-    let mut text = without_repeated_wrappers(compare_cube_arrays_by_level(text));
+    let mut text = compare_cube_arrays_by_level(text);
     if !es && version < FIRST_DESKTOP_WITH_PACKING && PACKING.iter().any(|name| text.contains(name)) {
         text = with_extension(&text, "GL_ARB_shading_language_packing");
     }
@@ -98,17 +96,6 @@ pub fn add(text: String, version: u32, es: bool) -> String {
 
 pub fn with_extension(text: &str, name: &str) -> String {
     text.replacen('\n', &format!("\n#extension {name} : require\n"), 1)
-}
-
-/// SPIRV-Cross defines this function for each type of SPIR-V, and two of those may be one type of GLSL.
-fn without_repeated_wrappers(text: String) -> String {
-    const WRAPPER: &str = " spvWorkaroundRowMajor";
-    if !text.contains(WRAPPER) {
-        return text;
-    }
-    let mut defined = HashSet::new();
-    let is_definition = |line: &str| line.contains(WRAPPER) && !line.starts_with(' ');
-    text.split_inclusive('\n').filter(|line| !is_definition(line) || defined.insert(*line)).collect()
 }
 
 /// For level 0 of a shadow sampler, SPIRV-Cross gives gradients of 0. No GL has that for an array of cube maps.

@@ -71,6 +71,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     settings.es_default_float_precision_highp = true;
     settings.es_default_int_precision_highp = true;
     settings.common.flatten_multidimensional_arrays = es && number == 300;
+    settings.enable_row_major_load_workaround = !buffers::loads_array_of_matrices(module);
     let stage = module.stage().ok_or_else(|| "it has no stage".to_owned())?;
     let first_with_io_blocks = if es { 320 } else { 440 };
     settings.force_flattened_io_blocks =

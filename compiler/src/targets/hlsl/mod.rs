@@ -11,7 +11,7 @@ use spirv_cross2::targets::Hlsl;
 
 use self::registers::{added_space, assign_registers, bind_target};
 use super::cross::{
-    Address, adapt_to_gl_and_d3d, execution_model, failure, helper_buffer, needs_temporaries, open,
+    Address, adapt_to_gl_and_d3d, execution_model, failure, helper_buffer, needs_temporaries, open, refuse_components,
     refuse_helpers_for_sdl,
 };
 use super::interface::{Route, Target, Translation};
@@ -180,14 +180,7 @@ fn check_features(module: &Module, layout: &Layout, version: u32) -> Result<(), 
         return Err(Message::not_on_target("SPIRV-Cross writes no image of 64-bit integers"));
     }
     check_16_bit_members(layout, version)?;
-    let mut varyings = layout.inputs.iter().chain(&layout.outputs);
-    if let Some(packed) = varyings.find(|varying| varying.component() > 0) {
-        return Err(Message::unsupported(
-            format!("`{}` has a `component`", packed.name),
-            "give it a location of its own",
-        ));
-    }
-    Ok(())
+    refuse_components(layout)
 }
 
 fn helper(name: &str, members: &[(&str, &str, u64)], register: RegisterBinding) -> Binding {

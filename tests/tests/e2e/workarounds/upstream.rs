@@ -1,6 +1,7 @@
 //! Makes a case's code with the other projects alone.
 
 use std::error::Error;
+use std::process::Command;
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use shaderd_tests::{Run, tools};
@@ -27,14 +28,16 @@ pub fn run_steps(case: &Case, steps: &str, input: &str) -> Result<Vec<u8>, Strin
         let code = fs_err::read(project.path(&input)).unwrap();
         match Vec::from_iter(step.split(' '))[..] {
             ["naga", format] => project.write(&output, naga(&code, format).map_err(|error| format!("{error:?}"))?),
-            ["spirv-cross", format, ref views @ ..] => {
-                let views = views.first().map_or(0, |views| views.trim_start_matches("views=").parse().unwrap());
-                project.write(&output, cross(&code, format, views).map_err(|error| error.to_string())?);
+            ["spirv-cross", format, ref settings @ ..] => {
+                project.write(&output, cross(&code, format, settings).map_err(|error| error.to_string())?);
             }
             ["wesl"] => project.write(&output, link(&code).map_err(|error| error.to_string())?),
             [program, ref arguments @ ..] => {
-                let path = if program == "slangc" { tools::slang_folder().join(program) } else { program.into() };
-                let mut command = tools::command(path.to_str().unwrap());
+                let mut command = match program {
+                    "slangc" => tools::command(tools::slang_folder().join(program).to_str().unwrap()),
+                    "g++" => Command::new(program),
+                    _ => tools::command(program),
+                };
                 // A program that only checks its input writes nothing.
                 project.write(&output, code);
                 succeeded(Run::of(command.args(arguments).args([&input, "-o", &output]).current_dir(&project.root)))?;
@@ -75,7 +78,7 @@ fn link(source: &[u8]) -> Result<String, Box<dyn Error>> {
     Ok(wesl::compile(&root, &resolver, &wesl::EscapeMangler, &Default::default())?.syntax.to_string())
 }
 
-fn cross(code: &[u8], format: &str, views: u32) -> Result<String, Box<dyn Error>> {
+fn cross(code: &[u8], format: &str, settings: &[&str]) -> Result<String, Box<dyn Error>> {
     let words = Vec::from_iter(code.as_chunks().0.iter().copied().map(u32::from_le_bytes));
     let module = Module::from_words(&words);
     let version = match format {
@@ -97,6 +100,8 @@ fn cross(code: &[u8], format: &str, views: u32) -> Result<String, Box<dyn Error>
     };
     let mut options = Glsl::options();
     options.version = version;
-    options.ovr_multiview_view_count = views;
+    let views = settings.iter().find_map(|setting| setting.strip_prefix("views="));
+    options.ovr_multiview_view_count = views.map_or(0, |views| views.parse().unwrap());
+    options.force_flattened_io_blocks = settings.contains(&"flatten");
     Ok(Compiler::<Glsl>::new(module)?.compile(&options)?.to_string())
 }
