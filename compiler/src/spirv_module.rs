@@ -7,6 +7,8 @@ use crate::Stage;
 pub const HEADER_WORDS: usize = 5;
 const VERSION_WORD: usize = 1;
 pub const ID_BOUND_WORD: usize = 3;
+/// The extended instructions that every shader may use.
+pub const STANDARD_SET: &str = "GLSL.std.450";
 
 #[derive(Clone)]
 pub struct Module {

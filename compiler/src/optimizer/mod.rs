@@ -47,7 +47,7 @@ pub fn prepare(
         library = Some(whole).filter(|_| is_final);
         original = one_entry_point(&original, function, options)?;
     }
-    let optimized = optimize(&original)?;
+    let optimized = optimize(&original).map_err(|reason| explain_overlap(reason, legalize))?;
     let found = reflect::layout(&original, optimized.as_ref().unwrap_or(&original))?;
     let layout = match &intermediate.form {
         Form::HlslSpirv => hlsl::as_declared(found),
@@ -63,6 +63,15 @@ pub fn prepare(
         }
     }
     Ok((library.or(optimized).unwrap_or(original), layout))
+}
+
+/// D3D's rules let a member follow a matrix in the register of its last vector.
+fn explain_overlap(reason: String, has_d3d_offsets: bool) -> Message {
+    if has_d3d_offsets && reason.contains("overlaps previous member") {
+        let problem = "a member of a constant buffer lies in the padding of a matrix, which Vulkan forbids";
+        return Message::unsupported(problem, "move it, or give it a `packoffset`");
+    }
+    reason.into()
 }
 
 /// The entry point that a module with several is built for.

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use spirv::{Decoration, GlslStd450Op, Op, StorageClass};
 
 use super::editor::{Editor, Instruction};
-use crate::spirv_module::{Module, string, string_words};
+use crate::spirv_module::{Module, STANDARD_SET, string, string_words};
 
-const STANDARD_SET: &str = "GLSL.std.450";
 /// From this version of SPIR-V on, an entry point lists all its globals.
 const FIRST_WITH_WHOLE_INTERFACE: u8 = 4;
 

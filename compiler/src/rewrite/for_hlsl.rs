@@ -1,6 +1,6 @@
 //! What SPIRV-Cross can't write as HLSL, or would write with another meaning.
 
-use spirv::{GlslStd450Op as Function, LoopControl, Op, StorageClass};
+use spirv::{GlslStd450Op as Function, LoopControl, Op};
 
 use super::builder::Builder;
 use super::editor::{Editor, Instruction, types_of_values};
@@ -80,50 +80,4 @@ pub fn with_signs_as_floats(module: &Module) -> Module {
         }
     }
     builder.finish()
-}
-
-/// SPIRV-Cross crashes on a store to a buffer of an array that holds arrays or matrices.
-pub fn with_nested_arrays_stored_in_parts(module: &Module) -> Module {
-    let declarations = &Declarations::read(module);
-    let pointers = types_of_values(module, |op| op == Op::TypePointer);
-    let (mut builder, instructions) = Builder::new(module);
-    for instruction in instructions {
-        if let (Some(Op::Store), &[pointer, value, ..]) = instruction.parts()
-            && let Some((_, &[class, type_id])) = pointers.get(&pointer).and_then(|id| declarations.type_of(*id))
-            && let Some(class @ (StorageClass::Uniform | StorageClass::StorageBuffer)) = StorageClass::from_u32(class)
-            && has_nested_array(declarations, type_id, false)
-        {
-            store_in_parts(&mut builder, declarations, class, type_id, [pointer, value]);
-        } else {
-            builder.keep(instruction);
-        }
-    }
-    builder.finish()
-}
-
-fn has_nested_array(declarations: &Declarations, type_id: u32, is_in_array: bool) -> bool {
-    match declarations.type_of(type_id) {
-        Some((Op::TypeMatrix, _)) => is_in_array,
-        Some((Op::TypeArray, &[element, _])) => is_in_array || has_nested_array(declarations, element, true),
-        _ => declarations.members(type_id).any(|(_, member)| has_nested_array(declarations, member, is_in_array)),
-    }
-}
-
-fn store_in_parts(
-    builder: &mut Builder,
-    declarations: &Declarations,
-    class: StorageClass,
-    type_id: u32,
-    [pointer, value]: [u32; 2],
-) {
-    if !has_nested_array(declarations, type_id, false) {
-        return builder.store(pointer, value);
-    }
-    for index in 0..declarations.part_count(type_id).unwrap_or(0) {
-        let part_type = declarations.part(type_id, index).unwrap_or(0);
-        let (pointer_type, step) = (builder.pointer_type(class, part_type), builder.uint(index));
-        let place = builder.value(Op::AccessChain, pointer_type, &[pointer, step]);
-        let part = builder.value(Op::CompositeExtract, part_type, &[value, index]);
-        store_in_parts(builder, declarations, class, part_type, [place, part]);
-    }
 }

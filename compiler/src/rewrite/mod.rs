@@ -8,6 +8,7 @@ pub mod draw_bases;
 mod editor;
 pub mod for_hlsl;
 pub mod for_naga;
+pub mod globals;
 pub mod half_packing;
 pub mod interface;
 pub mod names;
@@ -21,4 +22,5 @@ pub mod sample_mask;
 pub mod single_turn;
 pub mod split_varyings;
 pub mod tessellation;
-pub mod unused;
+
+pub use self::editor::types_of_values;

@@ -156,7 +156,7 @@ fn spirv_flags(dxc: &Dxc, options: &FrontOptions) -> String {
     if options.debug {
         flags += " -fspv-debug=vulkan";
     }
-    if dxc.is_for_direct3d && options.stage == Stage::Fragment {
+    if dxc.is_translated && options.stage == Stage::Fragment {
         flags += " -fvk-use-dx-position-w";
     }
     flags + &dxc.hlsl.register_shifts.flags(|option, shift| shift > 0 && !dxc.has_argument(option))

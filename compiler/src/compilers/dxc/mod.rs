@@ -62,8 +62,8 @@ pub struct Dxc {
     /// As in [`BackOptions::version`](crate::BackOptions::version).
     shader_model: Option<u32>,
     optimizes: bool,
-    /// Its SPIR-V will be made HLSL again, where `SV_Position.w` must be D3D's.
-    is_for_direct3d: bool,
+    /// Only in SPIR-V that is shipped as DXC made it, `SV_Position.w` is the reciprocal of D3D's.
+    is_translated: bool,
     hlsl: HlslOptions,
     args: Vec<String>,
 }
@@ -93,7 +93,7 @@ impl Configure for Dxc {
             output,
             shader_model: settings.version.filter(|_| matches!(settings.format, Format::Dxil | Format::Spirv)),
             optimizes: settings.optimize != Optimize::None,
-            is_for_direct3d: settings.format == Format::Hlsl,
+            is_translated: !matches!(settings.format, Format::Dxil | Format::Spirv),
             hlsl: settings.hlsl.clone(),
             args: settings.args.to_vec(),
         })

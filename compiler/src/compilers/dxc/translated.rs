@@ -25,7 +25,7 @@ pub fn compile_translated(
         output: Output::Dxil,
         shader_model: Some(model),
         optimizes,
-        is_for_direct3d: true,
+        is_translated: false,
         hlsl: HlslOptions::default(),
         args,
     };

@@ -220,6 +220,9 @@ fn target_flags(slang: &Slang, options: &FrontOptions) -> String {
         if slang.format == Format::Spirv && (slang.imitates_dxc || is_in_library(slang, options)) {
             flags += " -fvk-use-entrypoint-name";
         }
+        if options.stage == Stage::Fragment && !(slang.format == Format::Spirv && slang.imitates_dxc) {
+            flags += " -fvk-use-dx-position-w";
+        }
         if options.debug {
             flags += " -g2";
         }

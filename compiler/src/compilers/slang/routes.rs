@@ -82,7 +82,15 @@ impl<'a> Finisher<'a> {
         if slang.can_detour() && (needs_detour || text.is_empty() || slang.hlsl.buffer_layout.is_some()) {
             return self.detour(&ports);
         }
-        let (text, layout) = self.direct(text, layout, &ports).map_err(|error| error.while_writing(slang.format))?;
+        let (text, layout) = match self.direct(text, layout, &ports) {
+            Err(_)
+                if slang.format == Format::Wgsl
+                    && self.as_spirv().is_ok_and(|spirv| hazards::are_in(&spirv.module)) =>
+            {
+                return self.detour(&ports);
+            }
+            result => result.map_err(|error| error.while_writing(slang.format))?,
+        };
         match self.misplaced_buffer(&layout)? {
             None => Ok(Intermediate { code: text.into_bytes(), form: Form::Final(layout) }),
             Some(_) if slang.can_detour() => self.detour(&ports),

@@ -74,7 +74,7 @@ pub fn apply(
 }
 
 /// The type itself, and all the arrays and structs in it.
-fn parts(declarations: &Declarations, id: u32) -> Vec<u32> {
+pub fn parts(declarations: &Declarations, id: u32) -> Vec<u32> {
     let inner = match declarations.type_of(id) {
         Some((Op::TypeStruct, members)) => members,
         Some((Op::TypeArray | Op::TypeRuntimeArray, operands)) => &operands[..1],

@@ -1,5 +1,6 @@
 //! Direct3D.
 
+mod buffers;
 mod fallbacks;
 mod registers;
 
@@ -19,7 +20,7 @@ use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, check_16_bit_members, check_
 use crate::emitted::pattern;
 use crate::options::DEFAULT_SHADER_MODEL;
 use crate::rewrite::draw_bases::{self, Base};
-use crate::rewrite::packing::{self, Buffer, Rules};
+use crate::rewrite::packing::Buffer;
 use crate::rewrite::raw_buffers::{self, PushConstants};
 use crate::rewrite::{for_hlsl, padding};
 use crate::spirv_module::Module;
@@ -58,12 +59,8 @@ pub const HLSL: Target = Target {
 
 fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
     let module = for_hlsl::without_unrolling(&adapt_to_gl_and_d3d(translation, layout));
-    let module = for_hlsl::with_signs_as_floats(&for_hlsl::with_nested_arrays_stored_in_parts(&module));
-    let module = with_indices_from_zero(for_hlsl::with_exchanges_for_atomic_stores(module), translation);
-    // A constant buffer gives each of a matrix's vectors a register.
-    let module = &raw_buffers::apply(&module, PushConstants::Array, |declarations, variable, buffer| {
-        buffer != Buffer::Storage && !packing::has_strides_of(declarations, variable, Rules::Std140)
-    })?;
+    let module = for_hlsl::with_exchanges_for_atomic_stores(for_hlsl::with_signs_as_floats(&module));
+    let module = &buffers::without_misread(&with_indices_from_zero(module, translation))?;
     let declared = layout.clone();
     let mut attempt = |module: &Module| {
         layout.clone_from(&declared);

@@ -14,7 +14,7 @@ use shaderd_proto::{Binding, BindingKind, Layout, SlotCounts};
 use self::groups::{Group, STAGES};
 use self::textures::Textures;
 use super::cross::{Address, binding_places, with_addresses};
-use crate::rewrite::{buffer_blocks, unused};
+use crate::rewrite::{buffer_blocks, globals};
 use crate::spirv_module::Module;
 use crate::{BackOptions, Format, Message, Stage, reflect};
 
@@ -67,7 +67,7 @@ pub fn rebind(
         uniform_buffers,
     });
     reflect::sort_bindings(layout);
-    let mut module = unused::without_variables(&module, &unbound);
+    let mut module = globals::without_variables(&module, &unbound);
     if options.format == Format::Spirv {
         // SDL enables no extension for shaders.
         module = buffer_blocks::without_extension(module);

@@ -6,6 +6,7 @@ use shaderd_proto::{Binding, BindingKind, Layout};
 use spirv::{Decoration, Op};
 
 use crate::optimizer::run_passes;
+use crate::rewrite::globals;
 use crate::spirv_module::Module;
 use crate::wgsl::browser::SAMPLER_SHIFT;
 use crate::{BackOptions, Message, reflect};
@@ -18,7 +19,8 @@ pub fn split(module: &Module, layout: &mut Layout, options: &BackOptions) -> Res
     if !has_combined {
         return Ok(module.clone());
     }
-    let split = run_passes(module, options, "--split-combined-image-sampler")?;
+    // The pass declares the halves where the whole was, though the types that it gives them may come later.
+    let split = run_passes(&globals::with_variables_last(module), options, "--split-combined-image-sampler")?;
     // The pass gives the halves new ids, so a sampler past the old bound is one of them.
     let halves = sampler_variables(&split, module.id_bound());
     Ok(split.rewritten(|op, operands| {

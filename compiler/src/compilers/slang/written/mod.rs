@@ -1,7 +1,7 @@
 //! Makes a layout true of the text that Slang has written. Its reflection describes what it was given.
 
 mod buffers;
-mod draw_indices;
+mod built_ins;
 mod hlsl;
 mod metal;
 mod metal_indices;
@@ -12,9 +12,11 @@ mod wgsl;
 
 use shaderd_proto::Layout;
 
-pub use self::draw_indices::DrawIndices;
+pub use self::built_ins::DrawIndices;
+use self::built_ins::{with_position_in_metal, with_position_in_wgsl};
 pub use self::varyings::{locate_render_targets, render_target};
 use crate::emitted::metal::RESERVED;
+use crate::emitted::pattern;
 use crate::{Format, Message};
 
 /// Returns the artifact.
@@ -30,9 +32,13 @@ pub fn finish(
         return Err(Message::without_precise());
     }
     match format {
-        Format::Wgsl => wgsl::finish(&indices.in_wgsl(text), layout),
+        Format::Wgsl => wgsl::finish(&with_position_in_wgsl(indices.in_wgsl(text)), layout),
         Format::Hlsl => hlsl::adopt(&text, shader_model, layout).map(|()| text),
-        Format::Msl => metal::finish(indices.in_metal(text), layout),
+        Format::Msl => {
+            // Metal's `round` takes a half away from 0, and HLSL's to the even number.
+            let text = pattern!(r"\bround\(").replace_all(&text, "rint(").into_owned();
+            metal::finish(with_position_in_metal(indices.in_metal(text)), layout)
+        }
         _ => native::adopt(&text, format, layout).map(|()| prelude::complete(text, format)),
     }
 }

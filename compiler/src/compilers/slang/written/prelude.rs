@@ -1,4 +1,4 @@
-//! What Slang's C++ and CUDA call, and their prelude lacks.
+//! What Slang's C++ and CUDA call, and their prelude lacks or has with another meaning.
 
 use crate::Format;
 
@@ -34,7 +34,14 @@ pub fn complete(mut text: String, format: Format) -> String {
             );
         }
     }
+    // C's `round` takes a half away from 0, and HLSL's to the even number.
+    let rounds = code.contains("_round(");
     text.insert_str(prelude.len(), &added);
+    if rounds {
+        text = text
+            .replace("return ::roundf(f);", "return ::rintf(f);")
+            .replace("return ::round(f);", "return ::rint(f);");
+    }
     text
 }
 

@@ -1,4 +1,4 @@
-//! Takes away global variables that no function uses.
+//! Takes away global variables, or moves them.
 
 use std::collections::HashSet;
 
@@ -21,5 +21,12 @@ pub fn without_variables(module: &Module, ids: &HashSet<u32>) -> Module {
         (Some(Op::ExtInst), [_, _, _, _, arguments @ ..]) => !arguments.iter().any(|id| ids.contains(id)),
         (op, operands) => !annotates(op, operands, ids),
     });
+    editor.finish()
+}
+
+/// They then follow all the types. Debug info must not describe them.
+pub fn with_variables_last(module: &Module) -> Module {
+    let mut editor = Editor::new(module);
+    editor.instructions[..module.declarations().count()].sort_by_key(|each| each.op() == Some(Op::Variable));
     editor.finish()
 }

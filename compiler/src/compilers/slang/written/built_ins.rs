@@ -1,9 +1,10 @@
-//! `SV_VertexID` and `SV_InstanceID` count from 0. Slang passes on those of Metal and WGSL, which count from the draw's base.
+//! Slang passes on the built-in inputs of Metal and WGSL, though some mean other things than HLSL's.
 
+use crate::emitted::pattern;
 use crate::rewrite::draw_bases::Base;
 use crate::wgsl::browser::{DRAW_BINDING, DRAW_BUFFER};
 
-/// Those that must lose their base.
+/// `SV_VertexID` and `SV_InstanceID` count from 0, and not from the draw's base. These must lose that.
 #[derive(Clone, Copy)]
 pub struct DrawIndices {
     pub vertex: bool,
@@ -43,6 +44,31 @@ impl DrawIndices {
         let all = [(self.vertex, "vertex", Base::Vertex), (self.instance, "instance", Base::Instance)];
         all.into_iter().filter(|(is_wanted, ..)| *is_wanted).map(|(_, word, base)| (word, base.member_name()))
     }
+}
+
+/// A pixel's position has the reciprocal of HLSL's `w`.
+pub fn with_position_in_metal(mut text: String) -> String {
+    let Some(found) = pattern!(r"\[\[fragment\]\].* (\w+) \[\[position\]\]").captures(&text) else { return text };
+    let (at, name) = (found.get(1).map_or(0, |name| name.start()), found[1].to_owned());
+    if may_read_w(&text[at..], &name) {
+        start_body(&mut text, at, &format!("{name}.w = 1.0f / {name}.w;"));
+    }
+    text
+}
+
+pub fn with_position_in_wgsl(mut text: String) -> String {
+    let Some(found) = pattern!(r"\nfn .*@builtin\(position\) (\w+)").captures(&text) else { return text };
+    let (at, name) = (found.get(1).map_or(0, |name| name.start()), found[1].to_owned());
+    if may_read_w(&text[at..], &name) {
+        start_body(&mut text, at, &format!("let {name} = vec4(shaderd_{name}.xyz, 1.0 / shaderd_{name}.w);"));
+        text.insert_str(at, "shaderd_");
+    }
+    text
+}
+
+/// `code` starts with the vector's declaration.
+fn may_read_w(code: &str, vector: &str) -> bool {
+    code.split(vector).skip(2).any(|rest| !pattern!(r"^\.[xyz]+\b").is_match(rest))
 }
 
 /// `at` is in the function's heading.
