@@ -7,9 +7,9 @@ from pathlib import Path
 from .build import Built
 from .case import Case
 from .checking import Mismatch, layout_mismatches, output_mismatches
-from .driver_faults import driver_fault
 from .feeding import job_for
 from .job import CannotRun, Stage, Wrong
+from .known_faults import known_fault
 from .targets import Runner
 from .worker import Worker
 
@@ -17,7 +17,7 @@ from .worker import Worker
 class Outcome(Enum):
     RIGHT = "right"
     REFUSED = "refused"
-    NOT_RUN = "driver"
+    NOT_RUN = "known"
     WRONG = "wrong"
 
 
@@ -35,7 +35,7 @@ def judge(case: Case, source: Path, built: Built, runner: Runner, worker: Worker
         if runner.is_reference:
             return Verdict(case, runner, Outcome.NOT_RUN, [Mismatch("there is no layout to feed it by", "")])
         reason = Mismatch((faults or built.errors)[0].message, "")
-        return Verdict(case, runner, Outcome.WRONG if faults else Outcome.REFUSED, [reason])
+        return weigh(case, runner, [reason]) if faults else Verdict(case, runner, Outcome.REFUSED, [reason])
     try:
         mismatches = run(case, source, built.stages, runner, worker)
     except CannotRun as error:
@@ -43,7 +43,11 @@ def judge(case: Case, source: Path, built: Built, runner: Runner, worker: Worker
     except Wrong as error:
         label, _, detail = str(error).strip().partition("\n")
         mismatches = [Mismatch(label, detail)]
-    excuses = [driver_fault(case, runner, mismatch) for mismatch in mismatches]
+    return weigh(case, runner, mismatches)
+
+
+def weigh(case: Case, runner: Runner, mismatches: list[Mismatch]) -> Verdict:
+    excuses = [known_fault(case, runner, mismatch) for mismatch in mismatches]
     if ours := [mismatch for mismatch, excuse in zip(mismatches, excuses, strict=True) if excuse is None]:
         return Verdict(case, runner, Outcome.WRONG, ours)
     reasons = [Mismatch(excuse, "") for excuse in excuses if excuse]

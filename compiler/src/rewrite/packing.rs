@@ -54,11 +54,6 @@ pub fn has_strides_of(declarations: &Declarations, variable: &Variable, rules: R
     Packer { declarations, rules }.has_strides(block_of(declarations, variable))
 }
 
-pub fn has_members_in_order(declarations: &Declarations, variable: &Variable) -> bool {
-    let members = declarations.members(block_of(declarations, variable));
-    members.map(|(member, _)| declarations.value(member, Decoration::Offset)).is_sorted()
-}
-
 struct Room {
     size: u64,
     alignment: u64,

@@ -28,6 +28,8 @@ pub const SAMPLER_SHIFT: u32 = 500;
 /// The uniform buffer in which the host says where a draw starts. It is in group 0, at the last binding that is allowed.
 pub const DRAW_BUFFER: &str = "shaderd_draw";
 pub const DRAW_BINDING: u32 = 999;
+/// The start of the error for a text whose fault names no feature.
+pub const INVALID: &str = "the compiler has written no valid WGSL for it";
 
 pub struct Written {
     pub text: String,
@@ -109,7 +111,7 @@ pub fn explain(module: &Module, fault: Fault) -> Message {
 fn describe(fault: &Fault) -> String {
     let cause = fault.text.rsplit(" is invalid: ").next().unwrap_or_default();
     let words = cause.split(' ').filter(|word| !word.starts_with('['));
-    format!("the compiler has written no valid WGSL for it ({})", Vec::from_iter(words).join(" "))
+    format!("{INVALID} ({})", Vec::from_iter(words).join(" "))
 }
 
 fn holds_bool(module: &Module, ty: Handle<Type>) -> bool {

@@ -1,7 +1,6 @@
 //! What Slang does not survive when it writes WGSL. Its reflection shows where that can be, and its SPIR-V whether it is.
 //!
-//! It crashes on `asuint` or its kin of an element of a constant buffer's array of scalars, and writes it
-//! wrongly for other parts that it has padded. And it may never end if a
+//! It crashes on `asuint` or its kin of an element of a constant buffer's array of scalars. And it may never end if a
 //! constant is computed from a specialization constant.
 
 use std::collections::HashSet;

@@ -18,6 +18,7 @@ use crate::intermediate::Form;
 use crate::reflect::{self, merge};
 use crate::rewrite::interface;
 use crate::spirv_module::Module;
+use crate::wgsl::browser;
 use crate::{Format, Intermediate, Message, RegisterShifts, Sources, Stage};
 
 /// SPIR-V, and the source's declarations.
@@ -79,16 +80,16 @@ impl<'a> Finisher<'a> {
             Format::Wgsl => layout.workgroup_size.contains(&0) || !self.doubly_bound(slang).is_empty(),
             _ => false,
         };
-        if slang.can_detour() && (needs_detour || text.is_empty() || slang.hlsl.buffer_layout.is_some()) {
+        if slang.can_detour()
+            && (needs_detour
+                || text.is_empty()
+                || slang.hlsl.buffer_layout.is_some()
+                || self.may_lose_qualifiers(&ports)?)
+        {
             return self.detour(&ports);
         }
         let (text, layout) = match self.direct(text, layout, &ports) {
-            Err(_)
-                if slang.format == Format::Wgsl
-                    && self.as_spirv().is_ok_and(|spirv| hazards::are_in(&spirv.module)) =>
-            {
-                return self.detour(&ports);
-            }
+            Err(error) if error.text.contains(browser::INVALID) => return self.detour(&ports),
             result => result.map_err(|error| error.while_writing(slang.format))?,
         };
         match self.misplaced_buffer(&layout)? {
@@ -100,6 +101,18 @@ impl<'a> Finisher<'a> {
                 Err(Message::unsupported(problem, way_out).while_writing(slang.format))
             }
         }
+    }
+
+    /// Slang does not pass a struct's qualifiers on to the varyings in it.
+    fn may_lose_qualifiers(&mut self, ports: &Ports) -> Result<bool, Message> {
+        let mut structs = ports.structs.inputs.iter().chain(&ports.structs.outputs);
+        if !matches!(self.job.options.stage, Stage::Vertex | Stage::Fragment)
+            || !structs.any(|name| self.stated.qualifies(name))
+        {
+            return Ok(false);
+        }
+        let Layout { inputs, outputs, .. } = self.as_spirv()?.layout()?;
+        Ok(inputs.iter().chain(&outputs).any(|varying| varying.interpolation.is_some() || varying.sampling.is_some()))
     }
 
     fn direct(&mut self, text: String, mut layout: Layout, ports: &Ports) -> Result<(String, Layout), Message> {
@@ -136,6 +149,11 @@ impl<'a> Finisher<'a> {
         for (class, old, new) in sides {
             let moves = |(old, new): (&Varying, &Varying)| Some((old.location?, new.location?));
             module = interface::with_locations_moved(&module, class, &old.iter().zip(new).filter_map(moves).collect());
+        }
+        if format == Format::Wgsl && self.job.options.stage == Stage::Fragment {
+            // The text will not declare the others, and nothing tells how they are qualified.
+            let read = reflect::layout(&module, &module)?.inputs;
+            declared.inputs.retain(|input| read.iter().any(|other| other.location == input.location));
         }
         let names = if format == Format::Msl { placement::metal_names(&declared) } else { BTreeMap::new() };
         Ok(Spirv { module, declared }.into_intermediate(names))

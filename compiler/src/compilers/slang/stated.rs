@@ -47,14 +47,15 @@ impl Stated {
         self.after("centroid").chain(self.after("sample")).any(is_declaration)
     }
 
+    /// Whether a declaration with this type has a qualifier of a varying.
+    pub fn qualifies(&self, type_name: &str) -> bool {
+        let has_type = |rest: &str| heading(rest).contains(&type_name);
+        ["nointerpolation", "noperspective", "centroid", "sample"].iter().any(|word| self.after(word).any(has_type))
+    }
+
     /// `centroid` or `sample`, if a declaration of this name has one.
     pub fn sampling_of(&self, name: &str) -> Option<&'static str> {
-        let declares = |rest: &str| {
-            let heading = rest.split([':', ';', ',', '[', '(', ')', '=']).next().unwrap_or_default();
-            Vec::from_iter(heading.split_whitespace())
-                .split_last()
-                .is_some_and(|(last, types)| *last == name && !types.is_empty())
-        };
+        let declares = |rest: &str| matches!(heading(rest)[..], [.., _, last] if last == name);
         ["centroid", "sample"].into_iter().find(|word| self.after(word).any(declares))
     }
 
@@ -141,6 +142,11 @@ impl Stated {
             (!self.0[..start].ends_with(is_in_word) && !rest.starts_with(is_in_word)).then_some(rest)
         })
     }
+}
+
+/// The words of a declaration, up to its name.
+fn heading(rest: &str) -> Vec<&str> {
+    rest.split([':', ';', ',', '[', '(', ')', '=']).next().unwrap_or_default().split_whitespace().collect()
 }
 
 fn has_location(words: &[&str]) -> bool {

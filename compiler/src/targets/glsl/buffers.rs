@@ -1,5 +1,7 @@
 //! Buffers that GLSL can't declare as they are packed.
 
+use std::collections::HashSet;
+
 use shaderd_proto::Member;
 use spirv::Op;
 
@@ -13,9 +15,7 @@ use crate::spirv_module::Module;
 pub fn without_misread(module: &Module) -> Result<Module, Message> {
     with_words(module, |declarations, variable, buffer| {
         let first_choice = if buffer == Buffer::Storage { Rules::Std430 } else { Rules::Std140 };
-        !packing::has_strides_of(declarations, variable, first_choice)
-            || !packing::has_members_in_order(declarations, variable)
-            || has_mixed_orders(declarations, variable)
+        !packing::has_strides_of(declarations, variable, first_choice) || has_mixed_orders(declarations, variable)
     })
 }
 
@@ -36,17 +36,23 @@ pub fn with_standard_packing(module: &Module) -> Result<Module, Message> {
     })
 }
 
-/// For an old driver, SPIRV-Cross passes each matrix beside a row-major one through a function. That takes no array.
+/// For an old driver, SPIRV-Cross passes what is loaded beside a row-major matrix through a function. That takes no array.
 pub fn loads_array_of_matrices(module: &Module) -> bool {
-    let matrices = Vec::from_iter(module.declared(Op::TypeMatrix).map(|operands| operands[0]));
-    let mut arrays = Vec::new();
-    for operands in module.declared(Op::TypeArray) {
-        if matrices.contains(&operands[1]) || arrays.contains(&operands[1]) {
-            arrays.push(operands[0]);
+    let mut holders: HashSet<u32> = module.declared(Op::TypeMatrix).map(|operands| operands[0]).collect();
+    let mut arrays = HashSet::new();
+    module.instructions().any(|instruction| {
+        match (instruction.op, instruction.operands) {
+            (Some(op @ (Op::TypeArray | Op::TypeStruct)), [id, parts @ ..])
+                if parts.iter().any(|part| holders.contains(part)) =>
+            {
+                holders.insert(*id);
+                arrays.extend((op == Op::TypeArray).then_some(*id));
+            }
+            (Some(Op::Load), [type_id, ..]) => return arrays.contains(type_id),
+            _ => {}
         }
-    }
-    !arrays.is_empty()
-        && module.instructions().any(|each| each.op == Some(Op::Load) && arrays.contains(&each.operands[0]))
+        false
+    })
 }
 
 /// Push constants become plain uniforms, which have no offsets.

@@ -30,6 +30,8 @@ use crate::{Format, Message, Stage, reflect};
 const FIRST_WITH_DRAW_PARAMETERS: u32 = 440;
 const DEFAULT_DESKTOP: u32 = 450;
 const DEFAULT_ES: u32 = 310;
+/// How SPIRV-Cross and glslang say that GLSL can't give a buffer its offsets.
+const UNFIT_OFFSETS: [&str; 2] = ["block cannot be expressed", "cannot lie in previous members"];
 
 /// A resource of the module, with its binding's place in the layout.
 struct Variable<'a> {
@@ -100,22 +102,22 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
         let mut units = Units::new(options.units_per_set, Some(stage).filter(|_| options.shares_slots), number);
         let assigned = units.assign(&layout.bindings, &first_views(translation, &layout.bindings));
         let compiler = open::<Glsl>(module, &layout.bindings, Address::label, "")?;
-        emit(compiler, layout, as_split.as_ref(), &mut units, &assigned, &settings).map_err(failure)
+        let text = emit(compiler, layout, as_split.as_ref(), &mut units, &assigned, &settings).map_err(failure)?;
+        let mut text = fallbacks::add(add_derivative_groups(text, module), number, es);
+        if es && layout.outputs.iter().any(|output| output.index.is_some()) {
+            text = fallbacks::with_extension(&text, "GL_EXT_blend_func_extended");
+        }
+        if reads_view {
+            text = multiview::with_view_index(&text);
+        }
+        check_version(&text, stage, number).map(|()| text)
     };
     let text = match attempt(&adapted) {
-        Err(error) if error.text.contains("block cannot be expressed") => {
+        Err(error) if UNFIT_OFFSETS.iter().any(|phrase| error.text.contains(phrase)) => {
             attempt(&buffers::with_standard_packing(&adapted)?)
         }
         result => result,
     }?;
-    let mut text = fallbacks::add(add_derivative_groups(text, module), number, es);
-    if es && layout.outputs.iter().any(|output| output.index.is_some()) {
-        text = fallbacks::with_extension(&text, "GL_EXT_blend_func_extended");
-    }
-    if reads_view {
-        text = multiview::with_view_index(&text);
-    }
-    check_version(&text, stage, number)?;
     layout.entry_point = "main".to_owned();
     bases::list_uniforms(&text, layout);
     for binding in &mut layout.bindings {

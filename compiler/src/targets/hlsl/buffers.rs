@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use spirv::Op;
+use spirv::{Op, StorageClass};
 
 use crate::Message;
 use crate::reflect::Declarations;
@@ -12,29 +12,31 @@ use crate::rewrite::types_of_values;
 use crate::spirv_module::Module;
 
 pub fn without_misread(module: &Module) -> Result<Module, Message> {
-    let moved = moved_whole(module);
+    let unmovable = unmovable_types(module);
     raw_buffers::apply(module, PushConstants::Array, |declarations, variable, buffer| match buffer {
-        Buffer::Storage => has_moved_nest(declarations, packing::block_of(declarations, variable), &moved),
+        Buffer::Storage => raw_buffers::parts(declarations, variable.type_id).iter().any(|id| unmovable.contains(id)),
         // A constant buffer gives each of a matrix's vectors a register.
         _ => !packing::has_strides_of(declarations, variable, Rules::Std140),
     })
 }
 
-/// The types that are loaded or stored.
-fn moved_whole(module: &Module) -> HashSet<u32> {
-    let declarations = Declarations::read(module);
+/// Those that the code loads from a buffer or stores to one at once, though SPIRV-Cross can't. It takes a stored array for
+/// another type, and loses its way in arrays of arrays or of matrices.
+fn unmovable_types(module: &Module) -> HashSet<u32> {
+    const CLASSES: [u32; 2] = [StorageClass::Uniform as u32, StorageClass::StorageBuffer as u32];
+    let declarations = &Declarations::read(module);
     let pointers = types_of_values(module, |op| op == Op::TypePointer);
-    let moved = module.instructions().filter_map(|instruction| match (instruction.op?, instruction.operands) {
-        (Op::Load, [_, _, pointer, ..]) | (Op::Store, [pointer, ..]) => declarations.part(*pointers.get(pointer)?, 0),
-        _ => None,
+    let unmovable = module.instructions().filter_map(|instruction| {
+        let ((op @ Op::Load, [_, _, pointer, ..]) | (op @ Op::Store, [pointer, ..])) =
+            (instruction.op?, instruction.operands)
+        else {
+            return None;
+        };
+        let (_, &[class, id]) = declarations.type_of(*pointers.get(pointer)?)? else { return None };
+        let is_stored_array = op == Op::Store && matches!(declarations.type_of(id), Some((Op::TypeArray, _)));
+        (CLASSES.contains(&class) && (is_stored_array || has_nest(declarations, id, false))).then_some(id)
     });
-    moved.collect()
-}
-
-/// SPIRV-Cross can't load or store at once what holds an array of arrays or of matrices.
-fn has_moved_nest(declarations: &Declarations, id: u32, moved: &HashSet<u32>) -> bool {
-    let is_moved = |id: u32| moved.contains(&id) && has_nest(declarations, id, false);
-    raw_buffers::parts(declarations, id).into_iter().any(is_moved)
+    unmovable.collect()
 }
 
 fn has_nest(declarations: &Declarations, id: u32, is_in_array: bool) -> bool {
