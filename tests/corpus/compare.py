@@ -55,6 +55,7 @@ def resources_by_name(memory: Memory, claimed: list[Claim], resources: list[Reso
         for block in memory.layout.push_constants
         for member in block.members
     ]
+    pushed += [uniform.name for uniform in memory.layout.uniforms]
     for resource in resources:
         if resource.slot == PUSH_CONSTANTS:
             if not any(re.match(re.escape(name) + r"\b", resource.name) for name in pushed):

@@ -25,6 +25,11 @@ def unwrapped(code: Type) -> Type:
     return code if inner is None else unwrapped(inner)
 
 
+def is_words(code: Type) -> bool:
+    """A buffer that the target can't declare with the source's offsets."""
+    return isinstance(code, Struct) and any("shaderd_words" in field.name for field in code.fields)
+
+
 @dataclass
 class Memory:
     layout: Layout
@@ -32,6 +37,9 @@ class Memory:
     may_lack_members: bool
 
     def block(self, path: str, block: Block, code: Type) -> Iterator[str]:
+        if is_words(code):
+            # Only running such code shows its offsets, which scripts/meaning does.
+            return
         elements = unwrapped(code)
         if block.stride is not None and isinstance(elements, Array) and not elements.length:
             yield from differs("the element stride", path, block.stride, elements.stride)
