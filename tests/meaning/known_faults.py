@@ -27,10 +27,15 @@ FAULTS = [
         r"float\dx\d p\d+ :",
     ),
     Fault("wgpu panics on a uniform struct that holds a matrix of two rows", ("wgpu",), "SIGABRT", r"mat\dx2f"),
-    Fault("DXC loses the order of matrices whose array is copied", ("dxc",), r"is \S+, not", r"x\d m\d+\[\d\]"),
+    Fault("DXC loses the order of matrices whose array is copied", ("hlsl", "dxc"), r"is \S+, not", r"x\d m\d+\[\d\]"),
     Fault("DXC refuses its own code for a row whose index varies", ("hlsl", "dxc"), "out-of-bounds memory"),
-    Fault("Slang can't copy an array of matrices in C++", ("cpp",), "unexpected IR opcode", r"x\d m\d+\[\d\]"),
-    Fault("Slang crashes on a `select` between constants", ("hlsl",), "the compiler crashed", r"select\(float\d\("),
+    Fault("Slang can't copy an array of matrices", ("cpp", "hlsl"), "unexpected IR opcode", r"x\d m\d+\[\d\]"),
+    Fault(
+        "Slang crashes on a `select` between constants",
+        ("hlsl", "wgpu", "dawn"),
+        "the compiler crashed",
+        r"select\(float\d\(",
+    ),
 ]
 
 

@@ -3,7 +3,7 @@
 link ARTIFACT...: links the stages, and looks up every name that their layouts report.
 dispatch ARTIFACT LAYOUT DATA: runs a compute shader with DATA in the binding `data`, and prints the bytes of `result`.
 draw ARTIFACT: runs a fragment shader that writes a `uint` over a small square, and prints its pixels.
-positions ARTIFACT...: draws one point, or a patch of one, with these stages, and prints the positions that they hand on.
+positions ARTIFACT...: draws one point, or a patch of one, with these stages, and prints their positions.
 """
 
 import ctypes

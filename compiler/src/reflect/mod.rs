@@ -23,6 +23,7 @@ use shaderd_native::glslang::capability_name;
 use shaderd_proto::{ArrayDimension, Binding, BindingKind, LAYOUT_VERSION, Layout, Member, Varying};
 use spirv::{Decoration, Op, StorageClass};
 
+pub use self::constants::workgroup_size;
 pub use self::declarations::{Declarations, Target, Variable};
 pub use self::interface::locations;
 pub use self::samplers::sampled_pairs;

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spirv::{BuiltIn, Decoration, Op};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use super::editor::{Editor, Instruction};
+use crate::reflect::{Declarations, workgroup_size};
 use crate::spirv_module::{Module, constant_sources};
 
 const SPEC_ID: u32 = Decoration::SpecId as u32;
@@ -47,6 +48,23 @@ pub fn with_sizes_fixed(module: &Module) -> Option<Module> {
         return None;
     }
     Some(made_plain(module, |id| spec_ids.get(&id).is_some_and(|number| numbers.contains(number))).finish())
+}
+
+/// Gives the size as numbers, where it was given by constants.
+pub fn with_literal_workgroup_size(module: Module) -> Module {
+    const BY_ID: u32 = ExecutionMode::LocalSizeId as u32;
+    if module.declared(Op::ExecutionModeId).next().is_none() {
+        return module;
+    }
+    let threads = workgroup_size(&Declarations::read(&module)).threads;
+    let mut editor = Editor::new(&module);
+    for instruction in &mut editor.instructions {
+        if let (Some(Op::ExecutionModeId), &[function, BY_ID, ..]) = instruction.parts() {
+            let mode = [function, ExecutionMode::LocalSize as u32];
+            *instruction = Instruction::new(Op::ExecutionMode, [&mode[..], &threads].concat());
+        }
+    }
+    editor.finish()
 }
 
 /// `values` has the bits of each constant, by its id.

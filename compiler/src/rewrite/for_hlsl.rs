@@ -81,3 +81,51 @@ pub fn with_signs_as_floats(module: &Module) -> Module {
     }
     builder.finish()
 }
+
+/// SPIRV-Cross writes `quantizeToF16` with GLSL's functions, and can declare the result of `asinh` twice.
+pub fn with_functions_spelt_out(module: &Module) -> Module {
+    const ASINH: u32 = Function::Asinh as u32;
+    let declarations = &Declarations::read(module);
+    let (mut builder, instructions) = Builder::new(module);
+    for instruction in instructions {
+        let (type_id, id, result) = match instruction.parts() {
+            (Some(Op::QuantizeToF16), &[type_id, id, x]) => {
+                (type_id, id, quantized(&mut builder, declarations, type_id, x))
+            }
+            (Some(Op::ExtInst), &[type_id, id, set, ASINH, x]) if set == builder.standard_set() => {
+                (type_id, id, asinh(&mut builder, declarations, type_id, x))
+            }
+            _ => {
+                builder.keep(instruction);
+                continue;
+            }
+        };
+        builder.define(id, Op::CopyObject, type_id, &[result]);
+    }
+    builder.finish()
+}
+
+fn quantized(builder: &mut Builder, declarations: &Declarations, type_id: u32, x: u32) -> u32 {
+    let (float, count) = declarations.shape(type_id);
+    let (uint, pair) = (builder.uint_type(), builder.vector_type(float, 2));
+    let components = Vec::from_iter((0..count).map(|index| {
+        let component = if count == 1 { x } else { builder.value(Op::CompositeExtract, float, &[x, index]) };
+        let both = builder.value(Op::CompositeConstruct, pair, &[component, component]);
+        let bits = builder.call(Function::PackHalf2x16, uint, &[both]);
+        let both = builder.call(Function::UnpackHalf2x16, pair, &[bits]);
+        builder.value(Op::CompositeExtract, float, &[both, 0])
+    }));
+    if count == 1 { components[0] } else { builder.value(Op::CompositeConstruct, type_id, &components) }
+}
+
+fn asinh(builder: &mut Builder, declarations: &Declarations, type_id: u32, x: u32) -> u32 {
+    const HALF_ONE: u32 = 0x3c00;
+    let (float, count) = declarations.shape(type_id);
+    let is_half = matches!(declarations.type_of(float), Some((_, [16, ..])));
+    let one = builder.constant(float, count, if is_half { HALF_ONE } else { 1f32.to_bits() });
+    let square = builder.value(Op::FMul, type_id, &[x, x]);
+    let sum = builder.value(Op::FAdd, type_id, &[square, one]);
+    let root = builder.call(Function::Sqrt, type_id, &[sum]);
+    let power = builder.value(Op::FAdd, type_id, &[x, root]);
+    builder.call(Function::Log, type_id, &[power])
+}

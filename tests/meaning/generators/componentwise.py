@@ -115,7 +115,8 @@ FLOATS = [
     Function(named("{U}({0})"), [d.POSITIVE], math.trunc, "uint"),
     Function(named(wgsl="{I}({0})"), [d.HUGE], lambda x: max(math.trunc(x), -(2**31)), "int", needs_run_time=True),
     Function(named(wgsl="{U}({0})"), [d.DIVIDEND], lambda x: max(math.trunc(x), 0), "uint", needs_run_time=True),
-    Function(named(wgsl="quantizeToF16({0} + 2048.25)"), [d.HALVES], lambda x: from_half(half_bits(x + 2048.25))),
+    # WGSL lets it round either way, so the nearest value is also the one towards zero.
+    Function(named(wgsl="(quantizeToF16({0} + 600.125) - 600.0)"), [d.HALVES], float),
     Function(named(hlsl="f32tof16"), [d.REAL], half_bits, "uint"),
     Function(named(hlsl="f16tof32"), [d.HALF_BITS], from_half, "float"),
 ]

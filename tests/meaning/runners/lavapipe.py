@@ -44,7 +44,8 @@ def run(job: Job) -> Output:
 
 def validate(stage: Stage) -> None:
     """A Vulkan driver checks nothing."""
-    command = [str(tools.BIN / "spirv-val"), "--target-env", "vulkan1.2", "--scalar-block-layout", str(stage.path)]
+    features = ["--scalar-block-layout", "--allow-localsizeid"]
+    command = [str(tools.BIN / "spirv-val"), "--target-env", "vulkan1.2", *features, str(stage.path)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise Wrong("spirv-val: " + re.sub(r"^error: line \d+: ", "", done.stderr))

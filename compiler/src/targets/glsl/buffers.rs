@@ -14,8 +14,15 @@ use crate::spirv_module::Module;
 /// Those that SPIRV-Cross would declare in another way, and not notice.
 pub fn without_misread(module: &Module) -> Result<Module, Message> {
     with_words(module, |declarations, variable, buffer| {
-        let first_choice = if buffer == Buffer::Storage { Rules::Std430 } else { Rules::Std140 };
-        !packing::has_strides_of(declarations, variable, first_choice) || has_mixed_orders(declarations, variable)
+        // It picks a rule by the offsets alone, and with gaps that can be either one.
+        let has_strides = |rules| packing::has_strides_of(declarations, variable, rules);
+        let is_safe = if buffer == Buffer::Storage {
+            packing::follows(declarations, variable, Rules::Std430)
+                || has_strides(Rules::Std430) && has_strides(Rules::Std140)
+        } else {
+            has_strides(Rules::Std140)
+        };
+        !is_safe || has_mixed_orders(declarations, variable)
     })
 }
 

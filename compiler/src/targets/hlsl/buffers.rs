@@ -21,7 +21,7 @@ pub fn without_misread(module: &Module) -> Result<Module, Message> {
 }
 
 /// Those that the code loads from a buffer or stores to one at once, though SPIRV-Cross can't. It takes a stored array for
-/// another type, and loses its way in arrays of arrays or of matrices.
+/// another type, and loses its way in arrays of anything but scalars and vectors.
 fn unmovable_types(module: &Module) -> HashSet<u32> {
     const CLASSES: [u32; 2] = [StorageClass::Uniform as u32, StorageClass::StorageBuffer as u32];
     let declarations = &Declarations::read(module);
@@ -41,7 +41,7 @@ fn unmovable_types(module: &Module) -> HashSet<u32> {
 
 fn has_nest(declarations: &Declarations, id: u32, is_in_array: bool) -> bool {
     match declarations.type_of(id) {
-        Some((Op::TypeMatrix, _)) => is_in_array,
+        Some((Op::TypeMatrix | Op::TypeStruct, _)) if is_in_array => true,
         Some((Op::TypeArray, &[element, _])) => is_in_array || has_nest(declarations, element, true),
         _ => declarations.members(id).any(|(_, member)| has_nest(declarations, member, is_in_array)),
     }

@@ -96,6 +96,7 @@ fn without_constant_operations(mut module: Module, options: &BackOptions) -> Res
     if let Some(fixed) = constants::with_sizes_fixed(&module) {
         module = run_passes(&fixed, options, "--fold-spec-const-op-composite")?;
     }
+    module = constants::with_literal_workgroup_size(module);
     if constants::has_computed(&module) {
         module = constants::computed_in_function(&run_passes(&module, options, INTO_ONE_FUNCTION)?);
     }
