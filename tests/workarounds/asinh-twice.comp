@@ -1,7 +1,11 @@
-// upstream: glslc | spirv-cross hlsl
+// upstream: glslc | spirv-cross hlsl temporaries
 // target: format = 'hlsl'
 // then: glslc -x hlsl -fshader-stage=compute
 // fault: redefinition
 #version 460
-layout(binding = 0) buffer Values { float values[]; };
-void main() { values[0] = asinh(values[1]++); }
+#include "include/buffers.h"
+void main() {
+    // For this one, every result needs a temporary.
+    result[0] = bitfieldInsert(data[1], data[2], 4, 4);
+    result[1] = int(asinh(float(data[20])));
+}

@@ -93,12 +93,18 @@ fn one_entry_point(library: &Module, function: u32, options: &BackOptions) -> Re
 /// What follows an array keeps the offset that a specialization constant's default gives it, and glslang places what
 /// follows `a[N * 2]` as if the array had one element. The validator can't tell.
 fn check_overlaps(members: &[Member]) -> Result<(), Message> {
-    let overlaps = |[array, next]: &&[Member; 2]| (array.offset..array.offset + array.size).contains(&next.offset);
+    let overlaps = |[array, next]: &&[Member; 2]| (array.offset..end_of_data(array)).contains(&next.offset);
     if let Some([array, next]) = members.array_windows().find(overlaps) {
         let problem = format!("`{}` lies inside `{}`", next.name, array.name);
         return Err(Message::unsupported(problem, "put an array that a specialization constant sizes last"));
     }
     members.iter().try_for_each(|member| check_overlaps(&member.members))
+}
+
+/// Under scalar rules, the next member may start in the padding of an array's last struct.
+fn end_of_data(member: &Member) -> u64 {
+    let Some(in_last) = member.members.iter().map(end_of_data).max() else { return member.offset + member.size };
+    member.offset + member.array_stride.map_or(0, |stride| member.size.saturating_sub(stride)) + in_last
 }
 
 /// The code as glslc or glslang would write it.

@@ -26,7 +26,9 @@ fn programs_of_every_language_link_and_have_each_reported_name() {
         assert_eq!(link(&project, target, &["glsl.vert.BOTH-1", "glsl.frag.BOTH-1"]).len(), 7);
         for shader in ["slang", "glslang", "wgsl"] {
             let names = link(&project, target, &[&format!("{shader}.vs.BOTH-1"), &format!("{shader}.fs.BOTH-1")]);
-            assert_eq!(names.len(), 9, "{names:?}");
+            // HLSL's `SV_VertexID` needs the draw's base.
+            let bases = names.iter().filter(|name| name.starts_with("SPIRV_Cross_Base")).count();
+            assert_eq!(names.len() - bases, 9, "{names:?}");
         }
         let code = String::from_utf8(project.get(&format!("slang --entry fs --target {target}"))).unwrap();
         assert_eq!(code.contains("binding ="), matches!(target, "gl450" | "es320"), "{code}");
@@ -166,15 +168,4 @@ fn plain_opengl_sources_keep_their_names_and_list_their_loose_uniforms() {
     project.run("build").fails(1, &["a.frag:9", "'texture' : no matching"]);
     project.edit("a.frag", "albedo, uv", "albedo, uv.xy");
     project.run("build").fails(1, &["reads float3 `uv`, where the vertex stage writes float2"]);
-}
-
-#[test]
-fn a_struct_with_both_matrix_orders_is_refused_rather_than_misread() {
-    let project = Project::new(
-        "--- shaderd.toml\ntargets.gl.format = 'glsl'\n[[shader]]\nsource = 'a.slang'\n--- a.slang
-        struct S { row_major float4x4 a; column_major float4x4 b; }
-        RWStructuredBuffer<S> data;
-        [numthreads(1, 1, 1)] void main() { data[0].a = data[0].b; }",
-    );
-    project.run("build").fails(1, &["`data` has both row-major and column-major matrices"]);
 }

@@ -189,12 +189,12 @@ fn the_table_shows_padding_and_the_file_matches_the_call() {
 }
 
 #[test]
-fn a_member_inside_an_array_that_a_constant_sizes_is_warned_of() {
+fn a_member_inside_an_array_that_a_constant_sizes_is_refused() {
     let project = crate::one_shader("", "1");
     project.edit(
         "a.comp",
         "layout(binding = 0) buffer Data {",
         "layout(constant_id = 0) const int N = 3;\nlayout(binding = 0) buffer Data { float list[N * 2];",
     );
-    project.run("build").fails(0, &["`data` lies inside `list`"]);
+    project.run("build").fails(1, &["`data` lies inside `list`"]);
 }

@@ -83,14 +83,14 @@ fn only_the_entry_point_that_is_asked_for_is_checked() {
 
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
-fn hlsl_is_read_as_slangc_reads_it_unless_two_loops_share_a_variables_name() {
+fn hlsl_is_read_as_slangc_reads_it_but_a_loop_keeps_its_variable() {
     let project = project(
         "language = 'hlsl'",
         "--- a.frag\nfloat4 main(float2 uv : UV) : SV_Target {
         for (int i = 0; i < 3; i++) uv.x += __HLSL__;
         return float4(uv, i, 1); }",
     );
-    assert_same_as_slangc(&project, "-lang hlsl a.frag -entry main -stage fragment");
+    project.run("build").fails(1, &["undefined identifier 'i'"]);
     project.edit("a.frag", "return float4(uv, i,", "for (int i = 0; i < 2; i++) uv.y += i;\nreturn float4(uv, 0,");
     assert_same_as_slangc(&project, "-lang slang a.frag -D__HLSL__=1 -entry main -stage fragment");
 }

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use shaderd_proto::{Layout, Varying};
 
 use super::ports::{Ports, Sides};
-use super::written::locate_render_targets;
 use crate::{Format, Stage};
 
 /// Takes what only the SPIR-V tells. `layout` is from reflection.
@@ -37,6 +36,17 @@ pub fn locate(layout: &mut Layout, format: Format, are_stated: Sides<bool>, port
     } else if is_free(are_stated.outputs, ports.has_aggregates.outputs) {
         number_by_semantics(&mut layout.outputs);
     }
+}
+
+/// Puts each render target at the location that its semantic names.
+pub fn locate_render_targets(outputs: &mut [Varying]) {
+    for output in outputs {
+        output.location = render_target(output).or(output.location);
+    }
+}
+
+pub fn render_target(output: &Varying) -> Option<u32> {
+    output.semantic.as_ref()?.to_uppercase().strip_prefix("SV_TARGET")?.parse().ok()
 }
 
 /// As Slang does: `TEXCOORD3` is at 3, unless an earlier one is. Those that are left take the free locations in turn.

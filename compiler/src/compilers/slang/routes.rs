@@ -77,7 +77,7 @@ impl<'a> Finisher<'a> {
         let is_precise = written::has_precise(&text);
         let needs_detour = match slang.format {
             Format::Msl => is_precise,
-            Format::Wgsl => layout.workgroup_size.contains(&0) || !self.doubly_bound(slang).is_empty(),
+            Format::Wgsl => layout.workgroup_size.contains(&0) || !self.wrongly_shifted(slang).is_empty(),
             _ => false,
         };
         if slang.can_detour()
@@ -211,7 +211,7 @@ impl<'a> Finisher<'a> {
         if arguments::wants_dxc_offsets(slang) {
             module = like_dxc::with_offsets(&module, &mut declared, &self.stated.placed_members())?;
         }
-        let names = self.doubly_bound(slang);
+        let names = self.wrongly_shifted(slang);
         if !names.is_empty() {
             let mut unshifted = slang.clone();
             unshifted.hlsl.register_shifts = RegisterShifts::default();
@@ -231,9 +231,9 @@ impl<'a> Finisher<'a> {
                 .is_none_or(|hlsl| written::has_precise(&String::from_utf8_lossy(&hlsl.code)))
     }
 
-    /// With register shifts, Slang goes by a resource's `register` where DXC goes by its `vk::binding`.
-    fn doubly_bound(&self, slang: &Slang) -> HashSet<String> {
-        let names = arguments::shifts_registers(slang).then(|| self.stated.doubly_bound());
+    /// With register shifts, Slang ignores a resource's `vk::binding`, which DXC goes by.
+    fn wrongly_shifted(&self, slang: &Slang) -> HashSet<String> {
+        let names = arguments::shifts_registers(slang).then(|| self.stated.bound_resources());
         names.into_iter().flatten().map(str::to_owned).collect()
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use shaderd_proto::Layout;
 use spirv::{GlslStd450Op, Op, StorageClass};
 
-use super::written::{locate_render_targets, render_target};
+use super::placement::{locate_render_targets, render_target};
 use crate::rewrite::{constants, half_packing, interface, plain_types, single_turn};
 use crate::spirv_module::{Module, STANDARD_SET, string};
 

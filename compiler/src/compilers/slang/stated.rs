@@ -80,12 +80,13 @@ impl Stated {
         self.names(pattern!(r"\b(?:Std140|Std430|Scalar|C)DataLayout\s*>\s*(\w+)")).collect()
     }
 
-    /// The resources that have both a `vk::binding` and a `register`.
-    pub fn doubly_bound(&self) -> HashSet<&str> {
+    /// The resources that have a `vk::binding`.
+    pub fn bound_resources(&self) -> HashSet<&str> {
         if !self.has_attribute("binding") {
             return HashSet::new();
         }
-        self.names(pattern!(r"vk\s*(?:::|_)\s*binding\s*\([^;{]*?(\w+)\s*(?:\[[^;{]*\]\s*)?:\s*register\b")).collect()
+        self.names(pattern!(r"vk\s*(?:::|_)\s*binding\s*\([^;{]*?(\w+)\s*(?:\[[^;{]*\]\s*)?(?::\s*register\b|[;{])"))
+            .collect()
     }
 
     /// Whether the entry point's varyings have `vk::location`s. Slang allows only all or none on each side.

@@ -49,10 +49,8 @@ fn glsl_on_vulkan() {
 #[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn glsl_on_gl_and_wgpu() {
     for buffer in ["std140) uniform", "std430) readonly buffer"] {
-        prove("comp", buffer, PLAIN, &[GL, ES]);
+        prove("comp", buffer, PLAIN, &[GL, ES, WGSL]);
     }
-    prove("comp", "std140) uniform", WGSL_UNIFORM, &[WGSL]);
-    prove("comp", "std430) readonly buffer", ONE_ORDER, &[WGSL]);
 }
 
 #[test]
@@ -68,10 +66,8 @@ fn slang_on_vulkan() {
 #[cfg_attr(not(target_os = "linux"), ignore = "needs Mesa")]
 fn slang_on_gl_wgpu_and_the_cpu() {
     for buffer in ["ConstantBuffer", "StructuredBuffer"] {
-        prove("slang", buffer, PLAIN, &[WGSL, "format = 'cpp'"]);
+        prove("slang", buffer, PLAIN, &[WGSL, GL, "format = 'cpp'"]);
     }
-    prove("slang", "ConstantBuffer", PLAIN, &[GL]);
-    prove("slang", "StructuredBuffer", ONE_ORDER, &[GL]);
 }
 
 #[test]

@@ -85,6 +85,7 @@ fn cross(code: &[u8], format: &str, settings: &[&str]) -> Result<String, Box<dyn
         "hlsl" => {
             let mut options = Hlsl::options();
             options.shader_model = HlslShaderModel::ShaderModel6_0;
+            options.common.force_temporary = settings.contains(&"temporaries");
             return Ok(Compiler::<Hlsl>::new(module)?.compile(&options)?.to_string());
         }
         "msl" => {

@@ -2,7 +2,7 @@
 
 use shaderd_proto::Layout;
 
-use super::varyings::locate_render_targets;
+use crate::compilers::slang::placement::locate_render_targets;
 use crate::emitted::{hlsl, pattern, source_name};
 use crate::{Message, Stage};
 

@@ -14,7 +14,6 @@ use shaderd_proto::Layout;
 
 pub use self::built_ins::DrawIndices;
 use self::built_ins::{with_position_in_metal, with_position_in_wgsl};
-pub use self::varyings::{locate_render_targets, render_target};
 use crate::emitted::metal::RESERVED;
 use crate::emitted::pattern;
 use crate::{Format, Message};

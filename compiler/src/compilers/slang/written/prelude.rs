@@ -27,7 +27,7 @@ pub fn complete(mut text: String, format: Format) -> String {
             let has_both =
                 |width: &usize| code.contains(&format!(" int{width} ")) && code.contains(&format!("uint{width} "));
             added.extend((2..=4).filter(has_both).map(|width| cuda_shifts(shift, width)));
-        } else if code.contains("Vector<int32_t") && code.contains("Vector<uint32_t") {
+        } else if code.contains("Vector<int32_t") {
             added += &format!(
                 "template<typename T, typename U, int n> inline Vector<T, n> operator{shift}(Vector<T, n> a, const Vector<U, n>& b) \
                  {{ for (int i = 0; i < n; i++) a[i] {shift}= b[i]; return a; }}\n"

@@ -46,14 +46,3 @@ fn counterparts<'a>(declared: &[Varying], emitted: &'a [Varying]) -> Result<Vec<
         None => Ok(found),
     }
 }
-
-/// Puts each render target at the location that its semantic names.
-pub fn locate_render_targets(outputs: &mut [Varying]) {
-    for output in outputs {
-        output.location = render_target(output).or(output.location);
-    }
-}
-
-pub fn render_target(output: &Varying) -> Option<u32> {
-    output.semantic.as_ref()?.to_uppercase().strip_prefix("SV_TARGET")?.parse().ok()
-}
