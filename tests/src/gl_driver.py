@@ -80,7 +80,8 @@ def check_names(artifacts: list[str]) -> None:
     for artifact in artifacts:
         for interface, name in reported_names(layout_of(artifact)):
             index = GL.glGetProgramResourceIndex(program, interface, name.encode())
-            assert index != GL.GL_INVALID_INDEX, f"the driver does not know `{name}` of {artifact}"
+            is_built_in = f"#define {name} gl_" in Path(artifact).read_text()
+            assert is_built_in or index != GL.GL_INVALID_INDEX, f"the driver does not know `{name}` of {artifact}"
             print(name)
 
 
