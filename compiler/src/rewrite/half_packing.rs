@@ -54,11 +54,12 @@ fn narrow_types(module: &Module) -> Option<HashSet<u32>> {
             (Some(Op::TypeInt | Op::TypeFloat), &[id, 16, ..]) => _ = narrow.insert(id),
             (Some(Op::TypeVector), &[id, scalar, _]) if narrow.contains(&scalar) => _ = narrow.insert(id),
             (Some(Op::TypeInt | Op::TypeFloat | Op::TypeVector), _) => {}
-            (Some(Op::TypePointer), [_, _, part]) | (Some(Op::TypeMatrix | Op::TypeImage), [_, part, ..]) => {
-                if narrow.contains(part) {
-                    return None;
-                }
+            (Some(Op::TypePointer), [_, _, part]) | (Some(Op::TypeMatrix | Op::TypeImage), [_, part, ..])
+                if narrow.contains(part) =>
+            {
+                return None;
             }
+            (Some(Op::TypePointer | Op::TypeMatrix | Op::TypeImage), _) => {}
             (Some(op), parts) if op.is_type() && parts.iter().any(|part| narrow.contains(part)) => return None,
             _ => {}
         }
