@@ -93,7 +93,7 @@ fn error(name: &str, value: &str, values: &[&str]) -> Message {
     let problem = "is a name that is no macro, and `#if` takes every such name for 0";
     Message::error(match values.iter().rfind(|value| plain_name(value).is_some()) {
         Some(last) => format!(
-            "the value of the axis `{name}` {problem}; test it as in `#ifdef {name}_{last}`, or `#define` each name as a number"
+            "a value of the axis `{name}` {problem}; test it as in `#ifdef {name}_{last}`, or `#define` each name as a number"
         ),
         None => format!("the value of the define `{name}` {problem}; `#define` `{value}` and the others as numbers"),
     })
@@ -174,12 +174,20 @@ impl<'a> Macros<'a> {
 
     /// The offset of a condition that takes the value of `name` for another name, or all its `values` for one.
     fn blind_condition(&self, name: Name, values: &[&str], directives: &'a Directives) -> Option<usize> {
-        let own = self.bare_value(name)?;
+        let own = self.zero_value(name)?;
         let is_bare = |value: &&str| plain_name(value).is_some_and(|name| self.bare_value(name).is_some());
         let are_all_alike = values.len() > 1 && values.iter().all(is_bare);
+        let is_value = |other: Name| values.iter().any(|value| plain_name(value) == Some(other));
+        // Two names that are both defined as 0 are alike on purpose.
+        let is_mistaken_for = |other: Name| match (self.bare_value(own), self.bare_value(other)) {
+            (Some(_), Some(_)) => true,
+            (None, None) => false,
+            _ => is_value(other),
+        };
         let is_blind = |terms: &[Term]| {
+            let mut zeros = compared_with(name, terms).filter_map(|other| self.zero_value(other));
             (are_all_alike && operands(terms).any(|operand| operand == name))
-                || compared_with(name, terms).filter_map(|other| self.bare_value(other)).any(|other| other != own)
+                || zeros.any(|other| other != own && is_mistaken_for(other))
         };
         self.first_condition(directives, is_blind)
     }
@@ -196,12 +204,18 @@ impl<'a> Macros<'a> {
 
     /// The name that is no macro, and that `name` is or has for its value.
     fn bare_value(&self, name: Name) -> Option<Name> {
+        self.zero_value(name).filter(|value| !self.others.contains_key(value))
+    }
+
+    /// The same, or one that the files define as 0.
+    fn zero_value(&self, name: Name) -> Option<Name> {
         let value = match self.given.get(&name).map(Vec::as_slice) {
             Some(&[Term::Name(value)]) => value,
             Some(_) => return None,
             None => name,
         };
-        (!self.given.contains_key(&value) && !self.others.contains_key(&value)).then_some(value)
+        let is_zero = self.others.get(&value).is_none_or(|bodies| matches!(bodies[..], [[Term::Number(0)]]));
+        (is_zero && !self.given.contains_key(&value)).then_some(value)
     }
 
     /// The directives of a file, without those that the preprocessor surely skips.

@@ -21,15 +21,20 @@ class Fault:
 FAULTS = [
     Fault("vkd3d ignores `noperspective` beside `centroid`, or the reverse", ("hlsl",), "noperspective centroid"),
     Fault(
-        "vkd3d mixes up a varying that shares its registers with a matrix, in DXC's own code too",
+        "vkd3d mixes up a varying that shares its registers with an array or a matrix, in DXC's own code too",
         ("hlsl", "dxc"),
         r"^(smooth|noperspective|flat) ",
-        r"float\dx\d p\d+ :",
+        r"\dx\d p\d+\b|\bp\d+\[\d\]( :|;)",
     ),
-    Fault("wgpu panics on a uniform struct that holds a matrix of two rows", ("wgpu",), "SIGABRT", r"mat\dx2f"),
-    Fault("DXC loses the order of matrices whose array is copied", ("hlsl", "dxc"), r"is \S+, not", r"x\d m\d+\[\d\]"),
+    Fault(
+        "wgpu panics on a uniform struct that holds a matrix of two rows, or misreads it, and Dawn does neither",
+        ("wgpu",),
+        "SIGABRT|of a matrix",
+        r"(?s)mat\dx2f.*var<uniform> data",
+    ),
+    Fault("DXC loses the order of matrices whose array is copied", ("hlsl", "dxc"), r"is \S+, not", r"row_major float\dx\d m\d+\[\d\]"),
     Fault("DXC refuses its own code for a row whose index varies", ("hlsl", "dxc"), "out-of-bounds memory"),
-    Fault("Slang can't copy an array of matrices", ("cpp", "hlsl"), "unexpected IR opcode", r"x\d m\d+\[\d\]"),
+    Fault("Slang can't copy matrices to another order", ("cpp", "hlsl"), "unexpected IR opcode", r"row_major|x\d m\d+\["),
     Fault(
         "Slang crashes on a `select` between constants",
         ("hlsl", "wgpu", "dawn"),

@@ -31,7 +31,8 @@ pub fn prepare(
     // The optimiser can make valid but wrong code of what is not valid. These compilers can't be patched.
     let is_doubtful = matches!(intermediate.form, Form::DescribedSpirv { .. } | Form::OutsideSpirv { .. });
     if is_doubtful && options.optimize != Optimize::None && can_optimize(&original) {
-        tools::validate_by(Rules::BeforeOptimizer, &original, options.vulkan_minor())?;
+        tools::validate_by(Rules::BeforeOptimizer, &original, options.vulkan_minor())
+            .map_err(|reason| explain_overlap(reason, false))?;
     }
     let is_final = matches!(options.format, Format::Spirv | Format::Binary);
     let is_finished = is_final && matches!(intermediate.form, Form::DxcSpirv { .. });
@@ -67,11 +68,14 @@ pub fn prepare(
 
 /// D3D's rules let a member follow a matrix in the register of its last vector.
 fn explain_overlap(reason: String, has_d3d_offsets: bool) -> Message {
-    if has_d3d_offsets && reason.contains("overlaps previous member") {
+    if !reason.contains("overlaps previous member") {
+        reason.into()
+    } else if has_d3d_offsets {
         let problem = "a member of a constant buffer lies in the padding of a matrix, which Vulkan forbids";
-        return Message::unsupported(problem, "move it, or give it a `packoffset`");
+        Message::unsupported(problem, "move it, or give it a `packoffset`")
+    } else {
+        Message::error(format!("two members of a buffer overlap, so check the offsets that it states; {reason}"))
     }
-    reason.into()
 }
 
 /// The entry point that a module with several is built for.

@@ -1,7 +1,7 @@
 //! Holds WGSL that a compiler has written to what browsers accept.
 
 use naga::valid::Capabilities;
-use naga::{AddressSpace, Expression, Handle, Module, SampleLevel, ScalarKind, Statement, Type, TypeInner};
+use naga::{AddressSpace, Expression, Module, SampleLevel, Statement, TypeInner};
 use shaderd_proto::Layout;
 
 use super::reading::{self, Checked, Fault};
@@ -29,7 +29,6 @@ pub const SAMPLER_SHIFT: u32 = 500;
 pub const DRAW_BUFFER: &str = "shaderd_draw";
 pub const DRAW_BINDING: u32 = 999;
 /// The start of the error for a text whose fault names no feature.
-pub const INVALID: &str = "the compiler has written no valid WGSL for it";
 
 pub struct Written {
     pub text: String,
@@ -67,13 +66,9 @@ pub fn finish(text: &str) -> Result<Written, Message> {
 pub fn explain(module: &Module, fault: Fault) -> Message {
     for (_, global) in module.global_variables.iter() {
         let name = global.name.as_deref().unwrap_or_default();
-        let is_buffer = matches!(global.space, AddressSpace::Uniform | AddressSpace::Storage { .. });
         if global.space == AddressSpace::Immediate && fault.text.contains("immediate") {
             let problem = "the push constants hold what WGSL's immediate data can't, such as an array";
             return Message::unsupported(problem, "make them a uniform buffer");
-        }
-        if is_buffer && holds_bool(module, global.ty) {
-            return Message::unsupported(format!("the buffer `{name}` holds a `bool`"), "store a `uint` instead");
         }
         if matches!(module.types[global.ty].inner, TypeInner::BindingArray { .. }) {
             return Message::unsupported(format!("`{name}` is an array of resources"), "bind each by itself");
@@ -111,15 +106,7 @@ pub fn explain(module: &Module, fault: Fault) -> Message {
 fn describe(fault: &Fault) -> String {
     let cause = fault.text.rsplit(" is invalid: ").next().unwrap_or_default();
     let words = cause.split(' ').filter(|word| !word.starts_with('['));
-    format!("{INVALID} ({})", Vec::from_iter(words).join(" "))
-}
-
-fn holds_bool(module: &Module, ty: Handle<Type>) -> bool {
-    match &module.types[ty].inner {
-        TypeInner::Struct { members, .. } => members.iter().any(|member| holds_bool(module, member.ty)),
-        TypeInner::Array { base, .. } => holds_bool(module, *base),
-        other => other.scalar_kind() == Some(ScalarKind::Bool),
-    }
+    format!("the compiler has written no valid WGSL for it ({})", Vec::from_iter(words).join(" "))
 }
 
 /// Other languages allow derivatives and subgroup operations under any condition. WGSL must be told to.

@@ -47,7 +47,7 @@ impl<'a> Record<'a> {
             message.notes.push(Note::new(SHIFTS_NOTE));
         }
         match (self.file, self.line) {
-            (COMMAND_LINE_PATH, _) => message.notes.push(Note::new("in the manifest's `args`")),
+            (COMMAND_LINE_PATH, _) => message.notes.push(Note::new("in a define, or in the manifest's `args`")),
             (EXPORTS_PATH, _) => message.notes.push(Note::new("in a value of the manifest's `constants` or `types`")),
             (_, 0) => {}
             (file, line) => return message.at(&ProjectPath::default().join(file), (line, self.column)),

@@ -18,7 +18,6 @@ use crate::intermediate::Form;
 use crate::reflect::{self, merge};
 use crate::rewrite::interface;
 use crate::spirv_module::Module;
-use crate::wgsl::browser;
 use crate::{Format, Intermediate, Message, RegisterShifts, Sources, Stage};
 
 /// SPIR-V, and the source's declarations.
@@ -89,7 +88,8 @@ impl<'a> Finisher<'a> {
             return self.detour(&ports);
         }
         let (text, layout) = match self.direct(text, layout, &ports) {
-            Err(error) if error.text.contains(browser::INVALID) => return self.detour(&ports),
+            // Slang writes much that WGSL forbids, such as a `bool` in a buffer.
+            Err(_) if slang.format == Format::Wgsl => return self.detour(&ports),
             result => result.map_err(|error| error.while_writing(slang.format))?,
         };
         match self.misplaced_buffer(&layout)? {

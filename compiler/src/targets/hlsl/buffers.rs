@@ -20,21 +20,20 @@ pub fn without_misread(module: &Module) -> Result<Module, Message> {
     })
 }
 
-/// Those that the code loads from a buffer or stores to one at once, though SPIRV-Cross can't. It takes a stored array for
-/// another type, and loses its way in arrays of anything but scalars and vectors.
+/// Those that the code loads from a buffer or stores to one at once, though SPIRV-Cross can't. It takes a whole array for
+/// another type, and loses its way in a struct's arrays of anything but scalars and vectors.
 fn unmovable_types(module: &Module) -> HashSet<u32> {
     const CLASSES: [u32; 2] = [StorageClass::Uniform as u32, StorageClass::StorageBuffer as u32];
     let declarations = &Declarations::read(module);
     let pointers = types_of_values(module, |op| op == Op::TypePointer);
     let unmovable = module.instructions().filter_map(|instruction| {
-        let ((op @ Op::Load, [_, _, pointer, ..]) | (op @ Op::Store, [pointer, ..])) =
-            (instruction.op?, instruction.operands)
+        let ((Op::Load, [_, _, pointer, ..]) | (Op::Store, [pointer, ..])) = (instruction.op?, instruction.operands)
         else {
             return None;
         };
         let (_, &[class, id]) = declarations.type_of(*pointers.get(pointer)?)? else { return None };
-        let is_stored_array = op == Op::Store && matches!(declarations.type_of(id), Some((Op::TypeArray, _)));
-        (CLASSES.contains(&class) && (is_stored_array || has_nest(declarations, id, false))).then_some(id)
+        let is_array = matches!(declarations.type_of(id), Some((Op::TypeArray, _)));
+        (CLASSES.contains(&class) && (is_array || has_nest(declarations, id, false))).then_some(id)
     });
     unmovable.collect()
 }

@@ -142,7 +142,8 @@ fn its_wgsl_has_the_locations_and_bindings_of_its_layout() {
 }
 
 #[test]
-fn wgsl_that_no_browser_takes_is_refused_by_its_feature() {
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the corpus's judges")]
+fn wgsl_that_no_browser_would_take_from_slang_is_translated() {
     let project = project(
         "wgsl",
         "",
@@ -153,11 +154,12 @@ fn wgsl_that_no_browser_takes_is_refused_by_its_feature() {
         --- b.slang
         Texture2D<float> shadow;
         SamplerComparisonState comparing;
-        [shader(\"fragment\")] float4 main(float3 p : P) : SV_Target { return shadow.SampleCmpLevelZero(comparing, p.xy, p.z); }",
+        [shader(\"fragment\")] float4 main(float3 p : P) : SV_Target { return shadow.SampleCmpLevelZero(comparing, p.xy, p.z); }
+        --- c.hlsl
+        cbuffer Switches { bool on; };
+        [shader(\"pixel\")] float4 main() : SV_Target { return on ? 1 : 0; }",
     );
-    for (shader, phrase) in [("a", "holds a `bool`"), ("b", "`DepthTexture2D`")] {
-        project.run(&format!("get {shader}.slang")).fails(1, &["[unsupported]", phrase]);
-    }
+    build_and_judge(&project, 3);
 }
 
 #[test]

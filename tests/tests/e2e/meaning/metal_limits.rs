@@ -135,3 +135,17 @@ fn slangs_registers_are_moved_into_the_tables() {
         assert!(text.contains(index), "{index}: {text}");
     }
 }
+
+#[test]
+fn a_program_whose_stages_pack_a_buffer_differently_fails_until_it_has_one_rule() {
+    let project = Project::new(
+        "--- shaderd.toml\ntargets.metal = { format = 'msl' }\n[[shader]]\nsource = 'a.hlsl'
+        [[program]]\nname = 'p'\nshaders = ['a.hlsl']
+        --- a.hlsl\ncbuffer Shared { float3 a; float b; };
+        [shader(\"vertex\")] void vs(out float4 position : SV_Position) { position = b; }
+        [shader(\"pixel\")] float4 ps() : SV_Target { return b; }",
+    );
+    project.run("build").fails(1, &["pack `Shared` differently", "`buffer_layout`"]);
+    project.edit("shaderd.toml", "format = 'msl'", "format = 'msl', buffer_layout = 'd3d'");
+    project.run("build").success();
+}

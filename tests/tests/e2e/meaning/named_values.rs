@@ -36,6 +36,8 @@ fn the_comparison_is_found_in_every_form() {
         ("", "#if 0\n#elif (QUALITY) >= (HIGH)"),
         ("#define IS_HIGH (QUALITY == HIGH)", "#if IS_HIGH"),
         ("#define IS(level) (QUALITY == level)", "#if IS(HIGH)"),
+        ("#define LOW 0", "#if QUALITY == HIGH"),
+        ("#define LOW 0", "#if QUALITY == LOW"),
         ("#ifdef ABSENT\n#define HIGH 2\n#endif", "#if QUALITY == HIGH"),
     ] {
         project("comp", head, condition).run("build").fails(1, &["the axis `QUALITY`"]);
@@ -49,6 +51,7 @@ fn names_that_are_macros_or_are_pasted_may_be_compared() {
     for (extension, head, condition) in [
         ("comp", "#include \"levels.h\"", "#if QUALITY == HIGH"),
         ("hlsl", "#include \"levels.h\"", "#if QUALITY == HIGH"),
+        ("comp", "#define LOW 0\n#define HIGH 1", "#if QUALITY == LOW"),
         ("hlsl", pasted, "#if LEVEL(QUALITY) == LEVEL_HIGH"),
         ("comp", "#if 0\n#if QUALITY == HIGH\n#endif\n#endif", "#if defined(QUALITY) && QUALITY_HIGH"),
     ] {

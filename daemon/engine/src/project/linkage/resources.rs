@@ -13,6 +13,7 @@ pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<Strin
     for b in used(later) {
         problems.extend(slot_mismatch(earlier, later, b, stages, linker));
         problems.extend(used(earlier).find_map(|a| gl_name_mismatch(a, b, stages)));
+        problems.extend(used(earlier).find_map(|a| metal_packing_mismatch(a, b, stages)));
     }
     for b in later.uniforms.iter().filter(|uniform| uniform.used) {
         let Some(a) = earlier.uniforms.iter().find(|a| a.used && a.name == b.name) else { continue };
@@ -93,6 +94,25 @@ fn slot_mismatch(earlier: &Layout, later: &Layout, b: &Binding, stages: Stages, 
         ""
     };
     Some(stages.differ(shared, &ours, &theirs) + way_out)
+}
+
+/// Slang packs by Metal's rules, and a stage that is translated has Vulkan's offsets.
+fn metal_packing_mismatch(a: &Binding, b: &Binding, Stages { first, second }: Stages) -> Option<String> {
+    let (ours, theirs) = (&a.block.as_ref()?.members, &b.block.as_ref()?.members);
+    let is_one_buffer = b.metal_index.is_some()
+        && a.name == b.name
+        && ours.iter().map(|member| &member.name).eq(theirs.iter().map(|member| &member.name));
+    (is_one_buffer && !have_same_places(ours, theirs)).then(|| {
+        format!(
+            "the {first} and {second} stages pack `{}` differently; if Slang compiles it, set `buffer_layout`",
+            a.name
+        )
+    })
+}
+
+fn have_same_places(ours: &[Member], theirs: &[Member]) -> bool {
+    let place = |member: &Member| (member.offset, member.array_stride, member.matrix_stride);
+    ours.iter().zip(theirs).all(|(a, b)| place(a) == place(b) && have_same_places(&a.members, &b.members))
 }
 
 /// Whether they are of two kinds that one of Vulkan's descriptors can hold, such as a texture and a sampler.
