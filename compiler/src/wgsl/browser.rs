@@ -28,6 +28,7 @@ pub const SAMPLER_SHIFT: u32 = 500;
 /// The uniform buffer in which the host says where a draw starts. It is in group 0, at the last binding that is allowed.
 pub const DRAW_BUFFER: &str = "shaderd_draw";
 pub const DRAW_BINDING: u32 = 999;
+
 pub struct Written {
     pub text: String,
     /// As read from the text.

@@ -54,6 +54,8 @@ const IGNORE_REGISTERS: &str = "#define register(...) SHADERD_NO_REGISTER\n#line
 
 /// In the internal error with which Slang fails to copy some arrays out of a constant buffer in WGSL.
 const UNWRITABLE_INSTRUCTION: &str = "unexpected IR opcode during code emit";
+/// With `-no-codegen`, Slang says only this of a generic entry point that has no arguments.
+const UNSPECIALIZED: &str = "no matching IR symbol";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Slang {
@@ -229,12 +231,12 @@ impl Job<'_> {
         // The entry points of a library have one command, and so share what is kept for it.
         if !has_link_time_axes && !self.is_in_library() {
             if self.slang.can_detour() {
-                command = command.with(&["-no-codegen"]);
+                let outcome = self.compile_unlinked(&command.clone().with(&["-no-codegen"]), sources)?;
+                if !outcome.messages.iter().any(|message| message.text.contains(UNSPECIALIZED)) {
+                    return Ok(outcome);
+                }
             }
-            return match self.compile_with_kept_imports(&command, sources) {
-                Some(outcome) => Ok(outcome),
-                None => Ok(self.conclude_unlinked(&command.run(sources)?)),
-            };
+            return self.compile_unlinked(&command, sources);
         }
 
         command.arguments.splice(..0, ["-module-name".to_owned(), ROOT_MODULE.to_owned()]);
@@ -257,6 +259,13 @@ impl Job<'_> {
             link_time::forget(&checked);
         }
         Ok(outcome)
+    }
+
+    fn compile_unlinked(&self, command: &Command, sources: &mut dyn Sources) -> Result<Outcome<Emitted>, Message> {
+        match self.compile_with_kept_imports(command, sources) {
+            Some(outcome) => Ok(outcome),
+            None => Ok(self.conclude_unlinked(&command.run(sources)?)),
+        }
     }
 
     fn is_in_library(&self) -> bool {

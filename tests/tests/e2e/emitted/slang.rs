@@ -222,3 +222,18 @@ fn an_array_of_textures_is_at_its_index_in_metal() {
     let layout = project.layout("b.slang --target cuda");
     assert_eq!(["result", "pool"].map(|name| binding(&layout, name)["offset"].clone()), [0, 16]);
 }
+
+#[test]
+fn a_generic_entry_point_with_no_arguments_gets_slangs_own_error_on_every_target() {
+    let project = project(
+        "spirv msl wgsl",
+        "",
+        "--- a.slang
+        interface IValue { static int get(); }
+        RWStructuredBuffer<int> result;
+        [shader(\"compute\")] [numthreads(1, 1, 1)] void run<T : IValue>() { result[0] = T.get(); }",
+    );
+    for target in ["spirv", "msl", "wgsl"] {
+        project.run(&format!("get a.slang --target {target}")).fails(1, &["must be specialized"]);
+    }
+}
