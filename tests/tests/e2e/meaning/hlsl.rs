@@ -40,6 +40,7 @@ fn overloads_for_half_and_float_name_the_key() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools")]
 fn an_uncalled_function_changes_no_scope_and_no_precision() {
     let source = "RWStructuredBuffer<float> b;
         static int i = 100;
