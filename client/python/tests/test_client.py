@@ -3,6 +3,7 @@
 import _thread
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import threading
@@ -135,6 +136,8 @@ class ClientTest(unittest.TestCase):
         macros = "".join(f"#define M{level} M{level - 1} M{level - 1}\n" for level in range(1, 60))
         endless = f"#define M0\n{macros}#define BOMB() M59\n#define CALL(f) f()\n#define VALUE CALL(BOMB)\n"
         self.addCleanup(self.printed, "daemon stop")
+        # A shell's background job ignores Ctrl-C.
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
         threading.Timer(0.3, _thread.interrupt_main).start()
         started = time.monotonic()
         with self.assertRaises(KeyboardInterrupt):
