@@ -48,7 +48,7 @@ class Pixel:
 class Stated:
     """A number that the source states, and so the layout must have."""
 
-    # "offset", "binding", "set", "input", "varying" or "workgroup_size".
+    # "offset", "row_major", "binding", "set", "input", "varying" or "workgroup_size".
     what: str
     name: str
     number: int

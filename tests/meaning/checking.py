@@ -41,6 +41,9 @@ def listed_numbers(stated: Stated, job: Job) -> list[int]:
         case "offset":
             found = [blocks(layout).get(stated.name) for layout in layouts]
             return [locate(block, stated.steps).offset for block in found if block]
+        case "row_major":
+            found = [blocks(layout).get(stated.name) for layout in layouts]
+            return [int(bool(locate(block, stated.steps).member.row_major)) for block in found if block]
         case "workgroup_size":
             return [layouts[0].workgroup_size["xyz".index(stated.name)]]
         case "set" | "binding":

@@ -36,7 +36,7 @@ FAULTS = [
         "DXC loses the order of matrices whose array is copied",
         ("hlsl", "dxc"),
         r"is \S+, not",
-        r"row_major float\dx\d m\d+\[\d\]",
+        r"_major float\dx\d m\d+\[\d\]",
     ),
     Fault("DXC refuses its own code for a row whose index varies", ("hlsl", "dxc"), "out-of-bounds memory"),
     Fault(

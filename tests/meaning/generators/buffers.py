@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..case import Result, Steps, Value
+from ..case import Result, Stated, Steps, Value
 from . import rules
 from .program import Program
 from .shapes import Array, Buffer, Field, Matrix, Shape, Struct, Vector, innermost, leaves, parts, scalars
@@ -103,6 +103,10 @@ def fill(program: Program, buffer: Buffer) -> Filled:
         count = len(program.case.inputs) + 1
         filled.numbers[steps] = number = {"float": count / 4, "int": -count, "uint": count}[scalar]
         program.case.inputs.append(filled.value(steps, scalar, number))
+    root = program.dialect.root(buffer)[1]
+    for steps, leaf in leaves(buffer.contents):
+        if isinstance(leaf, Matrix):
+            program.case.stated.append(Stated("row_major", buffer.name, int(leaf.row_major), (*root, *steps)))
     return filled
 
 

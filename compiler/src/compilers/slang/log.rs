@@ -9,6 +9,7 @@ use crate::{MatrixOrder, Message, Note, Outcome, ProjectPath, Severity};
 pub mod code {
     pub const UNKNOWN_PRAGMA: &str = "E15601";
     pub const MACRO_REDEFINED: &str = "E15400";
+    pub const TYPE_MISMATCH: &str = "E30019";
     pub const FUNCTION_REDEFINED: &str = "E30201";
     pub const CONFLICTING_MODIFIER: &str = "E31202";
     pub const REGISTER_WITHOUT_SHIFT: &str = "E39029";

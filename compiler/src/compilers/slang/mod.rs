@@ -12,6 +12,7 @@ mod library;
 mod like_dxc;
 mod link_time;
 mod log;
+mod matrix_arrays;
 mod members;
 mod module;
 mod patch_constants;
@@ -185,6 +186,7 @@ impl Slang {
         Respelling {
             widens_halves: self.language == Language::Hlsl && !self.hlsl.has_16_bit_types,
             fixes_constants: matches!(self.format, Format::Hlsl | Format::Cuda | Format::Cpp),
+            matrix_order: self.hlsl.matrix_order,
         }
     }
 

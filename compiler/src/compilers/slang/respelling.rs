@@ -5,9 +5,10 @@
 use std::ops::Range;
 
 use super::log::code;
+use super::matrix_arrays;
 use crate::hlsl::words::is_name;
 use crate::scan::hlsl::tokens::Tokens;
-use crate::{Message, Note};
+use crate::{MatrixOrder, Message, Note};
 
 /// The last word of each attribute that makes a specialization constant.
 pub const CONSTANT_ATTRIBUTES: [&str; 3] = ["constant_id", "specialization_constant", "SpecializationConstant"];
@@ -21,12 +22,14 @@ pub struct Respelling {
     pub widens_halves: bool,
     /// A specialization constant is a plain one. Slang would make it a uniform, and lose its default.
     pub fixes_constants: bool,
+    pub matrix_order: MatrixOrder,
 }
 
 impl Respelling {
     /// Macros also reach the names that are pasted together.
     pub fn arguments(self) -> Vec<String> {
-        self.shapes().map(|shape| format!("-Dhalf{shape}=float{shape}")).collect()
+        let halves = self.shapes().map(|shape| format!("-Dhalf{shape}=float{shape}"));
+        halves.chain(matrix_arrays::macros(self.matrix_order)).collect()
     }
 
     pub fn apply(self, mut text: String) -> String {
@@ -35,8 +38,9 @@ impl Respelling {
         let may_have_constant = self.fixes_constants && CONSTANT_ATTRIBUTES.iter().any(|word| text.contains(word));
         let may_have_linear =
             text.contains("linear") && QUALIFIERS_BESIDE_LINEAR.iter().any(|word| text.contains(word));
-        let tokens =
-            (may_have_literal || may_have_constant || may_have_linear).then(|| Tokens::of(&text.as_str().into()));
+        let order = matrix_arrays::keyword(self.matrix_order);
+        let may_change = may_have_literal || may_have_constant || may_have_linear || text.contains(order);
+        let tokens = may_change.then(|| Tokens::of(&text.as_str().into()));
         let Some(tokens) = tokens.flatten() else { return text };
         for index in 0..tokens.len() {
             if may_have_literal && is_half_literal(tokens.word(index)) && !is_in_include(&tokens, index) {
@@ -47,6 +51,8 @@ impl Respelling {
             } else if may_have_linear && is_needless_linear(&tokens, index) {
                 let bytes = tokens.bytes(index).unwrap_or_default();
                 text.replace_range(bytes.clone(), &" ".repeat(bytes.len()));
+            } else if tokens.word(index) == order {
+                matrix_arrays::move_into_type(&mut text, &tokens, index);
             }
         }
         text
@@ -54,6 +60,7 @@ impl Respelling {
 
     /// Many sources define `half` themselves, which is no redefinition to their authors.
     pub fn explain(self, messages: &mut Vec<Message>) {
+        messages.iter_mut().for_each(matrix_arrays::explain);
         let is_ours = |text: &str| self.shapes().any(|shape| text.contains(&format!("'half{shape}'")));
         messages.retain(|message| !(message.has_code(code::MACRO_REDEFINED) && is_ours(&message.text)));
         for message in messages.iter_mut().filter(|each| self.widens_halves && each.has_code(code::FUNCTION_REDEFINED))

@@ -13,7 +13,7 @@ use super::ports::Ports;
 use super::respelling::CONSTANT_ATTRIBUTES;
 use super::stated::Stated;
 use super::written::{self, DrawIndices};
-use super::{Emitted, Job, Slang, hazards, like_dxc, patch_constants, placement, spirv as mends};
+use super::{Emitted, Job, Slang, hazards, like_dxc, matrix_arrays, patch_constants, placement, spirv as mends};
 use crate::intermediate::Form;
 use crate::reflect::{self, merge};
 use crate::rewrite::interface;
@@ -65,6 +65,8 @@ impl<'a> Finisher<'a> {
 
     pub fn finish(mut self, mut emitted: Emitted) -> Result<Intermediate, Message> {
         let slang = self.job.slang;
+        let order = slang.hlsl.matrix_order;
+        self.stated.after(matrix_arrays::keyword(order)).try_for_each(|rest| matrix_arrays::check(rest, order))?;
         if SlangTarget::of(slang.format) == SlangTarget::Spirv {
             return Ok(self.mended(slang, emitted)?.into_intermediate(BTreeMap::new()));
         }

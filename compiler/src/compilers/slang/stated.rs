@@ -136,7 +136,7 @@ impl Stated {
     }
 
     /// The text that follows each use of a word.
-    fn after<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
+    pub fn after<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
         let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
         self.0.match_indices(word).filter_map(move |(start, _)| {
             let rest = &self.0[start + word.len()..];

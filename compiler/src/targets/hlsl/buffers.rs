@@ -1,4 +1,4 @@
-//! Buffers that SPIRV-Cross would get wrong in HLSL, and not notice.
+//! Buffers that SPIRV-Cross or DXC would get wrong in HLSL, and not notice.
 
 use std::collections::HashSet;
 
@@ -13,11 +13,33 @@ use crate::spirv_module::Module;
 
 pub fn without_misread(module: &Module) -> Result<Module, Message> {
     let unmovable = unmovable_types(module);
-    raw_buffers::apply(module, PushConstants::Array, |declarations, variable, buffer| match buffer {
-        Buffer::Storage => raw_buffers::parts(declarations, variable.type_id).iter().any(|id| unmovable.contains(id)),
-        // A constant buffer gives each of a matrix's vectors a register.
-        _ => !packing::has_strides_of(declarations, variable, Rules::Std140),
+    let garbled = garbled_structs(module);
+    raw_buffers::apply(module, PushConstants::Array, |declarations, variable, buffer| {
+        let parts = raw_buffers::parts(declarations, variable.type_id);
+        let block = packing::block_of(declarations, variable);
+        parts.iter().any(|id| *id != block && garbled.contains(id))
+            || match buffer {
+                Buffer::Storage => parts.iter().any(|id| unmovable.contains(id)),
+                // A constant buffer gives each of a matrix's vectors a register.
+                _ => !packing::has_strides_of(declarations, variable, Rules::Std140),
+            }
     })
+}
+
+/// A struct in a buffer states the order of its matrices, in variables too. DXC garbles an array of matrices that is copied
+/// whole between such a struct and a plain array.
+fn garbled_structs(module: &Module) -> HashSet<u32> {
+    let declarations = &Declarations::read(module);
+    if !types_of_values(module, |op| op == Op::TypeArray).values().any(|id| is_array_of_matrices(declarations, *id)) {
+        return HashSet::new();
+    }
+    let has_such_array = |id: &u32| declarations.members(*id).any(|(_, of)| is_array_of_matrices(declarations, of));
+    module.declared(Op::TypeStruct).map(|operands| operands[0]).filter(has_such_array).collect()
+}
+
+fn is_array_of_matrices(declarations: &Declarations, id: u32) -> bool {
+    let Some((Op::TypeArray, &[element, _])) = declarations.type_of(id) else { return false };
+    matches!(declarations.type_of(element), Some((Op::TypeMatrix, _))) || is_array_of_matrices(declarations, element)
 }
 
 /// Those that the code loads from a buffer or stores to one at once, though SPIRV-Cross can't. It takes a whole array for

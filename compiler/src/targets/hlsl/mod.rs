@@ -2,9 +2,9 @@
 
 mod buffers;
 mod fallbacks;
+mod matrix_varyings;
 mod registers;
 
-use regex_lite::Captures;
 use shaderd_proto::{Binding, Layout, Varying};
 use spirv::Decoration;
 use spirv_cross2::compile::CompilableTarget;
@@ -140,7 +140,7 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
         text = with_input_positions(&text)?;
     }
     if module.stage() != Some(Stage::Compute) {
-        text = with_matrices_in_their_locations(&text);
+        text = matrix_varyings::in_their_locations(&text);
     }
     // SPIRV-Cross leaves this one's register to the next compiler.
     if let Some(start) = text.find(&format!("cbuffer {VERTEX_INFO}\n")) {
@@ -169,16 +169,6 @@ fn with_input_positions(text: &str) -> Result<String, Message> {
         return Err(Message::not_on_target("SPIRV-Cross translates only the `gl_Position` of `gl_in`"));
     }
     Ok(text.into_owned())
-}
-
-/// Between stages, a matrix takes a semantic for each of HLSL's columns, which are SPIR-V's rows. If those are more than its
-/// locations, it would overlap the next varying. A buffer's matrices already state their order.
-fn with_matrices_in_their_locations(text: &str) -> String {
-    let wide_matrix = pattern!(
-        r"(?m)^(    (?:(?:nointerpolation|noperspective|centroid|sample) )*)((?:half|float|double)(?:2x3|2x4|3x4) )"
-    );
-    let with_order = |fields: &Captures| wide_matrix.replace_all(&fields[0], "${1}row_major $2").into_owned();
-    pattern!(r"(?ms)^struct \w+\n\{$.*?^\};").replace_all(text, with_order).into_owned()
 }
 
 fn check_features(module: &Module, layout: &Layout, version: u32) -> Result<(), Message> {

@@ -76,3 +76,48 @@ fn precise_is_refused_where_it_cannot_be_said_and_can_be_defined_away() {
     project.edit("shaderd.toml", "'wgsl'", "'wgsl'\ndefines = { precise = \"\" }");
     project.build([2, 2, 0]);
 }
+
+/// By D3D's rules, a `float3x4` has a register for each of its 3 rows, or for each of its 4 columns.
+#[test]
+fn an_array_of_matrices_has_the_order_that_it_states() {
+    let source = |head: &str, members: &str, body: &str| {
+        format!(
+            "{head}\ncbuffer C {{ {members} }};\n[shader(\"pixel\")] float4 shade() : SV_Target {{ {body} return a[1][0]; }}"
+        )
+    };
+    let stride = |keys: &str, head: &str, members: &str| {
+        let layout = project(keys, &source(head, members, "")).layout("a.hlsl");
+        layout["bindings"][0]["block"]["members"].as_array().unwrap().last().unwrap()["array_stride"].clone()
+    };
+    for (head, members) in [
+        ("", "row_major float3x4 a[2];"),
+        ("", "row_major /* é */\r\nfloat3x4 a[2];"),
+        ("", "row_major uniform matrix<float, 3, 4> a[2];"),
+        ("", "row_major half3x4 b : packoffset(c0), a[2] : packoffset(c3);"),
+        ("typedef float3x4 Bone;", "row_major Bone a[2];"),
+        ("#define Bone row_major float3x4", "Bone b; Bone a[2];"),
+        ("#define INNER(T, n) T n[2];\n#define OUTER(T, n) INNER(T, n)", "OUTER(row_major float3x4, a)"),
+    ] {
+        assert_eq!(stride("", head, members), 48, "{members}");
+    }
+    assert_eq!(stride("matrix_order = 'row'", "", "column_major float3x4 a[2];"), 64);
+
+    let parted = source("#define ROWS row_major", "ROWS float3x4 a[2];", "");
+    project("", &parted).run("build").fails(1, &["[unsupported]", "side by side"]);
+    let copied = source("", "row_major float3x4 a[2];", "float3x4 copy[2] = a;");
+    project("", &copied).run("build").fails(1, &["[unsupported]", "copy each matrix"]);
+    project("matrix_order = 'row'", &copied).build([1, 1, 0]);
+}
+
+/// DXC garbles a copy of the whole.
+#[test]
+fn an_array_of_wide_matrices_between_stages_is_copied_by_element() {
+    let project = Project::new(
+        "--- shaderd.toml\ntargets.d3d.format = 'hlsl'\n[[shader]]\nsource = 'a.frag'\n--- a.frag\n#version 450
+        layout(location = 0) in mat2x4 a[2];
+        layout(location = 0) out vec4 o;
+        void main() { o = a[1][0]; }",
+    );
+    let code = String::from_utf8(project.get("a.frag")).unwrap();
+    assert!(code.contains("a[1] = stage_input.a[1];") && !code.contains("stage_input.a;"), "{code}");
+}

@@ -1,0 +1,90 @@
+//! Slang ignores `row_major` and `column_major` on an array, but not on the type of its elements.
+//!
+//! So `row_major T` is shown to it as `vector<row_major T>.Element`, which is that type. Macros make that fit the same columns.
+
+use std::ops::Range;
+
+use super::log::code;
+use crate::emitted::pattern;
+use crate::hlsl::words::{self, bracketed, is_name};
+use crate::scan::hlsl::tokens::Tokens;
+use crate::{MatrixOrder, Message};
+
+const OPENER: &str = "_zO_";
+const CLOSER: &str = "_zC";
+
+/// The word for the order that is not the default. The other one changes nothing.
+pub fn keyword(default: MatrixOrder) -> &'static str {
+    match default {
+        MatrixOrder::Column => "row_major",
+        MatrixOrder::Row => "column_major",
+    }
+}
+
+pub fn macros(default: MatrixOrder) -> [String; 2] {
+    [format!("-D{OPENER}=vector<{}", keyword(default)), format!("-D{CLOSER}=>.Element")]
+}
+
+/// Moves the [`keyword`] at `index` into its type, if that is or may become the type of an array.
+pub fn move_into_type(text: &mut String, tokens: &Tokens, index: usize) -> Option<()> {
+    let is_in_macro = tokens.is_in_directive(index);
+    let is_past_end = |at: &usize| tokens.word(*at) == ";" || (is_in_macro && tokens.starts_line(*at));
+    let end = (index + 1..tokens.len()).find(is_past_end).unwrap_or(tokens.len());
+    let words = tokens.words(index + 1..end);
+    let element = type_in(&words)?;
+    let is_matrix = pattern!(r"^matrix$|\dx\d$").is_match(words[element.start]);
+    let is_left_to_a_macro = is_matrix && matches!(words.get(element.end), None | Some(&","));
+    if !is_left_to_a_macro && !declares_array(&words[element.end..]) {
+        return None;
+    }
+    let keyword = tokens.bytes(index)?;
+    let element = tokens.bytes(index + 1 + element.start)?.start..tokens.bytes(index + element.end)?.end;
+    let moved = format!("{}{OPENER} {} {CLOSER}", &text[keyword.end..element.start], &text[element.clone()]);
+    let whole = keyword.start..element.end;
+    text.replace_range(whole.clone(), &format!("{moved:0$}", text[whole].chars().count()));
+    Some(())
+}
+
+/// For the preprocessed text that follows a [`keyword`], which a macro may have kept from being moved.
+pub fn check(rest: &str, default: MatrixOrder) -> Result<(), Message> {
+    let words = words::split(rest.split(';').next().unwrap_or_default());
+    if type_in(&words).is_some_and(|element| declares_array(&words[element.end..])) {
+        let problem = format!("Slang ignores `{}` on an array, if a macro parts it from its type", keyword(default));
+        return Err(Message::unsupported(problem, "write the two side by side, or set `matrix_order`"));
+    }
+    Ok(())
+}
+
+/// Slang's own words are that it expected a type and got the same.
+pub fn explain(message: &mut Message) {
+    let types = pattern!(r"type '(matrix<[^']+\])', got '([^']+)'").captures(&message.text);
+    if message.has_code(code::TYPE_MISMATCH) && types.is_some_and(|types| types[1] == types[2]) {
+        let problem = "Slang can't copy an array of matrices to one of the other order";
+        let Message { text, code, .. } = Message::unsupported(problem, "copy each matrix, or set `matrix_order`");
+        (message.text, message.code) = (text, code);
+    }
+}
+
+/// Where the type is among the words of a declaration, which may start with more qualifiers.
+fn type_in(words: &[&str]) -> Option<Range<usize>> {
+    let names = words.iter().take_while(|word| is_name(word)).count();
+    let last = names.checked_sub(1)?;
+    if words.get(names) == Some(&"<") {
+        return Some(last..words.iter().position(|word| *word == ">")? + 1);
+    }
+    Some(last.saturating_sub(1)..last.max(1))
+}
+
+/// For the words after a type, as in `a : packoffset(c0), b[2]`.
+fn declares_array(mut words: &[&str]) -> bool {
+    loop {
+        words = match words {
+            ["[", ..] => return true,
+            [] | [")" | "{" | "=" | ">", ..] => return false,
+            // The next parameter has its own type.
+            [",", first, second, ..] if !is_name(first) || is_name(second) || *second == "<" => return false,
+            ["(", ..] => bracketed(words).1,
+            [_, rest @ ..] => rest,
+        };
+    }
+}
