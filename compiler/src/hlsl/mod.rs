@@ -5,7 +5,7 @@
 
 pub mod attributes;
 pub mod dead_code;
-mod declarations;
+pub mod declarations;
 pub mod files;
 pub mod places;
 pub mod shared_message;

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use super::log::code;
 use crate::emitted::pattern;
-use crate::hlsl::words::{self, bracketed, is_name};
+use crate::hlsl::declarations::{self, Declaration};
+use crate::hlsl::words::{bracketed, is_name};
 use crate::scan::hlsl::tokens::Tokens;
 use crate::{MatrixOrder, Message};
 
@@ -45,12 +46,18 @@ pub fn move_into_type(text: &mut String, tokens: &Tokens, index: usize) -> Optio
     Some(())
 }
 
-/// For the preprocessed text that follows a [`keyword`], which a macro may have kept from being moved.
-pub fn check(rest: &str, default: MatrixOrder) -> Result<(), Message> {
-    let words = words::split(rest.split(';').next().unwrap_or_default());
-    if type_in(&words).is_some_and(|element| declares_array(&words[element.end..])) {
-        let problem = format!("Slang ignores `{}` on an array, if a macro parts it from its type", keyword(default));
-        return Err(Message::unsupported(problem, "write the two side by side, or set `matrix_order`"));
+/// Refuses preprocessed text in which a macro has kept a [`keyword`] from being moved. In a function's body it means nothing.
+pub fn check(text: &str, default: MatrixOrder) -> Result<(), Message> {
+    let keyword = keyword(default);
+    let is_array = |words: &[&str]| type_in(words).is_some_and(|element| declares_array(&words[element.end..]));
+    let declarations = text.contains(keyword).then(|| declarations::split(text)).flatten();
+    for Declaration { words, function, .. } in declarations.unwrap_or_default() {
+        let head = &words[..function.map_or(words.len(), |function| function.head_length)];
+        let statements = head.split(|word| *word == ";");
+        if statements.flat_map(|words| words.split(|word| *word == keyword).skip(1)).any(is_array) {
+            let problem = format!("Slang ignores `{keyword}` on an array, if a macro parts it from its type");
+            return Err(Message::unsupported(problem, "write the two side by side, or set `matrix_order`"));
+        }
     }
     Ok(())
 }

@@ -65,8 +65,7 @@ impl<'a> Finisher<'a> {
 
     pub fn finish(mut self, mut emitted: Emitted) -> Result<Intermediate, Message> {
         let slang = self.job.slang;
-        let order = slang.hlsl.matrix_order;
-        self.stated.after(matrix_arrays::keyword(order)).try_for_each(|rest| matrix_arrays::check(rest, order))?;
+        matrix_arrays::check(self.stated.text(), slang.hlsl.matrix_order)?;
         if SlangTarget::of(slang.format) == SlangTarget::Spirv {
             return Ok(self.mended(slang, emitted)?.into_intermediate(BTreeMap::new()));
         }

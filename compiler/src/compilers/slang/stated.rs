@@ -28,6 +28,10 @@ impl Stated {
         Self(text)
     }
 
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
     pub fn has_word(&self, word: &str) -> bool {
         self.after(word).next().is_some()
     }
@@ -136,7 +140,7 @@ impl Stated {
     }
 
     /// The text that follows each use of a word.
-    pub fn after<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
+    fn after<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
         let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
         self.0.match_indices(word).filter_map(move |(start, _)| {
             let rest = &self.0[start + word.len()..];

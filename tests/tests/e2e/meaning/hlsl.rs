@@ -104,6 +104,7 @@ fn an_array_of_matrices_has_the_order_that_it_states() {
 
     let parted = source("#define ROWS row_major", "ROWS float3x4 a[2];", "");
     project("", &parted).run("build").fails(1, &["[unsupported]", "side by side"]);
+    project("", &source("#define ROWS row_major", "float3x4 a[2];", "ROWS float3x4 local[2];")).build([1, 1, 0]);
     let copied = source("", "row_major float3x4 a[2];", "float3x4 copy[2] = a;");
     project("", &copied).run("build").fails(1, &["[unsupported]", "copy each matrix"]);
     project("matrix_order = 'row'", &copied).build([1, 1, 0]);
