@@ -32,12 +32,6 @@ FAULTS = [
         "SIGABRT|of a matrix",
         r"(?s)mat\dx2f.*var<uniform> data",
     ),
-    Fault(
-        "DXC loses the order of matrices whose array is copied",
-        ("hlsl", "dxc"),
-        r"is \S+, not",
-        r"_major float\dx\d m\d+\[\d\]",
-    ),
     Fault("DXC refuses its own code for a row whose index varies", ("hlsl", "dxc"), "out-of-bounds memory"),
     Fault(
         "Slang can't copy matrices to another order", ("cpp", "hlsl"), "unexpected IR opcode", r"row_major|x\d m\d+\["
