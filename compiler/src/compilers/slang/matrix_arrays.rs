@@ -46,20 +46,45 @@ pub fn move_into_type(text: &mut String, tokens: &Tokens, index: usize) -> Optio
     Some(())
 }
 
-/// Refuses preprocessed text in which a macro has kept a [`keyword`] from being moved. In a function's body it means nothing.
+/// Refuses preprocessed text in which a macro or an alias has kept a [`keyword`] from its type. In a function's body it means nothing.
 pub fn check(text: &str, default: MatrixOrder) -> Result<(), Message> {
     let keyword = keyword(default);
-    let is_array = |words: &[&str]| type_in(words).is_some_and(|element| declares_array(&words[element.end..]));
-    let declarations = text.contains(keyword).then(|| declarations::split(text)).flatten();
-    for Declaration { words, function, .. } in declarations.unwrap_or_default() {
-        let head = &words[..function.map_or(words.len(), |function| function.head_length)];
-        let statements = head.split(|word| *word == ";");
-        if statements.flat_map(|words| words.split(|word| *word == keyword).skip(1)).any(is_array) {
-            let problem = format!("Slang ignores `{keyword}` on an array, if a macro parts it from its type");
-            return Err(Message::unsupported(problem, "write the two side by side, or set `matrix_order`"));
+    let declarations = text.contains(keyword).then(|| declarations::split(text)).flatten().unwrap_or_default();
+    let heads = declarations.iter().map(|Declaration { words, function, .. }| {
+        &words[..function.as_ref().map_or(words.len(), |function| function.head_length)]
+    });
+    // The names of the array types that have the default order.
+    let mut arrays = vec!["Array"];
+    for statement in heads.flat_map(|head| head.split(|word| *word == ";")) {
+        for words in statement.split(|word| *word == keyword).skip(1) {
+            let mut heading = words.iter().take_while(|word| !matches!(**word, "," | ")" | "{" | "="));
+            if let Some(name) = heading.find(|word| arrays.contains(word)) {
+                let problem = format!("Slang ignores `{keyword}` before `{name}`, which stands for a whole array");
+                return Err(Message::unsupported(problem, "put it before the matrix's type, or set `matrix_order`"));
+            }
+            if type_in(words).is_some_and(|element| declares_array(&words[element.end..])) {
+                let problem = format!("Slang ignores `{keyword}` on an array, if a macro parts it from its type");
+                return Err(Message::unsupported(problem, "write the two side by side, or set `matrix_order`"));
+            }
+        }
+        if !statement.contains(&keyword) {
+            arrays.extend(alias_of_array(statement, &arrays));
         }
     }
     Ok(())
+}
+
+/// The name that a statement gives to an array type, or to one of the `arrays`.
+fn alias_of_array<'a>(statement: &[&'a str], arrays: &[&str]) -> Option<&'a str> {
+    let alias = &statement[statement.iter().position(|word| matches!(*word, "typedef" | "typealias"))?..];
+    let bracket = alias.iter().position(|word| *word == "[");
+    if bracket.is_none() && !alias.iter().any(|word| arrays.contains(word)) {
+        return None;
+    }
+    match alias {
+        ["typealias", name, ..] | [.., name] if is_name(name) => Some(name),
+        _ => Some(alias[bracket? - 1]),
+    }
 }
 
 /// Slang's own words are that it expected a type and got the same.

@@ -105,6 +105,16 @@ fn an_array_of_matrices_has_the_order_that_it_states() {
     let parted = source("#define ROWS row_major", "ROWS float3x4 a[2];", "");
     project("", &parted).run("build").fails(1, &["[unsupported]", "side by side"]);
     project("", &source("#define ROWS row_major", "float3x4 a[2];", "ROWS float3x4 local[2];")).build([1, 1, 0]);
+    for (head, members) in [
+        ("typedef float3x4 Bones[2];", "row_major Bones a;"),
+        ("typedef float3x4 Bones[2]; typedef Bones Skin;", "row_major Skin a;"),
+        ("typealias Bones = float3x4[2];", "row_major Bones a;"),
+        ("", "row_major Array<float3x4, 2> a;"),
+    ] {
+        project("", &source(head, members, "")).run("build").fails(1, &["[unsupported]", "a whole array"]);
+    }
+    assert_eq!(stride("", "typedef row_major float3x4 Bones[2];", "row_major Bones a;"), 48);
+    assert_eq!(stride("", "typedef float3x4 Bones[2];", "row_major float3x4 b; Bones a;"), 64);
     let copied = source("", "row_major float3x4 a[2];", "float3x4 copy[2] = a;");
     project("", &copied).run("build").fails(1, &["[unsupported]", "copy each matrix"]);
     project("matrix_order = 'row'", &copied).build([1, 1, 0]);
