@@ -1,9 +1,6 @@
 //! What a source declares, from the disassembly of its module before any optimisation. Reflection has only what is used.
-//!
-//! DXIL's specification describes the metadata.
 
-use std::collections::HashMap;
-
+use super::metadata::Nodes;
 use super::resource::{Resource, Shape};
 use crate::emitted::pattern;
 
@@ -15,28 +12,14 @@ pub struct Declarations {
 
 impl Declarations {
     pub fn read(disassembly: &str) -> Self {
-        let mut nodes = Nodes(HashMap::new());
-        let mut struct_names = Vec::new();
-        for (name, value) in disassembly.lines().filter_map(|line| line.split_once(" = ")) {
-            if let Some(struct_name) = name.trim_start_matches(['%', '"']).strip_prefix("struct.") {
-                struct_names.push(struct_name.trim_end_matches('"').to_owned());
-            } else if let Some(operands) = value.strip_prefix("!{").and_then(|rest| rest.strip_suffix('}')) {
-                nodes.0.insert(name, operands);
-            }
-        }
-        Self { resources: nodes.resources().unwrap_or_default(), struct_names }
+        let names = disassembly.lines().filter_map(|line| Some(line.split_once(" = ")?.0));
+        let structs = names.filter_map(|name| name.trim_start_matches(['%', '"']).strip_prefix("struct."));
+        let struct_names = structs.map(|name| name.trim_end_matches('"').to_owned()).collect();
+        Self { resources: Nodes::read(disassembly).resources().unwrap_or_default(), struct_names }
     }
 }
 
-/// The operands of each node of metadata, by its name.
-struct Nodes<'a>(HashMap<&'a str, &'a str>);
-
-impl<'a> Nodes<'a> {
-    /// Empty for `null`. An operand with a type may have commas of its own, so count from the end past those.
-    fn operands(&self, name: &str) -> Vec<&'a str> {
-        self.0.get(name).map(|operands| operands.split(", ").collect()).unwrap_or_default()
-    }
-
+impl Nodes<'_> {
     fn resources(&self) -> Option<Vec<Resource>> {
         let entry_point = *self.operands("!dx.entryPoints").first()?;
         let [.., lists, _properties] = self.operands(entry_point)[..] else { return None };
@@ -49,7 +32,7 @@ impl<'a> Nodes<'a> {
 
     fn resource(&self, class: char, record: &str) -> Option<Resource> {
         let fields = pattern!(r#", !"([^"]*)", i32 (-?\d+), i32 (-?\d+), i32 (-?\d+), i32 (\d+),.* (\S+)$"#);
-        let (_, [name, space, register, count, kind, tags]) = fields.captures(self.0.get(record)?)?.extract();
+        let (_, [name, space, register, count, kind, tags]) = fields.captures(self.text(record)?)?.extract();
         let number = |text: &str| text.parse::<i32>().ok().map(i32::cast_unsigned);
         // The tag 0 has an image's type of texel, or says that a buffer is a `tbuffer`.
         let first_tag = match self.operands(tags)[..] {

@@ -10,6 +10,9 @@ mod layout;
 mod library;
 mod log;
 mod members;
+mod metadata;
+mod miscompiles;
+mod pointers;
 mod printed;
 mod reflection;
 mod resource;
@@ -109,7 +112,8 @@ impl Compiler for Dxc {
         };
         let Compiled { run, unoptimized } = &*compiled;
         let form = match self.output {
-            Output::Dxil => dxil_layout(&run.reflection, Some(unoptimized), options)
+            Output::Dxil => checked_disassembly(unoptimized)
+                .and_then(|disassembly| dxil_layout(&run.reflection, &disassembly, options))
                 .map(|layout| Form::Dxil { layout, pdb: run.pdb.clone().filter(|_| options.debug) }),
             Output::Spirv => spirv_form(&run.code, unoptimized, options).map_err(Message::from),
         };
@@ -212,8 +216,8 @@ impl Dxc {
     }
 }
 
-/// Without the `unoptimized` module, it lists no unused resource.
-fn dxil_layout(reflection: &[u8], unoptimized: Option<&[u8]>, options: &FrontOptions) -> Result<Layout, Message> {
+/// Without the disassembly of the `unoptimized` module, it lists no unused resource.
+fn dxil_layout(reflection: &[u8], unoptimized: &str, options: &FrontOptions) -> Result<Layout, Message> {
     let library = library::loaded()?;
     if !library.has_reflection() {
         return Err(Message::error("this DXC is too old to give the layout of DXIL; use version 1.8 or later"));
@@ -225,9 +229,14 @@ fn dxil_layout(reflection: &[u8], unoptimized: Option<&[u8]>, options: &FrontOpt
     } else {
         Reflection::of_shader(library, reflection).ok_or_else(|| "DXC gave no reflection".to_owned())?
     };
-    let disassembly = unoptimized.and_then(|module| library.disassemble(module));
-    let declared = Declarations::read(&disassembly.unwrap_or_default());
-    Ok(layout::read(&reflection, &declared, options)?)
+    Ok(layout::read(&reflection, &Declarations::read(unoptimized), options)?)
+}
+
+/// Fails if the module has what DXC goes on to compile wrongly.
+fn checked_disassembly(unoptimized: &[u8]) -> Result<String, Message> {
+    let disassembly = library::loaded()?.disassemble(unoptimized).unwrap_or_default();
+    miscompiles::check(&disassembly)?;
+    Ok(disassembly)
 }
 
 /// Before it is legalised, a module may have resources inside structs, which no layout can describe.

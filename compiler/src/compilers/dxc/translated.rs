@@ -3,12 +3,14 @@
 use shaderd_proto::{Layout, Varying};
 
 use super::arguments::usual_model;
-use super::{Dxc, Output, dxil_layout};
+use super::{Dxc, FRONT_END_ONLY, Output, checked_disassembly, dxil_layout};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, Register};
 use crate::message::NEWER_VERSION;
 use crate::reflect::merge::untrue;
 use crate::source::OneFile;
 use crate::{BackOptions, FrontOptions, HlslOptions, Message, Optimize, Pdb, Stage};
+
+const SLANGS_16_BIT_MATRICES: [&str; 3] = ["matrix<half", "matrix<int16_t", "matrix<uint16_t"];
 
 /// `layout` is that of the text, and is made true of the DXIL.
 pub fn compile_translated(
@@ -33,13 +35,18 @@ pub fn compile_translated(
         FrontOptions { stage, entry: layout.entry_point.clone(), debug: options.debug, ..FrontOptions::for_survey() };
     let mut file = OneFile::new("translated.hlsl", text);
 
-    let run = dxc.command(&front, &file.request()).run(&[], &mut file)?;
+    let command = dxc.command(&front, &file.request());
+    let run = command.run(&[], &mut file)?;
     if !run.succeeded() {
         // The first only says that there are validation errors, if there are.
         let reason = Vec::from_iter(run.errors().take(2).map(|error| error.text.as_str())).join(": ");
         return Err(Message::unsupported(format!("DXC refuses its HLSL: {reason}"), NEWER_VERSION));
     }
-    adopt(dxil_layout(&run.reflection, None, &front)?, layout)?;
+    // Only Slang's code has such buffers, and the second run costs time.
+    if text.contains("StructuredBuffer<") && SLANGS_16_BIT_MATRICES.iter().any(|name| text.contains(name)) {
+        checked_disassembly(&command.run(&FRONT_END_ONLY, &mut file)?.code)?;
+    }
+    adopt(dxil_layout(&run.reflection, "", &front)?, layout)?;
     Ok((run.code, run.pdb))
 }
 

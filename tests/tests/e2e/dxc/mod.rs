@@ -7,6 +7,8 @@ mod layouts;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(windows)]
+mod miscompiles;
+#[cfg(windows)]
 mod offsets;
 #[cfg(windows)]
 mod pdbs;

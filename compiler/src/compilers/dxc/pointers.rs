@@ -1,0 +1,220 @@
+//! Follows the pointers to matrices through the disassembly of a module that only the front end has seen.
+
+use std::collections::HashMap;
+
+use petgraph::graphmap::{DiGraphMap, UnGraphMap};
+
+use super::metadata::{Nodes, split_list};
+use crate::MatrixOrder;
+
+pub const MATRIX: &str = "%class.matrix.";
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Place<'a> {
+    /// A global has no function.
+    Value {
+        function: &'a str,
+        name: &'a str,
+    },
+    Parameter {
+        function: &'a str,
+        index: usize,
+    },
+    Member {
+        of: &'a str,
+        index: usize,
+    },
+    StructuredBuffers,
+    ByteAddressBuffers,
+}
+
+/// An access to a row or to some elements of a matrix.
+pub struct Subscript<'a> {
+    pub matrix: Place<'a>,
+    pub has_16_bits: bool,
+}
+
+#[derive(Default)]
+pub struct Pointers<'a> {
+    /// From a buffer or a pointer to those that point into it.
+    pub derived: DiGraphMap<Place<'a>, ()>,
+    /// Between places whose matrices have the same bytes.
+    pub alike: UnGraphMap<Place<'a>, ()>,
+    /// As they are declared, and as the code accesses them.
+    pub orders: Vec<(Place<'a>, MatrixOrder)>,
+    /// The places that are copied to byte for byte.
+    pub copies: Vec<Place<'a>>,
+    pub subscripts: Vec<Subscript<'a>>,
+    members: HashMap<&'a str, Vec<&'a str>>,
+    function: &'a str,
+}
+
+impl<'a> Pointers<'a> {
+    pub fn read(disassembly: &'a str) -> Self {
+        let mut pointers = Self::default();
+        for line in disassembly.lines() {
+            pointers.read_line(line);
+        }
+        pointers.read_annotations(&Nodes::read(disassembly));
+        pointers
+    }
+
+    fn read_line(&mut self, line: &'a str) -> Option<()> {
+        if let Some(instruction) = line.strip_prefix("  ") {
+            let (name, operation) = instruction.split_once(" = ").unwrap_or(("", instruction));
+            let result = Place::Value { function: self.function, name };
+            return match operation.split_once(' ')? {
+                ("call", call) => self.read_call(result, call),
+                (operator, operands) => self.read_address(result, operator, operands),
+            };
+        }
+        if line.starts_with("define ") {
+            let (_, function, parameters) = split_call(line)?;
+            self.function = function;
+            for (index, parameter) in parameters.into_iter().enumerate() {
+                let value = self.place_of(parameter);
+                self.derive(Place::Parameter { function, index }, value);
+            }
+        } else if let Some((name, members)) = line.split_once(" = type { ").filter(|_| !line.starts_with(MATRIX)) {
+            self.members.insert(name, split_list(members.strip_suffix('}')?));
+        }
+        Some(())
+    }
+
+    fn read_call(&mut self, result: Place<'a>, call: &'a str) -> Option<()> {
+        let (returned, function, arguments) = split_call(call)?;
+        let places = Vec::from_iter(arguments.iter().map(|argument| self.place_of(argument)));
+        let Some(operation) = function.strip_prefix("@\"dx.hl.") else {
+            if function.starts_with("@llvm.memcpy") {
+                self.alike.add_edge(places[0], *places.get(1)?, ());
+                self.copies.push(places[0]);
+            } else if !function.starts_with("@llvm.") {
+                for index in (0..places.len()).filter(|index| arguments[*index].contains('*')) {
+                    self.derive(places[index], Place::Parameter { function, index });
+                }
+            }
+            return Some(());
+        };
+        // The first argument is the operation's number.
+        let subject = *places.get(1)?;
+        let (group, name) = operation.split_once('.')?;
+        match (group, order_named_by(name)) {
+            ("matldst", Some(order)) => self.orders.push((subject, order)),
+            ("subscript", Some(order)) => {
+                self.orders.push((subject, order));
+                let has_16_bits = returned.contains("half") || returned.contains("i16");
+                self.subscripts.push(Subscript { matrix: subject, has_16_bits });
+            }
+            ("subscript" | "op", None) if returned.ends_with('*') => _ = self.derived.add_edge(subject, result, ()),
+            ("annotatehandle", _) if name.contains("StructuredBuffer<") => {
+                self.derived.add_edge(Place::StructuredBuffers, result, ());
+            }
+            ("annotatehandle", _) if name.contains("ByteAddressBuffer") => {
+                self.derived.add_edge(Place::ByteAddressBuffers, result, ());
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// It may be an instruction, or a constant with its operands in brackets.
+    fn read_address(&mut self, result: Place<'a>, operator: &str, operands: &'a str) -> Option<()> {
+        if !matches!(operator, "bitcast" | "getelementptr") {
+            return None;
+        }
+        match split_list(operands.trim_start_matches("inbounds ").trim_start_matches('('))[..] {
+            [cast, ..] if operator == "bitcast" => {
+                let source = self.place_of(cast.rsplit_once(" to ")?.0);
+                self.derive(source, result);
+            }
+            [pointee, base, _, ref indices @ ..] => {
+                let base = self.place_of(base);
+                self.derived.add_edge(base, result, ());
+                self.alike.add_edge(self.last_member(pointee, indices).unwrap_or(base), result, ());
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// The innermost member of a struct that the indices lead into.
+    fn last_member(&self, mut pointee: &'a str, indices: &[&str]) -> Option<Place<'a>> {
+        let mut member = None;
+        for index in indices.iter().filter_map(|index| index.strip_prefix('i')?.split(' ').nth(1)) {
+            if let Some(array) = pointee.strip_prefix('[') {
+                pointee = array.split_once(" x ")?.1.strip_suffix(']')?;
+            } else {
+                let index = index.parse().ok()?;
+                member = Some(Place::Member { of: pointee, index });
+                pointee = self.members.get(pointee)?.get(index)?;
+            }
+        }
+        member
+    }
+
+    /// An operand is a type, and then a name or a constant.
+    fn place_of(&mut self, operand: &'a str) -> Place<'a> {
+        let starts = [" getelementptr ", " bitcast "].into_iter().filter_map(|operator| operand.find(operator));
+        if let Some((operator, operands)) = starts.min().and_then(|start| operand[start + 1..].split_once(' ')) {
+            let constant = Place::Value { function: "", name: operands };
+            self.read_address(constant, operator, operands);
+            return constant;
+        }
+        let name = last_word(operand);
+        Place::Value { function: if name.starts_with('@') { "" } else { self.function }, name }
+    }
+
+    fn derive(&mut self, from: Place<'a>, to: Place<'a>) {
+        self.derived.add_edge(from, to, ());
+        self.alike.add_edge(from, to, ());
+    }
+
+    /// Each struct has its size and then its members. Each function has its result and then its parameters.
+    fn read_annotations(&mut self, nodes: &Nodes<'a>) {
+        for list in nodes.operands("!dx.typeAnnotations") {
+            for pair in nodes.operands(list).get(1..).unwrap_or_default().chunks_exact(2) {
+                for (index, part) in nodes.operands(pair[1]).into_iter().skip(1).enumerate() {
+                    let (place, field) = match pair[0].strip_suffix(" undef") {
+                        Some(of) => (Place::Member { of, index }, Some(part)),
+                        None => {
+                            let function = last_word(pair[0]);
+                            (Place::Parameter { function, index }, nodes.operands(part).get(1).copied())
+                        }
+                    };
+                    self.orders
+                        .extend(field.and_then(|field| declared_order(nodes, field)).map(|order| (place, order)));
+                }
+            }
+        }
+    }
+}
+
+/// The tag 2 of a field has a matrix's rows, its columns and its `MatrixOrientation`.
+fn declared_order(nodes: &Nodes, field: &str) -> Option<MatrixOrder> {
+    let tags = nodes.operands(field);
+    match nodes.operands(tags.chunks_exact(2).find(|pair| pair[0] == "i32 2")?[1])[..] {
+        [_, _, "i32 1"] => Some(MatrixOrder::Row),
+        [_, _, "i32 2"] => Some(MatrixOrder::Column),
+        _ => None,
+    }
+}
+
+/// For an operation such as `rowLoad` or `colMajor[]`.
+fn order_named_by(operation: &str) -> Option<MatrixOrder> {
+    match operation.get(..3)? {
+        "row" => Some(MatrixOrder::Row),
+        "col" => Some(MatrixOrder::Column),
+        _ => None,
+    }
+}
+
+/// The result's type, the function's name with its `@` and any quotes, and the arguments.
+fn split_call(text: &str) -> Option<(&str, &str, Vec<&str>)> {
+    let (returned, rest) = text.split_at(text.find(" @")? + 1);
+    let end = if rest.starts_with("@\"") { rest.find("\"(")? + 1 } else { rest.find('(')? };
+    Some((returned.trim_end(), &rest[..end], split_list(&rest[end + 1..])))
+}
+
+fn last_word(text: &str) -> &str {
+    text.rsplit(' ').next().unwrap_or(text)
+}
