@@ -1,6 +1,6 @@
 //! What a source declares, from the disassembly of its module before any optimisation. Reflection has only what is used.
 
-use super::metadata::Nodes;
+use super::disassembly::Nodes;
 use super::resource::{Resource, Shape};
 use crate::emitted::pattern;
 

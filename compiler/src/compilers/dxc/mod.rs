@@ -3,6 +3,7 @@
 mod arguments;
 mod com;
 mod declarations;
+mod disassembly;
 mod expansion;
 mod ffi;
 mod kept;
@@ -10,7 +11,6 @@ mod layout;
 mod library;
 mod log;
 mod members;
-mod metadata;
 mod miscompiles;
 mod pointers;
 mod printed;
@@ -112,7 +112,7 @@ impl Compiler for Dxc {
         };
         let Compiled { run, unoptimized } = &*compiled;
         let form = match self.output {
-            Output::Dxil => checked_disassembly(unoptimized)
+            Output::Dxil => checked_disassembly(unoptimized, &self.command(options, request), sources)
                 .and_then(|disassembly| dxil_layout(&run.reflection, &disassembly, options))
                 .map(|layout| Form::Dxil { layout, pdb: run.pdb.clone().filter(|_| options.debug) }),
             Output::Spirv => spirv_form(&run.code, unoptimized, options).map_err(Message::from),
@@ -233,9 +233,9 @@ fn dxil_layout(reflection: &[u8], unoptimized: &str, options: &FrontOptions) -> 
 }
 
 /// Fails if the module has what DXC goes on to compile wrongly.
-fn checked_disassembly(unoptimized: &[u8]) -> Result<String, Message> {
+fn checked_disassembly(unoptimized: &[u8], command: &Command, sources: &mut dyn Sources) -> Result<String, Message> {
     let disassembly = library::loaded()?.disassemble(unoptimized).unwrap_or_default();
-    miscompiles::check(&disassembly)?;
+    miscompiles::check(&disassembly, || Ok(ffi::text_of(&command.run(&["-ast-dump"], sources)?.code)))?;
     Ok(disassembly)
 }
 

@@ -1,10 +1,10 @@
 //! Follows the pointers to matrices through the disassembly of a module that only the front end has seen.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use petgraph::graphmap::{DiGraphMap, UnGraphMap};
 
-use super::metadata::{Nodes, split_list};
+use super::disassembly::{Nodes, last_word, live_functions, split_call, split_list};
 use crate::MatrixOrder;
 
 pub const MATRIX: &str = "%class.matrix.";
@@ -30,6 +30,7 @@ pub enum Place<'a> {
 
 /// An access to a row or to some elements of a matrix.
 pub struct Subscript<'a> {
+    pub function: &'a str,
     pub matrix: Place<'a>,
     pub has_16_bits: bool,
 }
@@ -42,41 +43,55 @@ pub struct Pointers<'a> {
     pub alike: UnGraphMap<Place<'a>, ()>,
     /// As they are declared, and as the code accesses them.
     pub orders: Vec<(Place<'a>, MatrixOrder)>,
-    /// The places that are copied to byte for byte.
-    pub copies: Vec<Place<'a>>,
+    /// From a pointer to the whole variable that its bytes are copied into.
+    pub copies: Vec<(Place<'a>, Place<'a>)>,
+    /// The pointers into an array.
+    pub elements: HashSet<Place<'a>>,
+    /// The global arrays of matrices that have constants in them. The module does not say in which order.
+    pub tables: Vec<&'a str>,
     pub subscripts: Vec<Subscript<'a>>,
+    /// The pointer that each was made from.
+    bases: HashMap<Place<'a>, Place<'a>>,
     members: HashMap<&'a str, Vec<&'a str>>,
     function: &'a str,
 }
 
 impl<'a> Pointers<'a> {
-    pub fn read(disassembly: &'a str) -> Self {
+    pub fn read(disassembly: &'a str, nodes: &Nodes<'a>) -> Self {
         let mut pointers = Self::default();
-        for line in disassembly.lines() {
-            pointers.read_line(line);
+        for (name, value) in disassembly.lines().filter_map(|line| line.split_once(" = ")) {
+            pointers.read_global(name, value);
         }
-        pointers.read_annotations(&Nodes::read(disassembly));
+        for function in live_functions(disassembly, nodes) {
+            pointers.read_function(function);
+        }
+        pointers.read_annotations(nodes);
         pointers
     }
 
-    fn read_line(&mut self, line: &'a str) -> Option<()> {
-        if let Some(instruction) = line.strip_prefix("  ") {
-            let (name, operation) = instruction.split_once(" = ").unwrap_or(("", instruction));
-            let result = Place::Value { function: self.function, name };
-            return match operation.split_once(' ')? {
-                ("call", call) => self.read_call(result, call),
-                (operator, operands) => self.read_address(result, operator, operands),
-            };
+    fn read_global(&mut self, name: &'a str, value: &'a str) {
+        if let Some(members) = value.strip_prefix("type { ").and_then(|rest| rest.strip_suffix('}')) {
+            self.members.insert(name, split_list(members));
+        } else if name.starts_with('@') && value.contains(&format!("[{MATRIX}")) {
+            self.tables.push(name);
         }
-        if line.starts_with("define ") {
-            let (_, function, parameters) = split_call(line)?;
-            self.function = function;
-            for (index, parameter) in parameters.into_iter().enumerate() {
-                let value = self.place_of(parameter);
-                self.derive(Place::Parameter { function, index }, value);
-            }
-        } else if let Some((name, members)) = line.split_once(" = type { ").filter(|_| !line.starts_with(MATRIX)) {
-            self.members.insert(name, split_list(members.strip_suffix('}')?));
+    }
+
+    fn read_function(&mut self, text: &'a str) -> Option<()> {
+        let (_, function, parameters) = split_call(text)?;
+        self.function = function;
+        for (index, parameter) in parameters.into_iter().enumerate() {
+            let value = self.place_of(parameter);
+            self.derive(Place::Parameter { function, index }, value);
+        }
+        for instruction in text.lines().filter_map(|line| line.strip_prefix("  ")) {
+            let (name, operation) = instruction.split_once(" = ").unwrap_or(("", instruction));
+            let result = Place::Value { function, name };
+            match operation.split_once(' ') {
+                Some(("call", call)) => self.read_call(result, call),
+                Some((operator, operands)) => self.read_address(result, operator, operands),
+                None => None,
+            };
         }
         Some(())
     }
@@ -86,8 +101,10 @@ impl<'a> Pointers<'a> {
         let places = Vec::from_iter(arguments.iter().map(|argument| self.place_of(argument)));
         let Some(operation) = function.strip_prefix("@\"dx.hl.") else {
             if function.starts_with("@llvm.memcpy") {
-                self.alike.add_edge(places[0], *places.get(1)?, ());
-                self.copies.push(places[0]);
+                let [to, from, ..] = places[..] else { return None };
+                self.alike.add_edge(to, from, ());
+                let variable = std::iter::successors(Some(to), |place| self.bases.get(place).copied()).last()?;
+                self.copies.push((from, variable));
             } else if !function.starts_with("@llvm.") {
                 for index in (0..places.len()).filter(|index| arguments[*index].contains('*')) {
                     self.derive(places[index], Place::Parameter { function, index });
@@ -103,7 +120,7 @@ impl<'a> Pointers<'a> {
             ("subscript", Some(order)) => {
                 self.orders.push((subject, order));
                 let has_16_bits = returned.contains("half") || returned.contains("i16");
-                self.subscripts.push(Subscript { matrix: subject, has_16_bits });
+                self.subscripts.push(Subscript { function: self.function, matrix: subject, has_16_bits });
             }
             ("subscript" | "op", None) if returned.ends_with('*') => _ = self.derived.add_edge(subject, result, ()),
             ("annotatehandle", _) if name.contains("StructuredBuffer<") => {
@@ -126,22 +143,26 @@ impl<'a> Pointers<'a> {
             [cast, ..] if operator == "bitcast" => {
                 let source = self.place_of(cast.rsplit_once(" to ")?.0);
                 self.derive(source, result);
+                self.bases.insert(result, source);
             }
             [pointee, base, _, ref indices @ ..] => {
                 let base = self.place_of(base);
                 self.derived.add_edge(base, result, ());
-                self.alike.add_edge(self.last_member(pointee, indices).unwrap_or(base), result, ());
+                self.bases.insert(result, base);
+                let member = self.follow(result, pointee, indices);
+                self.alike.add_edge(member.unwrap_or(base), result, ());
             }
             _ => {}
         }
         Some(())
     }
 
-    /// The innermost member of a struct that the indices lead into.
-    fn last_member(&self, mut pointee: &'a str, indices: &[&str]) -> Option<Place<'a>> {
+    /// Notes whether the indices lead into an array, and gives the innermost member of a struct on their way.
+    fn follow(&mut self, result: Place<'a>, mut pointee: &'a str, indices: &[&str]) -> Option<Place<'a>> {
         let mut member = None;
         for index in indices.iter().filter_map(|index| index.strip_prefix('i')?.split(' ').nth(1)) {
             if let Some(array) = pointee.strip_prefix('[') {
+                self.elements.insert(result);
                 pointee = array.split_once(" x ")?.1.strip_suffix(']')?;
             } else {
                 let index = index.parse().ok()?;
@@ -206,15 +227,4 @@ fn order_named_by(operation: &str) -> Option<MatrixOrder> {
         "col" => Some(MatrixOrder::Column),
         _ => None,
     }
-}
-
-/// The result's type, the function's name with its `@` and any quotes, and the arguments.
-fn split_call(text: &str) -> Option<(&str, &str, Vec<&str>)> {
-    let (returned, rest) = text.split_at(text.find(" @")? + 1);
-    let end = if rest.starts_with("@\"") { rest.find("\"(")? + 1 } else { rest.find('(')? };
-    Some((returned.trim_end(), &rest[..end], split_list(&rest[end + 1..])))
-}
-
-fn last_word(text: &str) -> &str {
-    text.rsplit(' ').next().unwrap_or(text)
 }

@@ -44,7 +44,7 @@ pub fn compile_translated(
     }
     // Only Slang's code has such buffers, and the second run costs time.
     if text.contains("StructuredBuffer<") && SLANGS_16_BIT_MATRICES.iter().any(|name| text.contains(name)) {
-        checked_disassembly(&command.run(&FRONT_END_ONLY, &mut file)?.code)?;
+        checked_disassembly(&command.run(&FRONT_END_ONLY, &mut file)?.code, &command, &mut file)?;
     }
     adopt(dxil_layout(&run.reflection, "", &front)?, layout)?;
     Ok((run.code, run.pdb))

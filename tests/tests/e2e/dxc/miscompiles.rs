@@ -33,6 +33,8 @@ fn an_array_of_matrices_is_not_copied_whole_to_the_other_order() {
         cbuffer C { row_major float2x4 a[2]; };
         RWStructuredBuffer<Light> lights;
         static float2x4 global[2];
+        static const row_major float2x2 ROWS[2] = { 1, 2, 3, 4, 5, 6, 7, 8 };
+        static const float2x2 COLUMNS[2] = { 1, 2, 3, 4, 5, 6, 7, 8 };
         typedef float2x4 Pair[2];
         Pair get() { return a; }
         float pick(float2x4 pair[2], uint i) { return pair[i][0][1]; }
@@ -46,10 +48,13 @@ fn an_array_of_matrices_is_not_copied_whole_to_the_other_order() {
         "lights[0].columns = a;",
         "o[0] = get()[1][0][1];",
         "float2x4 c[2] = a; o[0] = pick(c, i);",
+        "float2x2 c[2] = ROWS; o[0] = c[1][0][1];",
+        "row_major float2x2 c[2] = COLUMNS; o[0] = c[1][0][1];",
     ];
     let built = [
         "row_major float2x4 c[2] = a; o[0] = c[1][0][1]; lights[1].rows[i] = c;",
         "float2x4 c[2]; c[0] = a[0]; c[1] = a[1]; lights[0].columns = c;",
+        "row_major float2x2 r[2] = ROWS; float2x2 c[2] = COLUMNS; o[4] = r[i][0][1] + c[i][0][1];",
         "o[1] = pick(a, i) + pick(lights[2].columns, i);",
         "Light light = lights[3]; global = light.columns; o[2] = global[1][0][1] + light.rows[i][0][0][1];",
         "const row_major float2x4 c[2] = { (float2x4)1, (float2x4)2 }; o[3] = c[i][0][1];",
@@ -58,7 +63,54 @@ fn an_array_of_matrices_is_not_copied_whole_to_the_other_order() {
 }
 
 #[test]
-fn nor_is_one_that_passes_between_stages() {
+fn a_constant_struct_does_not_wrap_an_array_of_the_other_order() {
+    let wrapped = |order: &str| {
+        let constant = "static const Wrapper VIEW = { a };";
+        let declarations =
+            format!("cbuffer C {{ row_major float4x4 a[2]; }}; struct Wrapper {{ {order} float4x4 m[2]; }};");
+        storing(&(declarations + constant), "o[0] = VIEW.m[1][1][2];")
+    };
+    wrapped("").run("build").fails(1, &["[unsupported]", "copy each matrix"]);
+    wrapped("row_major").build([1, 1, 0]);
+}
+
+#[test]
+fn a_table_has_the_order_of_the_manifest() {
+    let source = "RWStructuredBuffer<float> o; static const float2x2 TABLE[2] = { 1, 2, 3, 4, 5, 6, 7, 8 };
+        [numthreads(1, 1, 1)] void main() { row_major float2x2 c[2] = TABLE; o[0] = c[1][0][1]; }";
+    project("format = 'dxil'\nmatrix_order = 'row'", "", source).build([1, 1, 0]);
+}
+
+#[test]
+fn a_library_is_not_refused_for_a_function_that_nothing_calls() {
+    let library = |value: &str| {
+        let source = format!(
+            r#"RWStructuredBuffer<float> o : register(u0);
+            cbuffer C : register(b0) {{ row_major float4x4 a[2]; }};
+            float copied() {{ float4x4 c[2] = a; return c[1][1][2]; }}
+            [shader("raygeneration")] void main() {{ o[0] = {value}; }}"#
+        );
+        project("format = 'dxil'", "", &source)
+    };
+    library("a[1][1][2]").build([1, 1, 0]);
+    library("copied()").run("build").fails(1, &["[unsupported]", "copy each matrix"]);
+}
+
+#[test]
+fn a_copy_of_an_array_counts_as_inside_its_buffer() {
+    let declarations = "struct S { float4x4 m[2]; half4x4 h[2]; }; ByteAddressBuffer b; StructuredBuffer<S> s;
+        float pick(S x) { return x.m[1][1][2]; }";
+    let copy = "S x = b.Load<S>(0); o[0] = x.m[1][1][2];";
+    // That element is at 100.
+    assert_eq!(loaded_place(&storing(declarations, copy)), "i32 64, i32 undef");
+    storing(declarations, copy).run("build").fails(1, &["in `main`", "`Load<T>`"]);
+    storing(declarations, "o[0] = pick(b.Load<S>(0));").run("build").fails(1, &["in `pick`", "`Load<T>`"]);
+    let built = ["S x = b.Load<S>(0); float4x4 m = x.m[1]; o[0] = m[1][2];", "o[1] = pick(s[0]);"];
+    judge(declarations, &["16-bit matrix"], &["half4x4 h[2] = s[0].h; o[0] = h[1][1][2];"], &built);
+}
+
+#[test]
+fn an_array_is_not_copied_to_the_other_order_between_stages() {
     let source = |order: &str| {
         format!(
             r#"[shader("vertex")] float4 main(row_major float4x4 a[2] : A, out {order} float4x4 b[2] : B) : SV_Position {{
@@ -94,7 +146,7 @@ fn a_16_bit_matrix_is_not_indexed_inside_a_structured_buffer() {
 }
 
 #[test]
-fn nor_is_one_in_the_hlsl_that_slang_writes() {
+fn the_hlsl_that_slang_writes_is_checked_too() {
     let slang = |body: &str| {
         Project::new(&format!(
             "--- shaderd.toml\ntargets.d3d = {{ format = 'dxil', version = '6.2' }}\n[[shader]]\nsource = 'a.slang'
