@@ -52,6 +52,4 @@ jobs:
       - name: Build the program that stands in for dxc.exe
         if: runner.os == 'Windows'
         run: gcc -municode -O2 -o target/windows/dxc.exe tests/wine/dxc.c
-      - name: Build the program that the tests run
-        run: cargo test --release --locked --workspace --exclude shaderd-viewer --no-run --test usage
       - run: cargo test --release --locked --workspace --exclude shaderd-viewer --no-fail-fast

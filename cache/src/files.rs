@@ -3,16 +3,19 @@
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use backon::{BlockingRetryable, ExponentialBuilder};
 use tempfile::NamedTempFile;
 
 use crate::sys;
 
-/// A virus scanner or an indexer lets go well within this.
-const PATIENCE: Duration = Duration::from_secs(2);
-const FIRST_PAUSE: Duration = Duration::from_millis(1);
-const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+/// A virus scanner or an indexer lets go well within their sum.
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(1))
+    .with_max_delay(Duration::from_millis(100))
+    .with_total_delay(Some(Duration::from_secs(2)))
+    .without_max_times();
 
 /// Runs `create`, and again after making the folder that `path` is in if that was missing.
 pub fn creating_parent<T>(path: &Path, create: impl FnMut() -> io::Result<T>) -> io::Result<T> {
@@ -32,20 +35,13 @@ pub(crate) fn in_folder<T>(folder: &Path, mut create: impl FnMut() -> io::Result
 /// Runs `access` again for a while if another program has the file open. If it still does, the error is `ResourceBusy`.
 ///
 /// `access` must give the system's own error, which `fs_err` hides.
-pub fn retrying<T>(mut access: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    let mut deadline = None;
-    let mut pause = FIRST_PAUSE;
-    loop {
-        let error = match access() {
-            Err(error) if sys::may_be_held_open(&error) => error,
-            result => return result,
-        };
-        if Instant::now() > *deadline.get_or_insert_with(|| Instant::now() + PATIENCE) {
+pub fn retrying<T>(access: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    match access.retry(PAUSES).when(sys::may_be_held_open).call() {
+        Err(error) if sys::may_be_held_open(&error) => {
             let doubt = if error.kind() == io::ErrorKind::PermissionDenied { ", or it is protected" } else { "" };
-            return Err(io::Error::new(io::ErrorKind::ResourceBusy, format!("another program has it open{doubt}")));
+            Err(io::Error::new(io::ErrorKind::ResourceBusy, format!("another program has it open{doubt}")))
         }
-        std::thread::sleep(pause);
-        pause = LONGEST_PAUSE.min(pause * 2);
+        result => result,
     }
 }
 

@@ -6,7 +6,7 @@ use shaderd_proto::{Diagnostic, ReadBlobRequest, Supplied, SuppliedRequest, Vari
 use tokio::sync::Mutex;
 
 use crate::daemon::Connection;
-use crate::{Config, Error, Result, Shader, Subscription};
+use crate::{Config, Error, Result, Shader};
 
 impl Shader {
     /// Fetches the code if it was too large to come inline.
@@ -50,15 +50,6 @@ impl Client {
     /// The same, with sources from memory. The shader's name may then be the path of one of those.
     pub async fn get_with(&self, name: &VariantName, supplied: &Supplied) -> Result<Shader> {
         self.fetch(name, Some(supplied)).await
-    }
-
-    /// Follows these variants. Their ids are their positions.
-    pub fn subscribe(&self, names: impl IntoIterator<Item = VariantName>) -> Subscription {
-        let mut subscription = Subscription::new(self.clone());
-        for name in names {
-            subscription.add(name);
-        }
-        subscription
     }
 
     pub(crate) async fn connection(&self) -> Result<Connection> {

@@ -58,6 +58,17 @@ struct Call {
     received: Option<proto::Update>,
 }
 
+impl Client {
+    /// Follows these variants. Their ids are their positions.
+    pub fn subscribe(&self, names: impl IntoIterator<Item = VariantName>) -> Subscription {
+        let mut subscription = Subscription::new(self.clone());
+        for name in names {
+            subscription.add(name);
+        }
+        subscription
+    }
+}
+
 impl Subscription {
     pub(crate) fn new(client: Client) -> Self {
         Self { client, followed: BTreeMap::new(), next_id: 0, generation: 0, call: None }

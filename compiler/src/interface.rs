@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::{
-    Dialect, Expansion, Format, FrontOptions, GlslOptions, HlslOptions, Intermediate, Language, Message, Optimize,
-    Outcome, ProjectPath, Request, Sources, Survey, Unit, UnitText,
+    Dialect, Excerpt, Fingerprint, Format, FrontOptions, GlslOptions, HlslOptions, Intermediate, Language, Message,
+    Optimize, Outcome, ProjectPath, Request, Sources, Survey,
 };
 
 /// A compiler with its own options settled. Those options are serialised into every key of its results.
@@ -18,47 +18,27 @@ pub trait Compiler {
     /// Finds one variant's entry points. The options' stage and entry point mean nothing here.
     fn survey(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey;
 
-    /// The tokens that one variant reads, as its key, or `None` if that can't be told. It runs in the daemon, so it must be
-    /// bounded. If it gives a unit, [`Compiler::compile`] must tie its messages to that unit's tokens.
-    fn preprocess(&self, _options: &FrontOptions, _request: &Request, _sources: &mut dyn Sources) -> Option<Unit> {
-        None
-    }
-
-    /// Whether it lexes by the rules of HLSL, and puts no comment or position into its result unless the source asks.
-    fn hides_hlsl_positions(&self, _options: &FrontOptions) -> bool {
-        false
-    }
+    /// Whether a setting can make a difference to what it writes.
+    fn supports(&self, feature: Feature) -> bool;
 
     /// What it passes on as it is, and so may define a macro with.
     fn arguments(&self) -> &[String] {
         &[]
     }
 
-    /// Whether it is worth calling [`Compiler::expand`].
-    fn can_expand(&self, _options: &FrontOptions) -> bool {
-        false
-    }
-
-    /// What a variant that has no unit comes to, or `None` if that can't be told. It runs in a worker, before a compile,
-    /// and must read every file that the compile would.
-    fn expand(&self, _options: &FrontOptions, _request: &Request, _sources: &mut dyn Sources) -> Option<Expansion> {
+    /// The language by whose rules two sources are the same to it. With `None`, any edit costs a compile.
+    fn fingerprint_rules(&self, _options: &FrontOptions) -> Option<Language> {
         None
     }
 
-    /// Compiles a text that was made from a unit or an expansion.
-    fn compile_unit(&self, _options: &FrontOptions, _unit: &UnitText) -> Outcome<Intermediate> {
-        Outcome::failure("this compiler takes no preprocessed text")
+    /// What one variant comes to, or `None` if that can't be told. It must read every file that a compile would.
+    fn fingerprint(&self, _: &FrontOptions, _: &Request, _sources: &mut dyn Sources) -> Option<Fingerprint> {
+        None
     }
 
-    /// Whether a setting can make a difference to what it writes.
-    fn heeds(&self, knob: Knob) -> bool;
-
-    /// Drops whatever this thread has kept from earlier compiles.
-    fn forget(&self) {}
-
-    /// Whether the body of a function that is never called can leave the result as it is.
-    fn ignores_dead_code(&self) -> bool {
-        false
+    /// Says whether an excerpt of a fingerprint is valid.
+    fn check(&self, _options: &FrontOptions, _excerpt: &Excerpt) -> Outcome<()> {
+        Outcome::failure("this compiler checks no excerpts")
     }
 
     /// For a compiler that the caller must run as a process, instead of calling [`Compiler::compile`].
@@ -69,7 +49,7 @@ pub trait Compiler {
 
 /// Settings that only some compilers take.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Knob {
+pub enum Feature {
     Args,
     /// Automatic bindings and locations.
     AutoMap,

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use shaderd_proto::{Binding, LAYOUT_VERSION, Layout};
 
-use crate::spirv_module::Module;
-use crate::{FrontOptions, Message, Outcome, Survey};
+use crate::{FrontOptions, Survey};
 
 pub struct Intermediate {
     pub(crate) code: Vec<u8>,
@@ -59,24 +58,9 @@ pub struct Pdb {
 }
 
 impl Intermediate {
-    /// Takes a program's output. SPIR-V goes on through the back end; anything else is final, with a bare layout.
-    pub fn adopt(options: &FrontOptions, code: Vec<u8>) -> Outcome<Self> {
-        if !code.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) {
-            return Outcome::success(Self { code, form: Form::Final(bare_layout(options)) });
-        }
-        let function = Module::parse(&code).and_then(|module| entry_function(&module, options));
-        let intermediate = function.map(|function| Self { code, form: Form::OutsideSpirv { function } });
-        Outcome::of(intermediate.map_err(Message::from), Vec::new())
-    }
-
     pub(crate) fn of_survey(survey: &Survey) -> Self {
         let code = serde_json::to_vec(survey).expect("a survey is plain data");
         Self { code, form: Form::Final(Layout::default()) }
-    }
-
-    /// For a text that was only checked.
-    pub(crate) fn of_check() -> Self {
-        Self { code: Vec::new(), form: Form::Final(Layout::default()) }
     }
 
     pub fn digest(&self) -> [u8; 32] {
@@ -86,17 +70,6 @@ impl Intermediate {
             hasher.update(&pdb.bytes);
         }
         hasher.update(&self.code).finalize().into()
-    }
-}
-
-/// Many compilers call their one entry point `main`, whatever its name in the source.
-pub(crate) fn entry_function(module: &Module, options: &FrontOptions) -> Result<u32, String> {
-    let stage = options.stage.name();
-    let of_stage: Vec<_> = module.entry_points().filter(|entry| entry.stage == Some(options.stage)).collect();
-    match (of_stage.iter().find(|entry| entry.name == options.entry), &of_stage[..]) {
-        (Some(entry), _) | (None, [entry]) => Ok(entry.function),
-        (None, []) => Err(format!("the compiler's output has no {stage} stage")),
-        (None, _) => Err(format!("the compiler's output has several {stage} stages, and none is `{}`", options.entry)),
     }
 }
 

@@ -1,7 +1,6 @@
 //! The three stages of a compile, each of which can be called alone.
 //!
-//! 1. [`FrontEnd::preprocess`] cuts a source and its includes down to what one variant reads, as a key. It is fast, and
-//!    safe to run in any process. Where it gives nothing, [`FrontEnd::expand`] asks the compiler's own preprocessor.
+//! 1. [`FrontEnd::fingerprint`] says what one variant comes to, as a key.
 //! 2. [`FrontEnd::compile`] has one of the [`COMPILERS`] parse the source. That gives unoptimised SPIR-V, or the final text
 //!    where the compiler has its own way to the target.
 //! 3. [`back`] optimises, validates and translates that for a [`Target`], and gives the artifact and its layout.
@@ -11,57 +10,56 @@
 
 mod compilers;
 mod conventions;
+mod derivation;
 mod emitted;
 mod entry_point;
-mod expansion;
-mod hlsl;
+mod fingerprint;
+mod front_end;
 mod interface;
 mod intermediate;
+mod languages;
+mod layout;
 mod message;
-mod named_values;
-mod optimizer;
 mod options;
 mod path;
-mod preprocess;
+mod pattern;
 #[cfg(test)]
 mod properties;
-mod reflect;
-mod rewrite;
-mod scan;
 mod source;
-mod spirv_module;
+mod spirv;
 mod stage;
 mod targets;
 pub mod template;
-mod wgsl;
 
 use std::sync::LazyLock;
 
 pub use compilers::{
-    AnyCompiler, BindingShift, COMPILERS, DebugInfo, FrontEnd, Glslang, GlslcOptions, Goal, KnownCompiler,
-    MODULE_INDEX, Outside, ShiftedResource, SourceForm, StageSource, Standard, Tuning, ValidatorOptions,
-    asks_for_row_major, declared_module, looks_like_hlsl, survey_of_all_glsl_variants,
+    AnyCompiler, BindingShift, COMPILERS, DebugInfo, FOLDER_INDEXES, Glslang, GlslcOptions, KnownCompiler, Outside,
+    ShiftedResource, StageSource, Standard, Tuning, ValidatorOptions, asks_for_row_major, forget_earlier_compiles,
+    looks_like_hlsl, survey_of_all_glsl_variants,
 };
 pub use conventions::{Conventions, DepthRange, SlotRules};
+pub use derivation::Derivation;
 pub use entry_point::{Declared, EntryPoint, Problem, Survey};
-pub use expansion::Expansion;
-pub use hlsl::dead_code::Check;
-pub use hlsl::places::locate as locate_by_hlsl_tokens;
-pub use hlsl::shared_message::SharedMessage;
+pub use fingerprint::{Fidelity, Fingerprint, SharedResult, locate_by_tokens};
+pub use front_end::{Fingerprinter, FrontEnd, Goal};
 pub use interface::{
-    Compiler, Description, FolderHint, Knob, Library, Package, Program, ProgramFiles, Refusal, Settings, VersionRange,
+    Compiler, Description, Feature, FolderHint, Library, Package, Program, ProgramFiles, Refusal, Settings,
+    VersionRange,
 };
 pub use intermediate::{Artifact, Intermediate, Pdb};
+pub use languages::dead_code::{DeclarationDigests, Excerpt};
+pub use languages::glsl::source_macro_tokens;
+pub use languages::hlsl::shared_message::SharedMessage;
+pub use languages::named_values::NamedValues;
 pub use message::{Message, Note, Outcome, Severity, Topic};
-pub use named_values::NamedValues;
 pub use options::{
     BackOptions, BufferLayout, Dialect, DropInOutput, Format, FrontOptions, GlslOptions, HlslOptions, Language,
     MatrixOrder, Optimize, RegisterShifts, Request, Version,
 };
 pub use path::ProjectPath;
-pub use preprocess::{DeadCode, DeadCodeDigests, Unit, UnitText, source_macro_tokens, unit_macro_tokens};
 pub use shaderd_native::glslang::RELEASE as GLSLANG_RELEASE;
-pub use source::{ReadFiles, Source, Sources};
+pub use source::{FolderIndex, ReadFiles, Source, Sources};
 pub use stage::Stage;
 pub use targets::{Finisher, Target, back, fits_combined_sampler, target};
 
@@ -96,8 +94,10 @@ fn digest_of_code(system: &str) -> String {
     sources.update(env!("SHADERD_COMPILER_SOURCES").as_bytes());
     sources.update(system.as_bytes());
     for text in shaderd_native::SOURCES.iter().chain([&shaderd_proto::LAYOUT_SCHEMA]) {
-        // A checkout on Windows may have other line ends.
-        sources.update(text.replace("\r\n", "\n").as_bytes());
+        // None of these has a string of several lines, in which such a line would be no comment.
+        for line in text.lines().filter(|line| !line.trim_start().starts_with("//")) {
+            sources.update(line.as_bytes()).update(b"\n");
+        }
     }
     format!("{:.16}", sources.finalize().to_hex().as_str())
 }

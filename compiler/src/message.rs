@@ -37,8 +37,8 @@ pub struct Message {
     /// The compiler's own number for it, such as `E30015`.
     pub code: Option<String>,
     pub notes: Vec<Note>,
-    /// It stands in for the line and column of a stored message: the token that it is about, in its [`Unit`](crate::Unit)
-    /// if the source has one, and otherwise in its file.
+    /// It stands in for the line and column of a stored message: the token that it is about, in its
+    /// [`Fingerprint`](crate::Fingerprint) for GLSL, and otherwise in its file.
     pub token: Option<u32>,
 }
 

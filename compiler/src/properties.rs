@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
+use crate::languages::glsl::DeadCode;
+use crate::languages::{glsl, hlsl};
 use crate::source::OneFile;
-use crate::{Compiler, DeadCode, FrontOptions, Glslang, Message, ProjectPath, Request, Source, Stage, Version, hlsl};
+use crate::{Compiler, FrontOptions, Glslang, Message, ProjectPath, Request, Source, Stage, Version};
 
 /// Fragments of every language, and what breaks a lexer.
 const SOUP: &str = r#"(#(define|undef|if|ifdef|elif|else|endif|include|pragma shader_stage|line|version) ?|\n|\n|\\\n|[ (){}\[\]<>;,=#"\\.@é]|##|/\*|\*/|//|A|B|F\(|x|0x|1e\+|defined|void f\(\) \{|int |struct |main|fn |@(if|elif|else|vertex)|\[shader\("pixel"\)\]|\[numthreads\()*"#;
@@ -47,11 +49,11 @@ proptest! {
             assert!(declared.entry.name.split('.').all(|part| text.contains(part)));
         }
         crate::source_macro_tokens(&source);
-        if let Some(unit) = Glslang::Vulkan(Default::default()).preprocess(&options(), &request(), &mut only_file(source.clone())) {
+        if let Some(unit) = glsl::slice(&request(), glsl::IncludeRules::USUAL, &mut only_file(source.clone())) {
             let unit_text = unit.text();
-            crate::unit_macro_tokens(&unit_text);
+            glsl::added_by_macros(&unit_text.defines, &unit_text.code);
             if let Some(dead) = DeadCode::find(&unit_text) {
-                (0..dead.digests().bodies.len()).for_each(|body| _ = dead.check(body));
+                (0..dead.digests().dead.len()).for_each(|body| _ = dead.check(body));
             }
             for token in 0..=unit_text.code.lines().count() as u32 {
                 let placed = unit.locate(&Message { token: Some(token), ..Message::error("") });
@@ -65,8 +67,9 @@ proptest! {
         let text = format!("#version 450\n{start}layout(binding = 0) buffer D {{ int data; }};\nvoid main() {{\n{body}}}\n");
         let mut files = only_file(Source::new(text.into()).into());
         let direct = Glslang::Vulkan(Default::default()).compile(&options(), &request(), &mut files).output.map(|parsed| parsed.code);
-        if let Some(unit) = Glslang::Vulkan(Default::default()).preprocess(&options(), &request(), &mut files) {
-            let sliced = Glslang::Vulkan(Default::default()).compile_unit(&options(), &unit.text()).output.map(|parsed| parsed.code);
+        if let Some(unit) = glsl::slice(&request(), glsl::IncludeRules::USUAL, &mut files) {
+            let glsl::UnitText { defines, code, .. } = unit.text();
+            let sliced = Glslang::Vulkan(Default::default()).compile_excerpt(&options(), &crate::Excerpt { defines, code }).output.map(|parsed| parsed.code);
             prop_assert_eq!(sliced.is_some(), direct.is_some());
             prop_assert!(sliced == direct);
         }

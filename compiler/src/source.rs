@@ -1,12 +1,12 @@
 //! Source text, and how includes find it.
 
+use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use crate::scan::directives::Directives;
-use crate::scan::hlsl::tokens::Tokens;
-use crate::scan::lexer::{Token, lex};
-use crate::scan::outline::Outline;
 use crate::{Message, ProjectPath, Request};
+
+/// How many types [`Source::memo`] is used with.
+const MEMO_TYPES: usize = 4;
 
 /// A file's text. Files that differ only in BOM, UTF-16 or line ends are the same source.
 pub struct Source {
@@ -17,10 +17,8 @@ pub struct Source {
     real_path: Option<ProjectPath>,
     /// It is in no key either.
     correct_path: Option<ProjectPath>,
-    outline: OnceLock<Option<Outline>>,
-    hlsl_tokens: OnceLock<Option<Tokens>>,
-    directives: OnceLock<Option<Directives>>,
-    has_true_in_directive: OnceLock<bool>,
+    /// What the languages have made of the text. Each holds a `OnceLock` of another type.
+    memos: [OnceLock<Box<dyn Any + Send + Sync>>; MEMO_TYPES],
 }
 
 impl Source {
@@ -36,17 +34,7 @@ impl Source {
     /// For text that [`Source::text`] gave.
     pub fn new(text: Arc<str>) -> Self {
         let digest = blake3::hash(text.as_bytes()).into();
-        Self {
-            digest,
-            file_digest: digest,
-            text,
-            real_path: None,
-            correct_path: None,
-            outline: OnceLock::new(),
-            hlsl_tokens: OnceLock::new(),
-            directives: OnceLock::new(),
-            has_true_in_directive: OnceLock::new(),
-        }
+        Self { digest, file_digest: digest, text, real_path: None, correct_path: None, memos: Default::default() }
     }
 
     pub fn at(self, real_path: Option<ProjectPath>) -> Self {
@@ -84,16 +72,6 @@ impl Source {
         self.file_digest
     }
 
-    /// A digest that ignores comments and the length of spaces. Sources that agree in it give the same [`UnitText`](crate::UnitText).
-    pub fn token_digest(&self) -> [u8; 32] {
-        self.outline().map_or(self.digest, |outline| outline.digest)
-    }
-
-    /// The same, by the rules of HLSL and Slang.
-    pub fn hlsl_token_digest(&self) -> [u8; 32] {
-        self.hlsl_tokens().map_or(self.digest, |tokens| tokens.digest)
-    }
-
     /// The byte of the text at a line and column, which count from 1.
     pub(crate) fn offset(&self, line: u32, column: u32) -> Option<usize> {
         let mut lines = self.text.split_inclusive('\n');
@@ -111,27 +89,10 @@ impl Source {
         (line, column)
     }
 
-    /// By GLSL's rules. Empty if the text can't be lexed, which its compiler will explain.
-    pub(crate) fn tokens(&self) -> Vec<Token<'_>> {
-        lex(&self.text).map(|lexed| lexed.tokens).unwrap_or_default()
-    }
-
-    pub(crate) fn outline(&self) -> Option<&Outline> {
-        self.outline.get_or_init(|| Outline::parse(&self.text)).as_ref()
-    }
-
-    pub(crate) fn hlsl_tokens(&self) -> Option<&Tokens> {
-        self.hlsl_tokens.get_or_init(|| Tokens::of(&self.text)).as_ref()
-    }
-
-    /// A quick look, which spares most files the reading of their directives.
-    pub(crate) fn has_true_in_directive(&self) -> bool {
-        let compares = |line: &str| line.trim_start().starts_with('#') && line.contains('=') && line.contains("true");
-        *self.has_true_in_directive.get_or_init(|| self.text.replace("\\\n", "").lines().any(compares))
-    }
-
-    pub(crate) fn directives(&self) -> Option<&Directives> {
-        self.directives.get_or_init(|| self.hlsl_tokens().map(Directives::of)).as_ref()
+    /// Makes a `T` of the text only once, since many variants read the same file.
+    pub(crate) fn memo<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> &T {
+        let mut memos = self.memos.iter().map(|memo| memo.get_or_init(|| Box::new(OnceLock::<T>::new())));
+        memos.find_map(|memo| memo.downcast_ref::<OnceLock<T>>()).expect("each type has a place").get_or_init(make)
     }
 }
 
@@ -146,6 +107,15 @@ pub(crate) fn find_read<'a>(files: &ReadFiles<'a>, path: &str) -> Option<&'a Sou
 pub trait Sources {
     /// `Ok(None)` if there is no such file; `Err` says why one that exists can't be used.
     fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String>;
+}
+
+/// A file that [`Sources`] makes up for any folder. It has a line for each named file below that folder: the name, a space,
+/// and the path. So a search by name is in keys, and is watched, like any file.
+pub struct FolderIndex {
+    pub file_name: &'static str,
+    /// A glob of the files to look into.
+    pub pattern: &'static str,
+    pub name_of: fn(&str) -> Option<String>,
 }
 
 pub(crate) fn read_root(request: &Request, sources: &mut dyn Sources) -> Result<Arc<Source>, Message> {

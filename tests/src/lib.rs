@@ -21,7 +21,7 @@ pub use generator::Language;
 pub use kills::{Victim, check_kills};
 pub use process::{Lines, Run, memory, signal, wait_until, wake_ups};
 pub use programs::compare_optimized;
-pub use project::{Project, files_under};
+pub use project::{Counts, Project, compiled, files_under};
 pub use promise::{Compiles, check_promise};
 pub use servers::{Proxy, Server};
 pub use soak::{Footprint, soak};

@@ -12,6 +12,29 @@ use crate::{Lines, Run, sys, tools, wait_until};
 
 const OUT: &str = "build/shaders";
 
+/// How many variants a build is to report of each kind.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Counts {
+    compiled: u64,
+    changed: u64,
+    failed: u64,
+}
+
+/// None has changed or failed, unless that is added.
+pub fn compiled(compiled: u64) -> Counts {
+    Counts { compiled, changed: 0, failed: 0 }
+}
+
+impl Counts {
+    pub fn changed(self, changed: u64) -> Self {
+        Self { changed, ..self }
+    }
+
+    pub fn failed(self, failed: u64) -> Self {
+        Self { failed, ..self }
+    }
+}
+
 pub struct Project {
     pub root: PathBuf,
     pub cache: PathBuf,
@@ -129,16 +152,16 @@ impl Project {
 
     /// Builds, and checks how many variants were compiled, changed and failed.
     #[track_caller]
-    pub fn build(&self, expected: [u64; 3]) -> Value {
+    pub fn build(&self, expected: Counts) -> Value {
         self.build_with("", expected)
     }
 
     #[track_caller]
-    pub fn build_with(&self, arguments: &str, expected: [u64; 3]) -> Value {
+    pub fn build_with(&self, arguments: &str, expected: Counts) -> Value {
         let run = self.run(&format!("build --json {arguments}"));
         let summary = run.json();
-        assert_eq!(["compiled", "changed", "failed"].map(|key| summary[key].as_u64().unwrap()), expected, "{summary}");
-        let [_, _, failed] = expected;
+        let [compiled, changed, failed] = ["compiled", "changed", "failed"].map(|key| summary[key].as_u64().unwrap());
+        assert_eq!(Counts { compiled, changed, failed }, expected, "{summary}");
         run.fails(if failed > 0 { 1 } else { 0 }, &[]);
         summary
     }

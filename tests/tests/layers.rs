@@ -1,4 +1,4 @@
-//! No circle of imports may pass through a folder. The files of one folder may name each other freely.
+//! No crate has a circle of imports, whether among its folders or among the files of one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -104,7 +104,7 @@ fn resolve(modules: &BTreeMap<ItemPath, Module>, from: &[String], path: &[String
     at
 }
 
-/// Each folder that imports lead out of and back into, with the neighbours that are on such a circle.
+/// Each file or folder that imports lead out of and back into, with the neighbours that are on such a circle.
 fn circles(src: &std::path::Path) -> Vec<String> {
     let modules = read_modules(src);
     assert!(!modules.is_empty());
@@ -131,19 +131,19 @@ fn circles(src: &std::path::Path) -> Vec<String> {
         reached
     };
     let mut circles = Vec::new();
-    for folder in edges.keys().filter(|entry| entry.ends_with('/')) {
-        let others = reached_from(folder).into_iter().filter(|other| *other != folder);
+    for entry in edges.keys() {
+        let others = reached_from(entry).into_iter().filter(|other| *other != entry);
         let on_circle: Vec<&str> =
-            others.filter(|other| reached_from(other).contains(folder)).map(String::as_str).collect();
+            others.filter(|other| reached_from(other).contains(entry)).map(String::as_str).collect();
         if !on_circle.is_empty() {
-            circles.push(format!("{folder} with {}", on_circle.join(", ")));
+            circles.push(format!("{entry} with {}", on_circle.join(", ")));
         }
     }
     circles
 }
 
 #[test]
-fn no_crate_has_a_circle_through_a_folder() {
+fn no_crate_has_a_circle() {
     for name in CRATES {
         assert_eq!(circles(&tools::repository().join(name).join("src")), [""; 0], "{name}");
     }

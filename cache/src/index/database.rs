@@ -4,7 +4,8 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
 use super::operation::{Answer, Operation};
@@ -23,11 +24,11 @@ pub struct Database {
     has_failed: AtomicBool,
     /// Marks the database to be discarded by the next process that opens it.
     damage_marker: PathBuf,
-    _right: Right,
+    _right: Ownership,
 }
 
 /// The sole right to open the database of one cache.
-pub struct Right {
+pub struct Ownership {
     _lock: File,
 }
 
@@ -39,7 +40,7 @@ struct Stored<'a> {
     record: &'a [u8],
 }
 
-impl Right {
+impl Ownership {
     /// `None` if another process has it.
     pub fn try_take(cache: &Path) -> io::Result<Option<Self>> {
         let lock = open_lock_file(&cache.join("index.lock"))?;
@@ -55,7 +56,7 @@ impl Right {
 }
 
 impl Database {
-    pub fn open(cache: &Path, right: Right) -> io::Result<Self> {
+    pub fn open(cache: &Path, ownership: Ownership) -> io::Result<Self> {
         let path = cache.join(FOLDER);
         let damage_marker = cache.join("index.damaged");
         // On a damaged database sled can panic, or abort for want of memory. Then the marker outlives this process.
@@ -72,7 +73,7 @@ impl Database {
             }
         };
         let _ = std::fs::remove_file(&damage_marker);
-        Ok(Self { db: opened?, unflushed: false.into(), has_failed: false.into(), damage_marker, _right: right })
+        Ok(Self { db: opened?, unflushed: false.into(), has_failed: false.into(), damage_marker, _right: ownership })
     }
 
     pub fn has_failed(&self) -> bool {

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::database::{Database, Right};
+use super::database::{Database, Ownership};
 use super::operation::{Answer, Memory, Operation};
 use crate::{encode, lock};
 
-/// A holder that has just come or is just going can't be reached for a moment. One of release 0.1.0 never can.
+/// A holder that has just come or is just going can't be reached for a moment.
 const PAUSE: Duration = Duration::from_millis(4);
 const MAX_PAUSES: usize = 250;
 const RETRY_AFTER_ABSENCE: Duration = Duration::from_secs(1);
@@ -168,10 +168,10 @@ impl Shared {
         if self.database.get().is_some() {
             return Ok(true);
         }
-        let Some(right) = Right::try_take(&self.cache)? else { return Ok(false) };
+        let Some(ownership) = Ownership::try_take(&self.cache)? else { return Ok(false) };
         // Opening can take longer than others would wait for a connection.
         let serving = self.serve_others();
-        let database = Database::open(&self.cache, right)?;
+        let database = Database::open(&self.cache, ownership)?;
         for change in std::mem::take(&mut *lock(&self.memory)).changes() {
             database.apply(&change);
         }

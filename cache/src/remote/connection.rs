@@ -2,8 +2,8 @@
 
 use tonic::{Code, Status};
 
-use super::link::Link;
-use super::{BlobStore, Settings, reason_of};
+use super::link::{Link, reason_of};
+use super::{BlobStore, Settings};
 use crate::reapi::capabilities_client::CapabilitiesClient;
 use crate::reapi::content_addressable_storage_client::ContentAddressableStorageClient as CasClient;
 use crate::reapi::{FindMissingBlobsRequest, Function, GetCapabilitiesRequest, ZSTD};

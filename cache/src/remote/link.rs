@@ -1,5 +1,6 @@
 //! A signed-in channel to one server.
 
+use std::error::Error as _;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity
 use tonic::{Request, Response, Status};
 
 use super::Settings;
-use super::retry::{Patience, within};
+use super::retry::{RetryPolicy, within};
 
 /// A link slower than this is slower than compiling.
 const MIN_BYTES_PER_SECOND: u64 = 1 << 20;
@@ -48,7 +49,7 @@ impl Link {
             })
         };
         let timeout = settings.timeout;
-        let channel = Patience::with_stranger(timeout).retry_in_time(&connect).await?;
+        let channel = RetryPolicy::for_new_server(timeout).retry_in_time(&connect).await?;
         Ok(Self { instance: settings.instance.clone(), timeout, channel, headers: headers.into() })
     }
 
@@ -64,17 +65,17 @@ impl Link {
 
     /// Makes a call, and again after a passing fault. It has no time limit of its own.
     pub async fn call<T>(&self, call: impl AsyncFn() -> Result<T, Status>) -> Result<T, Status> {
-        Patience::with_known_server(self.timeout).retry(|| call()).await
+        RetryPolicy::for_known_server(self.timeout).retry(|| call()).await
     }
 
     /// The same within the time for a round trip, for a call that moves little data.
     pub async fn ask<T>(&self, call: impl AsyncFn() -> Result<Response<T>, Status>) -> Result<T, Status> {
-        Ok(Patience::with_known_server(self.timeout).retry_in_time(|| call()).await?.into_inner())
+        Ok(RetryPolicy::for_known_server(self.timeout).retry_in_time(|| call()).await?.into_inner())
     }
 
     /// The same for the first call, which is where a refused certificate shows.
     pub async fn greet<T>(&self, call: impl AsyncFn() -> Result<Response<T>, Status>) -> Result<T, Status> {
-        Ok(Patience::with_stranger(self.timeout).retry_in_time(|| call()).await?.into_inner())
+        Ok(RetryPolicy::for_new_server(self.timeout).retry_in_time(|| call()).await?.into_inner())
     }
 
     /// Gives `work` the time for a round trip and for moving `bytes`.
@@ -100,6 +101,10 @@ fn endpoint(settings: &Settings) -> Result<Endpoint, tonic::transport::Error> {
 
 /// Only that one says what went wrong.
 pub fn innermost_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    let causes = std::iter::successors(Some(error), |error| error.source());
+    let causes = std::iter::successors(Some(error), |&error| error.source());
     causes.last().map(ToString::to_string).unwrap_or_default()
+}
+
+pub fn reason_of(status: &Status) -> String {
+    status.source().map_or_else(|| status.message().to_owned(), innermost_cause)
 }

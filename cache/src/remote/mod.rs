@@ -11,7 +11,6 @@ mod retry;
 mod settings;
 mod team;
 
-use std::error::Error as _;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -21,6 +20,7 @@ use tonic::{Code, Status};
 use self::actions::Outcome;
 pub use self::actions::{Action, File};
 use self::connection::Connection;
+use self::link::reason_of;
 pub use self::presence::{LONGEST_TRUST, Presence};
 pub use self::settings::{BlobStore, Settings, SignIn};
 pub use self::team::{Entry, Team};
@@ -189,8 +189,4 @@ impl Drop for Remote {
             runtime.shutdown_background();
         }
     }
-}
-
-fn reason_of(status: &Status) -> String {
-    status.source().map_or_else(|| status.message().to_owned(), link::innermost_cause)
 }

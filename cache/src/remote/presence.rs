@@ -20,17 +20,17 @@ pub enum Presence {
 }
 
 #[derive(Default)]
-pub struct Knowledge(Mutex<Table>);
+pub struct Knowledge(Mutex<Entries>);
 
 #[derive(Default)]
-struct Table {
+struct Entries {
     entries: HashMap<Key, (Presence, Instant)>,
     len_after_pruning: usize,
 }
 
 impl Knowledge {
     pub fn note(&self, keys: impl IntoIterator<Item = Key>, presence: Presence) {
-        let Table { entries, len_after_pruning } = &mut *lock(&self.0);
+        let Entries { entries, len_after_pruning } = &mut *lock(&self.0);
         let now = Instant::now();
         entries.extend(keys.into_iter().map(|key| (key, (presence, now))));
         if entries.len() > FEWEST_TO_PRUNE.max(2 * *len_after_pruning) {

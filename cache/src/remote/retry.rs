@@ -4,29 +4,34 @@ use std::error::Error as _;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use backon::{ExponentialBuilder, Retryable};
 use futures_util::TryFutureExt;
 use tonic::{Code, Status};
 
 use crate::lock;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(20);
-const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+/// The jitter makes each pause up to twice as long.
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(10))
+    .with_max_delay(Duration::from_millis(500))
+    .with_jitter()
+    .without_max_times();
 
 /// How long to keep trying.
 #[derive(Clone, Copy)]
-pub struct Patience {
+pub struct RetryPolicy {
     time: Duration,
     /// For a fault that may just as well be lasting: a broken connection, or an error of the server's own.
     doubtful_attempts: usize,
 }
 
-impl Patience {
+impl RetryPolicy {
     /// For a server that has not answered yet. If it is down, every build would pay for a longer wait.
-    pub fn with_stranger(time: Duration) -> Self {
+    pub fn for_new_server(time: Duration) -> Self {
         Self { time, doubtful_attempts: 3 }
     }
 
-    pub fn with_known_server(time: Duration) -> Self {
+    pub fn for_known_server(time: Duration) -> Self {
         Self { time, doubtful_attempts: 8 }
     }
 
@@ -43,29 +48,21 @@ impl Patience {
     }
 
     /// The pauses double, and vary so that a crowd of clients does not return in step.
-    pub async fn retry<T, F>(self, mut attempt: impl FnMut() -> F) -> Result<T, Status>
+    pub async fn retry<T, F>(self, attempt: impl FnMut() -> F) -> Result<T, Status>
     where
         F: Future<Output = Result<T, Status>>,
     {
         let started = Instant::now();
-        let mut longest = FIRST_PAUSE;
         let mut attempts = 0;
-        loop {
-            let status = match attempt().await {
-                Ok(value) => return Ok(value),
-                Err(status) => status,
-            };
+        let may_pass = |status: &Status| {
             attempts += 1;
             // Only a status that the transport has made has a cause.
             let is_doubtful = status.source().is_some() || matches!(status.code(), Code::Internal | Code::Unknown);
-            let may_pass = if is_doubtful { attempts < self.doubtful_attempts } else { is_passing(status.code()) };
-            let pause = longest.mul_f32(0.5 + fastrand::f32() / 2.0);
-            if !may_pass || started.elapsed() + pause >= self.time {
-                return Err(status);
-            }
-            tokio::time::sleep(pause).await;
-            longest = LONGEST_PAUSE.min(longest * 2);
-        }
+            if is_doubtful { attempts < self.doubtful_attempts } else { is_passing(status.code()) }
+        };
+        let in_time =
+            |_: &Status, pause: Option<Duration>| pause.filter(|pause| started.elapsed() + *pause < self.time);
+        attempt.retry(PAUSES).when(may_pass).adjust(in_time).await
     }
 }
 

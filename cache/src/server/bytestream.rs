@@ -6,9 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use futures_util::stream::{self, BoxStream};
 use tonic::{Request, Response, Status, Streaming};
 
-use super::services::Reply;
 use super::store::Store;
-use super::{Service, ticket};
+use super::{Reply, Service, ticket};
 use crate::reapi::bytestream::*;
 use crate::reapi::{CHUNK_BYTES, Resource, ZSTD_LEVEL, parse_resource};
 

@@ -9,7 +9,8 @@ use std::error::Error;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use axum::routing::get;
@@ -36,6 +37,8 @@ const BYTES_PER_CALL: usize = 16 << 10;
 const MAX_PUBLIC_REQUEST_BYTES: usize = 1024;
 /// How many batches of up to 4 MiB are read from or written to the disk at once.
 const DISK_JOBS: usize = 8;
+
+type Reply<T> = Result<tonic::Response<T>, Status>;
 
 pub struct Options {
     pub folder: PathBuf,

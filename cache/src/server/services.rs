@@ -8,13 +8,11 @@ use futures_util::stream::Empty;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::bytestream::decompressing;
-use super::{Service, Shared, ticket};
+use super::{Reply, Service, Shared, ticket};
 use crate::reapi::*;
 
 /// What a batch's reply takes for each blob, besides its data.
 const BYTES_PER_ANSWER: usize = 512;
-
-pub type Reply<T> = Result<Response<T>, Status>;
 
 #[tonic::async_trait]
 impl capabilities_server::Capabilities for Service {

@@ -11,10 +11,6 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-#[cfg(target_os = "linux")]
-use self::linux as system;
-#[cfg(target_os = "macos")]
-use self::macos as system;
 #[cfg(unix)]
 pub use self::unix::*;
 #[cfg(windows)]

@@ -6,7 +6,10 @@ use std::process::{Child, Command, Stdio};
 
 use tokio::net::UnixStream;
 
-use super::system::{self, FolderAlias};
+#[cfg(target_os = "linux")]
+use super::linux::{self as system, FolderAlias};
+#[cfg(target_os = "macos")]
+use super::macos::{self as system, FolderAlias};
 
 pub const SOCKET_NAME: &str = "daemon.sock";
 

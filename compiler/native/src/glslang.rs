@@ -49,7 +49,7 @@ pub enum Dialect {
 }
 
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub struct Invocation<'a> {
     pub source: &'a str,
     pub name: &'a str,
     pub preamble: &'a str,
@@ -172,8 +172,8 @@ pub struct Output {
     pub log: String,
 }
 
-pub fn compile(job: &Job<'_>, resolver: &mut Resolver<'_>) -> Output {
-    let raw = RawJob {
+pub fn compile(job: &Invocation<'_>, resolver: &mut Resolver<'_>) -> Output {
+    let raw = RawInvocation {
         source: Text::new(job.source),
         name: Text::new(job.name),
         preamble: Text::new(job.preamble),
@@ -216,7 +216,7 @@ pub fn capability_name(capability: u32) -> Option<String> {
 }
 
 #[repr(C)]
-struct RawJob<'a> {
+struct RawInvocation<'a> {
     source: Text<'a>,
     name: Text<'a>,
     preamble: Text<'a>,
@@ -273,7 +273,7 @@ extern "C" fn resolve<'t>(
 
 #[allow(improper_ctypes, reason = "the shim only hands the Rust types back")]
 unsafe extern "C" {
-    fn shaderd_glslang_compile(job: &RawJob, includes: Includes, code: Sink, log: Sink) -> Ending;
+    fn shaderd_glslang_compile(job: &RawInvocation, includes: Includes, code: Sink, log: Sink) -> Ending;
     fn shaderd_glslang_default_limits(text: Sink);
     fn shaderd_capability_name(capability: u32, name: Sink);
 }

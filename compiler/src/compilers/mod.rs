@@ -2,6 +2,7 @@
 
 mod dxc;
 pub(crate) mod glslang;
+mod kept;
 mod lookups;
 mod naga;
 mod outside;
@@ -13,18 +14,15 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::dxc::compile_translated;
+pub(crate) use self::dxc::{compile_translated, disassemble_dxil};
 pub use self::glslang::{
     BindingShift, DebugInfo, Glslang, GlslcOptions, ShiftedResource, StageSource, Standard, Tuning, ValidatorOptions,
     asks_for_row_major, looks_like_hlsl, survey_of_all_glsl_variants,
 };
-pub use self::naga::{MODULE_INDEX, declared_module};
+pub use self::kept::forget_earlier_compiles;
 pub use self::outside::Outside;
 use crate::interface::Configure;
-use crate::{
-    Compiler, Description, Expansion, FrontOptions, GlslOptions, HlslOptions, Intermediate, Language, Message, Outcome,
-    ReadFiles, Refusal, Request, Settings, Sources, Unit, UnitText, hlsl,
-};
+use crate::{Compiler, Description, FolderIndex, GlslOptions, HlslOptions, Language, Refusal, Settings};
 
 /// Makes [`AnyCompiler`] and [`COMPILERS`] from one list, so that neither can lack a compiler.
 macro_rules! compilers {
@@ -75,6 +73,9 @@ compilers! {
     Dxc(dxc::Dxc),
 }
 
+/// Those that some compiler reads.
+pub static FOLDER_INDEXES: &[FolderIndex] = &[naga::MODULES];
+
 pub struct KnownCompiler {
     pub description: &'static Description,
     pub configure: fn(&Settings) -> Result<AnyCompiler, Refusal>,
@@ -98,79 +99,6 @@ impl AnyCompiler {
             Language::Glsl => Self::Glslang(Glslang::Vulkan(GlslOptions::default())),
             Language::Hlsl | Language::Slang => Self::Glslang(Glslang::Hlsl(HlslOptions::default())),
             Language::Wgsl => Self::Naga(naga::Naga::default()),
-        }
-    }
-}
-
-/// All that decides a front end's result, besides the source.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FrontEnd {
-    pub compiler: AnyCompiler,
-    /// The digests of the compiler's library or program, and of the files that go with that.
-    pub identity: Vec<String>,
-    pub options: FrontOptions,
-    pub goal: Goal,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Goal {
-    Code,
-    /// The artifact is a [`Survey`](crate::Survey) as JSON, and so is cached and kept up to date like any other.
-    Survey,
-}
-
-/// What a compiler is given.
-#[derive(Clone, Serialize, Deserialize)]
-pub enum SourceForm {
-    /// A variant, which is always compiled from the user's own files.
-    Files(Request),
-    /// A text of ours, made to ask whether edited functions are valid. Its code is thrown away.
-    Check(UnitText),
-}
-
-impl FrontEnd {
-    pub fn preprocess(&self, request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
-        self.compiler.preprocess(&self.options, request, sources)
-    }
-
-    /// Ties the messages of a compile to the tokens of the files that it has read.
-    ///
-    /// `None` unless its result holds for all files with the same [tokens](crate::Source::hlsl_token_digest).
-    pub fn anchor_to_hlsl_tokens(
-        &self,
-        request: &Request,
-        files: &ReadFiles,
-        messages: &[Message],
-    ) -> Option<Vec<Message>> {
-        let defines = request.define_lines() + &self.compiler.arguments().join("\n");
-        if !self.compiler.hides_hlsl_positions(&self.options) || !hlsl::files::are_seen_only_as_tokens(files, &defines)
-        {
-            return None;
-        }
-        hlsl::places::anchor(messages, files)
-    }
-
-    /// A survey costs no more than an expansion.
-    pub fn can_expand(&self) -> bool {
-        self.goal == Goal::Code && self.compiler.can_expand(&self.options)
-    }
-
-    pub fn expand(&self, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
-        self.compiler.expand(&self.options, request, sources)
-    }
-
-    pub fn ignores_dead_code(&self) -> bool {
-        self.goal == Goal::Code && self.compiler.ignores_dead_code()
-    }
-
-    pub fn compile(&self, source: &SourceForm, sources: &mut dyn Sources) -> Outcome<Intermediate> {
-        let Self { compiler, options, .. } = self;
-        match (source, self.goal) {
-            (SourceForm::Check(unit), _) => compiler.compile_unit(options, unit),
-            (SourceForm::Files(request), Goal::Code) => compiler.compile(options, request, sources),
-            (SourceForm::Files(request), Goal::Survey) => {
-                Outcome::success(Intermediate::of_survey(&compiler.survey(options, request, sources)))
-            }
         }
     }
 }

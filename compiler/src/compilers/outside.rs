@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::intermediate::{Form, bare_layout};
+use crate::spirv::module::{Module, entry_function};
 use crate::template::{self, Segment};
 use crate::{
-    Compiler, FolderHint, FrontOptions, Intermediate, Knob, Message, Note, Outcome, Program, ProgramFiles, ProjectPath,
-    Request, Severity, Sources, Survey,
+    Compiler, Feature, FolderHint, FrontOptions, Intermediate, Message, Note, Outcome, Program, ProgramFiles,
+    ProjectPath, Request, Severity, Sources, Survey,
 };
 
 /// Between the folders in a variable such as PATH.
@@ -60,8 +62,8 @@ impl Compiler for Outside {
         Survey::unreadable("an outside compiler can't be asked for its entry points")
     }
 
-    fn heeds(&self, knob: Knob) -> bool {
-        matches!(knob, Knob::FormatVersion | Knob::BackEnd)
+    fn supports(&self, feature: Feature) -> bool {
+        matches!(feature, Feature::FormatVersion | Feature::BackEnd)
     }
 
     fn arguments(&self) -> &[String] {
@@ -186,6 +188,18 @@ fn place(message: &mut Message, written: &str, root: &ProjectPath) {
     if let Some(line) = numbers.find_map(|number| number.parse().ok()) {
         message.file = ProjectPath::parse(file).seen_from(root).to_string();
         message.line = line;
+    }
+}
+
+impl Intermediate {
+    /// Takes a program's output. SPIR-V goes on through the back end; anything else is final, with a bare layout.
+    pub fn adopt(options: &FrontOptions, code: Vec<u8>) -> Outcome<Self> {
+        if !code.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) {
+            return Outcome::success(Self { code, form: Form::Final(bare_layout(options)) });
+        }
+        let function = Module::parse(&code).and_then(|module| entry_function(&module, options));
+        let intermediate = function.map(|function| Self { code, form: Form::OutsideSpirv { function } });
+        Outcome::of(intermediate.map_err(Message::from), Vec::new())
     }
 }
 

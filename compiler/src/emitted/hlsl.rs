@@ -2,10 +2,11 @@
 
 use shaderd_proto::{Binding, Layout};
 
-use super::{lines_with, pattern};
+use super::lines_with;
 use crate::Message;
-use crate::reflect::all_members;
-use crate::reflect::merge::untrue;
+use crate::layout::all_members;
+use crate::pattern::pattern;
+use crate::spirv::reflect::merge::untrue;
 
 pub const FIRST_WITH_16_BIT_TYPES: u32 = 62;
 

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use shaderd_proto::{Binding, BindingKind, Layout};
 
-use super::{lines_with, pattern};
+use super::lines_with;
 use crate::Message;
-use crate::reflect::merge::untrue;
+use crate::pattern::pattern;
+use crate::spirv::reflect::merge::untrue;
 
 /// What C++ and Metal reserve, and the functions and types of Metal that translated code calls without their namespace.
 pub const RESERVED: &str = "\
@@ -28,13 +29,13 @@ pub const RESERVED: &str = "\
     reverse_bits rint round rsqrt saturate select sign sin sinh smoothstep sqrt step tan tanh transpose trunc";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Table {
+pub enum ArgumentTable {
     Buffer,
     Texture,
     Sampler,
 }
 
-impl Table {
+impl ArgumentTable {
     pub const ALL: [Self; 3] = [Self::Buffer, Self::Texture, Self::Sampler];
 
     /// As the attribute of an argument spells it.
@@ -93,7 +94,7 @@ impl Table {
 pub struct Argument<'a> {
     pub type_text: &'a str,
     pub name: &'a str,
-    pub table: Table,
+    pub table: ArgumentTable,
     pub index: u32,
 }
 
@@ -106,9 +107,9 @@ pub fn arguments(text: &str) -> Vec<Argument<'_>> {
             let start = before.rfind("]], ").map(|end| end + 4).or(before.find('(').map(|open| open + 1)).unwrap_or(0);
             let (type_text, name) = before[start..].rsplit_once(' ').unwrap_or_default();
             let table = match &found[1] {
-                "buffer" => Table::Buffer,
-                "texture" => Table::Texture,
-                _ => Table::Sampler,
+                "buffer" => ArgumentTable::Buffer,
+                "texture" => ArgumentTable::Texture,
+                _ => ArgumentTable::Sampler,
             };
             arguments.push(Argument { type_text, name, table, index: found[2].parse().unwrap_or(u32::MAX) });
         }
@@ -122,11 +123,11 @@ pub fn check_arguments(arguments: &[Argument], layout: &Layout) -> Result<(), Me
         let is_from =
             |first: Option<u32>, count: u32| first.is_some_and(|first| (first..first + count.max(1)).contains(index));
         let has_it = |binding: &Binding| {
-            (Table::of(binding) == *table && is_from(binding.metal_index, binding.count))
-                || (Table::of_sampler(binding) == *table && is_from(binding.metal_sampler_index, binding.count))
+            (ArgumentTable::of(binding) == *table && is_from(binding.metal_index, binding.count))
+                || (ArgumentTable::of_sampler(binding) == *table && is_from(binding.metal_sampler_index, binding.count))
         };
         let is_pushed =
-            *table == Table::Buffer && layout.push_constants.iter().any(|block| is_from(block.metal_index, 1));
+            *table == ArgumentTable::Buffer && layout.push_constants.iter().any(|block| is_from(block.metal_index, 1));
         if !is_pushed && !layout.bindings.iter().any(has_it) {
             return Err(untrue(format!("it lacks `{name}`")).into());
         }

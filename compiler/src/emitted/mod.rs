@@ -4,16 +4,6 @@ pub mod hlsl;
 pub mod metal;
 pub mod structs;
 
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($text:literal) => {{
-        static PATTERN: std::sync::LazyLock<regex_lite::Regex> =
-            std::sync::LazyLock::new(|| regex_lite::Regex::new($text).expect("a valid pattern"));
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;
-
 /// Slang ends each name in a number.
 pub fn source_name(emitted: &str) -> &str {
     match emitted.rsplit_once('_') {

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use shaderd_proto::{ArrayDimension, Block, Member};
 
-use super::{pattern, source_name};
+use super::source_name;
 use crate::Format;
-use crate::reflect::{end_of, into_array};
+use crate::layout::{end_of, into_array};
+use crate::pattern::pattern;
 
 const POINTER_BYTES: u64 = 8;
 

@@ -12,10 +12,11 @@ use spirv_cross2::targets::Target;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
 use super::interface::Translation;
+use crate::layout::end_of;
 use crate::message::NEWER_VERSION;
-use crate::reflect::{self, Declarations, end_of, merge};
-use crate::rewrite::{debug_info, names};
-use crate::spirv_module::Module;
+use crate::spirv::module::Module;
+use crate::spirv::reflect::{self, Declarations, merge};
+use crate::spirv::rewrite::{debug_info, names};
 use crate::{BackOptions, Message};
 
 /// Hands out runs of slots in several tables.

@@ -2,7 +2,7 @@
 
 use shaderd_proto::Layout;
 
-use crate::spirv_module::Module;
+use crate::spirv::module::Module;
 use crate::{BackOptions, Message, Pdb, Stage, Version};
 
 pub struct Target {

@@ -18,9 +18,9 @@ pub use self::descriptors::fits_combined_sampler;
 pub use self::interface::{Finisher, Target};
 use self::interface::{Route, Translation};
 use crate::intermediate::Form;
-use crate::optimizer::{self, capabilities};
-use crate::rewrite::position;
-use crate::spirv_module::Module;
+use crate::spirv::module::Module;
+use crate::spirv::optimizer::{self, capabilities};
+use crate::spirv::rewrite::position;
 use crate::{
     Artifact, BackOptions, Conventions, Format, Intermediate, Message, Note, Optimize, Outcome, Pdb, SlotRules, Stage,
 };

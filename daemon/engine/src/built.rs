@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use shaderd_cache::{Digest, lock};
-use shaderd_compiler::{AnyCompiler, Goal, Language, Message, NamedValues, Note, Severity, Source, Topic};
+use shaderd_compiler::{
+    AnyCompiler, Goal, Language, Message, NamedValues, Note, Severity, Source, Topic, locate_by_tokens,
+};
 use shaderd_proto::Diagnostic;
 
 use crate::include_chain;
@@ -87,7 +89,7 @@ impl<'a> Assembler<'a> {
         let mut messages: Vec<Message> = front
             .messages
             .iter()
-            .map(|message| input.locate(message, reads).explained_for(family.back.format))
+            .map(|message| locate_by_tokens(message, &reads.sources()).explained_for(family.back.format))
             .collect();
         messages.dedup();
         messages.extend(letter_case_warnings(reads));

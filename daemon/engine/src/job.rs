@@ -9,8 +9,7 @@ pub struct Job<'a> {
     pub position: usize,
     /// It is made once, and goes with the job to the cache, the team and an executor.
     pub input: Input<'a>,
-    /// Only `run` changes it, and only by [`State::after`].
-    pub state: State,
+    state: State,
     pub estimate: Estimate,
     pub lost_blobs: u8,
 }
@@ -23,7 +22,9 @@ pub struct Estimate {
 }
 
 /// ```text
-/// Keyed → AwaitingTeam → Queued ⇄ Running → Done | Failed
+/// Keyed → AwaitingTeam → AwaitingFingerprint → Queued ⇄ Running → Done | Failed
+///                                                ⇅
+///                                            Following
 /// ```
 /// A result that turns up in any state ends the job, and a lost blob sends it to `Queued`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,8 +33,12 @@ pub enum State {
     Keyed,
     /// The local cache has nothing, and the team cache is to be asked.
     AwaitingTeam,
+    /// Neither cache has its first key, and a worker is to make its fingerprint.
+    AwaitingFingerprint,
     /// It must be compiled, and no executor has it.
     Queued,
+    /// Another job of the run has its fingerprint, and is being compiled.
+    Following,
     Running(Place),
     /// The request has its code and layout.
     Done,
@@ -50,12 +55,17 @@ pub enum Place {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
-    MissedLocally {
-        asks_team: bool,
+    /// The local cache has nothing, and there is a team cache to ask.
+    MissedLocally,
+    /// No cache is left to ask.
+    Missed {
+        wants_fingerprint: bool,
     },
-    MissedAtTeam,
+    /// A worker has made its fingerprint, or has found that it has none.
+    Fingerprinted,
+    Followed,
     Started(Place),
-    /// Its executor lost it or broke, or a local worker took it back from the farm.
+    /// What it waited for has ended, or is waited for no longer.
     Returned,
     /// The request could not read its result from the cache.
     BlobLost,
@@ -68,26 +78,37 @@ impl<'a> Job<'a> {
     pub fn new(position: usize, input: Input<'a>) -> Self {
         Self { position, input, state: State::Keyed, estimate: Estimate::default(), lost_blobs: 0 }
     }
+
+    pub fn state(&self) -> State {
+        self.state
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.state, State::Done | State::Failed)
+    }
+
+    pub fn advance(&mut self, event: Event) {
+        let state = self.state;
+        self.state = state.after(event).unwrap_or_else(|| unreachable!("{event:?} came to a job that is {state:?}"));
+    }
 }
 
 impl State {
     /// `None` if the event can't happen in this state.
-    pub fn after(self, event: Event) -> Option<Self> {
+    fn after(self, event: Event) -> Option<Self> {
         Some(match (self, event) {
             (Self::Done | Self::Failed, _) => return None,
-            (Self::Keyed, Event::MissedLocally { asks_team: true }) => Self::AwaitingTeam,
-            (Self::Keyed, Event::MissedLocally { asks_team: false }) => Self::Queued,
-            (Self::AwaitingTeam, Event::MissedAtTeam) => Self::Queued,
+            (Self::Keyed, Event::MissedLocally) => Self::AwaitingTeam,
+            (Self::Keyed | Self::AwaitingTeam, Event::Missed { wants_fingerprint: true }) => Self::AwaitingFingerprint,
+            (Self::Keyed | Self::AwaitingTeam, Event::Missed { wants_fingerprint: false }) => Self::Queued,
+            (Self::AwaitingFingerprint | Self::Queued, Event::Fingerprinted) => Self::Queued,
+            (Self::Queued, Event::Followed) => Self::Following,
             (Self::Queued, Event::Started(place)) => Self::Running(place),
-            (Self::Running(_), Event::Returned) => Self::Queued,
+            (Self::Following | Self::Running(_) | Self::Queued, Event::Returned) => Self::Queued,
             (_, Event::BlobLost) => Self::Queued,
             (_, Event::Delivered { succeeded: true }) => Self::Done,
             (_, Event::Delivered { succeeded: false }) => Self::Failed,
             _ => return None,
         })
-    }
-
-    pub fn has_ended(self) -> bool {
-        matches!(self, Self::Done | Self::Failed)
     }
 }

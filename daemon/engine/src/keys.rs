@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::Value;
 use shaderd_cache::{Digest, Key, KeyHasher};
-use shaderd_compiler::{BackOptions, DeadCodeDigests, Expansion, Request, UnitText};
+use shaderd_compiler::{BackOptions, Derivation, Excerpt, Fingerprint, Request};
 use shaderd_proto::{KeyExplanation, KeyPart};
 
 use crate::project::Family;
@@ -39,32 +39,35 @@ pub fn direct_with_files(direct: Key, reads: &Reads, fidelity: Fidelity, checkou
     hasher.finish()
 }
 
-/// Step 2. It leads to the front end's result.
-pub fn preprocessed<'a>(family: &Family, unit: &'a UnitText) -> Parts<'a> {
-    Parts::of_front_end("preprocessed", family)
-        .with("defines read", unit.defines.as_str())
-        .with_digest("tokens", Digest::of(unit.code.as_bytes()))
-        .with_digest("spacing", Digest::of(&[&unit.spacing[..], &unit.code_spacing].concat()))
+/// Step 2. It leads to a result that each variant with this fingerprint can take as its own.
+pub fn fingerprint<'a>(family: &Family, fingerprint: &Fingerprint) -> Parts<'a> {
+    let parts = Parts::of_front_end("preprocessed", family);
+    fingerprint.key_parts().into_iter().fold(parts, |parts, (name, value)| parts.with(name, value))
 }
 
-/// Step 2 without the bodies of uncalled functions. It leads to the SPIR-V of a unit that had other bodies there.
-pub fn live(family: &Family, dead_code: &DeadCodeDigests) -> Key {
-    Parts::of_front_end("live", family).with_digest("tokens", Digest(dead_code.live)).key()
+/// Step 2 without the dead declarations. It leads to the keys of results that had other ones.
+pub fn live(family: &Family, live: [u8; 32]) -> Key {
+    Parts::of_front_end("live", family).with_digest("tokens", Digest(live)).key()
 }
 
-/// Step 2 of a variant that has no unit. It leads to a result that each variant with these tokens can take as its own.
-pub fn expanded<'a>(family: &Family, request: &Request, expansion: &Expansion) -> Parts<'a> {
-    Parts::of_expansion("expanded", family, request).with_digest("tokens", Digest(expansion.digest))
-}
-
-/// The same without the bodies of uncalled functions. It leads to the keys of results that had other bodies there.
-pub fn live_expanded(family: &Family, request: &Request, dead_code: &DeadCodeDigests) -> Key {
-    Parts::of_expansion("live expanded", family, request).with_digest("tokens", Digest(dead_code.live)).key()
+/// It leads to what the compiler says of an excerpt.
+pub fn excerpt(family: &Family, excerpt: &Excerpt) -> Key {
+    Parts::of_front_end("excerpt", family).with("defines", &excerpt.defines).with("code", &excerpt.code).key()
 }
 
 /// Step 3. It leads to the artifact and its layout.
 pub fn intermediate<'a>(options: &BackOptions, intermediate: Digest) -> Parts<'a> {
     Parts::new("intermediate").with_fields(options).with_digest("unoptimised SPIR-V", intermediate)
+}
+
+/// It leads to what a tool makes of an artifact's code. The libraries of the family's compile are such tools.
+pub fn derived(family: &Family, derivation: &Derivation, code: Digest) -> Key {
+    let libraries = [&family.front.identity[..], &family.back.finisher].concat().join(" ");
+    Parts::new("derived")
+        .with("step", format!("{derivation:?}"))
+        .with("libraries", libraries)
+        .with_digest("code", code)
+        .key()
 }
 
 /// A front end's key and the back end's options. It leads to both their results, in a team cache.
@@ -98,12 +101,6 @@ impl<'a> Parts<'a> {
             .with_fields(&family.front.options)
             .with("goal", format!("{:?}", family.front.goal).to_lowercase())
             .with("max_macro_tokens", family.limits.macro_tokens.to_string())
-    }
-
-    /// The rest of the request has had its whole effect on the tokens.
-    fn of_expansion(step: &'static str, family: &Family, request: &Request) -> Self {
-        let Request { source, constants, types, .. } = request.clone();
-        Self::of_front_end(step, family).with_fields(&Request { source, constants, types, ..Request::default() })
     }
 
     fn with(mut self, name: impl Into<Cow<'a, str>>, value: impl Into<Cow<'a, str>>) -> Self {

@@ -10,9 +10,9 @@ use crate::built::Memory;
 use crate::error::{Error, Result};
 use crate::outputs::{Ledger, Listing};
 use crate::project::linkage::KnownMismatches;
-use crate::project::manifest::{Focus, Manifest, Setting as Define, mib};
-use crate::project::{self, FamilyId, Overrides, Plan, Planned, Scope, Setting, Surveyor};
-use crate::vfs::{Content, Files, MidSave, ProjectPath, Root, Snapshot, SuppliedFiles};
+use crate::project::manifest::{DefineValue, Focus, Manifest, mib};
+use crate::project::{self, FamilyId, Overrides, Plan, PlanContext, Planned, Scope, Surveyor};
+use crate::vfs::{Content, Files, MidSave, Overlay, ProjectPath, Root, Snapshot};
 
 pub struct Session {
     /// For compiles with no project, it is the folder that they run in.
@@ -20,7 +20,7 @@ pub struct Session {
     files: Arc<Files>,
     /// As it was last read. A session for supplied sources shares its project's.
     parsed: Arc<Mutex<Option<Arc<Manifest>>>>,
-    supplied: SuppliedFiles,
+    overlay: Overlay,
     /// With supplied sources, all that is planned.
     focus: Option<Focus>,
     plan: Mutex<Option<Arc<Plan>>>,
@@ -45,7 +45,7 @@ impl Session {
             files,
             overrides,
             parsed: Arc::default(),
-            supplied: SuppliedFiles::default(),
+            overlay: Overlay::default(),
             focus: None,
             plan: Mutex::default(),
             preferences: Mutex::default(),
@@ -55,12 +55,16 @@ impl Session {
         }
     }
 
+    pub(crate) fn with_overlay(self, overlay: Overlay) -> Self {
+        Self { overlay, ..self }
+    }
+
     /// A session for one variant, in which a client's files and defines come before the project's.
-    pub(crate) fn with_supplied(&self, supplied: SuppliedFiles, defines: &[(String, Define)], focus: Focus) -> Self {
+    pub(crate) fn with_supplied(&self, overlay: Overlay, defines: &[(String, DefineValue)], focus: Focus) -> Self {
         let overrides = Overrides { defines: [&self.overrides.defines, defines].concat(), ..self.overrides.clone() };
         Self {
             parsed: self.parsed.clone(),
-            supplied,
+            overlay,
             focus: Some(focus),
             preferences: Mutex::new(self.preferences()),
             ..Self::new(self.manifest.clone(), overrides, self.files.clone())
@@ -107,7 +111,7 @@ impl Session {
     }
 
     pub(crate) fn snapshot(&self, mid_save: MidSave) -> Snapshot {
-        Snapshot::new(self.files.clone(), mid_save).with_supplied(self.supplied.clone())
+        Snapshot::new(self.files.clone(), mid_save).with_overlay(self.overlay.clone())
     }
 
     /// The plan as of `snapshot`.
@@ -118,8 +122,8 @@ impl Session {
             manifest = manifest.excerpt(focus).into();
         }
         snapshot.limit_sources(mib(manifest.tables.limits.source_mib));
-        let setting = Setting { overrides: &self.overrides, snapshot, surveyor };
-        let planned = project::plan(manifest, setting, scope, previous.as_ref())?;
+        let context = PlanContext { overrides: &self.overrides, snapshot, surveyor };
+        let planned = project::plan(manifest, context, scope, previous.as_ref())?;
         let plan = &planned.plan;
         snapshot.set_output_folder(&plan.out);
         if self.has_supplied_sources() && plan.families().any(|family| family.front.compiler.program().is_some()) {

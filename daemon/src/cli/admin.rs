@@ -1,23 +1,51 @@
 //! `daemon` and `cache`.
 
+use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use clap::{Args, Subcommand};
 use shaderd_client::daemon::{Connection, default_cache_dir};
 use shaderd_engine::Error;
 use shaderd_proto::{DaemonStatus, ManageCacheRequest};
 use shaderd_tools::count;
 
-use super::args::{Cache, Format, Globals, Run, token};
+use super::args::{Format, Globals, token};
 use super::backend::{in_process, launcher};
 use super::failure::Result;
 use super::files::{print, print_json};
 use super::render;
 use crate::service::{self, DaemonOptions, GuestPort};
 
+#[derive(Args)]
+pub struct RunDaemon {
+    /// Exit after this long with nothing to do, or never if it is 0 [default: 1800, or 0 with --listen]
+    #[arg(long, value_name = "SECONDS", env = "SHADERD_IDLE_TIMEOUT")]
+    pub idle_timeout: Option<u64>,
+    /// Also serve engines over TCP, at an address such as 127.0.0.1:7878
+    #[arg(long, value_name = "ADDR")]
+    pub listen: Option<SocketAddr>,
+    /// Read the token that TCP clients must send from FILE [default: the value of SHADERD_TOKEN]
+    #[arg(long, value_name = "FILE", requires = "listen")]
+    pub token_file: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Cache {
+    /// Show the cache's size
+    Stats(Format),
+    /// Remove what was used least recently, until the cache fits --cache-size
+    Gc(Format),
+    /// Check every cached file, and remove the damaged ones
+    Verify(Format),
+    /// Run a server through which a team shares its results
+    Serve(super::serve::Serve),
+}
+
 const DEFAULT_IDLE_SECONDS: u64 = 1800;
 
-pub async fn run_daemon(run: &Run) -> Result<()> {
+pub async fn run_daemon(run: &RunDaemon) -> Result<()> {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(false).with_target(false).init();
     let idle_seconds = run.idle_timeout.unwrap_or(if run.listen.is_some() { 0 } else { DEFAULT_IDLE_SECONDS });
     let idle_timeout = if idle_seconds == 0 { None } else { Some(Duration::from_secs(idle_seconds)) };

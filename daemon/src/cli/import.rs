@@ -7,7 +7,7 @@ use clap::Args;
 use shaderd_engine::Error;
 use shaderd_engine::vfs::{Files, MidSave, Snapshot, from_native};
 use shaderd_tools::count;
-use shaderd_tools::shadermake::{CommandLine, Import, Run};
+use shaderd_tools::shadermake::{CommandLine, Import, Invocation};
 
 use super::args::Globals;
 use super::failure::Result;
@@ -79,10 +79,10 @@ fn the_config(arguments: &Arguments, commands: &[CommandLine], root: &Path) -> R
 }
 
 /// ShaderMake's own paths start at the config's folder.
-fn locate_folders(command: CommandLine, arguments: &Arguments, config: &Path, root: &Path) -> Result<Run> {
+fn locate_folders(command: CommandLine, arguments: &Arguments, config: &Path, root: &Path) -> Result<Invocation> {
     let base = if command.ignore_config_dir { PathBuf::from(".") } else { config.with_file_name(".") };
     let own_source_dir = base.join(command.source_dir.clone().unwrap_or_default());
-    Ok(Run {
+    Ok(Invocation {
         source_dir: from_root(root, arguments.source_dir.as_ref().unwrap_or(&own_source_dir))?,
         include: command.include.iter().map(|folder| from_root(root, &base.join(folder))).collect::<Result<_>>()?,
         command,

@@ -17,10 +17,19 @@ use super::{layout_table, render};
 /// The width of the column that names the parts of a key.
 const PART_NAME_WIDTH: usize = 20;
 
-pub async fn get(globals: &Globals, variant: &Variant, output: Option<&Path>) -> Result<()> {
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Emit {
+    /// As text: SPIR-V and DXIL are disassembled
+    Assembly,
+}
+
+pub async fn get(globals: &Globals, variant: &Variant, emit: Option<Emit>, output: Option<&Path>) -> Result<()> {
     let request = request(globals, variant)?;
     let shader = with_connection(globals, async |mut connection| {
-        let reply = connection.get_variant(request.clone()).await?.into_inner();
+        let reply = match emit {
+            None => connection.get_variant(request.clone()).await?.into_inner(),
+            Some(Emit::Assembly) => connection.get_assembly(request.clone()).await?.into_inner(),
+        };
         render::diagnostics(globals, &reply.diagnostics);
         let variant = reply.variant.ok_or(Failure::Shader)?;
         Ok(Shader::complete(variant, Vec::new(), &mut connection).await?)
@@ -37,7 +46,7 @@ pub async fn get(globals: &Globals, variant: &Variant, output: Option<&Path>) ->
         }
         None if std::io::stdout().is_terminal() && code.contains(&0) => {
             Err(Error::invalid("the code is binary, and stdout is a terminal")
-                .hint("pass `-o FILE`, or pipe it to a disassembler")
+                .hint("pass `-o FILE`, or `--emit assembly`")
                 .into())
         }
         None => print(code),

@@ -5,6 +5,7 @@ mod args;
 mod assets;
 mod backend;
 mod build;
+mod commands;
 mod destination;
 mod doctor;
 mod drop_in;
@@ -18,6 +19,7 @@ mod render;
 mod serve;
 mod toolchain;
 mod usage;
+mod usage_list;
 mod watch;
 
 use std::process::ExitCode;
@@ -25,7 +27,9 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use shaderd_engine::project::print_library_version;
 
-use self::args::{Arguments, Cache, Command, Daemon, Globals, Toolchain};
+use self::admin::Cache;
+use self::args::Globals;
+use self::commands::{Arguments, Command, Daemon, Toolchain};
 use self::drop_in::Model;
 use self::failure::{Failure, Result};
 use self::files::print;
@@ -72,7 +76,7 @@ fn in_runtime(command: Command, globals: &Globals) -> Result<()> {
             Command::Report(arguments) => assets::report(globals, &arguments).await,
             Command::Glslc { arguments } => drop_in::run(Model::Glslc, globals, arguments).await,
             Command::Glslang { arguments } => drop_in::run(Model::Glslang, globals, arguments).await,
-            Command::Get { variant, output } => inspect::get(globals, &variant, output.as_deref()).await,
+            Command::Get { variant, emit, output } => inspect::get(globals, &variant, emit, output.as_deref()).await,
             Command::Layout(query) => inspect::layout(globals, &query).await,
             Command::Explain(query) => inspect::explain(globals, &query).await,
             Command::Usage { output, clear } => usage::run(globals, output.as_deref(), clear).await,

@@ -60,7 +60,7 @@ fn open<'a>(
     stdin_name: Option<&str>,
     cancel: &'a Cancel,
 ) -> Result<Call<'a>> {
-    let setting = standalone::Setting {
+    let setting = standalone::Surroundings {
         folder: Path::new(&request.directory),
         supplied: stdin_name.map(|name| (ProjectPath::verbatim(name), request.stdin.clone())),
         remote: request.remote.clone(),

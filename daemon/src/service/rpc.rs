@@ -8,7 +8,7 @@ use shaderd_engine::requests::build::{Observer, build};
 use shaderd_engine::requests::explain::explain;
 use shaderd_engine::requests::get::{self, Answer, Wanted};
 use shaderd_engine::requests::supplied::{self, Given};
-use shaderd_engine::requests::{Call, Watched, inputs, usage};
+use shaderd_engine::requests::{Call, Watched, assembly, inputs, usage};
 use shaderd_engine::vfs::{MidSave, TimedInputs, tidy_native};
 use shaderd_engine::{Error, ErrorKind};
 use shaderd_proto::shaderd_server::Shaderd;
@@ -117,6 +117,15 @@ impl Shaderd for Service {
             let name = variant.unwrap_or_default();
             let outcome = supplied::get(&call, &given, Wanted::new(&name), MidSave::TakeAsIs);
             Ok(response(&call, outcome.result?.answers.remove(0)?))
+        };
+        self.calls.unary(fetch).await
+    }
+
+    async fn get_assembly(&self, request: Request<VariantRequest>) -> Reply<GetVariantResponse> {
+        self.access.owner_only()?;
+        let VariantRequest { project, variant } = request.into_inner();
+        let fetch = move |engine: &_, cancel: &_| {
+            assembly::get(&Access::Owner.call(engine, project.as_ref(), cancel)?, &variant.unwrap_or_default())
         };
         self.calls.unary(fetch).await
     }

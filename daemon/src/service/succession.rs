@@ -11,8 +11,8 @@ use shaderd_proto::StopRequest;
 /// Clients take the lock for an instant, to see whether a daemon has it.
 const LOCK_TIMEOUT: Duration = Duration::from_millis(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
-/// A daemon of release 0.1.0 only lets go once it has finished its uploads.
-const HAND_OVER_TIMEOUT: Duration = Duration::from_secs(25);
+/// The older daemon lets go at once, unless it is suspended.
+const HAND_OVER_TIMEOUT: Duration = Duration::from_secs(10);
 const RIVAL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub async fn take_lock(paths: &Paths, cache_dir: &Path) -> Result<File> {

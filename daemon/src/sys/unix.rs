@@ -10,7 +10,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_stream::wrappers::UnixListenerStream;
 use tokio_stream::{Stream, StreamExt};
 
-use super::MAX_DESCRIPTORS;
+#[cfg(target_os = "linux")]
+use super::linux::MAX_DESCRIPTORS;
+#[cfg(target_os = "macos")]
+use super::macos::MAX_DESCRIPTORS;
 
 pub const PYTHON: &str = "python3";
 

@@ -7,7 +7,7 @@ use shaderd_client::proto::{
     self, BuildRequest, GetStatusRequest, GetUsageRequest, GlslcRequest, ManageCacheRequest, ReadBlobRequest,
     StopRequest, ToolPaths, VariantName, VariantRequest, WatchRequest,
 };
-use shaderd_tests::{Lines, Project, Run, files_under, tools, wait_until};
+use shaderd_tests::{Lines, Project, Run, compiled, files_under, tools, wait_until};
 use tonic::Code;
 
 use crate::bindings::{run_c, run_rust};
@@ -153,7 +153,7 @@ fn a_source_that_a_glob_cannot_read_is_an_error_and_not_passed_over() {
         "--- shaderd.toml\n[[shader]]\nsource = 'shaders/*'\n--- shaders/a.wgsl\n@compute @workgroup_size(1) fn run() {}",
     );
     project.write("shaders/picture.png", [0; 9]);
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     // Windows and macOS have no such names.
     #[cfg(target_os = "linux")]
     {
@@ -256,7 +256,7 @@ fn a_client_over_tcp_can_open_no_project_read_no_file_and_run_nothing() {
     let (project, other) = (two_shaders(), one_shader("", "1"));
     let _daemon = Lines::spawn(&mut project.command("daemon run --listen 127.0.0.1:0"));
     wait_until("it listens", || (project.run("daemon status").code == Some(0)).then_some(()));
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let private = Run::of(project.command("glslc -o -").arg(other.path("a.comp"))).success().stdout;
     let address = project.status()["listen"].as_str().unwrap().to_owned();
     block_on(async {

@@ -1,4 +1,4 @@
-use shaderd_tests::{Project, Run, files_under};
+use shaderd_tests::{Project, Run, compiled, files_under};
 
 use crate::{one_shader, two_shaders};
 
@@ -7,12 +7,12 @@ fn the_same_tree_at_another_path_is_all_hits_with_no_foreign_path() {
     for flags in ["", "--debug"] {
         let first = two_shaders();
         first.write("src/bad.comp", "#version 450\n#include \"value.glsl\"\nvoid main() { oops; }\n");
-        let diagnostics = first.build_with(flags, [3, 2, 1])["diagnostics"].clone();
+        let diagnostics = first.build_with(flags, compiled(3).changed(2).failed(1))["diagnostics"].clone();
         first.run("daemon stop").success();
 
         let mut second = Project::copy_of(&first.root);
         second.cache = first.cache.clone();
-        assert_eq!(second.build_with(flags, [0, 2, 1])["diagnostics"], diagnostics);
+        assert_eq!(second.build_with(flags, compiled(0).changed(2).failed(1))["diagnostics"], diagnostics);
         assert_eq!(second.outputs(), first.outputs());
     }
 }
@@ -30,17 +30,17 @@ fn cold_builds_with_different_job_counts_give_identical_files() {
 #[test]
 fn an_edit_that_leaves_the_spirv_alone_runs_no_back_end() {
     let project = one_shader("", "2 + 1");
-    assert_eq!(project.build([1, 1, 0])["back_end_runs"], 1);
+    assert_eq!(project.build(compiled(1).changed(1))["back_end_runs"], 1);
     project.edit("a.comp", "2 + 1", "1 + 2");
-    assert_eq!(project.build([1, 0, 0])["back_end_runs"], 0);
+    assert_eq!(project.build(compiled(1))["back_end_runs"], 0);
 }
 
 #[test]
 fn an_axis_or_a_branch_that_a_variant_does_not_read_costs_nothing() {
     let project = one_shader("axes = { UNREAD = [0, 1, 2], ON = [0, 1] }", "1;\n#if ON\ndata += 5;\n#endif\n");
-    project.build([2, 6, 0]);
+    project.build(compiled(2).changed(6));
     project.edit("a.comp", "+= 5", "+= 6");
-    project.build([1, 3, 0]);
+    project.build(compiled(1).changed(3));
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn equal_jobs_in_flight_run_once() {
 #[test]
 fn lost_and_damaged_blobs_are_compiled_again() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let (good, blobs) = (project.outputs(), project.cache.join("v1/blobs"));
     type Damage<'a> = &'a dyn Fn(&std::path::Path, Vec<u8>);
     let damages: [Damage; 3] = [
@@ -68,7 +68,7 @@ fn lost_and_damaged_blobs_are_compiled_again() {
         files_under(&blobs).into_iter().for_each(|(path, bytes)| damage(&blobs.join(path), bytes));
         assert_eq!(project.get("a"), good["spirv/a.spv"]);
         project.remove("build");
-        project.build([1, 2, 0]);
+        project.build(compiled(1).changed(2));
         assert_eq!(project.outputs(), good);
     }
 }
@@ -76,18 +76,18 @@ fn lost_and_damaged_blobs_are_compiled_again() {
 #[test]
 fn a_damaged_index_costs_only_time() {
     let project = two_shaders();
-    project.build_with("--no-daemon", [2, 2, 0]);
+    project.build_with("--no-daemon", compiled(2).changed(2));
     let index = project.cache.join("v1/index");
     files_under(&index).into_keys().for_each(|file| std::fs::write(index.join(file), [0x5a; 4096]).unwrap());
-    project.build([2, 0, 0]);
+    project.build(compiled(2));
     project.run("daemon stop").success();
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
 }
 
 #[test]
 fn verify_removes_damage_and_gc_evicts_to_the_size() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let report = |arguments: &str| project.run(&format!("cache {arguments} --json")).success().json();
     assert_eq!(report("stats")["blobs"], 3, "two artifacts and their one layout");
 

@@ -1,5 +1,5 @@
 use serde_json::json;
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::{one_shader, storing, two_shaders};
 
@@ -12,24 +12,24 @@ fn init_finds_shaders_and_their_include_folders() {
     project.write("target/copy.comp", "not ours");
     project.run("init").fails(0, &["3 shaders"]);
     assert!(project.read("shaderd.toml").contains(r#"include = ["lib"]"#));
-    project.build([3, 3, 0]);
+    project.build(compiled(3).changed(3));
 
     let empty = Project::new("");
     empty.run("init").success();
-    assert_eq!(empty.build([0, 0, 0])["diagnostics"][0]["severity"], "warning");
+    assert_eq!(empty.build(compiled(0))["diagnostics"][0]["severity"], "warning");
 }
 
 #[test]
 fn explain_gives_keys_dependencies_and_the_reason() {
     let project = two_shaders();
-    project.build_with("--no-daemon", [2, 2, 0]);
+    project.build_with("--no-daemon", compiled(2).changed(2));
     let explain = |flags: &str| project.run(&format!("explain a --json {flags}")).success().json();
     let first = explain("");
     assert_eq!(first["reasons"], json!(["this checkout had not compiled it before"]));
     assert_eq!(first["dependencies"][1], json!({"path": "src/outer.glsl", "digest": ""}));
 
     project.edit("lib/value.glsl", "1", "7");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     let second = explain("");
     assert_eq!(second["reasons"], json!(["`lib/value.glsl` changed"]));
     assert_eq!([&second["keys"][0]["step"], &second["keys"][1]["step"]], ["preprocessed", "intermediate"]);
@@ -74,7 +74,7 @@ fn a_usage_list_builds_just_what_was_asked_for() {
     project.run("usage -o used.json").fails(0, &["2 variants"]);
 
     let teammate = Project::copy_of(&project.root);
-    teammate.build_with("--usage used.json", [2, 2, 0]);
+    teammate.build_with("--usage used.json", compiled(2).changed(2));
     assert_eq!(teammate.index().iter().map(|entry| &entry["permutation"]["N"]).collect::<Vec<_>>(), ["1", "3"]);
     teammate.edit("shaderd.toml", "3, ", "");
     teammate.run("build --usage used.json").fails(0, &["a N=3 (spirv) is skipped"]);
@@ -87,7 +87,7 @@ fn an_artifact_of_over_5_mib_travels() {
     // Debug info holds the source.
     let project = one_shader("debug = true\noptimize = 'none'", "1");
     project.write("a.comp", storing("1") + &format!("// {}\n", "x".repeat(99)).repeat(55_000));
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.run("get a -o a.spv").success();
     let code = std::fs::read(project.path("a.spv")).unwrap();
     assert!(code.len() > 5 << 20 && code == project.outputs()["spirv/a.spv"]);

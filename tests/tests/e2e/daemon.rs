@@ -4,7 +4,7 @@ use std::process::Command;
 use shaderd_client::daemon::Launcher;
 use shaderd_client::proto::BuildRequest;
 use shaderd_client::proto::build_event::Event;
-use shaderd_tests::{Run, Signal, copy_program, is_running, signal, tools, wait_until, wake_ups};
+use shaderd_tests::{Run, Signal, compiled, copy_program, is_running, signal, tools, wait_until, wake_ups};
 
 use crate::{block_on, endless_shader, one_shader, rounds, two_shaders};
 
@@ -22,7 +22,7 @@ fn commands_that_start_at_once_get_one_daemon() {
 fn only_its_user_can_reach_the_socket() {
     use std::os::unix::fs::PermissionsExt;
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let mode = |path| project.cache.join(path).metadata().unwrap().permissions().mode() & 0o777;
     assert_eq!((mode("run"), mode("run/daemon.sock")), (0o700, 0o600));
 }
@@ -30,7 +30,7 @@ fn only_its_user_can_reach_the_socket() {
 #[test]
 fn a_newer_program_replaces_the_daemon_and_an_older_one_does_not() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let (old, newer) = (project.daemon_pid(), project.scratch("shaderd.exe"));
     copy_program(&tools::shaderd(), &newer);
     let rebuilt = Run::of(project.as_engine(Command::new(newer).args(["build", "--json", "-C"]).arg(&project.root)));
@@ -38,7 +38,7 @@ fn a_newer_program_replaces_the_daemon_and_an_older_one_does_not() {
     let new = project.daemon_pid();
     assert_ne!(new, old);
     wait_until("the old one exits", || (!is_running(old)).then_some(()));
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     assert_eq!(project.daemon_pid(), new);
 }
 
@@ -94,7 +94,7 @@ fn two_programs_used_at_once_fail_no_command_and_settle_on_the_newer() {
 #[test]
 fn a_daemon_is_only_replaced_by_a_program_that_is_newer_whatever_its_client_thinks() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let daemon = project.daemon_pid();
     let launcher = Launcher::new(project.cache.clone(), tools::shaderd()).replacing_builds_before(u64::MAX);
     // The program that it starts finds that it is no newer itself.
@@ -144,16 +144,16 @@ fn an_idle_daemon_exits_with_its_workers() {
 #[test]
 fn no_daemon_gives_the_same_build_beside_a_daemon_and_leaves_nothing() {
     let project = two_shaders();
-    project.build_with("--no-daemon", [2, 2, 0]);
+    project.build_with("--no-daemon", compiled(2).changed(2));
     project.run("daemon status").fails(2, &["not running"]);
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
 
     project.edit("lib/value.glsl", "1", "7");
-    project.build_with("--no-daemon", [1, 1, 0]);
+    project.build_with("--no-daemon", compiled(1).changed(1));
     project.assert_outputs_are_clean();
     assert_eq!(["daemon", "worker"].map(|command| project.processes(command).len()), [1, 0]);
     project.edit("lib/value.glsl", "7", "1");
-    project.build([0, 1, 0]);
+    project.build(compiled(0).changed(1));
     project.assert_outputs_are_clean();
 }
 
@@ -161,7 +161,7 @@ fn no_daemon_gives_the_same_build_beside_a_daemon_and_leaves_nothing() {
 fn a_stale_socket_a_deleted_cache_and_a_long_path_do_no_harm() {
     let mut project = two_shaders();
     project.cache = project.cache.join("long".repeat(40));
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let killed = project.daemon_pid();
     signal(killed, Signal::Kill);
     project.run("build").success();
@@ -172,7 +172,7 @@ fn a_stale_socket_a_deleted_cache_and_a_long_path_do_no_harm() {
     }
     let orphaned = project.daemon_pid();
     std::fs::remove_dir_all(&project.cache).unwrap();
-    project.build([2, 0, 0]);
+    project.build(compiled(2));
     wait_until("the daemon with no socket exits", || (!is_running(orphaned)).then_some(()));
     assert!(![killed, orphaned].contains(&project.daemon_pid()));
 }
@@ -190,7 +190,7 @@ fn a_cache_folder_that_cannot_be_made_is_a_clear_error() {
 #[cfg_attr(not(target_os = "linux"), ignore = "needs grpcurl")]
 fn grpcurl_finds_the_service_by_reflection() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let call = |request: &str, method: &str| {
         let socket = format!("unix://{}", project.status()["socket"].as_str().unwrap());
         Run::of(tools::command("grpcurl").args(["-plaintext", "-d", request, &socket, method])).success().json()

@@ -1,5 +1,5 @@
 use serde_json::json;
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::{one_shader, two_shaders};
 
@@ -29,7 +29,7 @@ fn an_error_in_an_include_is_shown_once_at_its_true_line() {
         #endif
         "#,
     );
-    let summary = project.build([6, 0, 6]);
+    let summary = project.build(compiled(6).failed(6));
     let expected = json!([{
         "severity": "error", "file": "lib/f.glsl", "line": 7, "column": 9, "message": "'oops' : undeclared identifier",
         "source_line": "n = Y + oops;", "variants": 6, "example": "a M=1 N=1 (spirv)",
@@ -46,7 +46,7 @@ fn an_error_in_an_include_is_shown_once_at_its_true_line() {
 fn one_failure_does_not_stop_the_others() {
     let project = two_shaders();
     project.edit("src/a.comp", "VALUE", "oops");
-    project.build([2, 1, 1]);
+    project.build(compiled(2).changed(1).failed(1));
     assert_eq!(project.index().iter().map(|entry| &entry["shader"]).collect::<Vec<_>>(), ["b"]);
 }
 
@@ -54,14 +54,14 @@ fn one_failure_does_not_stop_the_others() {
 fn a_replayed_warning_follows_its_line() {
     let project = two_shaders();
     project.edit("lib/value.glsl", "#define", "#extension GL_NO_such : warn\n#define");
-    assert_eq!(project.build([2, 2, 0])["diagnostics"][0]["line"], 1);
+    assert_eq!(project.build(compiled(2).changed(2))["diagnostics"][0]["line"], 1);
     project.edit("lib/value.glsl", "#extension", "// One.\n// Two.\n#extension");
-    let diagnostics = project.build([0, 0, 0])["diagnostics"].clone();
+    let diagnostics = project.build(compiled(0))["diagnostics"].clone();
     assert_eq!((&diagnostics[0]["file"], &diagnostics[0]["line"]), (&json!("lib/value.glsl"), &json!(3)));
     assert_eq!(diagnostics, project.clean_build().1["diagnostics"]);
 
     project.edit("shaderd.toml", "source", "warnings_as_errors = true\nsource");
-    assert_eq!(project.build([0, 0, 1])["diagnostics"][0]["severity"], "error");
+    assert_eq!(project.build(compiled(0).failed(1))["diagnostics"][0]["severity"], "error");
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn faults_with_no_token_still_name_the_file() {
     ] {
         project.write("a.comp", source);
         for flags in ["", "--debug"] {
-            let diagnostic = &project.build_with(flags, [1, 0, 1])["diagnostics"][0];
+            let diagnostic = &project.build_with(flags, compiled(1).failed(1))["diagnostics"][0];
             assert_eq!(
                 (&diagnostic["file"], &diagnostic["line"]),
                 (&json!("a.comp"), &json!(line)),

@@ -3,7 +3,7 @@
 
 use shaderd_tests::{
     Comparison, Language, Project, Run, Server, check_promise, compare_edits, compare_with_glslc, compare_with_verify,
-    tools,
+    compiled, tools,
 };
 
 use crate::storing;
@@ -128,7 +128,7 @@ fn a_warning_in_a_header_that_is_read_twice_follows_its_line_when_the_header_is_
         storing(&format!("0;\n#define STEP 1\n{first}\n#undef STEP\n#define STEP oops\n{second}\ndata = 0"))
     };
     project.write("a.comp", body("#include \"step.h\"", "#include \"step.h\""));
-    assert_eq!(project.build([1, 0, 1])["diagnostics"][0]["file"], "step.h");
+    assert_eq!(project.build(compiled(1).failed(1))["diagnostics"][0]["file"], "step.h");
     project.write("a.comp", body("data += STEP;", "data += STEP;"));
     assert_eq!(project.run("build --json").json()["diagnostics"], project.clean_build().1["diagnostics"]);
 }

@@ -1,7 +1,7 @@
 //! Entry points and stages are what the compiler's preprocessor finds, for each variant.
 
 use serde_json::{Value, json};
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::rows;
 
@@ -56,7 +56,7 @@ fn conditions_macros_includes_and_letter_case_count_for_both_compilers_of_hlsl()
         ]);
         assert_eq!(built(&project, &["shader", "entry", "permutation/VIEW"]), expected);
         // glslang warns that it does not know `NumThreads`.
-        let summary = project.build([0, 0, 0]);
+        let summary = project.build(compiled(0));
         let warned_of = Vec::from_iter(summary["diagnostics"].as_array().unwrap().iter().map(|each| &each["file"]));
         assert_eq!(json!(warned_of), if compiler == "glslang" { json!(["b.hlsl"]) } else { json!([]) });
 
@@ -82,7 +82,7 @@ fn an_on_demand_shader_has_the_entry_points_of_the_permutation_that_is_asked_for
         [numthreads(2, 1, 1)] void rarely() {{}}
         #endif"
     ));
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     assert_eq!(project.layout("rarely -D A3=1 -D A39=1")["workgroup_size"], json!([2, 1, 1]));
     project.run("get rarely -D A3=1").fails(2, &["rarely"]);
 }
@@ -197,11 +197,11 @@ fn a_file_that_a_glob_can_no_longer_understand_fails_and_keeps_its_outputs() {
         --- gone.wgsl
         @compute @workgroup_size(1) fn cs() {}"#,
     );
-    project.build([3, 3, 0]);
+    project.build(compiled(3).changed(3));
     project.remove("kernel.h");
     project.remove("gone.wgsl");
     project.edit("b.wgsl", "fn", "fun");
-    let errors = project.build([0, 0, 2])["diagnostics"].clone();
+    let errors = project.build(compiled(0).failed(2))["diagnostics"].clone();
     assert_eq!(rows(&errors, &["severity", "file"]), json!([["error", "a.slang"], ["error", "b.wgsl"]]));
     assert!(errors[0]["message"].as_str().unwrap().contains("kernel.h"), "{errors}");
     assert_eq!(rows(&project.clean_build().1["diagnostics"], &["severity"]), json!([["warning"], ["warning"]]));
@@ -209,7 +209,7 @@ fn a_file_that_a_glob_can_no_longer_understand_fails_and_keeps_its_outputs() {
 
     project.edit("b.wgsl", "fun", "fn");
     project.write("kernel.h", "float helper() { return 1; }\n");
-    assert_eq!(project.build([0, 0, 0])["diagnostics"], json!([]));
+    assert_eq!(project.build(compiled(0))["diagnostics"], json!([]));
     project.assert_outputs_are_clean();
 }
 
@@ -228,7 +228,7 @@ fn a_bracket_or_comment_that_is_left_open_never_removes_outputs_in_silence() {
     ] {
         let project =
             Project::new(&format!("--- shaderd.toml\n[[shader]]\nsource = 'a.*'\n{settings}\n--- {name}\n{text}"));
-        project.build([1, 1, 0]);
+        project.build(compiled(1).changed(1));
         for slip in slips {
             project.write(name, format!("{slip}\n{text}\n"));
             let summary = project.run("build --json").json();
@@ -248,7 +248,7 @@ fn a_variant_whose_branch_leaves_a_bracket_open_fails() {
         #endif
         [numthreads(1, 1, 1)] void cs() {}",
     );
-    project.build([2, 1, 1]);
+    project.build(compiled(2).changed(1).failed(1));
 }
 
 #[test]

@@ -3,14 +3,15 @@
 use std::process::Command;
 
 use serde_json::json;
-use shaderd_tests::{Project, Run, Server, tools};
+use shaderd_tests::{Counts, Project, Run, Server, compiled, tools};
 
+use crate::team::TeamCounts;
 use crate::{rows, team};
 
 /// Builds, checks the counts, and has every variant compiled again by itself to compare.
 #[track_caller]
-fn build_and_verify(project: &Project, compiled: u64, changed: u64) {
-    project.build([compiled, changed, 0]);
+fn build_and_verify(project: &Project, expected: Counts) {
+    project.build(expected);
     project.run("build --verify").success();
 }
 
@@ -41,19 +42,19 @@ fn hlsl() -> Project {
 #[test]
 fn hlsl_is_compiled_once_for_each_stream_of_tokens_that_it_reaches() {
     let project = hlsl();
-    build_and_verify(&project, 3, 6);
+    build_and_verify(&project, compiled(3).changed(6));
     project.edit("lib.hlsli", "float helper(", "// Déjà.\r\nfloat\thelper /* ! */ (");
-    build_and_verify(&project, 0, 0);
+    build_and_verify(&project, compiled(0));
     project.edit("lib.hlsli", "UNUSED 5", "UNUSED 6");
-    build_and_verify(&project, 0, 0);
+    build_and_verify(&project, compiled(0));
     project.edit("lib.hlsli", "2.0", "3.0");
-    build_and_verify(&project, 1, 2);
+    build_and_verify(&project, compiled(1).changed(2));
 }
 
 #[test]
 fn an_edit_to_hlsl_that_is_never_called_is_reported_as_a_clean_build_reports_it() {
     let project = hlsl();
-    project.build([3, 6, 0]);
+    project.build(compiled(3).changed(6));
     for (statement, failed) in [("oops;", 6), ("int narrow = x;", 0), ("float unset; x += unset;", 0)] {
         project.edit("lib.hlsli", "return", &format!("{statement} return"));
         let summary = project.run("build --json").json();
@@ -92,10 +93,10 @@ fn an_uncalled_write_decides_whether_slang_calls_a_global_uninitialised() {
 fn a_warning_moves_with_its_token_to_where_slangc_has_it() {
     let project = hlsl();
     project.edit("lib.hlsli", "return x", "int narrow = x; return narrow");
-    project.build([3, 6, 0]);
+    project.build(compiled(3).changed(6));
     for spacing in ["\n\n", "\t", "/* é€ */", "\r\n  "] {
         project.edit("lib.hlsli", "int narrow", &format!("{spacing}int narrow"));
-        let summary = project.build([0, 0, 0]);
+        let summary = project.build(compiled(0));
         let mut slangc = Command::new(tools::slang_folder().join("slangc"));
         slangc.args("a.hlsl -entry main -stage compute -target spirv -O0 -DUSE=0 -o theirs.spv".split(' '));
         let theirs = Run::of(slangc.current_dir(&project.root)).success().stderr;
@@ -109,9 +110,9 @@ fn a_warning_moves_with_its_token_to_where_slangc_has_it() {
 fn hlsl_that_reads_its_own_line_numbers_follows_them() {
     let project = hlsl();
     project.edit("lib.hlsli", "2.0", "__LINE__");
-    build_and_verify(&project, 3, 6);
+    build_and_verify(&project, compiled(3).changed(6));
     project.edit("lib.hlsli", "float helper", "// A comment.\nfloat helper");
-    build_and_verify(&project, 1, 2);
+    build_and_verify(&project, compiled(1).changed(2));
 }
 
 #[test]
@@ -119,9 +120,9 @@ fn hlsl_that_reads_its_own_line_numbers_follows_them() {
 fn hlsl_from_a_teammate_or_a_farm_is_edited_as_cheaply() {
     let team_cache = Server::ours(|command| command);
     let remote = [("CACHE", team_cache.url.as_str())];
-    team::build(&hlsl(), &remote, [3, 0, 0]);
+    team::build(&hlsl(), &remote, TeamCounts { compiled: 3, pulled: 0, warnings: 0 });
     let pulled = hlsl();
-    team::build(&pulled, &remote, [0, 6, 0]);
+    team::build(&pulled, &remote, TeamCounts { compiled: 0, pulled: 6, warnings: 0 });
 
     let build_farm = Server::buildbox(None);
     let farmed = hlsl();
@@ -131,9 +132,9 @@ fn hlsl_from_a_teammate_or_a_farm_is_edited_as_cheaply() {
 
     for project in [pulled, farmed] {
         project.edit("lib.hlsli", "float helper", "// A comment.\nfloat helper");
-        project.build([0, 0, 0]);
+        project.build(compiled(0));
         project.edit("lib.hlsli", "2.0", "3.0");
-        build_and_verify(&project, 1, 2);
+        build_and_verify(&project, compiled(1).changed(2));
     }
 }
 
@@ -168,26 +169,26 @@ fn slang_with_imports() -> Project {
 #[test]
 fn imports_are_keyed_by_their_tokens_and_a_kept_one_is_never_stale() {
     let project = slang_with_imports();
-    let build = |compiled, changed| {
-        project.build_with("-j 1", [compiled, changed, 0]);
+    let build = |expected| {
+        project.build_with("-j 1", expected);
         project.run("build --verify").success();
     };
-    build(6, 6);
+    build(compiled(6).changed(6));
     project.edit("numbers.slang", "#if", "// A comment.\n#if");
-    build(0, 0);
+    build(compiled(0));
     project.edit("numbers.slang", "3.1;", "3.2;");
-    build(3, 3);
+    build(compiled(3).changed(3));
     project.edit("shapes.slang", "2 *", "4 *");
-    build(6, 6);
+    build(compiled(6).changed(6));
     project.edit("a.slang", "data[0]", "data[7]");
-    build(6, 6);
+    build(compiled(6).changed(6));
 }
 
 #[test]
 fn every_variant_hears_of_a_warning_in_an_import() {
     let project = slang_with_imports();
     project.edit("shapes.slang", "return 2 *", "int narrow = shape.area(); return narrow *");
-    let summary = project.build_with("-j 1", [6, 6, 0]);
+    let summary = project.build_with("-j 1", compiled(6).changed(6));
     assert_eq!(rows(&summary["diagnostics"], &["file", "line", "variants"]), json!([["shapes.slang", 4, 6]]));
 }
 
@@ -208,13 +209,13 @@ fn wesl_is_keyed_by_its_linked_text() {
         fn scaled(x: f32) -> f32 { return x * 3; }
         fn unused(x: f32) -> f32 { return x * 5; }",
     );
-    build_and_verify(&project, 1, 2);
+    build_and_verify(&project, compiled(1).changed(2));
     project.edit("util.wesl", "fn scaled", "/* A /* nested */ comment. */\nfn scaled");
     project.edit("util.wesl", "* 5", "* 6");
     project.edit("a.wesl", "import", "import package::util::unused;\nimport");
-    build_and_verify(&project, 0, 0);
+    build_and_verify(&project, compiled(0));
     project.edit("util.wesl", "* 3", "* 4");
-    build_and_verify(&project, 1, 2);
+    build_and_verify(&project, compiled(1).changed(2));
 }
 
 #[test]
@@ -230,9 +231,9 @@ fn a_comment_in_wgsl_costs_only_the_target_that_ships_its_text() {
         @group(0) @binding(0) var<storage, read_write> data: f32;
         @compute @workgroup_size(1) fn run() { data = 2; }",
     );
-    build_and_verify(&project, 2, 2);
+    build_and_verify(&project, compiled(2).changed(2));
     project.edit("a.wgsl", "@compute", "// A comment.\n@compute");
-    build_and_verify(&project, 1, 1);
+    build_and_verify(&project, compiled(1).changed(1));
 }
 
 #[test]
@@ -253,7 +254,7 @@ fn with_debug_info_an_edit_costs_the_variants_whose_bytes_change() {
         --- fog.glsl
         float fog() { return 2; }"#,
     );
-    build_and_verify(&project, 2, 4);
+    build_and_verify(&project, compiled(2).changed(4));
     project.edit("fog.glsl", "float", "// Its text is in the artifact.\nfloat");
-    build_and_verify(&project, 1, 2);
+    build_and_verify(&project, compiled(1).changed(2));
 }

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
-use shaderd_tests::{Lines, Project, Run, check_kills, files_under, soak, tools, wait_until};
+use shaderd_tests::{Lines, Project, Run, check_kills, compiled, files_under, soak, tools, wait_until};
 
 use crate::{one_shader, storing, two_shaders};
 
@@ -71,7 +72,7 @@ fn a_full_disk_under_the_cache_or_the_outputs() {
         } else {
             point(&project.path("build"), &disk.path);
         }
-        project.build([20, 20, 0]);
+        project.build(compiled(20).changed(20));
         // First under a running daemon, and then with none.
         for round in 0..2 {
             fs_err::write(disk.path.join("filler"), vec![1; 4 << 20]).unwrap_err();
@@ -96,7 +97,7 @@ fn a_read_only_cache_or_output_folder() {
             (project.scratch("real"), if is_cache { project.cache.clone() } else { project.path("build") });
         let read_only = Mount::new(&real, &["--ro-bind", real.to_str().unwrap()]);
         point(&link, &real);
-        project.build([20, 20, 0]);
+        project.build(compiled(20).changed(20));
         for flags in ["", "--no-daemon"] {
             point(&link, &read_only.path);
             project.edit("a.comp", "+ 1", "+ 12");
@@ -142,7 +143,7 @@ fn few_file_descriptors_give_an_error_or_the_whole_build() {
 #[test]
 fn random_damage_to_the_index_and_the_blobs() {
     let (project, mut random) = (twenty_variants(), fastrand::Rng::with_seed(1));
-    project.build([20, 20, 0]);
+    project.build(compiled(20).changed(20));
     let good = project.outputs();
     for round in 0..crate::rounds(30) {
         if round % 3 > 0 {
@@ -232,15 +233,15 @@ fn modification_times_in_the_future_hide_no_edit_and_cause_no_work() {
             }
         }
     };
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     postdate();
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     project.edit("lib/value.glsl", "1", "7");
     postdate();
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.write("build/shaders/spirv/a.spv", vec![0; project.outputs()["spirv/a.spv"].len()]);
     postdate();
-    project.build([0, 1, 0]);
+    project.build(compiled(0).changed(1));
     assert_eq!(project.run("cache gc --cache-size 1 --json").json()["blobs"], 0);
     assert_recovers(&project);
 }

@@ -1,7 +1,7 @@
 //! GL programs, linked by llvmpipe.
 
 use serde_json::json;
-use shaderd_tests::{Project, Run, tools};
+use shaderd_tests::{Project, Run, compiled, tools};
 
 use crate::rows;
 
@@ -97,7 +97,7 @@ fn resources_in_structs_and_derivative_groups_from_slang() {
         [shader("compute")] [numthreads(4, 1, 1)] [DerivativeGroupLinear]
         void lines(uint3 id : SV_DispatchThreadID) { output[0] = ddx(float4(id.xyxy)); }"#,
     );
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     for (entry, shape) in [("quads", "quads"), ("lines", "linear")] {
         let artifact = project.out(&format!("gl/a.slang.{entry}.glsl"));
         assert!(std::fs::read_to_string(&artifact).unwrap().contains(&format!("derivative_group_{shape}NV")));

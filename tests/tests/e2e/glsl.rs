@@ -1,4 +1,4 @@
-use shaderd_tests::{Project, Run, tools};
+use shaderd_tests::{Project, Run, compiled, tools};
 
 use crate::one_shader;
 
@@ -64,7 +64,7 @@ fn every_stage(manifest: &str) -> Project {
 #[cfg_attr(not(target_os = "linux"), ignore = "needs SPIRV-Tools and glslc")]
 fn unoptimised_code_of_every_stage_is_glslcs() {
     let project = every_stage("optimize = 'none'");
-    project.build([14, 14, 0]);
+    project.build(compiled(14).changed(14));
     let mut stages = Vec::new();
     for entry in project.index() {
         let (source, theirs) = (entry["shader"].as_str().unwrap(), project.scratch("glslc.spv"));
@@ -94,7 +94,7 @@ fn every_stage_is_valid_optimised_and_with_debug_info() {
     let project = every_stage(
         "[targets]\nfast = {}\nsmall.optimize = 'size'\ndebug.debug = true\nplain = { debug = true, optimize = 'none' }",
     );
-    assert_eq!(project.build([56, 56, 0])["diagnostics"], serde_json::json!([]));
+    assert_eq!(project.build(compiled(56).changed(56))["diagnostics"], serde_json::json!([]));
     for entry in project.index() {
         tools::validate(&project.out(entry["artifact"].as_str().unwrap()), "vulkan1.2").success();
     }
@@ -112,7 +112,7 @@ fn every_stage_is_valid_optimised_and_with_debug_info() {
 fn each_vulkan_version_gets_its_spirv_version() {
     let targets: String = (0..=4).map(|minor| format!("[targets.v{minor}]\nenv = 'vulkan1.{minor}'\n")).collect();
     let project = one_shader(&(targets + "[targets.v5]\nenv = 'vulkan1.1'\nspirv = '1.4'"), "1");
-    project.build([6, 6, 0]);
+    project.build(compiled(6).changed(6));
     let environments = ["1.0", "1.1", "1.2", "1.3", "1.4", "1.1spv1.4"];
     for (target, (environment, minor)) in environments.into_iter().zip([0, 3, 5, 6, 6, 4]).enumerate() {
         let path = project.out(&format!("v{target}/a.spv"));
@@ -139,11 +139,11 @@ fn an_extension_that_the_optimiser_does_not_know_still_builds_with_its_layout() 
     let intrinsic = "#extension GL_EXT_spirv_intrinsics : require\n\
                      spirv_instruction(extensions = [\"SPV_TEST_future\"], id = 60000) int mystery(int x);\nlayout";
     project.edit("a.comp", "layout", intrinsic);
-    let warning = &project.build([1, 1, 0])["diagnostics"][0]["message"];
+    let warning = &project.build(compiled(1).changed(1))["diagnostics"][0]["message"];
     assert_eq!(warning, "not optimised: the linked SPIRV-Tools does not know SPV_TEST_future");
     let layout = project.layout("a");
     assert_eq!((&layout["extensions"][0], &layout["bindings"][0]["used"]), (&"SPV_TEST_future".into(), &true.into()));
-    assert_eq!(project.build_with("--optimize none", [1, 0, 0])["diagnostics"], serde_json::json!([]));
+    assert_eq!(project.build_with("--optimize none", compiled(1))["diagnostics"], serde_json::json!([]));
 }
 
 /// glslc reads memory that nothing wrote for these, so the values are the specification's.
@@ -171,7 +171,7 @@ fn a_constant_keeps_its_value_in_a_type_that_is_only_for_storage() {
             void main() {{ data = {type_name}({value}); }}"
         );
         project.write("a.comp", source);
-        project.build([1, 1, 0]);
+        project.build(compiled(1).changed(1));
         let code = tools::disassemble(&project.out(project.index()[0]["artifact"].as_str().unwrap()));
         let is_used = |line: &str| line.ends_with(constant) && line.contains(" = Op");
         assert!(code.lines().any(is_used), "{type_name}({value}) is not {constant} in {code}");

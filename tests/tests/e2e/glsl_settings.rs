@@ -1,7 +1,7 @@
 //! What the manifest adds to GLSL, beside glslc with the same in its flags or in the text.
 
 use serde_json::json;
-use shaderd_tests::{Project, Run, tools};
+use shaderd_tests::{Project, Run, compiled, tools};
 
 use crate::rows;
 
@@ -27,11 +27,11 @@ fn automatic_slots_a_default_version_and_defines_with_parameters_are_glslcs() {
     let flags = "-fauto-bind-uniforms -fauto-map-locations -std=450 -DMIX(a,b)=(a+b)/2 a.frag";
     assert!(project.get("a")[12..] == by_glslc(&project, flags));
     assert_eq!(rows(&project.layout("a")["bindings"], &["name", "binding"]), json!([["first", 0], ["second", 1]]));
-    project.build([0, 1, 0]);
+    project.build(compiled(0).changed(1));
     project.edit("a.frag", "in vec2", "// A comment.\nin vec2");
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     project.edit("shaderd.toml", "450", "460");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.edit("a.frag", "uniform", "#version 450\nuniform");
     assert!(project.get("a")[12..] == by_glslc(&project, flags));
     project.edit("shaderd.toml", "460", "451");
@@ -60,11 +60,11 @@ fn a_forced_header_is_read_first_and_followed_like_any_other() {
         int nothing;
         "#,
     );
-    project.build([3, 3, 0]);
+    project.build(compiled(3).changed(3));
     project.edit("own.glsl", "int", "// A comment.\nint");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.edit("my lib/value.glsl", "1", "2");
-    project.build([3, 3, 0]);
+    project.build(compiled(3).changed(3));
     project.assert_outputs_are_clean();
     project.edit("src/a.glsl", "twice()", "oops");
     project.run("build --message-format gcc").fails(1, &["src/a.glsl:2:"]);
@@ -97,7 +97,7 @@ fn specialization_constants_as_axes_reach_the_code_and_leave_the_layout() {
         void main() { result.values[0] = (NEGATE ? -1 : 1) * SCALE * all.length() + LEFT; }
         "#,
     );
-    project.build([16, 16, 0]);
+    project.build(compiled(16).changed(16));
     for (path, expected) in [("COUNT-2.NEGATE-false.SCALE-0.5", 102.0), ("COUNT-4.NEGATE-true.SCALE--3", 124.0)] {
         let entries = project.index().into_iter().map(|entry| entry["artifact"].as_str().unwrap().to_owned());
         let artifact = entries.filter(|artifact| artifact.starts_with("gl/")).find(|artifact| artifact.contains(path));

@@ -1,5 +1,5 @@
 use serde_json::json;
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::rows;
 
@@ -26,7 +26,7 @@ fn hlsl(targets: &str) -> Project {
 fn both_compilers_shift_registers_alike() {
     let shifts = "register_shifts = { t = 0, s = 128, b = 256, u = 384 }";
     let project = hlsl(&format!("slang = {{ {shifts} }}\nglslang = {{ {shifts}, compiler = 'glslang' }}"));
-    assert_eq!(project.build([2, 2, 0])["diagnostics"], json!([]));
+    assert_eq!(project.build(compiled(2).changed(2))["diagnostics"], json!([]));
     for target in ["slang", "glslang"] {
         let expected = json!([
             ["albedo", 0, 0, true],
@@ -76,7 +76,7 @@ fn pack_matrix_is_honoured_or_names_the_option() {
 fn an_entry_point_that_does_not_exist_is_an_error_for_both() {
     let project = hlsl("slang = {}\nglslang.compiler = 'glslang'");
     project.edit("shaderd.toml", "source", "entry = 'mian'\nsource");
-    project.build([2, 0, 2]);
+    project.build(compiled(2).failed(2));
 }
 
 #[test]
@@ -107,10 +107,10 @@ fn registers_that_would_collide_in_metal_are_ignored_in_hlsl_and_refused_in_slan
         }
     };
     project.write("a.hlsl", source);
-    assert_eq!(project.build([1, 1, 0])["diagnostics"], json!([]));
+    assert_eq!(project.build(compiled(1).changed(1))["diagnostics"], json!([]));
     check("a.hlsl");
     project.edit("a.hlsl", "* k", "* oops");
-    assert_eq!(rows(&project.build([1, 0, 1])["diagnostics"], &["file", "line"]), json!([["a.hlsl", 7]]));
+    assert_eq!(rows(&project.build(compiled(1).failed(1))["diagnostics"], &["file", "line"]), json!([["a.hlsl", 7]]));
     project.write("a.slang", source);
     project.run("get a.slang").fails(1, &["are both at Metal's index 0"]);
     project.write("a.slang", source.replace("b0", "b4").replace("t0, space1", "t5").replace("u0", "u6"));

@@ -1,14 +1,14 @@
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::{one_shader, storing, two_shaders};
 
 #[test]
 fn an_edit_two_includes_down_rebuilds_only_its_dependent() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
-    project.build([0, 0, 0]);
+    project.build(compiled(2).changed(2));
+    project.build(compiled(0));
     project.edit("lib/value.glsl", "1", "7");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.assert_outputs_are_clean();
 }
 
@@ -17,12 +17,12 @@ fn a_header_that_appears_earlier_on_the_path_wins_until_it_is_deleted() {
     // Debug info takes key step 1 rather than step 2.
     for flags in ["", "--debug", "--debug --no-daemon"] {
         let project = two_shaders();
-        project.build_with(flags, [2, 2, 0]);
+        project.build_with(flags, compiled(2).changed(2));
         let before = project.outputs();
         project.write("src/outer.glsl", "#define VALUE 9\n");
-        project.build_with(flags, [1, 1, 0]);
+        project.build_with(flags, compiled(1).changed(1));
         project.remove("src/outer.glsl");
-        project.build_with(flags, [0, 1, 0]);
+        project.build_with(flags, compiled(0).changed(1));
         assert_eq!(project.outputs(), before);
     }
 }
@@ -35,15 +35,15 @@ fn a_missing_include_that_is_never_reached_builds() {
         "layout",
         "#if 0\n#include \"no\"\n#endif\n// #include \"no\"\n/*\n#include \"no\"\n*/\nlayout",
     );
-    project.build([1, 1, 0]);
-    project.build_with("--debug", [1, 1, 0]);
+    project.build(compiled(1).changed(1));
+    project.build_with("--debug", compiled(1).changed(1));
 }
 
 #[test]
 fn headers_that_include_each_other_need_guards() {
     let project = two_shaders();
     project.write("lib/value.glsl", "#ifndef VALUE\n#define VALUE 1\n#include \"outer.glsl\"\n#endif\n");
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let pid = project.daemon_pid();
 
     project.write("lib/value.glsl", "#include \"outer.glsl\"\n#include \"outer.glsl\"\n");
@@ -55,7 +55,7 @@ fn headers_that_include_each_other_need_guards() {
 fn backslashes_work() {
     let project = two_shaders();
     project.edit("src/a.comp", "\"outer.glsl\"", r#""..\lib\outer.glsl""#);
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn a_missing_include_is_found_once_it_is_written() {
     project.remove("lib/value.glsl");
     project.run("build").fails(1, &["lib/outer.glsl:1", "`lib/value.glsl` does not exist"]);
     project.write("lib/value.glsl", "#define VALUE 3");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
 }
 
 #[test]
@@ -72,8 +72,8 @@ fn angle_brackets_skip_the_includers_folder() {
     let project = two_shaders();
     project.write("src/outer.glsl", "#error the wrong one\n");
     project.edit("src/a.comp", "\"outer.glsl\"", "<outer.glsl>");
-    project.build([2, 2, 0]);
-    project.build_with("--debug", [2, 2, 0]);
+    project.build(compiled(2).changed(2));
+    project.build_with("--debug", compiled(2).changed(2));
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn dot_dot_after_a_symbolic_link_goes_where_the_kernel_does() {
     project.write("../far/inner/a.comp", storing("VALUE").replace("layout", "#include \"../value.glsl\"\nlayout"));
     project.write("../far/value.glsl", "#define VALUE 1\n");
     shaderd_tests::symlink("../far/inner", project.path("link")).unwrap();
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
 }
 
 #[test]
@@ -102,8 +102,8 @@ fn an_edit_that_keeps_size_and_time_is_seen() {
     let header = || std::fs::File::options().write(true).open(project.path("lib/value.glsl")).unwrap();
     let future = std::time::SystemTime::now() + std::time::Duration::from_secs(86_400);
     header().set_modified(future).unwrap();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.edit("lib/value.glsl", "1", "8");
     header().set_modified(future).unwrap();
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
 }

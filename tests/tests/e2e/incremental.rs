@@ -1,7 +1,8 @@
 //! An edit costs what it changed, and gives what a clean build gives.
 
-use shaderd_tests::{Compiles, Project, Run, Server, check_promise, tools};
+use shaderd_tests::{Compiles, Project, Run, Server, check_promise, compiled, tools};
 
+use crate::team::TeamCounts;
 use crate::{one_shader, team};
 
 /// `USE` picks the one variant of three that calls `helper`.
@@ -42,9 +43,9 @@ pub fn with_helper() -> Project {
 #[test]
 fn an_edit_to_a_function_is_compiled_only_for_its_callers() {
     let project = with_helper();
-    project.build([3, 3, 0]);
+    project.build(compiled(3).changed(3));
     project.edit("shaders/lib.glsl", "2.0", "3.0");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.assert_outputs_are_clean();
 }
 
@@ -54,20 +55,23 @@ fn an_edit_costs_no_more_after_a_pull_a_farm_or_another_checkouts_build() {
     let team_cache = Server::ours(|command| command);
     let build_farm = Server::buildbox(None);
     let first = with_helper();
-    team::build(&first, &[("CACHE", &team_cache.url)], [3, 0, 0]);
+    team::build(&first, &[("CACHE", &team_cache.url)], TeamCounts { compiled: 3, pulled: 0, warnings: 0 });
 
     let pulled = with_helper();
-    team::build(&pulled, &[("CACHE", &team_cache.url)], [0, 3, 0]);
+    team::build(&pulled, &[("CACHE", &team_cache.url)], TeamCounts { compiled: 0, pulled: 3, warnings: 0 });
     let farmed = with_helper();
     farmed.write("shaderd.toml", farmed.read("shaderd.toml") + "[remote]\nlocal = false\njobs = 1\n");
-    assert_eq!(team::build(&farmed, &[("EXECUTOR", &build_farm.url)], [3, 0, 0])["remote_compiles"], 3);
+    assert_eq!(
+        team::build(&farmed, &[("EXECUTOR", &build_farm.url)], TeamCounts { compiled: 3, pulled: 0, warnings: 0 })["remote_compiles"],
+        3
+    );
     let mut beside_first = with_helper();
     beside_first.cache = first.cache.clone();
-    beside_first.build([0, 3, 0]);
+    beside_first.build(compiled(0).changed(3));
 
     for project in [pulled, farmed, beside_first] {
         project.edit("shaders/lib.glsl", "2.0", "3.0");
-        project.build([1, 1, 0]);
+        project.build(compiled(1).changed(1));
         project.assert_outputs_are_clean();
         let explained = project.run("explain shaders/a.frag -D USE=1 --json").success().json();
         assert!(project.cache == first.cache || explained["reasons"][0] == "`shaders/lib.glsl` changed", "{explained}");
@@ -77,7 +81,7 @@ fn an_edit_costs_no_more_after_a_pull_a_farm_or_another_checkouts_build() {
 #[test]
 fn a_lowered_macro_limit_holds_for_a_result_that_is_cached() {
     let project = one_shader("defines.SUM = '1 + 1 + 1 + 1'", "SUM + SUM");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.write("shaderd.toml", project.read("shaderd.toml") + "[limits]\nmacro_tokens = 5\n");
     project.run("build").fails(1, &["macros expand to more than 5 tokens"]);
 }
@@ -85,7 +89,7 @@ fn a_lowered_macro_limit_holds_for_a_result_that_is_cached() {
 #[test]
 fn an_error_in_an_uncalled_function_is_reported_just_where_a_clean_build_has_it() {
     let project = with_helper();
-    project.build([3, 3, 0]);
+    project.build(compiled(3).changed(3));
     for (statement, failed) in [("oops;", 3), ("x += bias;", 1), ("helper(x);", 3)] {
         project.edit("shaders/lib.glsl", "return", &format!("{statement} return"));
         let summary = project.run("build --json").json();
@@ -102,7 +106,7 @@ fn an_error_in_an_uncalled_function_is_reported_just_where_a_clean_build_has_it(
 fn an_uncalled_function_that_leaves_a_trace_is_compiled() {
     let project = with_helper();
     project.edit("shaders/lib.glsl", "float helper", "#define INDIRECTLY maps[5]\nfloat helper");
-    project.build_with("--optimize none", [3, 3, 0]);
+    project.build_with("--optimize none", compiled(3).changed(3));
     let statements = [
         "texture(maps[7], vec2(0));",
         "texture(INDIRECTLY, vec2(0));",
@@ -111,7 +115,7 @@ fn an_uncalled_function_that_leaves_a_trace_is_compiled() {
     ];
     for statement in statements {
         project.edit("shaders/lib.glsl", "return", &format!("{statement} return"));
-        project.build_with("--optimize none", [3, 3, 0]);
+        project.build_with("--optimize none", compiled(3).changed(3));
         project.edit("shaders/lib.glsl", &format!("{statement} "), "");
     }
 }
@@ -135,7 +139,7 @@ fn graphics_code_that_is_never_called_is_skipped_and_the_code_is_still_glslcs() 
         )
     };
     project.write("a.frag", source("uv = uv"));
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     let statements = [
         "color = texture(map, uv) + textureGrad(map, uv, uv, uv) + textureGatherOffset(map, uv, ivec2(uv))",
         "uv = dFdx(uv) + dFdyFine(uv) + fwidthCoarse(uv) + textureQueryLod(map, uv)",

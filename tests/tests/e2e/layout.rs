@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::rows;
 
@@ -181,7 +181,7 @@ fn the_table_shows_padding_and_the_file_matches_the_call() {
         table.contains("0      4  float a\n         4     12  (padding)\n        16     16  float4 b\n"),
         "{table}"
     );
-    project.build([0, 1, 0]);
+    project.build(compiled(0).changed(1));
     assert_eq!(
         serde_json::from_slice::<Value>(&project.outputs()["spirv/a.comp.spv.json"]).unwrap(),
         project.layout("a.comp")

@@ -1,7 +1,7 @@
 //! Names that differ only in letter case, which are one name on Windows and macOS.
 
 use serde_json::json;
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::{one_shader, rows, two_shaders};
 
@@ -15,7 +15,7 @@ fn two_outputs_that_differ_only_in_case_are_an_error_on_every_system() {
 #[test]
 fn an_output_whose_name_changes_its_case_is_kept_under_the_new_name() {
     let project = one_shader("output = 'post/blur.spv'", "1");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.edit("shaderd.toml", "post/blur", "Post/Blur");
     project.run("build").success();
     assert!(project.out("Post/Blur.spv").is_file() && project.out("Post/Blur.spv.json").is_file());
@@ -47,11 +47,11 @@ fn an_include_in_the_wrong_case_is_a_warning_for_as_long_as_it_is_so() {
         project.rename(path, "moved");
         project.rename("moved", path);
     };
-    assert_eq!(warnings([2, 2, 0]), json!([]));
+    assert_eq!(warnings(compiled(2).changed(2)), json!([]));
     respell("lib/Value.glsl");
-    assert_eq!(warnings([0, 0, 0]), warning(1));
+    assert_eq!(warnings(compiled(0)), warning(1));
     project.edit("lib/outer.glsl", "#include", "// A comment.\n#include");
-    assert_eq!(warnings([0, 0, 0]), warning(2));
+    assert_eq!(warnings(compiled(0)), warning(2));
 
     let watch = project.spawn("watch --json");
     watch.next();
@@ -83,6 +83,6 @@ fn two_spellings_of_a_header_are_one_file_to_pragma_once_and_an_import_is_warned
         public RWStructuredBuffer<int> fog;
         "#,
     );
-    let summary = project.build([2, 2, 0]);
+    let summary = project.build(compiled(2).changed(2));
     assert_eq!(rows(&summary["diagnostics"], &["file", "line"]), json!([["a.hlsl", 2], ["b.slang", 1]]));
 }

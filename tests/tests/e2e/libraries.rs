@@ -1,7 +1,7 @@
 //! Several entry points for ray tracing in one module, by Slang.
 
 use serde_json::{Value, json};
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::rows;
 
@@ -36,7 +36,7 @@ fn project(target: &str) -> Project {
 /// Returns the one code of both entry points.
 #[track_caller]
 fn check(project: &Project) -> Vec<u8> {
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     for (entry, stage, expected) in
         [("trace", "ray_generation", json!(["image", "scene"])), ("trace_miss", "miss", json!(["sky"]))]
     {
@@ -51,7 +51,7 @@ fn check(project: &Project) -> Vec<u8> {
     let before = project.get("rays --entry trace");
     assert!(before == project.get("rays --entry trace_miss"));
     project.edit("sky.slang", "* 2", "* 3");
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     assert_eq!(project.run("build --verify --json").json()["mismatched"], 0);
     before
 }
@@ -89,7 +89,7 @@ fn the_default_shader_model_of_a_library_is_that_of_its_macros_and_its_checks() 
         StructuredBuffer<Narrow> narrow;
         [shader("miss")] void trace_miss(inout Payload payload) { payload.colour = narrow[0].value; }"#,
     );
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
 }
 
 #[test]

@@ -9,12 +9,12 @@ use bazel_remote_apis::build::bazel::remote::execution::v2::{Digest, FindMissing
 use bazel_remote_apis::google::bytestream::WriteRequest;
 use bazel_remote_apis::google::bytestream::byte_stream_client::ByteStreamClient;
 use shaderd_client::{Client, Config, VariantName};
-use shaderd_tests::{Lines, Project, Server, memory, tools, wait_until};
+use shaderd_tests::{Lines, Project, Server, compiled, memory, tools, wait_until};
 use tokio_stream::StreamExt;
 use tonic::Code;
 use tonic::transport::Channel;
 
-use crate::team::build;
+use crate::team::{TeamCounts, build};
 use crate::{block_on, two_shaders};
 
 fn connect_silently(address: &str, count: usize) -> Vec<TcpStream> {
@@ -44,7 +44,7 @@ fn silent_clients_make_room_for_one_with_a_token() {
     let silent = connect_silently(server.address(), 12);
     let project = two_shaders();
     project.write("shaderd.toml", project.read("shaderd.toml") + "[remote]\ntimeout_seconds = 60\n");
-    build(&project, &[("CACHE", &server.url), ("TOKEN", "token")], [2, 0, 0]);
+    build(&project, &[("CACHE", &server.url), ("TOKEN", "token")], TeamCounts { compiled: 2, pulled: 0, warnings: 0 });
     assert!(silent.iter().filter(|stream| is_closed_by_the_server(stream)).count() > 12 - 8);
 }
 
@@ -52,7 +52,7 @@ fn silent_clients_make_room_for_one_with_a_token() {
 fn both_servers_drop_a_silent_client_and_an_upload_that_stands_still() {
     let (server, project) = (Server::ours(|command| command), two_shaders());
     let (_daemon, address) = listening_daemon(&project, std::process::Command::new(tools::shaderd()));
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let silent = [server.address(), &address].map(|address| TcpStream::connect(address).unwrap());
     block_on(async {
         let engine = Client::connect(Config::remote(&address, "", Some("token"))).await.unwrap();
@@ -99,7 +99,7 @@ fn the_owner_gets_in_while_guests_would_take_every_descriptor() {
     shell.args(["-c", "ulimit -n 300; exec \"$0\" \"$@\""]).arg(tools::shaderd());
     let (daemon, address) = listening_daemon(&project, shell);
     let _silent = connect_silently(&address, 300);
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     assert_eq!(project.daemon_pid(), daemon.child.id());
 
     // A server that spins never sleeps.

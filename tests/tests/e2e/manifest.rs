@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::{one_shader, storing, two_shaders};
 
@@ -13,7 +13,7 @@ fn axes_make_variants_and_exclusions_remove_them() {
         "axes = { Q = ['LOW', 'HIGH'], S = [false, true] }\nexclude = [{ Q = 'LOW', S = true }]",
         "0;\n#if Q_HIGH\ndata += 10;\n#endif\n#ifdef S\ndata += S;\n#endif\n",
     );
-    project.build([3, 3, 0]);
+    project.build(compiled(3).changed(3));
     assert_eq!(
         artifacts(&project),
         ["spirv/a.Q-HIGH.S-false.spv", "spirv/a.Q-HIGH.S-true.spv", "spirv/a.Q-LOW.S-false.spv"]
@@ -56,23 +56,23 @@ fn later_defines_win_and_overrides_come_before_the_axis() {
 fn configurations_with_different_out_live_side_by_side() {
     let project = two_shaders();
     project.write("other/outer.glsl", "#define VALUE 5\n");
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     // From a subfolder, paths on the command line start there.
     shaderd_tests::Run::of(
         project.command("build --out ../debug -I ../other --optimize none").current_dir(project.path("src")),
     )
     .success();
     assert!(shaderd_tests::tools::disassemble(&project.path("debug/spirv/a.spv")).contains("%int_5"));
-    project.build([0, 0, 0]);
-    project.build_with("--out debug -I other --optimize none", [0, 0, 0]);
+    project.build(compiled(0));
+    project.build_with("--out debug -I other --optimize none", compiled(0));
 }
 
 #[test]
 fn targets_share_a_parse_and_can_be_built_alone() {
     let project =
         one_shader("[targets.fast]\n[targets.plain]\noptimize = 'none'\n[targets.old]\nenv = 'vulkan1.0'", "1");
-    project.build_with("--target plain", [1, 1, 0]);
-    project.build([2, 2, 0]);
+    project.build_with("--target plain", compiled(1).changed(1));
+    project.build(compiled(2).changed(2));
     assert_eq!(artifacts(&project), ["fast/a.spv", "old/a.spv", "plain/a.spv"]);
     project.run("get a").fails(2, &["more than one target", "fast, plain, old"]);
     project.run("build --target fats").fails(2, &["unknown target `fats`", "`fast`"]);
@@ -103,10 +103,10 @@ fn globs_skip_headers_ignored_files_and_explicit_paths() {
     for file in ["s/a.comp", "s/explicit.comp", "s/.hidden.comp", "s/a.comp~"] {
         project.write(file, storing("1"));
     }
-    project.build([2, 3, 0]);
+    project.build(compiled(2).changed(3));
     assert_eq!(artifacts(&project), ["s/a.compute.spv", "s/deep/pragma.vertex.spv", "spirv/own.spv"]);
     project.write("s/later.comp", storing("2"));
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn paths_stay_short_distinct_and_inside_out() {
     let long = "1 + ".repeat(200);
     let project = one_shader(&format!("axes = {{ V = ['{long}1', '{long}2', '4/2', '4*2'] }}"), "V");
     project.edit("shaderd.toml", "name = 'a'", "name = '../../escape'");
-    project.build([4, 4, 0]);
+    project.build(compiled(4).changed(4));
     for path in artifacts(&project) {
         assert!(path.starts_with("spirv/__/__/escape.V-") && path.len() < 130, "{path}");
     }
@@ -196,7 +196,7 @@ fn too_many_variants_are_refused_but_can_be_built_on_demand() {
     project.run("build").fails(2, &["the limit is 1000000", "on_demand", "limits.variants"]);
 
     project.edit("shaderd.toml", "source", "on_demand = true\nsource");
-    assert_eq!(project.build([0, 0, 0])["variants"], 0);
+    assert_eq!(project.build(compiled(0))["variants"], 0);
     assert_eq!(project.get("a -D A7=1 -D A99=1"), one_shader("", "3").get("a"));
 }
 
@@ -208,7 +208,7 @@ fn size_limits_are_named_and_can_be_raised() {
     project.edit("shaderd.toml", "source_mib = 1", "source_mib = 2\nartifact_mib = 0");
     project.run("build").fails(1, &["limits.artifact_mib"]);
     project.edit("shaderd.toml", "artifact_mib = 0", "");
-    project.build([0, 1, 0]);
+    project.build(compiled(0).changed(1));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What a project meets when it is first brought over.
 
 use serde_json::json;
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::{rows, two_shaders};
 
@@ -17,7 +17,7 @@ fn init_knows_hlsl_under_the_extension_of_a_stage() {
     let mixed =
         Project::new(&format!("--- a.frag\n{HLSL}\n--- b.frag\n#version 450\n// a : SV_Target\nvoid main() {{}}"));
     mixed.run("init").success();
-    mixed.build([2, 2, 0]);
+    mixed.build(compiled(2).changed(2));
     mixed.write("later.frag", HLSL);
     mixed.run("build").fails(1, &["this looks like HLSL; if it is, set `language = \"hlsl\"`"]);
 }
@@ -40,13 +40,13 @@ fn an_error_in_a_header_shows_the_includes_that_led_to_it() {
 #[test]
 fn an_empty_manifest_is_a_warning_and_removes_nothing() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let (manifest, outputs) = (project.read("shaderd.toml"), project.outputs());
     project.write("shaderd.toml", "");
     assert!(project.run("build").success().stderr.contains("it has no `[[shader]]` table"));
     assert!(project.outputs().keys().eq(outputs.keys()) && project.index().iter().all(|entry| entry["stale"] == true));
     project.write("shaderd.toml", manifest);
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     assert!(project.outputs() == outputs);
 }
 

@@ -1,4 +1,4 @@
-use shaderd_tests::{Signal, file_id, is_running, signal, wait_until};
+use shaderd_tests::{Signal, compiled, file_id, is_running, signal, wait_until};
 
 use crate::{endless_shader, one_shader, two_shaders};
 
@@ -11,14 +11,14 @@ fn unchanged_outputs_are_left_untouched_and_changed_ones_replaced() {
             (file_id(&project.out(path)), metadata.modified().unwrap())
         })
     };
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let before = stamps();
     project.run("daemon stop").success();
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     assert_eq!(stamps(), before);
 
     project.edit("lib/value.glsl", "1", "7");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     let after = stamps();
     assert_ne!(after[0].0, before[0].0, "the artifact is a new file, so a reader never sees half of it");
     assert_eq!(after[1..3], before[1..3]);
@@ -27,63 +27,63 @@ fn unchanged_outputs_are_left_untouched_and_changed_ones_replaced() {
 #[test]
 fn deleted_and_altered_outputs_are_restored() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let good = project.outputs();
     project.write("build/shaders/spirv/a.spv", vec![0; good["spirv/a.spv"].len()]);
     project.remove("build/shaders/spirv/b.spv.json");
-    project.build([0, 2, 0]);
+    project.build(compiled(0).changed(2));
     project.write("build/shaders/index.json", "{");
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     assert_eq!(project.outputs(), good);
     project.remove("build");
-    project.build([0, 2, 0]);
+    project.build(compiled(0).changed(2));
     assert_eq!(project.outputs(), good);
 }
 
 #[test]
 fn only_our_own_obsolete_outputs_are_removed() {
     let project = two_shaders();
-    project.build_with("--no-daemon", [2, 2, 0]);
+    project.build_with("--no-daemon", compiled(2).changed(2));
     project.write("build/shaders/spirv/mine.spv", "mine");
     project.write("build/shaders/spirv/b.spv", "mine too, now");
     project.remove("src");
-    project.build_with("--no-daemon", [0, 0, 0]);
+    project.build_with("--no-daemon", compiled(0));
     assert_eq!(Vec::from_iter(project.outputs().into_keys()), ["index.json", "spirv/b.spv", "spirv/mine.spv"]);
 }
 
 #[test]
 fn a_forged_index_cannot_remove_files_outside_out() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.write("precious", &project.outputs()["spirv/a.spv"]);
     project.edit("build/shaders/index.json", "spirv/a.spv\"", "../../precious\"");
-    project.build_with("--no-daemon", [0, 0, 0]);
+    project.build_with("--no-daemon", compiled(0));
     assert!(project.path("precious").exists());
 }
 
 #[test]
 fn a_failed_variant_keeps_its_last_good_output() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let good = project.outputs();
     project.edit("lib/value.glsl", "1", "oops");
-    project.build([1, 0, 1]);
+    project.build(compiled(1).failed(1));
     assert_eq!(project.index()[0]["stale"], true);
     assert_eq!(project.outputs()["spirv/a.spv"], good["spirv/a.spv"]);
     project.edit("lib/value.glsl", "oops", "1");
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     assert_eq!(project.outputs(), good);
 }
 
 #[test]
 fn a_partial_build_keeps_the_other_entries() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.edit("lib/value.glsl", "1", "7");
     project.edit("src/b.comp", "= 2", "= 3");
-    assert_eq!(project.build_with("b", [1, 1, 0])["variants"], 1);
+    assert_eq!(project.build_with("b", compiled(1).changed(1))["variants"], 1);
     assert_eq!(project.index().len(), 2);
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Outside compilers: real glslc and slangc, and scripts for the faults.
 
-use shaderd_tests::{Project, Run, is_running, tools};
+use shaderd_tests::{Project, Run, compiled, is_running, tools};
 
 use crate::two_shaders;
 
@@ -30,9 +30,9 @@ fn glslc_is_cached_and_watched_by_its_depfile() {
     let project = scripted("", "");
     project.rename("lib", "my lib");
     project.edit("shaderd.toml", "[\"lib\"]", "['my lib']\ndefines = { TEXT = '$(touch pwned); \"x\"' }");
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.run("daemon stop").success();
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     assert!(project.layout("a")["bindings"][0]["name"] == "Data" && !project.path("pwned").exists());
 
     let watch = project.spawn("watch --json");
@@ -46,7 +46,7 @@ fn glslc_is_cached_and_watched_by_its_depfile() {
     drop(watch);
 
     write_script(&project, "# another compiler", "");
-    project.build_with("--out other", [2, 2, 0]);
+    project.build_with("--out other", compiled(2).changed(2));
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_name_that_glslc_does_not_escape_is_tracked_though_its_other_reading_exists_
         project.write("src/outer.glsl", format!("#include \"{header}\"\n"));
         for value in [1, 2] {
             project.write(&format!("src/{header}"), format!("#define VALUE {value}\n"));
-            project.build_with("a", [1, 1, 0]);
+            project.build_with("a", compiled(1).changed(1));
         }
     }
 }
@@ -85,9 +85,9 @@ fn slangc_writes_a_format_that_shaderd_does_not_read() {
         public static const int VALUE = 41;"#,
         tools::slang_folder().join("slangc")
     ));
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.edit("value.slang", "41", "42");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     assert!(project.read("build/shaders/d3d/a.slang.run.txt").contains("int(42)"));
     project.edit("shaderd.toml", "compute =", "vertex =");
     project.run("build").fails(2, &["no profile for the compute stage"]);
@@ -125,7 +125,7 @@ fn no_output_a_crash_and_a_hang_fail_and_store_nothing() {
         let project = scripted(before, "");
         project.edit("shaderd.toml", "[project]", "limits.compile_seconds = 1\n[project]");
         project.run("build a").fails(1, &[message]);
-        project.build_with("a", [1, 0, 1]);
+        project.build_with("a", compiled(1).failed(1));
         if let Ok(pid) = std::fs::read_to_string(project.path("pid")) {
             shaderd_tests::wait_until("its child is dead too", || {
                 (!is_running(pid.trim().parse().unwrap())).then_some(())
@@ -141,7 +141,7 @@ fn a_result_is_not_stored_if_an_input_changed_during_the_run() {
     project.run("build a").success();
     assert!(tools::disassemble(&project.out("spirv/a.spv")).contains("%int_7"));
     project.write("lib/value.glsl", "#define VALUE 1\n");
-    project.build_with("a", [1, 1, 0]);
+    project.build_with("a", compiled(1).changed(1));
 }
 
 #[test]
@@ -154,9 +154,9 @@ fn output_that_is_not_what_was_asked_for_is_not_cached() {
         Run::of(tools::command("glslc").args(["other.frag", "-o", "fragment.spv"]).current_dir(&project.root))
             .success();
         project.write("flaky", "");
-        project.build_with("a", [1, 0, 1]);
+        project.build_with("a", compiled(1).failed(1));
         project.remove("flaky");
-        project.build_with("a", [1, 1, 0]);
+        project.build_with("a", compiled(1).changed(1));
     }
 }
 

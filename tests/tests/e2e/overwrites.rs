@@ -1,7 +1,7 @@
 //! No command writes over a file that the project reads, or over what another program or project has written.
 
 use serde_json::json;
-use shaderd_tests::{Project, Run, files_under, symlink};
+use shaderd_tests::{Project, Run, compiled, files_under, symlink};
 
 use crate::{one_shader, two_shaders};
 
@@ -112,7 +112,7 @@ fn text_that_a_command_wrote_is_replaced_without_a_look_at_the_whole_project() {
     project.edit("sky.frag", "{}", "{ gl_FragDepth = 1; }");
     project.run("get sky -o sky.txt").success();
     assert!(project.read("sky.txt").contains("gl_FragDepth"));
-    project.build([1, 2, 0]);
+    project.build(compiled(1).changed(2));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Processes that use one cache at the same time.
 
 use serde_json::Value;
-use shaderd_tests::{Lines, Project, Signal, signal};
+use shaderd_tests::{Lines, Project, Signal, compiled, signal};
 
 use crate::{two_shaders, with_variants};
 
@@ -40,7 +40,7 @@ fn eight_builds_at_once_keep_what_each_compiled_and_then_compile_nothing() {
 #[test]
 fn a_build_beside_a_daemon_uses_its_cache_and_adds_to_it() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     assert_eq!(finish(start_build(&project, &two_shaders(), "--no-daemon")), 0);
     assert_eq!(finish(start_build(&project, &with_variants(3), "--no-daemon")), 3);
     assert_eq!(finish(start_build(&project, &with_variants(3), "")), 0);
@@ -63,7 +63,7 @@ fn a_daemon_that_starts_without_the_index_takes_it_once_it_is_free() {
 #[test]
 fn a_holder_that_does_not_share_costs_compiles_and_loses_nothing() {
     let project = two_shaders();
-    project.build_with("--no-daemon", [2, 2, 0]);
+    project.build_with("--no-daemon", compiled(2).changed(2));
     // As release 0.1.0 holds it.
     let lock = shaderd_cache::open_lock_file(&project.cache.join("v1/index.lock")).unwrap();
     lock.lock().unwrap();

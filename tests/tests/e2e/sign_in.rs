@@ -3,7 +3,7 @@
 use shaderd_tests::{Front, Project, Reply, Run, Server, tools};
 use tonic::Code;
 
-use crate::team::build;
+use crate::team::{TeamCounts, build};
 use crate::two_shaders;
 
 const SECRET: &str = "open sesame";
@@ -22,10 +22,14 @@ fn any_header_is_sent_from_a_variable_or_a_file() {
     let (server, project) = (Server::ours(|command| command), two_shaders());
     let front = asking_for(&server, "x-buildbuddy-api-key", "k=y:1".to_owned());
     let url = ("CACHE", front.url.as_str());
-    build(&two_shaders(), &[url], [2, 0, 1]);
-    build(&two_shaders(), &[url, ("HEADERS", "x-buildbuddy-api-key=k=y:1")], [2, 0, 0]);
+    build(&two_shaders(), &[url], TeamCounts { compiled: 2, pulled: 0, warnings: 1 });
+    build(
+        &two_shaders(),
+        &[url, ("HEADERS", "x-buildbuddy-api-key=k=y:1")],
+        TeamCounts { compiled: 2, pulled: 0, warnings: 0 },
+    );
     project.write("headers é", "\u{feff}x-other: 1\r\n\r\nX-BuildBuddy-API-Key: k=y:1\r\n");
-    build(&project, &[url, ("HEADERS_FILE", "headers é")], [0, 2, 0]);
+    build(&project, &[url, ("HEADERS_FILE", "headers é")], TeamCounts { compiled: 0, pulled: 2, warnings: 0 });
 }
 
 #[test]
@@ -33,12 +37,20 @@ fn a_login_is_sent_from_a_variable_a_file_or_the_address() {
     let (server, project) = (Server::ours(|command| command), two_shaders());
     let front = asking_for(&server, "authorization", format!("Basic {ENCODED_LOGIN}"));
     let url = ("CACHE", front.url.as_str());
-    build(&two_shaders(), &[url, ("LOGIN", "Aladdin:wrong")], [2, 0, 1]);
-    build(&two_shaders(), &[url, ("LOGIN", "Aladdin:open sesame"), ("TOKEN", "unused")], [2, 0, 0]);
+    build(&two_shaders(), &[url, ("LOGIN", "Aladdin:wrong")], TeamCounts { compiled: 2, pulled: 0, warnings: 1 });
+    build(
+        &two_shaders(),
+        &[url, ("LOGIN", "Aladdin:open sesame"), ("TOKEN", "unused")],
+        TeamCounts { compiled: 2, pulled: 0, warnings: 0 },
+    );
     // As PowerShell 5 writes it.
     project.write("login", Vec::from_iter("\u{feff}Aladdin:open sesame\r\n".encode_utf16().flat_map(u16::to_le_bytes)));
-    build(&project, &[url, ("LOGIN_FILE", "login")], [0, 2, 0]);
-    build(&two_shaders(), &[("CACHE", &front.url.replace("//", "//Aladdin:open%20sesame@"))], [0, 2, 0]);
+    build(&project, &[url, ("LOGIN_FILE", "login")], TeamCounts { compiled: 0, pulled: 2, warnings: 0 });
+    build(
+        &two_shaders(),
+        &[("CACHE", &front.url.replace("//", "//Aladdin:open%20sesame@"))],
+        TeamCounts { compiled: 0, pulled: 2, warnings: 0 },
+    );
 }
 
 #[test]
@@ -117,10 +129,10 @@ fn mutual_tls_lets_in_only_a_client_with_a_known_certificate() {
         let (certificate, key) = (path(&format!("{name}.pem")), path(&format!("{name}.key")));
         build(&two_shaders(), &[trusting, [("CERT_FILE", &certificate), ("KEY_FILE", &key)]].concat(), expected);
     };
-    build_as("client", [2, 0, 0]);
-    build_as("client", [0, 2, 0]);
-    build_as("stranger", [2, 0, 1]);
-    build(&two_shaders(), &trusting, [2, 0, 1]);
+    build_as("client", TeamCounts { compiled: 2, pulled: 0, warnings: 0 });
+    build_as("client", TeamCounts { compiled: 0, pulled: 2, warnings: 0 });
+    build_as("stranger", TeamCounts { compiled: 2, pulled: 0, warnings: 1 });
+    build(&two_shaders(), &trusting, TeamCounts { compiled: 2, pulled: 0, warnings: 1 });
     Run::of(
         two_shaders()
             .command("build")
@@ -141,12 +153,16 @@ fn a_secret_leaves_the_machine_only_over_tls() {
     // It leads to loopback, but only the system's resolver knows that.
     let unknown_host = front.url.replace("127.0.0.1", "127.1");
     let warning = |variables: &[(&str, &str)]| {
-        build(&two_shaders(), variables, [2, 0, 1])["diagnostics"][0]["message"].to_string()
+        build(&two_shaders(), variables, TeamCounts { compiled: 2, pulled: 0, warnings: 1 })["diagnostics"][0]["message"].to_string()
     };
     for remote in ["CACHE", "EXECUTOR"] {
         for secret in [("TOKEN", "hunter2"), ("LOGIN", "ci:hunter2"), ("HEADERS", "authorization=hunter2")] {
             let project = crate::with_variants(40);
-            let summary = build(&project, &[(remote, &unknown_host), secret], [40, 0, 1]);
+            let summary = build(
+                &project,
+                &[(remote, &unknown_host), secret],
+                TeamCounts { compiled: 40, pulled: 0, warnings: 1 },
+            );
             assert!(summary.to_string().contains("SHADERD_REMOTE_INSECURE=1"), "{summary}");
         }
     }
@@ -158,7 +174,7 @@ fn a_secret_leaves_the_machine_only_over_tls() {
     assert!(
         warning(&[("CACHE", &unknown_host), ("TOKEN", "hunter2"), ("INSECURE", "1")]).contains("the secret has come")
     );
-    build(&two_shaders(), &[("CACHE", &unknown_host)], [2, 0, 0]);
+    build(&two_shaders(), &[("CACHE", &unknown_host)], TeamCounts { compiled: 2, pulled: 0, warnings: 0 });
 }
 
 #[test]

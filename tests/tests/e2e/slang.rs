@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use shaderd_tests::{Project, Run, tools};
+use shaderd_tests::{Project, Run, compiled, tools};
 
 use crate::rows;
 
@@ -26,17 +26,17 @@ fn stores(project: &Project, artifact: &str, value: i32) -> bool {
 fn an_import_that_is_edited_between_two_jobs_of_one_worker_gives_the_new_code() {
     let project = with_import();
     project.write("shared/lib/value.slang-module", "a stale binary module");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     let workers = project.worker_pids();
     project.edit("shared/lib/value.slang", "11", "12");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     assert!(stores(&project, "a", 12) && project.worker_pids() == workers);
 
     project.write("src/lib/value.slang", "public int value() { return 13; }\n");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     assert!(stores(&project, "a", 13));
     project.remove("src/lib");
-    project.build([0, 1, 0]);
+    project.build(compiled(0).changed(1));
     project.assert_outputs_are_clean();
 
     project.edit("shared/lib/value.slang", "return 12", "\nreturn oops");
@@ -53,7 +53,7 @@ fn a_missing_or_wrongly_pinned_slang_says_so_and_a_swapped_one_misses() {
     project.edit("shaderd.toml", "[[shader]]", "toolchain.slang = '2026.1'\n[[shader]]");
     project.run("build").fails(2, &["pins Slang 2026.1,", "is version 2026.14.1"]);
     project.edit("shaderd.toml", "2026.1", "2026.14");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
 
     let [compiler, glsl_module] = tools::SLANG_FILES;
     for (folder, swapped, compiled) in [("../same", "", 0), ("../swapped", compiler, 1), ("../module", glsl_module, 1)]
@@ -103,13 +103,13 @@ fn link_time_constants_and_every_kind_of_type_axis() {
         [shader("compute")] [numthreads(1, 1, 1)]
         void main<L : ILight>(uniform ILight light) { L l; Linked linked; data[0] = kCount + 1000 * light.power() + 10 * l.power() + linked.power(); }"#,
     );
-    project.build([16, 16, 0]);
+    project.build(compiled(16).changed(16));
     assert!(
         stores(&project, "a.kCount-100.L-Two.Linked-One.light-One", 1121)
             && stores(&project, "a.kCount-200.L-One.Linked-Two.light-Two", 2212)
     );
     let serial = Project::copy_of(&project.root);
-    serial.build_with("-j 1", [16, 16, 0]);
+    serial.build_with("-j 1", compiled(16).changed(16));
     assert!(serial.outputs() == project.outputs(), "a reused module must give the same code");
 
     project.edit("shaderd.toml", "kCount", "kCuont");
@@ -136,7 +136,7 @@ fn an_axis_reaches_its_declaration_however_that_is_written() {
             data[0] = 100000 * outer::a::b::inner + 10000 * second * first + 1000 * late + 100 * outer::Linked.get() + 10 * X.get() + Y.get();
         }"#,
     );
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.write("a.spv", project.get("a"));
     assert!(tools::disassemble(&project.path("a.spv")).contains("%int_123456"));
     project.edit("shaderd.toml", "late", "member");
@@ -280,7 +280,7 @@ fn a_shader_that_crashes_slang_fails_alone() {
         "[[shader]]",
         "[[shader]]\nsource = 'src/deep.slang'\ninclude = ['shared']\n[[shader]]",
     );
-    let summary = project.build_with("-j 1", [2, 1, 1]);
+    let summary = project.build_with("-j 1", compiled(2).changed(1).failed(1));
     assert!(
         summary["diagnostics"][0]["message"]
             .as_str()

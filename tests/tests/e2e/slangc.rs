@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
-use shaderd_tests::{Project, Run, Server, tools};
+use shaderd_tests::{Project, Run, Server, compiled, tools};
 
 use crate::rows;
 
@@ -77,7 +77,7 @@ fn only_the_entry_point_that_is_asked_for_is_checked() {
         [numthreads(1, 1, 1)] void main() { if (helper(o[1])) o[0] = 1; }";
     // slangc's own code for this is not valid.
     let project = project("entry = 'main'", marked_helper);
-    project.build_with("--optimize performance", [1, 1, 0]);
+    project.build_with("--optimize performance", compiled(1).changed(1));
     tools::validate(&project.out("spirv/a.spv"), "vulkan1.2").success();
 }
 
@@ -131,7 +131,7 @@ fn a_layout_option_wins_over_the_manifests_key() {
 #[test]
 fn an_optimiser_that_slang_lacks_is_refused_for_every_variant_and_not_only_a_workers_first() {
     let project = project("axes.N = [1, 2, 3]\nargs = ['-O2']", "--- a.slang\n[numthreads(N, 1, 1)] void main() {}");
-    let summary = project.build_with("-j 1", [3, 0, 3]);
+    let summary = project.build_with("-j 1", compiled(3).failed(3));
     assert!(summary["diagnostics"][0]["message"].as_str().unwrap().contains("`-O2`"), "{summary}");
     with_slang(&project, &tools::older_slang_folder(), "build").success();
 }
@@ -144,7 +144,7 @@ fn debug_info_has_each_files_path_from_the_root() {
         "--- src/a.hlsl\n#include \"../inc/h.hlsli\"\nRWStructuredBuffer<float> o;
         [numthreads(1, 1, 1)] void main() { o[0] = f(o[1]); }\n--- inc/h.hlsli\nfloat f(float x) { return x * 2; }",
     );
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     let code = tools::disassemble(&project.out("spirv/a.spv"));
     assert!(code.contains("OpString \"inc/h.hlsli\"") && code.contains("OpString \"src/a.hlsl\""), "{code}");
     project.assert_outputs_are_clean();
@@ -157,7 +157,7 @@ fn a_diagnostic_keeps_its_code_its_line_and_its_notes() {
         "--- a.slang\nfloat f(int a, int b) { return 1; }\nfloat f(float2 a) { return 1; }
         [numthreads(1, 1, 1)] void main() { float x = f(1, 2, 3); }",
     );
-    let diagnostics = project.build([1, 0, 1])["diagnostics"].clone();
+    let diagnostics = project.build(compiled(1).failed(1))["diagnostics"].clone();
     assert_eq!(rows(&diagnostics, &["severity", "code", "line"]), json!([["error", "E39999", 3]]));
     let expected = json!([
         ["a.slang", 1, "candidate: func f(int, int) -> float"],
@@ -172,16 +172,22 @@ fn a_diagnostic_keeps_its_code_its_line_and_its_notes() {
         "struct V { float4 p : SV_Position; };\n[shader(\"geometry\")] [maxvertexcount(1)]
         void main(point float4 i[1] : SV_Position, inout PointStream<V> s) { V v; v.p = i[0]; s.Append(v); }\n",
     );
-    assert_eq!(rows(&project.build([1, 0, 1])["diagnostics"], &["severity", "line"]), json!([["error", 3]]));
+    assert_eq!(
+        rows(&project.build(compiled(1).failed(1))["diagnostics"], &["severity", "line"]),
+        json!([["error", 3]])
+    );
 }
 
 #[test]
 fn no_message_is_dropped_for_what_its_text_holds() {
     let slang =
         project("", "--- a.slang\n#warning pack_matrix: compilation ceased\n[numthreads(1, 1, 1)] void main() {}");
-    assert_eq!(rows(&slang.build([1, 1, 0])["diagnostics"], &["severity", "line"]), json!([["warning", 1]]));
+    assert_eq!(
+        rows(&slang.build(compiled(1).changed(1))["diagnostics"], &["severity", "line"]),
+        json!([["warning", 1]])
+    );
     let glsl = project("", "--- a.comp\n#version 450\n#error \"'' : compilation terminated. No code generated.\"");
-    assert_eq!(glsl.build([1, 0, 1])["diagnostics"][0]["line"], 2);
+    assert_eq!(glsl.build(compiled(1).failed(1))["diagnostics"][0]["line"], 2);
 }
 
 #[test]
@@ -192,7 +198,7 @@ fn only_a_pack_matrix_pragma_that_the_compiler_comes_to_counts() {
         cbuffer C { float4x4 m; }; RWStructuredBuffer<float4> o;
         [numthreads(1, 1, 1)] void main() { o[0] = mul(m, o[1]); }",
     );
-    let diagnostics = project.build([2, 1, 1])["diagnostics"].clone();
+    let diagnostics = project.build(compiled(2).changed(1).failed(1))["diagnostics"].clone();
     assert_eq!(rows(&diagnostics, &["line", "example"]), json!([[4, "a ROWS=1 (spirv)"]]));
 }
 
@@ -214,13 +220,13 @@ fn a_constant_has_the_type_that_its_variant_declares_and_a_warm_worker_warns_as_
         #endif
         extern public static const NUMBER K;"#,
     );
-    let diagnostics = project.build_with("-j 1", [8, 8, 0])["diagnostics"].clone();
+    let diagnostics = project.build_with("-j 1", compiled(8).changed(8))["diagnostics"].clone();
     assert_eq!(rows(&diagnostics, &["severity", "variants"]), json!([["warning", 4]]));
     for (real, value) in [(0, "1"), (1, "1.5")] {
         let code = tools::disassemble(&project.out(&format!("spirv/a.first.REAL-{real}.K-1.5.T-int.spv")));
         assert!(code.contains(&format!("OpConstant %float {value}\n")), "{code}");
     }
-    assert_eq!(project.build_with("--verify", [0, 0, 0])["mismatched"], 0);
+    assert_eq!(project.build_with("--verify", compiled(0))["mismatched"], 0);
 }
 
 fn with_slang(project: &Project, folder: &Path, arguments: &str) -> Run {

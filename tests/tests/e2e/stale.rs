@@ -1,6 +1,6 @@
 //! Nothing is left over from an earlier state of the sources: no result of a shortcut, no entry, no pack and no blob.
 
-use shaderd_tests::{Lines, Project, files_under, symlink};
+use shaderd_tests::{Lines, Project, compiled, files_under, symlink};
 
 use crate::{storing, two_shaders, with_variants};
 
@@ -30,7 +30,7 @@ fn a_module_that_imports_one_by_a_name_that_only_slang_knows_is_not_kept() {
         --- core/config.slang
         static const int kLights = LIGHTS;"#,
     );
-    project.build_with("-j1", [4, 4, 0]);
+    project.build_with("-j1", compiled(4).changed(4));
     for lights in [1, 2, 4, 8] {
         assert_eq!(
             project.layout(&format!("lit -D LIGHTS={lights}"))["bindings"][0]["block"]["members"][1]["offset"],
@@ -96,9 +96,9 @@ fn a_word_of_a_pragma_may_be_a_macro_for_dxc() {
     if cfg!(windows) {
         project.edit("shaderd.toml", "compiler = 'dxc'", "format = 'dxil'");
     }
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.edit("read.hlsl", "#pragma", "#define row_major column_major\n#pragma");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.assert_outputs_are_clean();
 }
 
@@ -106,7 +106,7 @@ fn a_word_of_a_pragma_may_be_a_macro_for_dxc() {
 fn a_reserved_macro_passes_in_a_forced_header_and_not_in_an_included_one() {
     let project = crate::one_shader("force_include = ['prelude.glsl']", "1");
     project.write("prelude.glsl", "#define GL_FRAGMENT_SHADER 1\n");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.edit("shaderd.toml", "force_include", "#");
     project.edit("a.comp", "layout", "#include \"prelude.glsl\"\nlayout");
     assert_as_clean(&project, 1);
@@ -120,7 +120,7 @@ fn an_uncalled_function_that_names_a_coherent_reference_changes_the_memory_model
         coherent Node node;
         float unused(float x) { return x; }\nlayout";
     project.edit("a.comp", "layout", declarations);
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.edit("a.comp", "return x;", "if (x > 0) { float node = x; return node; } return node.value;");
     assert_as_clean(&project, 0);
 }
@@ -135,7 +135,7 @@ fn a_shader_that_a_glob_has_built_fails_once_it_is_broken() {
         --- b.hlsl
         [shader("pixel")] float4 shade() : SV_Target { return 1; }"#,
     );
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.edit("a.hlsl", "[shader", "/* tuned\n[shader");
     for command in ["build", "build --no-daemon", "pack"] {
         project.run(command).fails(1, &["a.hlsl", "was built before"]);

@@ -3,7 +3,7 @@ use std::time::Duration;
 use shaderd_client::daemon::{Launcher, over_tcp};
 use shaderd_client::proto::{self, BuildRequest, ReadBlobRequest, StopRequest, SubscribeRequest};
 use shaderd_client::{Client, Config, Error, Reloader, Subscription, Update, VariantName};
-use shaderd_tests::{Lines, Project, Signal, signal, tools, wait_until};
+use shaderd_tests::{Lines, Project, Signal, compiled, signal, tools, wait_until};
 use tonic::Code;
 
 use crate::{block_on, one_shader, storing, two_shaders};
@@ -148,7 +148,7 @@ fn tcp_needs_the_token_and_serves_only_open_projects() {
             other => panic!("{other:?}"),
         };
         assert!(refusal(Config::remote(&address, &manifest, Some("sesame"))).await.ends_with("is not open"));
-        project.build([2, 2, 0]);
+        project.build(compiled(2).changed(2));
         for token in [None, Some("sesam")] {
             assert_eq!(refusal(Config::remote(&address, "", token)).await, "the token is missing or wrong");
         }

@@ -1,7 +1,7 @@
 //! Sources from a client's memory. Each must give what the same text gives from the disk.
 
 use shaderd_client::{Client, Config, Error, Reloader, Supplied, VariantName};
-use shaderd_tests::{Lines, Project, tools, wait_until};
+use shaderd_tests::{Lines, Project, compiled, tools, wait_until};
 
 use crate::{block_on, one_shader, storing, two_shaders};
 
@@ -15,7 +15,7 @@ fn storing_code(value: &str) -> Vec<u8> {
 #[test]
 fn a_new_shader_or_a_changed_header_is_seen_by_no_other_request() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let reloader = Reloader::open(project.config()).unwrap();
     let material = Supplied::default().file("nowhere/made.glsl", MATERIAL).define("EXTRA", 10).for_stage("compute");
     let made = reloader.get_with(&VariantName::new("nowhere/made.glsl"), &material).unwrap();
@@ -27,7 +27,7 @@ fn a_new_shader_or_a_changed_header_is_seen_by_no_other_request() {
     assert!(reloader.get_with(&VariantName::new("a"), &header).unwrap().code == storing_code("7"));
     assert!(reloader.get(&VariantName::new("a")).unwrap().code == storing_code("1"));
     assert!(matches!(reloader.get(&VariantName::new("nowhere/made.glsl")), Err(Error::Refused(_))));
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     assert!(!project.run("usage").success().text().contains("made"));
     assert_eq!(
         project.run("explain a --json").success().json()["reasons"][0],
@@ -36,7 +36,7 @@ fn a_new_shader_or_a_changed_header_is_seen_by_no_other_request() {
 
     // The cache is the same, so saving that text takes no compile.
     project.edit("lib/value.glsl", "1", "7");
-    project.build([0, 1, 0]);
+    project.build(compiled(0).changed(1));
 }
 
 #[test]

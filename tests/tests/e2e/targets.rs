@@ -1,7 +1,7 @@
 //! Every language to every target.
 
 use serde_json::{Value, json};
-use shaderd_tests::{Project, Run, tools};
+use shaderd_tests::{Project, Run, compiled, tools};
 
 use crate::{one_shader, rows};
 
@@ -214,7 +214,7 @@ fn capabilities_follow_the_code_that_remains() {
         if (on == 1) { color = dFdxFine(v) + interpolateAtCentroid(v) + textureQueryLevels(t) + subgroupQuadSwapVertical(v) + float(sqrt(double(v.x))); demote; }
         }",
     );
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let on = project.layout("a.frag")["capabilities"].to_string();
     assert!(
         ["DerivativeControl", "InterpolationFunction", "ImageQuery", "Quad", "Float64", "Demote"]

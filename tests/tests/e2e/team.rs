@@ -5,17 +5,25 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::Value;
-use shaderd_tests::{Project, Proxy, Run, Server, Signal, files_under, signal, tools, wait_until};
+use shaderd_tests::{Project, Proxy, Run, Server, Signal, compiled, files_under, signal, tools, wait_until};
 
 use crate::{one_shader, storing, two_shaders};
 
-/// Builds in one process, and checks how many variants were compiled, came from the team, and gave a warning.
+#[derive(Debug, PartialEq)]
+pub struct TeamCounts {
+    pub compiled: u64,
+    pub pulled: u64,
+    pub warnings: u64,
+}
+
+/// Builds in one process, and checks its counts.
 #[track_caller]
-pub fn build(project: &Project, variables: &[(&str, &str)], expected: [u64; 3]) -> Value {
+pub fn build(project: &Project, variables: &[(&str, &str)], expected: TeamCounts) -> Value {
     let variables = variables.iter().map(|(name, value)| (format!("SHADERD_REMOTE_{name}"), value));
     let summary = Run::of(project.command("build --json --no-daemon").envs(variables)).success().json();
-    let counts = [&summary["compiled"], &summary["remote_hits"]].map(|count| count.as_u64().unwrap());
-    assert_eq!([counts[0], counts[1], summary["diagnostics"].as_array().unwrap().len() as u64], expected, "{summary}");
+    let [compiled, pulled] = ["compiled", "remote_hits"].map(|key| summary[key].as_u64().unwrap());
+    let warnings = summary["diagnostics"].as_array().unwrap().len() as u64;
+    assert_eq!(TeamCounts { compiled, pulled, warnings }, expected, "{summary}");
     summary
 }
 
@@ -48,15 +56,15 @@ pub fn mixed() -> Project {
 fn what_one_checkout_compiled_no_other_compiles_on_either_server() {
     for server in [Server::ours(|command| command), Server::buildbox(None)] {
         let (first, remote) = (mixed(), [("CACHE", server.url.as_str())]);
-        build(&first, &remote, [4, 0, 0]);
+        build(&first, &remote, TeamCounts { compiled: 4, pulled: 0, warnings: 0 });
         let branch = Project::copy_of(&first.root);
         branch.edit("lib/value.glsl", "1", "5");
         branch.edit("lib/second.slang", "2", "5");
-        build(&branch, &remote, [3, 1, 0]);
+        build(&branch, &remote, TeamCounts { compiled: 3, pulled: 1, warnings: 0 });
 
         for original in [&first, &branch] {
             let teammate = Project::copy_of(&original.root);
-            build(&teammate, &remote, [0, 4, 0]);
+            build(&teammate, &remote, TeamCounts { compiled: 0, pulled: 4, warnings: 0 });
             assert!(teammate.outputs() == original.outputs());
         }
     }
@@ -66,17 +74,29 @@ fn what_one_checkout_compiled_no_other_compiles_on_either_server() {
 #[cfg_attr(not(target_os = "linux"), ignore = "needs buildbox")]
 fn a_third_party_client_stores_and_fetches_through_our_server() {
     let (server, project) = (Server::ours(|command| command), mixed());
-    build(&project, &[("CACHE", &Server::buildbox(Some(&server.url)).url)], [4, 0, 0]);
-    build(&Project::copy_of(&project.root), &[("CACHE", &Server::buildbox(Some(&server.url)).url)], [0, 4, 0]);
-    build(&Project::copy_of(&project.root), &[("CACHE", &server.url)], [0, 4, 0]);
+    build(
+        &project,
+        &[("CACHE", &Server::buildbox(Some(&server.url)).url)],
+        TeamCounts { compiled: 4, pulled: 0, warnings: 0 },
+    );
+    build(
+        &Project::copy_of(&project.root),
+        &[("CACHE", &Server::buildbox(Some(&server.url)).url)],
+        TeamCounts { compiled: 0, pulled: 4, warnings: 0 },
+    );
+    build(
+        &Project::copy_of(&project.root),
+        &[("CACHE", &server.url)],
+        TeamCounts { compiled: 0, pulled: 4, warnings: 0 },
+    );
 }
 
 #[test]
 fn a_daemon_uploads_in_the_background_even_what_it_already_had() {
     let (server, project) = (Server::ours(|command| command), two_shaders());
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.write("shaderd.toml", project.read("shaderd.toml") + &format!("[remote]\ncache = '{}'\n", server.url));
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     let reader = || {
         Run::of(
             Project::copy_of(&project.root).command("build --json --no-daemon").env("SHADERD_REMOTE_READ_ONLY", "1"),
@@ -91,14 +111,14 @@ fn tokens_and_read_only_mode() {
     let server = Server::ours(|command| command.env("SHADERD_READ_TOKEN", "r").env("SHADERD_WRITE_TOKEN", "w"));
     let (url, fresh) = (("CACHE", server.url.as_str()), two_shaders);
     let stored = || files_under(&server.folder.path().join("served/v1/blobs")).len();
-    build(&fresh(), &[url], [2, 0, 1]);
-    build(&fresh(), &[url, ("TOKEN", "r")], [2, 0, 0]);
-    build(&fresh(), &[url, ("TOKEN", "w"), ("READ_ONLY", "1")], [2, 0, 0]);
+    build(&fresh(), &[url], TeamCounts { compiled: 2, pulled: 0, warnings: 1 });
+    build(&fresh(), &[url, ("TOKEN", "r")], TeamCounts { compiled: 2, pulled: 0, warnings: 0 });
+    build(&fresh(), &[url, ("TOKEN", "w"), ("READ_ONLY", "1")], TeamCounts { compiled: 2, pulled: 0, warnings: 0 });
     assert_eq!(stored(), 0);
 
-    build(&fresh(), &[url, ("TOKEN", "w")], [2, 0, 0]);
-    build(&fresh(), &[url, ("TOKEN", "r")], [0, 2, 0]);
-    let refused = build(&fresh(), &[url, ("TOKEN", "wrong")], [2, 0, 1]);
+    build(&fresh(), &[url, ("TOKEN", "w")], TeamCounts { compiled: 2, pulled: 0, warnings: 0 });
+    build(&fresh(), &[url, ("TOKEN", "r")], TeamCounts { compiled: 0, pulled: 2, warnings: 0 });
+    let refused = build(&fresh(), &[url, ("TOKEN", "wrong")], TeamCounts { compiled: 2, pulled: 0, warnings: 1 });
     assert!(refused["diagnostics"][0]["message"].as_str().unwrap().contains("the token is missing or wrong"));
 }
 
@@ -192,13 +212,21 @@ fn tls_metrics_health_and_a_clean_stop() {
     let secure = Server::ours(|command| {
         command.args(["--tls-cert", "cert.pem", "--tls-key", "key.pem"]).current_dir(&project.root)
     });
-    build(&Project::copy_of(&project.root), &[("CACHE", &secure.url)], [2, 0, 1]);
+    build(
+        &Project::copy_of(&project.root),
+        &[("CACHE", &secure.url)],
+        TeamCounts { compiled: 2, pulled: 0, warnings: 1 },
+    );
     project.write("shaderd.toml", project.read("shaderd.toml") + "[remote]\nca = 'cert.pem'\n");
-    build(&project, &[("CACHE", &secure.url)], [2, 0, 0]);
-    build(&Project::copy_of(&project.root), &[("CACHE", &secure.url)], [0, 2, 0]);
+    build(&project, &[("CACHE", &secure.url)], TeamCounts { compiled: 2, pulled: 0, warnings: 0 });
+    build(
+        &Project::copy_of(&project.root),
+        &[("CACHE", &secure.url)],
+        TeamCounts { compiled: 0, pulled: 2, warnings: 0 },
+    );
 
     let mut server = Server::ours(|command| command);
-    build(&two_shaders(), &[("CACHE", &server.url)], [2, 0, 0]);
+    build(&two_shaders(), &[("CACHE", &server.url)], TeamCounts { compiled: 2, pulled: 0, warnings: 0 });
     let page = |path: &str| {
         let (mut stream, mut page) = (std::net::TcpStream::connect(server.address()).unwrap(), String::new());
         write!(stream, "GET {path} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n").unwrap();
@@ -217,9 +245,9 @@ fn a_remote_that_is_down_silent_or_damaged_gives_one_warning() {
     let (server, project) = (Server::buildbox(None), two_shaders());
     project.write("shaderd.toml", project.read("shaderd.toml") + "[remote]\ntimeout_seconds = 2\n");
     let (proxy, fresh) = (Proxy::new(&server, Duration::ZERO), || Project::copy_of(&project.root));
-    build(&project, &[("CACHE", &proxy.url)], [2, 0, 0]);
+    build(&project, &[("CACHE", &proxy.url)], TeamCounts { compiled: 2, pulled: 0, warnings: 0 });
     proxy.is_silent.store(true, Ordering::Relaxed);
-    build(&fresh(), &[("CACHE", &proxy.url)], [2, 0, 1]);
+    build(&fresh(), &[("CACHE", &proxy.url)], TeamCounts { compiled: 2, pulled: 0, warnings: 1 });
 
     // This server does not check what it serves.
     let code = &project.outputs()["spirv/a.spv"];
@@ -227,12 +255,12 @@ fn a_remote_that_is_down_silent_or_damaged_gives_one_warning() {
     std::fs::remove_file(server.folder.path().join(&path)).unwrap();
     std::fs::write(server.folder.path().join(&path), vec![0; code.len()]).unwrap();
     let misled = fresh();
-    build(&misled, &[("CACHE", &server.url)], [1, 1, 1]);
+    build(&misled, &[("CACHE", &server.url)], TeamCounts { compiled: 1, pulled: 1, warnings: 1 });
     assert!(misled.outputs() == project.outputs());
 
     drop(server);
     proxy.is_silent.store(false, Ordering::Relaxed);
-    build(&fresh(), &[("CACHE", &proxy.url)], [2, 0, 1]);
+    build(&fresh(), &[("CACHE", &proxy.url)], TeamCounts { compiled: 2, pulled: 0, warnings: 1 });
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! A team cache that fails some calls, refuses others, or answers in an order of its own.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use bazel_remote_apis::build::bazel::remote::execution::v2::action_cache_client::ActionCacheClient;
@@ -12,7 +13,7 @@ use sha2::Digest as _;
 use shaderd_tests::{Front, Project, Reply, Run, Server, files_under, wait_until};
 use tonic::Code;
 
-use crate::team::{build, mixed};
+use crate::team::{TeamCounts, build, mixed};
 use crate::{storing, with_variants};
 
 #[test]
@@ -24,10 +25,10 @@ fn calls_that_fail_at_random_lose_no_upload_and_no_hit() {
         project.read("shaderd.toml") + "[[shader]]\nsource = 'a.comp'\naxes.N = [10, 11, 12, 13, 14, 15]\n",
     );
     let front = Front::failing_at_random(&server, 5);
-    build(&project, &[("CACHE", &front.url)], [10, 0, 0]);
+    build(&project, &[("CACHE", &front.url)], TeamCounts { compiled: 10, pulled: 0, warnings: 0 });
     for _ in 0..3 {
         let teammate = Project::copy_of(&project.root);
-        build(&teammate, &[("CACHE", &front.url)], [0, 10, 0]);
+        build(&teammate, &[("CACHE", &front.url)], TeamCounts { compiled: 0, pulled: 10, warnings: 0 });
         assert!(teammate.outputs() == project.outputs());
     }
     assert!(front.failures() > 5);
@@ -36,13 +37,13 @@ fn calls_that_fail_at_random_lose_no_upload_and_no_hit() {
 #[test]
 fn a_look_up_that_fails_for_good_costs_only_its_own_variant() {
     let server = Server::ours(|command| command);
-    build(&with_variants(20), &[("CACHE", &server.url)], [20, 0, 0]);
+    build(&with_variants(20), &[("CACHE", &server.url)], TeamCounts { compiled: 20, pulled: 0, warnings: 0 });
     let is_first = AtomicBool::new(true);
     let front = Front::new(&server, move |call, _| match call {
         "GetActionResult" if is_first.swap(false, Relaxed) => Reply::Fail(Code::DataLoss, "that one is broken"),
         _ => Reply::Pass,
     });
-    build(&with_variants(20), &[("CACHE", &front.url)], [1, 19, 1]);
+    build(&with_variants(20), &[("CACHE", &front.url)], TeamCounts { compiled: 1, pulled: 19, warnings: 1 });
 }
 
 #[test]
@@ -50,7 +51,7 @@ fn a_server_that_stays_unavailable_is_given_up_within_the_time_out() {
     let (server, project) = (Server::ours(|command| command), with_variants(1));
     let front = Front::new(&server, |_, _| Reply::Fail(Code::Unavailable, "come back later"));
     project.write("shaderd.toml", project.read("shaderd.toml") + "[remote]\ntimeout_seconds = 2\n");
-    let summary = build(&project, &[("CACHE", &front.url)], [1, 0, 1]);
+    let summary = build(&project, &[("CACHE", &front.url)], TeamCounts { compiled: 1, pulled: 0, warnings: 1 });
     assert!(summary["diagnostics"][0]["message"].as_str().unwrap().contains("come back later"), "{summary}");
     // Pauses that start at 10 to 20 ms and double leave room for no more.
     assert!((2..=9).contains(&front.failures()), "{}", front.failures());
@@ -59,7 +60,7 @@ fn a_server_that_stays_unavailable_is_given_up_within_the_time_out() {
 #[test]
 fn a_refused_upload_does_not_stop_the_reading() {
     let (server, project) = (Server::ours(|command| command), with_variants(8));
-    build(&with_variants(8), &[("CACHE", &server.url)], [8, 0, 0]);
+    build(&with_variants(8), &[("CACHE", &server.url)], TeamCounts { compiled: 8, pulled: 0, warnings: 0 });
     // As bazel-remote does, it tells everyone that they may write.
     let front = Front::new(&server, |call, _| match call {
         "BatchUpdateBlobs" | "UpdateActionResult" => Reply::Fail(Code::Unauthenticated, "not logged in"),
@@ -81,9 +82,9 @@ fn an_entrys_files_are_found_in_any_order() {
         &server,
         |call, _| if call == "GetActionResult" { Reply::PassWithFilesReversed } else { Reply::Pass },
     );
-    build(&project, &[("CACHE", &front.url)], [4, 0, 0]);
+    build(&project, &[("CACHE", &front.url)], TeamCounts { compiled: 4, pulled: 0, warnings: 0 });
     let teammate = Project::copy_of(&project.root);
-    build(&teammate, &[("CACHE", &front.url)], [0, 4, 0]);
+    build(&teammate, &[("CACHE", &front.url)], TeamCounts { compiled: 0, pulled: 4, warnings: 0 });
     assert!(teammate.outputs() == project.outputs());
 }
 
@@ -122,13 +123,13 @@ fn an_entry_that_is_of_no_use_is_replaced_by_the_next_writer() {
     ];
     let server = Server::ours(|command| command);
     let (author, remote) = (with_variants(4), [("CACHE", server.url.as_str())]);
-    build(&author, &remote, [4, 0, 0]);
+    build(&author, &remote, TeamCounts { compiled: 4, pulled: 0, warnings: 0 });
     for spoil in spoilers {
-        for (writer, expected) in [(&with_variants(4), [4, 0, 1]), (&author, [0, 0, 0])] {
+        for (writer, compiled, warnings) in [(&with_variants(4), 4, 1), (&author, 0, 0)] {
             spoil_entries(&server, spoil);
-            build(writer, &remote, expected);
+            build(writer, &remote, TeamCounts { compiled, pulled: 0, warnings });
             let reader = with_variants(4);
-            build(&reader, &remote, [0, 4, 0]);
+            build(&reader, &remote, TeamCounts { compiled: 0, pulled: 4, warnings: 0 });
             assert!(reader.outputs() == author.outputs());
         }
     }
@@ -168,14 +169,14 @@ fn a_writer_uploads_nothing_that_the_server_has_and_a_reader_does_not_ask() {
     let others = || {
         Vec::from_iter(std::mem::take(&mut *calls.lock().unwrap()).into_iter().filter(|call| call != "GetActionResult"))
     };
-    build(&project, &[("CACHE", &front.url)], [30, 0, 0]);
+    build(&project, &[("CACHE", &front.url)], TeamCounts { compiled: 30, pulled: 0, warnings: 0 });
     others();
-    build(&project, &[("CACHE", &front.url)], [0, 0, 0]);
+    build(&project, &[("CACHE", &front.url)], TeamCounts { compiled: 0, pulled: 0, warnings: 0 });
     assert_eq!(
         BTreeSet::from_iter(others()),
         ["BatchReadBlobs", "FindMissingBlobs", "GetCapabilities"].map(String::from).into()
     );
-    build(&project, &[("CACHE", &front.url), ("READ_ONLY", "1")], [0, 0, 0]);
+    build(&project, &[("CACHE", &front.url), ("READ_ONLY", "1")], TeamCounts { compiled: 0, pulled: 0, warnings: 0 });
     assert_eq!(*calls.lock().unwrap(), [""; 0]);
 }
 
@@ -183,7 +184,15 @@ fn a_writer_uploads_nothing_that_the_server_has_and_a_reader_does_not_ask() {
 fn a_path_in_the_address_is_the_instance_name() {
     let (server, project) = (Server::ours(|command| command), with_variants(4));
     project.write("shaderd.toml", project.read("shaderd.toml") + "[remote]\ninstance = 'games/main'\n");
-    build(&project, &[("CACHE", &server.url)], [4, 0, 0]);
-    build(&with_variants(4), &[("CACHE", &format!("{}/games/main/", server.url))], [0, 4, 0]);
-    build(&Project::copy_of(&project.root), &[("CACHE", &format!("{}/other", server.url))], [4, 0, 0]);
+    build(&project, &[("CACHE", &server.url)], TeamCounts { compiled: 4, pulled: 0, warnings: 0 });
+    build(
+        &with_variants(4),
+        &[("CACHE", &format!("{}/games/main/", server.url))],
+        TeamCounts { compiled: 0, pulled: 4, warnings: 0 },
+    );
+    build(
+        &Project::copy_of(&project.root),
+        &[("CACHE", &format!("{}/other", server.url))],
+        TeamCounts { compiled: 4, pulled: 0, warnings: 0 },
+    );
 }

@@ -1,4 +1,4 @@
-use shaderd_tests::{Project, tools};
+use shaderd_tests::{Project, compiled, tools};
 
 use crate::{one_shader, storing, two_shaders};
 
@@ -25,9 +25,9 @@ fn files_as_people_save_them_give_the_same_artifact() {
         for file in &files[..if index < 5 { 4 } else { 3 }] {
             project.write(file, form(&project.read(file)));
         }
-        project.build_with("--no-daemon", [2, 2, 0]);
+        project.build_with("--no-daemon", compiled(2).changed(2));
         assert!(project.outputs() == expected, "form {index}");
-        project.build_with("--no-daemon --debug", [2, 2, 0]);
+        project.build_with("--no-daemon --debug", compiled(2).changed(2));
     }
 }
 
@@ -62,9 +62,9 @@ fn a_define_cannot_reach_past_its_line() {
 fn a_space_before_a_macros_parenthesis_is_no_mere_spacing() {
     let project = two_shaders();
     project.write("lib/value.glsl", "#define VALUE (1)\n");
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.write("lib/value.glsl", "#define VALUE(1)\n");
-    project.build([1, 0, 1]);
+    project.build(compiled(1).failed(1));
 }
 
 #[test]
@@ -86,13 +86,13 @@ fn spaces_and_accents_in_every_path() {
 #[test]
 fn comments_and_spacing_compile_nothing_unless_positions_reach_the_code() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.edit("src/a.comp", "void main() {", "// A comment.\nvoid\nmain ( )\n{");
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
 
     project.edit("lib/value.glsl", "1", "__LINE__");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.edit("src/a.comp", "// A comment.", "// A\n// longer one.");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.assert_outputs_are_clean();
 }

@@ -1,5 +1,5 @@
 use serde_json::json;
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::rows;
 
@@ -66,7 +66,7 @@ fn every_link_puts_the_modules_in_one_order() {
         source += &format!("@group(0) @binding({index}) var<uniform> u{index}: package::m{index}::S;\n");
     }
     project.write("a.wesl", source);
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.assert_outputs_are_clean();
 }
 

@@ -1,7 +1,7 @@
 //! WGSL with the `#` directives of naga_oil and of Vello. Each must give what the plain text gives.
 
 use serde_json::json;
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::rows;
 
@@ -42,12 +42,12 @@ fn an_import_of_a_file_is_its_text_and_conditions_choose_lines() {
         #endif
         "#,
     );
-    project.build([6, 6, 0]);
+    project.build(compiled(6).changed(6));
     for (axes, value) in [("", "1u"), ("-D LEVEL=3", "2u"), ("-D BIG=true -D LEVEL=3", "30u")] {
         assert!(project.get(&format!("a --entry run {axes}")) == storing(value), "{axes}");
     }
     project.edit("a.wgsl", "data = 2u", "data = 4u");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.edit("shared/data.wgsl", "u32", "oops");
     project
         .run("build --message-format gcc")
@@ -86,17 +86,17 @@ fn modules_are_found_by_the_names_that_they_declare() {
         @compute @workgroup_size(1) fn run() { store(FIRST + engine::maths::TWO + FOUR); }
         "#,
     );
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     assert_eq!(rows(&project.layout("a --target vk")["bindings"], &["name"]), json!([["data"]]));
     let text = String::from_utf8(project.get("a --target web")).unwrap();
     assert!(text.contains("value * 10u") && text.contains("= 4u") && !text.contains('#'), "{text}");
 
     project.rename("engine/deep/anything.wgsl", "engine/moved.wgsl");
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     project.write("engine/twin.wgsl", project.read("engine/moved.wgsl").replace("binding(0)", "binding(5)"));
     project.run("build").fails(1, &["both `engine/moved.wgsl` and `engine/twin.wgsl` declare it"]);
     project.remove("engine/moved.wgsl");
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     assert_eq!(project.layout("a --target vk")["bindings"][0]["binding"], 5);
     project.assert_outputs_are_clean();
     project.remove("engine/twin.wgsl");

@@ -1,4 +1,4 @@
-use shaderd_tests::{ABORTED, Signal, is_running, signal, wait_until};
+use shaderd_tests::{ABORTED, Signal, compiled, is_running, signal, wait_until};
 
 use crate::{endless_shader, one_shader, two_shaders};
 
@@ -7,9 +7,9 @@ fn a_hang_fails_that_variant_alone_and_is_not_cached() {
     let project = two_shaders();
     project.write("src/slow.comp", endless_shader());
     project.edit("shaderd.toml", "[project]", "limits.compile_seconds = 3\n[project]");
-    let message = &project.build_with("-j 1", [3, 2, 1])["diagnostics"][0]["message"];
+    let message = &project.build_with("-j 1", compiled(3).changed(2).failed(1))["diagnostics"][0]["message"];
     assert_eq!(message, "slow (spirv): the compiler took more than 3 s (`limits.compile_seconds`)");
-    project.build([1, 0, 1]);
+    project.build(compiled(1).failed(1));
 }
 
 #[test]
@@ -35,16 +35,16 @@ fn a_crash_fails_that_variant_alone_and_the_worker_is_replaced() {
 #[test]
 fn workers_stay_warm_and_one_that_dies_idle_fails_nothing() {
     let project = one_shader("", "1");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     let workers = project.worker_pids();
     project.edit("a.comp", "= 1", "= 2");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     assert_eq!(project.worker_pids(), workers);
 
     signal(workers[0], Signal::Kill);
     wait_until("it is dead", || (!is_running(workers[0])).then_some(()));
     project.edit("a.comp", "= 2", "= 3");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The command line that dxc would be given.
 
-use super::{Dxc, Output};
+use super::options::{Dxc, Output};
 use crate::compilers::refused_options::{self, RefusedOptions};
 use crate::emitted::hlsl::FIRST_WITH_16_BIT_TYPES;
 use crate::options::{DEFAULT_SHADER_MODEL, FIRST_WITH_LIBRARIES, SHADER_MODEL_FOR_SPIRV};

@@ -2,7 +2,7 @@
 
 use super::disassembly::Nodes;
 use super::resource::{Resource, Shape};
-use crate::emitted::pattern;
+use crate::pattern::pattern;
 
 #[derive(Default)]
 pub struct Declarations {

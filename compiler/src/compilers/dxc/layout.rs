@@ -8,7 +8,7 @@ use super::reflection::{Named, Parameter, Reflection};
 use super::resource::{NONE, Resource, Shape};
 use crate::emitted::hlsl::D3D_HEAPS;
 use crate::intermediate::bare_layout;
-use crate::reflect::{shaped, sort_bindings};
+use crate::layout::{shaped, sort_bindings};
 use crate::{FrontOptions, Stage};
 
 /// The bits of `D3D_SHADER_REQUIRES_*` for what a root signature must allow.

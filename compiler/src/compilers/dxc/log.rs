@@ -1,8 +1,8 @@
 //! Reads DXC's log, which is in the style of clang's.
 
 use crate::compilers::lookups::Lookups;
-use crate::emitted::pattern;
 use crate::message::MAX_MESSAGES;
+use crate::pattern::pattern;
 use crate::{Message, Note, ProjectPath, Severity, Topic};
 
 /// A log with no error is given one, unless the call has `succeeded`.

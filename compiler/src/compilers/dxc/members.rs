@@ -3,7 +3,7 @@
 use shaderd_proto::{ArrayDimension, Block, Member};
 
 use super::reflection::{Field, TypeShape};
-use crate::reflect::{end_of, into_array, shaped};
+use crate::layout::{end_of, into_array, shaped};
 
 /// Values of `D3D_SHADER_VARIABLE_CLASS`.
 mod class {

@@ -7,7 +7,7 @@ use petgraph::visit::{Dfs, Walker};
 
 use super::disassembly::{Nodes, source_name};
 use super::pointers::{MATRIX, Place, Pointers};
-use crate::emitted::pattern;
+use crate::pattern::pattern;
 use crate::{MatrixOrder, Message};
 
 /// In the module's data layout. Without it, `min16float` has 32 bits in a buffer.

@@ -4,14 +4,14 @@ mod arguments;
 mod com;
 mod declarations;
 mod disassembly;
-mod expansion;
 mod ffi;
-mod kept;
+mod fingerprint;
 mod layout;
 mod library;
 mod log;
 mod members;
 mod miscompiles;
+mod options;
 mod pointers;
 mod printed;
 mod reflection;
@@ -19,25 +19,26 @@ mod resource;
 mod run;
 mod translated;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
 use shaderd_proto::Layout;
 
 use self::declarations::Declarations;
-use self::kept::Kept;
+pub use self::options::Dxc;
+use self::options::Output;
 use self::reflection::Reflection;
-use self::run::{Command, Run};
+use self::run::{Command, Finished};
 pub use self::translated::compile_translated;
-use crate::hlsl::{attributes, words};
+use crate::compilers::kept::Kept;
 use crate::interface::Configure;
-use crate::intermediate::{Form, entry_function};
+use crate::intermediate::Form;
+use crate::languages::hlsl::{attributes, words};
 use crate::source::OneFile;
-use crate::spirv_module::Module;
+use crate::spirv::module::{Module, entry_function};
+use crate::spirv::reflect;
 use crate::{
-    Compiler, Description, Expansion, Format, FrontOptions, HlslOptions, Intermediate, Knob, Language, Message,
-    Optimize, Outcome, Problem, Refusal, Request, Settings, Sources, Stage, Survey, UnitText, reflect,
+    Compiler, Description, Excerpt, Feature, Fingerprint, Format, FrontOptions, Intermediate, Language, Message,
+    Optimize, Outcome, Problem, Refusal, Request, Settings, Sources, Stage, Survey,
 };
 
 /// With these, DXC stops after its front end, and so has dropped no resource yet.
@@ -50,32 +51,14 @@ const MAX_KEPT_LIBRARIES: usize = 16;
 
 thread_local! {
     /// Each entry point of a library is a variant of its own, and they all have one code.
-    static LIBRARIES: RefCell<Kept<Rc<Compiled>, MAX_KEPT_LIBRARIES>> = const { RefCell::new(Kept::new()) };
+    static LIBRARIES: Kept<Compiled> = const { Kept::new(MAX_KEPT_LIBRARIES, usize::MAX) };
 }
 
 struct Compiled {
-    run: Run,
+    command: Command,
+    run: Finished,
     /// The module before any optimisation. It is empty if the run has failed.
     unoptimized: Vec<u8>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Dxc {
-    output: Output,
-    /// As in [`BackOptions::version`](crate::BackOptions::version).
-    shader_model: Option<u32>,
-    optimizes: bool,
-    /// Only in SPIR-V that is shipped as DXC made it, `SV_Position.w` is the reciprocal of D3D's.
-    is_translated: bool,
-    hlsl: HlslOptions,
-    args: Vec<String>,
-}
-
-/// What DXC itself writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-enum Output {
-    Dxil,
-    Spirv,
 }
 
 impl Configure for Dxc {
@@ -110,9 +93,9 @@ impl Compiler for Dxc {
             Ok(compiled) => return Outcome { output: None, messages: compiled.run.messages.clone() },
             Err(error) => return Outcome::of(Err(error), Vec::new()),
         };
-        let Compiled { run, unoptimized } = &*compiled;
+        let Compiled { command, run, unoptimized } = &*compiled;
         let form = match self.output {
-            Output::Dxil => checked_disassembly(unoptimized, &self.command(options, request), sources)
+            Output::Dxil => checked_disassembly(unoptimized, command, sources)
                 .and_then(|disassembly| dxil_layout(&run.reflection, &disassembly, options))
                 .map(|layout| Form::Dxil { layout, pdb: run.pdb.clone().filter(|_| options.debug) }),
             Output::Spirv => spirv_form(&run.code, unoptimized, options).map_err(Message::from),
@@ -139,44 +122,35 @@ impl Compiler for Dxc {
         survey
     }
 
-    fn hides_hlsl_positions(&self, options: &FrontOptions) -> bool {
-        arguments::hides_positions(self, options)
-    }
-
     fn arguments(&self) -> &[String] {
         &self.args
     }
 
-    fn can_expand(&self, options: &FrontOptions) -> bool {
-        arguments::hides_positions(self, options)
+    fn fingerprint_rules(&self, options: &FrontOptions) -> Option<Language> {
+        arguments::hides_positions(self, options).then_some(Language::Hlsl)
     }
 
-    fn expand(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
+    fn fingerprint(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Fingerprint> {
         let entry = if options.stage.traces_rays() { None } else { Some(options.function_name()) };
-        expansion::expand(self.command(options, request), entry, sources)
+        fingerprint::of(self.command(options, request), entry, sources)
     }
 
-    fn compile_unit(&self, options: &FrontOptions, unit: &UnitText) -> Outcome<Intermediate> {
-        let mut file = OneFile::new("check.hlsl", &unit.code);
+    fn check(&self, options: &FrontOptions, excerpt: &Excerpt) -> Outcome<()> {
+        let mut file = OneFile::new("check.hlsl", &excerpt.code);
         let mut run = match self.command(options, &file.request()).run(&FRONT_END_ONLY, &mut file) {
             Ok(run) => run,
             Err(error) => return Outcome::of(Err(error), Vec::new()),
         };
         run.messages.retain(|message| message.line > 0 || message.text != NO_ENTRY_POINT);
-        Outcome { output: run.succeeded().then(Intermediate::of_check), messages: run.messages }
+        Outcome { output: run.succeeded().then_some(()), messages: run.messages }
     }
 
-    fn forget(&self) {
-        expansion::forget_all();
-        LIBRARIES.set(Kept::new());
-    }
-
-    fn heeds(&self, knob: Knob) -> bool {
-        match knob {
-            Knob::SixteenBitTypes => true,
-            Knob::Args | Knob::Debug | Knob::Library | Knob::MatrixOrder | Knob::FormatVersion => true,
-            Knob::AutoMap | Knob::Constants | Knob::Dialect | Knob::GlslPrelude | Knob::Types => false,
-            Knob::BufferLayout | Knob::RegisterShifts | Knob::SpirvVersion | Knob::BackEnd => {
+    fn supports(&self, feature: Feature) -> bool {
+        match feature {
+            Feature::SixteenBitTypes => true,
+            Feature::Args | Feature::Debug | Feature::Library | Feature::MatrixOrder | Feature::FormatVersion => true,
+            Feature::AutoMap | Feature::Constants | Feature::Dialect | Feature::GlslPrelude | Feature::Types => false,
+            Feature::BufferLayout | Feature::RegisterShifts | Feature::SpirvVersion | Feature::BackEnd => {
                 self.output == Output::Spirv
             }
         }
@@ -199,16 +173,14 @@ impl Dxc {
                 .map_err(|Refusal { problem, hint }| format!("{problem}: {hint}"))?;
         }
         let command = self.command(options, request);
-        if let Some(kept) = LIBRARIES.with_borrow_mut(|kept| kept.find(|earlier, _| *earlier == command, sources)) {
+        let is_same = |earlier: &Compiled| earlier.command == command && earlier.run.files.are_current(sources);
+        if let Some(kept) = LIBRARIES.with(|kept| kept.find(is_same)) {
             return Ok(kept);
         }
         let run = command.run(&[], sources)?;
         let unoptimized = if run.succeeded() { command.run(&FRONT_END_ONLY, sources)?.code } else { Vec::new() };
-        let compiled = Rc::new(Compiled { run, unoptimized });
-        if options.stage.traces_rays() {
-            LIBRARIES.with_borrow_mut(|kept| kept.add(command, compiled.run.files.clone(), compiled.clone()));
-        }
-        Ok(compiled)
+        let compiled = Compiled { command, run, unoptimized };
+        Ok(if options.stage.traces_rays() { LIBRARIES.with(|kept| kept.add(compiled, 0)) } else { compiled.into() })
     }
 
     fn has_argument(&self, option: &str) -> bool {
@@ -230,6 +202,10 @@ fn dxil_layout(reflection: &[u8], unoptimized: &str, options: &FrontOptions) -> 
         Reflection::of_shader(library, reflection).ok_or_else(|| "DXC gave no reflection".to_owned())?
     };
     Ok(layout::read(&reflection, &Declarations::read(unoptimized), options)?)
+}
+
+pub fn disassemble_dxil(code: &[u8]) -> Result<String, Message> {
+    library::loaded()?.disassemble(code).ok_or_else(|| Message::error("DXC can't disassemble this code"))
 }
 
 /// Fails if the module has what DXC goes on to compile wrongly.

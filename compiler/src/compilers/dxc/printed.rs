@@ -6,17 +6,17 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::ProjectPath;
 use crate::compilers::lookups::Lookups;
-use crate::emitted::pattern;
-use crate::hlsl::stream::{MAX_BYTES, Stream};
-use crate::scan::hlsl::lexer::lex;
-use crate::scan::hlsl::tokens::Tokens;
+use crate::languages::hlsl::lexer::lex;
+use crate::languages::hlsl::stream::{MAX_BYTES, Stream};
+use crate::languages::hlsl::tokens::Tokens;
+use crate::pattern::pattern;
 
 /// `None` if it has anything that is not recognised. `given` are the names of its defines, and its arguments.
 pub fn read(output: &str, files: &Lookups, given: &[&str]) -> Option<Stream> {
     if output.len() > MAX_BYTES {
         return None;
     }
-    let all_tokens: Vec<&Tokens> = files.sources().map(|(_, source)| source.hlsl_tokens()).collect::<Option<_>>()?;
+    let all_tokens: Vec<&Tokens> = files.sources().map(|(_, source)| Tokens::of(source)).collect::<Option<_>>()?;
     if all_tokens.iter().any(|tokens| tokens.renumbers_lines()) {
         return None;
     }

@@ -3,7 +3,7 @@
 use shaderd_proto::{Binding, BindingKind, Image};
 
 use super::reflection::{Bind, Named};
-use crate::reflect::is_storage;
+use crate::layout::is_storage;
 
 /// What DXIL has for the register and space of a resource that is given none, and for an unbounded count.
 pub const NONE: u32 = u32::MAX;

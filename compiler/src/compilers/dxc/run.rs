@@ -5,7 +5,7 @@ use crate::compilers::lookups::Lookups;
 use crate::source::read_root;
 use crate::{Message, Pdb, ProjectPath, Request, Sources};
 
-pub struct Run {
+pub struct Finished {
     /// As in [`ffi::Output`].
     pub code: Vec<u8>,
     pub reflection: Vec<u8>,
@@ -14,7 +14,7 @@ pub struct Run {
     pub files: Lookups,
 }
 
-impl Run {
+impl Finished {
     /// A run that has failed has at least one.
     pub fn errors(&self) -> impl Iterator<Item = &Message> {
         self.messages.iter().filter(|message| message.is_error())
@@ -34,7 +34,7 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn run(&self, more_arguments: &[&str], sources: &mut dyn Sources) -> Result<Run, Message> {
+    pub fn run(&self, more_arguments: &[&str], sources: &mut dyn Sources) -> Result<Finished, Message> {
         let path = &self.request.source;
         let root = read_root(&self.request, sources)?;
         let mut arguments = self.settings.clone();
@@ -54,11 +54,11 @@ impl Command {
             return Err(error);
         }
         let messages = log::messages(&log, &files, succeeded);
-        Ok(Run { code, reflection, pdb, messages, files })
+        Ok(Finished { code, reflection, pdb, messages, files })
     }
 
     /// Its code is the text. An old DXC takes what follows `-P` for the output's name, and the last of its inputs.
-    pub fn preprocess(&self, sources: &mut dyn Sources) -> Result<Run, Message> {
+    pub fn preprocess(&self, sources: &mut dyn Sources) -> Result<Finished, Message> {
         let mut run = self.run(&["-P", "-Fi", "preprocessed"], sources)?;
         run.messages.retain(|message| !message.text.contains("options ignored with Preprocess"));
         Ok(run)

@@ -6,8 +6,8 @@ use super::arguments::usual_model;
 use super::{Dxc, FRONT_END_ONLY, Output, checked_disassembly, dxil_layout};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, Register};
 use crate::message::NEWER_VERSION;
-use crate::reflect::merge::untrue;
 use crate::source::OneFile;
+use crate::spirv::reflect::merge::untrue;
 use crate::{BackOptions, FrontOptions, HlslOptions, Message, Optimize, Pdb, Stage};
 
 const SLANGS_16_BIT_MATRICES: [&str; 3] = ["matrix<half", "matrix<int16_t", "matrix<uint16_t"];

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use shaderd_native::spirv_tools;
 use spirv::{Decoration, Op};
 
-use crate::reflect::{Declarations, Types};
-use crate::rewrite::constants;
-use crate::spirv_module::Module;
-use crate::{FrontOptions, optimizer};
+use crate::FrontOptions;
+use crate::spirv::module::Module;
+use crate::spirv::optimizer;
+use crate::spirv::reflect::{Declarations, Types};
+use crate::spirv::rewrite::constants;
 
 pub fn fix(code: &[u8], values: &BTreeMap<String, String>, options: &FrontOptions) -> Result<Vec<u8>, String> {
     let module = Module::parse(code)?;

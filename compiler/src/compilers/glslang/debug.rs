@@ -1,8 +1,9 @@
 //! Where glslang's source-level debug info is broken, a shader gets line numbers and its source text alone.
 
-use crate::rewrite::debug_info;
-use crate::spirv_module::Module;
-use crate::{FrontOptions, Message, Topic, optimizer};
+use crate::spirv::module::Module;
+use crate::spirv::optimizer;
+use crate::spirv::rewrite::debug_info;
+use crate::{FrontOptions, Message, Topic};
 
 /// glslang has no debug types for these extensions' types, and aborts on them.
 const UNDESCRIBED: [&str; 3] = ["GL_NV_cooperative_matrix2", "GL_EXT_descriptor_heap", "GL_ARM_tensors"];

@@ -1,7 +1,7 @@
 //! glslang as glslc runs it: the stage may come from a pragma, and `-E` stops after preprocessing.
 
 use serde::{Deserialize, Serialize};
-use shaderd_native::glslang::{Debug, Job, Profile, Switches};
+use shaderd_native::glslang::{Debug, Invocation, Profile, Switches};
 
 use super::includes::{ENABLE_INCLUDES, Includes};
 use super::log::Wording;
@@ -53,16 +53,22 @@ impl GlslcOptions {
         !self.hlsl && !self.only_preprocess && self.standard.is_none() && !may_end_in_directive
     }
 
-    pub(super) fn compile(&self, job: Job, options: &FrontOptions, includes: &mut Includes) -> Outcome<Intermediate> {
+    pub(super) fn compile(
+        &self,
+        invocation: Invocation,
+        options: &FrontOptions,
+        includes: &mut Includes,
+    ) -> Outcome<Intermediate> {
         let debug = if options.debug { Debug::Lines } else { Debug::None };
-        let job = Job { debug, limits: &self.tuning.limits, switches: self.switches(), ..job };
+        let invocation = Invocation { debug, limits: &self.tuning.limits, switches: self.switches(), ..invocation };
         if self.only_preprocess {
-            let text = preprocess(job, includes).map(|text| without_preamble(&text, job.name, includes.any_was_met()));
+            let text = preprocess(invocation, includes)
+                .map(|text| without_preamble(&text, invocation.name, includes.any_was_met()));
             return text.map(|text| Intermediate { code: text.into_bytes(), form: Form::Final(bare_layout(options)) });
         }
         let mut declared_stage = None;
         if self.stage != StageSource::Given {
-            let Outcome { output, messages } = preprocess(job, includes);
+            let Outcome { output, messages } = preprocess(invocation, includes);
             let Some(text) = output else { return Outcome { output: None, messages } };
             match pragma_stage(&text) {
                 Ok(found) => declared_stage = found,
@@ -75,9 +81,9 @@ impl GlslcOptions {
         }
         let stage = declared_stage.unwrap_or(options.stage);
         let shifts = self.tuning.shifts_of(stage);
-        let job = Job { stage: native_stage(stage), shifts: &shifts, ..job };
+        let invocation = Invocation { stage: native_stage(stage), shifts: &shifts, ..invocation };
         let form = if self.hlsl { Form::HlslSpirv } else { Form::Spirv };
-        run(&job, includes, Wording::Verbatim).map(|code| Intermediate { code, form })
+        run(&invocation, includes, Wording::Verbatim).map(|code| Intermediate { code, form })
     }
 
     fn switches(&self) -> Switches {
@@ -95,9 +101,9 @@ impl GlslcOptions {
     }
 }
 
-fn preprocess(job: Job, includes: &mut Includes) -> Outcome<String> {
-    let job = Job { switches: Switches { only_preprocess: true, ..job.switches }, ..job };
-    run(&job, includes, Wording::Verbatim).map(|text| String::from_utf8_lossy(&text).into_owned())
+fn preprocess(invocation: Invocation, includes: &mut Includes) -> Outcome<String> {
+    let invocation = Invocation { switches: Switches { only_preprocess: true, ..invocation.switches }, ..invocation };
+    run(&invocation, includes, Wording::Verbatim).map(|text| String::from_utf8_lossy(&text).into_owned())
 }
 
 /// glslang puts the preamble's lines first. Text that had includes keeps its extension, for its `#line "file"`s.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use shaderd_native::glslang::Include;
 
 use super::log::Wording;
-use crate::preprocess::IncludeRules;
+use crate::languages::glsl::IncludeRules;
 use crate::source::{Included, find_include};
 use crate::{Message, ProjectPath, Request, Sources, Topic};
 

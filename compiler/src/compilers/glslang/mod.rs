@@ -13,7 +13,7 @@ mod unnumbered;
 mod validator;
 
 use serde::{Deserialize, Serialize};
-use shaderd_native::glslang::{self, Debug, Job, Resource, Shift, Switches};
+use shaderd_native::glslang::{self, Debug, Invocation, Resource, Shift, Switches};
 
 pub use self::glslc::{GlslcOptions, StageSource, Standard};
 use self::includes::{ENABLE_INCLUDES, FORCED_INCLUDE, Includes};
@@ -24,15 +24,16 @@ pub use self::survey::survey_of_all_glsl_variants;
 pub use self::tuning::{BindingShift, ShiftedResource, Tuning};
 use self::unnumbered::run_and_number;
 pub use self::validator::{DebugInfo, ValidatorOptions};
-use crate::emitted::pattern;
 use crate::interface::Configure;
 use crate::intermediate::Form;
-use crate::preprocess::IncludeRules;
+use crate::languages::glsl;
+use crate::languages::glsl::IncludeRules;
+use crate::pattern::pattern;
 use crate::source::{read_forced, read_root};
 use crate::{
-    BufferLayout, Compiler, Description, Dialect, Expansion, Format, FrontOptions, GlslOptions, HlslOptions,
-    Intermediate, Knob, Language, MatrixOrder, Message, Note, Outcome, ProjectPath, Refusal, RegisterShifts, Request,
-    Settings, Source, Sources, Survey, Unit, UnitText, preprocess,
+    BufferLayout, Compiler, Description, Dialect, Excerpt, Feature, Fingerprint, Format, FrontOptions, GlslOptions,
+    HlslOptions, Intermediate, Language, MatrixOrder, Message, Note, Outcome, ProjectPath, Refusal, RegisterShifts,
+    Request, Settings, Source, Sources, Survey,
 };
 
 /// All of what glslang says of `[shader("…")]`, which the survey has read in its place.
@@ -91,19 +92,20 @@ impl Configure for Glslang {
 impl Compiler for Glslang {
     fn compile(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Outcome<Intermediate> {
         if let Self::OpenGl(opengl) = self
-            && let Some(unit) = self.preprocess(options, request, sources)
+            && !options.debug
+            && let Some(unit) = glsl::slice(request, self.include_rules(), sources)
         {
-            return opengl.compile(&unit.text(), |text| self.compile_unit(options, text));
+            return opengl.compile(&unit.text(), |excerpt| self.compile_excerpt(options, excerpt));
         }
         let source = match read_forced(request, sources).and_then(|_| read_root(request, sources)) {
             Ok(source) => source,
             Err(error) => return Outcome::of(Err(error), Vec::new()),
         };
         let preamble = self.preamble_of(request);
-        let job = self.job(options, request, source.text(), &preamble);
+        let invocation = self.invocation(options, request, source.text(), &preamble);
         let mut outcome = match self {
-            Self::Vulkan(_) if options.debug => self.run_for_debugging(job, options, request, sources),
-            _ => self.run(job, options, &mut self.includes(request, sources)),
+            Self::Vulkan(_) if options.debug => self.run_for_debugging(invocation, options, request, sources),
+            _ => self.run(invocation, options, &mut self.includes(request, sources)),
         };
         if !request.constants.is_empty()
             && let Some(Intermediate { code, form }) = outcome.output
@@ -121,11 +123,6 @@ impl Compiler for Glslang {
         if matches!(self, Self::OpenGl(_)) && outcome.output.is_some() {
             return Outcome::failure(opengl::NO_UNIT);
         }
-        if !outcome.messages.is_empty()
-            && let Some(unit) = self.preprocess(options, request, sources)
-        {
-            outcome.messages = outcome.messages.into_iter().map(|message| unit.anchor(message)).collect();
-        }
         outcome
     }
 
@@ -134,59 +131,41 @@ impl Compiler for Glslang {
         survey::survey(&text, request, matches!(self, Self::Hlsl(_)), error)
     }
 
-    /// With debug info, positions reach the code.
-    fn preprocess(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Unit> {
+    fn fingerprint_rules(&self, options: &FrontOptions) -> Option<Language> {
         let is_plain_glsl = match self {
-            Self::Vulkan(_) | Self::OpenGl(_) => true,
+            Self::Vulkan(_) => true,
             Self::Hlsl(_) => false,
-            Self::Glslc(glslc) => glslc.sees_only_tokens(read_root(request, sources).ok()?.text()),
-            Self::Validator(validator) => validator.sees_only_tokens(),
+            Self::OpenGl(_) | Self::Glslc(_) => !options.debug,
+            Self::Validator(validator) => !options.debug && validator.sees_only_tokens(),
         };
-        if is_plain_glsl && !options.debug { preprocess::slice(request, self.include_rules(), sources) } else { None }
+        is_plain_glsl.then_some(Language::Glsl)
     }
 
-    fn can_expand(&self, options: &FrontOptions) -> bool {
-        matches!(self, Self::Vulkan(_)) && options.debug
-    }
-
-    /// Debug info has the whole text of each file that is included, and no define but those that are used.
-    fn expand(&self, _: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
-        let unit = preprocess::slice(request, self.include_rules(), sources)?;
-        Some(Expansion::with_positions(unit.digest_with_positions()))
-    }
-
-    fn compile_unit(&self, options: &FrontOptions, unit: &UnitText) -> Outcome<Intermediate> {
-        let preamble = self.preamble(&unit.defines);
-        let request = Request { source: ProjectPath::verbatim("unit"), ..Request::default() };
-        let mut outcome = self.run(self.job(options, &request, &unit.code, &preamble), options, &mut Includes::none());
-        for message in &mut outcome.messages {
-            if !matches!(message.line, 0 | Message::END_OF_FILE) {
-                let token = Some(message.line - 1);
-                *message = Message { file: String::new(), line: 0, column: None, token, ..message.clone() };
-            }
+    fn fingerprint(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Fingerprint> {
+        if let Self::Glslc(glslc) = self
+            && !glslc.sees_only_tokens(read_root(request, sources).ok()?.text())
+        {
+            return None;
         }
-        outcome
+        let fingerprint = Fingerprint::of_glsl(glsl::slice(request, self.include_rules(), sources)?, options.debug);
+        Some(if self.ignores_dead_code() && !options.debug { fingerprint } else { fingerprint.with_all_code_live() })
     }
 
-    fn heeds(&self, knob: Knob) -> bool {
+    fn check(&self, options: &FrontOptions, excerpt: &Excerpt) -> Outcome<()> {
+        self.compile_excerpt(options, excerpt).map(drop)
+    }
+
+    fn supports(&self, feature: Feature) -> bool {
         let is_hlsl = matches!(self, Self::Hlsl(_));
-        match knob {
-            Knob::Args | Knob::Library | Knob::Types => false,
-            Knob::AutoMap | Knob::Constants => matches!(self, Self::Vulkan(_)),
-            Knob::BufferLayout | Knob::MatrixOrder | Knob::RegisterShifts | Knob::SixteenBitTypes => is_hlsl,
-            Knob::Dialect | Knob::GlslPrelude => !is_hlsl,
-            Knob::FormatVersion => true,
-            Knob::Debug | Knob::SpirvVersion | Knob::BackEnd => !matches!(self, Self::OpenGl(_)),
-        }
-    }
-
-    /// A plain OpenGL source is its own artifact, uncalled functions and all.
-    fn ignores_dead_code(&self) -> bool {
-        match self {
-            Self::Vulkan(glsl) => *glsl == GlslOptions::default(),
-            Self::OpenGl(_) | Self::Hlsl(_) => false,
-            Self::Glslc(glslc) => glslc.tuning.ignores_dead_code(),
-            Self::Validator(validator) => validator.ignores_dead_code(),
+        match feature {
+            Feature::Args | Feature::Library | Feature::Types => false,
+            Feature::AutoMap | Feature::Constants => matches!(self, Self::Vulkan(_)),
+            Feature::BufferLayout | Feature::MatrixOrder | Feature::RegisterShifts | Feature::SixteenBitTypes => {
+                is_hlsl
+            }
+            Feature::Dialect | Feature::GlslPrelude => !is_hlsl,
+            Feature::FormatVersion => true,
+            Feature::Debug | Feature::SpirvVersion | Feature::BackEnd => !matches!(self, Self::OpenGl(_)),
         }
     }
 }
@@ -207,6 +186,31 @@ pub fn asks_for_row_major(request: &Request, sources: &mut dyn Sources) -> bool 
 }
 
 impl Glslang {
+    /// Its messages are tied to its lines, which are tokens.
+    pub(crate) fn compile_excerpt(&self, options: &FrontOptions, excerpt: &Excerpt) -> Outcome<Intermediate> {
+        let preamble = self.preamble(&excerpt.defines);
+        let request = Request { source: ProjectPath::verbatim("unit"), ..Request::default() };
+        let mut outcome =
+            self.run(self.invocation(options, &request, &excerpt.code, &preamble), options, &mut Includes::none());
+        for message in &mut outcome.messages {
+            if !matches!(message.line, 0 | Message::END_OF_FILE) {
+                let token = Some(message.line - 1);
+                *message = Message { file: String::new(), line: 0, column: None, token, ..message.clone() };
+            }
+        }
+        outcome
+    }
+
+    /// A plain OpenGL source is its own artifact, uncalled functions and all.
+    fn ignores_dead_code(&self) -> bool {
+        match self {
+            Self::Vulkan(glsl) => *glsl == GlslOptions::default(),
+            Self::OpenGl(_) | Self::Hlsl(_) => false,
+            Self::Glslc(glslc) => glslc.tuning.ignores_dead_code(),
+            Self::Validator(validator) => validator.ignores_dead_code(),
+        }
+    }
+
     /// The text, and the first error.
     fn run_preprocessor(
         &self,
@@ -221,7 +225,7 @@ impl Glslang {
         // The preprocessor alone refuses a directive on a last line that has no end, and a whole compile does not.
         let text = format!("{}\n", source.text());
         let preamble = self.preamble_of(request);
-        survey::preprocess(self.job(options, request, &text, &preamble), &mut self.includes(request, sources))
+        survey::preprocess(self.invocation(options, request, &text, &preamble), &mut self.includes(request, sources))
     }
 
     fn include_rules(&self) -> IncludeRules {
@@ -235,13 +239,19 @@ impl Glslang {
         Includes::new(request, self.include_rules(), sources)
     }
 
-    fn job<'a>(&self, options: &'a FrontOptions, request: &'a Request, source: &'a str, preamble: &'a str) -> Job<'a> {
+    fn invocation<'a>(
+        &self,
+        options: &'a FrontOptions,
+        request: &'a Request,
+        source: &'a str,
+        preamble: &'a str,
+    ) -> Invocation<'a> {
         let GlslOptions { auto_bind, auto_locations } = match self {
             Self::Vulkan(glsl) => *glsl,
             _ => GlslOptions::default(),
         };
         let default_version = request.default_version.unwrap_or(0);
-        Job {
+        Invocation {
             source,
             name: &request.source,
             preamble,
@@ -265,33 +275,34 @@ impl Glslang {
         }
     }
 
-    fn run(&self, job: Job, options: &FrontOptions, includes: &mut Includes) -> Outcome<Intermediate> {
+    fn run(&self, invocation: Invocation, options: &FrontOptions, includes: &mut Includes) -> Outcome<Intermediate> {
         match self {
             Self::Vulkan(_) | Self::OpenGl(_) => {
-                run_and_number(&job, includes).map(|code| Intermediate { code, form: Form::Spirv })
+                run_and_number(&invocation, includes).map(|code| Intermediate { code, form: Form::Spirv })
             }
-            Self::Hlsl(hlsl) => compile_hlsl(job, hlsl, includes),
-            Self::Glslc(glslc) => glslc.compile(job, options, includes),
-            Self::Validator(validator) => validator.compile(job, options, includes),
+            Self::Hlsl(hlsl) => compile_hlsl(invocation, hlsl, includes),
+            Self::Glslc(glslc) => glslc.compile(invocation, options, includes),
+            Self::Validator(validator) => validator.compile(invocation, options, includes),
         }
     }
 
     fn run_for_debugging(
         &self,
-        job: Job,
+        invocation: Invocation,
         options: &FrontOptions,
         request: &Request,
         sources: &mut dyn Sources,
     ) -> Outcome<Intermediate> {
         let mut obstacle = debug::obstacle_in_source(&self.run_preprocessor(options, request, sources).0);
         if obstacle.is_none() {
-            let outcome = self.run(job, options, &mut self.includes(request, sources));
+            let outcome = self.run(invocation, options, &mut self.includes(request, sources));
             obstacle = outcome.output.as_ref().and_then(|output| debug::obstacle_in_code(&output.code, options));
             if obstacle.is_none() {
                 return outcome;
             }
         }
-        let mut outcome = self.run(Job { debug: Debug::Lines, ..job }, options, &mut self.includes(request, sources));
+        let mut outcome =
+            self.run(Invocation { debug: Debug::Lines, ..invocation }, options, &mut self.includes(request, sources));
         outcome.messages.extend(obstacle);
         outcome
     }
@@ -311,7 +322,7 @@ impl Glslang {
     }
 }
 
-fn compile_hlsl(job: Job, hlsl: &HlslOptions, includes: &mut Includes) -> Outcome<Intermediate> {
+fn compile_hlsl(invocation: Invocation, hlsl: &HlslOptions, includes: &mut Includes) -> Outcome<Intermediate> {
     let RegisterShifts { t, s, b, u, .. } = hlsl.register_shifts;
     let shifts =
         [(Resource::Texture, t), (Resource::Sampler, s), (Resource::UniformBuffer, b), (Resource::UnorderedAccess, u)]
@@ -325,7 +336,7 @@ fn compile_hlsl(job: Job, hlsl: &HlslOptions, includes: &mut Includes) -> Outcom
         hlsl_position_w: true,
         ..Switches::default()
     };
-    let mut outcome = run_and_number(&Job { shifts: &shifts, switches, ..job }, includes);
+    let mut outcome = run_and_number(&Invocation { shifts: &shifts, switches, ..invocation }, includes);
     outcome.messages.retain(|message| message.text != UNKNOWN_SHADER_ATTRIBUTE);
     if let Some(warning) = outcome.messages.iter_mut().find(|message| message.text == UNKNOWN_OFFSET_ATTRIBUTE) {
         let refusal = Message::unsupported("glslang has no `vk::offset`", "use `packoffset`, or another `compiler`");

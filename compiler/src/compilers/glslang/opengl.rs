@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::intermediate::Form;
-use crate::preprocess::is_mark;
-use crate::scan::lexer::is_name;
-use crate::scan::number;
-use crate::spirv_module::Module;
-use crate::{Intermediate, Message, Outcome, UnitText, reflect};
+use crate::languages::glsl::lexer::is_name;
+use crate::languages::glsl::{UnitText, is_mark, number};
+use crate::spirv::module::Module;
+use crate::spirv::reflect;
+use crate::{Excerpt, Intermediate, Message, Outcome};
 
 /// The error for a source that glslang accepts, but that gives no unit.
 pub const NO_UNIT: &str = "with `dialect = \"opengl\"`, a source must start with `#version`, and can't use `__LINE__`, \
@@ -34,7 +34,7 @@ pub struct OpenGl {
 
 impl OpenGl {
     /// `check` compiles a text to SPIR-V, from which the layout is read.
-    pub fn compile(self, unit: &UnitText, check: impl Fn(&UnitText) -> Outcome<Intermediate>) -> Outcome<Intermediate> {
+    pub fn compile(self, unit: &UnitText, check: impl Fn(&Excerpt) -> Outcome<Intermediate>) -> Outcome<Intermediate> {
         let (source_line, body) = unit.code.split_once('\n').unwrap_or_default();
         let source_is_es = source_line.ends_with(" es") || source_line == "#version 100";
         // The source's number means nothing in the other profile.
@@ -51,7 +51,8 @@ impl OpenGl {
         let defaults = self.default_statements(version, source_is_es);
         // The defaults share a line with the first token, so that no line number moves.
         let (directives, code) = body.split_at(first_declaration(body));
-        let checked = UnitText { code: format!("{version_line}\n{directives}{defaults}{code}"), ..unit.clone() };
+        let checked =
+            Excerpt { defines: unit.defines.clone(), code: format!("{version_line}\n{directives}{defaults}{code}") };
         let Outcome { output, messages } = check(&checked);
         let Some(spirv) = output else { return Outcome { output: None, messages } };
 

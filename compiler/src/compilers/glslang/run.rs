@@ -1,13 +1,13 @@
 //! One call into glslang.
 
-use shaderd_native::glslang::{self, Debug, Dialect, Job, Switches};
+use shaderd_native::glslang::{self, Debug, Dialect, Invocation, Switches};
 
 use super::includes::Includes;
 use super::log::{self, Wording};
 use crate::{Message, Outcome, Stage};
 
-pub fn run(job: &Job, includes: &mut Includes, wording: Wording) -> Outcome<Vec<u8>> {
-    let output = glslang::compile(job, &mut |include| includes.resolve(include, wording));
+pub fn run(invocation: &Invocation, includes: &mut Includes, wording: Wording) -> Outcome<Vec<u8>> {
+    let output = glslang::compile(invocation, &mut |include| includes.resolve(include, wording));
     let mut outcome = log::outcome(output, wording);
     for message in &mut outcome.messages {
         includes.set_topic(message);
@@ -17,7 +17,7 @@ pub fn run(job: &Job, includes: &mut Includes, wording: Wording) -> Outcome<Vec<
 
 /// The first error that glslang finds in a whole OpenGL source.
 pub fn check_opengl(text: &str, stage: Stage) -> Result<(), String> {
-    let job = Job {
+    let invocation = Invocation {
         source: text,
         name: "output",
         preamble: "",
@@ -33,7 +33,7 @@ pub fn check_opengl(text: &str, stage: Stage) -> Result<(), String> {
         shifts: &[],
         switches: Switches::default(),
     };
-    let messages = run(&job, &mut Includes::none(), Wording::Tidied).messages;
+    let messages = run(&invocation, &mut Includes::none(), Wording::Tidied).messages;
     messages.into_iter().find(Message::is_error).map_or(Ok(()), |error| Err(error.text))
 }
 

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use shaderd_native::glslang::{self, Job, Switches};
+use shaderd_native::glslang::{self, Invocation, Switches};
 
 use super::includes::Includes;
 use super::log::{self, Wording};
-use crate::hlsl::attributes;
-use crate::hlsl::words;
-use crate::scan::outline::Item;
+use crate::languages::glsl::outline::{Item, Outline};
+use crate::languages::hlsl::{attributes, words};
 use crate::source::{Included, find_include, read_forced};
 use crate::{EntryPoint, Message, Problem, Request, Sources, Stage, Survey};
 
@@ -18,12 +17,12 @@ pub const STAGE_PRAGMA: &str = "shader_stage";
 const DEFAULT_VERSION: u32 = 450;
 
 /// The text, and the first error. The preprocessor carries on after most errors.
-pub fn preprocess(job: Job, includes: &mut Includes) -> (String, Option<Message>) {
+pub fn preprocess(invocation: Invocation, includes: &mut Includes) -> (String, Option<Message>) {
     let default_version =
-        if job.switches.default_version == 0 { DEFAULT_VERSION } else { job.switches.default_version };
-    let switches = Switches { only_preprocess: true, default_version, ..job.switches };
-    let job = Job { switches, ..job };
-    let output = glslang::compile(&job, &mut |include| includes.resolve(include, Wording::Tidied));
+        if invocation.switches.default_version == 0 { DEFAULT_VERSION } else { invocation.switches.default_version };
+    let switches = Switches { only_preprocess: true, default_version, ..invocation.switches };
+    let invocation = Invocation { switches, ..invocation };
+    let output = glslang::compile(&invocation, &mut |include| includes.resolve(include, Wording::Tidied));
     let text = String::from_utf8_lossy(&output.code).into_owned();
     (text, log::outcome(output, Wording::Tidied).messages.into_iter().find(Message::is_error))
 }
@@ -43,7 +42,7 @@ pub fn survey(preprocessed: &str, request: &Request, is_hlsl: bool, error: Optio
 /// It runs no compiler.
 pub fn survey_of_all_glsl_variants(request: &Request, sources: &mut dyn Sources) -> Option<Survey> {
     let Ok(Some(root)) = sources.read(&request.source) else { return Some(Survey::default()) };
-    let has_main = match root.outline()?.items.first() {
+    let has_main = match Outline::of(&root)?.items.first() {
         Some(Item::Version { .. }) => true,
         _ if root.text().contains("version") => return None,
         _ if request.default_version.is_some() && Stage::from_file_name(&request.source).is_none() => return None,
@@ -53,7 +52,7 @@ pub fn survey_of_all_glsl_variants(request: &Request, sources: &mut dyn Sources)
     let mut pending = read_forced(request, sources).unwrap_or_default();
     pending.push(Included { path: request.source.clone(), source: root });
     while let Some(Included { path, source }) = pending.pop() {
-        let outline = source.outline()?;
+        let outline = Outline::of(&source)?;
         if outline.may_name_stage || seen.len() > request.max_includes {
             return None;
         }

@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use shaderd_native::glslang::{Job, Resource, Shift};
+use shaderd_native::glslang::{Invocation, Resource, Shift};
 use shaderd_proto::BindingKind;
 use spirv::{Decoration, Op};
 
 use super::includes::Includes;
 use super::log::Wording;
 use super::run::run;
-use crate::spirv_module::Module;
-use crate::{Outcome, reflect};
+use crate::Outcome;
+use crate::spirv::module::Module;
+use crate::spirv::reflect;
 
 const RESOURCES: [Resource; 8] = [
     Resource::Sampler,
@@ -23,16 +24,16 @@ const RESOURCES: [Resource; 8] = [
     Resource::AccelerationStructure,
 ];
 
-pub fn run_and_number(job: &Job, includes: &mut Includes) -> Outcome<Vec<u8>> {
-    let outcome = run(job, includes, Wording::Tidied);
-    if !job.switches.auto_bind {
+pub fn run_and_number(invocation: &Invocation, includes: &mut Includes) -> Outcome<Vec<u8>> {
+    let outcome = run(invocation, includes, Wording::Tidied);
+    if !invocation.switches.auto_bind {
         return outcome;
     }
-    outcome.map(|code| with_free_numbers(&code, job, includes).unwrap_or(code))
+    outcome.map(|code| with_free_numbers(&code, invocation, includes).unwrap_or(code))
 }
 
 /// `None` if the code stands.
-fn with_free_numbers(code: &[u8], job: &Job, includes: &mut Includes) -> Option<Vec<u8>> {
+fn with_free_numbers(code: &[u8], invocation: &Invocation, includes: &mut Includes) -> Option<Vec<u8>> {
     let module = Module::parse(code).ok()?;
     let resources = reflect::resources(&module).ok()?;
     let at_zero = Vec::from_iter(resources.iter().map(|each| &each.binding).filter(|binding| binding.binding == 0));
@@ -42,7 +43,8 @@ fn with_free_numbers(code: &[u8], job: &Job, includes: &mut Includes) -> Option<
     // The code does not tell a 0 that was given from one that was left. A shift moves only the first.
     let shifts = RESOURCES.map(|resource| Shift::new(resource, None, 1));
     includes.restart();
-    let shifted = Module::parse(&run(&Job { shifts: &shifts, ..*job }, includes, Wording::Tidied).output?).ok()?;
+    let shifted =
+        Module::parse(&run(&Invocation { shifts: &shifts, ..*invocation }, includes, Wording::Tidied).output?).ok()?;
 
     let mut next_free: HashMap<u32, u32> = HashMap::new();
     let mut unnumbered = Vec::new();

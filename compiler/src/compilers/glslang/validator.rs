@@ -1,14 +1,14 @@
 //! glslang as its own program runs it, which is also called glslangValidator.
 
 use serde::{Deserialize, Serialize};
-use shaderd_native::glslang::{Debug, Job, Switches};
+use shaderd_native::glslang::{Debug, Invocation, Switches};
 
 use super::includes::Includes;
 use super::log::Wording;
 use super::run::run;
 use super::tuning::Tuning;
 use crate::intermediate::Form;
-use crate::preprocess::{IncludeRules, enables_includes};
+use crate::languages::glsl::{IncludeRules, enables_includes};
 use crate::{FrontOptions, Intermediate, Outcome};
 
 /// The versions of a source that has no `#version`.
@@ -62,15 +62,20 @@ impl ValidatorOptions {
         self.tuning.ignores_dead_code() && !self.keeps_uncalled && !self.names_entry && self.source_entry.is_empty()
     }
 
-    pub(super) fn compile(&self, job: Job, options: &FrontOptions, includes: &mut Includes) -> Outcome<Intermediate> {
-        let job = Job {
+    pub(super) fn compile(
+        &self,
+        invocation: Invocation,
+        options: &FrontOptions,
+        includes: &mut Includes,
+    ) -> Outcome<Intermediate> {
+        let invocation = Invocation {
             debug: match self.debug_info {
                 _ if !options.debug => Debug::None,
                 DebugInfo::Lines => Debug::Lines,
                 DebugInfo::WithoutSource => Debug::WithoutSource,
                 DebugInfo::Full => Debug::Full,
             },
-            entry: if self.names_entry { job.entry } else { "" },
+            entry: if self.names_entry { invocation.entry } else { "" },
             source_entry: &self.source_entry,
             processes: &self.processes,
             shifts: &self.tuning.shifts_of(options.stage),
@@ -82,9 +87,9 @@ impl ValidatorOptions {
                 has_glslang_limits: true,
                 ..self.tuning.switches()
             },
-            ..job
+            ..invocation
         };
         let form = if self.hlsl { Form::HlslSpirv } else { Form::Spirv };
-        run(&job, includes, Wording::Verbatim).map(|code| Intermediate { code, form })
+        run(&invocation, includes, Wording::Verbatim).map(|code| Intermediate { code, form })
     }
 }

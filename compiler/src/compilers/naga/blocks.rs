@@ -3,7 +3,7 @@
 use wgsl_parse::lexer::Token;
 use wgsl_parse::syntax::{BinaryOperator, Expression, LiteralExpression, UnaryOperator};
 
-use crate::wgsl::words::{Word, blank, extent, length_until, words};
+use crate::languages::wgsl::words::{Word, blank, extent, length_until, words};
 
 const MAX_NESTING: usize = 64;
 

@@ -15,18 +15,18 @@ use serde::{Deserialize, Serialize};
 use shaderd_proto::{Binding, Image, Layout};
 use spirv::Capability;
 
-pub use self::directives::{MODULE_INDEX, declared_module};
+pub use self::directives::MODULES;
 use self::wesl::Linked;
 use crate::interface::Configure;
 use crate::intermediate::{Form, bare_layout};
+use crate::languages::wgsl::lines::without_comments;
+use crate::languages::wgsl::reading::{self, Checked, Fault};
 use crate::message::with_causes;
-use crate::rewrite::{plain_types, sample_mask};
-use crate::spirv_module::Module;
-use crate::wgsl::comments::without_comments;
-use crate::wgsl::reading::{self, Checked, Fault};
+use crate::spirv::module::Module;
+use crate::spirv::rewrite::{plain_types, sample_mask};
 use crate::{
-    Compiler, Description, Expansion, Format, FrontOptions, Intermediate, Knob, Language, Message, Outcome, Refusal,
-    Request, Settings, Sources, Survey, Topic, reflect,
+    Compiler, Description, Feature, Fingerprint, Format, FrontOptions, Intermediate, Language, Message, Outcome,
+    Refusal, Request, Settings, Sources, Survey, Topic,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,11 +58,11 @@ impl Compiler for Naga {
         Outcome::of(result, warnings)
     }
 
-    fn can_expand(&self, _: &FrontOptions) -> bool {
-        true
+    fn fingerprint_rules(&self, _: &FrontOptions) -> Option<Language> {
+        Some(Language::Wgsl)
     }
 
-    fn expand(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Expansion> {
+    fn fingerprint(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Option<Fingerprint> {
         let linked = Linked::new(&options.entry, request, sources).ok()?;
         let code = without_comments(&linked.text)?;
         let mut hasher = blake3::Hasher::new();
@@ -77,11 +77,12 @@ impl Compiler for Naga {
             let declared = linked.declared_name(name);
             hasher.update(format!("\0{declared}\0{:?}", request.defines.get(declared)).as_bytes());
         }
-        Some(Expansion::without_positions(hasher.finalize().into()))
+        Some(Fingerprint::opaque(request, hasher.finalize().into()))
     }
 
-    fn heeds(&self, knob: Knob) -> bool {
-        !self.as_text && matches!(knob, Knob::Debug | Knob::FormatVersion | Knob::SpirvVersion | Knob::BackEnd)
+    fn supports(&self, feature: Feature) -> bool {
+        !self.as_text
+            && matches!(feature, Feature::Debug | Feature::FormatVersion | Feature::SpirvVersion | Feature::BackEnd)
     }
 
     fn survey(&self, _: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey {
@@ -141,7 +142,7 @@ fn layout(
     linked: &Linked,
     options: &FrontOptions,
 ) -> Result<Layout, String> {
-    let mut layout = reflect::naga::layout(module, info, entry_index(module, options)?);
+    let mut layout = crate::languages::wgsl::reflect::layout(module, info, entry_index(module, options)?);
     layout.stage = options.stage.name().to_owned();
     linked.restore_names(&mut layout);
     Ok(layout)

@@ -5,8 +5,9 @@ use naga::{Module, Override, Scalar, ScalarKind, TypeInner};
 use wgsl_parse::lexer::Token;
 
 use super::wesl::Linked;
-use crate::wgsl::words::words;
-use crate::{Request, reflect};
+use crate::Request;
+use crate::languages::wgsl::overrides;
+use crate::languages::wgsl::words::words;
 
 /// The largest number that an `f16` holds.
 const MAX_HALF: f64 = 65504.0;
@@ -21,7 +22,7 @@ struct Setting<'a> {
 /// naga can't make specialization constants, so each override takes its default, or one of these.
 pub fn values(module: &Module, linked: &Linked, request: &Request) -> Result<PipelineConstants, String> {
     let settings = settings(module, linked, request)?.into_iter();
-    Ok(settings.map(|setting| (reflect::overrides::key(setting.constant), setting.value)).collect())
+    Ok(settings.map(|setting| (overrides::key(setting.constant), setting.value)).collect())
 }
 
 /// The linked text with new defaults. `None` if no define names an override.

@@ -11,10 +11,9 @@ use wesl::{
 };
 use wgsl_parse::lexer::{Lexer, Token};
 
-use super::directives::Defines;
-use super::directives::quoted_path;
+use super::directives::{Defines, quoted_path};
 use super::modules::{File, Loaded, Modules, load, turns_on};
-use crate::emitted::pattern;
+use crate::pattern::pattern;
 use crate::source::{Included, read_root};
 use crate::{Message, Request, Source, Sources};
 

@@ -1,6 +1,7 @@
 //! The command line that slangc would be given.
 
-use super::{Slang, like_dxc};
+use super::like_dxc;
+use super::options::Slang;
 use crate::compilers::refused_options::{self, RefusedOptions};
 use crate::options::{DEFAULT_SHADER_MODEL, FIRST_WITH_LIBRARIES, SHADER_MODEL_FOR_SPIRV};
 use crate::{

@@ -7,8 +7,10 @@ use std::ffi::{CStr, c_char, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::{self, NonNull};
 
-use super::library::STANDARD_MODULES;
 use crate::ProjectPath;
+
+/// The start of the name of the folder that holds the standard modules.
+pub const STANDARD_MODULES: &str = "slang-standard-module";
 
 /// `SlangResult`. A negative one is a failure.
 pub type Status = i32;

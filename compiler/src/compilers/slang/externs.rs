@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use crate::Request;
-use crate::hlsl::words::{self, bracketed, is_name, spanned};
+use crate::languages::hlsl::lexer::is_name;
+use crate::languages::hlsl::words::{self, bracketed, spanned};
 
 const SCALARS: [&str; 16] = [
     "bool",

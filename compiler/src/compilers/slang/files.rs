@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::callbacks::FileSource;
-use super::run::Command;
+use super::command::Command;
 use crate::compilers::lookups::Lookups;
-use crate::hlsl::tags;
+use crate::languages::hlsl::tags;
 use crate::{ProjectPath, Source, Sources};
 
 /// Answers Slang from `sources`, and notes the answers.

@@ -8,8 +8,8 @@ use std::collections::HashSet;
 use spirv::{Op, StorageClass};
 
 use super::reflection::{TypeLayout, category, kind};
-use crate::rewrite::constants;
-use crate::spirv_module::Module;
+use crate::spirv::module::Module;
+use crate::spirv::rewrite::constants;
 
 pub fn are_possible(parameters: TypeLayout) -> bool {
     match parameters.kind() {

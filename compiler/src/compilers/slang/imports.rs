@@ -3,14 +3,14 @@
 //! A module is kept once a second compile needs it, and only if Slang has nothing to say of it or of what it imports.
 //! It is checked for that in a session of its own, where no variant can have left a trace in it.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::Job;
+use super::command::{Binaries, Command};
+use super::compilation::Compilation;
 use super::program::{GLSL_MODULE, Program};
-use super::run::{Command, Run};
+use super::run::Finished;
+use crate::compilers::kept::Kept;
 use crate::compilers::lookups::Lookups;
 use crate::source::OneFile;
 use crate::{Message, ProjectPath, Source, Sources};
@@ -19,7 +19,7 @@ const MAX_KEPT: usize = 4096;
 const MAX_KEPT_BYTES: usize = 64 << 20;
 
 thread_local! {
-    static KEPT: RefCell<HashMap<Key, State>> = RefCell::default();
+    static KEPT: Kept<(Key, State)> = const { Kept::new(MAX_KEPT, MAX_KEPT_BYTES) };
 }
 
 /// Of a module's name and options, and of all that it leads to.
@@ -33,9 +33,6 @@ enum State {
     Unfit,
 }
 
-/// Binary modules, by the paths at which Slang looks for them.
-pub type Binaries = BTreeMap<ProjectPath, Rc<[u8]>>;
-
 /// A module that could be kept.
 struct Candidate<'a> {
     /// Its place in the program.
@@ -45,19 +42,14 @@ struct Candidate<'a> {
     key: Key,
 }
 
-pub fn forget_all() {
-    KEPT.take();
-}
-
 /// Runs a command with the imports that are kept. `None` if there are none, or if it may not have given what a run
 /// on the sources gives.
-pub fn run_with_kept(job: &Job, program: &Program, command: &Command) -> Option<Run> {
-    let candidates = candidates(job, program)?;
-    let state = |candidate: &Candidate| KEPT.with_borrow(|kept| kept.get(&candidate.key).cloned());
+pub fn run_with_kept(compilation: &Compilation, program: &Program, command: &Command) -> Option<Finished> {
+    let candidates = candidates(compilation, program)?;
     let (new, known): (Vec<&Candidate>, Vec<&Candidate>) = candidates.iter().partition(|each| state(each).is_none());
     let due: Vec<&Candidate> = known.into_iter().filter(|each| matches!(state(each), Some(State::SeenOnce))).collect();
     if !due.is_empty() {
-        let mut checked = check(job, program, &due, binaries(&candidates)).unwrap_or_default();
+        let mut checked = check(compilation, program, &due, binaries(&candidates)).unwrap_or_default();
         for candidate in due {
             keep(candidate.key, checked.remove(&candidate.binary_path).map_or(State::Unfit, State::Checked));
         }
@@ -85,11 +77,11 @@ pub fn are_about_the_source(messages: &[Message], program: &Program) -> bool {
 
 /// `None` if Slang could take one module's binary for another's, look for one where the program has not, or
 /// import what the program could not follow.
-fn candidates<'p>(job: &Job, program: &'p Program) -> Option<Vec<Candidate<'p>>> {
+fn candidates<'p>(compilation: &Compilation, program: &'p Program) -> Option<Vec<Candidate<'p>>> {
     let stem = |path: &ProjectPath| path.file_name().to_ascii_lowercase().replace('_', "-");
     let mut stems: Vec<String> = program.modules.iter().map(|module| stem(&module.path)).collect();
     stems.sort_unstable();
-    let has_own_folders = job.slang.args.iter().any(|argument| argument.starts_with("-I"));
+    let has_own_folders = compilation.slang.args.iter().any(|argument| argument.starts_with("-I"));
     let has_unfollowed = program.imports.iter().flatten().any(|each| each.module.is_none() && each.name != GLSL_MODULE);
     let has_pinned = program.modules.iter().any(|module| module.is_pinned);
     if stems.array_windows().any(|[one, next]| one == next) || has_own_folders || has_unfollowed || has_pinned {
@@ -107,7 +99,7 @@ fn candidates<'p>(job: &Job, program: &'p Program) -> Option<Vec<Candidate<'p>>>
         by_path.sort_by_key(|index| &program.modules[*index].path);
         let mut hasher = blake3::Hasher::new();
         hasher.update(&program.digest_of(by_path)).update(first.name.as_bytes());
-        hasher.update(job.command_without_defines(&imported.path).arguments.join("\0").as_bytes());
+        hasher.update(compilation.command_without_defines(&imported.path).arguments.join("\0").as_bytes());
         let binary_path = ProjectPath::verbatim(&format!("{}-module", imported.path));
         candidates.push(Candidate { module, name: &first.name, binary_path, key: hasher.finalize().into() });
     }
@@ -115,11 +107,11 @@ fn candidates<'p>(job: &Job, program: &'p Program) -> Option<Vec<Candidate<'p>>>
 }
 
 /// Checks the modules by way of a source that does nothing but import them. Returns those that are fit to keep.
-fn check(job: &Job, program: &Program, due: &[&Candidate], binaries: Binaries) -> Option<Binaries> {
+fn check(compilation: &Compilation, program: &Program, due: &[&Candidate], binaries: Binaries) -> Option<Binaries> {
     let root_imports = program.imports[0].iter().filter(|import| !import.is_part);
     let text: String = root_imports.map(|import| format!("import \"{}\";\n", import.name)).collect();
-    let root = OneFile { path: job.request.source.clone(), source: Source::new(text.into()).into() };
-    let command = Command { binaries, ..job.command(&job.request.source) }.with(&["-no-codegen"]);
+    let root = OneFile { path: compilation.request.source.clone(), source: Source::new(text.into()).into() };
+    let command = Command { binaries, ..compilation.command(&compilation.request.source) }.with(&["-no-codegen"]);
     let run = command.run(&mut ProgramFiles { program, root: Some(root) }).ok().filter(|run| run.succeeded)?;
 
     let is_in = |message: &Message, files: &Lookups| files.source(&message.file).is_some();
@@ -140,20 +132,22 @@ fn check(job: &Job, program: &Program, due: &[&Candidate], binaries: Binaries) -
 }
 
 fn binaries(candidates: &[Candidate]) -> Binaries {
-    let binary = |candidate: &Candidate| match KEPT.with_borrow(|kept| kept.get(&candidate.key).cloned())? {
+    let binary = |candidate: &Candidate| match state(candidate)? {
         State::Checked(binary) => Some((candidate.binary_path.clone(), binary)),
         State::SeenOnce | State::Unfit => None,
     };
     candidates.iter().filter_map(binary).collect()
 }
 
+fn state(candidate: &Candidate) -> Option<State> {
+    KEPT.with(|kept| kept.find(|(key, _)| *key == candidate.key)).map(|found| found.1.clone())
+}
+
 fn keep(key: Key, state: State) {
-    let bytes = |state: &State| if let State::Checked(binary) = state { binary.len() } else { 0 };
-    KEPT.with_borrow_mut(|kept| {
-        if kept.len() >= MAX_KEPT || kept.values().map(bytes).sum::<usize>() > MAX_KEPT_BYTES {
-            kept.clear();
-        }
-        kept.insert(key, state);
+    let bytes = if let State::Checked(binary) = &state { binary.len() } else { 0 };
+    KEPT.with(|kept| {
+        kept.retain(|(other, _)| *other != key);
+        kept.add((key, state), bytes);
     });
 }
 

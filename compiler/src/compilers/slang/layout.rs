@@ -6,7 +6,7 @@ use super::members::{Members, bytes, scalar};
 use super::reflection::{Program, Type, TypeLayout, Variable, access, category, kind, shape};
 use super::varyings;
 use crate::intermediate::bare_layout;
-use crate::reflect::{is_storage, sort_bindings};
+use crate::layout::{is_storage, sort_bindings};
 use crate::{BufferLayout, Format, FrontOptions, HlslOptions, Stage};
 
 pub const GLOBALS: &str = "globalParams";

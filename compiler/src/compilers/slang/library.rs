@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::Path;
 
+use super::callbacks::STANDARD_MODULES;
 use super::ffi::{self, Library};
 use crate::{Message, Package, VersionRange};
 
@@ -13,9 +14,6 @@ const FILE: &str = cfg_select! {
     target_os = "macos" => "libslang-compiler",
     _ => "libslang-compiler.so",
 };
-
-/// The start of the name of the folder that holds the standard modules.
-pub const STANDARD_MODULES: &str = "slang-standard-module";
 
 /// The libraries that Slang loads by itself: its `glsl` module, and the tools for SPIR-V.
 const LOADED_LIBRARIES: [&str; 2] = ["slang-glsl-module", "slang-glslang"];

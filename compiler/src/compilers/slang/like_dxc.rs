@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use shaderd_proto::Layout;
 
-use crate::rewrite::relaxed_offsets;
-use crate::spirv_module::Module;
-use crate::{FrontOptions, Stage, reflect};
+use crate::spirv::module::Module;
+use crate::spirv::reflect;
+use crate::spirv::rewrite::relaxed_offsets;
+use crate::{FrontOptions, Stage};
 
 /// What follows `__SHADER_STAGE_` in a macro's name, and its value.
 const STAGES: [(&str, u32, Option<Stage>); 9] = [

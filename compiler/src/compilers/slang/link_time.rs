@@ -3,11 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use super::command::{Command, ROOT_MODULE};
 use super::externs::{self, Arguments};
 use super::ffi::{Component, Log};
-use super::log::EXPORTS_PATH;
+use super::log::{EXPORTS_PATH, Failure};
 use super::reflection::Type;
-use super::run::{Command, ROOT_MODULE, Run};
+use super::run::Finished;
+use crate::compilers::kept::Kept;
 use crate::{Message, ProjectPath, Request, Sources};
 
 const MAX_KEPT: usize = 8;
@@ -15,49 +17,36 @@ const MAX_KEPT: usize = 8;
 const MAX_USES: u32 = 100;
 
 thread_local! {
-    /// The one used last is at the end.
-    static KEPT: RefCell<Vec<Rc<Checked>>> = const { RefCell::new(Vec::new()) };
+    static KEPT: Kept<Checked> = const { Kept::new(MAX_KEPT, usize::MAX) };
 }
 
 /// A source and its entry point, checked but not yet linked.
 pub struct Checked {
-    command: Command,
-    pub run: Run,
+    pub command: Command,
+    pub run: Finished,
     uses: Cell<u32>,
     /// The preprocessed texts of the source and of the modules that it reads, once they have been asked for.
     modules: RefCell<Vec<String>>,
 }
 
-/// Slang's log says why it failed, unless this has a reason.
-pub type Failure = Option<String>;
-
-pub fn forget_all() {
-    KEPT.take();
-}
-
 /// Slang says some things only once in a session, so one in which linking has said anything must not serve again.
-pub fn forget(checked: &Rc<Checked>) {
-    KEPT.with_borrow_mut(|kept| kept.retain(|other| !Rc::ptr_eq(other, checked)));
+pub fn forget(command: &Command) {
+    KEPT.with(|kept| kept.retain(|other| other.command != *command));
 }
 
 /// A kept one if every file that it read is as it was, and otherwise a new one.
 pub fn check(command: Command, sources: &mut dyn Sources) -> Result<Rc<Checked>, Message> {
     let command = command.with(&["-no-codegen"]);
-    let kept = KEPT.with_borrow_mut(|kept| {
-        let index = kept.iter().position(|checked| checked.command == command)?;
-        Some(kept.remove(index))
-    });
+    let kept = KEPT.with(|kept| kept.find(|checked| checked.command == command));
     let checked = match kept.filter(|kept| kept.uses.get() < MAX_USES && kept.run.files.are_current(sources)) {
         Some(kept) => kept,
-        None => Rc::new(Checked { run: command.run(sources)?, command, uses: 0.into(), modules: RefCell::default() }),
+        None => {
+            forget(&command);
+            let checked = Checked { run: command.run(sources)?, command, uses: 0.into(), modules: RefCell::default() };
+            KEPT.with(|kept| kept.add(checked, 0))
+        }
     };
     checked.uses.set(checked.uses.get() + 1);
-    KEPT.with_borrow_mut(|kept| {
-        kept.push(checked.clone());
-        if kept.len() > MAX_KEPT {
-            kept.remove(0);
-        }
-    });
     Ok(checked)
 }
 
@@ -92,22 +81,22 @@ impl Checked {
 
     pub fn link(&self, arguments: &Arguments, log: &mut Log) -> Result<Component, Failure> {
         let invocation = &self.run.invocation;
-        let mut program = invocation.program().ok_or(None)?;
+        let mut program = invocation.program().ok_or(Failure::Logged)?;
         if !arguments.plain_exports.is_empty() {
             let name = format!("shaderd_{:.16}", blake3::hash(arguments.plain_exports.as_bytes()).to_hex().as_str());
             let text = format!("#line 1 \"{EXPORTS_PATH}\"\n{}", arguments.plain_exports);
-            let exports = invocation.load_module(&name, &text, log).ok_or(None)?;
-            program = invocation.compose(&[&program, &exports], log).ok_or(None)?;
+            let exports = invocation.load_module(&name, &text, log).ok_or(Failure::Logged)?;
+            program = invocation.compose(&[&program, &exports], log).ok_or(Failure::Logged)?;
         }
         if program.type_parameter_count() > 0 {
-            let module = invocation.first_module().ok_or(None)?;
+            let module = invocation.first_module().ok_or(Failure::Logged)?;
             let types = self.find_types(&module, arguments, log)?;
             // With none at all, interface parameters are dispatched at run time.
             if !types.is_empty() {
-                program = program.specialize(&types, log).ok_or(None)?;
+                program = program.specialize(&types, log).ok_or(Failure::Logged)?;
             }
         }
-        program.link(log).ok_or(None)
+        program.link(log).ok_or(Failure::Logged)
     }
 
     /// The types for the module's type parameters, and then those for the entry point's.
@@ -118,10 +107,10 @@ impl Checked {
         log: &mut Log,
     ) -> Result<Vec<Type<'m>>, Failure> {
         let names = arguments.global_types.iter().take(module.type_parameter_count()).chain(&arguments.entry_types);
-        let reflection = self.run.invocation.reflect(module, log).ok_or(None)?;
+        let reflection = self.run.invocation.reflect(module, log).ok_or(Failure::Logged)?;
         let mut types = Vec::new();
         for name in names {
-            let unknown = || format!("`types` names `{name}`, which the source does not declare");
+            let unknown = || Failure::Because(format!("`types` names `{name}`, which the source does not declare"));
             types.push(reflection.type_named(name).ok_or_else(unknown)?);
         }
         Ok(types)

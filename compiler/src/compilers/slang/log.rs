@@ -1,7 +1,7 @@
 //! Reads Slang's machine-readable log: code, severity, file, line, column, end line, end column and text, by tabs.
 
 use crate::compilers::lookups::Lookups;
-use crate::hlsl::words;
+use crate::languages::hlsl::words;
 use crate::message::MAX_MESSAGES;
 use crate::{MatrixOrder, Message, Note, Outcome, ProjectPath, Severity};
 
@@ -150,8 +150,14 @@ fn pack_matrix_order(message: &Message, files: &Lookups) -> Option<MatrixOrder> 
     })
 }
 
-/// A failure always has an error, and an error is always a failure. `result` has a reason if the failure is not Slang's.
-pub fn conclude<T>(result: Result<T, Option<String>>, mut messages: Vec<Message>) -> Outcome<T> {
+pub enum Failure {
+    /// Slang's own messages say why.
+    Logged,
+    Because(String),
+}
+
+/// A failure always has an error, and an error is always a failure.
+pub fn conclude<T>(result: Result<T, Failure>, mut messages: Vec<Message>) -> Outcome<T> {
     if messages.iter().filter(|message| message.is_error()).count() > 1 {
         messages.retain(|message| !message.has_code(code::COMPILATION_CEASED));
     }
@@ -159,11 +165,11 @@ pub fn conclude<T>(result: Result<T, Option<String>>, mut messages: Vec<Message>
     let first_error = messages.iter().find(|message| message.is_error()).cloned();
     messages.truncate(MAX_MESSAGES);
     match (result, first_error) {
-        (Err(Some(reason)), _) => Outcome::of(Err(Message::error(reason)), messages),
+        (Err(Failure::Because(reason)), _) => Outcome::of(Err(Message::error(reason)), messages),
         (_, Some(_)) if messages.iter().any(Message::is_error) => Outcome { output: None, messages },
         (_, Some(crowded_out)) => Outcome::of(Err(crowded_out), messages),
         (Ok(output), None) => Outcome { output: Some(output), messages },
-        (Err(None), None) => {
+        (Err(Failure::Logged), None) => {
             // A message that did not come as a record has no severity, and is then the cause.
             let unstructured = messages.pop_if(|message| message.code.is_none());
             let text = unstructured.map_or("Slang failed, and gave no reason".to_owned(), |message| message.text);

@@ -5,10 +5,11 @@
 use std::ops::Range;
 
 use super::log::code;
-use crate::emitted::pattern;
-use crate::hlsl::declarations::{self, Declaration};
-use crate::hlsl::words::{bracketed, is_name};
-use crate::scan::hlsl::tokens::Tokens;
+use crate::languages::hlsl::declarations::{self, Declaration};
+use crate::languages::hlsl::lexer::is_name;
+use crate::languages::hlsl::tokens::Tokens;
+use crate::languages::hlsl::words::bracketed;
+use crate::pattern::pattern;
 use crate::{MatrixOrder, Message};
 
 const OPENER: &str = "_zO_";

@@ -3,7 +3,7 @@
 use shaderd_proto::{ArrayDimension, Block, Member, NamedBlock};
 
 use super::reflection::{Program, Type, TypeLayout, category, kind, matrix_layout};
-use crate::reflect::{end_of, into_array, numbered, shaped};
+use crate::layout::{end_of, into_array, numbered, shaped};
 
 #[derive(Clone, Copy, Default)]
 pub struct Scalar {

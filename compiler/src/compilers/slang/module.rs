@@ -1,15 +1,16 @@
 //! One file as Slang's preprocessor gives it to the parser: a source, a module, or what a module has by `__include`.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::run::Command;
-use super::{Job, log};
+use super::command::Command;
+use super::compilation::Compilation;
+use super::log;
+use crate::compilers::kept::Kept;
 use crate::compilers::lookups::Lookups;
-use crate::hlsl::stream::Stream;
-use crate::hlsl::{files, tags};
+use crate::languages::hlsl::stream::Stream;
+use crate::languages::hlsl::{files, tags};
 use crate::{Message, ProjectPath, Source, Sources};
 
 /// Slang reads these macros' definitions, and not only what they expand to.
@@ -21,8 +22,7 @@ const MAX_KEPT_BYTES: usize = 8 << 20;
 const MAX_KEPT_OF_A_PATH: usize = 4;
 
 thread_local! {
-    /// The one made last is at the front.
-    static KEPT: RefCell<VecDeque<Rc<Module>>> = const { RefCell::new(VecDeque::new()) };
+    static KEPT: Kept<Module> = const { Kept::new(MAX_KEPT, MAX_KEPT_BYTES) };
 }
 
 pub struct Module {
@@ -41,41 +41,34 @@ pub struct Module {
     defines: BTreeMap<String, String>,
 }
 
-pub fn forget_all() {
-    KEPT.take();
-}
-
 impl Module {
     /// A kept one if all that it can have read is as it was, and otherwise a new one. `None` if it has an error, or
     /// anything that is not recognised.
-    pub fn of(job: &Job, path: &ProjectPath, sources: &mut dyn Sources) -> Option<Rc<Self>> {
-        let command = job.command_without_defines(path);
-        let kept: Vec<Rc<Self>> =
-            KEPT.with_borrow(|kept| kept.iter().filter(|kept| kept.path == *path).cloned().collect());
-        let is_source = *path == job.request.source;
-        let fits = |kept: &&Rc<Self>| {
-            kept.is_source == is_source && kept.command == command && kept.is_unmoved_by(&job.request.defines)
+    pub fn of(compilation: &Compilation, path: &ProjectPath, sources: &mut dyn Sources) -> Option<Rc<Self>> {
+        let command = compilation.command_without_defines(path);
+        let is_source = *path == compilation.request.source;
+        let fits = |kept: &Self| {
+            (&kept.path, kept.is_source, &kept.command) == (path, is_source, &command)
+                && kept.is_unmoved_by(&compilation.request.defines)
+                && kept.files.are_current(sources)
         };
-        if let Some(kept) = kept.iter().filter(fits).find(|kept| kept.files.are_current(sources)) {
-            return Some(kept.clone());
+        if let Some(kept) = KEPT.with(|kept| kept.find(fits)) {
+            return Some(kept);
         }
-        let module = Rc::new(Self::preprocess(job, command, sources)?);
-        let spare = kept.get(MAX_KEPT_OF_A_PATH - 1);
-        KEPT.with_borrow_mut(|kept| {
-            kept.retain(|other| spare.is_none_or(|spare| !Rc::ptr_eq(spare, other)));
-            kept.push_front(module.clone());
-            while kept.len() > MAX_KEPT || kept.iter().map(|kept| kept.bytes()).sum::<usize>() > MAX_KEPT_BYTES {
-                kept.pop_back();
-            }
-        });
-        Some(module)
+        let module = Self::preprocess(compilation, command, sources)?;
+        let bytes = module.stream.text.len();
+        Some(KEPT.with(|kept| {
+            let mut counts = 1..;
+            kept.retain(|other| other.path != *path || counts.next() < Some(MAX_KEPT_OF_A_PATH));
+            kept.add(module, bytes)
+        }))
     }
 
-    fn preprocess(job: &Job, command: Command, sources: &mut dyn Sources) -> Option<Self> {
+    fn preprocess(compilation: &Compilation, command: Command, sources: &mut dyn Sources) -> Option<Self> {
         let path = command.root.clone();
-        let (output, run) = Command { is_tagged: true, ..job.command(&path) }.preprocess(sources).ok()?;
+        let (output, run) = Command { is_tagged: true, ..compilation.command(&path) }.preprocess(sources).ok()?;
         let mut messages = run.messages;
-        log::judge_pack_matrix(&mut messages, &run.files, job.slang.hlsl.matrix_order);
+        log::judge_pack_matrix(&mut messages, &run.files, compilation.slang.hlsl.matrix_order);
         messages.dedup();
         if messages.iter().any(Message::is_error) || run.files.present().any(|path| files::is_markdown(path)) {
             return None;
@@ -83,8 +76,8 @@ impl Module {
         let present: Vec<(ProjectPath, Arc<Source>)> =
             run.files.sources().map(|(path, source)| (path.clone(), source.clone())).collect();
         let stream = Stream::read(&output, &present)?;
-        let defines = job.request.defines.clone();
-        let is_source = path == job.request.source;
+        let defines = compilation.request.defines.clone();
+        let is_source = path == compilation.request.source;
         let mut module = Self {
             path,
             files: run.files,
@@ -141,9 +134,5 @@ impl Module {
     pub fn mentions(&self, text: &str) -> bool {
         let mut given = self.defines.values().chain(&self.command.arguments);
         given.any(|given| given.contains(text)) || self.files.sources().any(|(_, source)| source.text().contains(text))
-    }
-
-    fn bytes(&self) -> usize {
-        self.stream.text.len()
     }
 }

@@ -9,10 +9,11 @@ use shaderd_proto::{Layout, Varying};
 use spirv::StorageClass;
 
 use super::stated::Stated;
-use crate::emitted::pattern;
-use crate::rewrite::tessellation;
-use crate::spirv_module::Module;
-use crate::{Stage, reflect};
+use crate::Stage;
+use crate::pattern::pattern;
+use crate::spirv::module::Module;
+use crate::spirv::reflect;
+use crate::spirv::rewrite::tessellation;
 
 pub fn mend(module: Module, declared: &Layout, stated: &Stated) -> Result<Module, String> {
     let (module, class, varyings) = match module.stage() {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::reflection::{EntryPoint, Variable, category, kind};
+use crate::{Format, Stage};
 
 #[derive(Clone, Copy, Default)]
 pub struct Sides<T> {
@@ -29,6 +30,19 @@ pub struct Ports {
 }
 
 impl Ports {
+    /// Whether it is a vertex or fragment stage for which Slang crashes, fails or writes invalid code.
+    pub fn need_detour(&self, format: Format, stage: Stage) -> bool {
+        let reads_both = |name: &str| self.reads(&format!("SV_{name}ID")) && self.reads(&format!("SV_VULKAN{name}ID"));
+        let reads_base = self.reads("SV_STARTVERTEXLOCATION") || self.reads("SV_STARTINSTANCELOCATION");
+        matches!(stage, Stage::Vertex | Stage::Fragment)
+            && (self.has_aggregates.inputs
+                || self.has_aggregates.outputs
+                || (self.has_out_parameters && (format == Format::Wgsl || stage == Stage::Vertex))
+                || reads_base
+                || reads_both("VERTEX")
+                || reads_both("INSTANCE"))
+    }
+
     pub fn of(entry: EntryPoint) -> Self {
         let mut ports = Self { function: entry.name(), ..Self::default() };
         ports.walk(entry.parameters(), false);

@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::Job;
+use super::compilation::Compilation;
 use super::module::Module;
-use crate::expansion::Hlsl;
-use crate::hlsl::dead_code::Rules;
-use crate::hlsl::stream::Stream;
-use crate::hlsl::{files, words};
+use crate::languages::hlsl::dead_code::Rules;
+use crate::languages::hlsl::lexer::is_name;
+use crate::languages::hlsl::preprocessed::Preprocessed;
+use crate::languages::hlsl::stream::Stream;
+use crate::languages::hlsl::{files, words};
 use crate::source::{Included, find_include};
-use crate::{Expansion, ProjectPath, Request, Sources};
+use crate::{Fingerprint, ProjectPath, Request, Sources};
 
 const MAX_MODULES: usize = 1000;
 /// It is built into Slang, which looks for no file of that name.
@@ -34,15 +35,15 @@ pub struct Import {
 
 impl Program {
     /// `None` if it can't be told what one of the modules comes to.
-    pub fn of(job: &Job, sources: &mut dyn Sources) -> Option<Self> {
-        let root = sources.read(&job.request.source).ok()??;
-        let mut found = vec![Included { path: job.request.source.clone(), source: root }];
+    pub fn of(compilation: &Compilation, sources: &mut dyn Sources) -> Option<Self> {
+        let root = sources.read(&compilation.request.source).ok()??;
+        let mut found = vec![Included { path: compilation.request.source.clone(), source: root }];
         let mut program = Self { modules: Vec::new(), imports: Vec::new() };
         while let Some(Included { path, .. }) = found.get(program.modules.len()) {
-            let module = Module::of(job, path, sources)?;
+            let module = Module::of(compilation, path, sources)?;
             let mut imports = Vec::new();
             for (import, importer) in written_imports(&module.stream)? {
-                let file = find(job.request, &import.name, importer, sources).ok()?;
+                let file = find(compilation.request, &import.name, importer, sources).ok()?;
                 imports.push(Import { module: file.map(|file| place_among(&mut found, file)), ..import });
             }
             program.modules.push(module);
@@ -82,7 +83,7 @@ impl Program {
         hasher.finalize().into()
     }
 
-    pub fn expansion(&self, job: &Job) -> Expansion {
+    pub fn fingerprint(&self, compilation: &Compilation) -> Fingerprint {
         let root = &self.modules[0];
         let mut stream = Stream::default();
         for module in &self.modules {
@@ -95,13 +96,15 @@ impl Program {
         };
         let pinned = pinned.filter(|path| !is_in_open_module(path)).cloned().collect();
 
-        let is_linked = !job.request.constants.is_empty() || !job.request.types.is_empty();
+        let is_linked = !compilation.request.constants.is_empty() || !compilation.request.types.is_empty();
         // These macros would be expanded once more in a check.
-        let has_own_defines = job.slang.args.iter().any(|argument| argument.starts_with("-D"));
-        let rules = (!root.is_pinned && !is_linked && !has_own_defines)
-            .then(|| Rules { entry: job.options.function_name().to_owned(), directives: root.stream.language.clone() });
-        let hlsl = Hlsl { stream, messages: root.messages.clone(), pinned, rules };
-        Expansion::of_hlsl(self.digest_of(0..self.modules.len()), hlsl)
+        let has_own_defines = compilation.slang.args.iter().any(|argument| argument.starts_with("-D"));
+        let rules = (!root.is_pinned && !is_linked && !has_own_defines).then(|| Rules {
+            entry: compilation.options.function_name().to_owned(),
+            directives: root.stream.language.clone(),
+        });
+        let text = Preprocessed { stream, messages: root.messages.clone(), pinned, rules };
+        Fingerprint::of_hlsl(compilation.request, self.digest_of(0..self.modules.len()), text)
     }
 }
 
@@ -149,7 +152,7 @@ fn written_imports(stream: &Stream) -> Option<Vec<(Import, &ProjectPath)>> {
         let statement = words[start..].split_inclusive(|word| *word == ";").next()?;
         let name = match &statement[1..] {
             [literal, ";"] if literal.starts_with('"') => literal.trim_matches('"').to_owned(),
-            [parts @ .., ";"] if parts.iter().all(|part| words::is_name(part) || *part == ".") => {
+            [parts @ .., ";"] if parts.iter().all(|part| is_name(part) || *part == ".") => {
                 parts.concat().replace('.', "/")
             }
             _ => return None,

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use super::log::code;
 use super::matrix_arrays;
-use crate::hlsl::words::is_name;
-use crate::scan::hlsl::tokens::Tokens;
+use crate::languages::hlsl::lexer::is_name;
+use crate::languages::hlsl::tokens::Tokens;
 use crate::{MatrixOrder, Message, Note};
 
 /// The last word of each attribute that makes a specialization constant.
@@ -40,7 +40,7 @@ impl Respelling {
             text.contains("linear") && QUALIFIERS_BESIDE_LINEAR.iter().any(|word| text.contains(word));
         let order = matrix_arrays::keyword(self.matrix_order);
         let may_change = may_have_literal || may_have_constant || may_have_linear || text.contains(order);
-        let tokens = may_change.then(|| Tokens::of(&text.as_str().into()));
+        let tokens = may_change.then(|| Tokens::read(&text.as_str().into()));
         let Some(tokens) = tokens.flatten() else { return text };
         for index in 0..tokens.len() {
             if may_have_literal && is_half_literal(tokens.word(index)) && !is_in_include(&tokens, index) {

@@ -9,15 +9,19 @@ use shaderd_proto::{Binding, Layout, Member, Varying};
 use spirv::StorageClass;
 
 use super::arguments::{self, SlangTarget};
+use super::compilation::Compilation;
+use super::emit::Emitted;
+use super::options::Slang;
 use super::ports::Ports;
 use super::respelling::CONSTANT_ATTRIBUTES;
 use super::stated::Stated;
 use super::written::{self, DrawIndices};
-use super::{Emitted, Job, Slang, hazards, like_dxc, matrix_arrays, patch_constants, placement, spirv as mends};
+use super::{hazards, like_dxc, matrix_arrays, patch_constants, placement, spirv as mends};
 use crate::intermediate::Form;
-use crate::reflect::{self, merge};
-use crate::rewrite::interface;
-use crate::spirv_module::Module;
+use crate::layout::sort_bindings;
+use crate::spirv::module::Module;
+use crate::spirv::reflect::{self, merge};
+use crate::spirv::rewrite::interface;
 use crate::{Format, Intermediate, Message, RegisterShifts, Sources, Stage};
 
 /// SPIR-V, and the source's declarations.
@@ -39,32 +43,19 @@ impl Spirv {
     }
 }
 
-/// Whether it is a vertex or fragment stage for which Slang crashes, fails or writes invalid code.
-pub fn ports_need_detour(ports: &Ports, format: Format, stage: Stage) -> bool {
-    let reads_both = |name: &str| ports.reads(&format!("SV_{name}ID")) && ports.reads(&format!("SV_VULKAN{name}ID"));
-    let reads_base = ports.reads("SV_STARTVERTEXLOCATION") || ports.reads("SV_STARTINSTANCELOCATION");
-    matches!(stage, Stage::Vertex | Stage::Fragment)
-        && (ports.has_aggregates.inputs
-            || ports.has_aggregates.outputs
-            || (ports.has_out_parameters && (format == Format::Wgsl || stage == Stage::Vertex))
-            || reads_base
-            || reads_both("VERTEX")
-            || reads_both("INSTANCE"))
-}
-
-pub struct Finisher<'a> {
-    job: Job<'a>,
+pub struct Router<'a> {
+    compilation: Compilation<'a>,
     stated: Stated,
     sources: &'a mut dyn Sources,
 }
 
-impl<'a> Finisher<'a> {
-    pub fn new(job: Job<'a>, emitted: &Emitted, sources: &'a mut dyn Sources) -> Self {
-        Self { job, stated: Stated::of(&job, &emitted.files, sources), sources }
+impl<'a> Router<'a> {
+    pub fn new(compilation: Compilation<'a>, emitted: &Emitted, sources: &'a mut dyn Sources) -> Self {
+        Self { compilation, stated: Stated::of(&compilation, &emitted.files, sources), sources }
     }
 
     pub fn finish(mut self, mut emitted: Emitted) -> Result<Intermediate, Message> {
-        let slang = self.job.slang;
+        let slang = self.compilation.slang;
         matrix_arrays::check(self.stated.text(), slang.hlsl.matrix_order)?;
         if SlangTarget::of(slang.format) == SlangTarget::Spirv {
             return Ok(self.mended(slang, emitted)?.into_intermediate(BTreeMap::new()));
@@ -107,7 +98,7 @@ impl<'a> Finisher<'a> {
     /// Slang does not pass a struct's qualifiers on to the varyings in it.
     fn may_lose_qualifiers(&mut self, ports: &Ports) -> Result<bool, Message> {
         let mut structs = ports.structs.inputs.iter().chain(&ports.structs.outputs);
-        if !matches!(self.job.options.stage, Stage::Vertex | Stage::Fragment)
+        if !matches!(self.compilation.options.stage, Stage::Vertex | Stage::Fragment)
             || !structs.any(|name| self.stated.qualifies(name))
         {
             return Ok(false);
@@ -117,7 +108,7 @@ impl<'a> Finisher<'a> {
     }
 
     fn direct(&mut self, text: String, mut layout: Layout, ports: &Ports) -> Result<(String, Layout), Message> {
-        let Job { slang, options, .. } = self.job;
+        let Compilation { slang, options, .. } = self.compilation;
         if slang.respelling().fixes_constants && CONSTANT_ATTRIBUTES.iter().any(|word| self.stated.has_attribute(word))
         {
             let problem = "Slang would make a specialization constant a uniform, without its default";
@@ -139,7 +130,7 @@ impl<'a> Finisher<'a> {
     }
 
     fn detour(&mut self, ports: &Ports) -> Result<Intermediate, Message> {
-        let format = self.job.slang.format;
+        let format = self.compilation.slang.format;
         let Spirv { mut module, mut declared } = self.as_spirv()?;
         let before = declared.clone();
         placement::locate(&mut declared, format, self.stated.locations(ports), ports);
@@ -151,7 +142,7 @@ impl<'a> Finisher<'a> {
             let moves = |(old, new): (&Varying, &Varying)| Some((old.location?, new.location?));
             module = interface::with_locations_moved(&module, class, &old.iter().zip(new).filter_map(moves).collect());
         }
-        if format == Format::Wgsl && self.job.options.stage == Stage::Fragment {
+        if format == Format::Wgsl && self.compilation.options.stage == Stage::Fragment {
             // The text will not declare the others, and nothing tells how they are qualified.
             let read = reflect::layout(&module, &module)?.inputs;
             declared.inputs.retain(|input| read.iter().any(|other| other.location == input.location));
@@ -164,7 +155,8 @@ impl<'a> Finisher<'a> {
     fn misplaced_buffer(&mut self, direct: &Layout) -> Result<Option<String>, Message> {
         let ruled = self.stated.ruled_buffers();
         // HLSL has `packoffset`, and `vk::offset` is not for D3D.
-        let placed = if self.job.slang.format == Format::Hlsl { HashSet::new() } else { self.stated.placed_members() };
+        let placed =
+            if self.compilation.slang.format == Format::Hlsl { HashSet::new() } else { self.stated.placed_members() };
         let is_stated = |buffer: &Buffer| ruled.contains(own_name(buffer.name)) || has_member(buffer.members, &placed);
         let stated = Vec::from_iter(buffers(direct).filter(is_stated));
         if stated.is_empty() {
@@ -177,15 +169,15 @@ impl<'a> Finisher<'a> {
     }
 
     fn as_spirv(&mut self) -> Result<Spirv, Message> {
-        let mut slang = Slang { format: Format::Glsl, draws_start_at_zero: false, ..self.job.slang.clone() };
+        let mut slang = Slang { format: Format::Glsl, draws_start_at_zero: false, ..self.compilation.slang.clone() };
         slang.hlsl.bindings_may_overlap = true;
         slang.args.push("-fvk-use-entrypoint-name".to_owned());
-        if self.job.slang.format != Format::Wgsl {
+        if self.compilation.slang.format != Format::Wgsl {
             slang.hlsl.register_shifts = RegisterShifts::default();
         }
         let mut emitted = self.compile_as(&slang)?;
         // The SPIR-V tells this only of the inputs that it reads. WebGPU holds the others against the outputs too.
-        if self.job.options.stage == Stage::Fragment {
+        if self.compilation.options.stage == Stage::Fragment {
             for input in &mut emitted.layout.inputs {
                 input.sampling =
                     input.name.split('.').find_map(|name| self.stated.sampling_of(name)).map(str::to_owned);
@@ -196,7 +188,7 @@ impl<'a> Finisher<'a> {
 
     /// Its warnings have been given once already.
     fn compile_as(&mut self, slang: &Slang) -> Result<Emitted, Message> {
-        let outcome = Job { slang, ..self.job }.compile(self.sources)?;
+        let outcome = Compilation { slang, ..self.compilation }.compile(self.sources)?;
         let first_error = || outcome.messages.into_iter().find(Message::is_error).expect("a failure has an error");
         outcome.output.ok_or_else(first_error)
     }
@@ -247,7 +239,7 @@ fn with_bindings_of<'b>(module: &Module, layout: &mut Layout, wanted: impl Itera
             (binding.set, binding.binding) = (wanted.set, wanted.binding);
         }
     }
-    reflect::sort_bindings(layout);
+    sort_bindings(layout);
     interface::with_bindings_moved(module, &moves)
 }
 

@@ -6,8 +6,8 @@ use shaderd_proto::Layout;
 use spirv::{GlslStd450Op, Op, StorageClass};
 
 use super::placement::{locate_render_targets, render_target};
-use crate::rewrite::{constants, half_packing, interface, plain_types, single_turn};
-use crate::spirv_module::{Module, STANDARD_SET, string};
+use crate::spirv::module::{Module, STANDARD_SET, string};
+use crate::spirv::rewrite::{constants, half_packing, interface, plain_types, single_turn};
 
 /// A render target's `vk::location` wins over its semantic.
 pub fn mend(code: &[u8], layout: &mut Layout, are_outputs_located: impl FnOnce() -> bool) -> Result<Module, String> {

@@ -2,28 +2,29 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Job;
+use super::compilation::Compilation;
 use super::ports::{Ports, Sides};
 use super::program::Program;
 use crate::Sources;
 use crate::compilers::lookups::Lookups;
-use crate::emitted::pattern;
-use crate::hlsl::words::{self, bracketed};
+use crate::languages::hlsl::lexer::is_name;
+use crate::languages::hlsl::words::{self, bracketed};
+use crate::pattern::pattern;
 
 /// The preprocessed text of a source and of all that it imports.
 pub struct Stated(String);
 
 impl Stated {
     /// `files` are those that a compile of it has read.
-    pub fn of(job: &Job, files: &Lookups, sources: &mut dyn Sources) -> Self {
-        if let Some(program) = Program::of(job, sources) {
+    pub fn of(compilation: &Compilation, files: &Lookups, sources: &mut dyn Sources) -> Self {
+        if let Some(program) = Program::of(compilation, sources) {
             return Self(program.modules.iter().map(|module| module.stream.text.as_str()).collect());
         }
-        let Ok((mut text, run)) = job.command(&job.request.source).preprocess(sources) else {
+        let Ok((mut text, run)) = compilation.command(&compilation.request.source).preprocess(sources) else {
             return Self(String::new());
         };
         for (path, _) in files.sources().filter(|(path, _)| run.files.source(path).is_none()) {
-            text.extend(job.command(path).preprocess(sources).ok().map(|(imported, _)| imported));
+            text.extend(compilation.command(path).preprocess(sources).ok().map(|(imported, _)| imported));
         }
         Self(text)
     }
@@ -47,7 +48,7 @@ impl Stated {
 
     /// Whether a varying may be `centroid` or `sample`. The second is also a common name.
     pub fn has_sampling(&self) -> bool {
-        let is_declaration = |rest: &str| rest.split_whitespace().next().is_some_and(words::is_name);
+        let is_declaration = |rest: &str| rest.split_whitespace().next().is_some_and(is_name);
         self.after("centroid").chain(self.after("sample")).any(is_declaration)
     }
 

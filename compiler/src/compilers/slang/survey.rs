@@ -1,10 +1,9 @@
 //! Finds a source's entry points with Slang's preprocessor.
 
 use super::arguments::STAGES;
+use super::command::Command;
 use super::ffi::Log;
-use super::run::Command;
-use crate::hlsl::attributes;
-use crate::hlsl::words;
+use crate::languages::hlsl::{attributes, words};
 use crate::{EntryPoint, Message, Problem, Sources, Survey};
 
 /// Slang says nothing of a comment that never ends. Such a comment swallows this word.

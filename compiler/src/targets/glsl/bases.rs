@@ -2,8 +2,8 @@
 
 use shaderd_proto::{Layout, Uniform};
 
-use crate::rewrite::draw_bases::{self, Base, Supply};
-use crate::spirv_module::Module;
+use crate::spirv::module::Module;
+use crate::spirv::rewrite::draw_bases::{self, Base, Supply};
 use crate::targets::interface::Translation;
 
 /// The host sets these. SPIRV-Cross has the same names, for drivers that lack `GL_ARB_shader_draw_parameters`.

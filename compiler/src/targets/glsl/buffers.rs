@@ -6,10 +6,11 @@ use shaderd_proto::Member;
 use spirv::Op;
 
 use crate::Message;
-use crate::reflect::{Declarations, Types, Variable, all_members};
-use crate::rewrite::packing::{self, Buffer, Rules};
-use crate::rewrite::raw_buffers::{self, PushConstants};
-use crate::spirv_module::Module;
+use crate::layout::all_members;
+use crate::spirv::module::Module;
+use crate::spirv::reflect::{Declarations, Types, Variable};
+use crate::spirv::rewrite::packing::{self, Buffer, Rules};
+use crate::spirv::rewrite::raw_buffers::{self, PushConstants};
 
 /// Those that SPIRV-Cross would declare in another way, and not notice.
 pub fn without_misread(module: &Module) -> Result<Module, Message> {

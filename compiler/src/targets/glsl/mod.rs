@@ -22,9 +22,11 @@ use self::checks::{check_features, check_version};
 use self::units::{Unit, Units};
 use super::cross::{Address, adapt_to_gl_and_d3d, decoration_value, failure, first_views, is_buffer, open};
 use super::interface::{Route, Target, Translation};
-use crate::rewrite::tessellation;
-use crate::spirv_module::Module;
-use crate::{Format, Message, Stage, reflect};
+use crate::layout::{flatten_integer_outputs, precision};
+use crate::spirv::module::Module;
+use crate::spirv::reflect;
+use crate::spirv::rewrite::tessellation;
+use crate::{Format, Message, Stage};
 
 /// Of desktop GL.
 const FIRST_WITH_DRAW_PARAMETERS: u32 = 440;
@@ -86,7 +88,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
 
     check_features(layout, es)?;
     let reads_view = multiview::check(layout, stage, views)?;
-    reflect::flatten_integer_outputs(layout);
+    flatten_integer_outputs(layout);
     let adapted = multiview::without_capability(&with_precise_members(&adapt_to_gl_and_d3d(translation, layout)));
     let (adapted, adds_base) = bases::adapt(adapted, translation, !es && number >= FIRST_WITH_DRAW_PARAMETERS);
     settings.support_nonzero_base_instance = adds_base;
@@ -159,8 +161,7 @@ fn emit(
             names::name_buffer(&mut compiler, resource, binding)?;
             continue;
         }
-        binding.precision =
-            reflect::precision(compiler.decoration(resource.id, Decoration::RelaxedPrecision)?.is_some());
+        binding.precision = precision(compiler.decoration(resource.id, Decoration::RelaxedPrecision)?.is_some());
         if assigned[binding_index].is_some_and(|unit| unit.is_own) {
             compiler.set_name(resource.id, format!("{}_{}", &*resource.name, layout.stage))?;
         }

@@ -4,7 +4,7 @@ use shaderd_proto::Layout;
 use spirv::{Capability, Op};
 
 use super::fallbacks;
-use crate::spirv_module::Module;
+use crate::spirv::module::Module;
 use crate::{Message, Stage};
 
 const EXTENSION: &str = "GL_OVR_multiview2";

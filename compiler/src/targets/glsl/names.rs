@@ -7,7 +7,7 @@ use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, SpirvCrossError};
 
 use crate::Stage;
-use crate::reflect::is_integer;
+use crate::layout::is_integer;
 use crate::targets::cross::decoration_value;
 
 /// The name for the one member of the struct that naga wraps push constants in.

@@ -10,7 +10,7 @@ use crate::Stage;
 const TEXTURES_PER_STAGE: u32 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Table {
+enum UnitKind {
     UniformBuffer,
     StorageBuffer,
     Texture,
@@ -20,7 +20,7 @@ enum Table {
 /// A resource's unit follows from its set and binding. A texture that needs more than that one would run into those of
 /// other stages, so each stage of a program has a range of its own, at the top of what the version is sure to have.
 pub struct Units {
-    taken: Vec<(Table, Range<u32>)>,
+    taken: Vec<(UnitKind, Range<u32>)>,
     per_set: u32,
     /// The end of the stage's own range, which fills downwards. Only a program's stages have one.
     top: Option<u32>,
@@ -57,7 +57,7 @@ impl Units {
             let is_free = self.is_free(table, wanted, binding.count);
             units[index] = match self.top {
                 _ if views[index] != index => units[views[index]],
-                Some(_) if table == Table::Texture && (binding.count != 1 || !is_free) => {
+                Some(_) if table == UnitKind::Texture && (binding.count != 1 || !is_free) => {
                     crowded.push(index);
                     None
                 }
@@ -75,35 +75,36 @@ impl Units {
     /// Texture units that no binding's number leads to.
     pub fn take_spare(&mut self, count: u32) -> Unit {
         let highest = self.top.and_then(|top| top.checked_sub(count.max(1)));
-        let own = highest.and_then(|highest| (0..=highest).rfind(|first| self.is_free(Table::Texture, *first, count)));
-        let unit = self.take(Table::Texture, own.unwrap_or(self.end(Table::Texture)), count);
+        let own =
+            highest.and_then(|highest| (0..=highest).rfind(|first| self.is_free(UnitKind::Texture, *first, count)));
+        let unit = self.take(UnitKind::Texture, own.unwrap_or(self.end(UnitKind::Texture)), count);
         Unit { is_own: self.top.is_some(), ..unit }
     }
 
-    fn take(&mut self, table: Table, first: u32, count: u32) -> Unit {
+    fn take(&mut self, table: UnitKind, first: u32, count: u32) -> Unit {
         self.taken.push((table, first..first.saturating_add(count.max(1))));
         Unit { number: first, is_own: false }
     }
 
-    fn taken_in(&self, table: Table) -> impl Iterator<Item = &Range<u32>> {
+    fn taken_in(&self, table: UnitKind) -> impl Iterator<Item = &Range<u32>> {
         self.taken.iter().filter(move |(other, _)| *other == table).map(|(_, range)| range)
     }
 
-    fn is_free(&self, table: Table, first: u32, count: u32) -> bool {
+    fn is_free(&self, table: UnitKind, first: u32, count: u32) -> bool {
         self.taken_in(table).all(|range| range.end <= first || first.saturating_add(count.max(1)) <= range.start)
     }
 
-    fn end(&self, table: Table) -> u32 {
+    fn end(&self, table: UnitKind) -> u32 {
         self.taken_in(table).map(|range| range.end).max().unwrap_or(0)
     }
 }
 
-fn table(binding: &Binding) -> Option<Table> {
+fn table(binding: &Binding) -> Option<UnitKind> {
     match binding.known_kind() {
         Some(BindingKind::Sampler) => None,
-        Some(BindingKind::UniformBuffer) => Some(Table::UniformBuffer),
-        Some(BindingKind::StorageBuffer) => Some(Table::StorageBuffer),
-        Some(BindingKind::StorageImage | BindingKind::StorageTexelBuffer) => Some(Table::Image),
-        _ => Some(Table::Texture),
+        Some(BindingKind::UniformBuffer) => Some(UnitKind::UniformBuffer),
+        Some(BindingKind::StorageBuffer) => Some(UnitKind::StorageBuffer),
+        Some(BindingKind::StorageImage | BindingKind::StorageTexelBuffer) => Some(UnitKind::Image),
+        _ => Some(UnitKind::Texture),
     }
 }

@@ -3,9 +3,9 @@
 use spirv::{Decoration, Op, StorageClass};
 
 use crate::Stage;
-use crate::reflect::{Declarations, Types};
-use crate::rewrite::split_varyings;
-use crate::spirv_module::Module;
+use crate::spirv::module::Module;
+use crate::spirv::reflect::{Declarations, Types};
+use crate::spirv::rewrite::split_varyings;
 
 /// A vertex's input can't be a struct, which Slang makes of a matrix. And where SPIRV-Cross flattens a struct, it loses the
 /// locations and the qualifiers. `None` if there is no such struct.

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use spirv::{Op, StorageClass};
 
 use crate::Message;
-use crate::reflect::Declarations;
-use crate::rewrite::packing::{self, Buffer, Rules};
-use crate::rewrite::raw_buffers::{self, PushConstants};
-use crate::rewrite::types_of_values;
-use crate::spirv_module::Module;
+use crate::spirv::module::Module;
+use crate::spirv::reflect::Declarations;
+use crate::spirv::rewrite::packing::{self, Buffer, Rules};
+use crate::spirv::rewrite::raw_buffers::{self, PushConstants};
+use crate::spirv::rewrite::types_of_values;
 
 pub fn without_misread(module: &Module) -> Result<Module, Message> {
     let unmovable = unmovable_types(module);

@@ -1,7 +1,7 @@
 //! Between stages, a matrix takes a semantic for each of HLSL's columns, which are SPIR-V's rows. If those are more than its
 //! locations, it would overlap the next varying. So it is declared `row_major`.
 
-use crate::emitted::pattern;
+use crate::pattern::pattern;
 
 pub fn in_their_locations(text: &str) -> String {
     let wide_matrix = pattern!(

@@ -18,13 +18,13 @@ use super::cross::{
 };
 use super::interface::{Route, Target, Translation};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, check_16_bit_members, check_registers, signature};
-use crate::emitted::pattern;
 use crate::options::DEFAULT_SHADER_MODEL;
-use crate::rewrite::draw_bases::{self, Base};
-use crate::rewrite::packing::Buffer;
-use crate::rewrite::raw_buffers::{self, PushConstants};
-use crate::rewrite::{for_hlsl, padding};
-use crate::spirv_module::Module;
+use crate::pattern::pattern;
+use crate::spirv::module::Module;
+use crate::spirv::rewrite::draw_bases::{self, Base};
+use crate::spirv::rewrite::packing::Buffer;
+use crate::spirv::rewrite::raw_buffers::{self, PushConstants};
+use crate::spirv::rewrite::{for_hlsl, padding};
 use crate::{BackOptions, Message, Stage};
 
 const WORKGROUP_COUNT: &str = "SPIRV_Cross_NumWorkgroups";

@@ -16,14 +16,18 @@ const SPACES_PER_BINDING: u32 = 100;
 const ADDED_SPACE: u32 = SPACES_PER_SET - 1;
 
 /// A class of register, such as `t`, and a space.
-type Table = (char, u32);
+type RegisterSpace = (char, u32);
 
 /// The space of the push constants and the helpers. The stages of a program may each have another last constant buffer.
 pub fn added_space(version: u32, shares_slots: bool) -> u32 {
     if shares_slots && version >= FIRST_WITH_SPACES { ADDED_SPACE } else { 0 }
 }
 
-pub fn assign_registers(bindings: &mut [Binding], version: u32, shares_slots: bool) -> Result<Slots<Table>, Message> {
+pub fn assign_registers(
+    bindings: &mut [Binding],
+    version: u32,
+    shares_slots: bool,
+) -> Result<Slots<RegisterSpace>, Message> {
     if version < FIRST_WITH_SPACES
         && let Some(array) = bindings.iter().find(|binding| binding.count == 0 && binding.used)
     {

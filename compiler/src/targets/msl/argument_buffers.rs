@@ -8,10 +8,10 @@ use spirv_cross2::Compiler;
 use spirv_cross2::compile::msl::{BindTarget, ResourceBinding};
 use spirv_cross2::targets::Msl;
 
-use super::{SIZES, atomic_buffer, bind_target, may_have_atomics};
+use super::helpers::{SIZES, atomic_buffer, bind_target, may_have_atomics};
 use crate::Message;
-use crate::emitted::pattern;
-use crate::reflect::merge::untrue;
+use crate::pattern::pattern;
+use crate::spirv::reflect::merge::untrue;
 use crate::targets::cross::{Slots, failure, helper_buffer};
 
 /// SPIRV-Cross passes the resources of later sets one by one.

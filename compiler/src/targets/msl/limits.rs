@@ -2,8 +2,8 @@
 
 use shaderd_proto::{Layout, Varying};
 
-use crate::emitted::metal::Table;
-use crate::reflect::locations;
+use crate::emitted::metal::ArgumentTable;
+use crate::spirv::reflect::locations;
 use crate::{Message, Stage};
 
 const VERTEX_ATTRIBUTES: u32 = 31;
@@ -11,7 +11,7 @@ const COLOR_ATTACHMENTS: u32 = 8;
 const THREADS_PER_GROUP: u64 = 1024;
 
 pub fn check(layout: &Layout) -> Result<(), Message> {
-    for table in Table::ALL {
+    for table in ArgumentTable::ALL {
         if let Some((name, index)) = table.overflow(layout) {
             let problem = format!("`{name}` would need {} {index}, and Metal has only {}", table.name(), table.size());
             return Err(Message::unsupported(problem, "use fewer, or set the target's `argument_buffers = true`"));

@@ -1,9 +1,8 @@
 //! Metal. Each stage has its own small tables, so indices are dense, in order of set and binding.
 
 mod argument_buffers;
+mod helpers;
 pub(super) mod limits;
-
-use std::num::NonZeroU32;
 
 use shaderd_proto::{Binding, BindingKind, Layout};
 use spirv::ExecutionModel;
@@ -12,20 +11,17 @@ use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::msl::{ArgumentBuffersTier, BindTarget, MslVersion, ResourceBinding};
 use spirv_cross2::targets::Msl;
 
+use self::helpers::{HELPERS, SIZES, atomic_buffer, bind_target, may_have_atomics};
 use super::cross::{
     Address, Slots, execution_model, failure, first_views, helper_buffer, needs_temporaries, open,
     refuse_helpers_for_sdl,
 };
 use super::interface::{Route, Target, Translation};
-use crate::emitted::metal::{self, Argument, Table};
+use crate::emitted::metal::{self, Argument, ArgumentTable};
 use crate::{Message, SlotRules, Stage};
 
 const DEFAULT_VERSION: u32 = 24;
 const FIRST_WITH_TEXTURE_BUFFERS: u32 = 21;
-
-/// The buffers that SPIRV-Cross adds where it needs them: the byte lengths of the others, and the views to draw.
-const HELPERS: [&str; 2] = [SIZES, "spvViewMask"];
-const SIZES: &str = "spvBufferSizeConstants";
 
 pub const MSL: Target = Target {
     extension: "metal",
@@ -41,7 +37,7 @@ pub const MSL: Target = Target {
 fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, Message> {
     let declared = layout.clone();
     let text = emit(translation, layout, &[])?;
-    let full = Vec::from_iter(Table::ALL.into_iter().filter(|table| table.overflow(layout).is_some()));
+    let full = Vec::from_iter(ArgumentTable::ALL.into_iter().filter(|table| table.overflow(layout).is_some()));
     if full.is_empty() {
         return Ok(text);
     }
@@ -49,7 +45,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     emit(translation, layout, &full)
 }
 
-fn emit(translation: &Translation, layout: &mut Layout, full_tables: &[Table]) -> Result<String, Message> {
+fn emit(translation: &Translation, layout: &mut Layout, full_tables: &[ArgumentTable]) -> Result<String, Message> {
     let Translation { module, options, .. } = *translation;
     let has_capability = |wanted: &str| layout.capabilities.iter().any(|name| name == wanted);
     if has_capability("Float64") {
@@ -72,10 +68,11 @@ fn emit(translation: &Translation, layout: &mut Layout, full_tables: &[Table]) -
     if !has_argument_buffers {
         assign_indices(layout, &views, options.conventions.slots, full_tables, &mut slots);
     } else if !layout.bindings.is_empty() {
-        slots.take(Table::Buffer, 0, argument_buffers::count(layout));
+        slots.take(ArgumentTable::Buffer, 0, argument_buffers::count(layout));
     }
-    let mut next_buffer = || slots.take(Table::Buffer, 0, 1);
-    let has_push_index = !full_tables.contains(&Table::Buffer) || layout.push_constants.iter().any(|block| block.used);
+    let mut next_buffer = || slots.take(ArgumentTable::Buffer, 0, 1);
+    let has_push_index =
+        !full_tables.contains(&ArgumentTable::Buffer) || layout.push_constants.iter().any(|block| block.used);
     let push_index = has_push_index.then(&mut next_buffer);
     for block in &mut layout.push_constants {
         block.metal_index = push_index;
@@ -128,8 +125,8 @@ fn assign_indices(
     layout: &mut Layout,
     views: &[usize],
     rules: Option<SlotRules>,
-    full_tables: &[Table],
-    slots: &mut Slots<Table>,
+    full_tables: &[ArgumentTable],
+    slots: &mut Slots<ArgumentTable>,
 ) {
     let mut order = Vec::from_iter(0..views.len());
     if rules == Some(SlotRules::Sdl3) {
@@ -141,9 +138,9 @@ fn assign_indices(
         let binding = &mut layout.bindings[place];
         let count = binding.count;
         let mut take = |table| (is_used || !full_tables.contains(&table)).then(|| slots.take(table, 0, count));
-        binding.metal_index = shared.or_else(|| take(Table::of(binding)));
+        binding.metal_index = shared.or_else(|| take(ArgumentTable::of(binding)));
         if binding.is(BindingKind::CombinedImageSampler) {
-            binding.metal_sampler_index = binding.slot.or_else(|| take(Table::of_sampler(binding)));
+            binding.metal_sampler_index = binding.slot.or_else(|| take(ArgumentTable::of_sampler(binding)));
         } else if binding.is(BindingKind::Sampler) {
             // SDL binds a sampler with every sampled texture, whether or not the code has one there.
             binding.metal_index = binding.slot.or(binding.metal_index);
@@ -171,32 +168,8 @@ fn bind_one_by_one(
     Ok(atomic_buffers)
 }
 
-/// SPIRV-Cross takes the one of the three indices that suits the resource.
-fn bind_target(binding: &Binding) -> BindTarget {
-    let index = binding.metal_index();
-    let sampler = binding.metal_sampler_index.unwrap_or(index);
-    BindTarget { buffer: index, texture: index, sampler, count: NonZeroU32::new(binding.count) }
-}
-
-fn may_have_atomics(binding: &Binding) -> bool {
-    let format = binding.image.as_ref().and_then(|image| image.format.as_deref());
-    binding.count == 1 && matches!(format, Some("r32i" | "r32ui"))
-}
-
-/// Before Metal 3.1, atomics on an image go to the buffer that the image was made from.
-fn atomic_buffer(image: &Binding, index: u32) -> Binding {
-    Binding {
-        kind: BindingKind::StorageBuffer.into(),
-        access: Some("read_write".to_owned()),
-        set: image.set,
-        binding: image.binding,
-        metal_index: Some(index),
-        ..helper_buffer(&format!("{}_atomic", image.name), &[])
-    }
-}
-
 fn list_helpers(arguments: &[Argument], mut atomic_buffers: Vec<Binding>, layout: &mut Layout) {
-    let buffers = || arguments.iter().filter(|argument| argument.table == Table::Buffer);
+    let buffers = || arguments.iter().filter(|argument| argument.table == ArgumentTable::Buffer);
     for argument in buffers().filter(|argument| HELPERS.contains(&argument.name)) {
         layout.bindings.push(Binding { metal_index: Some(argument.index), ..helper_buffer(argument.name, &[]) });
     }

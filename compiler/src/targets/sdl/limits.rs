@@ -2,7 +2,7 @@
 
 use shaderd_proto::{BindingKind, Layout};
 
-use crate::reflect::locations;
+use crate::spirv::reflect::locations;
 use crate::{BackOptions, Format, Message, Stage};
 
 /// The range of each uniform buffer's descriptor in Vulkan.

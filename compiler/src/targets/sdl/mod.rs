@@ -14,9 +14,11 @@ use shaderd_proto::{Binding, BindingKind, Layout, SlotCounts};
 use self::groups::{Group, STAGES};
 use self::textures::Textures;
 use super::cross::{Address, binding_places, with_addresses};
-use crate::rewrite::{buffer_blocks, globals};
-use crate::spirv_module::Module;
-use crate::{BackOptions, Format, Message, Stage, reflect};
+use crate::layout::sort_bindings;
+use crate::spirv::module::Module;
+use crate::spirv::reflect;
+use crate::spirv::rewrite::{buffer_blocks, globals};
+use crate::{BackOptions, Format, Message, Stage};
 
 /// Resources keep their order within each group. A sampler shares the slot of a texture.
 pub fn rebind(
@@ -66,7 +68,7 @@ pub fn rebind(
         writable_buffers,
         uniform_buffers,
     });
-    reflect::sort_bindings(layout);
+    sort_bindings(layout);
     let mut module = globals::without_variables(&module, &unbound);
     if options.format == Format::Spirv {
         // SDL enables no extension for shaders.

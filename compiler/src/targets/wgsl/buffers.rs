@@ -3,12 +3,12 @@
 use shaderd_proto::{Layout, Member};
 
 use crate::Message;
-use crate::rewrite::draw_bases::{self, Base, Supply};
-use crate::rewrite::packing::{self, Buffer, Rules};
-use crate::rewrite::raw_buffers::{self, PushConstants, WORDS};
-use crate::spirv_module::Module;
+use crate::languages::wgsl::browser::{DRAW_BINDING, DRAW_BUFFER};
+use crate::spirv::module::Module;
+use crate::spirv::rewrite::draw_bases::{self, Base, Supply};
+use crate::spirv::rewrite::packing::{self, Buffer, Rules};
+use crate::spirv::rewrite::raw_buffers::{self, PushConstants, WORDS};
 use crate::targets::sizes::unpadded_size;
-use crate::wgsl::browser::{DRAW_BINDING, DRAW_BUFFER};
 
 pub fn with_offsets_kept(module: &Module) -> Result<Module, Message> {
     raw_buffers::apply(module, PushConstants::Members, |declarations, variable, buffer| {

@@ -1,7 +1,7 @@
 //! naga copies each input to a private variable, and WGSL takes whatever is read from one to differ between invocations.
 //! No barrier could then depend on the workgroup's id. So such inputs are handed from function to function instead.
 
-use crate::emitted::pattern;
+use crate::pattern::pattern;
 
 pub fn pass_as_arguments(mut text: String) -> String {
     if !text.contains("Barrier(") {

@@ -12,12 +12,13 @@ use shaderd_proto::{Layout, Varying};
 use spirv::{Decoration, Op};
 
 use super::interface::{Route, Target, Translation};
+use crate::languages::wgsl::{browser, reading};
+use crate::layout::flatten_integer_outputs;
 use crate::message::with_causes;
-use crate::optimizer::run_passes;
-use crate::reflect::{self, merge};
-use crate::rewrite::{constants, for_naga, split_varyings};
-use crate::spirv_module::Module;
-use crate::wgsl::{browser, reading};
+use crate::spirv::module::Module;
+use crate::spirv::optimizer::run_passes;
+use crate::spirv::reflect::{self, merge};
+use crate::spirv::rewrite::{constants, for_naga, split_varyings};
 use crate::{BackOptions, Message, Stage, Version};
 
 /// Those that WGSL has in part or whole.
@@ -53,9 +54,9 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
     let settings =
         spv::Options { adjust_coordinate_space: false, strict_capabilities: false, block_ctx_dump_prefix: None };
     let mut parsed = spv::parse_u8_slice(&module.to_bytes(), &settings).map_err(unreadable)?;
-    reflect::flatten_integer_outputs(layout);
+    flatten_integer_outputs(layout);
     let mut as_split = reflect::layout(&module, &module)?;
-    reflect::flatten_integer_outputs(&mut as_split);
+    flatten_integer_outputs(&mut as_split);
     qualify_varyings(&mut parsed, &as_split);
     add_result_types(&mut parsed);
     make_buffers_readable(&mut parsed);

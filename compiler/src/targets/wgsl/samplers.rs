@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use shaderd_proto::{Binding, BindingKind, Layout};
 use spirv::{Decoration, Op};
 
-use crate::optimizer::run_passes;
-use crate::rewrite::globals;
-use crate::spirv_module::Module;
-use crate::wgsl::browser::SAMPLER_SHIFT;
-use crate::{BackOptions, Message, reflect};
+use crate::languages::wgsl::browser::SAMPLER_SHIFT;
+use crate::layout::sort_bindings;
+use crate::spirv::module::Module;
+use crate::spirv::optimizer::run_passes;
+use crate::spirv::rewrite::globals;
+use crate::{BackOptions, Message};
 
 /// The pass that splits them leaves both halves on one binding.
 pub fn split(module: &Module, layout: &mut Layout, options: &BackOptions) -> Result<Module, Message> {
@@ -49,7 +50,7 @@ fn split_bindings(layout: &mut Layout) {
         texture.comparison = None;
     }
     layout.bindings.extend(samplers);
-    reflect::sort_bindings(layout);
+    sort_bindings(layout);
 }
 
 fn check_bindings_differ(layout: &Layout) -> Result<(), Message> {

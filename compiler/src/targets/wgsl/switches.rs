@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use spirv::Op;
 
 use crate::Message;
-use crate::spirv_module::Module;
+use crate::spirv::module::Module;
 
 #[derive(Default)]
 struct Block {

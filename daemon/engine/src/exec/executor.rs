@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, Expansion, Message, Outcome, SourceForm, UnitText, unit_macro_tokens};
+use shaderd_compiler::{Artifact, BackOptions, Derivation, Excerpt, Fingerprint, Message, Outcome, Request};
 
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::input::Input;
-use crate::project::Family;
 use crate::project::toolchain::{CompilerLibrary, Tool};
+use crate::project::{Family, Variant};
 use crate::vfs::{Reader, Reads, Snapshot};
 
 /// It knows neither jobs nor the cache, and stores nothing.
@@ -23,19 +23,41 @@ pub trait Executor: Send + Sync {
     fn execute(&self, tasks: Vec<Task>, context: &Context, collect: &mut Collect) -> Result<()>;
 }
 
+impl dyn Executor + '_ {
+    /// Runs `work` on one task. Only for the local executor.
+    pub fn with_task<T>(
+        &self,
+        task: Task,
+        context: &Context,
+        mut work: impl FnMut(&mut dyn Compile) -> T,
+    ) -> Result<T> {
+        let mut result = None;
+        self.execute(vec![task], context, &mut |_, compile| {
+            result = Some(work(compile));
+            Ok(())
+        })?;
+        Ok(result.expect("the local executor hands over every task"))
+    }
+}
+
 pub type Collect<'a> = dyn FnMut(usize, &mut dyn Compile) -> Result<()> + 'a;
 
-/// One task's two halves. They are asked for one by one, since the cache often has the second once the first is known.
+/// The steps of one task. They are asked for one by one, since each may show that the cache has the rest.
+///
+/// A farm only answers `front` and `back`.
 pub trait Compile {
-    /// What the variant comes to, where its compiler can tell. It is asked first or not at all, and its files are noted in
-    /// `reader`.
-    fn expand(&mut self, _reader: &mut Reader) -> Result<Option<Expansion>, Fault> {
+    /// `None` if the compiler can't tell. Files that it read are noted in `reader`.
+    fn fingerprint(&mut self, _reader: &mut Reader) -> Result<Option<Fingerprint>, Fault> {
         Ok(None)
     }
 
-    /// Parses a text that was made from the expansion. `None` after any fault, or if the front end has run already.
-    fn check(&mut self, _text: &UnitText) -> Option<Outcome<Digest>> {
+    /// `None` after any fault. The whole variant is then compiled, and meets that fault itself if it lasts.
+    fn check(&mut self, _excerpt: &Excerpt) -> Option<Outcome<()>> {
         None
+    }
+
+    fn derive(&mut self, _derivation: &Derivation, _code: &[u8]) -> Result<Outcome<Vec<u8>>, Fault> {
+        Err(Fault::Aborted("only a local worker takes derived steps".to_owned()))
     }
 
     /// Gives the digest of the intermediate. Files that the compiler read are noted in `reader`.
@@ -49,14 +71,12 @@ pub trait Compile {
 pub struct Task {
     /// Its front end, tool and limits are the task's.
     pub family: Arc<Family>,
-    pub source: SourceForm,
+    pub request: Request,
     pub backs: Vec<BackOptions>,
     /// The library that one of those needs.
     pub finisher: Option<(CompilerLibrary, Tool)>,
-    /// All that the compiler can read, if that is known beforehand.
+    /// What its fingerprint has read, if it has one.
     pub reads: Option<Arc<Reads>>,
-    /// How many tokens its macros surely add.
-    pub macro_tokens: u64,
     /// The compiler must use nothing that it has kept from earlier tasks.
     pub is_fresh: bool,
 }
@@ -99,6 +119,20 @@ pub enum Fault {
     Request(Error),
 }
 
+impl Fault {
+    /// The error is the request's own end.
+    pub fn into_messages(self, variant: &Variant) -> Result<Vec<Message>> {
+        Ok(match self {
+            Self::Request(error) => return Err(error),
+            Self::Aborted(reason) => vec![Message::error(format!("{}: {reason}", variant.name()))],
+            Self::Refused(messages) => messages,
+            Self::InputsChanged => {
+                vec![Message::error("its inputs kept changing while the compiler ran; build again")]
+            }
+        })
+    }
+}
+
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
         Self::Request(error)
@@ -107,7 +141,7 @@ impl From<Error> for Fault {
 
 impl Task {
     /// `targets` are the families that are to have an artifact from this parse.
-    pub fn of(input: &Input, targets: &[&Arc<Family>], snapshot: &Snapshot) -> Self {
+    pub fn of(input: &Input, targets: &[&Arc<Family>]) -> Self {
         let mut backs = Vec::new();
         for family in targets {
             if !backs.contains(&family.back) {
@@ -120,11 +154,10 @@ impl Task {
         });
         Self {
             family: input.family().clone(),
-            source: SourceForm::Files(input.variant.request()),
+            request: input.variant.request(),
             backs,
             finisher,
-            reads: input.known_reads().cloned(),
-            macro_tokens: input.macro_tokens(snapshot),
+            reads: input.fingerprint.as_ref().map(|known| known.reads.clone()),
             is_fresh: false,
         }
     }
@@ -133,27 +166,6 @@ impl Task {
     pub fn libraries(&self) -> Vec<(CompilerLibrary, &Tool)> {
         let own = CompilerLibrary::used_by(&self.family.front.compiler).zip(self.family.tool.as_ref());
         own.into_iter().chain(self.finisher.as_ref().map(|(library, tool)| (*library, tool))).collect()
-    }
-
-    pub fn check_of(family: &Arc<Family>, text: UnitText) -> Self {
-        Self {
-            family: family.clone(),
-            macro_tokens: unit_macro_tokens(&text),
-            source: SourceForm::Check(text),
-            backs: Vec::new(),
-            finisher: None,
-            reads: None,
-            is_fresh: false,
-        }
-    }
-
-    /// Refuses a macro bomb before any compiler meets it.
-    pub fn check_limits(&self) -> Result<(), Fault> {
-        let limit = self.family.limits.macro_tokens;
-        if self.macro_tokens > limit {
-            return Err(Fault::Aborted(format!("macros expand to more than {limit} tokens (`limits.macro_tokens`)")));
-        }
-        Ok(())
     }
 }
 

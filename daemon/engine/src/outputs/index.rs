@@ -5,8 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use shaderd_cache::Digest;
 use shaderd_proto::{IndexEntry, VariantName};
@@ -21,11 +20,11 @@ const VERSION: u32 = 1;
 /// The entries by artifact path.
 pub type Listing = BTreeMap<Arc<str>, Arc<Listed>>;
 
-/// One entry without its paths. A project can have a million, so it is kept small, and nearly ready to write.
+/// One entry without its paths. A project can have a million, so it is kept small.
 #[derive(PartialEq, Eq)]
 pub struct Listed {
-    /// The JSON object that names the variant, without its closing brace.
-    head: Box<str>,
+    /// A JSON array of its shader, entry point, stage, target and permutation.
+    name: Box<str>,
     pub contents: Contents,
     pub stale: bool,
 }
@@ -82,30 +81,59 @@ impl Listed {
     }
 
     pub(super) fn made_stale(&self) -> Self {
-        Self { head: self.head.clone(), contents: self.contents.clone(), stale: true }
+        Self { name: self.name.clone(), contents: self.contents.clone(), stale: true }
     }
 
     pub fn entry(&self, artifact: &str) -> IndexEntry {
-        serde_json::from_str(&self.line(artifact)).expect("the line was made from an entry")
+        let line = serde_json::to_string(&self.line(artifact)).expect("a line is plain data");
+        serde_json::from_str(&line).expect("the line was made from an entry")
     }
 
     fn of(listed: &IndexEntry, contents: Contents) -> Self {
         let IndexEntry { shader, entry, stage, target, permutation, .. } = listed;
-        let head =
-            json!({"shader": shader, "entry": entry, "stage": stage, "target": target, "permutation": permutation})
-                .to_string();
-        Self { head: head[..head.len() - 1].into(), contents, stale: listed.stale() }
+        let name = serde_json::to_string(&(shader, entry, stage, target, permutation)).expect("a name is plain data");
+        Self { name: name.into(), contents, stale: listed.stale() }
     }
 
-    fn line(&self, artifact: &str) -> String {
-        let Self { head, contents: Contents { code, layout, pdb }, .. } = self;
-        let paths = format!(r#""artifact":{},"layout":{}"#, json!(artifact), json!(layout_path(artifact)));
-        let pdb =
-            pdb.as_ref().map(|pdb| format!(r#","pdb":{},"pdb_digest":"{}""#, json!(pdb.path(artifact)), pdb.digest));
-        let pdb = pdb.unwrap_or_default();
-        let stale = if self.stale { r#","stale":true"# } else { "" };
-        format!(r#"{head},{paths},"digest":"{code}","layout_digest":"{layout}"{pdb}{stale}}}"#)
+    fn line<'a>(&'a self, artifact: &'a str) -> Line<'a> {
+        let [shader, entry, stage, target, permutation] =
+            serde_json::from_str(&self.name).expect("it was written here");
+        let Contents { code, layout, pdb } = &self.contents;
+        Line {
+            shader,
+            entry,
+            stage,
+            target,
+            permutation,
+            artifact,
+            layout: layout_path(artifact),
+            digest: code.to_string(),
+            layout_digest: layout.to_string(),
+            pdb: pdb.as_ref().map(|pdb| pdb.path(artifact)),
+            pdb_digest: pdb.as_ref().map(|pdb| pdb.digest.to_string()),
+            stale: self.stale,
+        }
     }
+}
+
+/// An [`IndexEntry`] as it is written.
+#[derive(Serialize)]
+struct Line<'a> {
+    shader: &'a RawValue,
+    entry: &'a RawValue,
+    stage: &'a RawValue,
+    target: &'a RawValue,
+    permutation: &'a RawValue,
+    artifact: &'a str,
+    layout: String,
+    digest: String,
+    layout_digest: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pdb: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pdb_digest: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stale: bool,
 }
 
 /// An entry that can't be parsed is left out: its files are then written again, and never removed.
@@ -166,7 +194,8 @@ pub fn write<'a>(file: &mut dyn Write, entries: impl Iterator<Item = (&'a str, &
     let mut file = io::BufWriter::with_capacity(1 << 16, file);
     file.write_all(opening().as_bytes())?;
     for (position, (artifact, listed)) in entries.enumerate() {
-        write!(file, "{}\n  {}", if position == 0 { "" } else { "," }, listed.line(artifact))?;
+        file.write_all(if position == 0 { b"\n  " } else { b",\n  " })?;
+        serde_json::to_writer(&mut file, &listed.line(artifact))?;
     }
     file.write_all(b"\n]}\n")?;
     file.flush()

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use toml::{Spanned, Value};
 
 use super::listed;
-use super::manifest::{Manifest, Setting, ShaderTable, Table};
+use super::manifest::{DefineValue, Manifest, ShaderTable, SpannedMap};
 use super::space::{Axis, AxisKind, Exclusion, Space};
 use crate::error::{Error, Result};
 
@@ -54,7 +54,7 @@ pub fn space(manifest: &Manifest, table: &ShaderTable) -> Result<Space> {
 
 fn add_axis(space: &mut Space, name: &str, kind: AxisKind, values: &[Value]) -> Result<()> {
     let refuse = |problem: &str| Err(Error::invalid(format!("the axis `{name}` {problem}")));
-    let values: Vec<Setting> = values.iter().map(|value| Setting::new(name, value)).collect::<Result<_>>()?;
+    let values: Vec<DefineValue> = values.iter().map(|value| DefineValue::new(name, value)).collect::<Result<_>>()?;
     let mut labels = HashSet::new();
     if let Some(repeated) = values.iter().find(|value| !labels.insert(&value.label)) {
         return refuse(&format!("has the value `{}` twice", repeated.label));
@@ -73,13 +73,13 @@ fn add_axis(space: &mut Space, name: &str, kind: AxisKind, values: &[Value]) -> 
 }
 
 /// The values that a table of `exclude` or `only` has on each of its axes.
-fn matching(manifest: &Manifest, space: &Space, rule: &Spanned<Table<Value>>) -> Result<Exclusion> {
+fn matching(manifest: &Manifest, space: &Space, rule: &Spanned<SpannedMap<Value>>) -> Result<Exclusion> {
     let mut exclusion = Exclusion::new();
     for (name, written) in rule.get_ref() {
         let blame = |error| manifest.blame(name.span(), error);
         let axis = space.axis(name.get_ref()).map_err(blame)?;
         let values = written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice);
-        let position = |value| space.axes[axis].position(&Setting::new(name.get_ref(), value)?.label);
+        let position = |value| space.axes[axis].position(&DefineValue::new(name.get_ref(), value)?.label);
         exclusion.insert(axis, values.iter().map(position).collect::<Result<_>>().map_err(blame)?);
     }
     Ok(exclusion)

@@ -1,28 +1,27 @@
 //! Picks the compiler for one shader and one target, and settles its options. Only the manifest decides.
 
 use shaderd_compiler::{
-    AnyCompiler, BackOptions, BufferLayout, COMPILERS, Conventions, Dialect, EntryPoint, Format, FrontEnd,
-    FrontOptions, GlslOptions, Goal, HlslOptions, Knob, KnownCompiler, Language, Optimize, Outside, Refusal, Settings,
-    Stage, template,
+    AnyCompiler, BackOptions, BufferLayout, COMPILERS, Conventions, Dialect, EntryPoint, Feature, Format, FrontEnd,
+    FrontOptions, GlslOptions, Goal, HlslOptions, KnownCompiler, Language, Optimize, Outside, Refusal, Settings, Stage,
+    template,
 };
 use toml::Spanned;
 
-use super::Overrides;
-use super::manifest::{CompilerTable, Environment, Manifest, ShaderTable, TargetTable};
+use super::manifest::{CompilerTable, Environment, Manifest, Options, ShaderTable, TargetTable};
 use super::toolchain::{CompilerLibrary, Tool, ToolFinder, ToolName};
 use crate::error::{Error, Result};
 
 const DEFAULT_UNITS_PER_SET: u32 = 8;
 const REQUIRED_PLACEHOLDERS: [&str; 3] = ["source", "output", "depfile"];
 
-/// Where the shader and the target both set an option, the shader's holds.
 pub struct Chooser<'a> {
     pub manifest: &'a Manifest,
-    pub overrides: &'a Overrides,
     pub tools: &'a ToolFinder<'a>,
     pub shader: &'a ShaderTable,
     pub target_name: &'a str,
     pub target: &'a TargetTable,
+    /// Those of the two, under the client's.
+    pub options: Options,
 }
 
 pub struct Choice {
@@ -54,15 +53,15 @@ impl Chooser<'_> {
 
     /// `is_in_program` if it is a stage of one.
     pub fn choose(&self, language: Language, entry: &EntryPoint, is_in_program: bool) -> Result<Choice> {
-        let Self { shader, target, overrides, .. } = *self;
+        let Self { target, options, .. } = self;
         let format = target.format();
         let version = self.version()?;
         let outside = self.outside_table()?;
         let conventions = self.conventions().map_err(|error| self.blame_pair(error))?;
         let mut settings = self.settings(language, version);
         // SDL's back ends disagree on what the indices count from, so it allows no other draws to read them.
-        settings.draws_start_at_zero = entry.stage == Stage::Vertex
-            && shader.draws_start_at_zero.or(target.draws_start_at_zero).unwrap_or(conventions.slots.is_some());
+        settings.draws_start_at_zero =
+            entry.stage == Stage::Vertex && options.draws_start_at_zero.unwrap_or(conventions.slots.is_some());
         // The stages of a pipeline must go the same way, or their slots and semantics would not fit.
         let is_adapted = conventions.for_pipeline_of(entry.stage) != Conventions::default();
         if is_adapted && matches!(format, Format::Hlsl | Format::Dxil | Format::Msl | Format::Wgsl) {
@@ -92,13 +91,13 @@ impl Chooser<'_> {
         let finisher = finisher.map_err(|error| self.blame_pair(error))?;
         // SDL asks its drivers for no more than this.
         let usual_env = conventions.slots.filter(|_| format == Format::Spirv).map(|_| Environment::Vulkan10);
-        let vulkan = shader.env.or(target.env).or(usual_env).unwrap_or_default().version();
-        let spirv = shader.spirv.or(target.spirv).or(format_traits.preferred_spirv).unwrap_or(vulkan.default_spirv());
-        let wants_debug = overrides.debug.or(shader.debug).or(target.debug).unwrap_or(false);
+        let vulkan = options.env.or(usual_env).unwrap_or_default().version();
+        let spirv = options.spirv.or(format_traits.preferred_spirv).unwrap_or(vulkan.default_spirv());
+        let wants_debug = options.debug.unwrap_or(false);
         let debug = wants_debug && matches!(format, Format::Spirv | Format::Dxil);
         // An outside compiler's own arguments say how to optimise.
         let optimize =
-            self.optimize().unwrap_or(if outside.is_some() { Optimize::None } else { Optimize::Performance });
+            options.optimize.unwrap_or(if outside.is_some() { Optimize::None } else { Optimize::Performance });
         let extension = outside.and_then(|(_, table)| table.extension.as_deref()).unwrap_or(format_traits.extension);
         Ok(Choice {
             front: FrontEnd {
@@ -117,13 +116,13 @@ impl Chooser<'_> {
             back: BackOptions {
                 format,
                 version,
-                units_per_set: shader.units_per_set.or(target.units_per_set).unwrap_or(DEFAULT_UNITS_PER_SET),
+                units_per_set: options.units_per_set.unwrap_or(DEFAULT_UNITS_PER_SET),
                 shares_slots: is_in_program
                     && matches!(format, Format::Glsl | Format::Essl | Format::Hlsl | Format::Dxil),
                 vulkan,
                 optimize,
                 debug,
-                capabilities: shader.capabilities.as_ref().or(target.capabilities.as_ref()).cloned(),
+                capabilities: options.capabilities.clone(),
                 finisher: finisher.iter().flat_map(Tool::identity).collect(),
                 conventions: conventions.for_stage(entry.stage),
                 draws_start_at_zero: settings.draws_start_at_zero,
@@ -162,10 +161,10 @@ impl Chooser<'_> {
     /// What would change the meaning of the source if it were passed over.
     fn check_needs(&self, compiler: &AnyCompiler, language: Language) -> Result<()> {
         let Self { shader, manifest, .. } = *self;
-        if !shader.types.is_empty() && !compiler.heeds(Knob::Types) {
+        if !shader.types.is_empty() && !compiler.supports(Feature::Types) {
             return Err(Error::invalid("only Slang has `types`").hint("use `axes`"));
         }
-        if !shader.constants.is_empty() && !compiler.heeds(Knob::Constants) {
+        if !shader.constants.is_empty() && !compiler.supports(Feature::Constants) {
             return Err(
                 Error::invalid("only Slang, and glslang with GLSL for Vulkan, have `constants`").hint("use `axes`")
             );
@@ -173,7 +172,7 @@ impl Chooser<'_> {
         let project = &manifest.tables.project;
         let has_prelude =
             !shader.own_keys_in_use().is_empty() || !project.force_include.is_empty() || project.glsl_version.is_some();
-        if has_prelude && language == Language::Glsl && !compiler.heeds(Knob::GlslPrelude) {
+        if has_prelude && language == Language::Glsl && !compiler.supports(Feature::GlslPrelude) {
             return Err(Error::invalid("an outside compiler takes no `force_include` or `glsl_version`")
                 .hint("set them only in the tables of other shaders"));
         }
@@ -182,16 +181,15 @@ impl Chooser<'_> {
 
     /// Those that mean something to the format.
     fn conventions(&self) -> Result<Conventions> {
-        let Self { shader, target, .. } = *self;
+        let Self { target, options, .. } = self;
         let format = target.format();
         let has_views = matches!(format, Format::Glsl | Format::Essl | Format::Msl);
         let conventions = Conventions {
-            flip_y: shader.flip_y.or(target.flip_y).unwrap_or(false),
-            depth_range: shader.depth_range.or(target.depth_range).unwrap_or_default(),
-            slots: shader.slots.or(target.slots),
-            argument_buffers: format == Format::Msl
-                && shader.argument_buffers.or(target.argument_buffers) == Some(true),
-            views: shader.views.or(target.views).filter(|_| has_views).map(|views| views.get().into()),
+            flip_y: options.flip_y.unwrap_or(false),
+            depth_range: options.depth_range.unwrap_or_default(),
+            slots: options.slots,
+            argument_buffers: format == Format::Msl && options.argument_buffers == Some(true),
+            views: options.views.filter(|_| has_views).map(|views| views.get().into()),
         };
         if conventions.slots.is_some() && !matches!(format, Format::Spirv | Format::Hlsl | Format::Dxil | Format::Msl) {
             return Err(Error::invalid(format!("SDL takes no {format}"))
@@ -207,33 +205,28 @@ impl Chooser<'_> {
         self.manifest.blame(self.shader.source.span(), error.context(format!("target `{}`", self.target_name)))
     }
 
-    fn optimize(&self) -> Option<Optimize> {
-        self.overrides.optimize.or(self.shader.optimize).or(self.target.optimize)
-    }
-
     fn settings(&self, language: Language, version: Option<u32>) -> Settings<'_> {
-        let Self { shader, target, .. } = *self;
+        let Self { target, options, .. } = self;
         Settings {
             language,
             format: target.format(),
             version,
-            optimize: self.optimize().unwrap_or(Optimize::Performance),
-            dialect: shader.dialect.or(target.dialect).unwrap_or_default(),
+            optimize: options.optimize.unwrap_or(Optimize::Performance),
+            dialect: options.dialect.unwrap_or_default(),
             glsl: GlslOptions {
-                auto_bind: shader.auto_bind.or(target.auto_bind).unwrap_or(false),
-                auto_locations: shader.auto_locations.or(target.auto_locations).unwrap_or(false),
+                auto_bind: options.auto_bind.unwrap_or(false),
+                auto_locations: options.auto_locations.unwrap_or(false),
             },
             hlsl: HlslOptions {
-                register_shifts: shader.register_shifts.or(target.register_shifts).unwrap_or_default(),
-                matrix_order: shader.matrix_order.or(target.matrix_order).unwrap_or_default(),
-                buffer_layout: shader.buffer_layout.or(target.buffer_layout),
+                register_shifts: options.register_shifts.unwrap_or_default(),
+                matrix_order: options.matrix_order.unwrap_or_default(),
+                buffer_layout: options.buffer_layout,
                 bindings_may_overlap: false,
-                has_16_bit_types: language == Language::Hlsl
-                    && shader.enable_16bit_types.or(target.enable_16bit_types).unwrap_or(false),
+                has_16_bit_types: language == Language::Hlsl && options.enable_16bit_types.unwrap_or(false),
             },
             draws_start_at_zero: false,
-            is_library: shader.library.or(target.library).unwrap_or(false),
-            args: shader.args.as_deref().or(target.args.as_deref()).unwrap_or_default(),
+            is_library: options.library.unwrap_or(false),
+            args: options.args.as_deref().unwrap_or_default(),
         }
     }
 
@@ -270,7 +263,7 @@ impl Chooser<'_> {
 
     /// The `[compilers]` table that `compiler` picks, and its name. It wins over a known compiler of that name.
     fn outside_table(&self) -> Result<Option<(&Spanned<String>, &CompilerTable)>> {
-        let Some(name) = self.shader.compiler.as_ref().or(self.target.compiler.as_ref()) else { return Ok(None) };
+        let Some(name) = self.options.compiler.as_ref() else { return Ok(None) };
         let tables = &self.manifest.tables.compilers;
         if !tables.contains_key(name) && KnownCompiler::named(name.get_ref()).is_none() {
             let declared = tables.keys().map(|declared| declared.get_ref().as_str());
@@ -303,10 +296,10 @@ impl Chooser<'_> {
 
     /// "410", "300 es", "2.4" and "6_0" all become their digits.
     fn version(&self) -> Result<Option<u32>> {
-        let Self { shader, target, .. } = *self;
-        let Some(written) = shader.version.as_ref().or(target.version.as_ref()) else { return Ok(None) };
+        let Self { target, options, .. } = self;
+        let Some(written) = options.version.as_ref() else { return Ok(None) };
         let format = target.format();
-        let mut named = [&shader.compiler, &target.compiler].into_iter().flatten();
+        let mut named = [&self.shader.compiler, &target.compiler].into_iter().flatten();
         let is_shader_model = format == Format::Spirv
             && named
                 .any(|name| KnownCompiler::named(name.get_ref()).is_some_and(|known| known.description.has_profiles));

@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::compilers::{Choice, Chooser};
 use super::entry_points::{EntryRule, Finding};
-use super::manifest::{Manifest, Setting, ShaderTable, TargetTable, is_identifier, macro_name};
+use super::manifest::{DefineValue, Manifest, Options, ShaderTable, TargetTable, is_identifier, macro_name};
 use super::names::{NamePattern, shader_name, source_fields};
 use super::output_path::{Field, OutputPath};
 use super::passed_over::PassedOver;
@@ -132,7 +132,7 @@ impl FamilyPlanner<'_> {
                     output: output.map_err(|error| manifest.blame(template.span(), error))?,
                     blob: table.blob.clone(),
                     on_demand: table.on_demand,
-                    warnings_as_errors: table.warnings_as_errors.or(target.warnings_as_errors).unwrap_or(false),
+                    warnings_as_errors: chooser.options.warnings_as_errors.unwrap_or(false),
                     limits: manifest.tables.limits,
                 };
                 families.push((index, self.known.get_or_make(recipe)));
@@ -188,7 +188,10 @@ impl FamilyPlanner<'_> {
     }
 
     fn chooser<'c>(&'c self, shader: &'c ShaderTable, target_name: &'c str, target: &'c TargetTable) -> Chooser<'c> {
-        Chooser { manifest: self.manifest, overrides: self.overrides, tools: self.tools, shader, target_name, target }
+        let mut options = Options::of(shader, target);
+        options.debug = self.overrides.debug.or(options.debug);
+        options.optimize = self.overrides.optimize.or(options.optimize);
+        Chooser { manifest: self.manifest, tools: self.tools, shader, target_name, target, options }
     }
 
     /// Without its defines, which differ by target.
@@ -270,7 +273,7 @@ impl FamilyPlanner<'_> {
         for (head, value) in
             [&self.manifest.tables.project.defines, &target.defines, &table.defines].into_iter().flatten()
         {
-            let setting = Setting::of_define(head.get_ref(), value);
+            let setting = DefineValue::of_define(head.get_ref(), value);
             settings.push((head.get_ref().clone(), setting.map_err(|error| self.manifest.blame(head.span(), error))?));
         }
         settings.extend(self.overrides.defines.iter().cloned());
@@ -282,7 +285,7 @@ impl FamilyPlanner<'_> {
             settings.retain(|(head, _)| is_identifier(head));
         }
         let last = BTreeMap::from_iter(settings.iter().map(|(head, setting)| (macro_name(head), (head, setting))));
-        let define = |(head, setting): (&String, &Setting)| {
+        let define = |(head, setting): (&String, &DefineValue)| {
             Some((head.clone(), setting.text.clone().or(request.text_of_false.clone())?))
         };
         Ok(Request { defines: last.into_values().filter_map(define).collect(), ..request.clone() })

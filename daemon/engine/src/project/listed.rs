@@ -52,10 +52,10 @@ proptest::proptest! {
             1..6,
         )
     ) {
-        use super::manifest::Setting;
+        use super::manifest::DefineValue;
         use super::space::{AxisKind, Space};
 
-        let values = || [0, 1, 2].map(|value| Setting::new("A", &value.into()).unwrap()).to_vec();
+        let values = || [0, 1, 2].map(|value| DefineValue::new("A", &value.into()).unwrap()).to_vec();
         let axes = Vec::from_iter((0..4).map(|n| Axis { name: format!("A{n}"), kind: AxisKind::Macro, values: values() }));
         let mut space = Space { axes, exclusions: Vec::new() };
         let mut expected = space.points().unwrap();

@@ -5,7 +5,7 @@ use serde::de::IntoDeserializer;
 use shaderd_compiler::Optimize;
 use shaderd_proto::{Project, RemoteOverrides};
 
-use super::manifest::Setting;
+use super::manifest::DefineValue;
 use super::toolchain::SearchPaths;
 use crate::data::DataFolder;
 use crate::error::{Error, Result};
@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 pub struct Overrides {
     pub out: Option<String>,
     pub include: Vec<String>,
-    pub defines: Vec<(String, Setting)>,
+    pub defines: Vec<(String, DefineValue)>,
     pub debug: Option<bool>,
     pub optimize: Option<Optimize>,
     pub tools: SearchPaths,
@@ -29,7 +29,8 @@ impl Overrides {
         if !data.0.is_absolute() {
             return Err(Error::invalid(format!("the data folder must be absolute, and `{}` is not", data.0.display())));
         }
-        let define = |argument: &String| Setting::from_argument(argument).map(|(name, value)| (name.to_owned(), value));
+        let define =
+            |argument: &String| DefineValue::from_argument(argument).map(|(name, value)| (name.to_owned(), value));
         let optimize = |level: &str| {
             Optimize::deserialize(level.into_deserializer())
                 .map_err(|error: serde::de::value::Error| Error::invalid(format!("--optimize: {error}")))

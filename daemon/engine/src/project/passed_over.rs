@@ -2,7 +2,7 @@
 
 use shaderd_proto::Diagnostic;
 
-use super::unheeded::as_warning;
+use super::unused_settings::as_warning;
 use crate::error::Error;
 
 pub struct PassedOver {

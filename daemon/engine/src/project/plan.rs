@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use shaderd_proto::{Diagnostic, VariantName};
 
 use super::doubtful::Doubtful;
@@ -12,18 +12,16 @@ use super::families::{FamilyPlanner, KnownFamilies};
 use super::manifest::Manifest;
 use super::passed_over::PassedOver;
 use super::programs::Programs;
+use super::shaders::{Shaders, families_of};
 use super::sources::{Observed, SourceFinder, looks_like_source};
 use super::space::Point;
 use super::subject::{Coverage, QuickSurveys, Scope, Subject, Surveyor, Surveys};
 use super::toolchain::{FoundTools, ToolFinder};
-use super::{Family, FamilyId, Overrides, Variant, axes, slips, unheeded};
+use super::{Family, FamilyId, Overrides, Variant, axes, likely_mistakes, unused_settings};
 use crate::error::{Error, Result};
 use crate::vfs::{ProjectPath, Root, Snapshot};
 
 const DEFAULT_OUT: &str = "build/shaders";
-
-/// The families of each shader, by its name: one for each entry point and target.
-pub type Shaders = IndexMap<String, Vec<Arc<Family>>>;
 
 pub struct Plan {
     pub programs: Programs,
@@ -56,7 +54,7 @@ struct Origin {
 
 /// What a plan is made from.
 #[derive(Clone, Copy)]
-pub(crate) struct Setting<'a> {
+pub(crate) struct PlanContext<'a> {
     pub overrides: &'a Overrides,
     pub snapshot: &'a Snapshot,
     pub surveyor: &'a dyn Surveyor,
@@ -66,11 +64,11 @@ impl Plan {
     /// Families that are as they were in `previous` keep their identity, and so their results.
     pub(super) fn new(
         manifest: Arc<Manifest>,
-        setting: Setting,
+        context: PlanContext,
         scope: Scope,
         previous: Option<&Plan>,
     ) -> Result<(Self, Surveys)> {
-        let Setting { overrides, snapshot, surveyor } = setting;
+        let PlanContext { overrides, snapshot, surveyor } = context;
         let root = snapshot.root();
         let out = overrides.out.as_deref().or(manifest.tables.project.out.as_deref());
         let out = root.parse(out.unwrap_or(DEFAULT_OUT));
@@ -140,10 +138,10 @@ impl Plan {
     }
 
     /// The scope's surveys, if the same manifest would give this plan again as far as the scope goes.
-    pub(super) fn confirm(&self, setting: Setting, scope: Scope) -> Result<Option<Surveys>> {
-        let Setting { snapshot, surveyor, .. } = setting;
+    pub(super) fn confirm(&self, context: PlanContext, scope: Scope) -> Result<Option<Surveys>> {
+        let PlanContext { snapshot, surveyor, .. } = context;
         if scope.coverage == Coverage::Named {
-            return self.confirm_named(setting, scope);
+            return self.confirm_named(context, scope);
         }
         let quick = QuickSurveys::new(snapshot);
         let has_same_subjects = self.observed.is_current(snapshot)
@@ -161,8 +159,8 @@ impl Plan {
         Ok(findings.iter().flatten().zip(self.findings.iter().flatten()).all(is_same).then_some(surveys))
     }
 
-    fn confirm_named(&self, setting: Setting, scope: Scope) -> Result<Option<Surveys>> {
-        let snapshot = setting.snapshot;
+    fn confirm_named(&self, context: PlanContext, scope: Scope) -> Result<Option<Surveys>> {
+        let snapshot = context.snapshot;
         let mut indices = IndexSet::new();
         for name in scope.names {
             let Some(families) = self.shaders.get(&name.shader) else { return Ok(None) };
@@ -183,7 +181,7 @@ impl Plan {
             points.push(subject.points(scope)?);
             probes.extend(subject.probe_variants(&points[points.len() - 1]));
         }
-        let surveys = setting.surveyor.survey(probes)?;
+        let surveys = context.surveyor.survey(probes)?;
         for (index, points) in indices.into_iter().zip(points).filter(|(_, points)| !points.is_empty()) {
             let Ok(findings) = self.subjects[index].findings(&points, &surveys) else { return Ok(None) };
             let is_covered = |(now, before): (&Finding, &Finding)| {
@@ -255,7 +253,7 @@ impl Plan {
         for family in self.families() {
             by_table[self.subjects[self.origins[&family.id].subject].table].push(&**family);
         }
-        [slips::warnings(&self.manifest), unheeded::warnings(&self.manifest, &by_table)].concat()
+        [likely_mistakes::warnings(&self.manifest), unused_settings::warnings(&self.manifest, &by_table)].concat()
     }
 
     pub(super) fn doubtful(&self) -> Vec<Doubtful> {
@@ -270,11 +268,6 @@ impl Plan {
         let table = self.subjects[self.origins[&family.id].subject].table;
         self.manifest.blame(self.manifest.tables.shader[table].span(), error)
     }
-}
-
-pub fn families_of<'a>(shaders: &'a Shaders, name: &str) -> Result<&'a [Arc<Family>]> {
-    let unknown = || Error::unknown("shader", name, shaders.keys().map(String::as_str));
-    shaders.get(name).map(Vec::as_slice).ok_or_else(unknown)
 }
 
 /// All surveys are made at once, so that the workers share them.

@@ -3,19 +3,24 @@
 use std::sync::Arc;
 
 use super::manifest::Manifest;
-use super::plan::{Plan, Setting};
+use super::plan::{Plan, PlanContext};
 use super::selection::Planned;
 use super::subject::{Coverage, Scope};
 use crate::error::{ErrorKind, Result};
 
-pub fn plan(manifest: Arc<Manifest>, setting: Setting, scope: Scope, previous: Option<&Arc<Plan>>) -> Result<Planned> {
+pub fn plan(
+    manifest: Arc<Manifest>,
+    context: PlanContext,
+    scope: Scope,
+    previous: Option<&Arc<Plan>>,
+) -> Result<Planned> {
     let is_settled = |planned: &Planned| {
         let is_unknown = |name| planned.variant(name).is_err();
         scope.coverage == Coverage::All
             || !scope.names.iter().any(|name| is_unknown(name) && planned.plan.may_overlook(name))
     };
     if let Some(plan) = previous.filter(|plan| Arc::ptr_eq(&plan.manifest, &manifest)) {
-        match plan.confirm(setting, scope) {
+        match plan.confirm(context, scope) {
             Ok(Some(surveys)) => {
                 let planned = Planned { plan: plan.clone(), surveys };
                 if is_settled(&planned) {
@@ -28,7 +33,7 @@ pub fn plan(manifest: Arc<Manifest>, setting: Setting, scope: Scope, previous: O
     }
     let make = |coverage| {
         let scope = Scope { coverage, ..scope };
-        let (plan, surveys) = Plan::new(manifest.clone(), setting, scope, previous.map(Arc::as_ref))?;
+        let (plan, surveys) = Plan::new(manifest.clone(), context, scope, previous.map(Arc::as_ref))?;
         Ok(Planned { plan: plan.into(), surveys })
     };
     // An entry point that the first permutation lacks can make a name or a program look wrong.

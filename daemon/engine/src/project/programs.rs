@@ -9,7 +9,7 @@ use shaderd_proto::VariantName;
 
 use super::manifest::Manifest;
 use super::passed_over::PassedOver;
-use super::plan::{Shaders, families_of};
+use super::shaders::{Shaders, families_of};
 use super::{Family, FamilyId, Variant};
 use crate::error::{Error, Result};
 

@@ -8,7 +8,8 @@ use shaderd_proto::{BuildRequest, Diagnostic, UsageList, VariantName};
 
 use super::doubtful::Doubtful;
 use super::passed_over::PassedOver;
-use super::plan::{Plan, families_of};
+use super::plan::Plan;
+use super::shaders::families_of;
 use super::subject::{MAX_SAMPLES, Surveys};
 use super::{Family, Variant, buildable};
 use crate::error::{Error, Result};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use shaderd_compiler::Request;
 
-use super::manifest::{Setting, is_identifier};
+use super::manifest::{DefineValue, is_identifier};
 use crate::error::{Error, Result};
 
 /// Counting under arbitrary exclusions is exponential at worst. Real rules need a tiny fraction of this.
@@ -17,7 +17,7 @@ pub type Point = Box<[u32]>;
 pub struct Axis {
     pub name: String,
     pub kind: AxisKind,
-    pub values: Vec<Setting>,
+    pub values: Vec<DefineValue>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,13 +73,13 @@ impl Space {
         Err(Error::invalid(format!("the manifest excludes {}", pairs.join(" with "))).hint("pick other values"))
     }
 
-    pub fn settings<'a>(&'a self, point: &'a [u32]) -> impl Iterator<Item = (&'a str, &'a Setting)> {
+    pub fn settings<'a>(&'a self, point: &'a [u32]) -> impl Iterator<Item = (&'a str, &'a DefineValue)> {
         self.axes.iter().zip(point).map(|(axis, index)| (axis.name.as_str(), &axis.values[*index as usize]))
     }
 
     pub fn apply(&self, point: &[u32], request: &mut Request) {
         for (Axis { name, kind, values }, index) in self.axes.iter().zip(point) {
-            let Setting { label, text } = &values[*index as usize];
+            let DefineValue { label, text } = &values[*index as usize];
             match (kind, &text.clone().or_else(|| request.text_of_false.clone())) {
                 (AxisKind::Constant, _) => {
                     request.constants.insert(name.clone(), label.clone());
@@ -210,7 +210,7 @@ mod tests {
     use super::*;
 
     fn switches(count: usize, exclusions: Vec<Exclusion>) -> Space {
-        let values = || [0, 1].map(|value| Setting::new("A", &value.into()).unwrap()).to_vec();
+        let values = || [0, 1].map(|value| DefineValue::new("A", &value.into()).unwrap()).to_vec();
         Space {
             axes: (0..count)
                 .map(|index| Axis { name: format!("A{index}"), kind: AxisKind::Macro, values: values() })

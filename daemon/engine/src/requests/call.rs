@@ -5,13 +5,11 @@ use std::time::{Duration, Instant};
 
 use shaderd_cache::lock;
 use shaderd_cache::remote::LONGEST_TRUST;
-use shaderd_proto::Diagnostic;
 
-use super::fill_team;
 use crate::backlog::{Batch, Pending};
 use crate::built::{Assembler, Built};
 use crate::cancel::Cancel;
-use crate::engine::{DEFAULT_CACHE_BYTES, Engine, Lifetime};
+use crate::engine::{DEFAULT_CACHE_BYTES, Engine};
 use crate::error::Result;
 use crate::exec::{Context, Priority};
 use crate::project::manifest::RemoteTable;
@@ -53,7 +51,7 @@ pub(crate) struct Policy {
 pub(crate) struct Attempt<'a> {
     pub call: &'a Call<'a>,
     pub snapshot: &'a Snapshot,
-    policy: Policy,
+    pub policy: Policy,
     counts: &'a Counts,
     edits: EditCheck<'a>,
 }
@@ -158,22 +156,5 @@ impl Attempt<'_> {
             counts: self.counts,
             sink,
         }
-    }
-
-    /// A process that is about to exit first finishes its uploads, so that their faults are in the warning too.
-    pub fn remote_warning(&self, remotes: &Remotes) -> Option<Diagnostic> {
-        let engine = self.call.engine;
-        if let Some(team) = &remotes.team
-            && engine.lifetime == Lifetime::OneCommand
-        {
-            // One that follows edits is not about to exit.
-            if self.policy.mid_save == MidSave::TakeAsIs {
-                let stop = engine.backlog.stop.clone();
-                let _interruption = self.call.cancel.interrupt_with(move || stop.cancel());
-                fill_team::finish(engine);
-            }
-            team.server.flush();
-        }
-        remotes.take_warning()
     }
 }

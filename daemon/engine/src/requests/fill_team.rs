@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use super::call::{Call, Policy};
+use shaderd_proto::Diagnostic;
+
+use super::call::{Attempt, Call, Policy};
 use crate::backlog::{Batch, Pending};
 use crate::engine::{Engine, Lifetime};
 use crate::error::{ErrorKind, Result};
@@ -25,6 +27,25 @@ pub fn serve(engine: &Engine) {
 pub(crate) fn finish(engine: &Engine) {
     while engine.backlog.work_on_next(|batches| fill(engine, batches)) {}
     engine.backlog.wait_until_done(Duration::MAX);
+}
+
+impl Attempt<'_> {
+    /// A process that is about to exit first finishes its uploads, so that their faults are in the warning too.
+    pub fn remote_warning(&self, remotes: &Remotes) -> Option<Diagnostic> {
+        let engine = self.call.engine;
+        if let Some(team) = &remotes.team
+            && engine.lifetime == Lifetime::OneCommand
+        {
+            // One that follows edits is not about to exit.
+            if self.policy.mid_save == MidSave::TakeAsIs {
+                let stop = engine.backlog.stop.clone();
+                let _interruption = self.call.cancel.interrupt_with(move || stop.cancel());
+                finish(engine);
+            }
+            team.server.flush();
+        }
+        remotes.take_warning()
+    }
 }
 
 /// The batches are all for one team cache.

@@ -1,6 +1,5 @@
 //! Variants that someone is waiting for: a run whose results go back to the caller.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 use shaderd_cache::{Digest, lock};
@@ -11,14 +10,14 @@ use super::programs::{self, StageLayout};
 use crate::built::Built;
 use crate::error::{Error, Result};
 use crate::exec::{Context, Fault, Priority, Task};
-use crate::input::Preprocessor;
+use crate::input::Input;
 use crate::project::{Coverage, PerFile, Plan, Scope, Variant, linkage};
 use crate::run::{Counts, Delivery, Ending};
 use crate::store::Product;
-use crate::vfs::{MidSave, Reader, Snapshot};
+use crate::vfs::{MidSave, Snapshot};
 
 /// Larger code is left for ReadBlob, since gRPC clients usually refuse a message over 4 MiB.
-const MAX_INLINE_BYTES: usize = 1 << 20;
+pub(super) const MAX_INLINE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Wanted<'a> {
@@ -67,7 +66,7 @@ pub fn get(call: &Call, wanted: &[Wanted], mid_save: MidSave) -> Watched<Answers
     call.until_current(policy, &Counts::default(), |attempt| try_get(attempt, wanted, policy.asks_team))
 }
 
-fn policy(call: &Call, mid_save: MidSave) -> Policy {
+pub(super) fn policy(call: &Call, mid_save: MidSave) -> Policy {
     // A caller that waits for saves is following edits, whose results no teammate can have.
     let asks_team = mid_save == MidSave::TakeAsIs;
     Policy {
@@ -115,16 +114,11 @@ pub fn warm_spare_worker(call: &Call, variant: &Variant, snapshot: &Snapshot) {
 
 /// Has a worker parse the variant, whatever the cache holds, and drops the result.
 pub(super) fn parse_only(call: &Call, variant: &Variant, snapshot: &Snapshot) -> Result<(), Fault> {
-    let input = Preprocessor { snapshot, runs: &AtomicU64::default() }.input(variant);
-    let task = Task::of(&input, &[&variant.family], snapshot);
-    task.check_limits()?;
+    let input = Input::new(variant, snapshot);
+    input.check_macros(snapshot).map_err(Fault::Aborted)?;
     let context = Context { snapshot, priority: Priority::Urgent, parallelism: 1, cancel: call.cancel };
-    let mut parsed = Ok(());
-    call.engine.local.execute(vec![task], &context, &mut |_, compile| {
-        parsed = compile.front(&mut Reader::new(snapshot)).map(drop);
-        Ok(())
-    })?;
-    parsed
+    let task = Task::of(&input, &[&variant.family]);
+    call.engine.local.with_task(task, &context, |compile| compile.front(&mut input.reader(snapshot)).map(drop))?
 }
 
 fn try_get(attempt: &Attempt, wanted: &[Wanted], reports_remotes: bool) -> Result<Ending<Answers>> {

@@ -10,9 +10,10 @@ use super::call::{Attempt, Call, Policy};
 use crate::built::Built;
 use crate::error::{ErrorKind, Result};
 use crate::exec::Priority;
+use crate::input::Input;
 use crate::project::{Planned, Scope, Variant};
 use crate::run::{Counts, Delivery, Ending, parallel};
-use crate::vfs::{MidSave, ProjectPath, Protected, Reader};
+use crate::vfs::{MidSave, ProjectPath, Protected};
 
 /// Fails if the project reads one of these files.
 pub fn check_destinations(call: &Call, destinations: &[String]) -> Result<()> {
@@ -46,28 +47,26 @@ pub(super) fn seen_so_far(attempt: &Attempt, planned: &Planned) -> Protected {
     all_but(attempt, planned, planned.plan.stray_matches())
 }
 
-/// Has the snapshot look at the files of every shader. Only a compile tells those of a variant that has no unit.
+/// Has the snapshot look at the files of every shader. Those that the daemon can't fingerprint are built for that.
 pub(super) fn of_all_shaders(attempt: &Attempt, planned: &Planned) -> Result<Ending<Protected>> {
     let unread = Mutex::new(planned.plan.stray_matches());
     let note_read = |paths: &mut dyn Iterator<Item = &ProjectPath>| {
         let mut unread = lock(&unread);
         paths.for_each(|path| _ = unread.remove(path));
     };
-    let preprocess = |variant: Variant| {
+    let unless_known = |variant: Variant| {
         attempt.call.cancel.check()?;
-        let mut reader = Reader::new(attempt.snapshot);
-        let unit = variant.family.front.preprocess(&variant.request(), &mut reader);
-        note_read(&mut reader.reads().iter().map(|(path, _)| path));
-        Ok(unit.is_none().then_some(variant))
+        let Some(fingerprint) = Input::new(&variant, attempt.snapshot).fingerprint else { return Ok(Some(variant)) };
+        note_read(&mut fingerprint.reads.iter().map(|(path, _)| path));
+        Ok(None)
     };
-    let without_unit =
-        parallel::filter_map(planned.variants_and_samples().into_iter(), attempt.call.engine.pool.cores, preprocess)?;
+    let unknown = parallel::filter_map(planned.variants_and_samples(), attempt.call.engine.pool.cores, unless_known)?;
     let sink = |_, built: &Built| {
         note_read(&mut built.dependencies.present());
         Ok(Delivery::Taken)
     };
     let remotes = attempt.remotes(&planned.plan.manifest.tables.remote)?;
-    let Ending::Complete(()) = attempt.run(&remotes, &without_unit, &sink)? else { return Ok(Ending::Outdated) };
+    let Ending::Complete(()) = attempt.run(&remotes, &unknown, &sink)? else { return Ok(Ending::Outdated) };
     Ok(Ending::Complete(all_but(attempt, planned, std::mem::take(&mut *lock(&unread)))))
 }
 

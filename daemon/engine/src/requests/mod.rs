@@ -1,5 +1,6 @@
 //! What the engine can be asked. Each request is a function that takes a [`Call`], and most make one or more runs.
 
+pub mod assembly;
 pub mod build;
 pub(crate) mod call;
 mod catalog;

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use shaderd_cache::lock;
+use shaderd_compiler::Source;
 use shaderd_proto::{Project, RemoteOverrides};
 
 use super::call::{Call, Policy};
@@ -15,10 +16,10 @@ use crate::project::manifest::{RemoteTable, mib};
 use crate::project::{Family, Overrides, Variant};
 use crate::run::{Counts, Delivery, Ending};
 use crate::session::{Preferences, Session};
-use crate::vfs::{Files, MidSave, Overlay, ProjectPath, RealDisk, Root};
+use crate::vfs::{MidSave, Overlay, ProjectPath};
 
 /// Where such compiles run, and with what.
-pub struct Setting<'a> {
+pub struct Surroundings<'a> {
     pub folder: &'a Path,
     /// A source that is not on the disk, and the path that it goes by.
     pub supplied: Option<(ProjectPath, Vec<u8>)>,
@@ -36,22 +37,14 @@ pub struct Compiled {
 }
 
 /// A session for one request. Only the files that it read are kept for the next in that folder.
-pub fn open(engine: &Engine, setting: Setting) -> Result<Arc<Session>> {
-    let Setting { folder, supplied, remote, cache_size } = setting;
+pub fn open(engine: &Engine, surroundings: Surroundings) -> Result<Arc<Session>> {
+    let Surroundings { folder, supplied, remote, cache_size } = surroundings;
     if !folder.is_absolute() {
         return Err(Error::invalid(format!("the folder must be absolute, and `{}` is not", folder.display())));
     }
-    let files = match supplied {
-        Some((path, bytes)) => {
-            let root = Root::new(folder);
-            let overlay = Overlay::new(Arc::new(RealDisk::new(root.clone())));
-            overlay.put(path, bytes);
-            Files::new(root, Arc::new(overlay))
-        }
-        None => engine.files_in(folder),
-    };
+    let overlay = Overlay::new(supplied.map(|(path, bytes)| (path, Source::decode(&bytes))));
     let overrides = Overrides::of(&Project { remote, ..Project::default() }, &engine.data)?;
-    let session = Session::new(folder.to_owned(), overrides, files);
+    let session = Session::new(folder.to_owned(), overrides, engine.files_in(folder)).with_overlay(overlay);
     session.set_preferences(Preferences { cache_size, poll: false });
     Ok(session.into())
 }

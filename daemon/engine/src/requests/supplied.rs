@@ -9,18 +9,18 @@ use shaderd_proto::Supplied;
 use super::call::{Call, Watched};
 use super::get::{self, Answers, Wanted};
 use crate::error::{Error, Result};
-use crate::project::manifest::{Focus, Setting};
+use crate::project::manifest::{DefineValue, Focus};
 use crate::run::parallel;
-use crate::vfs::{MidSave, Snapshot, SuppliedFiles};
+use crate::vfs::{MidSave, Overlay, Snapshot};
 
 /// What a client has given, checked and decoded.
 pub struct Given {
-    files: SuppliedFiles,
-    defines: Vec<(String, Setting)>,
+    files: Overlay,
+    defines: Vec<(String, DefineValue)>,
     stage: Option<String>,
 }
 
-/// It is the same as for a variant from the disk, but for having looked at it twice.
+/// The answer, and the snapshots that finding the variant and building it took.
 pub struct Outcome {
     pub result: Result<Answers>,
     pub snapshots: Vec<Snapshot>,
@@ -39,27 +39,23 @@ impl Given {
             if path.tidy() == call.session.manifest_name().as_str() {
                 return Err(refuse("the manifest is always read from the disk"));
             }
-            files.push((path, Source::decode(&file.text).map_err(refuse)?));
+            files.push((path, Ok(Source::decode(&file.text).map_err(refuse)?)));
         }
-        let define = |argument: &String| Setting::from_argument(argument).map(|(name, value)| (name.to_owned(), value));
+        let define =
+            |argument: &String| DefineValue::from_argument(argument).map(|(name, value)| (name.to_owned(), value));
         let stage = Some(supplied.stage.clone()).filter(|stage| !stage.is_empty());
         if let Some(name) = stage.as_ref().filter(|name| Stage::from_name(name).is_none()) {
             return Err(Error::unknown("stage", name, Stage::names()));
         }
         let defines = supplied.defines.iter().map(define).collect::<Result<_>>()?;
-        Ok(Self { files: SuppliedFiles::new(files), defines, stage })
+        Ok(Self { files: Overlay::new(files), defines, stage })
     }
 }
 
 /// The outcomes are in the order of the requests.
 pub fn get_each(call: &Call, requests: &[(&Given, Wanted)], mid_save: MidSave) -> Vec<Outcome> {
-    let work = |(position, (given, wanted)): (usize, &(&Given, Wanted))| {
-        Ok(Some((position, get(call, given, *wanted, mid_save))))
-    };
-    let threads = call.engine.pool.cores.min(requests.len());
-    let mut outcomes = parallel::filter_map(requests.iter().enumerate(), threads, work).expect("the work never fails");
-    outcomes.sort_by_key(|(position, _)| *position);
-    outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+    let work = |(given, wanted): &(&Given, Wanted)| Ok(Some(get(call, given, *wanted, mid_save)));
+    parallel::filter_map(requests, call.engine.pool.cores.min(requests.len()), work).expect("the work never fails")
 }
 
 pub fn get(call: &Call, given: &Given, wanted: Wanted, mid_save: MidSave) -> Outcome {

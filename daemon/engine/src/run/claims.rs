@@ -34,13 +34,9 @@ impl Claims {
     }
 
     /// `None` if another has it.
-    pub fn try_claim(&self, key: Key) -> Option<Claim<'_>> {
+    fn try_claim(&self, key: Key) -> Option<Claim<'_>> {
         let is_free = lock(&self.keys).insert(key);
         is_free.then(|| Claim { claims: self, key })
-    }
-
-    pub fn is_claimed(&self, key: Key) -> bool {
-        lock(&self.keys).contains(&key)
     }
 }
 

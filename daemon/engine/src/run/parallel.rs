@@ -1,43 +1,36 @@
-//! Scoped threads for work that blocks.
+//! Threads for work that blocks. Each call has its own, so that no request waits for another's.
 
-use std::sync::Mutex;
-
-use shaderd_cache::lock;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::Result;
 
-/// Runs `work` on each item in turn, on this thread and up to `threads - 1` others, until one fails. Gives what it
-/// returned, in no order.
-pub fn filter_map<T, U: Send>(
-    items: impl Iterator<Item = T> + Send,
+/// Runs `work` on each item until one fails, and gives what it returned in their order.
+pub fn filter_map<I, T: Send, U: Send>(
+    items: I,
     threads: usize,
     work: impl Fn(T) -> Result<Option<U>> + Sync,
-) -> Result<Vec<U>> {
-    let remaining = Mutex::new(Some(items));
-    let results = Mutex::new(Vec::new());
-    let next = || lock(&remaining).as_mut()?.next();
-    let take_turns = || {
-        while let Some(item) = next() {
-            match work(item) {
-                Ok(Some(result)) => lock(&results).push(result),
-                Ok(None) => {}
-                Err(error) => {
-                    *lock(&remaining) = None;
-                    return Err(error);
-                }
-            }
-        }
-        Ok(())
-    };
-    std::thread::scope(|scope| {
-        // With fewer threads than were asked for, the work only takes longer.
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, take_turns).ok();
-        let others: Vec<_> = (1..threads).filter_map(spawn).collect();
-        let mut result = take_turns();
-        for thread in others {
-            result = result.and(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        result
-    })?;
-    Ok(std::mem::take(&mut *lock(&results)))
+) -> Result<Vec<U>>
+where
+    I: IntoIterator<Item = T> + IntoParallelIterator<Item = T, Iter: IndexedParallelIterator> + Send,
+{
+    let work = |item| work(item).transpose();
+    match pool(threads) {
+        // Items can differ a thousandfold in cost, so no thread takes more than a few at a time.
+        Some(pool) => pool.install(|| items.into_par_iter().with_max_len(4).filter_map(work).collect()),
+        None => items.into_iter().filter_map(work).collect(),
+    }
+}
+
+/// Gives each item a thread.
+pub fn all_at_once<T: Sync>(items: &[T], work: impl Fn(&T) -> Result<()> + Sync) -> Result<()> {
+    match pool(items.len()) {
+        Some(pool) => pool.broadcast(|thread| work(&items[thread.index()])).into_iter().collect(),
+        None => items.iter().try_for_each(work),
+    }
+}
+
+/// `None` if this thread is enough, or the system has no more. The work then only takes longer.
+fn pool(threads: usize) -> Option<ThreadPool> {
+    (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build().ok())?
 }

@@ -1,115 +1,146 @@
-//! The jobs of a run that must be compiled, in the order in which to start them.
+//! The jobs of a run that no cache had, and what each of them is waiting for.
 
 use std::cmp::Reverse;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use shaderd_cache::lock;
+use shaderd_cache::{Key, lock};
 use tokio_util::sync::DropGuard;
 
-use super::equivalence::Expanded;
 use crate::exec::Task;
-use crate::job::{Estimate, Job};
-use crate::vfs::Snapshot;
+use crate::job::{Estimate, Event, Job, Place, State};
 
-/// Jobs with one key, which need one parse between them.
+/// Jobs with one first key, which need one parse between them. Whoever takes it from the queue must end them.
+#[derive(Default)]
 pub struct Group<'a> {
     pub jobs: Vec<Job<'a>>,
-    /// While the farm has it: a share in its batch. The batch is abandoned once no group holds one.
-    pub batch: Option<Arc<DropGuard>>,
-    /// Once it has been put off: what it comes to. Another group with the same tokens was being compiled.
-    pub expanded: Option<Arc<Expanded>>,
+    pub estimate: Estimate,
+    /// The fingerprint that it is compiled for, while other groups with that one wait.
+    leads: Option<Key>,
 }
 
-impl Group<'_> {
-    /// `None` if no job is left.
-    pub fn task(&self, snapshot: &Snapshot) -> Option<Task> {
-        let first = &self.jobs.first()?.input;
-        Some(Task::of(first, &Vec::from_iter(self.jobs.iter().map(|job| job.input.family())), snapshot))
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct GroupId(usize);
-
-/// A group stays here while the farm works on it, so that a local worker can take it back. Whoever takes it out must
-/// see its jobs to their end.
-pub struct Queue<'a> {
-    slots: Vec<Slot<'a>>,
-    /// The first group that has not been handed out.
-    next: AtomicUsize,
-}
-
-struct Slot<'a> {
-    group: Mutex<Option<Group<'a>>>,
-    estimate: Estimate,
-    first_position: usize,
-}
-
-impl<'a> Queue<'a> {
-    pub fn new(mut jobs: Vec<Job<'a>>) -> Self {
-        jobs.sort_unstable_by_key(|job| (job.input.key.0, job.position));
-        let sizes: Vec<usize> = jobs.chunk_by(|a, b| a.input.key == b.input.key).map(<[_]>::len).collect();
-        let mut jobs = jobs.into_iter();
-        let mut slots: Vec<Slot> =
-            sizes.into_iter().map(|size| Slot::new(jobs.by_ref().take(size).collect())).collect();
-        slots.sort_unstable_by_key(|slot| (Reverse(slot.estimate), slot.first_position));
-        Self { slots, next: AtomicUsize::new(0) }
-    }
-
-    pub fn len(&self) -> usize {
-        self.slots.len()
-    }
-
-    pub fn total_cost(&self) -> Duration {
-        self.slots.iter().map(|slot| slot.estimate.cost).sum()
-    }
-
-    pub fn next(&self) -> Option<GroupId> {
-        let index = self.next.fetch_add(1, Relaxed);
-        (index < self.slots.len()).then_some(GroupId(index))
-    }
-
-    /// The next groups, until they cost this much together. Empty only if none is left.
-    pub fn next_batch(&self, cost: Duration) -> Vec<GroupId> {
-        let mut batch = Vec::new();
-        let mut total = Duration::ZERO;
-        while let Some(id) = self.next() {
-            batch.push(id);
-            total += self.slots[id.0].estimate.cost;
-            if total >= cost {
-                break;
-            }
-        }
-        batch
-    }
-
-    pub fn last_to_first(&self) -> impl Iterator<Item = GroupId> + use<> {
-        (0..self.slots.len()).rev().map(GroupId)
-    }
-
-    /// `None` if it has been taken.
-    pub fn take(&self, id: GroupId) -> Option<Group<'a>> {
-        lock(&self.slots[id.0].group).take()
-    }
-
-    /// Works on a group and leaves it here. `None` if it has been taken.
-    pub fn update<T>(&self, id: GroupId, work: impl FnOnce(&mut Group<'a>) -> T) -> Option<T> {
-        lock(&self.slots[id.0].group).as_mut().map(work)
-    }
-}
-
-impl<'a> Slot<'a> {
+impl<'a> Group<'a> {
     fn new(jobs: Vec<Job<'a>>) -> Self {
         let estimate = Estimate {
             is_likely_to_change: jobs.iter().any(|job| job.estimate.is_likely_to_change),
             cost: jobs.iter().map(|job| job.estimate.cost).max().unwrap_or_default(),
         };
-        Self {
-            estimate,
-            first_position: jobs[0].position,
-            group: Mutex::new(Some(Group { jobs, batch: None, expanded: None })),
+        Self { jobs, estimate, leads: None }
+    }
+
+    /// It compiles the first job's files. `None` if no job is left.
+    pub fn task(&self) -> Option<Task> {
+        Some(Task::of(&self.jobs.first()?.input, &Vec::from_iter(self.jobs.iter().map(|job| job.input.family()))))
+    }
+
+    pub fn awaits_fingerprint(&self) -> bool {
+        self.jobs.iter().any(|job| job.state() == State::AwaitingFingerprint)
+    }
+
+    pub fn advance(&mut self, event: Event) {
+        self.jobs.iter_mut().for_each(|job| job.advance(event));
+    }
+
+    fn returned(mut self) -> Self {
+        self.advance(Event::Returned);
+        self
+    }
+}
+
+/// Stands for a group that the farm has.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Loan(usize);
+
+pub struct Queue<'a>(Mutex<Groups<'a>>);
+
+#[derive(Default)]
+struct Groups<'a> {
+    /// In the order in which to start them.
+    ready: VecDeque<Group<'a>>,
+    /// By the fingerprint of the group that they wait for.
+    following: HashMap<Key, Vec<Group<'a>>>,
+    /// Each holds a share in its batch, which is abandoned once none does.
+    lent: BTreeMap<Loan, (Group<'a>, Arc<DropGuard>)>,
+    last_loan: Loan,
+    /// A local worker has found nothing to do, and will not come back for what is lent from now on.
+    has_run_dry: bool,
+}
+
+impl<'a> Queue<'a> {
+    pub fn new(mut jobs: Vec<Job<'a>>) -> Self {
+        jobs.sort_unstable_by_key(|job| (job.input.key().0, job.position));
+        let sizes: Vec<usize> = jobs.chunk_by(|a, b| a.input.key() == b.input.key()).map(<[_]>::len).collect();
+        let mut jobs = jobs.into_iter();
+        let mut groups = Vec::from_iter(sizes.into_iter().map(|size| Group::new(jobs.by_ref().take(size).collect())));
+        groups.sort_unstable_by_key(|group| (Reverse(group.estimate), group.jobs[0].position));
+        Self(Mutex::new(Groups { ready: groups.into(), ..Groups::default() }))
+    }
+
+    /// How many groups are ready.
+    pub fn len(&self) -> usize {
+        lock(&self.0).ready.len()
+    }
+
+    pub fn total_cost(&self) -> Duration {
+        lock(&self.0).ready.iter().map(|group| group.estimate.cost).sum()
+    }
+
+    pub fn next(&self) -> Option<Group<'a>> {
+        lock(&self.0).ready.pop_front()
+    }
+
+    /// With none ready, it is one that the farm holds, so that a slow farm never stalls a build. Failing that, it is a
+    /// follower, whose leader may leave it nothing to take over.
+    pub fn next_or_any(&self) -> Option<Group<'a>> {
+        let groups = &mut *lock(&self.0);
+        let next = groups.ready.pop_front().or_else(|| {
+            let lent = groups.lent.pop_last().map(|(_, (group, _))| group);
+            lent.or_else(|| groups.following.values_mut().find_map(Vec::pop)).map(Group::returned)
+        });
+        groups.has_run_dry |= next.is_none();
+        next
+    }
+
+    /// Takes the jobs of a group whose fingerprint another is being compiled for. Otherwise this one leads.
+    pub fn lead_or_follow(&self, group: &mut Group<'a>) {
+        let Some(key) = group.jobs.first().map(|job| job.input.key()) else { return };
+        let mut groups = lock(&self.0);
+        match groups.following.get_mut(&key) {
+            Some(followers) => {
+                group.advance(Event::Followed);
+                followers.push(std::mem::take(group));
+            }
+            None => {
+                groups.following.insert(key, Vec::new());
+                group.leads = Some(key);
+            }
         }
+    }
+
+    /// They come next, since most then only need the cache.
+    pub fn release_followers_of(&self, leader: &Group) {
+        let Some(key) = leader.leads else { return };
+        let mut groups = lock(&self.0);
+        for follower in groups.following.remove(&key).into_iter().flatten() {
+            groups.ready.push_front(follower.returned());
+        }
+    }
+
+    /// Takes the group, and keeps it while the farm works on it. `None` if it is better compiled here.
+    pub fn lend(&self, group: &mut Group<'a>, batch: &Arc<DropGuard>) -> Option<Loan> {
+        let groups = &mut *lock(&self.0);
+        if groups.has_run_dry {
+            return None;
+        }
+        group.advance(Event::Started(Place::Farm));
+        groups.last_loan.0 += 1;
+        groups.lent.insert(groups.last_loan, (std::mem::take(group), batch.clone()));
+        Some(groups.last_loan)
+    }
+
+    /// `None` if another has taken it.
+    pub fn take_back(&self, loan: Loan) -> Option<Group<'a>> {
+        lock(&self.0).lent.remove(&loan).map(|(group, _)| group.returned())
     }
 }

@@ -3,14 +3,14 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::collect::Failure;
-use super::equivalence::Expanded;
-use super::{Run, parallel};
+use super::delivery::Run;
+use super::parallel;
 use crate::built::Built;
 use crate::error::Result;
 use crate::exec::{Compile, Fault, Task};
-use crate::input::{Input, Preprocessor};
+use crate::input::{Fingerprinted, Input};
 use crate::project::Variant;
-use crate::store::{FrontRecord, Origin, Records};
+use crate::store::{Origin, Records};
 use crate::vfs::Reader;
 
 pub struct Mismatch {
@@ -55,48 +55,36 @@ struct Suspect<'a> {
     cached: Option<Records>,
 }
 
-/// A compile with no shortcut.
-struct Clean {
-    records: Records,
-    /// It has had no part in the result, and only says where that is to be stored.
-    expanded: Option<Expanded>,
-}
-
 /// `delivered` has the build's result for each of the variants.
 pub fn verify(run: &Run, variants: &[Variant], delivered: &[Built]) -> Result<Vec<Mismatch>> {
     let threads = run.context.parallelism;
-    let suspects = parallel::filter_map(variants.iter().enumerate(), threads, |(position, variant)| {
-        let input = Preprocessor { snapshot: run.context.snapshot, runs: &run.counts.preprocessed }.input(variant);
-        Ok(Some(Suspect { position, cached: run.store.find(&input), input }))
+    let suspects = parallel::filter_map(0..variants.len(), threads, |position| {
+        let input = Input::new(&variants[position], run.context.snapshot);
+        Ok(Some(Suspect { position, cached: run.store.find(&input, true), input }))
     })?;
-    let mut mismatches = parallel::filter_map(suspects.into_iter(), threads, |suspect| {
+    parallel::filter_map(suspects, threads, |suspect| {
         run.context.cancel.check()?;
         let step = check(run, &suspect, &delivered[suspect.position])?;
         Ok(step.map(|step| Mismatch { position: suspect.position, step }))
-    })?;
-    mismatches.sort_unstable_by_key(|mismatch| mismatch.position);
-    Ok(mismatches)
+    })
 }
 
 fn check(run: &Run, suspect: &Suspect, delivered: &Built) -> Result<Option<WrongStep>> {
     let Suspect { input, cached, .. } = suspect;
-    let (Clean { records: mut clean, expanded }, can_be_cached) = match compile(run, input)? {
+    let (clean, can_be_cached) = match compile(run, input)? {
         Ok(clean) => (clean, true),
         Err(Failure { fault: Fault::InputsChanged, .. }) => {
             run.edits.note_edit();
             return Ok(None);
         }
-        Err(failure) => (Clean { records: failure.into_records(input)?, expanded: None }, false),
+        Err(failure) => (failure.into_records(input)?, false),
     };
     let built = run.assembler.assemble(input, &clean);
     let is_same = built.product == delivered.product && built.diagnostics().eq(delivered.diagnostics());
     if is_same && !delivered.is_inferred {
         return Ok(None);
     }
-    if let Some(expanded) = expanded {
-        expanded.share(&mut clean);
-    }
-    clean.tie_to_tokens(input);
+    let clean = clean.loosened(input);
     run.memory.forget(input.variant);
     if let Some(cached) = cached {
         run.store.remove(input, cached);
@@ -119,9 +107,9 @@ fn wrong_step(input: &Input, cached: Option<&Records>, clean: &Records) -> Wrong
         if *back == clean.back { WrongStep::Memory } else { WrongStep::Intermediate }
     } else if front.is_inferred {
         WrongStep::Inference
-    } else if input.unit().is_some() {
+    } else if input.direct_key().is_none() {
         WrongStep::Preprocessed
-    } else if front.expanded.is_some() {
+    } else if front.shared_as.is_some() {
         WrongStep::Expanded
     } else {
         WrongStep::Direct
@@ -129,30 +117,28 @@ fn wrong_step(input: &Input, cached: Option<&Records>, clean: &Records) -> Wrong
 }
 
 /// It shares its parse with no other variant, and the worker keeps nothing from earlier ones.
-fn compile(run: &Run, input: &Input) -> Result<Result<Clean, Failure>> {
+fn compile(run: &Run, input: &Input) -> Result<Result<Records, Failure>> {
     let snapshot = run.context.snapshot;
-    let task = Task { is_fresh: true, ..Task::of(input, &[input.family()], snapshot) };
-    let mut reader = Reader::new(snapshot);
-    let mut result = task.check_limits().map(|()| None);
-    if result.is_ok() {
-        run.local.execute(vec![task], &run.context, &mut |_, compile| {
-            result = both_halves(run, input, compile, &mut reader).map(Some);
-            Ok(())
-        })?;
-    }
-    Ok(match result {
-        Ok(clean) => Ok(clean.expect("the local executor hands over every task")),
-        Err(fault) => Err(Failure { fault, reads: input.known_reads().cloned().unwrap_or_else(|| reader.reads()) }),
-    })
+    let task = Task { is_fresh: true, ..Task::of(input, &[input.family()]) };
+    let mut reader = input.reader(snapshot);
+    let result = match input.check_macros(snapshot) {
+        Ok(()) => {
+            run.local.with_task(task, &run.context, |compile| both_halves(run, input.clone(), compile, &mut reader))?
+        }
+        Err(reason) => Err(Fault::Aborted(reason)),
+    };
+    Ok(result.map_err(|fault| Failure { fault, reads: input.reads_after(&reader) }))
 }
 
-fn both_halves(run: &Run, input: &Input, compile: &mut dyn Compile, reader: &mut Reader) -> Result<Clean, Fault> {
-    let expanded = Expanded::by(compile, input, reader)?;
-    let front = FrontRecord::from(compile.front(reader)?.value);
-    let mut back = None;
-    if front.intermediate.is_some() {
-        back = Some(run.store.put_blobs(compile.back(&input.family().back)?.value)?);
+fn both_halves(run: &Run, mut input: Input, compile: &mut dyn Compile, reader: &mut Reader) -> Result<Records, Fault> {
+    // It has no part in the result, and only says where that is to be stored.
+    if input.wants_worker_fingerprint() {
+        input.fingerprint = compile.fingerprint(reader)?.map(|value| Fingerprinted::new(input.family(), value, reader));
     }
-    let reads = input.known_reads().cloned().unwrap_or_else(|| reader.reads());
-    Ok(Clean { records: Records { back, ..Records::new(input, reads, front) }, expanded })
+    let outcome = compile.front(reader)?.value;
+    let mut records = Records::parsed(&input, input.reads_after(reader), outcome).for_input(&input);
+    if records.front.intermediate.is_some() {
+        records.back = Some(run.store.put_blobs(compile.back(&input.family().back)?.value)?);
+    }
+    Ok(records)
 }

@@ -8,12 +8,18 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use shaderd_cache::{Digest, Index, Key, KeyHasher, Record};
 
-use super::Effort;
 use crate::input::Input;
 use crate::project::Variant;
 use crate::vfs::{Fidelity, Reads};
 
 const MAX_REASONS: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub cost: Duration,
+    /// False if the compile ended at key step 3.
+    pub ran_back_end: bool,
+}
 
 /// The histories of one project's variants.
 #[derive(Clone, Copy)]

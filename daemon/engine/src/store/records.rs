@@ -1,76 +1,36 @@
 //! The records of results. Each says which key leads to it; `keys` says what those hold.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use shaderd_cache::{Digest, Key, Record};
-use shaderd_compiler::{DeadCodeDigests, Message, Outcome, SharedMessage};
+use shaderd_compiler::{Message, Outcome, SharedResult};
 
-use crate::input::Input;
-use crate::vfs::{Fidelity, ProjectPath, Reads};
+use crate::vfs::ProjectPath;
 
-/// All that the cache has of one variant's result.
-pub struct Records {
-    /// The files that it is true of.
-    pub reads: Arc<Reads>,
-    /// How much of them it depends on.
-    pub fidelity: Fidelity,
-    pub front: FrontRecord,
-    /// `None` if the front end failed.
-    pub back: Option<BackRecord>,
-    /// What is to be committed under [`FrontRecord::expanded`].
-    pub expanded: Option<ExpandedRecord>,
-}
-
-impl Records {
-    /// For a front end's result whose messages are as the compiler gave them. It has no back end's yet.
-    pub fn new(input: &Input, reads: Arc<Reads>, front: FrontRecord) -> Self {
-        Self { reads, fidelity: input.full_fidelity(), front, back: None, expanded: None }
-    }
-
-    /// Makes it hold after an edit to comments or spacing, if that is sound.
-    pub fn tie_to_tokens(&mut self, input: &Input) {
-        let is_worth_it = self.front.intermediate.is_some() && input.fidelities().contains(&Fidelity::HlslTokens);
-        if is_worth_it
-            && let Some(messages) = input.family().front.anchor_to_hlsl_tokens(
-                &input.variant.request(),
-                &self.reads.sources(),
-                &self.front.messages,
-            )
-        {
-            self.front.messages = messages;
-            self.fidelity = Fidelity::HlslTokens;
-        }
-    }
-}
-
-/// Under step 2, or step 1 with its files.
+/// Under step 1 with its files: one variant's result of the front end.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrontRecord {
     /// The digest of the unoptimised SPIR-V or final text, which is itself never stored. `None` if it failed.
     pub intermediate: Option<Digest>,
     pub messages: Vec<Message>,
-    /// It was taken over from a unit that differs in uncalled functions, and must not leave this machine.
+    /// It was taken over from a text that differs in dead code, and must not leave this machine.
     pub is_inferred: bool,
-    /// Under step 1: the key of step 2, if other variants can take this result from there.
-    pub expanded: Option<Key>,
+    /// The key of step 2, if other variants can take this result from there.
+    pub shared_as: Option<Key>,
 }
 
-/// Under step 2 of a variant that has no unit. Only a front end that succeeded has one.
+/// Under step 2: the same, for every variant with that fingerprint.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ExpandedRecord {
-    pub intermediate: Digest,
-    pub messages: Vec<SharedMessage>,
+pub struct SharedRecord {
+    pub result: SharedResult,
     /// As in [`FrontRecord`].
     pub is_inferred: bool,
-    /// `None` if no inference may start from it.
-    pub dead_code: Option<DeadCodeDigests>,
 }
 
-/// Under the live key of an expansion: the keys of step 2 that were compiled with this live code, the latest first.
+/// Under a live key: the keys of step 2 that were compiled with this live code, the latest first.
 #[derive(Default, Serialize, Deserialize)]
-pub struct LiveExpansions(pub Vec<Key>);
+pub struct Relatives(pub Vec<Key>);
 
 /// Under step 3.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,27 +67,23 @@ impl Product {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct PathLists(pub Vec<Vec<ProjectPath>>);
 
-/// Under the live key: a clean compile of a unit that had these bodies in its uncalled functions.
+/// Under the key of an excerpt.
 #[derive(Serialize, Deserialize)]
-pub struct LiveRecord {
-    pub intermediate: Digest,
-    pub bodies: Vec<[u8; 16]>,
-}
-
-/// Under step 2 of a small text made around uncalled functions.
-#[derive(Serialize, Deserialize)]
-pub struct BodyCheck {
+pub struct CheckRecord {
     /// What the compiler said of it. `None` if it failed.
     pub warnings: Option<Vec<Message>>,
 }
+
+/// Under the key of a derived step: its blob.
+#[derive(Serialize, Deserialize)]
+pub struct DerivedRecord(pub Outcome<Digest>);
 
 /// Under the key of a team entry: all that the teammate's own commit needs, so that a hit takes one look-up.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TeamRecord {
     pub front: FrontRecord,
     pub back: BackRecord,
-    pub dead_code: Option<DeadCodeDigests>,
-    pub expanded: Option<ExpandedRecord>,
+    pub shared: Option<SharedRecord>,
     /// What its compile took, if that is known.
     pub cost: Option<Duration>,
 }
@@ -137,32 +93,21 @@ impl FrontRecord {
     pub fn agrees_with(&self, other: &Self) -> bool {
         self.intermediate == other.intermediate && self.messages == other.messages
     }
-
-    /// The intermediate, if the compiler had nothing at all to say.
-    pub fn clean(&self) -> Option<Digest> {
-        self.intermediate.filter(|_| self.messages.is_empty())
-    }
 }
 
 impl From<Outcome<Digest>> for FrontRecord {
     fn from(outcome: Outcome<Digest>) -> Self {
-        Self { intermediate: outcome.output, messages: outcome.messages, is_inferred: false, expanded: None }
+        Self { intermediate: outcome.output, messages: outcome.messages, is_inferred: false, shared_as: None }
     }
 }
 
-impl From<Outcome<Digest>> for BodyCheck {
-    fn from(outcome: Outcome<Digest>) -> Self {
-        Self { warnings: outcome.output.map(|_| outcome.messages) }
-    }
-}
-
-impl Record for ExpandedRecord {
-    const KIND: &'static str = "expanded";
+impl Record for SharedRecord {
+    const KIND: &'static str = "shared";
     const VERSION: u32 = 1;
 }
 
-impl Record for LiveExpansions {
-    const KIND: &'static str = "live expansions";
+impl Record for Relatives {
+    const KIND: &'static str = "relatives";
     const VERSION: u32 = 1;
 }
 
@@ -181,24 +126,24 @@ impl Record for PathLists {
     const VERSION: u32 = 1;
 }
 
-impl Record for LiveRecord {
-    const KIND: &'static str = "live";
+impl Record for DerivedRecord {
+    const KIND: &'static str = "derived";
     const VERSION: u32 = 1;
 }
 
-impl Record for BodyCheck {
+impl Record for CheckRecord {
     const KIND: &'static str = "body check";
     const VERSION: u32 = 2;
 }
 
 impl Record for TeamRecord {
     const KIND: &'static str = "team entry";
-    const VERSION: u32 = 4;
+    const VERSION: u32 = 5;
 }
 
 #[cfg(test)]
 pub(super) mod tests {
-    use shaderd_compiler::Note;
+    use shaderd_compiler::{DeclarationDigests, Note};
 
     use super::*;
 
@@ -228,7 +173,7 @@ pub(super) mod tests {
             intermediate: Some(Digest([2; 32])),
             messages: vec![message],
             is_inferred: true,
-            expanded: Some(Key(Digest([8; 32]))),
+            shared_as: Some(Key(Digest([8; 32]))),
         };
         let front_bytes = [SOME, &[2; 32], ONE_ITEM, &message_bytes, &[1], SOME, &[8; 32]].concat();
         let pdb = Some(StoredPdb { hash: [1; 16], blob: Digest([9; 32]) });
@@ -239,21 +184,15 @@ pub(super) mod tests {
         check_format(front.clone(), 3, &[&front_bytes]);
         check_format(back.clone(), 4, &[&back_bytes]);
         check_format(PathLists(vec![vec![ProjectPath::parse("a")]]), 1, &[ONE_ITEM, ONE_ITEM, &[1, b'a']]);
-        let live = LiveRecord { intermediate: Digest([2; 32]), bodies: vec![[6; 16]] };
-        check_format(live, 1, &[&[2; 32], ONE_ITEM, &[6; 16]]);
-        check_format(BodyCheck { warnings: Some(Vec::new()) }, 2, &[SOME, &[0]]);
-        check_format(LiveExpansions(vec![Key(Digest([8; 32]))]), 1, &[ONE_ITEM, &[8; 32]]);
-        let dead_code = Some(DeadCodeDigests { live: [7; 32], bodies: vec![[6; 16]] });
-        let dead_code_bytes = [SOME, &[7; 32], ONE_ITEM, &[6; 16]].concat();
-        let expanded = ExpandedRecord {
-            intermediate: Digest([2; 32]),
-            messages: Vec::new(),
-            is_inferred: true,
-            dead_code: dead_code.clone(),
-        };
-        let expanded_bytes = [&[2; 32][..], &[0, 1], &dead_code_bytes].concat();
-        check_format(expanded.clone(), 1, &[&expanded_bytes]);
-        let entry = TeamRecord { front, back, dead_code, expanded: Some(expanded), cost: Some(Duration::new(8, 9)) };
-        check_format(entry, 4, &[&front_bytes, &back_bytes, &dead_code_bytes, SOME, &expanded_bytes, SOME, &[8, 9]]);
+        check_format(CheckRecord { warnings: Some(Vec::new()) }, 2, &[SOME, &[0]]);
+        check_format(DerivedRecord(Outcome::success(Digest([2; 32]))), 1, &[SOME, &[2; 32], &[0]]);
+        check_format(Relatives(vec![Key(Digest([8; 32]))]), 1, &[ONE_ITEM, &[8; 32]]);
+        let declarations = Some(DeclarationDigests { live: [7; 32], dead: vec![[6; 16]] });
+        let result = SharedResult { intermediate: Some([2; 32]), messages: Vec::new(), declarations };
+        let shared = SharedRecord { result, is_inferred: true };
+        let shared_bytes = [SOME, &[2; 32], &[0], SOME, &[7; 32], ONE_ITEM, &[6; 16], &[1]].concat();
+        check_format(shared.clone(), 1, &[&shared_bytes]);
+        let entry = TeamRecord { front, back, shared: Some(shared), cost: Some(Duration::new(8, 9)) };
+        check_format(entry, 5, &[&front_bytes, &back_bytes, SOME, &shared_bytes, SOME, &[8, 9]]);
     }
 }

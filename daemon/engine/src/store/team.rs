@@ -11,11 +11,13 @@ use indexmap::IndexSet;
 use shaderd_cache::remote::{Entry, Presence, Team};
 use shaderd_cache::{Index, Key, Record};
 
+use super::direct::{Address, add_path_list, path_lists};
+use super::local::Store;
 use super::records::{PathLists, Product, TeamRecord};
-use super::{Records, Store, path_lists};
+use super::result::Records;
 use crate::input::Input;
 use crate::keys;
-use crate::vfs::{Dependencies, Fidelity, Reads};
+use crate::vfs::Dependencies;
 
 #[derive(Clone)]
 pub struct TeamCache {
@@ -33,45 +35,34 @@ pub struct Pulled {
 #[derive(Clone, Copy)]
 pub struct TeamEntry {
     key: Key,
-    path_lists: Option<Key>,
-}
-
-/// An entry that would be an input's result.
-struct Candidate {
-    key: Key,
-    reads: Arc<Reads>,
-    fidelity: Fidelity,
+    /// Its lists of paths are under this one.
+    direct: Option<Key>,
 }
 
 impl TeamCache {
     /// What the team has for each of the inputs.
     pub fn pull(&self, store: &Store, inputs: &[&Input]) -> Vec<Option<Pulled>> {
-        let direct = inputs.iter().filter(|input| input.known_reads().is_none());
-        let lists = self.pull_path_lists(&store.cache.index, direct.map(|input| input.key));
+        let lists = self.pull_path_lists(&store.cache.index, inputs.iter().filter_map(|input| input.direct_key()));
+        let direct = store.direct();
         let candidates_of = |input: &&Input| {
-            let lists = lists.get(&input.key).into_iter().flat_map(|lists| &lists.0);
-            let listed = lists.map(|paths| store.snapshot.reads_of(paths));
-            let mut candidates = Vec::new();
-            for reads in input.known_reads().cloned().into_iter().chain(listed) {
-                for &fidelity in input.fidelities() {
-                    let key = entry_key(store, input, &reads, fidelity);
-                    candidates.push(Candidate { key, reads: reads.clone(), fidelity });
-                }
-            }
-            candidates
+            let lists = lists.get(&input.key()).map_or(&[][..], |lists| &lists.0);
+            let at_team = |local: Address| Address { key: keys::team_entry(local.key, &input.family().back), ..local };
+            direct.addresses(input, lists).map(at_team).collect()
         };
-        let candidates: Vec<Vec<Candidate>> = inputs.iter().map(candidates_of).collect();
+        let candidates: Vec<Vec<Address>> = inputs.iter().map(candidates_of).collect();
         let entries =
             self.fetch(candidates.iter().flatten().map(|candidate| candidate.key), |entry: &Entry<TeamRecord>| {
                 entry.record.back.product.is_some_and(|product| product.blobs().eq(entry.blobs.iter().copied()))
             });
 
-        let pulled = |(input, candidates): (&&Input, Vec<Candidate>)| {
-            let Candidate { key, reads, fidelity } =
+        let pulled = |(input, candidates): (&&Input, Vec<Address>)| {
+            let Address { key, reads, fidelity } =
                 candidates.into_iter().find(|each| entries.contains_key(&each.key))?;
-            let TeamRecord { front, back, dead_code, expanded, cost } = entries[&key].clone();
-            input.adopt_dead_code_digests(dead_code);
-            Some(Pulled { records: Records { reads, fidelity, front, back: Some(back), expanded }, cost })
+            let TeamRecord { front, back, shared, cost } = entries[&key].clone();
+            Some(Pulled {
+                records: Records { reads, fidelity, front, back: Some(back), shared }.for_input(input),
+                cost,
+            })
         };
         inputs.iter().zip(candidates).map(pulled).collect()
     }
@@ -113,37 +104,36 @@ impl TeamCache {
         if !self.server.audit(&keys, is_whole) {
             return;
         }
-        let lists = self.pull_path_lists(index, results.iter().filter_map(|(entry, _)| entry.path_lists));
+        let lists = self.pull_path_lists(index, results.iter().filter_map(|(entry, _)| entry.direct));
         let is_listed = |key: Key, dependencies: &Dependencies| {
             lists.get(&key).is_some_and(|lists| lists.0.iter().any(|paths| dependencies.has_paths(paths)))
         };
-        let unlisted =
-            results.iter().filter(|(entry, reads)| entry.path_lists.is_some_and(|key| !is_listed(key, reads)));
+        let unlisted = results.iter().filter(|(entry, reads)| entry.direct.is_some_and(|key| !is_listed(key, reads)));
         self.server.knowledge.note(unlisted.map(|(entry, _)| entry.key), Presence::Lacking);
     }
 
     /// Queues a good result for upload, over whatever the team has.
     pub fn replace(&self, store: &Store, input: &Input, records: &Records) {
-        let Some(TeamEntry { key, path_lists }) = self.entry_for(store, input, records) else { return };
+        let Some(TeamEntry { key, direct }) = self.entry_for(store, input, records) else { return };
         let Records { front, back: Some(back), .. } = records else { return };
+        let shared = records.shared.clone().or_else(|| store.shared().get(front.shared_as?));
         let record = TeamRecord {
             front: front.clone(),
             back: back.clone(),
-            dead_code: input.dead_code_digests().cloned(),
-            expanded: front.expanded.and_then(|key| store.expansions().get(key)).filter(|record| !record.is_inferred),
+            shared: shared.filter(|record| !record.is_inferred),
             cost: store.histories.get(input.variant).and_then(|history| history.cost),
         };
         self.server.publish(key, Entry { record, blobs: back.product.into_iter().flat_map(Product::blobs).collect() });
-        if let Some(key) = path_lists {
-            self.server.publish(key, Entry { record: path_lists::get(&store.cache.index, key), blobs: Vec::new() });
+        if let Some(key) = direct {
+            self.server.publish(key, Entry { record: path_lists(&store.cache.index, key), blobs: Vec::new() });
         }
     }
 
     /// A failure never goes to the team, nor does an inferred result.
     fn entry_for(&self, store: &Store, input: &Input, records: &Records) -> Option<TeamEntry> {
         records.back.as_ref()?.product.filter(|_| !self.is_read_only && !records.front.is_inferred)?;
-        let key = entry_key(store, input, &records.reads, records.fidelity);
-        Some(TeamEntry { key, path_lists: input.known_reads().is_none().then_some(input.key) })
+        let key = store.direct().key(input, &records.reads, records.fidelity);
+        Some(TeamEntry { key: keys::team_entry(key, &input.family().back), direct: input.direct_key() })
     }
 
     fn pull_path_lists(&self, index: &Index, keys: impl Iterator<Item = Key>) -> HashMap<Key, PathLists> {
@@ -151,7 +141,7 @@ impl TeamCache {
         // They are kept, so that what we publish later still has the other branches' lists.
         for (key, lists) in &fetched {
             for paths in lists.0.iter().rev() {
-                path_lists::add(index, *key, paths.clone());
+                add_path_list(index, *key, paths.clone());
             }
         }
         fetched
@@ -163,8 +153,4 @@ impl TeamCache {
         let entries = self.server.fetch(&keys, is_whole);
         keys.into_iter().zip(entries).filter_map(|(key, entry)| Some((key, entry?.record))).collect()
     }
-}
-
-fn entry_key(store: &Store, input: &Input, reads: &Reads, fidelity: Fidelity) -> Key {
-    keys::team_entry(store.front_key(input, reads, fidelity), &input.family().back)
 }

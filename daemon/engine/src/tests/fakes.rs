@@ -1,55 +1,59 @@
-//! A project on a disk in memory, an executor that follows a script, and a clock that moves only when told to.
+//! A project on a disk in memory, a clock that moves only when told to, and a team cache.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use shaderd_cache::{Digest, lock};
-use shaderd_compiler::{Artifact, BackOptions, Outcome, SourceForm};
+use shaderd_cache::lock;
+use shaderd_proto::ToolPaths;
 use tempfile::TempDir;
 
 use crate::cancel::Cancel;
 use crate::engine::{Engine, Lifetime};
-use crate::error::Result;
-use crate::exec::{Collect, Compile, Context, Executor, Fault, Task, Timed};
+use crate::exec::Executor;
 use crate::project::Overrides;
+use crate::project::toolchain::SearchPaths;
 use crate::requests::Call;
 use crate::session::Session;
-use crate::vfs::{Disk, Files, Glob, Listing, Overlay, ProjectPath, Reader, Root, Status};
+use crate::vfs::{Disk, Files, Glob, Listing, ProjectPath, Root, Status};
 
-struct EmptyDisk;
+#[derive(Default)]
+struct MemoryDisk(Mutex<BTreeMap<ProjectPath, String>>);
 
-impl Disk for EmptyDisk {
-    fn status(&self, _: &ProjectPath) -> io::Result<Status> {
-        Ok(Status::Absent)
+impl Disk for MemoryDisk {
+    fn status(&self, path: &ProjectPath) -> io::Result<Status> {
+        Ok(lock(&self.0).get(path).map_or(Status::Absent, |text| Status::File { size: text.len() as u64, stamp: None }))
     }
 
-    fn read(&self, _: &ProjectPath, _: u64) -> io::Result<Option<Vec<u8>>> {
-        Ok(None)
+    fn read(&self, path: &ProjectPath, _: u64) -> io::Result<Option<Vec<u8>>> {
+        Ok(lock(&self.0).get(path).map(|text| text.clone().into_bytes()))
     }
 
     fn names_in(&self, _: &ProjectPath) -> Vec<String> {
         Vec::new()
     }
 
-    fn search(&self, _: &Glob) -> Listing {
-        Listing::default()
+    fn search(&self, glob: &Glob) -> Listing {
+        Listing {
+            files: lock(&self.0).keys().filter(|path| glob.matches(path)).cloned().collect(),
+            ..Listing::default()
+        }
     }
 }
 
 /// The files, and the time. A script holds a copy, in order to edit in mid-compile.
 #[derive(Clone)]
 pub struct World {
-    disk: Arc<Overlay>,
+    disk: Arc<MemoryDisk>,
     now: Arc<Mutex<Instant>>,
 }
 
 impl World {
     /// In `fixture`, a line `--- PATH` starts each file.
     pub fn new(fixture: &str) -> Self {
-        let world = Self { disk: Overlay::new(Arc::new(EmptyDisk)).into(), now: Mutex::new(Instant::now()).into() };
+        let world = Self { disk: Arc::default(), now: Mutex::new(Instant::now()).into() };
         let text: String = fixture.lines().flat_map(|line| ["\n", line.trim_start()]).collect();
         for file in text.split("\n--- ").skip(1) {
             let (path, contents) = file.split_once('\n').unwrap();
@@ -59,7 +63,7 @@ impl World {
     }
 
     pub fn write(&self, path: &str, text: &str) {
-        self.disk.put(ProjectPath::parse(path), text.into());
+        lock(&self.disk.0).insert(ProjectPath::parse(path), text.into());
     }
 
     #[track_caller]
@@ -95,12 +99,14 @@ impl Machine {
         let now = world.now.clone();
         engine.clock = Box::new(move || *lock(&now));
         engine.local = local;
-        Self { engine, session: checkout(world, "/project"), cache_dir, world: world.clone() }
+        // No worker loads it, but a plan for HLSL must find it.
+        std::fs::write(cache_dir.path().join("libslang-compiler.so.0.2026.14"), "").unwrap();
+        Self { engine, session: checkout(world, "/project", cache_dir.path()), cache_dir, world: world.clone() }
     }
 
     /// Turns to the same files at another path, of which the engine knows nothing.
     pub fn move_to_another_checkout(&mut self) {
-        self.session = checkout(&self.world, "/other");
+        self.session = checkout(&self.world, "/other", self.cache_dir.path());
     }
 
     pub fn call<'a>(&'a self, cancel: &'a Cancel) -> Call<'a> {
@@ -108,101 +114,12 @@ impl Machine {
     }
 }
 
-fn checkout(world: &World, folder: &str) -> Arc<Session> {
+fn checkout(world: &World, folder: &str, slang: &Path) -> Arc<Session> {
     let folder = Path::new(folder);
     let files = Files::new(Root::new(folder), world.disk.clone());
-    Session::new(folder.join("shaderd.toml"), Overrides::default(), files).into()
-}
-
-/// A point at which the script has its say. Each kind counts from 0.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    /// A fault here loses all tasks of the call.
-    Execute(usize),
-    Front(usize),
-    Back(usize),
-}
-
-type Script = dyn Fn(Step, &Cancel) -> Result<(), Fault> + Send + Sync;
-
-/// Its code for a unit is the unit's tokens, with a space between each two.
-pub struct Scripted {
-    script: Box<Script>,
-    calls: AtomicUsize,
-    fronts: AtomicUsize,
-    backs: AtomicUsize,
-    /// While these are set, each half adds them to its result, as if some input were missing from the keys.
-    pub front_quirk: Mutex<&'static str>,
-    pub back_quirk: Mutex<&'static str>,
-}
-
-impl Scripted {
-    pub fn new(script: impl Fn(Step, &Cancel) -> Result<(), Fault> + Send + Sync + 'static) -> Arc<Self> {
-        Arc::new(Self {
-            script: Box::new(script),
-            calls: 0.into(),
-            fronts: 0.into(),
-            backs: 0.into(),
-            front_quirk: Mutex::default(),
-            back_quirk: Mutex::default(),
-        })
-    }
-
-    pub fn reliable() -> Arc<Self> {
-        Self::new(|_, _| Ok(()))
-    }
-
-    /// How many parses have been started.
-    pub fn fronts(&self) -> usize {
-        self.fronts.load(SeqCst)
-    }
-
-    pub fn backs(&self) -> usize {
-        self.backs.load(SeqCst)
-    }
-}
-
-impl Executor for Scripted {
-    fn execute(&self, tasks: Vec<Task>, context: &Context, collect: &mut Collect) -> Result<()> {
-        if (self.script)(Step::Execute(self.calls.fetch_add(1, SeqCst)), context.cancel).is_err() {
-            return Ok(());
-        }
-        for (index, task) in tasks.into_iter().enumerate() {
-            let unit = match task.source {
-                SourceForm::Check(text) => text,
-                SourceForm::Files(request) => {
-                    let unit = task.family.front.preprocess(&request, &mut Reader::new(context.snapshot));
-                    unit.expect("these tests' sources all give units").text()
-                }
-            };
-            let code = (unit.defines + &unit.code).replace('\n', " ") + *lock(&self.front_quirk);
-            collect(index, &mut ScriptedCompile { executor: self, cancel: context.cancel, code })?;
-        }
-        Ok(())
-    }
-}
-
-struct ScriptedCompile<'a> {
-    executor: &'a Scripted,
-    cancel: &'a Cancel,
-    code: String,
-}
-
-impl Compile for ScriptedCompile<'_> {
-    fn front(&mut self, _: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault> {
-        (self.executor.script)(Step::Front(self.executor.fronts.fetch_add(1, SeqCst)), self.cancel)?;
-        Ok(Timed { value: Outcome::success(Digest::of(self.code.as_bytes())), took: Duration::from_millis(1) })
-    }
-
-    fn back(&mut self, _: &BackOptions) -> Result<Timed<Outcome<Artifact>>, Fault> {
-        (self.executor.script)(Step::Back(self.executor.backs.fetch_add(1, SeqCst)), self.cancel)?;
-        let artifact = Artifact {
-            pdb: None,
-            code: (self.code.clone() + *lock(&self.executor.back_quirk)).into_bytes(),
-            layout: b"{}".to_vec(),
-        };
-        Ok(Timed { value: Outcome::success(artifact), took: Duration::from_millis(2) })
-    }
+    let tools = ToolPaths { slang: slang.display().to_string(), ..ToolPaths::default() };
+    let overrides = Overrides { tools: SearchPaths::new(tools, &Default::default()), ..Overrides::default() };
+    Session::new(folder.join("shaderd.toml"), overrides, files).into()
 }
 
 /// Blocks a script until another thread opens it.

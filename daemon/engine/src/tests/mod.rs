@@ -1,7 +1,11 @@
 //! The engine's races and faults, scripted. Nothing here sleeps or starts a compiler.
 
 mod fakes;
+// Elsewhere, only a real Slang can tell its version.
+#[cfg(target_os = "linux")]
+mod hlsl;
 mod promise;
+mod scripted;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -9,7 +13,8 @@ use std::sync::{Arc, Mutex};
 use shaderd_cache::{Digest, lock};
 use shaderd_proto::VariantName;
 
-use self::fakes::{Gate, Machine, Scripted, Step, TeamServer, World};
+use self::fakes::{Gate, Machine, TeamServer, World};
+use self::scripted::{Scripted, Step};
 use crate::built::Built;
 use crate::cancel::Cancel;
 use crate::error::{ErrorKind, Result};
@@ -17,7 +22,7 @@ use crate::exec::{Fault, Priority};
 use crate::project::Scope;
 use crate::remotes::Farm;
 use crate::requests::call::Policy;
-use crate::requests::get;
+use crate::requests::{assembly, get};
 use crate::run::{Counts, Delivery, Ending};
 use crate::vfs::MidSave;
 
@@ -72,11 +77,15 @@ struct Ran {
 
 /// Runs every variant as a build does, on one local worker and perhaps a farm. It writes no output folder.
 fn run_all(machine: &Machine, farm: Option<&Farm>) -> Ran {
+    run_on_workers(machine, farm, 1)
+}
+
+fn run_on_workers(machine: &Machine, farm: Option<&Farm>, parallelism: usize) -> Ran {
     let cancel = Cancel::default();
     let call = machine.call(&cancel);
     let policy = Policy {
         priority: Priority::Batch,
-        parallelism: 1,
+        parallelism,
         asks_team: true,
         takes_inferred: true,
         mid_save: MidSave::TakeAsIs,
@@ -397,4 +406,18 @@ fn an_edit_to_a_helper_compiles_only_its_caller_wherever_the_last_results_came_f
         assert_eq!(ran.counts.compiled.into_inner(), 1);
         assert!(ran.results[0].contains("800"));
     }
+}
+
+#[test]
+fn a_derived_step_runs_once_for_equal_code_and_again_if_its_blob_is_lost() {
+    let (world, local) = (four_variants(), Scripted::reliable());
+    let machine = Machine::new(&world, local.clone());
+    let cancel = Cancel::default();
+    let derive = || assembly::get(&machine.call(&cancel), &VariantName::new("a")).unwrap().variant.unwrap().code;
+    let text = derive();
+    assert_eq!(text, get(&machine, &cancel).unwrap().to_uppercase().into_bytes());
+    world.edit("lib.glsl", "#define", "// A comment.\n#define");
+    assert_eq!((derive(), local.derivations()), (text.clone(), 1));
+    std::fs::remove_file(blob_path(&machine, &text)).unwrap();
+    assert_eq!((derive(), local.derivations()), (text, 2));
 }

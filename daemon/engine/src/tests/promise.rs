@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use shaderd_cache::lock;
 
-use super::fakes::{Machine, Scripted, TeamServer, World};
+use super::fakes::{Machine, TeamServer, World};
+use super::scripted::Scripted;
 use super::{clean_results, four_variants, run_all, use_team};
 use crate::built::Built;
 use crate::cancel::Cancel;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use shaderd_cache::Digest;
-use shaderd_compiler::{ProjectPath, Source};
+use shaderd_compiler::{Fidelity, ProjectPath, Source};
 
 #[derive(Clone)]
 pub enum Content {
@@ -13,19 +13,11 @@ pub enum Content {
     Present(Arc<Source>),
 }
 
-/// How much of a file a result depends on.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fidelity {
-    /// Not its comments or spacing.
-    Tokens,
-    /// The same, by the rules of HLSL and Slang.
-    HlslTokens,
-    /// Not its encoding or line ends.
-    Text,
-    Bytes,
-}
-
 impl Content {
+    pub(super) fn unreadable(path: &ProjectPath, reason: impl std::fmt::Display) -> Self {
+        Self::Unusable(format!("cannot read `{}`: {reason}", path.tidy()).into())
+    }
+
     pub fn source(&self) -> Option<&Arc<Source>> {
         if let Self::Present(source) = self { Some(source) } else { None }
     }
@@ -53,10 +45,7 @@ impl Content {
         Some(match (self, fidelity) {
             (Self::Absent, _) => return None,
             (Self::Unusable(reason), _) => Digest::of(&[b"\0", reason.as_bytes()].concat()),
-            (Self::Present(source), Fidelity::Tokens) => Digest(source.token_digest()),
-            (Self::Present(source), Fidelity::HlslTokens) => Digest(source.hlsl_token_digest()),
-            (Self::Present(source), Fidelity::Text) => Digest(source.digest()),
-            (Self::Present(source), Fidelity::Bytes) => Digest(source.file_digest()),
+            (Self::Present(source), _) => Digest(fidelity.digest(source)),
         })
     }
 }

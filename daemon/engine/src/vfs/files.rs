@@ -79,7 +79,7 @@ impl Files {
         match self.try_look(path, max_bytes, spellings) {
             Ok(Some(source)) => Content::Present(source),
             Ok(None) => Content::Absent,
-            Err(error) => Content::Unusable(format!("cannot read `{}`: {error}", path.tidy()).into()),
+            Err(error) => Content::unreadable(path, error),
         }
     }
 

@@ -7,22 +7,22 @@ pub mod generated;
 mod glob;
 mod overlay;
 mod protected;
+mod reader;
 mod reads;
 mod root;
 mod snapshot;
 mod spelling;
-mod supplied;
 
-pub use shaderd_compiler::ProjectPath;
+pub use shaderd_compiler::{Fidelity, ProjectPath};
 
-pub use self::content::{Content, Fidelity};
+pub use self::content::Content;
 pub use self::disk::{Disk, RealDisk, Status};
 pub use self::files::Files;
 pub use self::glob::{Glob, Listing};
 pub use self::overlay::Overlay;
 pub use self::protected::{Protected, TELLING_BYTES, may_be_source};
-pub use self::reads::{Dependencies, Reader, Reads};
+pub use self::reader::Reader;
+pub use self::reads::{Dependencies, Reads};
 pub use self::root::{Root, from_native, tidy_native};
 pub use self::snapshot::{MidSave, Snapshot, TimedInputs};
-pub use self::supplied::SuppliedFiles;
 pub use crate::sys::real_path;

@@ -1,61 +1,67 @@
-//! Sources that are held in memory.
+//! Text that a client holds in memory. It hides the files at the same paths on the disk.
 
-use std::collections::BTreeMap;
-use std::io;
-use std::sync::{Arc, Mutex};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, OnceLock};
 
-use shaderd_cache::lock;
+use shaderd_compiler::Source;
 
-use super::{Disk, Glob, Listing, ProjectPath, Status};
+use super::{Content, Files, ProjectPath};
 
-/// Files in memory, which hide any at the same paths on the disk below.
-pub struct Overlay {
-    below: Arc<dyn Disk>,
-    files: Mutex<BTreeMap<ProjectPath, Vec<u8>>>,
-}
+/// By tidy paths, so that `lib/../a.h` finds a text too. Each is a source, or the reason why it can't be one.
+#[derive(Clone, Default)]
+pub struct Overlay(Arc<BTreeMap<ProjectPath, Result<Arc<Source>, &'static str>>>);
 
 impl Overlay {
-    pub fn new(below: Arc<dyn Disk>) -> Self {
-        Self { below, files: Mutex::default() }
+    pub fn new(files: impl IntoIterator<Item = (ProjectPath, Result<Source, &'static str>)>) -> Self {
+        Self(Arc::new(
+            files.into_iter().map(|(path, text)| (ProjectPath::verbatim(&path.tidy()), text.map(Arc::new))).collect(),
+        ))
     }
 
-    /// Adds or replaces a file. Snapshots that have already read it keep what they saw.
-    pub fn put(&self, path: ProjectPath, bytes: Vec<u8>) {
-        lock(&self.files).insert(path, bytes);
+    pub fn has(&self, path: &ProjectPath) -> bool {
+        self.0.contains_key(path.tidy().as_str())
     }
 }
 
-impl Disk for Overlay {
-    fn status(&self, path: &ProjectPath) -> io::Result<Status> {
-        let size = lock(&self.files).get(path).map(|bytes| bytes.len() as u64);
-        match size {
-            Some(size) => Ok(Status::File { size, stamp: None }),
-            None => self.below.status(path),
-        }
+/// An overlay on the disk as one snapshot finds it.
+pub(super) struct Overlaid {
+    pub overlay: Overlay,
+    /// Its paths, by where they lead.
+    by_location: OnceLock<HashMap<ProjectPath, ProjectPath>>,
+}
+
+impl Overlaid {
+    pub fn new(overlay: Overlay) -> Self {
+        Self { overlay, by_location: OnceLock::new() }
     }
 
-    fn read(&self, path: &ProjectPath, max_bytes: u64) -> io::Result<Option<Vec<u8>>> {
-        let held = lock(&self.files).get(path).cloned();
-        let Some(mut bytes) = held else { return self.below.read(path, max_bytes) };
-        bytes.truncate(max_bytes as usize);
-        Ok(Some(bytes))
+    pub fn paths(&self) -> impl Iterator<Item = &ProjectPath> {
+        self.overlay.0.keys()
     }
 
-    fn real_path(&self, path: &ProjectPath) -> Option<ProjectPath> {
-        if lock(&self.files).contains_key(path) { None } else { self.below.real_path(path) }
+    /// A text is found by every path that would lead to it if it were on the disk.
+    pub fn look(&self, files: &Files, path: &ProjectPath, max_bytes: u64) -> Option<Content> {
+        self.paths().next()?;
+        let located = |path: &ProjectPath| (files.location(path), path.clone());
+        let location = files.location(path);
+        let own_path = self.by_location.get_or_init(|| self.paths().map(located).collect()).get(&location)?;
+        Some(match &self.overlay.0[own_path] {
+            Err(reason) => Content::unreadable(own_path, reason),
+            Ok(source) if source.text().len() as u64 > max_bytes => {
+                let limit = max_bytes >> 20;
+                Content::Unusable(
+                    format!("the text for `{own_path}` is larger than {limit} MiB (`limits.source_mib`)").into(),
+                )
+            }
+            Ok(source) if location == *own_path => Content::Present(source.clone()),
+            Ok(source) => Content::Present(Source::new(source.text().clone()).at(Some(location)).into()),
+        })
     }
 
-    fn names_in(&self, folder: &ProjectPath) -> Vec<String> {
-        let mut names = self.below.names_in(folder);
-        for below in lock(&self.files).keys().filter_map(|path| path.below(folder)) {
-            names.extend(below.parts().next().map(str::to_owned));
-        }
-        names
-    }
-
-    fn search(&self, glob: &Glob) -> Listing {
-        let mut listing = self.below.search(glob);
-        listing.files.extend(lock(&self.files).keys().filter(|path| glob.matches(path)).cloned());
-        listing
+    /// Where a path leads that goes up from the folder of one of the texts, which need not be on the disk.
+    pub fn past_own_folder(&self, path: &ProjectPath) -> Option<ProjectPath> {
+        let (folder, _) = path.split_once("/../")?;
+        let is_inside = |file: &ProjectPath| file.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+        self.paths().any(is_inside).then(|| ProjectPath::verbatim(&path.tidy()))
     }
 }

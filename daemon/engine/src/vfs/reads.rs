@@ -6,41 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use shaderd_cache::Digest;
-use shaderd_compiler::{Source, Sources};
+use shaderd_compiler::Source;
 
-use super::{Content, Fidelity, ProjectPath, Snapshot};
-
-/// Hands out a snapshot's files, and notes which.
-pub struct Reader<'a> {
-    snapshot: &'a Snapshot,
-    files: IndexMap<ProjectPath, Content>,
-}
-
-impl<'a> Reader<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, files: IndexMap::new() }
-    }
-
-    /// One that has already read these.
-    pub fn after(snapshot: &'a Snapshot, reads: &Reads) -> Self {
-        Self { snapshot, files: reads.files.clone() }
-    }
-
-    pub fn note(&mut self, path: &ProjectPath) -> &Content {
-        self.files.entry(path.clone()).or_insert_with(|| self.snapshot.read(path))
-    }
-
-    /// What has been read so far.
-    pub fn reads(&self) -> Arc<Reads> {
-        self.snapshot.reads_of(&Vec::from_iter(self.files.keys().cloned()))
-    }
-}
-
-impl Sources for Reader<'_> {
-    fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String> {
-        self.note(path).for_compiler()
-    }
-}
+use super::{Content, Fidelity, ProjectPath};
 
 /// Paths in the order in which they were read, with what one snapshot has at each. Many variants share one.
 pub struct Reads {
@@ -144,7 +112,7 @@ impl Dependencies {
         self.files.iter().map(|(path, _)| path).eq(paths)
     }
 
-    pub(super) fn match_files_of(&self, snapshot: &Snapshot) -> bool {
-        self.files.iter().all(|(path, seen)| Seen::of(&snapshot.read(path), self.fidelity) == *seen)
+    pub(super) fn all_match(&self, read: impl Fn(&ProjectPath) -> Content) -> bool {
+        self.files.iter().all(|(path, seen)| Seen::of(&read(path), self.fidelity) == *seen)
     }
 }

@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use shaderd_cache::{Digest, lock};
-use shaderd_compiler::{MODULE_INDEX, Source, declared_module};
+use shaderd_compiler::{FOLDER_INDEXES, FolderIndex, Source};
 
+use super::overlay::Overlaid;
 use super::reads::DependenciesId;
 use super::spelling::Spellings;
 use super::{
-    Content, Dependencies, Fidelity, Files, Glob, Listing, ProjectPath, Reads, Root, SuppliedFiles, from_native,
-    tidy_native,
+    Content, Dependencies, Fidelity, Files, Glob, Listing, Overlay, ProjectPath, Reads, Root, from_native, tidy_native,
 };
 
 /// The limit before the manifest has set one, and so the manifest's own.
@@ -32,9 +32,7 @@ pub enum MidSave {
 /// Looks at each file and glob once, and remembers all that it saw.
 pub struct Snapshot {
     files: Arc<Files>,
-    supplied: SuppliedFiles,
-    /// The same files, by where their paths lead.
-    supplied_by_location: OnceLock<HashMap<ProjectPath, ProjectPath>>,
+    overlaid: Overlaid,
     /// The output folder, in which no module is looked for.
     out: OnceLock<ProjectPath>,
     mid_save: MidSave,
@@ -67,8 +65,7 @@ impl Snapshot {
     pub fn new(files: Arc<Files>, mid_save: MidSave) -> Self {
         Self {
             files,
-            supplied: SuppliedFiles::default(),
-            supplied_by_location: OnceLock::new(),
+            overlaid: Overlaid::new(Overlay::default()),
             out: OnceLock::new(),
             mid_save,
             grace_ends: OnceLock::new(),
@@ -82,8 +79,8 @@ impl Snapshot {
         }
     }
 
-    pub fn with_supplied(self, supplied: SuppliedFiles) -> Self {
-        Self { supplied, ..self }
+    pub fn with_overlay(self, overlay: Overlay) -> Self {
+        Self { overlaid: Overlaid::new(overlay), ..self }
     }
 
     /// Only the first call counts.
@@ -128,7 +125,7 @@ impl Snapshot {
         if let Some(known) = lock(&self.satisfied).get(&dependencies.id) {
             return *known;
         }
-        let is_satisfied = dependencies.match_files_of(self);
+        let is_satisfied = dependencies.all_match(|path| self.read(path));
         lock(&self.satisfied).insert(dependencies.id, is_satisfied);
         is_satisfied
     }
@@ -145,7 +142,7 @@ impl Snapshot {
     /// Whether all that was seen is still so.
     pub fn is_current(&self) -> bool {
         let now = Self {
-            supplied: self.supplied.clone(),
+            overlaid: Overlaid::new(self.overlaid.overlay.clone()),
             out: self.out.clone(),
             max_source_bytes: self.max_source_bytes.clone(),
             ..Self::new(self.files.clone(), MidSave::Wait)
@@ -204,11 +201,11 @@ impl Snapshot {
     }
 
     fn look(&self, path: &ProjectPath, max_bytes: u64) -> Content {
-        if let Some(content) = self.look_at_supplied(path, max_bytes) {
+        if let Some(content) = self.overlaid.look(&self.files, path, max_bytes) {
             return content;
         }
-        if path.file_name() == MODULE_INDEX {
-            return self.module_index(&path.folder());
+        if let Some(index) = FOLDER_INDEXES.iter().find(|index| index.file_name == path.file_name()) {
+            return self.index_of(&path.folder(), index);
         }
         loop {
             let content = self.files.look(path, max_bytes, &self.spellings);
@@ -216,7 +213,7 @@ impl Snapshot {
                 return content;
             }
             if matches!(content, Content::Absent)
-                && let Some(direct) = self.supplied.past_own_folder(path).filter(|direct| direct != path)
+                && let Some(direct) = self.overlaid.past_own_folder(path).filter(|direct| direct != path)
             {
                 return self.read(&direct);
             }
@@ -229,28 +226,17 @@ impl Snapshot {
         }
     }
 
-    /// A supplied file is found by every path that would lead to it if it were on the disk.
-    fn look_at_supplied(&self, path: &ProjectPath, max_bytes: u64) -> Option<Content> {
-        self.supplied.paths().next()?;
-        let located = |path: &ProjectPath| (self.files.location(path), path.clone());
-        let by_location = self.supplied_by_location.get_or_init(|| self.supplied.paths().map(located).collect());
-        let location = self.files.location(path);
-        let supplied_as = by_location.get(&location)?;
-        self.supplied.look(supplied_as, location, max_bytes)
-    }
-
-    /// See [`MODULE_INDEX`]. As a file, it is in keys and is followed like any other.
-    fn module_index(&self, folder: &ProjectPath) -> Content {
-        let skipped = self.out.get().cloned().unwrap_or_else(|| folder.join(MODULE_INDEX));
-        let glob = match Glob::below(folder, "**/*.wgsl", &skipped) {
+    fn index_of(&self, folder: &ProjectPath, index: &FolderIndex) -> Content {
+        let skipped = self.out.get().cloned().unwrap_or_else(|| folder.join(index.file_name));
+        let glob = match Glob::below(folder, index.pattern, &skipped) {
             Ok(glob) => glob,
             Err(error) => return Content::Unusable(error.to_string().into()),
         };
         let listing = self.list(&glob);
-        let supplied = self.supplied.paths().filter(|path| glob.matches(path));
+        let overlaid = self.overlaid.paths().filter(|path| glob.matches(path));
         let line =
-            |path: &ProjectPath| Some(format!("{} {path}\n", declared_module(self.read(path).source()?.text())?));
-        let text: String = listing.files.iter().chain(supplied).filter_map(line).collect();
+            |path: &ProjectPath| Some(format!("{} {path}\n", (index.name_of)(self.read(path).source()?.text())?));
+        let text: String = listing.files.iter().chain(overlaid).filter_map(line).collect();
         Content::Present(Source::new(text.into()).into())
     }
 

@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use shaderd_cache::Digest;
 use shaderd_proto::Axis;
 
-use super::c_code::Code;
+use super::c_code::{Code, literal};
 use super::embedded::{Arrays, KeyNames};
 use super::forms::Form;
 use super::module::Module;
-use super::names::{Named, camel, comment, shouty, snake, value_words};
-use super::notice;
+use super::names::{Named, camel, comment, notice, shouty, snake, value_words};
 use super::scopes::{Names, Scope};
 use super::shapes::{Base, Field, ShapeId, Shapes};
 use crate::blocks::{Scalar, ScalarKind};
@@ -160,13 +159,4 @@ fn shielded_from_macros(definition: String, fields: &[String]) -> String {
     in_capitals.fold(definition, |text, name| {
         format!("#pragma push_macro(\"{name}\")\n#undef {name}\n{text}#pragma pop_macro(\"{name}\")\n")
     })
-}
-
-/// Octal escapes end after three digits, and `?` could start a trigraph.
-pub fn literal(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'"' | b'\\' | b'?' | ..b' ' | 0x7f.. => format!("\\{byte:03o}"),
-        _ => char::from(byte).to_string(),
-    };
-    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
 }

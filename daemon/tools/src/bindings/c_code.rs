@@ -2,8 +2,7 @@
 
 use shaderd_cache::Digest;
 
-use super::c::literal;
-use super::embedded::{Array, Arrays, KeyNames, Table, joined, number_lines};
+use super::embedded::{Array, Arrays, CodeTable, KeyNames, joined, number_lines};
 
 const SHARED: &str = r"#include <stdalign.h>
 
@@ -60,7 +59,7 @@ impl Code {
     }
 
     /// A shader with no axes has no key.
-    pub fn function(&self, name: &str, table: &Table, key: Option<&KeyNames>) -> String {
+    pub fn function(&self, name: &str, table: &CodeTable, key: Option<&KeyNames>) -> String {
         let codes = table
             .rows
             .iter()
@@ -79,4 +78,13 @@ impl Code {
             table.rows.len()
         )
     }
+}
+
+/// Octal escapes end after three digits, and `?` could start a trigraph.
+pub fn literal(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'"' | b'\\' | b'?' | ..b' ' | 0x7f.. => format!("\\{byte:03o}"),
+        _ => char::from(byte).to_string(),
+    };
+    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
 }

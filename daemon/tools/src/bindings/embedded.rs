@@ -21,7 +21,7 @@ pub enum Array {
 }
 
 /// The variants of one entry point for one target.
-pub struct Table<'a> {
+pub struct CodeTable<'a> {
     /// Its function's name: `code`, and then what tells it from the shader's other tables.
     pub words: String,
     pub axes: &'a [Axis],
@@ -50,7 +50,7 @@ impl<'a> Arrays<'a> {
         catalog: &Catalog,
         families: &[&'a Family],
         layout_of: impl Fn(&str) -> &'l Layout,
-    ) -> Result<Vec<Table<'a>>> {
+    ) -> Result<Vec<CodeTable<'a>>> {
         let differ_in =
             |field: fn(&Family) -> &String| HashSet::<_>::from_iter(families.iter().map(|each| field(each))).len() > 1;
         let mut tables = Vec::new();
@@ -68,7 +68,7 @@ impl<'a> Arrays<'a> {
             let entry = if differ_in(|each| &each.entry) { family.entry.as_str() } else { "" };
             let target = if differ_in(|each| &each.target) { family.target.as_str() } else { "" };
             let has_words = matches!(self.0[rows[0].array], Array::Words(_));
-            tables.push(Table { words: format!("code {entry} {target}"), axes: &family.axes, has_words, rows });
+            tables.push(CodeTable { words: format!("code {entry} {target}"), axes: &family.axes, has_words, rows });
         }
         Ok(tables)
     }

@@ -18,20 +18,11 @@ use shaderd_proto::Diagnostic;
 
 use self::embedded::Arrays;
 use self::module::Module;
+pub use self::names::Language;
 use self::names::snake;
 use self::scopes::with_names;
 use self::shapes::Shapes;
 use crate::Catalog;
-
-fn notice(embeds: bool) -> String {
-    format!("Written by `shaderd {}`. Do not edit.", if embeds { "embed" } else { "bindings" })
-}
-
-#[derive(Clone, Copy)]
-pub enum Language {
-    Rust,
-    C,
-}
 
 pub struct Options<'a> {
     pub language: Language,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use shaderd_proto::{Axis, Diagnostic, Family, Layout};
 
-use super::embedded::Table;
+use super::embedded::CodeTable;
 use super::forms::{Contexts, Distinction, Form, Sighting};
 use super::names::{Named, camel};
 use super::shapes::{Declared, PaddedSizes, ShapeId, ShapeUse, Shapes};
@@ -18,7 +18,7 @@ pub struct Module<'a> {
     /// In the order to declare them.
     pub structs: Vec<Named<ShapeId>>,
     /// Empty unless the code is embedded.
-    pub tables: Vec<Table<'a>>,
+    pub tables: Vec<CodeTable<'a>>,
     pub warnings: Vec<Diagnostic>,
 }
 

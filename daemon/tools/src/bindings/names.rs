@@ -2,7 +2,15 @@
 
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 
-use super::Language;
+#[derive(Clone, Copy)]
+pub enum Language {
+    Rust,
+    C,
+}
+
+pub fn notice(embeds: bool) -> String {
+    format!("Written by `shaderd {}`. Do not edit.", if embeds { "embed" } else { "bindings" })
+}
 
 /// Of Rust, C and C++, with the macros that C compilers and the included headers define.
 const RESERVED: &str = "abstract alignas alignof and and_eq as asm assert async auto await become bitand bitor bool box break \

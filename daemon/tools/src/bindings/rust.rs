@@ -8,10 +8,10 @@ use shaderd_proto::Axis;
 use super::embedded::{Arrays, KeyNames};
 use super::forms::Form;
 use super::module::Module;
-use super::names::{Named, camel, comment, shouty, snake, value_words};
+use super::names::{Named, camel, comment, notice, shouty, snake, value_words};
+use super::rust_code;
 use super::scopes::{Names, Scope};
 use super::shapes::{Base, Field, ShapeId, Shapes};
-use super::{notice, rust_code};
 use crate::blocks::{Scalar, ScalarKind};
 
 const KEY_DERIVES: &str = "#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]";

@@ -1,6 +1,6 @@
 //! Embedded code for Rust.
 
-use super::embedded::{Array, Arrays, KeyNames, Table, joined, number_lines};
+use super::embedded::{Array, Arrays, CodeTable, KeyNames, joined, number_lines};
 
 /// No shader's module starts with `_` and a letter.
 pub const MODULE: &str = "_embedded";
@@ -32,7 +32,7 @@ pub fn definitions(arrays: &Arrays) -> String {
 }
 
 /// A shader with no axes has no key, and always has its code.
-pub fn function(name: &str, table: &Table, key: Option<&KeyNames>) -> String {
+pub fn function(name: &str, table: &CodeTable, key: Option<&KeyNames>) -> String {
     let code_type = format!("super::{MODULE}::Code<{}>", if table.has_words { "u32" } else { "u8" });
     let code = |position: usize| {
         let row = &table.rows[position];

@@ -7,8 +7,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use shaderd_proto::Diagnostic;
 
-use super::Language;
-use super::names::identifier;
+use super::names::{Language, identifier};
 use super::shapes::Field;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

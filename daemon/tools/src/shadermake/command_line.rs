@@ -123,3 +123,11 @@ impl CommandLine {
         self.out.is_some() || self.binary || self.header || self.binary_blob || self.header_blob
     }
 }
+
+/// One call of ShaderMake, which becomes a target.
+pub struct Invocation {
+    pub command: CommandLine,
+    /// These two stand for the command line's own, and are from the root.
+    pub source_dir: String,
+    pub include: Vec<String>,
+}

@@ -9,16 +9,16 @@ mod table;
 mod target;
 
 use indexmap::{IndexMap, IndexSet};
-use shaderd_engine::project::manifest::Setting;
+use shaderd_engine::project::manifest::DefineValue;
 use shaderd_engine::vfs::Snapshot;
 use shaderd_engine::{Error, Result};
 use shaderd_proto::Diagnostic;
 
-pub use self::command_line::CommandLine;
 use self::command_line::Platform;
+pub use self::command_line::{CommandLine, Invocation};
 use self::config::Condition;
 use self::shaders::Shaders;
-use self::table::{Table, macro_value};
+use self::table::{TableText, macro_value};
 use self::target::Target;
 
 pub struct Import<'a> {
@@ -29,15 +29,7 @@ pub struct Import<'a> {
     /// These two are for every run. The folders are from the root, and a define is `NAME` or `NAME=VALUE`.
     pub include: &'a [String],
     pub defines: &'a [String],
-    pub runs: &'a [Run],
-}
-
-/// One call of ShaderMake, which becomes a target.
-pub struct Run {
-    pub command: CommandLine,
-    /// These two stand for the command line's own, and are from the root.
-    pub source_dir: String,
-    pub include: Vec<String>,
+    pub runs: &'a [Invocation],
 }
 
 pub struct Imported {
@@ -59,7 +51,7 @@ impl Import<'_> {
         let mut blob_commands = Vec::new();
         let mut target_names: Vec<String> = Vec::new();
         // Each with the targets that have it.
-        let mut tables: IndexMap<Table, Vec<String>> = IndexMap::new();
+        let mut tables: IndexMap<TableText, Vec<String>> = IndexMap::new();
         for run in self.runs {
             if run.command.platform == Platform::Dxbc {
                 warnings.insert((0, "the platform DXBC is left out, since shaderd does not run FXC".to_owned()));
@@ -90,14 +82,14 @@ impl Import<'_> {
         Ok(Imported { manifest, tables: table_count, warnings, blob_commands })
     }
 
-    fn project(&self) -> Result<Table> {
-        let mut table = Table::default();
+    fn project(&self) -> Result<TableText> {
+        let mut table = TableText::default();
         table.set("include", self.include.to_vec());
         set_defines(&mut table, self.defines)?;
         Ok(table)
     }
 
-    fn shader_tables(&self, run: &Run, warnings: &mut Warnings) -> Result<Vec<Table>> {
+    fn shader_tables(&self, run: &Invocation, warnings: &mut Warnings) -> Result<Vec<TableText>> {
         let arguments = [self.defines, &run.command.define].concat();
         // ShaderMake compares the name with the whole argument, so `-D X=1` does not count for `#ifdef X`.
         let config = config::parse(self.text, |name| arguments.iter().any(|argument| argument == name))
@@ -126,7 +118,7 @@ impl Import<'_> {
     }
 }
 
-fn target_table(command: &CommandLine, warnings: &mut Warnings) -> Result<Table> {
+fn target_table(command: &CommandLine, warnings: &mut Warnings) -> Result<TableText> {
     let mut said = Vec::new();
     let mut table = Target(command).table(&mut said)?;
     set_defines(&mut table, &command.define)?;
@@ -141,14 +133,15 @@ fn target_table(command: &CommandLine, warnings: &mut Warnings) -> Result<Table>
     Ok(table)
 }
 
-fn set_defines(table: &mut Table, arguments: &[String]) -> Result<()> {
+fn set_defines(table: &mut TableText, arguments: &[String]) -> Result<()> {
     let defines = defines_by_name(arguments)?;
     table.set_table("defines", defines.iter().map(|(name, text)| (name.as_str(), macro_value(Some(text)))));
     Ok(())
 }
 
 fn defines_by_name(arguments: &[String]) -> Result<IndexMap<String, String>> {
-    let read = |argument: &String| Setting::from_argument(argument).map(|(name, value)| (name.to_owned(), value.label));
+    let read =
+        |argument: &String| DefineValue::from_argument(argument).map(|(name, value)| (name.to_owned(), value.label));
     arguments.iter().map(read).collect()
 }
 
@@ -189,7 +182,7 @@ proptest::proptest! {
 
         let snapshot = &Snapshot::new(Files::in_folder(Path::new("/")), MidSave::TakeAsIs);
         let command = CommandLine::parse_all(&[]).unwrap().remove(0);
-        let runs = &[Run { command, source_dir: ".".to_owned(), include: Vec::new() }];
+        let runs = &[Invocation { command, source_dir: ".".to_owned(), include: Vec::new() }];
         let import = Import { file: "config", text: &text, snapshot, include: &[], defines: &[], runs };
         match import.run() {
             Ok(imported) => {

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use toml::Value;
 
 use super::config::Defines;
-use super::table::{Table, inline_table, macro_value};
+use super::table::{TableText, inline_table, macro_value};
 
 /// What one permutation does with a macro.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -16,7 +16,7 @@ enum Choice<'a> {
 
 /// Sets `defines`, `axes` and `only`. The key of a blob's entry has every macro of its line, so `for_blobs` makes an
 /// axis even of one that has a single value.
-pub fn set(table: &mut Table, lines: &[&Defines], for_blobs: bool) {
+pub fn set(table: &mut TableText, lines: &[&Defines], for_blobs: bool) {
     let mut all: IndexMap<&str, IndexSet<Choice>> = IndexMap::new();
     for name in lines.iter().flat_map(|line| line.keys()) {
         all.entry(name).or_insert_with(|| lines.iter().flat_map(|line| choices(line, name)).collect());

@@ -5,14 +5,15 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use shaderd_compiler::{Language, Request};
-use shaderd_engine::project::manifest::{Limits, Setting};
+use shaderd_engine::project::manifest::{DefineValue, Limits};
 use shaderd_engine::vfs::{Content, ProjectPath, Reader, Snapshot};
 use shaderd_engine::{Error, Result};
 
+use super::command_line::Invocation;
 use super::config::{Defines, ShaderLine};
-use super::table::{Table, macro_value};
+use super::table::{TableText, macro_value};
 use super::target::{Compiler, Target};
-use super::{Run, blobs, permutations};
+use super::{blobs, permutations};
 
 /// A library has no one stage or entry point.
 const LIBRARY_PROFILE: &str = "lib";
@@ -29,7 +30,7 @@ const STAGES: [(&str, &str); 8] = [
 ];
 
 pub struct Shaders<'a> {
-    run: &'a Run,
+    run: &'a Invocation,
     snapshot: &'a Snapshot,
     /// Those of the project, which come after the run's own.
     include: &'a [String],
@@ -52,7 +53,7 @@ struct Description {
     blob: String,
     /// The command line's defines that it replaces. In one table, a line without such a macro would undefine it.
     replaced_defines: Vec<String>,
-    keys: Table,
+    keys: TableText,
 }
 
 struct Group<'a> {
@@ -61,7 +62,12 @@ struct Group<'a> {
 }
 
 impl<'a> Shaders<'a> {
-    pub fn new(run: &'a Run, snapshot: &'a Snapshot, include: &'a [String], defines: IndexMap<String, String>) -> Self {
+    pub fn new(
+        run: &'a Invocation,
+        snapshot: &'a Snapshot,
+        include: &'a [String],
+        defines: IndexMap<String, String>,
+    ) -> Self {
         Self {
             run,
             snapshot,
@@ -78,7 +84,7 @@ impl<'a> Shaders<'a> {
         // What a manifest would refuse is refused here, where its line is known.
         for (name, texts) in &line.defines {
             for text in texts {
-                Setting::new(name, &macro_value(text.as_deref()))?;
+                DefineValue::new(name, &macro_value(text.as_deref()))?;
             }
         }
         let description = self.describe(line, warnings)?;
@@ -94,10 +100,10 @@ impl<'a> Shaders<'a> {
         Ok(())
     }
 
-    pub fn tables(&self) -> impl Iterator<Item = Table> {
+    pub fn tables(&self) -> impl Iterator<Item = TableText> {
         let for_blobs = self.run.command.writes_files();
         self.groups.iter().map(move |(Description { entry, blob, keys, .. }, Group { name, lines })| {
-            let mut table = Table::default();
+            let mut table = TableText::default();
             table.set("name", name.as_str());
             table.0 += &keys.0;
             if for_blobs && entry.as_ref().is_none_or(|entry| blobs::usual_path(name, entry) != *blob) {
@@ -122,7 +128,7 @@ impl<'a> Shaders<'a> {
             warnings.push(format!("`{}` is left out", line.unknown.join(" ")));
         }
 
-        let mut keys = Table::default();
+        let mut keys = TableText::default();
         keys.set("source", source.as_str());
         let language = Language::from_file_name(&source);
         let may_be_slang = target.compiler() != Compiler::Dxc && !command.slang_hlsl;

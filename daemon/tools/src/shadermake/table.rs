@@ -4,9 +4,9 @@ use toml::Value;
 
 /// The lines under a table's heading.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Table(pub String);
+pub struct TableText(pub String);
 
-impl Table {
+impl TableText {
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.0 += &format!("{key} = {}\n", value.into());
     }

@@ -6,7 +6,7 @@ use toml::Value;
 
 use super::command_line::{CommandLine, MemoryLayout, Platform};
 use super::config::{Options, words};
-use super::table::Table;
+use super::table::TableText;
 
 /// ShaderMake shifts the registers of no other spaces.
 const SHIFTED_SPACES: u32 = 8;
@@ -47,9 +47,9 @@ impl Target<'_> {
     }
 
     /// All but its `defines`. What can't be carried over is added to `warnings`.
-    pub fn table(self, warnings: &mut Vec<String>) -> Result<Table> {
+    pub fn table(self, warnings: &mut Vec<String>) -> Result<TableText> {
         let command = self.0;
-        let mut table = Table::default();
+        let mut table = TableText::default();
         table.set("format", self.format().to_string());
         match self.compiler() {
             Compiler::Dxc => table.set("compiler", "dxc"),
@@ -83,7 +83,7 @@ impl Target<'_> {
     }
 
     /// Sets the keys in which a line differs from its target.
-    pub fn set_line_keys(self, options: &Options, table: &mut Table, warnings: &mut Vec<String>) -> Result<()> {
+    pub fn set_line_keys(self, options: &Options, table: &mut TableText, warnings: &mut Vec<String>) -> Result<()> {
         let (usual, own) = (self.settings(&Options::default())?, self.settings(options)?);
         if own.version != usual.version {
             table.set("version", own.version.unwrap_or_default());
@@ -111,7 +111,7 @@ impl Target<'_> {
         }
     }
 
-    fn set_vulkan_keys(self, table: &mut Table) {
+    fn set_vulkan_keys(self, table: &mut TableText) {
         let command = self.0;
         let (vulkan, spirv) = command.vulkan_version.split_once("spirv").unwrap_or((&command.vulkan_version, ""));
         table.set("env", format!("vulkan{vulkan}"));

@@ -1,7 +1,7 @@
 //! The code is what DXC gives when it is called directly.
 
 use serde_json::json;
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use super::{directly, project, storing};
 
@@ -43,7 +43,7 @@ const RAYS: &str = r#"
 #[test]
 fn every_stage_is_signed_dxil() {
     let project = project("format = 'dxil'\nversion = '6.6'", "", EVERY_STAGE);
-    project.build([8, 8, 0]);
+    project.build(compiled(8).changed(8));
     for entry in ["vs", "hs", "ds", "gs", "ps", "cs", "as", "ms"] {
         let code = project.get(&format!("a --entry {entry}"));
         assert!(code == directly(&project, "a.dxil", &format!("-T {entry}_6_6 -E {entry}")), "{entry}");
@@ -127,7 +127,7 @@ fn the_other_languages_give_what_dxc_makes_of_their_hlsl() {
         @fragment fn shade(@location(1) uv: vec2f) -> @location(0) vec4f { return uv.xyxy * tint; }
         "#,
     );
-    project.build([9, 9, 0]);
+    project.build(compiled(9).changed(9));
     for name in ["b.frag", "b.slang", "b.wgsl"] {
         let [text, d3d] = ["text", "d3d"].map(|target| project.layout(&format!("{name} --target {target}")));
         project.write("src/a.hlsl", project.get(&format!("{name} --target text")));

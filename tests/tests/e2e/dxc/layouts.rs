@@ -1,6 +1,7 @@
 //! The layouts of DXIL, and what is made from them.
 
 use serde_json::json;
+use shaderd_tests::compiled;
 
 use super::project;
 use crate::rows;
@@ -91,7 +92,7 @@ fn a_program_must_agree_on_its_registers() {
         [shader("vertex")] Out vs() { return (Out)1; }
         [shader("pixel")] float4 ps(In i) : SV_Target { return i.uv.xyxy; }"#,
     );
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.edit("src/a.hlsl", "In { float4 p : SV_Position; float4 tint : COLOR;", "In { float4 p : SV_Position;");
     project.run("build").fails(1, &["reads float2 `UV0` from another register"]);
     project.edit("src/a.hlsl", "uv : UV", "uv : OTHER");

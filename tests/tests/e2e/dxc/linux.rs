@@ -1,7 +1,7 @@
 //! DXC 1.7, whose interfaces have two more slots than today's, and its SPIR-V before the judges that only Linux has.
 
 use serde_json::json;
-use shaderd_tests::{Project, tools};
+use shaderd_tests::{Project, compiled, tools};
 
 use super::{project, storing};
 use crate::rows;
@@ -27,7 +27,7 @@ fn material(target: &str) -> Project {
 #[test]
 fn spirv_has_the_rules_and_names_of_dxc() {
     let project = material("");
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     assert_eq!(tools::judge(&project.root), 1);
     let layout = project.layout("a.hlsl");
     assert_eq!(layout["entry_point"], "shade");
@@ -52,7 +52,7 @@ fn spirv_has_the_rules_and_names_of_dxc() {
 fn its_spirv_is_translated_to_the_other_formats() {
     for format in ["glsl", "essl", "msl", "hlsl", "wgsl"] {
         let project = material(&format!("format = '{format}'\nbuffer_layout = 'standard'\nmatrix_order = 'row'"));
-        project.build([1, 1, 0]);
+        project.build(compiled(1).changed(1));
         assert_eq!(project.layout("a.hlsl")["bindings"][0]["block"]["members"][1]["offset"], 16, "{format}");
         // The judges of the others expect Slang's text from HLSL.
         if matches!(format, "glsl" | "essl") {

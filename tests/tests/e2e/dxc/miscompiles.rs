@@ -1,6 +1,6 @@
 //! What DXC compiles wrongly is refused, and its near kin is not. Each fault is first shown in DXC alone.
 
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use super::{directly, project};
 
@@ -23,7 +23,7 @@ fn judge(declarations: &str, words: &[&str], refused: &[&str], built: &[&str]) {
         storing(declarations, body).run("build").fails(1, words);
     }
     let blocks = String::from_iter(built.iter().map(|body| format!("{{ {body} }}\n")));
-    storing(declarations, &blocks).build([1, 1, 0]);
+    storing(declarations, &blocks).build(compiled(1).changed(1));
 }
 
 #[test]
@@ -71,14 +71,14 @@ fn a_constant_struct_does_not_wrap_an_array_of_the_other_order() {
         storing(&(declarations + constant), "o[0] = VIEW.m[1][1][2];")
     };
     wrapped("").run("build").fails(1, &["[unsupported]", "copy each matrix"]);
-    wrapped("row_major").build([1, 1, 0]);
+    wrapped("row_major").build(compiled(1).changed(1));
 }
 
 #[test]
 fn a_table_has_the_order_of_the_manifest() {
     let source = "RWStructuredBuffer<float> o; static const float2x2 TABLE[2] = { 1, 2, 3, 4, 5, 6, 7, 8 };
         [numthreads(1, 1, 1)] void main() { row_major float2x2 c[2] = TABLE; o[0] = c[1][0][1]; }";
-    project("format = 'dxil'\nmatrix_order = 'row'", "", source).build([1, 1, 0]);
+    project("format = 'dxil'\nmatrix_order = 'row'", "", source).build(compiled(1).changed(1));
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn a_library_is_not_refused_for_a_function_that_nothing_calls() {
         );
         project("format = 'dxil'", "", &source)
     };
-    library("a[1][1][2]").build([1, 1, 0]);
+    library("a[1][1][2]").build(compiled(1).changed(1));
     library("copied()").run("build").fails(1, &["[unsupported]", "copy each matrix"]);
 }
 
@@ -118,7 +118,7 @@ fn an_array_is_not_copied_to_the_other_order_between_stages() {
         )
     };
     project("format = 'dxil'", "", &source("")).run("build").fails(1, &["[unsupported]", "copy each matrix"]);
-    project("format = 'dxil'", "", &source("row_major")).build([1, 1, 0]);
+    project("format = 'dxil'", "", &source("row_major")).build(compiled(1).changed(1));
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn a_16_bit_matrix_is_not_indexed_inside_a_structured_buffer() {
 
     let padded = "StructuredBuffer<min16float2x3> s; RWStructuredBuffer<float> o;
         [numthreads(1, 1, 1)] void main() { o[0] = s[0][1][2]; }";
-    project("format = 'dxil'", "", padded).build([1, 1, 0]);
+    project("format = 'dxil'", "", padded).build(compiled(1).changed(1));
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn the_hlsl_that_slang_writes_is_checked_too() {
     };
     // Slang leaves such a variable out.
     slang("half2x3 m = s[0].m; o[0] = m[1][2];").run("build").fails(1, &["[unsupported]", "a 32-bit type"]);
-    slang("float2x3 m = s[0].m; o[0] = m[1][2];").build([1, 1, 0]);
+    slang("float2x3 m = s[0].m; o[0] = m[1][2];").build(compiled(1).changed(1));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use shaderd_tests::{Project, Run, Server};
+use shaderd_tests::{Project, Run, Server, compiled};
 
 use super::{directly, project, storing};
 
@@ -31,22 +31,22 @@ fn pdbs(project: &Project) -> BTreeSet<String> {
 #[test]
 fn each_variant_has_its_own_under_the_name_in_its_code() {
     let project = storing(TARGET, "axes.UNUSED = [1, 2]");
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let first = pdbs(&project);
     assert_eq!(first.len(), 2);
 
     project.edit("src/a.hlsl", "data[0]", "/* first */ data[0]");
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let second = pdbs(&project);
     assert!(first.is_disjoint(&second));
     project.assert_outputs_are_clean();
 
     fs_err::remove_file(project.out(second.first().unwrap())).unwrap();
-    project.build([0, 1, 0]);
+    project.build(compiled(0).changed(1));
     project.edit("src/a.hlsl", "/* first */ ", "");
-    project.build_with("--no-daemon", [0, 2, 0]);
+    project.build_with("--no-daemon", compiled(0).changed(2));
     assert_eq!(pdbs(&project), first);
-    project.build_with("--debug=false", [1, 2, 0]);
+    project.build_with("--debug=false", compiled(1).changed(2));
     assert!(pdbs(&project).is_empty());
 }
 
@@ -67,11 +67,11 @@ fn the_entry_points_of_a_library_share_one_until_the_last_is_gone() {
     let source = "struct P { float x; };\n[shader(\"miss\")] void one(inout P p) { p.x = 1; }\n\
         [shader(\"miss\")] void two(inout P p) { p.x = 2; }";
     let project = project(TARGET, "entry = ['one', 'two']", source);
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let shared = pdbs(&project);
     assert_eq!(shared.len(), 1);
     project.edit("shaderd.toml", ", 'two'", "");
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     assert_eq!(pdbs(&project), shared);
 }
 

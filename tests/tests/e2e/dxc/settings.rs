@@ -3,7 +3,7 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 
 use serde_json::json;
-use shaderd_tests::{Run, tools};
+use shaderd_tests::{Run, compiled, tools};
 
 use super::{project, storing};
 use crate::rows;
@@ -79,7 +79,7 @@ fn messages_have_their_places_codes_and_notes() {
         "my lib/välue.hlsli",
         "/* é */ static float2 v = float3(1, 2, 3); // a.hlsl:1:1: error: no\n#define VALUE nothing\n",
     );
-    let diagnostics = &project.build([1, 0, 1])["diagnostics"];
+    let diagnostics = &project.build(compiled(1).failed(1))["diagnostics"];
     assert_eq!(
         rows(diagnostics, &["severity", "file", "line", "column", "code", "notes/0/line"]),
         json!([
@@ -96,6 +96,6 @@ fn a_missing_header_fails_its_own_shader_under_a_glob() {
     let project = storing("", "");
     project.edit("shaderd.toml", "name = 'a'\nsource = 'src/a.hlsl'", "source = 'src/*.hlsl'");
     project.write("src/b.hlsl", format!("#include \"typo.h\"\n{}", project.read("src/a.hlsl")));
-    let summary = project.build([2, 1, 1]);
+    let summary = project.build(compiled(2).changed(1).failed(1));
     assert_eq!(rows(&summary["diagnostics"], &["file", "line"]), json!([["src/b.hlsl", 1]]));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use shaderd_client::{Client, VariantName};
-use shaderd_tests::{Language, Project, tools};
+use shaderd_tests::{Counts, Language, Project, compiled, tools};
 
 use super::storing;
 use crate::rows;
@@ -11,7 +11,7 @@ const HEADER: &str = "my lib/välue.hlsli";
 const TARGET: &str = if cfg!(windows) { "format = 'dxil'" } else { "" };
 
 #[track_caller]
-fn build(project: &Project, expected: [u64; 3]) -> Value {
+fn build(project: &Project, expected: Counts) -> Value {
     let summary = project.build(expected);
     assert_eq!(project.run("build --json --verify").json()["mismatched"], 0);
     summary
@@ -21,28 +21,28 @@ fn build(project: &Project, expected: [u64; 3]) -> Value {
 fn comments_unused_axes_and_other_branches_cost_no_compile() {
     let project = storing(TARGET, "axes = { UNUSED = [0, 1], LEVEL = [1, 2] }");
     project.write(HEADER, "#if LEVEL == 1\n#define VALUE 1\n#else\n#define VALUE 2\n#endif\n");
-    build(&project, [2, 4, 0]);
+    build(&project, compiled(2).changed(4));
     project.edit(HEADER, "#else", "#else // The other.\n");
-    build(&project, [0, 0, 0]);
+    build(&project, compiled(0));
     project.edit(HEADER, "VALUE 2", "VALUE 3");
-    build(&project, [1, 2, 0]);
+    build(&project, compiled(1).changed(2));
 }
 
 #[test]
 fn a_header_that_appears_nearer_wins() {
     let project = storing(TARGET, "");
-    build(&project, [1, 1, 0]);
+    build(&project, compiled(1).changed(1));
     project.write("src/välue.hlsli", "#define VALUE 2\n");
-    build(&project, [1, 1, 0]);
+    build(&project, compiled(1).changed(1));
 }
 
 #[test]
 fn a_warning_moves_with_its_line() {
     let project = storing(TARGET, "");
     project.edit("src/a.hlsl", "VALUE;", "float2(VALUE, 2);");
-    assert_eq!(build(&project, [1, 1, 0])["diagnostics"][0]["line"], 4);
+    assert_eq!(build(&project, compiled(1).changed(1))["diagnostics"][0]["line"], 4);
     project.edit("src/a.hlsl", "RWStructured", "// More.\nRWStructured");
-    assert_eq!(build(&project, [0, 0, 0])["diagnostics"][0]["line"], 5);
+    assert_eq!(build(&project, compiled(0))["diagnostics"][0]["line"], 5);
 }
 
 #[test]
@@ -71,9 +71,9 @@ fn what_dxc_can_see_of_a_comment_or_of_spacing_counts() {
 #[test]
 fn a_warning_that_goes_by_comments_turns_the_shortcuts_off() {
     let project = storing(&format!("{TARGET}\nargs = ['-Wcomment']"), "");
-    build(&project, [1, 1, 0]);
+    build(&project, compiled(1).changed(1));
     project.edit(HEADER, "#define", "/* /* */\n#define");
-    assert_eq!(build(&project, [1, 0, 0])["diagnostics"][0]["code"], "-Wcomment");
+    assert_eq!(build(&project, compiled(1))["diagnostics"][0]["code"], "-Wcomment");
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn variants_with_the_same_tokens_share_a_result_that_has_warnings() {
     let project = storing(TARGET, "axes.PLACE = [0, 1]");
     let function = "float value() { return float2(1, 2); }";
     project.write(HEADER, format!("#if PLACE\n{function}\n#else\n  {function}\n#endif\n#define VALUE value()\n"));
-    let diagnostics = &build(&project, [1, 2, 0])["diagnostics"];
+    let diagnostics = &build(&project, compiled(1).changed(2))["diagnostics"];
     assert_eq!(rows(diagnostics, &["line", "column"]), json!([[4, 26], [2, 24]]));
 }
 
@@ -91,13 +91,13 @@ fn an_edit_to_a_function_that_is_never_called_costs_no_compile_unless_dxc_object
     let header = "#pragma dxc diagnostic ignored \"-Wconversion\"\n#define VALUE 1\n\
         float idle(float x) {\n    return x + float2(2, VALUE);\n}\n";
     project.write(HEADER, header);
-    build(&project, [1, 1, 0]);
+    build(&project, compiled(1).changed(1));
     project.edit(HEADER, "(2,", "(3,");
-    build(&project, [0, 0, 0]);
+    build(&project, compiled(0));
     project.edit(HEADER, "return", "x == 1; return");
-    assert_eq!(build(&project, [1, 0, 0])["diagnostics"][0]["line"], 4);
+    assert_eq!(build(&project, compiled(1))["diagnostics"][0]["line"], 4);
     project.edit(HEADER, "x == 1;", "oops;");
-    project.build([1, 0, 1]);
+    project.build(compiled(1).failed(1));
 }
 
 #[test]
@@ -148,8 +148,8 @@ fn a_function_that_an_attribute_names_in_pieces_is_called() {
             [patchconstantfunc({name})] float4 main(uint id : SV_OutputControlPointID) : POSITION {{ return id; }}"
         );
         let project = super::project(TARGET, "stage = 'tess_control'\nentry = 'main'", &source);
-        build(&project, [1, 1, 0]);
+        build(&project, compiled(1).changed(1));
         project.edit("src/a.hlsl", "(Patch)2", "(Patch)3");
-        build(&project, [1, 1, 0]);
+        build(&project, compiled(1).changed(1));
     }
 }

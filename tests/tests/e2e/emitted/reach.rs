@@ -1,6 +1,7 @@
 //! Shaders that a target can't take, and settings that a shader has no use for.
 
 use serde_json::json;
+use shaderd_tests::compiled;
 
 use super::project;
 use crate::{rows, storing};
@@ -14,7 +15,7 @@ const GEOMETRY: &str = "--- b.geom
 #[test]
 fn a_shader_that_a_target_cannot_take_is_named_and_stops_nothing_else() {
     let project = project("spirv msl cuda", "", &format!("--- a.comp\n{}{GEOMETRY}", storing("1")));
-    let summary = project.build([3, 3, 0]);
+    let summary = project.build(compiled(3).changed(3));
     let expected = json!([
         ["warning", "`a.comp` is not built: target `cuda`: only Slang emits cuda, and this source is for glslang"],
         ["warning", "`b.geom` is not built: target `msl`: msl has no geometry stage"],

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde_json::json;
-use shaderd_tests::{Project, tools};
+use shaderd_tests::{Project, compiled, tools};
 
 use crate::rows;
 
@@ -37,7 +37,7 @@ fn targets_that_give_out_slots_anew_take_such_registers() {
         "[targets]\ngl.format = 'glsl'\nd3d.format = 'hlsl'\nmetal.format = 'msl'\nsdl.slots = 'sdl3'",
         REGISTERS,
     );
-    project.build([4, 4, 0]);
+    project.build(compiled(4).changed(4));
     if cfg!(target_os = "linux") {
         assert_eq!(tools::judge(&project.root), 4);
     }
@@ -53,7 +53,7 @@ fn in_glsl_only_views_of_one_kind_share_a_binding() {
         layout(binding = 0) buffer Words { uint words[4]; };
         void main() { floats[0] = words[1]; }",
     );
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     project.edit("a.comp", "buffer Words", "uniform Words");
     project.run("build").fails(1, &["`Floats`", "`Words`", "no descriptor can be both"]);
 }
@@ -107,7 +107,7 @@ fn the_stages_of_a_program_may_use_a_texture_and_a_sampler_at_one_binding() {
         [shader("vertex")] float4 vs() : SV_Position { return t.Load(0); }
         [shader("pixel")] float4 fs() : SV_Target { return t.Sample(s, 0.5); }"#,
     );
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     assert_eq!(
         rows(&project.layout("p")["bindings"], &["name", "binding", "stages"]),
         json!([["s", 0, ["fragment"]], ["t", 0, ["vertex", "fragment"]]])

@@ -1,7 +1,7 @@
 //! HLSL means what DXC says it does. `tests/workarounds` runs such code.
 
 use serde_json::json;
-use shaderd_tests::{Project, tools};
+use shaderd_tests::{Project, compiled, tools};
 
 use crate::rows;
 
@@ -27,7 +27,7 @@ fn half_has_16_bits_only_on_request() {
 #[test]
 fn a_source_may_define_half_itself() {
     let source = "#define half float\n[shader(\"pixel\")] half4 shade() : SV_Target { return (half)1.5h; }";
-    assert_eq!(project("", source).build([1, 1, 0])["diagnostics"], json!([]));
+    assert_eq!(project("", source).build(compiled(1).changed(1))["diagnostics"], json!([]));
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn overloads_for_half_and_float_name_the_key() {
         half twice(half x) { return x * 2; }
         [shader("pixel")] float4 shade(float x : X) : SV_Target { return twice(x); }"#;
     project("", source).run("build").fails(1, &["enable_16bit_types"]);
-    project("enable_16bit_types = true", source).build([1, 1, 0]);
+    project("enable_16bit_types = true", source).build(compiled(1).changed(1));
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn an_uncalled_function_changes_no_scope_and_no_precision() {
         #endif
         [numthreads(1, 1, 1)] void main() { b[9] = first_hit() * b[0] + b[1]; }";
     let project = project("axes = { MORE = [0, 1] }", source);
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let codes = project
         .index()
         .into_iter()
@@ -71,10 +71,10 @@ fn precise_is_refused_where_it_cannot_be_said_and_can_be_defined_away() {
     let project = Project::new(&format!(
         "--- shaderd.toml\nshader = [{{ source = 'a.*' }}]\n[targets.web]\nformat = 'wgsl'\n{files}"
     ));
-    project.build([2, 0, 2]);
+    project.build(compiled(2).failed(2));
     project.run("build").fails(1, &["unsupported", "`precise`", r#"defines = { precise = "" }"#]);
     project.edit("shaderd.toml", "'wgsl'", "'wgsl'\ndefines = { precise = \"\" }");
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
 }
 
 /// By D3D's rules, a `float3x4` has a register for each of its 3 rows, or for each of its 4 columns.
@@ -104,7 +104,8 @@ fn an_array_of_matrices_has_the_order_that_it_states() {
 
     let parted = source("#define ROWS row_major", "ROWS float3x4 a[2];", "");
     project("", &parted).run("build").fails(1, &["[unsupported]", "side by side"]);
-    project("", &source("#define ROWS row_major", "float3x4 a[2];", "ROWS float3x4 local[2];")).build([1, 1, 0]);
+    project("", &source("#define ROWS row_major", "float3x4 a[2];", "ROWS float3x4 local[2];"))
+        .build(compiled(1).changed(1));
     for (head, members) in [
         ("typedef float3x4 Bones[2];", "row_major Bones a;"),
         ("typedef float3x4 Bones[2]; typedef Bones Skin;", "row_major Skin a;"),
@@ -117,7 +118,7 @@ fn an_array_of_matrices_has_the_order_that_it_states() {
     assert_eq!(stride("", "typedef float3x4 Bones[2];", "row_major float3x4 b; Bones a;"), 64);
     let copied = source("", "row_major float3x4 a[2];", "float3x4 copy[2] = a;");
     project("", &copied).run("build").fails(1, &["[unsupported]", "copy each matrix"]);
-    project("matrix_order = 'row'", &copied).build([1, 1, 0]);
+    project("matrix_order = 'row'", &copied).build(compiled(1).changed(1));
 }
 
 /// DXC garbles a copy of the whole.

@@ -1,7 +1,7 @@
 //! Metal can't be run here, so its code is held to the numbers in Apple's tables of Metal's features.
 
 use serde_json::json;
-use shaderd_tests::{Project, tools};
+use shaderd_tests::{Project, compiled, tools};
 
 use crate::rows;
 
@@ -71,7 +71,7 @@ fn each_limit_can_be_reached_and_not_passed() {
     ];
     for (limit, phrase, source) in cases {
         let project = project(&source(limit));
-        project.build([1, 1, 0]);
+        project.build(compiled(1).changed(1));
         project.add(&source(limit + 1));
         project.run("build").fails(1, &["error[unsupported]", phrase]);
     }
@@ -90,7 +90,7 @@ fn argument_buffers_are_the_way_out() {
             "targets.metal.format = 'msl'",
             "targets.metal = { format = 'msl', argument_buffers = true }",
         );
-        project.build([1, 1, 0]);
+        project.build(compiled(1).changed(1));
     }
 }
 
@@ -109,7 +109,7 @@ fn unused_resources_make_room_in_a_table_that_is_full() {
     }
     let indices = rows(&project.layout("a.frag")["bindings"], &["name", "metal_index", "metal_sampler_index"]);
     assert_eq!([&indices[0], &indices[16]], [&json!(["t0", 0, null]), &json!(["t16", 16, 0])]);
-    project.build([0, 2, 0]);
+    project.build(compiled(0).changed(2));
     if cfg!(target_os = "linux") {
         assert_eq!(tools::judge(&project.root), 2);
     }

@@ -1,6 +1,6 @@
 //! C's preprocessor takes a name that is no macro for 0, so `#if QUALITY == HIGH` can't tell an axis's names apart.
 
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 /// `head` and `condition` go into a compute shader of the language that has this extension.
 fn project(extension: &str, head: &str, condition: &str) -> Project {
@@ -63,7 +63,7 @@ fn names_that_are_macros_or_are_pasted_may_be_compared() {
 #[test]
 fn taking_the_macros_away_fails_a_variant_whose_code_stays_the_same() {
     let project = project("comp", "#include \"levels.h\"", "#if QUALITY == HIGH");
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.write("levels.h", "");
     assert_eq!(project.run("build --json").fails(1, &[]).json()["failed"], 2);
 }

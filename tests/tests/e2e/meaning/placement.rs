@@ -1,7 +1,7 @@
 //! Offsets and locations that a source states hold on every target.
 
 use serde_json::{Value, json};
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::rows;
 
@@ -64,7 +64,7 @@ fn buffer_layout_gives_metal_the_offsets_of_vulkan() {
         [shader("fragment")] float4 shade() : SV_Target { return float4(light.colour, light.steps[1]) * light.power; }"#;
     let project = project("msl", "buffer_layout = 'standard'", source);
     assert_eq!(offsets(&project, "a.slang"), json!([["colour", 0], ["power", 12], ["steps", 16]]));
-    assert_eq!(project.build([0, 1, 0])["diagnostics"], json!([]));
+    assert_eq!(project.build(compiled(0).changed(1))["diagnostics"], json!([]));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use shaderd_tests::{Project, Run, tools};
+use shaderd_tests::{Project, Run, compiled, tools};
 
 use crate::rows;
 
@@ -228,7 +228,7 @@ fn the_vertex_index_builds_for_every_back_end_and_needs_no_feature() {
         #version 450
         void main() { gl_Position = vec4(gl_VertexIndex, gl_InstanceIndex, 0, 1); }"#,
     );
-    project.build([6, 6, 0]);
+    project.build(compiled(6).changed(6));
     assert_eq!(project.layout("a.hlsl --target vk")["capabilities"], json!(["Shader"]));
 }
 

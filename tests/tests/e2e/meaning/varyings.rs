@@ -1,7 +1,7 @@
 //! A program's check matches varyings as their author meant them, in every stage.
 
 use serde_json::{Value, json};
-use shaderd_tests::{Project, Run, tools};
+use shaderd_tests::{Project, Run, compiled, tools};
 
 use crate::rows;
 
@@ -55,7 +55,7 @@ fn hlsl_that_orders_its_semantics_otherwise_is_matched_or_refused() {
         program(target, &["a.hlsl"], files).run("build").fails(1, &["program `p`", "order"]);
     }
     // Metal joins them by name.
-    program("t.format = 'msl'", &["a.hlsl"], files).build([2, 2, 0]);
+    program("t.format = 'msl'", &["a.hlsl"], files).build(compiled(2).changed(2));
 }
 
 #[test]
@@ -128,7 +128,7 @@ const MESH: &str = r#"--- a.hlsl
 #[test]
 fn a_geometry_stage_has_the_varyings_of_its_vertices() {
     let project = program("d3d.format = 'hlsl'\nvk = {}\ngl.format = 'glsl'", &["a.hlsl"], GEOMETRY);
-    project.build([9, 9, 0]);
+    project.build(compiled(9).changed(9));
     for target in ["d3d", "vk", "gl"] {
         let layout = project.layout(&format!("a.hlsl --entry gs --target {target}"));
         for side in ["inputs", "outputs"] {
@@ -146,7 +146,7 @@ fn a_geometry_stage_has_the_varyings_of_its_vertices() {
 #[test]
 fn a_mesh_stage_has_the_varyings_of_its_vertices_and_primitives() {
     let project = program("d3d = { format = 'hlsl', version = '6.5' }\nmetal.format = 'msl'", &["a.hlsl"], MESH);
-    project.build([4, 4, 0]);
+    project.build(compiled(4).changed(4));
     for target in ["d3d", "metal"] {
         let outputs = &project.layout(&format!("a.hlsl --entry ms --target {target}"))["outputs"];
         assert_eq!(rows(outputs, &["semantic", "per_primitive"]), json!([["UV0", null], ["NORMAL0", true]]));
@@ -177,7 +177,7 @@ fn tessellated_on_gl(project: &Project) -> Value {
 fn control_points_and_patch_constants_reach_the_domain_shader() {
     let project = program("d3d.format = 'hlsl'\nvk = {}\ngl.format = 'glsl'", &["a.hlsl"], TESSELLATION);
     let expected = json!(vec![[3.0, 3.0, 90.0, 600.0]; 3]);
-    project.build([9, 9, 0]);
+    project.build(compiled(9).changed(9));
     assert_eq!(tessellated_on_gl(&project), expected);
     assert_eq!(tools::judge(&project.root), 9);
 

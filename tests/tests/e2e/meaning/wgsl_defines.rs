@@ -1,7 +1,7 @@
 //! Directives and defines do in WGSL what the plain text would do.
 
 use serde_json::json;
-use shaderd_tests::Project;
+use shaderd_tests::{Project, compiled};
 
 use crate::rows;
 
@@ -65,7 +65,7 @@ fn a_define_is_the_default_of_its_override() {
         --- util.wesl
         @id(4) override SHIFT = 1;",
     );
-    assert_eq!(project.build([4, 4, 0])["diagnostics"], json!([]));
+    assert_eq!(project.build(compiled(4).changed(4))["diagnostics"], json!([]));
     let layout = project.layout("a.wesl --target web -D GAIN=3");
     let mut defaults = rows(&layout["specialization_constants"], &["type", "default"]);
     defaults.as_array_mut().unwrap().sort_by_key(ToString::to_string);

@@ -5,7 +5,7 @@ use std::os::windows::io::AsRawHandle;
 use std::process::Command;
 use std::ptr::null_mut;
 
-use shaderd_tests::{Run, Signal, copy_program, is_running, signal, tools, wait_until};
+use shaderd_tests::{Run, Signal, compiled, copy_program, is_running, signal, tools, wait_until};
 use windows_sys::Win32::Security::Authorization::{GetSecurityInfo, SE_KERNEL_OBJECT};
 use windows_sys::Win32::Security::{
     ACCESS_ALLOWED_ACE, DACL_SECURITY_INFORMATION, EqualSid, GetAce, IsWellKnownSid, OWNER_SECURITY_INFORMATION,
@@ -18,7 +18,7 @@ use crate::{endless_shader, two_shaders};
 #[allow(unsafe_code)]
 fn the_pipe_grants_rights_to_its_user_alone() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let name = fs_err::read_to_string(project.cache.join("run/daemon.pipe")).unwrap();
     assert_eq!(project.status()["socket"], name);
     let pipe = wait_until("the pipe is free", || std::fs::File::open(&name).ok());
@@ -53,7 +53,7 @@ fn a_pipe_file_that_names_something_else_is_not_opened() {
     project.write("precious", "untouched");
     fs_err::create_dir_all(project.cache.join("run")).unwrap();
     fs_err::write(project.cache.join("run/daemon.pipe"), project.path("precious").to_str().unwrap()).unwrap();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     assert_eq!(project.read("precious"), "untouched");
 }
 

@@ -5,7 +5,7 @@ use std::os::windows::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::Duration;
 
-use shaderd_tests::{files_under, wait_until};
+use shaderd_tests::{compiled, files_under, wait_until};
 
 use crate::two_shaders;
 
@@ -20,7 +20,7 @@ fn hold(path: &Path, share_mode: u32) -> File {
 #[test]
 fn an_output_that_is_held_for_a_moment_is_waited_for() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.edit("lib/value.glsl", "1", "7");
     let held = hold(&project.out("spirv/a.spv"), SHARE_AS_FOPEN);
     let build = project.spawn("build --json");
@@ -52,12 +52,12 @@ fn an_output_or_a_pack_that_stays_held_is_a_clear_error_and_stays_whole() {
 #[test]
 fn an_obsolete_output_that_is_held_is_removed_by_the_next_build() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     project.remove("src/b.comp");
     let held = hold(&project.out("spirv/b.spv"), SHARE_AS_FOPEN);
     project.run("build").fails(2, &["b.spv", "another program has it open"]);
     drop(held);
-    project.build([0, 0, 0]);
+    project.build(compiled(0));
     project.assert_outputs_are_clean();
 }
 
@@ -67,13 +67,13 @@ fn a_header_that_stays_locked_is_an_error_and_not_taken_for_absent() {
     let held = hold(&project.path("lib/value.glsl"), SHARE_NOTHING);
     project.run("build").fails(1, &["lib/value.glsl", "another program has it open"]);
     drop(held);
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
 }
 
 #[test]
 fn eviction_passes_over_a_blob_that_is_held() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let folder = project.cache.join("v1/blobs");
     let blob = files_under(&folder).into_keys().next().unwrap();
     let _held = hold(&folder.join(&blob), SHARE_AS_FOPEN);

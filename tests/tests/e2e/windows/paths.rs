@@ -1,13 +1,13 @@
 //! Drives, long paths, backslashes and reserved names.
 
-use shaderd_tests::{Project, Run};
+use shaderd_tests::{Project, Run, compiled};
 
 use crate::{one_shader, storing, two_shaders};
 
 #[test]
 fn an_absolute_path_into_the_project_shares_its_keys_however_it_is_spelt() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let root = project.root.to_str().unwrap();
     for spelling in
         [root.to_owned(), root.to_uppercase(), root.to_lowercase().replace('\\', "/"), format!(r"\\?\{root}")]
@@ -29,11 +29,11 @@ fn a_source_and_a_header_outside_the_project_are_named_by_their_drive() {
     let include = format!("#include \"{}\"\nlayout", header.display());
     fs_err::write(&source, storing("VALUE").replace("layout", &include)).unwrap();
     project.write("shaderd.toml", format!("[[shader]]\nsource = '{}'\n", source.display()));
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     let expected = format!("spirv/{}.spv", source.to_str().unwrap().replace(':', "").replace('\\', "/"));
     assert_eq!(project.index()[0]["artifact"], expected);
     fs_err::write(&header, "#define VALUE 2\n").unwrap();
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn paths_of_more_than_260_characters_are_built_watched_and_packed() {
         "--- shaderd.toml\n[[shader]]\nsource = '**/*.comp'\n--- {deep}/a.comp\n{}",
         storing("1")
     ));
-    project.build([1, 1, 0]);
+    project.build(compiled(1).changed(1));
     let watch = project.spawn("watch --json");
     watch.next();
     project.edit(&format!("{deep}/a.comp"), "= 1", "= 2");
@@ -75,11 +75,11 @@ fn an_output_that_windows_cannot_name_is_refused_with_the_reason() {
 #[test]
 fn a_forged_index_cannot_leave_the_folder_by_a_backslash_or_a_drive() {
     let project = two_shaders();
-    project.build_with("--no-daemon", [2, 2, 0]);
+    project.build_with("--no-daemon", compiled(2).changed(2));
     project.write("precious", &project.outputs()["spirv/a.spv"]);
     for forged in [r"..\..\precious".to_owned(), project.path("precious").to_str().unwrap().replace('\\', "/")] {
         project.edit("build/shaders/index.json", "\"spirv/a.spv\"", &serde_json::json!(forged).to_string());
-        project.build_with("--no-daemon", [0, 0, 0]);
+        project.build_with("--no-daemon", compiled(0));
         assert!(project.path("precious").exists(), "{forged}");
     }
 }

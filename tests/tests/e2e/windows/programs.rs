@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use shaderd_tests::{Project, Run, copy_program, tools, wait_until};
+use shaderd_tests::{Project, Run, compiled, copy_program, tools, wait_until};
 
 use crate::{endless_shader, two_shaders};
 
@@ -110,7 +110,7 @@ fn an_outside_compilers_crash_is_told_from_its_verdict() {
 #[test]
 fn a_copy_named_glslc_exe_takes_backslashes_and_writes_a_depfile() {
     let project = two_shaders();
-    project.build([2, 2, 0]);
+    project.build(compiled(2).changed(2));
     let glslc = project.scratch("GLSLC.EXE");
     copy_program(&tools::shaderd(), &glslc);
     let mut command = Command::new(&glslc);

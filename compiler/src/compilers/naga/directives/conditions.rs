@@ -1,7 +1,11 @@
 //! `#ifdef`, `#ifndef`, `#if NAME == VALUE`, `#else` with any of those or alone, and `#endif`.
 
-use super::lines::first_name;
-use super::{Defines, Origin};
+use std::collections::BTreeMap;
+
+use super::origin::Origin;
+use crate::languages::wgsl::lines::first_name;
+
+pub type Defines = BTreeMap<String, String>;
 
 /// Those that are open in one file, outermost first.
 #[derive(Default)]

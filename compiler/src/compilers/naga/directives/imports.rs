@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::Origin;
-use crate::emitted::pattern;
-use crate::wgsl::words::blank;
+use super::origin::Origin;
+use crate::languages::wgsl::words::blank;
+use crate::pattern::pattern;
 
 /// A module that is named by its file's path is called this, and then that path in hex.
 const QUOTED_PREFIX: &str = "file_";

@@ -4,25 +4,26 @@
 
 mod conditions;
 mod imports;
-mod lines;
+mod origin;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use self::conditions::Conditions;
+pub use self::conditions::Defines;
 use self::imports::Imports;
 pub use self::imports::quoted_path;
-use self::lines::{Line, first_name};
+pub use self::origin::Origin;
+use crate::languages::wgsl::lines::{self, Line, first_name};
 use crate::source::{Included, find_include};
-use crate::{Message, ProjectPath, Request, Source, Sources};
+use crate::{FolderIndex, Message, ProjectPath, Request, Source, Sources};
 
-/// Reading a folder's file of this name gives a line for each WGSL file below it that declares a module: the module's
-/// name, a space, and the file's path.
+/// The directive that names a module, which is also what the index of those is called.
 pub const MODULE_INDEX: &str = "#define_import_path";
 
-const MAX_TEXT_BYTES: usize = 64 << 20;
+pub const MODULES: FolderIndex =
+    FolderIndex { file_name: MODULE_INDEX, pattern: "**/*.wgsl", name_of: declared_module };
 
-pub type Defines = BTreeMap<String, String>;
+const MAX_TEXT_BYTES: usize = 64 << 20;
 
 pub struct Preprocessed {
     pub text: String,
@@ -31,20 +32,6 @@ pub struct Preprocessed {
     /// The request's, with those of each `#define`.
     pub defines: Defines,
     pub imports_modules: bool,
-}
-
-#[derive(Clone)]
-pub struct Origin {
-    pub path: ProjectPath,
-    pub line: u32,
-    /// The line was written anew, so its columns mean nothing in the file.
-    pub is_rewritten: bool,
-}
-
-impl Origin {
-    fn error(&self, text: String) -> Message {
-        Message { file: self.path.to_string(), line: self.line, ..Message::error(text) }
-    }
 }
 
 /// The name that a file gives itself with `#define_import_path`.
@@ -68,7 +55,7 @@ pub fn preprocess(
     if !text.contains('#') || !lines::split(text).any(|line| line.code.contains('#')) {
         return Ok(None);
     }
-    let mut run = Run {
+    let mut run = Preprocessor {
         request,
         sources,
         defines: defines.clone(),
@@ -78,7 +65,7 @@ pub fn preprocess(
         files_read: 0,
     };
     run.file(&file.path, &file.source, 0)?;
-    let Run { defines, imports, text, origins, sources, .. } = run;
+    let Preprocessor { defines, imports, text, origins, sources, .. } = run;
     // naga_oil's modules may be kept in a package of their own name too.
     let is_wesl_package = |name: &str| {
         let index = request.packages.get(name).map(|folder| sources.read(&folder.join(MODULE_INDEX)));
@@ -93,7 +80,7 @@ pub fn preprocess(
     Ok(Some(Preprocessed { text: head, origins: head_origins, defines, imports_modules }))
 }
 
-struct Run<'a> {
+struct Preprocessor<'a> {
     request: &'a Request,
     sources: &'a mut dyn Sources,
     defines: Defines,
@@ -103,7 +90,7 @@ struct Run<'a> {
     files_read: usize,
 }
 
-impl Run<'_> {
+impl Preprocessor<'_> {
     fn file(&mut self, path: &ProjectPath, source: &Arc<Source>, depth: usize) -> Result<(), Message> {
         let mut conditions = Conditions::default();
         // An `#import` whose braces are still open, and where it began.

@@ -4,8 +4,8 @@ use shaderd_proto::{Binding, Block, Layout, Member};
 
 use crate::compilers::slang::layout::{ENTRY_PARAMETERS, GLOBALS};
 use crate::emitted::structs::Structs;
-use crate::reflect::adopt::Adoption;
-use crate::reflect::merge::untrue;
+use crate::spirv::reflect::adopt::Adoption;
+use crate::spirv::reflect::merge::untrue;
 
 /// Gives the binding called `name` the offsets of the emitted type, and does the same for the handles inside it.
 pub fn adopt_buffer(structs: &Structs, type_text: &str, name: &str, layout: &mut Layout) -> Result<(), String> {

@@ -1,8 +1,8 @@
 //! Slang passes on the built-in inputs of Metal and WGSL, though some mean other things than HLSL's.
 
-use crate::emitted::pattern;
-use crate::rewrite::draw_bases::Base;
-use crate::wgsl::browser::{DRAW_BINDING, DRAW_BUFFER};
+use crate::languages::wgsl::browser::{DRAW_BINDING, DRAW_BUFFER};
+use crate::pattern::pattern;
+use crate::spirv::rewrite::draw_bases::Base;
 
 /// `SV_VertexID` and `SV_InstanceID` count from 0, and not from the draw's base. These must lose that.
 #[derive(Clone, Copy)]

@@ -3,7 +3,8 @@
 use shaderd_proto::Layout;
 
 use crate::compilers::slang::placement::locate_render_targets;
-use crate::emitted::{hlsl, pattern, source_name};
+use crate::emitted::{hlsl, source_name};
+use crate::pattern::pattern;
 use crate::{Message, Stage};
 
 const FIRST_FOR_DXC: u32 = 60;

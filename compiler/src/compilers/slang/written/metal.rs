@@ -6,9 +6,10 @@ use shaderd_proto::{Binding, Layout, Varying};
 use super::buffers::adopt_buffer;
 use super::varyings::{adopt_locations, misplaced};
 use crate::compilers::slang::placement;
-use crate::emitted::metal::{self, Table};
+use crate::emitted::metal::{self, ArgumentTable};
+use crate::emitted::source_name;
 use crate::emitted::structs::{self, Structs};
-use crate::emitted::{pattern, source_name};
+use crate::pattern::pattern;
 use crate::{Format, Message, Stage};
 
 pub fn finish(text: String, layout: &mut Layout) -> Result<String, Message> {
@@ -59,9 +60,10 @@ fn adopt_defaults(text: &str, layout: &mut Layout) {
 fn adopt(text: &str, layout: &mut Layout) -> Result<(), Message> {
     let arguments = metal::arguments(text);
     let structs = Structs::read(text, Format::Msl);
-    for argument in arguments.iter().filter(|argument| argument.table == Table::Buffer) {
-        let is_same =
-            |binding: &&Binding| Table::of(binding) == Table::Buffer && binding.metal_index == Some(argument.index);
+    for argument in arguments.iter().filter(|argument| argument.table == ArgumentTable::Buffer) {
+        let is_same = |binding: &&Binding| {
+            ArgumentTable::of(binding) == ArgumentTable::Buffer && binding.metal_index == Some(argument.index)
+        };
         let name = layout.bindings.iter().find(is_same).map(|binding| binding.name.clone());
         if let (Some(name), Some(pointee)) = (name, structs::pointee(argument.type_text)) {
             adopt_buffer(&structs, pointee, &name, layout)?;

@@ -15,7 +15,7 @@ use shaderd_proto::Layout;
 pub use self::built_ins::DrawIndices;
 use self::built_ins::{with_position_in_metal, with_position_in_wgsl};
 use crate::emitted::metal::RESERVED;
-use crate::emitted::pattern;
+use crate::pattern::pattern;
 use crate::{Format, Message};
 
 /// Returns the artifact.

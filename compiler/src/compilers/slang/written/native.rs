@@ -5,8 +5,8 @@ use shaderd_proto::{Binding, BindingKind, Layout};
 use super::buffers::adopt_buffer;
 use super::prelude;
 use crate::compilers::slang::layout::{ENTRY_PARAMETERS, GLOBALS};
-use crate::emitted::pattern;
 use crate::emitted::structs::Structs;
+use crate::pattern::pattern;
 use crate::{Format, Message};
 
 pub fn adopt(text: &str, format: Format, layout: &mut Layout) -> Result<(), Message> {

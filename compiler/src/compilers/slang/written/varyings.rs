@@ -3,7 +3,7 @@
 use shaderd_proto::Varying;
 
 use crate::emitted::source_name;
-use crate::reflect::merge::untrue;
+use crate::spirv::reflect::merge::untrue;
 
 pub fn adopt_locations(declared: &mut Vec<Varying>, emitted: &[Varying]) -> Result<(), String> {
     for (same, varying) in counterparts(declared, emitted)?.into_iter().zip(declared.iter_mut()) {

@@ -4,9 +4,10 @@ use shaderd_proto::{Binding, BindingKind, Layout, Member};
 
 use super::varyings::{adopt_locations, misplaced};
 use crate::Message;
-use crate::emitted::{pattern, source_name};
-use crate::reflect::merge;
-use crate::wgsl::browser::{self, SAMPLER_SHIFT};
+use crate::emitted::source_name;
+use crate::languages::wgsl::browser::{self, SAMPLER_SHIFT};
+use crate::pattern::pattern;
+use crate::spirv::reflect::merge;
 
 pub fn finish(text: &str, layout: &mut Layout) -> Result<String, Message> {
     // Slang writes push constants as a uniform with no binding.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, Expansion, FrontEnd, Outcome, Source, SourceForm, Sources};
+use shaderd_compiler::{Artifact, BackOptions, FrontEnd, Outcome, Request, Source, Sources};
 
 use crate::exec::executor::Timed;
 use crate::exec::worker::{ReceivedFiles, STACK_BYTES, SentFile, SentLibrary};
@@ -21,7 +21,7 @@ pub const INPUT: &str = "jobs";
 pub const OUTPUT: &str = "results";
 
 /// Raise it when the types here, or those that they hold of this crate, change within a release.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 /// Two builds can work for each other if this is the same.
 pub fn release() -> String {
@@ -39,7 +39,7 @@ pub struct Batch {
 #[derive(Serialize, Deserialize)]
 pub struct SentTask {
     pub front: FrontEnd,
-    pub source: SourceForm,
+    pub request: Request,
     pub backs: Vec<BackOptions>,
 }
 
@@ -52,11 +52,7 @@ pub enum Answer {
 
 #[derive(Serialize, Deserialize)]
 pub struct Finished {
-    /// Those of the expansion come first.
     pub reads: Vec<ProjectPath>,
-    /// How many of them it has.
-    pub expansion_reads: usize,
-    pub expansion: Option<Expansion>,
     pub front: Timed<Outcome<Digest>>,
     /// In the order of the task's; empty if the front end failed.
     pub backs: Vec<Timed<Outcome<Artifact>>>,
@@ -85,12 +81,7 @@ fn answer_all() -> io::Result<()> {
 
 fn answer(task: &SentTask, batch: &Batch, received: &mut ReceivedFiles) -> Answer {
     let mut files = BatchFiles { batch, received, reads: IndexSet::new() };
-    let expansion = match &task.source {
-        SourceForm::Files(request) if task.front.can_expand() => task.front.expand(request, &mut files),
-        _ => None,
-    };
-    let expansion_reads = files.reads.len();
-    let Timed { value: parsed, took } = Timed::measure(|| task.front.compile(&task.source, &mut files));
+    let Timed { value: parsed, took } = Timed::measure(|| task.front.compile(&task.request, &mut files));
     let (reads, unknown): (Vec<_>, Vec<_>) = files.reads.into_iter().partition(|path| batch.files.contains_key(path));
     if !unknown.is_empty() {
         return Answer::Needs(unknown);
@@ -100,7 +91,7 @@ fn answer(task: &SentTask, batch: &Batch, received: &mut ReceivedFiles) -> Answe
         backs.extend(task.backs.iter().map(|options| Timed::measure(|| shaderd_compiler::back(intermediate, options))));
     }
     let front = Timed { value: parsed.map(|intermediate| Digest(intermediate.digest())), took };
-    Answer::Done(Finished { reads, expansion_reads, expansion, front, backs }.into())
+    Answer::Done(Finished { reads, front, backs }.into())
 }
 
 struct BatchFiles<'a> {

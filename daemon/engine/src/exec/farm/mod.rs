@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use shaderd_cache::Digest;
 use shaderd_cache::remote::{Action, File, Remote};
-use shaderd_compiler::{Artifact, BackOptions, Expansion, Outcome};
+use shaderd_compiler::{Artifact, BackOptions, Outcome};
 
 use self::batch::{Answer, Batch, Finished, SentTask};
 pub use self::batch::{BATCH_COMMAND, serve_batch};
@@ -20,7 +20,7 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::vfs::{Content, ProjectPath, Reader, Reads, Snapshot};
 
-/// A first build does not know its includes. Each round learns those that the last one's files name.
+/// A variant with no fingerprint does not know its includes. Each round learns those that the last one's files name.
 const MAX_ROUNDS: usize = 8;
 /// Beyond this, sending the sources would take longer than compiling them.
 const MAX_SOURCE_BYTES: usize = 32 << 20;
@@ -34,7 +34,7 @@ pub struct FarmExecutor {
 }
 
 impl Executor for FarmExecutor {
-    fn execute(&self, tasks: Vec<Task>, context: &Context, collect: &mut Collect) -> Result<()> {
+    fn execute(&self, mut tasks: Vec<Task>, context: &Context, collect: &mut Collect) -> Result<()> {
         let mut pending: Vec<usize> = (0..tasks.len()).filter(|index| self.package.can_run(&tasks[*index])).collect();
         for _ in 0..MAX_ROUNDS {
             let round: Vec<&Task> = pending.iter().map(|index| &tasks[*index]).collect();
@@ -49,6 +49,7 @@ impl Executor for FarmExecutor {
                     Answer::Needs(paths) => {
                         // The next round sends all that the snapshot has seen.
                         context.snapshot.reads_of(&paths);
+                        tasks[index].reads = None;
                         pending.push(index);
                     }
                 }
@@ -73,9 +74,9 @@ impl FarmExecutor {
     fn run_batch(&self, tasks: &[&Task], context: &Context) -> Option<Vec<Answer>> {
         let limits = tasks.first()?.family.limits;
         let (shared, libraries) = self.package.for_tasks(tasks).inspect_err(|reason| self.remote.warn(reason)).ok()?;
-        let send = |Task { family, source, backs, .. }: &&Task| SentTask {
+        let send = |Task { family, request, backs, .. }: &&Task| SentTask {
             front: family.front.clone(),
-            source: source.clone(),
+            request: request.clone(),
             backs: backs.clone(),
         };
         let batch =
@@ -121,13 +122,6 @@ struct FarmCompile<'a> {
 }
 
 impl Compile for FarmCompile<'_> {
-    fn expand(&mut self, reader: &mut Reader) -> Result<Option<Expansion>, Fault> {
-        for path in self.finished.reads.iter().take(self.finished.expansion_reads) {
-            reader.note(path);
-        }
-        Ok(self.finished.expansion.take())
-    }
-
     fn front(&mut self, reader: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault> {
         for path in &self.finished.reads {
             reader.note(path);

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver};
 use shaderd_cache::Digest;
 use shaderd_compiler::{Intermediate, Outcome, Source, Sources};
 
-use super::protocol::{self, Order, Report};
+use super::protocol::{self, Order, Report, SentVariant};
 use crate::exec::worker::{HeldFile, ReceivedFiles, STACK_BYTES};
 use crate::sys::{self, Reports};
 use crate::vfs::ProjectPath;
@@ -47,15 +47,17 @@ fn obey(daemon: &Daemon) {
     for order in &daemon.inbox {
         let report = match (order, &parsed) {
             (Order::LoadLibrary(library), _) => Report::Loaded(library.load()),
-            (Order::Parse { front, source, is_fresh }, _) => {
+            (Order::Parse { variant: SentVariant { front, request, known }, is_fresh }, _) => {
                 if is_fresh {
-                    front.compiler.forget();
+                    shaderd_compiler::forget_earlier_compiles();
                 }
-                keep(front.compile(&source, &mut AskedFiles::new(daemon, &mut received)), &mut parsed)
+                keep(front.compile(&request, &mut AskedFiles::new(daemon, &mut received, known)), &mut parsed)
             }
-            (Order::Expand { front, request }, _) => {
-                Report::Expanded(front.expand(&request, &mut AskedFiles::new(daemon, &mut received)))
+            (Order::Fingerprint(SentVariant { front, request, known }), _) => {
+                Report::Fingerprinted(front.fingerprint(&request, &mut AskedFiles::new(daemon, &mut received, known)))
             }
+            (Order::Check(front, excerpt), _) => Report::Checked(front.check(&excerpt)),
+            (Order::Derive(derivation, code), _) => Report::Derived(derivation.run(&code)),
             (Order::Adopt(options, code), _) => keep(Intermediate::adopt(&options, code), &mut parsed),
             (Order::Emit(options), Some(parsed)) => Report::Emitted(shaderd_compiler::back(parsed, &options)),
             (Order::Emit(_), None) | (Order::File(_) | Order::FileAsHeld, _) => return,
@@ -80,8 +82,12 @@ struct AskedFiles<'a> {
 }
 
 impl<'a> AskedFiles<'a> {
-    fn new(daemon: &'a Daemon, received: &'a mut ReceivedFiles) -> Self {
-        Self { daemon, received, files: HashMap::new() }
+    fn new(daemon: &'a Daemon, received: &'a mut ReceivedFiles, known: Vec<(ProjectPath, Option<HeldFile>)>) -> Self {
+        let if_held = |(path, file): (ProjectPath, Option<HeldFile>)| {
+            let held = file.as_ref().and_then(|_| received.last_from(&path));
+            (held.as_deref().map(HeldFile::of) == file).then_some((path, Ok(held)))
+        };
+        Self { files: known.into_iter().filter_map(if_held).collect(), daemon, received }
     }
 }
 

@@ -11,7 +11,7 @@ mod supervision;
 use std::time::Duration;
 
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, Expansion, Outcome, SourceForm, UnitText};
+use shaderd_compiler::{Artifact, BackOptions, Derivation, Excerpt, Fingerprint, Outcome};
 
 pub use self::child::serve_worker;
 pub use self::pool::Pool;
@@ -42,18 +42,19 @@ struct LocalCompile<'a> {
 }
 
 impl Compile for LocalCompile<'_> {
-    fn expand(&mut self, reader: &mut Reader) -> Result<Option<Expansion>, Fault> {
-        let supervision = self.supervision(Duration::ZERO);
-        self.prepare_worker(&supervision)?;
-        let SourceForm::Files(request) = &self.task.source else { return Ok(None) };
-        self.worker.expand(&self.task.family.front, request, reader, &supervision)
+    fn fingerprint(&mut self, reader: &mut Reader) -> Result<Option<Fingerprint>, Fault> {
+        let supervision = self.prepare_worker()?;
+        self.worker.fingerprint(&self.task, reader, &supervision)
     }
 
-    fn check(&mut self, text: &UnitText) -> Option<Outcome<Digest>> {
-        let supervision = self.supervision(Duration::ZERO);
-        self.prepare_worker(&supervision).ok()?;
-        let mut reader = Reader::new(self.context.snapshot);
-        self.worker.parse(&self.task, SourceForm::Check(text.clone()), &mut reader, &supervision).ok()
+    fn check(&mut self, excerpt: &Excerpt) -> Option<Outcome<()>> {
+        let supervision = self.prepare_worker().ok()?;
+        self.worker.check(&self.task, excerpt, &supervision).ok()
+    }
+
+    fn derive(&mut self, derivation: &Derivation, code: &[u8]) -> Result<Outcome<Vec<u8>>, Fault> {
+        let supervision = self.prepare_worker()?;
+        self.worker.derive(derivation, code, &supervision)
     }
 
     fn front(&mut self, reader: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault> {
@@ -75,27 +76,26 @@ impl<'a> LocalCompile<'a> {
         Supervision::start(self.task.family.limits, self.context.cancel, spent)
     }
 
-    /// A check may have crashed the worker, which says nothing of the variant itself.
-    fn prepare_worker(&mut self, supervision: &Supervision) -> Result<(), Fault> {
+    /// Starts the clock for a step. An earlier one may have crashed the worker, which says nothing of this one.
+    fn prepare_worker(&mut self) -> Result<Supervision<'a>, Fault> {
+        let supervision = self.supervision(Duration::ZERO);
         self.worker.mend()?;
-        self.worker.use_libraries(&self.task.libraries(), supervision)
+        self.worker.use_libraries(&self.task.libraries(), &supervision)?;
+        Ok(supervision)
     }
 
     fn parse(&mut self, reader: &mut Reader) -> Result<Outcome<Digest>, Fault> {
-        let supervision = self.supervision(Duration::ZERO);
-        self.prepare_worker(&supervision)?;
-        let Task { family, source, .. } = &self.task;
+        let supervision = self.prepare_worker()?;
+        let Task { family, request, .. } = &self.task;
         let options = &family.front.options;
-        if let (Some(program), Some(tool), SourceForm::Files(request)) =
-            (family.front.compiler.program(), &family.tool, source)
-        {
+        if let (Some(program), Some(tool)) = (family.front.compiler.program(), &family.tool) {
             let snapshot = self.context.snapshot;
             let output =
                 ProgramRun { program, tool, options, request, snapshot, supervision: &supervision }.run(reader)?;
             let adopted = self.worker.adopt(options, output.code, &supervision)?;
             return Ok(Outcome { messages: output.warnings, ..self.judge(adopted)? });
         }
-        self.worker.parse(&self.task, source.clone(), reader, &supervision)
+        self.worker.parse(&self.task, reader, &supervision)
     }
 
     /// An outside compiler that has exited with 0 may still have written a damaged file, and may not do so again.

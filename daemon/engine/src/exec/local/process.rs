@@ -6,9 +6,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, Expansion, FrontEnd, FrontOptions, Outcome, Request, SourceForm};
+use shaderd_compiler::{Artifact, BackOptions, Derivation, Excerpt, Fingerprint, FrontOptions, Outcome};
 
-use super::protocol::{self, Order, Report, WORKER_COMMAND};
+use super::protocol::{self, Order, Report, SentVariant, WORKER_COMMAND};
 use super::supervision::{MEASURE_INTERVAL, Supervision};
 use crate::error::Error;
 use crate::exec::executor::{Fault, Task};
@@ -79,16 +79,14 @@ impl Worker {
         }
     }
 
-    pub fn expand(
+    pub fn fingerprint(
         &mut self,
-        front: &FrontEnd,
-        request: &Request,
+        task: &Task,
         reader: &mut Reader,
         supervision: &Supervision,
-    ) -> Result<Option<Expansion>, Fault> {
-        let order = Order::Expand { front: front.clone().into(), request: request.clone() };
-        match self.call_with_files(order, reader, supervision)? {
-            Report::Expanded(expansion) => Ok(expansion),
+    ) -> Result<Option<Fingerprint>, Fault> {
+        match self.call_with_files(Order::Fingerprint(send_variant(task, reader)), reader, supervision)? {
+            Report::Fingerprinted(fingerprint) => Ok(fingerprint),
             _ => Err(self.crash()),
         }
     }
@@ -96,13 +94,31 @@ impl Worker {
     pub fn parse(
         &mut self,
         task: &Task,
-        source: SourceForm,
         reader: &mut Reader,
         supervision: &Supervision,
     ) -> Result<Outcome<Digest>, Fault> {
-        let order = Order::Parse { front: task.family.front.clone().into(), source, is_fresh: task.is_fresh };
+        let order = Order::Parse { variant: send_variant(task, reader), is_fresh: task.is_fresh };
         match self.call_with_files(order, reader, supervision)? {
             Report::Parsed(outcome) => Ok(outcome),
+            _ => Err(self.crash()),
+        }
+    }
+
+    pub fn check(&mut self, task: &Task, excerpt: &Excerpt, supervision: &Supervision) -> Result<Outcome<()>, Fault> {
+        match self.call(&Order::Check(task.family.front.clone().into(), excerpt.clone()), supervision)? {
+            Report::Checked(outcome) => Ok(outcome),
+            _ => Err(self.crash()),
+        }
+    }
+
+    pub fn derive(
+        &mut self,
+        derivation: &Derivation,
+        code: &[u8],
+        supervision: &Supervision,
+    ) -> Result<Outcome<Vec<u8>>, Fault> {
+        match self.call(&Order::Derive(derivation.clone(), code.to_vec()), supervision)? {
+            Report::Derived(outcome) => Ok(outcome),
             _ => Err(self.crash()),
         }
     }
@@ -171,6 +187,12 @@ impl Worker {
         let cause = self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
         Fault::Aborted(format!("the compiler crashed ({cause})"))
     }
+}
+
+fn send_variant(task: &Task, reader: &Reader) -> SentVariant {
+    let usable = reader.noted().filter_map(|(path, content)| Some((path, content.for_compiler().ok()?)));
+    let known = usable.map(|(path, source)| (path.clone(), source.as_deref().map(HeldFile::of))).collect();
+    SentVariant { front: task.family.front.clone().into(), request: task.request.clone(), known }
 }
 
 impl Drop for Worker {

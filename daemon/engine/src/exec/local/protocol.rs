@@ -7,7 +7,9 @@ use std::io::{self, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, Expansion, FrontEnd, FrontOptions, Outcome, Request, SourceForm};
+use shaderd_compiler::{
+    Artifact, BackOptions, Derivation, Excerpt, Fingerprint, FrontEnd, FrontOptions, Outcome, Request,
+};
 
 use crate::exec::worker::{HeldFile, SentFile, SentLibrary};
 use crate::vfs::ProjectPath;
@@ -19,10 +21,13 @@ pub const WORKER_COMMAND: &str = "worker";
 pub enum Order {
     /// Comes at most once for a compiler, before the first parse that needs it.
     LoadLibrary(SentLibrary),
-    /// The worker asks for each file that it needs with [`Report::Read`].
-    Parse { front: Box<FrontEnd>, source: SourceForm, is_fresh: bool },
-    /// It asks for files in the same way.
-    Expand { front: Box<FrontEnd>, request: Request },
+    Parse {
+        variant: SentVariant,
+        is_fresh: bool,
+    },
+    Fingerprint(SentVariant),
+    Check(Box<FrontEnd>, Excerpt),
+    Derive(Derivation, #[serde(with = "serde_bytes")] Vec<u8>),
     /// The answer to [`Report::Read`].
     File(SentFile),
     /// The answer if the worker holds the file already.
@@ -33,12 +38,23 @@ pub enum Order {
     Emit(BackOptions),
 }
 
+/// The worker asks for each file that it needs with [`Report::Read`], unless it holds it as `known` has it.
+#[derive(Serialize, Deserialize)]
+pub struct SentVariant {
+    pub front: Box<FrontEnd>,
+    pub request: Request,
+    /// The paths that the daemon has noted as read already. One that is absent has no file.
+    pub known: Vec<(ProjectPath, Option<HeldFile>)>,
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Report {
     Loaded(Result<(), String>),
     /// With what it has had from that path before.
     Read(ProjectPath, Option<HeldFile>),
-    Expanded(Option<Expansion>),
+    Fingerprinted(Option<Fingerprint>),
+    Checked(Outcome<()>),
+    Derived(Outcome<Vec<u8>>),
     Parsed(Outcome<Digest>),
     Emitted(Outcome<Artifact>),
 }

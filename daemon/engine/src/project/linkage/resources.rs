@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use shaderd_compiler::{Format, fits_combined_sampler};
 use shaderd_proto::{Binding, BindingKind, Layout, Member, NamedBlock};
 
-use super::Linker;
+use super::linker::Linker;
 
 pub fn mismatches(earlier: &Layout, later: &Layout, linker: Linker) -> Vec<String> {
     let stages = Stages { first: &earlier.stage, second: &later.stage };
@@ -152,13 +152,13 @@ fn gl_name_mismatch(a: &Binding, b: &Binding, stages: Stages) -> Option<String> 
 
 /// What the stages of a program share a resource by, on its target.
 pub struct Slots {
-    table: Table,
+    table: SlotSpace,
     first: u32,
     count: u32,
 }
 
 #[derive(PartialEq, Eq)]
-enum Table {
+enum SlotSpace {
     Registers {
         class: char,
         space: u32,
@@ -174,7 +174,7 @@ impl Slots {
         let count = if binding.count == 0 { u32::MAX } else { binding.count };
         if let Some(register) = &binding.register {
             let mut characters = register.chars();
-            let table = Table::Registers { class: characters.next().unwrap_or_default(), space: binding.space() };
+            let table = SlotSpace::Registers { class: characters.next().unwrap_or_default(), space: binding.space() };
             return Self { table, first: characters.as_str().parse().unwrap_or(0), count };
         }
         if let Some(first) = binding.unit {
@@ -183,12 +183,12 @@ impl Slots {
                 Some(BindingKind::StorageImage | BindingKind::StorageTexelBuffer) => "image",
                 _ => "texture",
             };
-            return Self { table: Table::Units(table), first, count };
+            return Self { table: SlotSpace::Units(table), first, count };
         }
         if binding.gl_name.is_some() || binding.metal_index.is_some() || binding.parent.is_some() {
-            return Self { table: Table::Name(binding.name.clone()), first: 0, count: 1 };
+            return Self { table: SlotSpace::Name(binding.name.clone()), first: 0, count: 1 };
         }
-        Self { table: Table::Set(binding.set), first: binding.binding, count: 1 }
+        Self { table: SlotSpace::Set(binding.set), first: binding.binding, count: 1 }
     }
 
     pub fn starts_with(&self, other: &Self) -> bool {
@@ -205,10 +205,10 @@ impl Display for Slots {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let first = self.first;
         match &self.table {
-            Table::Registers { class, space } => write!(f, "register {class}{first} of space {space}"),
-            Table::Units(table) => write!(f, "{table} unit {first}"),
-            Table::Name(name) => write!(f, "`{name}`"),
-            Table::Set(set) => write!(f, "set {set}, binding {first}"),
+            SlotSpace::Registers { class, space } => write!(f, "register {class}{first} of space {space}"),
+            SlotSpace::Units(table) => write!(f, "{table} unit {first}"),
+            SlotSpace::Name(name) => write!(f, "`{name}`"),
+            SlotSpace::Set(set) => write!(f, "set {set}, binding {first}"),
         }
     }
 }

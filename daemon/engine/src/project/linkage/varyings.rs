@@ -3,7 +3,7 @@
 use shaderd_compiler::Format;
 use shaderd_proto::{Layout, Varying};
 
-use super::Linker;
+use super::linker::Linker;
 
 /// From this version on, desktop GL takes the interpolation from the fragment stage alone.
 const FIRST_GL_WITH_FREE_INTERPOLATION: u32 = 440;

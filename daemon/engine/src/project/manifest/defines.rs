@@ -5,14 +5,14 @@ use toml::Value;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Setting {
+pub struct DefineValue {
     /// How requests and index.json spell it.
     pub label: String,
     /// `None` leaves the macro undefined.
     pub text: Option<String>,
 }
 
-impl Setting {
+impl DefineValue {
     /// For a define, which unlike an axis may have parameters, as `SQUARE(x)` has.
     pub fn of_define(head: &str, value: &Value) -> Result<Self> {
         Self::new(macro_name(head).unwrap_or(head), value)

@@ -1,13 +1,13 @@
 //! A manifest cut down to one source, so that planning it costs the same however large the project is.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use toml::Spanned;
 
 use super::Manifest;
 use super::schema::{OneOrMany, Program, ShaderTable, Tables};
-use crate::vfs::{Glob, ProjectPath, Root};
+use super::table_index::TableIndex;
+use crate::vfs::{ProjectPath, Root};
 
 /// The one source of an excerpt, and what it is called there.
 pub struct Focus {
@@ -21,44 +21,10 @@ pub struct Focus {
     pub entry: Option<String>,
 }
 
-/// Which table would take a file at a path.
-pub struct TableIndex {
-    explicit: HashMap<ProjectPath, usize>,
-    globs: Vec<GlobTable>,
-}
-
-struct GlobTable {
-    table: usize,
-    source: Glob,
-    ignored: Vec<Glob>,
-}
-
-impl TableIndex {
-    /// A glob that is at fault matches nothing here, and is reported by a build.
-    fn new(tables: &Tables, root: &Root) -> Self {
-        let mut index = Self { explicit: HashMap::new(), globs: Vec::new() };
-        let glob = |written: &String| Glob::new(&root.parse(written), &ProjectPath::default()).ok();
-        for (place, table) in tables.shader.iter().map(Spanned::get_ref).enumerate() {
-            for written in table.source.get_ref().items() {
-                index.explicit.entry(root.parse(written)).or_insert(place);
-                if Glob::is_pattern(written) {
-                    let ignored = table.ignore.iter().flat_map(|ignore| ignore.get_ref().items());
-                    let ignored = ignored.filter_map(glob).collect();
-                    index.globs.extend(glob(written).map(|source| GlobTable { table: place, source, ignored }));
-                }
-            }
-        }
-        index
-    }
-}
-
 impl Manifest {
     /// The first table that names the path, or else the first whose glob takes it.
     pub(crate) fn table_for(&self, path: &ProjectPath, root: &Root) -> Option<usize> {
-        let index = self.table_index.get_or_init(|| TableIndex::new(&self.tables, root));
-        let takes_it =
-            |each: &&GlobTable| each.source.matches(path) && !each.ignored.iter().any(|glob| glob.matches(path));
-        index.explicit.get(path).copied().or_else(|| Some(index.globs.iter().find(takes_it)?.table))
+        self.table_index.get_or_init(|| TableIndex::new(&self.tables, root)).find(path)
     }
 
     /// It has the same text, so its errors point at the same lines.

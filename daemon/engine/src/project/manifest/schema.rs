@@ -13,7 +13,7 @@ use toml::{Spanned, Value};
 
 use super::Limits;
 
-pub type Table<T> = IndexMap<Spanned<String>, T>;
+pub type SpannedMap<T> = IndexMap<Spanned<String>, T>;
 
 /// The schema's stand-ins for `Table` and `Value`.
 type Map<T> = BTreeMap<String, T>;
@@ -43,10 +43,10 @@ pub struct Tables {
     pub project: Project,
     /// What to compile for, by name. With none there is one, named `spirv`.
     #[schemars(with = "Map<TargetTable>")]
-    pub targets: Table<TargetTable>,
+    pub targets: SpannedMap<TargetTable>,
     /// Axes that shaders take with `shared_axes`.
     #[schemars(with = "Map<Vec<Plain>>")]
-    pub axes: Table<Vec<Value>>,
+    pub axes: SpannedMap<Vec<Value>>,
     /// The shaders.
     #[schemars(with = "Vec<ShaderTable>")]
     pub shader: Vec<Spanned<ShaderTable>>,
@@ -54,7 +54,7 @@ pub struct Tables {
     pub program: Vec<Program>,
     /// Outside compilers, by name.
     #[schemars(with = "Map<CompilerTable>")]
-    pub compilers: Table<CompilerTable>,
+    pub compilers: SpannedMap<CompilerTable>,
     /// The folders of WESL packages, by name.
     pub packages: IndexMap<String, String>,
     /// Which versions of outside toolchains to accept.
@@ -143,7 +143,7 @@ pub struct CompilerTable {
     /// The value of {profile} for each stage.
     #[serde(default)]
     #[schemars(with = "Map<String>")]
-    pub profiles: Table<String>,
+    pub profiles: SpannedMap<String>,
     /// Files that the program loads, whose contents belong in the key.
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
@@ -168,10 +168,10 @@ pub struct Project {
     pub out: Option<String>,
     /// Macros for every shader.
     #[schemars(with = "Map<Plain>")]
-    pub defines: Table<Value>,
+    pub defines: SpannedMap<Value>,
 }
 
-pub trait Options {
+pub trait HasOptions {
     /// The options that ask for something. `debug = false` asks for nothing.
     fn keys_in_use(&self) -> Vec<&'static str>;
 }
@@ -183,10 +183,6 @@ macro_rules! with_options {
         #[serde(deny_unknown_fields)]
         pub struct $name {
             $($fields)*
-            /// Macros. False leaves one undefined, and true defines it as 1.
-            #[serde(default)]
-            #[schemars(with = "Map<Plain>")]
-            pub defines: Table<Value>,
             /// The version of Vulkan.
             pub env: Option<Environment>,
             /// The version of SPIR-V, from "1.0" to "1.6". The default is the newest that `env` requires.
@@ -240,7 +236,7 @@ macro_rules! with_options {
             pub views: Option<NonZeroU8>,
         }
 
-        impl Options for $name {
+        impl HasOptions for $name {
             fn keys_in_use(&self) -> Vec<&'static str> {
                 let keys = [
                     ("env", self.env.is_some()),
@@ -277,6 +273,30 @@ with_options! {
         /// What to emit. The default is `spirv`.
         #[serde(rename = "format")]
         pub written_format: Option<Format>,
+        /// Macros. False leaves one undefined, and true defines it as 1.
+        #[serde(default)]
+        #[schemars(with = "Map<Plain>")]
+        pub defines: SpannedMap<Value>,
+    }
+}
+
+with_options! {
+    /// What holds for one shader on one target.
+    #[derive(Deserialize, JsonSchema)]
+    pub struct Options {}
+}
+
+impl Options {
+    /// Where both set an option, the shader's holds.
+    pub fn of(shader: &ShaderTable, target: &TargetTable) -> Self {
+        macro_rules! merged {
+            ($($key:ident)*) => { Self { $($key: shader.$key.as_ref().or(target.$key.as_ref()).cloned(),)* } };
+        }
+        merged! {
+            env spirv optimize debug capabilities warnings_as_errors version units_per_set compiler dialect buffer_layout matrix_order
+            enable_16bit_types register_shifts args library auto_bind auto_locations flip_y depth_range
+            draws_start_at_zero slots argument_buffers views
+        }
     }
 }
 
@@ -321,15 +341,15 @@ with_options! {
         /// Macros with a list of values each. The first is the default.
         #[serde(default)]
         #[schemars(with = "Map<Vec<Plain>>")]
-        pub axes: Table<Vec<Value>>,
+        pub axes: SpannedMap<Vec<Value>>,
         /// Axes that are Slang's link-time constants, or GLSL's specialization constants.
         #[serde(default)]
         #[schemars(with = "Map<Vec<Plain>>")]
-        pub constants: Table<Vec<Value>>,
+        pub constants: SpannedMap<Vec<Value>>,
         /// Axes that are Slang's type arguments.
         #[serde(default)]
         #[schemars(with = "Map<Vec<Plain>>")]
-        pub types: Table<Vec<Value>>,
+        pub types: SpannedMap<Vec<Value>>,
         /// Names from the top-level `[axes]`.
         #[serde(default)]
         #[schemars(with = "Vec<String>")]
@@ -337,10 +357,10 @@ with_options! {
         /// Tables of axis values that don't go together.
         #[serde(default)]
         #[schemars(with = "Vec<Map<PlainOrList>>")]
-        pub exclude: Vec<Spanned<Table<Value>>>,
+        pub exclude: Vec<Spanned<SpannedMap<Value>>>,
         /// Tables of axis values. Only the permutations that match one of them exist.
         #[schemars(with = "Option<Vec<Map<PlainOrList>>>")]
-        pub only: Option<Spanned<Vec<Spanned<Table<Value>>>>>,
+        pub only: Option<Spanned<Vec<Spanned<SpannedMap<Value>>>>>,
         /// The path of its file for `shaderd blobs`, without the extension.
         pub blob: Option<String>,
         /// The path under `out`, with placeholders.
@@ -349,6 +369,10 @@ with_options! {
         /// `build` skips it, and variants compile when asked for.
         #[serde(default)]
         pub on_demand: bool,
+        /// Macros. False leaves one undefined, and true defines it as 1.
+        #[serde(default)]
+        #[schemars(with = "Map<Plain>")]
+        pub defines: SpannedMap<Value>,
     }
 }
 

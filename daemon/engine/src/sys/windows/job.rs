@@ -1,4 +1,4 @@
-//! Job objects, which end the processes in them when this one ends, however it does.
+//! JobObject objects, which end the processes in them when this one ends, however it does.
 
 use std::io;
 use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, HandleOrInvalid, HandleOrNull, OwnedHandle};
@@ -31,7 +31,7 @@ const KILLED: u32 = 0xC000_013A;
 /// No compiler starts this many processes.
 const MAX_MEASURED: usize = 256;
 
-pub(super) struct Job(OwnedHandle);
+pub(super) struct JobObject(OwnedHandle);
 
 /// `JOBOBJECT_BASIC_PROCESS_ID_LIST`, with room for more than one.
 #[repr(C)]
@@ -41,12 +41,12 @@ struct ProcessIds {
     ids: [usize; MAX_MEASURED],
 }
 
-impl Job {
+impl JobObject {
     /// Starts a process in a job of its own.
     pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
         // A new process is suspended until its creator resumes it, and would stay so for ever if that were killed first.
         // So this process enters a job too, which its children are in from the start. A daemon may still leave it.
-        static OWN: OnceLock<io::Result<Job>> = OnceLock::new();
+        static OWN: OnceLock<io::Result<JobObject>> = OnceLock::new();
         // SAFETY: that handle stands for this process, and is always open.
         let this_process = unsafe { BorrowedHandle::borrow_raw(GetCurrentProcess()) };
         OWN.get_or_init(|| Self::holding(this_process, JOB_OBJECT_LIMIT_BREAKAWAY_OK));
@@ -93,13 +93,13 @@ impl Job {
 /// An outside compiler and all that it starts. They die when this is dropped, or this process does.
 pub struct ProcessGroup {
     leader: Child,
-    job: Arc<Job>,
+    job: Arc<JobObject>,
 }
 
 impl ProcessGroup {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         // It must be in the job before it can start another. With no console at all, each of those would open a window.
-        let (leader, job) = Job::spawn(command.creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW))?;
+        let (leader, job) = JobObject::spawn(command.creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW))?;
         let group = Self { leader, job: job.into() };
         resume(&group.leader)?;
         Ok(group)

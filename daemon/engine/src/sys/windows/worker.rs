@@ -18,7 +18,7 @@ use windows_sys::Win32::System::Pipes::CreatePipe;
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
 use super::check;
-use super::job::Job;
+use super::job::JobObject;
 
 /// The default is 4 KiB, which would cut a header into many turns.
 const PIPE_BYTES: usize = 256 << 10;
@@ -28,7 +28,7 @@ pub struct Channel {
     orders: File,
     reports: Mutex<Inbox>,
     patience: Duration,
-    job: Job,
+    job: JobObject,
 }
 
 /// A read from a pipe has no time limit, so a thread does the reading.
@@ -48,7 +48,7 @@ struct Pipe {
 /// A read from the channel gives up after `patience`.
 pub fn spawn_worker(command: &mut Command, patience: Duration) -> io::Result<(Child, Channel)> {
     let (orders, reports) = (Pipe::new()?, Pipe::new()?);
-    let (child, job) = Job::spawn(command.stdin(orders.reader))?;
+    let (child, job) = JobObject::spawn(command.stdin(orders.reader))?;
 
     // An inheritable handle would also go to whatever another thread starts meanwhile.
     let mut theirs = null_mut();

@@ -1,0 +1,73 @@
+//! What a variant comes to by DXC's preprocessor.
+
+use super::ffi::text_of;
+use super::printed;
+use super::run::{Command, Finished};
+use crate::compilers::kept::Kept;
+use crate::compilers::lookups::Lookups;
+use crate::languages::hlsl::dead_code::Rules;
+use crate::languages::hlsl::files::may_read_macro;
+use crate::languages::hlsl::preprocessed::Preprocessed;
+use crate::languages::hlsl::stream::Stream;
+use crate::{Fingerprint, Sources};
+
+const MAX_KEPT: usize = 32;
+const MAX_KEPT_BYTES: usize = 32 << 20;
+
+thread_local! {
+    static KEPT: Kept<Printed> = const { Kept::new(MAX_KEPT, MAX_KEPT_BYTES) };
+}
+
+struct Printed {
+    command: Command,
+    files: Lookups,
+    stream: Stream,
+}
+
+/// `entry` is `None` for a library, of which DXC compiles every function.
+pub fn of(command: Command, entry: Option<&str>, sources: &mut dyn Sources) -> Option<Fingerprint> {
+    // These macros would be expanded once more in a check.
+    let has_own_defines = command.settings.iter().any(|argument| argument.starts_with("-D"));
+    let stream = stream_of(&command, sources)?;
+    // Code that is never called can change the order in which DXC instantiates templates.
+    let has_templates = stream.text.contains("template");
+    let rules = entry
+        .filter(|_| !has_own_defines && !has_templates)
+        .map(|entry| Rules { entry: entry.to_owned(), directives: String::new() });
+    let digest = blake3::hash(stream.text.as_bytes()).into();
+    Some(Fingerprint::of_hlsl(
+        &command.request,
+        digest,
+        Preprocessed { stream, messages: Vec::new(), pinned: Vec::new(), rules },
+    ))
+}
+
+/// `None` if the preprocessor has anything to say, since a compile says that in the midst of its other messages.
+fn stream_of(command: &Command, sources: &mut dyn Sources) -> Option<Stream> {
+    let fits = |kept: &Printed| {
+        differ_only_in_unread_macros(&kept.command, command, &kept.files) && kept.files.are_current(sources)
+    };
+    if let Some(kept) = KEPT.with(|kept| kept.find(fits)) {
+        return Some(kept.stream.clone());
+    }
+    let Finished { code, messages, files, .. } = command.preprocess(sources).ok()?;
+    if !messages.is_empty() {
+        return None;
+    }
+    let given = Vec::from_iter(command.request.defines.keys().chain(&command.settings).map(String::as_str));
+    let stream = printed::read(&text_of(&code), &files, &given)?;
+    KEPT.with(|kept| kept.add(Printed { command: command.clone(), files, stream: stream.clone() }, stream.text.len()));
+    Some(stream)
+}
+
+/// `files` are those that the `earlier` one has read.
+fn differ_only_in_unread_macros(earlier: &Command, now: &Command, files: &Lookups) -> bool {
+    if earlier.settings != now.settings || earlier.request.source != now.request.source {
+        return false;
+    }
+    let (before, after) = (&earlier.request.defines, &now.request.defines);
+    let read = Vec::from_iter(files.sources().map(|(path, source)| (path, &**source)));
+    let given = Vec::from_iter(before.values().chain(&earlier.settings).map(String::as_str));
+    let mut changed = before.keys().chain(after.keys()).filter(|name| before.get(*name) != after.get(*name));
+    !changed.any(|name| may_read_macro(name, &read, &given))
+}

@@ -1,0 +1,40 @@
+//! Fingerprints of single files, by which an edit to comments or spacing costs not even a run of the preprocessor.
+
+use crate::languages::glsl::outline::Outline;
+use crate::languages::hlsl::tokens::Tokens;
+use crate::languages::hlsl::{files, places};
+use crate::{Message, ReadFiles, Source};
+
+/// How much of a file a result depends on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fidelity {
+    /// Not its comments or spacing, by the rules of GLSL.
+    GlslTokens,
+    /// The same, by the rules of HLSL and Slang.
+    HlslTokens,
+    /// Not its encoding or line ends.
+    Text,
+    Bytes,
+}
+
+impl Fidelity {
+    /// A file that can't be lexed counts with its whole text.
+    pub fn digest(self, source: &Source) -> [u8; 32] {
+        match self {
+            Self::GlslTokens => Outline::of(source).map_or(source.digest(), |outline| outline.digest),
+            Self::HlslTokens => Tokens::of(source).map_or(source.digest(), |tokens| tokens.digest),
+            Self::Text => source.digest(),
+            Self::Bytes => source.file_digest(),
+        }
+    }
+}
+
+/// Ties the messages of a compile to the tokens of its files. `None` unless its result holds at [`Fidelity::HlslTokens`].
+pub fn anchor_to_tokens(messages: &[Message], files: &ReadFiles, defines: &str) -> Option<Vec<Message>> {
+    places::anchor(messages, files).filter(|_| files::are_seen_only_as_tokens(files, defines))
+}
+
+/// Gives such a message the place that its token has in these files. Any other stays as it is.
+pub fn locate_by_tokens(message: &Message, files: &ReadFiles) -> Message {
+    places::locate(message, files)
+}

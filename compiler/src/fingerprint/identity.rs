@@ -1,0 +1,122 @@
+//! The forms that a fingerprint takes, and what each puts into a key.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use super::fidelity::Fidelity;
+use crate::Request;
+use crate::languages::dead_code::DeclarationDigests;
+use crate::languages::glsl::{self, Unit};
+use crate::languages::hlsl::dead_code::Rules;
+use crate::languages::hlsl::preprocessed::Preprocessed;
+use crate::languages::hlsl::stream::Stream;
+
+#[derive(Serialize, Deserialize)]
+pub struct Fingerprint(pub(super) Form);
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Form {
+    /// Nothing leads from the digest back to the files.
+    Opaque([u8; 32]),
+    Hlsl {
+        digest: [u8; 32],
+        declarations: Option<DeclarationDigests>,
+        text: Box<Preprocessed>,
+    },
+    /// It points into the daemon's own sources, and so never travels.
+    #[serde(skip)]
+    Glsl(Glsl),
+}
+
+pub(super) struct Glsl {
+    pub unit: Unit,
+    /// Debug info has each position, and the whole text of each file.
+    pub has_positions: bool,
+    /// They take a while to find, and a cache hit needs none.
+    pub declarations: OnceLock<Option<Box<DeclarationDigests>>>,
+    macro_tokens: OnceLock<u64>,
+}
+
+impl Fingerprint {
+    /// `digest` is of all that the compiler goes on to read.
+    pub(crate) fn opaque(request: &Request, digest: [u8; 32]) -> Self {
+        Self(Form::Opaque(within(request, digest)))
+    }
+
+    pub(crate) fn of_hlsl(request: &Request, digest: [u8; 32], text: Preprocessed) -> Self {
+        let found = text.dead_code().map(|dead_code| dead_code.digests());
+        let declarations = found.map(|found| DeclarationDigests { live: within(request, found.live), ..found });
+        Self(Form::Hlsl { digest: within(request, digest), declarations, text: text.into() })
+    }
+
+    /// For tests of what follows from a fingerprint, which script the preprocessor. `text` has no directives left.
+    #[doc(hidden)]
+    pub fn of_preprocessed_hlsl(request: &Request, entry: &str, text: &str) -> Option<Self> {
+        let stream = Stream::read(text, &[])?;
+        let digest = blake3::hash(stream.text.as_bytes()).into();
+        let rules = Some(Rules { entry: entry.to_owned(), directives: String::new() });
+        Some(Self::of_hlsl(request, digest, Preprocessed { stream, messages: Vec::new(), pinned: Vec::new(), rules }))
+    }
+
+    pub(crate) fn of_glsl(unit: Unit, has_positions: bool) -> Self {
+        Self(Form::Glsl(Glsl { unit, has_positions, declarations: OnceLock::new(), macro_tokens: OnceLock::new() }))
+    }
+
+    /// For a result in which even a function that is never called may show.
+    pub(crate) fn with_all_code_live(mut self) -> Self {
+        if let Form::Glsl(glsl) = &mut self.0 {
+            glsl.declarations = None.into();
+        }
+        self
+    }
+
+    /// All that a result depends on besides the front end's options, by the names that `explain` shows.
+    pub fn key_parts(&self) -> Vec<(&'static str, String)> {
+        let hex = |digest: [u8; 32]| blake3::Hash::from(digest).to_string();
+        match &self.0 {
+            Form::Opaque(digest) | Form::Hlsl { digest, .. } => vec![("tokens", hex(*digest))],
+            Form::Glsl(glsl) if glsl.has_positions => vec![("files", hex(glsl.unit.digest_with_positions()))],
+            Form::Glsl(glsl) => {
+                let text = glsl.unit.text();
+                let spacing = blake3::Hasher::new().update(&text.spacing).update(&text.code_spacing).finalize();
+                let tokens = blake3::hash(text.code.as_bytes());
+                vec![("defines read", text.defines), ("tokens", tokens.to_string()), ("spacing", spacing.to_string())]
+            }
+        }
+    }
+
+    /// How much of its files it surely holds for.
+    pub fn fidelity(&self) -> Fidelity {
+        match &self.0 {
+            Form::Glsl(glsl) if !glsl.has_positions => Fidelity::GlslTokens,
+            _ => Fidelity::Text,
+        }
+    }
+
+    /// About how much code the compiler has to parse, in bytes.
+    pub fn code_len(&self) -> Option<usize> {
+        match &self.0 {
+            Form::Opaque(_) => None,
+            Form::Hlsl { text, .. } => Some(text.stream.text.len()),
+            Form::Glsl(glsl) => Some(glsl.unit.code_len()),
+        }
+    }
+
+    /// How many tokens its macros will surely add. Those that a worker has expanded add no more.
+    pub fn macro_tokens(&self) -> u64 {
+        let Form::Glsl(glsl) = &self.0 else { return 0 };
+        *glsl.macro_tokens.get_or_init(|| {
+            let text = glsl.unit.text();
+            glsl::added_by_macros(&text.defines, &text.code)
+        })
+    }
+}
+
+/// Adds the parts of a request that still count after the preprocessor.
+fn within(request: &Request, digest: [u8; 32]) -> [u8; 32] {
+    let mut hasher = blake3::Hasher::new();
+    let parts = (&request.source, &request.constants, &request.types);
+    serde_json::to_writer(&mut hasher, &parts).expect("a request is plain data");
+    hasher.update(&digest).finalize().into()
+}

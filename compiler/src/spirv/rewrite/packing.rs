@@ -1,0 +1,142 @@
+//! Whether a target's language, by its own rules, would put a buffer's members where the SPIR-V has them.
+
+use spirv::{Decoration, Op, StorageClass};
+
+use crate::spirv::reflect::{Declarations, Target, Types, Variable};
+
+const REGISTER_BYTES: u64 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rules {
+    Std140,
+    Std430,
+    /// std430, with no row-major matrices.
+    Wgsl,
+    /// The same, but it only allows arrays and structs that happen to lie as in std140.
+    WgslUniform,
+    /// WGSL's, with no arrays.
+    WgslImmediate,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Buffer {
+    Uniform,
+    Storage,
+    PushConstants,
+}
+
+impl Buffer {
+    /// `None` for any other variable.
+    pub fn of(declarations: &Declarations, variable: &Variable) -> Option<Self> {
+        match variable.class {
+            StorageClass::Uniform if !declarations.has(block_of(declarations, variable), Decoration::BufferBlock) => {
+                Some(Self::Uniform)
+            }
+            StorageClass::Uniform | StorageClass::StorageBuffer => Some(Self::Storage),
+            StorageClass::PushConstant => Some(Self::PushConstants),
+            _ => None,
+        }
+    }
+}
+
+/// The struct of a buffer, or of an array of buffers.
+pub fn block_of(declarations: &Declarations, variable: &Variable) -> u32 {
+    Types::new(declarations).peel_arrays(variable.type_id).1
+}
+
+pub fn follows(declarations: &Declarations, variable: &Variable, rules: Rules) -> bool {
+    let block = block_of(declarations, variable);
+    Packer { declarations, rules }.room(block, block.into()).is_some()
+}
+
+/// Whether its matrices have the strides that the rules give, which SPIRV-Cross does not check.
+pub fn has_strides_of(declarations: &Declarations, variable: &Variable, rules: Rules) -> bool {
+    Packer { declarations, rules }.has_strides(block_of(declarations, variable))
+}
+
+struct Room {
+    size: u64,
+    alignment: u64,
+}
+
+struct Packer<'a> {
+    declarations: &'a Declarations<'a>,
+    rules: Rules,
+}
+
+impl Packer<'_> {
+    /// `None` if something in the type is not where the rules put it. `member` is the one that holds the type.
+    fn room(&self, id: u32, member: Target) -> Option<Room> {
+        let declarations = self.declarations;
+        match declarations.type_of(id)? {
+            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => Some(vector(u64::from(bits / 8), 1)),
+            (Op::TypeVector, &[scalar, count]) => Some(vector(self.room(scalar, member)?.size, count)),
+            (Op::TypeMatrix, &[column, columns]) => {
+                let (_, &[scalar, rows]) = declarations.type_of(column)? else { return None };
+                let is_row_major = declarations.has(member, Decoration::RowMajor);
+                if is_row_major && !matches!(self.rules, Rules::Std140 | Rules::Std430) {
+                    return None;
+                }
+                let (count, length) = if is_row_major { (rows, columns) } else { (columns, rows) };
+                let stride = declarations.value(member, Decoration::MatrixStride)?;
+                self.repeated(vector(self.room(scalar, member)?.size, length), count.into(), stride)
+            }
+            (Op::TypeArray | Op::TypeRuntimeArray, [element, length @ ..]) if self.rules != Rules::WgslImmediate => {
+                let length = length.first().map_or(Some(1), |length| declarations.integer(*length))?;
+                let stride = declarations.value(id, Decoration::ArrayStride)?;
+                let is_allowed = self.rules != Rules::WgslUniform || u64::from(stride) % REGISTER_BYTES == 0;
+                self.repeated(self.room(*element, member)?, length as u64, stride).filter(|_| is_allowed)
+            }
+            (Op::TypeStruct, _) => self.members(id),
+            _ => None,
+        }
+    }
+
+    fn has_strides(&self, id: u32) -> bool {
+        self.declarations.members(id).all(|(member, type_id)| {
+            let (_, element) = Types::new(self.declarations).peel_arrays(type_id);
+            match self.declarations.type_of(element) {
+                Some((Op::TypeMatrix, _)) => self.room(element, member).is_some(),
+                _ => self.has_strides(element),
+            }
+        })
+    }
+
+    fn repeated(&self, element: Room, count: u64, stride: u32) -> Option<Room> {
+        let alignment = self.aggregate_alignment(element.alignment);
+        let natural = element.size.next_multiple_of(alignment);
+        (natural == u64::from(stride)).then_some(Room { size: count.saturating_mul(natural), alignment })
+    }
+
+    fn members(&self, id: u32) -> Option<Room> {
+        let declarations = self.declarations;
+        let (mut end, mut alignment) = (0, 1);
+        let mut first_free = 0;
+        for (member, type_id) in declarations.members(id) {
+            let room = self.room(type_id, member)?;
+            let offset = u64::from(declarations.value(member, Decoration::Offset)?);
+            let is_aggregate = matches!(declarations.type_of(type_id), Some((Op::TypeStruct | Op::TypeArray, _)));
+            let has_own_registers = is_aggregate && self.rules == Rules::WgslUniform;
+            let is_allowed = offset >= first_free && (!has_own_registers || offset % REGISTER_BYTES == 0);
+            if offset != u64::next_multiple_of(end, room.alignment) || !is_allowed {
+                return None;
+            }
+            end = offset.checked_add(room.size)?;
+            first_free = if has_own_registers { end.next_multiple_of(REGISTER_BYTES) } else { end };
+            alignment = room.alignment.max(alignment);
+        }
+        let alignment = self.aggregate_alignment(alignment);
+        Some(Room { size: end.next_multiple_of(alignment), alignment })
+    }
+
+    fn aggregate_alignment(&self, of_parts: u64) -> u64 {
+        if self.rules == Rules::Std140 { of_parts.max(REGISTER_BYTES) } else { of_parts }
+    }
+}
+
+fn vector(scalar_bytes: u64, count: u32) -> Room {
+    Room {
+        size: scalar_bytes * u64::from(count),
+        alignment: scalar_bytes.max(1) * u64::from(count.next_power_of_two()),
+    }
+}
