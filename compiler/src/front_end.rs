@@ -30,7 +30,7 @@ pub enum Goal {
 pub enum Fingerprinter {
     /// It takes only shaderd's own code, which is bounded, and costs no more than a look-up.
     Daemon,
-    /// It takes the compiler's preprocessor or linker, which may crash or hang.
+    /// It takes the compiler's preprocessor or linker, which may crash or hang. Or any edit changes it, as with debug info.
     Worker,
 }
 
@@ -46,7 +46,7 @@ impl FrontEnd {
     /// `None` if it has no fingerprints, or if they would cost as much as its results, as they do for surveys.
     pub fn fingerprinter(&self) -> Option<Fingerprinter> {
         match self.compiler.fingerprint_rules(&self.options)? {
-            Language::Glsl => Some(Fingerprinter::Daemon),
+            Language::Glsl if !self.options.debug => Some(Fingerprinter::Daemon),
             _ => (self.goal == Goal::Code).then_some(Fingerprinter::Worker),
         }
     }

@@ -29,7 +29,7 @@ pub struct Message {
     pub severity: Severity,
     /// Empty for the variant's own source.
     pub file: String,
-    /// From 1; 0 if the whole file is concerned.
+    /// It counts from 1, and is 0 if the whole file is concerned.
     pub line: u32,
     pub column: Option<u32>,
     pub text: String,
@@ -159,7 +159,7 @@ impl Message {
         }
     }
 
-    /// Its own, and then those of its notes.
+    /// Its own place, and then the places of its notes.
     pub(crate) fn places(&mut self) -> impl Iterator<Item = Place<'_>> {
         let Self { file, line, column, token, notes, .. } = self;
         let of_notes =

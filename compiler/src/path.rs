@@ -63,7 +63,7 @@ impl ProjectPath {
         split_start(self).0
     }
 
-    /// Those after the start.
+    /// The names of its folders and its file, after any root or drive.
     pub fn parts(&self) -> impl Iterator<Item = &str> {
         parts(split_start(self).1)
     }

@@ -31,7 +31,7 @@ impl Source {
         Ok(Self { file_digest: blake3::hash(bytes).into(), ..source })
     }
 
-    /// For text that [`Source::text`] gave.
+    /// The text must be decoded already, as [`Source::text`] gives it.
     pub fn new(text: Arc<str>) -> Self {
         let digest = blake3::hash(text.as_bytes()).into();
         Self { digest, file_digest: digest, text, real_path: None, correct_path: None, memos: Default::default() }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use shaderd_client::Config;
 use tempfile::TempDir;
 
-use crate::{Lines, Run, sys, tools, wait_until};
+use crate::{Lines, Run, Signal, sys, tools, wait_until};
 
 const OUT: &str = "build/shaders";
 
@@ -239,6 +239,10 @@ impl Project {
 impl Drop for Project {
     fn drop(&mut self) {
         let _ = self.command("daemon stop").current_dir("/").output();
+        // One whose socket the test has removed, or that was only just starting, has not heard that.
+        for pid in self.processes("daemon") {
+            sys::try_signal(pid, Signal::Kill);
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! The memory that the calls in flight hold.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use tokio::sync::{Mutex, Notify, OwnedSemaphorePermit, Semaphore};
 
@@ -44,7 +45,7 @@ impl Default for Load {
 }
 
 impl Load {
-    /// For memory that is in use already.
+    /// Counts memory that is in use already, and so never waits.
     pub fn charge(self: &Arc<Self>, bytes: usize) -> Charge {
         self.bytes.fetch_add(bytes, SeqCst);
         Charge { load: self.clone(), bytes, is_standing: false }

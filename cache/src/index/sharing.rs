@@ -81,7 +81,7 @@ impl Shared {
         self.database.get().is_some_and(Database::has_failed)
     }
 
-    /// As of the last operation.
+    /// Who had the index open at the last operation.
     pub fn keeper(&self) -> Keeper {
         match self.database.get() {
             Some(database) if !database.has_failed() => Keeper::ThisProcess,

@@ -46,7 +46,7 @@ impl Knowledge {
         }
     }
 
-    /// With when that was learnt.
+    /// What is known of an entry, and when that was learnt.
     pub fn get(&self, key: Key) -> Option<(Presence, Instant)> {
         lock(&self.0).entries.get(&key).copied()
     }

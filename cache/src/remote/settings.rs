@@ -99,7 +99,7 @@ impl Settings {
 }
 
 impl SignIn {
-    /// Those of every call. The error quotes nothing.
+    /// The headers of every call. The error quotes no secret.
     pub(super) fn header_map(&self) -> Result<HeaderMap, String> {
         let mut map = HeaderMap::new();
         for (index, header) in self.headers.iter().enumerate() {

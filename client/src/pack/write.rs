@@ -24,7 +24,7 @@ pub struct PackWriter<W> {
     chunks: Vec<ChunkRecord>,
     open_code: OpenChunk,
     open_layouts: OpenChunk,
-    /// By the blob of each layout.
+    /// The entry point that each layout names, by the layout's blob.
     entry_points: HashMap<u32, u32>,
 }
 

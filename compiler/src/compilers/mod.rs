@@ -73,7 +73,7 @@ compilers! {
     Dxc(dxc::Dxc),
 }
 
-/// Those that some compiler reads.
+/// The indexes that some compiler reads.
 pub static FOLDER_INDEXES: &[FolderIndex] = &[naga::MODULES];
 
 pub struct KnownCompiler {

@@ -14,7 +14,7 @@ pub const FIRST_WITH_16_BIT_TYPES: u32 = 62;
 pub const D3D_HEAPS: [&str; 2] = ["ResourceDescriptorHeap", "SamplerDescriptorHeap"];
 
 pub struct Register<'a> {
-    /// Of the resource.
+    /// The name of the resource.
     pub owner: &'a str,
     /// Such as `t3`.
     pub name: &'a str,

@@ -85,7 +85,7 @@ impl ArgumentTable {
         }
     }
 
-    /// That of a combined image sampler's sampler.
+    /// The argument for the sampler of a combined image sampler.
     pub fn of_sampler(binding: &Binding) -> Self {
         if binding.count == 0 { Self::Buffer } else { Self::Sampler }
     }

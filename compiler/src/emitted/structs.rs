@@ -21,7 +21,7 @@ struct Shape {
 
 pub struct Structs {
     format: Format,
-    /// Those of which every member's type is known.
+    /// The structs in which every member's type is known.
     known: HashMap<String, Shape>,
 }
 

@@ -19,6 +19,8 @@ pub struct Fingerprint(pub(super) Form);
 pub(super) enum Form {
     /// Nothing leads from the digest back to the files.
     Opaque([u8; 32]),
+    /// The digest has every position, as debug info does.
+    Positioned([u8; 32]),
     Hlsl {
         digest: [u8; 32],
         declarations: Option<DeclarationDigests>,
@@ -31,8 +33,6 @@ pub(super) enum Form {
 
 pub(super) struct Glsl {
     pub unit: Unit,
-    /// Debug info has each position, and the whole text of each file.
-    pub has_positions: bool,
     /// They take a while to find, and a cache hit needs none.
     pub declarations: OnceLock<Option<Box<DeclarationDigests>>>,
     macro_tokens: OnceLock<u64>,
@@ -59,8 +59,12 @@ impl Fingerprint {
         Some(Self::of_hlsl(request, digest, Preprocessed { stream, messages: Vec::new(), pinned: Vec::new(), rules }))
     }
 
-    pub(crate) fn of_glsl(unit: Unit, has_positions: bool) -> Self {
-        Self(Form::Glsl(Glsl { unit, has_positions, declarations: OnceLock::new(), macro_tokens: OnceLock::new() }))
+    pub(crate) fn positioned(request: &Request, digest: [u8; 32]) -> Self {
+        Self(Form::Positioned(within(request, digest)))
+    }
+
+    pub(crate) fn of_glsl(unit: Unit) -> Self {
+        Self(Form::Glsl(Glsl { unit, declarations: OnceLock::new(), macro_tokens: OnceLock::new() }))
     }
 
     /// For a result in which even a function that is never called may show.
@@ -75,8 +79,9 @@ impl Fingerprint {
     pub fn key_parts(&self) -> Vec<(&'static str, String)> {
         let hex = |digest: [u8; 32]| blake3::Hash::from(digest).to_string();
         match &self.0 {
-            Form::Opaque(digest) | Form::Hlsl { digest, .. } => vec![("tokens", hex(*digest))],
-            Form::Glsl(glsl) if glsl.has_positions => vec![("files", hex(glsl.unit.digest_with_positions()))],
+            Form::Opaque(digest) | Form::Positioned(digest) | Form::Hlsl { digest, .. } => {
+                vec![("tokens", hex(*digest))]
+            }
             Form::Glsl(glsl) => {
                 let text = glsl.unit.text();
                 let spacing = blake3::Hasher::new().update(&text.spacing).update(&text.code_spacing).finalize();
@@ -89,18 +94,14 @@ impl Fingerprint {
     /// How much of its files it surely holds for.
     pub fn fidelity(&self) -> Fidelity {
         match &self.0 {
-            Form::Glsl(glsl) if !glsl.has_positions => Fidelity::GlslTokens,
+            Form::Glsl(_) => Fidelity::GlslTokens,
             _ => Fidelity::Text,
         }
     }
 
-    /// About how much code the compiler has to parse, in bytes.
+    /// About how much code the compiler has to parse, in bytes, if that is known before a worker has seen it.
     pub fn code_len(&self) -> Option<usize> {
-        match &self.0 {
-            Form::Opaque(_) => None,
-            Form::Hlsl { text, .. } => Some(text.stream.text.len()),
-            Form::Glsl(glsl) => Some(glsl.unit.code_len()),
-        }
+        if let Form::Glsl(glsl) = &self.0 { Some(glsl.unit.code_len()) } else { None }
     }
 
     /// How many tokens its macros will surely add. Those that a worker has expanded add no more.

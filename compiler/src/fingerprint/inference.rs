@@ -20,7 +20,7 @@ impl Fingerprint {
         mut check: impl FnMut(&Excerpt) -> Option<Vec<Message>>,
     ) -> Option<SharedResult> {
         match &self.0 {
-            Form::Opaque(_) => None,
+            Form::Opaque(_) | Form::Positioned(_) => None,
             Form::Hlsl { declarations, text, .. } => {
                 let (base, edited) = nearest(declarations.as_ref()?, earlier)?;
                 let (excerpt, judge) = text.dead_code()?.check(&edited);
@@ -50,7 +50,7 @@ impl Fingerprint {
                 }
                 glsl.declarations.get()?.as_deref().filter(|_| self.macro_tokens() <= macro_limit / 2)
             }
-            Form::Glsl(_) | Form::Opaque(_) => None,
+            Form::Glsl(_) | Form::Opaque(_) | Form::Positioned(_) => None,
         }
     }
 }

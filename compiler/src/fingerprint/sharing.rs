@@ -26,11 +26,11 @@ impl Fingerprint {
         let unmoved = messages.iter().cloned();
         let has_no_place = |message: &Message| message.line == 0 && message.notes.is_empty();
         let messages = match &self.0 {
-            Form::Glsl(glsl) if glsl.has_positions => unmoved.map(SharedMessage::as_it_is).collect(),
             Form::Glsl(glsl) => unmoved.map(|message| SharedMessage::as_it_is(glsl.unit.anchor(message))).collect(),
             // An error may be about what the preprocessor has dropped.
             _ if intermediate.is_none() => return None,
             Form::Hlsl { text, .. } => text.share(messages, files)?,
+            Form::Positioned(_) => unmoved.map(SharedMessage::as_it_is).collect(),
             Form::Opaque(_) if messages.iter().all(has_no_place) => unmoved.map(SharedMessage::as_it_is).collect(),
             Form::Opaque(_) => return None,
         };
@@ -44,7 +44,7 @@ impl Fingerprint {
         let messages = match &self.0 {
             Form::Glsl(glsl) => each.map(|message| glsl.unit.locate(message)).collect(),
             Form::Hlsl { text, .. } => text.adopt(&shared.messages, files)?,
-            Form::Opaque(_) => each.cloned().collect(),
+            Form::Opaque(_) | Form::Positioned(_) => each.cloned().collect(),
         };
         Some(Outcome { output: shared.intermediate, messages })
     }

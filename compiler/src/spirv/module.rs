@@ -68,7 +68,7 @@ impl Module {
         })
     }
 
-    /// That of its first entry point.
+    /// The stage of its first entry point.
     pub fn stage(&self) -> Option<Stage> {
         self.entry_points().next()?.stage
     }

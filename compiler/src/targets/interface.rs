@@ -6,7 +6,7 @@ use crate::spirv::module::Module;
 use crate::{BackOptions, Message, Pdb, Stage, Version};
 
 pub struct Target {
-    /// Of its artifacts.
+    /// The file extension of its artifacts.
     pub extension: &'static str,
     /// What a manifest's `version` may be. Their digits are [`BackOptions::version`].
     pub versions: &'static [&'static str],

@@ -11,7 +11,7 @@ use crate::project::Variant;
 use crate::session::Session;
 use crate::store::TeamCache;
 
-/// Those of one request.
+/// The results of one request that the team cache may lack.
 pub struct Batch {
     pub session: Arc<Session>,
     pub team: TeamCache,

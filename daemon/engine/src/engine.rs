@@ -36,7 +36,7 @@ pub enum Lifetime {
 pub struct Engine {
     pub(crate) cache: Arc<Cache>,
     pub(crate) cache_dir: PathBuf,
-    /// For clients that name none.
+    /// The data folder for clients that name none.
     pub(crate) data: DataFolder,
     pub(crate) usage: UsageRecords,
     pub(crate) lifetime: Lifetime,

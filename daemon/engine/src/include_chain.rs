@@ -36,7 +36,7 @@ fn line_that_includes(source: &Source, path: &ProjectPath) -> Option<u32> {
     Some(position as u32 + 1)
 }
 
-/// That of `#include "NAME"`, `#include <NAME>`, or Vello's `#import STEM`.
+/// The name in `#include "NAME"`, `#include <NAME>`, or Vello's `#import STEM`.
 fn header_name(line: &str) -> Option<String> {
     let directive = line.trim_start().strip_prefix('#')?.trim_start();
     match directive.strip_prefix("import ") {

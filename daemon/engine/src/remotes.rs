@@ -19,7 +19,7 @@ use crate::vfs::Root;
 
 pub const WORKER_HINT: &str = "on Linux, run `shaderd toolchain worker DIR` with this same release, and name that folder as `worker` under `[remote]`";
 
-/// Those of one run.
+/// The team cache and the farm of one run.
 #[derive(Default)]
 pub struct Remotes {
     pub team: Option<TeamCache>,

@@ -21,7 +21,7 @@ pub struct Session {
     /// As it was last read. A session for supplied sources shares its project's.
     parsed: Arc<Mutex<Option<Arc<Manifest>>>>,
     overlay: Overlay,
-    /// With supplied sources, all that is planned.
+    /// In a session for supplied sources, the one source that is planned.
     focus: Option<Focus>,
     plan: Mutex<Option<Arc<Plan>>>,
     preferences: Mutex<Preferences>,

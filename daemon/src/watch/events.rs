@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
 use notify::{Config, Event, EventKindMask, PathOp, RecommendedWatcher, Watcher as _};
@@ -53,7 +54,7 @@ struct Audience {
 pub struct Registration {
     listener: Arc<dyn Listener>,
     folders: HashSet<PathBuf>,
-    /// That of the watches in which `folders` are counted.
+    /// The era of the watches in which `folders` are counted.
     era: u64,
 }
 

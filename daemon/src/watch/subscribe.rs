@@ -60,9 +60,9 @@ pub fn subscribe(call: &Call, request: &SubscribeRequest, send: &dyn Fn(Update))
 /// One look at every subscription.
 #[derive(Default)]
 struct Round {
-    /// By the subscription's position.
+    /// The last answer for each subscription, by its position.
     answers: BTreeMap<usize, Result<Answer>>,
-    /// That of the subscriptions with no supplied sources.
+    /// The plan of the subscriptions with no supplied sources.
     plan: Option<Arc<Plan>>,
     snapshots: Vec<Snapshot>,
     /// A variant, and the place of the snapshot that has its source.

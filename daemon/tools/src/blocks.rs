@@ -52,7 +52,7 @@ pub fn blocks(layout: &Layout) -> impl Iterator<Item = Block<'_>> {
 
 /// A stretch of a block: a member, or padding.
 pub struct Span<'a> {
-    /// From the start of the block.
+    /// Its bytes from the start of the block.
     pub offset: u64,
     pub size: u64,
     /// How many structs it is inside.

@@ -1,5 +1,5 @@
 use serde_json::json;
-use shaderd_tests::{Project, compiled};
+use shaderd_tests::{Project, Run, compiled, tools};
 
 use crate::{one_shader, storing, two_shaders};
 
@@ -97,4 +97,20 @@ fn an_artifact_of_over_5_mib_travels() {
         client.subscribe(vec![shaderd_client::VariantName::new("a"); 2]).next().await.unwrap()
     });
     assert!(subscription.changes.len() == 2 && subscription.changes.remove(1).shader.code == code);
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs spirv-dis")]
+fn assembly_is_what_spirv_dis_prints_and_text_stays_as_it_is() {
+    let project = one_shader("[targets]\nspirv = {}\nmsl.format = 'msl'", "7");
+    project.write("a.spv", project.get("a --target spirv"));
+    let expected = Run::of(tools::command("spirv-dis").arg(project.path("a.spv"))).success().text();
+    let assembly = String::from_utf8(project.get("a --target spirv --emit assembly")).unwrap();
+    let instructions =
+        |text: &str| Vec::from_iter(text.lines().filter(|line| !line.starts_with(';')).map(str::to_owned));
+    assert_eq!(instructions(&assembly), instructions(&expected));
+    assert_eq!(project.get("a --target msl --emit assembly"), project.get("a --target msl"));
+
+    project.edit("a.comp", "7", "oops");
+    project.run("get a --target spirv --emit assembly").fails(1, &["oops"]);
 }

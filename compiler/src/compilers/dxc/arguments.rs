@@ -68,7 +68,7 @@ fn stray_word(args: &[String]) -> Option<&String> {
     args.iter().enumerate().find(is_stray).map(|(_, word)| word)
 }
 
-/// Those that would give a PDB another name or form.
+/// Refuses the arguments that would give a PDB another name or form.
 pub fn check_beside_debug(args: &[String]) -> Result<(), Refusal> {
     refused_options::check("dxc", args, &[("-Zs -Zsb", "`debug` chooses the form of the PDB; remove one of the two")])
 }
@@ -106,7 +106,7 @@ pub fn settings(dxc: &Dxc, options: &FrontOptions, request: &Request) -> Vec<Str
     arguments
 }
 
-/// That of DXIL if the target names none.
+/// The shader model of DXIL if the target names none.
 pub fn usual_model(stage: Stage) -> u32 {
     match stage {
         Stage::Task | Stage::Mesh => FIRST_WITH_MESHES,

@@ -57,7 +57,7 @@ impl Nodes<'_> {
     }
 }
 
-/// By `DXIL::ResourceKind`.
+/// `kind` is a value of `DXIL::ResourceKind`.
 fn shape_of_view(kind: u32) -> Option<Shape> {
     Some(match kind {
         1 | 6 => Shape::texture("1d", kind == 6, false),

@@ -113,7 +113,7 @@ impl Members<'_> {
     }
 }
 
-/// In a structured buffer.
+/// The alignment that a field has in a structured buffer.
 fn alignment(field: &Field) -> u64 {
     match field.shape.class {
         class::STRUCT => field.members.iter().map(alignment).max().unwrap_or(1),

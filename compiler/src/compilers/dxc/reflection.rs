@@ -44,7 +44,7 @@ pub struct Reflection {
     pub buffers: Vec<Named<Vec<Field>>>,
     pub inputs: Vec<Named<Parameter>>,
     pub outputs: Vec<Named<Parameter>>,
-    /// Those of tessellation, or a mesh's outputs for each primitive.
+    /// The patch constants of tessellation, or a mesh's outputs for each primitive.
     pub patch_constants: Vec<Named<Parameter>>,
     pub threads: [u32; 3],
     /// `D3D_SHADER_REQUIRES_*`.

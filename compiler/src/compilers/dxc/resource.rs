@@ -43,7 +43,7 @@ impl Shape {
         Self::Texture { dimension, arrayed, multisampled }
     }
 
-    /// By `D3D_SRV_DIMENSION`.
+    /// `dimension` is a value of `D3D_SRV_DIMENSION`.
     fn of_view(dimension: u32) -> Self {
         match dimension {
             2 | 3 => Self::texture("1d", dimension == 3, false),

@@ -147,8 +147,13 @@ impl Compiler for Glslang {
         {
             return None;
         }
-        let fingerprint = Fingerprint::of_glsl(glsl::slice(request, self.include_rules(), sources)?, options.debug);
-        Some(if self.ignores_dead_code() && !options.debug { fingerprint } else { fingerprint.with_all_code_live() })
+        let unit = glsl::slice(request, self.include_rules(), sources)?;
+        Some(match (options.debug, self.ignores_dead_code()) {
+            // Debug info has the whole text of each file that is included, and no define but those that are used.
+            (true, _) => Fingerprint::positioned(request, unit.digest_with_positions()),
+            (false, true) => Fingerprint::of_glsl(unit),
+            (false, false) => Fingerprint::of_glsl(unit).with_all_code_live(),
+        })
     }
 
     fn check(&self, options: &FrontOptions, excerpt: &Excerpt) -> Outcome<()> {

@@ -55,7 +55,7 @@ pub fn turns_on(value: &str) -> bool {
 /// A file whose directives have been carried out.
 pub struct Loaded {
     pub file: File,
-    /// With the file's own.
+    /// The request's defines, with the file's own.
     pub defines: Defines,
     /// It imports modules by the names that they declare, as naga_oil does.
     pub imports_by_name: bool,

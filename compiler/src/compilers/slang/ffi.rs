@@ -81,7 +81,7 @@ impl Object {
         self.0.as_ptr()
     }
 
-    /// For a blob.
+    /// The contents of an object that is a blob.
     fn bytes(&self) -> &[u8] {
         let data = call!(self, slot::GET_BUFFER_POINTER, () -> *const u8);
         let size = call!(self, slot::GET_BUFFER_SIZE, () -> usize);
@@ -293,7 +293,7 @@ impl Invocation {
         program.map(Component)
     }
 
-    /// For a compile that has succeeded.
+    /// The source's own module, once the compile has succeeded.
     pub fn first_module(&self) -> Option<Component> {
         let mut module = None;
         // SAFETY: as in `program`; such a compile has a module.

@@ -25,7 +25,7 @@ pub struct Ports {
     /// A varying is a matrix or an array.
     pub has_aggregates: Sides<bool>,
     pub has_out_parameters: bool,
-    /// Those of the inputs, in upper case.
+    /// The semantics of the inputs, in upper case.
     semantics: HashSet<String>,
 }
 

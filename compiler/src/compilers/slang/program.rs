@@ -20,7 +20,7 @@ pub const GLSL_MODULE: &str = "glsl";
 pub struct Program {
     /// The source comes first.
     pub modules: Vec<Rc<Module>>,
-    /// Those of each module.
+    /// What each of the modules imports.
     pub imports: Vec<Vec<Import>>,
 }
 

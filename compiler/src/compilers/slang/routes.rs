@@ -255,7 +255,7 @@ impl Buffer<'_> {
     }
 }
 
-/// Those that the code uses.
+/// The buffers and push constants that the code uses.
 fn buffers(layout: &Layout) -> impl Iterator<Item = Buffer<'_>> {
     let bound = layout.bindings.iter().filter(|binding| binding.used).filter_map(|binding| {
         let block = binding.block.as_ref()?;

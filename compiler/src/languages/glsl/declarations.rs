@@ -37,7 +37,7 @@ pub struct Macro<'a> {
     /// If it pastes, all names that it could spell come after its own words.
     pub words: Vec<&'a str>,
     pub pastes: bool,
-    /// From its `#define` to its `#undef`.
+    /// The lines from its `#define` to its `#undef`.
     lines: Range<usize>,
 }
 

@@ -34,7 +34,7 @@ struct Macro<'a> {
 /// The tokens that some text expands to.
 #[derive(Clone, Default)]
 struct Cost {
-    /// Those that come from no parameter.
+    /// How many of its tokens come from no parameter.
     own: u64,
     /// How often each parameter is repeated.
     repeats: Vec<u64>,

@@ -19,7 +19,7 @@ pub struct Outline {
     /// For each line of `text`, a hash of which of its tokens follow a space. Pasting and redefinitions can see that.
     pub spacing: Vec<u32>,
     pub items: Vec<Item>,
-    /// Those of all branches.
+    /// The includes of all branches.
     pub headers: Vec<Header>,
     /// The names in it that could be pasted into `__LINE__` or `__FILE__`.
     pub position_fragments: Vec<Box<str>>,

@@ -52,7 +52,7 @@ impl Mark {
     }
 }
 
-/// For a line of [`UnitText::code`].
+/// Whether a line of [`UnitText::code`] is a mark, and no token or directive.
 pub fn is_mark(line: &str) -> bool {
     line.starts_with("# //")
 }
@@ -201,7 +201,7 @@ impl Unit {
         spacing
     }
 
-    /// Of each line of the text.
+    /// The file and the position that each line of the text came from.
     fn positions(&self) -> impl Iterator<Item = (&Included, Position)> {
         self.stretches.iter().flat_map(|stretch| {
             let positions = &self.outline(stretch).positions[stretch.lines.start as usize..stretch.lines.end as usize];

@@ -24,7 +24,7 @@ impl SharedMessage {
         self.anchors.first().copied()?.map(|anchor| anchor.declaration)
     }
 
-    /// Those of its notes too.
+    /// The declarations that it and its notes are in.
     pub(crate) fn declarations(&self) -> impl Iterator<Item = u32> {
         self.anchors.iter().flatten().map(|anchor| anchor.declaration)
     }

@@ -33,10 +33,10 @@ pub struct Stream {
 /// A `;`, `{` or `}` whose origin is known.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct StatementEnd {
-    /// Into the stream's text.
+    /// Its byte in the stream's text.
     offset: u32,
     file: u32,
-    /// In that file.
+    /// Its place among that file's tokens.
     token: u32,
 }
 

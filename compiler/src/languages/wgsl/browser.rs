@@ -34,7 +34,7 @@ pub const DRAW_BINDING: u32 = 999;
 
 pub struct Written {
     pub text: String,
-    /// As read from the text.
+    /// The layout that was read from the text.
     pub layout: Layout,
 }
 

@@ -6,7 +6,7 @@ const RARE_LINE_ENDS: [char; 5] = ['\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{202
 const PUNCTUATION: [char; 8] = ['(', ')', '{', '}', '[', ']', ',', ';'];
 
 pub struct Line {
-    /// From 1.
+    /// It counts from 1.
     pub number: u32,
     /// It has a space for each character of a comment, so no column moves.
     pub code: String,

@@ -15,7 +15,7 @@ pub struct Reference {
 
 #[derive(Default)]
 pub struct Adoption {
-    /// Those of the pointers that have been met.
+    /// What the pointers that have been met refer to.
     pub references: Vec<Reference>,
     /// The code's matrices, where they are not wrapped, have the source's rows for their vectors.
     pub has_rows_for_vectors: bool,

@@ -18,7 +18,7 @@ pub enum Base {
 impl Base {
     pub const BOTH: [Self; 2] = [Self::Vertex, Self::Instance];
 
-    /// As a member of a buffer that the host fills.
+    /// What it is called in the buffer that the host fills.
     pub fn member_name(self) -> &'static str {
         ["base_vertex", "base_instance"][self as usize]
     }
@@ -162,7 +162,7 @@ pub fn supplied(module: &Module, bases: &[Base], supply: Supply) -> Module {
 
 struct Supplier<'a> {
     supply: Supply<'a>,
-    /// Those that have been declared.
+    /// The variable of each base, once it has been declared.
     variables: [Option<u32>; 2],
 }
 

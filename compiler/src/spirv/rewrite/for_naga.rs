@@ -29,7 +29,7 @@ pub fn with_operations_spelled_out(module: &Module) -> Module {
 struct Speller<'a> {
     builder: Builder,
     declarations: &'a Declarations<'a>,
-    /// Of each value.
+    /// The type of each value, by their ids.
     types: HashMap<u32, u32>,
 }
 

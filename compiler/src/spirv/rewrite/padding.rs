@@ -67,7 +67,7 @@ fn packed_end(member: &Member) -> u64 {
 
 struct Padding<'a> {
     declarations: &'a Declarations<'a>,
-    /// By struct.
+    /// The padding of each struct, by its id.
     pads: HashMap<u32, Pads>,
     types: HashMap<u32, u32>,
 }

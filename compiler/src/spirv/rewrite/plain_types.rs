@@ -101,7 +101,7 @@ struct Twins {
     has_logical_copies: bool,
     /// The types that have a layout, or a part that has.
     with_layout: HashSet<u32>,
-    /// Of composite types and of constants, by id.
+    /// The instruction that declares each composite type and constant, by its id.
     declarations: HashMap<u32, Instruction>,
     /// For types and for constants.
     twins: HashMap<u32, u32>,

@@ -79,7 +79,7 @@ pub fn with_locations(module: &Module, class: StorageClass, locations: &HashMap<
     })
 }
 
-/// Those of a class's variables, by their ids.
+/// The names of a class's variables, by their ids.
 fn names(module: &Module, class: StorageClass) -> HashMap<u32, String> {
     let declarations = Declarations::read(module);
     let variables = declarations.variables.iter().filter(|variable| variable.class == class);

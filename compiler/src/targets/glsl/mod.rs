@@ -28,7 +28,7 @@ use crate::spirv::reflect;
 use crate::spirv::rewrite::tessellation;
 use crate::{Format, Message, Stage};
 
-/// Of desktop GL.
+/// A version of desktop GL.
 const FIRST_WITH_DRAW_PARAMETERS: u32 = 440;
 const DEFAULT_DESKTOP: u32 = 450;
 const DEFAULT_ES: u32 = 310;

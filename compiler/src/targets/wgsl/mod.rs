@@ -21,7 +21,7 @@ use crate::spirv::reflect::{self, merge};
 use crate::spirv::rewrite::{constants, for_naga, split_varyings};
 use crate::{BackOptions, Message, Stage, Version};
 
-/// Those that WGSL has in part or whole.
+/// The capabilities of SPIR-V that WGSL has in part or whole.
 const CAPABILITIES: &str = "Shader Matrix Sampled1D Image1D SampledCubeArray ImageQuery DerivativeControl ClipDistance \
     SampleRateShading StorageImageExtendedFormats Float16 StorageBuffer16BitAccess UniformAndStorageBuffer16BitAccess \
     GroupNonUniform GroupNonUniformVote GroupNonUniformArithmetic GroupNonUniformBallot GroupNonUniformShuffle \

@@ -17,7 +17,7 @@ struct Block {
 }
 
 struct Flow {
-    /// By their labels.
+    /// The function's blocks, by their labels.
     blocks: BTreeMap<u32, Block>,
     /// The header of each loop, by its merge block and by its continue target.
     loops: HashMap<u32, u32>,

@@ -12,7 +12,7 @@ use crate::sys::Stamp;
 
 type Lines = BTreeSet<String>;
 
-/// By the paths of their files.
+/// The open records of usage, by the paths of their files.
 #[derive(Default)]
 pub struct UsageRecords(Mutex<HashMap<PathBuf, Record>>);
 

@@ -162,7 +162,7 @@ impl Task {
         }
     }
 
-    /// Those that a worker must have loaded.
+    /// The libraries that a worker must have loaded.
     pub fn libraries(&self) -> Vec<(CompilerLibrary, &Tool)> {
         let own = CompilerLibrary::used_by(&self.family.front.compiler).zip(self.family.tool.as_ref());
         own.into_iter().chain(self.finisher.as_ref().map(|(library, tool)| (*library, tool))).collect()

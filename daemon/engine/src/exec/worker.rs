@@ -42,7 +42,7 @@ impl HeldFile {
 pub struct SentLibrary {
     pub compiler: String,
     pub path: PathBuf,
-    /// By their paths from its folder.
+    /// The files that it may load, by their paths from its folder.
     pub companions: Vec<String>,
 }
 

@@ -29,7 +29,7 @@ pub(super) struct Entry {
     pub listed: Arc<Listed>,
     /// The variant that `listed` was made from, if it was not read from index.json.
     pub variant: Option<Variant>,
-    /// In the order of [`Contents::files`].
+    /// One for each of [`Contents::files`], in that order.
     pub stamps: Box<[Option<Stamp>]>,
     /// The last attempt that wanted this entry.
     pub round: u64,

@@ -20,7 +20,7 @@ pub struct Chooser<'a> {
     pub shader: &'a ShaderTable,
     pub target_name: &'a str,
     pub target: &'a TargetTable,
-    /// Those of the two, under the client's.
+    /// The shader's and the target's options, with the client's overrides.
     pub options: Options,
 }
 
@@ -179,7 +179,7 @@ impl Chooser<'_> {
         Ok(())
     }
 
-    /// Those that mean something to the format.
+    /// The conventions that mean something to the format.
     fn conventions(&self) -> Result<Conventions> {
         let Self { target, options, .. } = self;
         let format = target.format();
@@ -316,7 +316,7 @@ impl Chooser<'_> {
     }
 }
 
-/// Those that an outside compiler's arguments use.
+/// The placeholders that an outside compiler's arguments use.
 fn placeholders(args: &[String]) -> Result<Vec<&str>> {
     let mut used = Vec::new();
     for argument in args {

@@ -37,7 +37,7 @@ impl EntryRule {
         self.stage.is_none() || self.language == Language::Wgsl || !(self.names.is_some() || has_one_name)
     }
 
-    /// Those of the one variant that was surveyed.
+    /// The entry points of the one variant that was surveyed.
     pub fn entries(&self, survey: &Survey) -> Vec<EntryPoint> {
         match &self.names {
             Some(names) => names.iter().filter_map(|name| self.named(name, survey)).collect(),

@@ -23,7 +23,7 @@ pub trait Surveyor {
     fn survey(&self, probes: Vec<Variant>) -> Result<Surveys>;
 }
 
-/// By the variant of a probe.
+/// The survey that each variant of a probe has given.
 pub type Surveys = HashMap<Variant, Arc<Survey>>;
 
 /// How much of a plan must be up to date.

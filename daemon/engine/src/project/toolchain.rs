@@ -123,7 +123,7 @@ impl Installation {
             || (is_pinned && !known.starts_after(&self.version))
     }
 
-    /// By their paths from the library's folder.
+    /// The files that the library may load, by their paths from its folder.
     fn companions(&self, library: &Library) -> Vec<String> {
         let folder = self.file.with_file_name("");
         let version = Some(self.version.as_str()).filter(|version| *version != UNKNOWN_VERSION);

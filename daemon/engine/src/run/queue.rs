@@ -56,9 +56,9 @@ pub struct Queue<'a>(Mutex<Groups<'a>>);
 
 #[derive(Default)]
 struct Groups<'a> {
-    /// In the order in which to start them.
+    /// The groups that wait for nothing, in the order in which to start them.
     ready: VecDeque<Group<'a>>,
-    /// By the fingerprint of the group that they wait for.
+    /// The groups that wait for a leader, by its fingerprint.
     following: HashMap<Key, Vec<Group<'a>>>,
     /// Each holds a share in its batch, which is abandoned once none does.
     lent: BTreeMap<Loan, (Group<'a>, Arc<DropGuard>)>,

@@ -24,7 +24,7 @@ pub struct FrontRecord {
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SharedRecord {
     pub result: SharedResult,
-    /// As in [`FrontRecord`].
+    /// It was taken over from a text that differs in dead code.
     pub is_inferred: bool,
 }
 
@@ -45,14 +45,14 @@ pub struct BackRecord {
 pub struct Product {
     pub code: Digest,
     pub layout: Digest,
-    /// Of the code.
+    /// The size of the code, in bytes.
     pub size: u64,
     pub pdb: Option<StoredPdb>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StoredPdb {
-    /// As in [`Pdb`](shaderd_compiler::Pdb).
+    /// The file's name is this in hex.
     pub hash: [u8; 16],
     pub blob: Digest,
 }

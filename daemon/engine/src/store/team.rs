@@ -35,7 +35,7 @@ pub struct Pulled {
 #[derive(Clone, Copy)]
 pub struct TeamEntry {
     key: Key,
-    /// Its lists of paths are under this one.
+    /// The key of its lists of paths, if it is found by step 1.
     direct: Option<Key>,
 }
 

@@ -13,7 +13,7 @@ use super::{Content, Fidelity, ProjectPath};
 /// Paths in the order in which they were read, with what one snapshot has at each. Many variants share one.
 pub struct Reads {
     files: IndexMap<ProjectPath, Content>,
-    /// By [`Fidelity`].
+    /// One for each [`Fidelity`], made when it is first asked for.
     dependencies: [OnceLock<Arc<Dependencies>>; Fidelity::Bytes as usize + 1],
     aliases: OnceLock<Vec<(ProjectPath, ProjectPath)>>,
 }

@@ -57,7 +57,7 @@ struct Seen {
 /// What a build system that goes by modification times must look at.
 pub struct TimedInputs {
     pub files: Vec<String>,
-    /// Those in which a new file could matter.
+    /// The folders in which a new file could matter.
     pub folders: Vec<String>,
 }
 

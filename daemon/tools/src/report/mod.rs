@@ -48,7 +48,7 @@ struct Shader<'a> {
     #[serde(flatten)]
     cost: Cost,
     axes: IndexSet<&'a str>,
-    /// Those that change no variant's code or layout.
+    /// The axes that change no variant's code or layout.
     dead_axes: Vec<&'a str>,
 }
 

@@ -13,7 +13,7 @@ const BYTES_IN_A_LINE: usize = 32;
 
 /// The variants that go in one file.
 pub struct Blob<'a> {
-    /// By their keys.
+    /// The variants that go into it, by their keys.
     variants: IndexMap<String, &'a FamilyVariant>,
     /// As ShaderMake names it, which is also its usual extension.
     pub platform: &'a str,
@@ -29,7 +29,7 @@ pub fn path(family: &Family) -> String {
     family.blob.clone().unwrap_or_else(|| usual_path(&family.shader, &family.entry)).replace('\\', "/")
 }
 
-/// By their paths, without the extension.
+/// The blobs that these families make, by their paths without the extension.
 pub fn gather<'a>(families: &[&'a Family]) -> Result<IndexMap<String, Blob<'a>>> {
     let mut blobs: IndexMap<String, Blob> = IndexMap::new();
     for family in families {

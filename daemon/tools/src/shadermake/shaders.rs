@@ -32,7 +32,7 @@ const STAGES: [(&str, &str); 8] = [
 pub struct Shaders<'a> {
     run: &'a Invocation,
     snapshot: &'a Snapshot,
-    /// Those of the project, which come after the run's own.
+    /// The project's include folders, which come after the run's own.
     include: &'a [String],
     /// All of the command lines' defines, by name.
     defines: IndexMap<String, String>,

@@ -78,6 +78,8 @@ enum Part {
     Languages,
     /// ggml from a team cache, and on a build farm
     Team,
+    /// FSR 2 in HLSL with five axes, on a build farm and locally
+    Farm,
     /// 500 clients of one team cache
     Crowd,
     /// What edits to ggml cost, and a bare libshaderc loop
@@ -139,6 +141,9 @@ fn main() {
     }
     if wants(Part::Team) {
         team::run(&ggml);
+    }
+    if wants(Part::Farm) {
+        team::fsr2_on_a_farm(sides);
     }
     if wants(Part::Crowd) {
         team::crowd();

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use shaderd_tests::{Front, Project, Proxy, Server, memory};
+use shaderd_tests::{Front, Project, Proxy, Server, memory, tools};
 
 use crate::ggml::{Ggml, edit_helper};
 use crate::measure::{figure, heading, median, megabytes, race, time, timed};
+use crate::sides::Sides;
 
 const CROWD: u64 = 500;
 const SIDE_BY_SIDE: usize = 8;
@@ -109,6 +110,26 @@ fn build_side_by_side(ggml: &Ggml, first: &Project) {
     });
     time(&format!("{SIDE_BY_SIDE} at once"), builds.iter().map(|(took, _)| *took).max().unwrap());
     figure("  compiled", builds.iter().map(|(_, run)| run.json()["compiled"].as_u64().unwrap()).sum::<u64>());
+}
+
+/// Most of its variants come to the same tokens as another. The farm has this machine's cores.
+pub fn fsr2_on_a_farm(sides: Sides) {
+    let farm = Server::buildbox(None);
+    let cold = |url: &str| {
+        let project = Project::new("");
+        tools::lay_out_fsr2(&project.root, "hlsl --axes=5");
+        let remote = format!("[remote]\nlocal = false\njobs = {}\n", sides.jobs);
+        project.write("shaderd.toml", project.read("shaderd.toml") + &remote);
+        let (took, run) = timed(sides.build_command(&project).env("SHADERD_REMOTE_EXECUTOR", url));
+        (took, run.json())
+    };
+    let ((local, _), (remote, summary)) = (cold(""), cold(&farm.url));
+    assert_eq!(summary["compiled"], summary["remote_compiles"]);
+    println!("\nFSR 2, HLSL, {} variants, cold, all on buildbox-casd on this machine", summary["variants"]);
+    time("locally", local);
+    time("remotely", remote);
+    figure("remotely, as a multiple of locally", format!("{:.2}", remote.div_duration_f64(local)));
+    figure("compiled on the farm", &summary["remote_compiles"]);
 }
 
 pub fn crowd() {

@@ -199,3 +199,9 @@ fn what_a_library_reads_in_a_function_that_is_not_inlined_is_used() {
         serde_json::json!([["far", true], ["idle", false]])
     );
 }
+
+#[test]
+fn the_assembly_of_dxil_is_its_disassembly() {
+    let assembly = String::from_utf8(storing("format = 'dxil'", "").get("a --emit assembly")).unwrap();
+    assert!(assembly.contains("define void @main()") && assembly.contains("@dx.op."), "{assembly}");
+}

@@ -7,7 +7,7 @@ use crate::languages::wgsl::lines::first_name;
 
 pub type Defines = BTreeMap<String, String>;
 
-/// Those that are open in one file, outermost first.
+/// The conditions that are open in one file, outermost first.
 #[derive(Default)]
 pub struct Conditions(Vec<Condition>);
 

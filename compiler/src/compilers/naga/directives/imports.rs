@@ -9,7 +9,7 @@ use crate::pattern::pattern;
 /// A module that is named by its file's path is called this, and then that path in hex.
 const QUOTED_PREFIX: &str = "file_";
 
-/// By the name that each is used under.
+/// A file's imports, by the name that each is used under.
 #[derive(Default)]
 pub struct Imports(IndexMap<String, Import>);
 

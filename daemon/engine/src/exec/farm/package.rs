@@ -37,7 +37,7 @@ struct Description {
     release: String,
     /// `shaderd`, its loader and its libraries.
     program: Digests,
-    /// By the compiler's name.
+    /// Each compiler's library, by the compiler's name.
     libraries: BTreeMap<String, PackedLibrary>,
 }
 
@@ -46,7 +46,7 @@ struct PackedLibrary {
     version: String,
     file: String,
     companions: Vec<String>,
-    /// Those two, and the system's libraries that they need.
+    /// The library, its companions, and the system's libraries that they need.
     files: Digests,
 }
 

@@ -50,7 +50,7 @@ pub struct SentVariant {
 #[derive(Serialize, Deserialize)]
 pub enum Report {
     Loaded(Result<(), String>),
-    /// With what it has had from that path before.
+    /// Asks for a file, and says what the worker has had from that path before.
     Read(ProjectPath, Option<HeldFile>),
     Fingerprinted(Option<Fingerprint>),
     Checked(Outcome<()>),

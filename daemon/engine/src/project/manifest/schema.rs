@@ -83,7 +83,7 @@ pub struct RemoteTable {
     pub read_only: bool,
     /// A PEM file with the certificate authority to trust.
     pub ca: Option<String>,
-    /// For a round trip, with its retries.
+    /// How long a round trip may take, with its retries.
     pub timeout_seconds: u16,
     /// The farm's platform properties.
     pub platform: BTreeMap<String, String>,
@@ -151,7 +151,7 @@ pub struct CompilerTable {
     /// Its environment.
     #[serde(default)]
     pub env: BTreeMap<String, String>,
-    /// Of its artifacts.
+    /// The file extension of its artifacts.
     pub extension: Option<String>,
 }
 
@@ -196,7 +196,7 @@ macro_rules! with_options {
             pub capabilities: Option<Vec<String>>,
             /// Fail on the compiler's warnings about the source.
             pub warnings_as_errors: Option<bool>,
-            /// Of GLSL, ESSL, MSL, or the shader model.
+            /// The version of GLSL, ESSL or MSL, or the shader model.
             #[schemars(with = "Option<Plain>")]
             pub version: Option<Spanned<Value>>,
             /// How many GL units each descriptor set gets.
@@ -377,7 +377,7 @@ with_options! {
 }
 
 impl ShaderTable {
-    /// As [`Options::keys_in_use`], for those that no target has.
+    /// As [`HasOptions::keys_in_use`], for the keys that no target has.
     pub fn own_keys_in_use(&self) -> Vec<&'static str> {
         let keys = [("force_include", !self.force_include.is_empty()), ("glsl_version", self.glsl_version.is_some())];
         keys.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name).collect()
