@@ -14,7 +14,6 @@ use super::tally::Tally;
 use super::{inputs, verify};
 use crate::built::Built;
 use crate::error::{Error, Result};
-use crate::exec::Priority;
 use crate::outputs::{Contents, Folder, Owner, PdbFile, Placement, Writer};
 use crate::project::{Coverage, Plan, Scope, Variant, layout_path};
 use crate::run::{Counts, Delivery, Ending};
@@ -37,8 +36,7 @@ pub trait Observer: Sync {
 
 pub fn build(call: &Call, request: &BuildRequest, mid_save: MidSave, observer: &dyn Observer) -> Watched<BuildSummary> {
     let parallelism = if request.jobs == 0 { call.engine.pool.cores } else { request.jobs as usize };
-    let policy =
-        Policy { priority: Priority::Batch, parallelism, asks_team: true, takes_inferred: !request.confirm, mid_save };
+    let policy = Policy { takes_inferred: !request.confirm, mid_save, ..Policy::batch(parallelism) };
     let counts = Counts::default();
     let mut build = Build { call, request, observer, writer: None, mismatches: Vec::new() };
     // A cache that can't be written to can still serve a build that compiles nothing.

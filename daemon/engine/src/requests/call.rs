@@ -47,6 +47,19 @@ pub(crate) struct Policy {
     pub mid_save: MidSave,
 }
 
+impl Policy {
+    /// A build's, which the other requests differ from.
+    pub fn batch(parallelism: usize) -> Self {
+        Self {
+            priority: Priority::Batch,
+            parallelism,
+            asks_team: true,
+            takes_inferred: true,
+            mid_save: MidSave::TakeAsIs,
+        }
+    }
+}
+
 /// One try at a request, on one snapshot.
 pub(crate) struct Attempt<'a> {
     pub call: &'a Call<'a>,

@@ -81,13 +81,7 @@ fn upload(engine: &Engine, Batch { session, team, mut results }: Batch) -> Resul
     // A daemon leaves room for the next edit.
     let parallelism =
         if engine.lifetime == Lifetime::Daemon { engine.pool.cores.div_ceil(2) } else { engine.pool.cores };
-    let policy = Policy {
-        priority: Priority::Background,
-        parallelism,
-        asks_team: true,
-        takes_inferred: false,
-        mid_save: MidSave::TakeAsIs,
-    };
+    let policy = Policy { priority: Priority::Background, takes_inferred: false, ..Policy::batch(parallelism) };
     let remotes = Remotes::with_team(team);
     let watched = call.until_current(policy, &Counts::default(), |attempt| {
         // Nobody will ask the team cache for a result that an edit has outdated.

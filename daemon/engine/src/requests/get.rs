@@ -69,13 +69,7 @@ pub fn get(call: &Call, wanted: &[Wanted], mid_save: MidSave) -> Watched<Answers
 pub(super) fn policy(call: &Call, mid_save: MidSave) -> Policy {
     // A caller that waits for saves is following edits, whose results no teammate can have.
     let asks_team = mid_save == MidSave::TakeAsIs;
-    Policy {
-        priority: Priority::Urgent,
-        parallelism: call.engine.pool.cores,
-        asks_team,
-        takes_inferred: true,
-        mid_save,
-    }
+    Policy { priority: Priority::Urgent, asks_team, mid_save, ..Policy::batch(call.engine.pool.cores) }
 }
 
 /// A plan that is up to date about this name.

@@ -9,21 +9,14 @@ use shaderd_cache::lock;
 use super::call::{Attempt, Call, Policy};
 use crate::built::Built;
 use crate::error::{ErrorKind, Result};
-use crate::exec::Priority;
 use crate::input::Input;
 use crate::project::{Planned, Scope, Variant};
 use crate::run::{Counts, Delivery, Ending, parallel};
-use crate::vfs::{MidSave, ProjectPath, Protected};
+use crate::vfs::{ProjectPath, Protected};
 
 /// Fails if the project reads one of these files.
 pub fn check_destinations(call: &Call, destinations: &[String]) -> Result<()> {
-    let policy = Policy {
-        priority: Priority::Batch,
-        parallelism: call.engine.pool.cores,
-        asks_team: true,
-        takes_inferred: true,
-        mid_save: MidSave::TakeAsIs,
-    };
+    let policy = Policy::batch(call.engine.pool.cores);
     let check = |protected: Protected| destinations.iter().try_for_each(|path| protected.check(Path::new(path)));
     let watched = call.until_current(policy, &Counts::default(), |attempt| {
         let planned = attempt.plan(Scope::ALL);

@@ -11,12 +11,11 @@ use super::call::{Call, Policy};
 use crate::built::{Built, Remark};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::exec::Priority;
 use crate::project::manifest::{RemoteTable, mib};
 use crate::project::{Family, Overrides, Variant};
 use crate::run::{Counts, Delivery, Ending};
 use crate::session::{Preferences, Session};
-use crate::vfs::{MidSave, Overlay, ProjectPath};
+use crate::vfs::{Overlay, ProjectPath};
 
 /// Where such compiles run, and with what.
 pub struct Surroundings<'a> {
@@ -51,14 +50,7 @@ pub fn open(engine: &Engine, surroundings: Surroundings) -> Result<Arc<Session>>
 
 pub fn compile(call: &Call, family: Family) -> Result<Compiled> {
     let variants = [Variant { family: family.into(), point: [].into() }];
-    let parallelism = call.engine.pool.cores;
-    let policy = Policy {
-        priority: Priority::Batch,
-        parallelism,
-        asks_team: true,
-        takes_inferred: true,
-        mid_save: MidSave::TakeAsIs,
-    };
+    let policy = Policy::batch(call.engine.pool.cores);
     let watched = call.until_current(policy, &Counts::default(), |attempt| {
         attempt.snapshot.limit_sources(mib(variants[0].family.limits.source_mib));
         let compiled = Mutex::new(Compiled::default());

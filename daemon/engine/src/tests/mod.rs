@@ -18,13 +18,12 @@ use self::scripted::{Scripted, Step};
 use crate::built::Built;
 use crate::cancel::Cancel;
 use crate::error::{ErrorKind, Result};
-use crate::exec::{Fault, Priority};
+use crate::exec::Fault;
 use crate::project::Scope;
 use crate::remotes::Farm;
 use crate::requests::call::Policy;
 use crate::requests::{assembly, get};
 use crate::run::{Counts, Delivery, Ending};
-use crate::vfs::MidSave;
 
 /// Four variants, of which only `N=1` calls `helper`.
 fn four_variants() -> World {
@@ -83,13 +82,7 @@ fn run_all(machine: &Machine, farm: Option<&Farm>) -> Ran {
 fn run_on_workers(machine: &Machine, farm: Option<&Farm>, parallelism: usize) -> Ran {
     let cancel = Cancel::default();
     let call = machine.call(&cancel);
-    let policy = Policy {
-        priority: Priority::Batch,
-        parallelism,
-        asks_team: true,
-        takes_inferred: true,
-        mid_save: MidSave::TakeAsIs,
-    };
+    let policy = Policy::batch(parallelism);
     let counts = Counts::default();
     let watched = call.until_current(policy, &counts, |attempt| {
         let planned = attempt.plan(Scope::ALL)?;
@@ -199,13 +192,7 @@ fn a_cache_that_loses_every_blob_ends_the_request() {
     let machine = Machine::new(&four_variants(), Scripted::reliable());
     let cancel = Cancel::default();
     let call = machine.call(&cancel);
-    let policy = Policy {
-        priority: Priority::Batch,
-        parallelism: 1,
-        asks_team: false,
-        takes_inferred: true,
-        mid_save: MidSave::TakeAsIs,
-    };
+    let policy = Policy { asks_team: false, ..Policy::batch(1) };
     let watched = call.until_current(policy, &Counts::default(), |attempt| {
         let variant = attempt.plan(Scope::ALL)?.variant(&VariantName::new("a"))?;
         attempt.run(&Default::default(), &[variant], &|_, _| Ok(Delivery::BlobLost))

@@ -12,23 +12,15 @@ use super::{clean_results, four_variants, run_all, use_team};
 use crate::built::Built;
 use crate::cancel::Cancel;
 use crate::engine::Lifetime;
-use crate::exec::Priority;
 use crate::project::Scope;
 use crate::requests::call::Policy;
 use crate::requests::fill_team;
 use crate::run::{self, Counts, Delivery, Ending, WrongStep};
-use crate::vfs::MidSave;
 
 /// Builds, verifies, and gives the position and the wrong step of each mismatch.
 fn verify(machine: &Machine) -> Vec<(usize, WrongStep)> {
     let cancel = Cancel::default();
-    let policy = Policy {
-        priority: Priority::Batch,
-        parallelism: 1,
-        asks_team: true,
-        takes_inferred: true,
-        mid_save: MidSave::TakeAsIs,
-    };
+    let policy = Policy::batch(1);
     let watched = machine.call(&cancel).until_current(policy, &Counts::default(), |attempt| {
         let variants = attempt.plan(Scope::ALL)?.select(&Default::default())?.variants;
         let delivered = Mutex::new(vec![None; variants.len()]);
