@@ -36,6 +36,11 @@ pub fn end_of(members: &[Member]) -> u64 {
     members.iter().map(|member| member.offset + member.size).max().unwrap_or(0)
 }
 
+/// An HLSL semantic with its index spelt out, so that `COLOR` becomes `COLOR0`.
+pub fn indexed_semantic(semantic: &str) -> String {
+    if semantic.ends_with(|last: char| last.is_ascii_digit()) { semantic.to_owned() } else { format!("{semantic}0") }
+}
+
 /// SPIR-V does not tell `lowp` from `mediump`.
 pub fn precision(is_relaxed: bool) -> Option<String> {
     is_relaxed.then(|| "mediump".to_owned())

@@ -4,7 +4,7 @@ use shaderd_proto::{Binding, Layout};
 
 use super::lines_with;
 use crate::Message;
-use crate::layout::all_members;
+use crate::layout::{all_members, indexed_semantic};
 use crate::pattern::pattern;
 use crate::spirv::reflect::merge::untrue;
 
@@ -77,12 +77,5 @@ pub fn signature(text: &str, struct_name: &str) -> Vec<String> {
     let header = format!("struct {struct_name}");
     let members = text.lines().skip_while(|line| *line != header).take_while(|line| *line != "};");
     let semantics = members.filter_map(|line| line.strip_suffix(';')?.rsplit_once(" : ")).map(|(_, semantic)| semantic);
-    let with_index = |semantic: &str| {
-        if semantic.ends_with(|last: char| last.is_ascii_digit()) {
-            semantic.to_owned()
-        } else {
-            format!("{semantic}0")
-        }
-    };
-    semantics.map(with_index).collect()
+    semantics.map(indexed_semantic).collect()
 }

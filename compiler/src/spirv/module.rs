@@ -1,6 +1,8 @@
 //! Reads SPIR-V without a grammar, so that instructions newer than any linked library do no harm.
 
-use spirv::{ExecutionModel as Model, Op};
+use std::collections::HashSet;
+
+use spirv::{Capability, Decoration, ExecutionModel as Model, Op};
 
 use crate::{FrontOptions, Stage};
 
@@ -103,11 +105,33 @@ impl Module {
         Self { words }
     }
 
+    /// A copy in which each decoration that has one number takes the number that `new_value` gives, if it gives any.
+    /// That function is passed the decorated id, the decoration and the old number.
+    pub fn redecorated(&self, new_value: impl Fn(u32, Decoration, u32) -> Option<u32>) -> Self {
+        self.rewritten(|op, operands| {
+            if let (Some(Op::Decorate), [id, decoration, value]) = (op, operands)
+                && let Some(decoration) = Decoration::from_u32(*decoration)
+            {
+                *value = new_value(*id, decoration, *value).unwrap_or(*value);
+            }
+            true
+        })
+    }
+
+    /// The operands of each instruction with this opcode, in functions too.
+    pub fn operands_of(&self, op: Op) -> impl Iterator<Item = &[u32]> {
+        self.instructions().filter(move |each| each.op == Some(op)).map(|each| each.operands)
+    }
+
     /// The operands of each declaration with this opcode.
     pub fn declared(&self, op: Op) -> impl Iterator<Item = &[u32]> {
         self.declarations()
             .filter(move |instruction| instruction.op == Some(op))
             .map(|instruction| instruction.operands)
+    }
+
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        self.declared(Op::Capability).any(|operands| operands == [capability as u32])
     }
 
     pub fn extensions(&self) -> impl Iterator<Item = String> {
@@ -132,6 +156,17 @@ pub fn constant_sources(op: Op, operands: &[u32]) -> Option<&[u32]> {
         },
         _ => None,
     }
+}
+
+/// The ids in `pending`, and all that following `next` from them leads to.
+pub fn reachable<'a>(mut pending: Vec<u32>, next: impl Fn(u32) -> Option<&'a [u32]>) -> HashSet<u32> {
+    let mut reached = HashSet::new();
+    while let Some(id) = pending.pop() {
+        if reached.insert(id) {
+            pending.extend(next(id).unwrap_or_default());
+        }
+    }
+    reached
 }
 
 /// The inverse of [`string`].

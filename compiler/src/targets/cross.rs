@@ -16,6 +16,7 @@ use crate::layout::end_of;
 use crate::message::NEWER_VERSION;
 use crate::spirv::module::Module;
 use crate::spirv::reflect::{self, Declarations, merge};
+use crate::spirv::rewrite::interface::{Address, with_addresses};
 use crate::spirv::rewrite::{debug_info, names};
 use crate::{BackOptions, Message};
 
@@ -42,45 +43,20 @@ impl<Table: Eq + Hash> Slots<Table> {
 pub fn binding_places(module: &Module, bindings: &[Binding]) -> Result<HashMap<u32, usize>, String> {
     let mut places = HashMap::new();
     let mut claimed = HashSet::new();
-    for resource in reflect::resources(module)? {
+    for reflect::Resource { id, binding } in reflect::resources(module)? {
         // With no names, two resources at one address may look alike.
         let unclaimed = bindings.iter().enumerate().filter(|(place, _)| !claimed.contains(place));
-        let place = merge::position_among(unclaimed, &resource.binding)
-            .or_else(|| merge::position_among(bindings.iter().enumerate(), &resource.binding));
+        let place = merge::position_among(unclaimed, &binding)
+            .or_else(|| merge::position_among(bindings.iter().enumerate(), &binding));
         claimed.extend(place);
-        places
-            .insert(resource.id, place.ok_or_else(|| merge::untrue(format!("it lacks `{}`", resource.binding.name)))?);
+        places.insert(id, place.ok_or_else(|| merge::untrue(format!("it lacks `{}`", binding.name)))?);
     }
     Ok(places)
 }
 
-/// Where a resource is bound.
-pub struct Address {
-    pub set: u32,
-    pub binding: u32,
-}
-
-impl Address {
-    /// What SPIRV-Cross is usually shown for a place in the layout's bindings.
-    pub fn label(place: usize) -> Self {
-        Self { set: 0, binding: place as u32 }
-    }
-}
-
-/// `address` is given each resource's place, as in `places`.
-pub fn with_addresses(module: &Module, places: &HashMap<u32, usize>, address: impl Fn(usize) -> Address) -> Module {
-    module.rewritten(|op, operands| {
-        if let (Some(Op::Decorate), [id, decoration, value]) = (op, operands)
-            && let Some(&place) = places.get(id)
-        {
-            match Decoration::from_u32(*decoration) {
-                Some(Decoration::Binding) => *value = address(place).binding,
-                Some(Decoration::DescriptorSet) => *value = address(place).set,
-                _ => {}
-            }
-        }
-        true
-    })
+/// The address that SPIRV-Cross is usually shown for a place in the layout's bindings.
+pub fn label(place: usize) -> Address {
+    Address { set: 0, binding: place as u32 }
 }
 
 /// SPIRV-Cross gives out slots by set and binding, which several resources can share. So it is shown a module in which
@@ -94,7 +70,8 @@ pub fn open<T: Target>(
     reserved: &str,
 ) -> Result<Compiler<T>, Message> {
     let places = binding_places(module, bindings)?;
-    let labelled = with_addresses(debug_info::stripped(module).as_ref().unwrap_or(module), &places, label);
+    let stripped = debug_info::stripped(module);
+    let labelled = with_addresses(stripped.as_ref().unwrap_or(module), |id| places.get(&id).map(|place| label(*place)));
     let renamed = names::without_reserved_words(&labelled, reserved);
     Compiler::new(spirv_cross2::Module::from_words(&renamed.words)).map_err(failure)
 }
@@ -120,11 +97,8 @@ fn with_one_default_each(module: &Module, layout: &mut Layout) -> Module {
     let declarations = Declarations::read(module);
     let default_of = |id: u32| {
         let constant = layout.specialization_constants.iter().find(|constant| constant.id == id)?;
-        constant
-            .default
-            .parse::<u32>()
-            .ok()
-            .filter(|_| layout.workgroup_size_constants.iter().any(|each| each.id == id))
+        let is_size = layout.workgroup_size_constants.iter().any(|each| each.id == id);
+        constant.default.parse::<u32>().ok().filter(|_| is_size)
     };
     let module = module.rewritten(|op, operands| {
         if let (Some(Op::SpecConstant), [_, id, value]) = (op, operands)

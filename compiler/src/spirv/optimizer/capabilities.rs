@@ -23,14 +23,14 @@ const DEMOTE_EXTENSION: &str = "SPV_EXT_demote_to_helper_invocation";
 pub fn trim(module: Module, options: &BackOptions) -> Result<Module, String> {
     let mut unneeded = Vec::new();
     for (capability, opcodes) in NEEDED_BY {
-        if declares(&module, capability) && !uses_any(&module, opcodes) {
+        if module.has_capability(capability) && !uses_any(&module, opcodes) {
             unneeded.push(capability);
         }
     }
     if unneeded.is_empty() {
         return Ok(module);
     }
-    let mut has_basic = declares(&module, Capability::GroupNonUniform);
+    let mut has_basic = module.has_capability(Capability::GroupNonUniform);
     let trimmed = module.rewritten(|op, operands| match op {
         Some(Op::Capability) => {
             let Some(capability) = operands.first().copied().and_then(Capability::from_u32) else { return true };
@@ -52,10 +52,6 @@ pub fn trim(module: Module, options: &BackOptions) -> Result<Module, String> {
     });
     // The optimiser can tell whether the basic one is needed, now that nothing declared implies it.
     if has_basic { run_passes(&trimmed, options, TRIM) } else { Ok(trimmed) }
-}
-
-fn declares(module: &Module, capability: Capability) -> bool {
-    module.declared(Op::Capability).any(|operands| operands == [capability as u32])
 }
 
 fn uses_any(module: &Module, opcodes: RangeInclusive<Op>) -> bool {

@@ -19,7 +19,7 @@ pub fn unknown_extension(module: &Module) -> Option<String> {
 /// The name of something in the module that the optimiser would crash on or spoil.
 pub fn unknown_to_optimizer(module: &Module) -> Option<String> {
     let extension = module.extensions().find(|name| KNOWN_ONLY_TO_VALIDATOR.contains(&name.as_str()));
-    extension.or(debug_info::set_name(module).filter(|name| name != KNOWN_DEBUG_INFO))
+    extension.or(debug_info::imported_set(module).map(|(_, name)| name).filter(|name| name != KNOWN_DEBUG_INFO))
 }
 
 pub fn can_optimize(module: &Module) -> bool {

@@ -3,7 +3,7 @@
 use shaderd_proto::{Binding, BindingKind, Image, NamedBlock};
 use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
-use super::declarations::Variable;
+use super::declarations::{Declarations, Variable};
 use super::types::Types;
 use crate::layout::is_storage;
 
@@ -38,13 +38,12 @@ pub fn binding(types: &Types, variable: &Variable, used: bool) -> Option<Binding
         _ => return None,
     };
     if is_storage(kind) {
-        binding.access = Some(access(types, variable, element).to_owned());
+        binding.access = Some(access(declarations, variable, element).to_owned());
     }
     Some(Binding { kind: kind.into(), ..binding })
 }
 
-fn access(types: &Types, variable: &Variable, element: u32) -> &'static str {
-    let declarations = types.declarations;
+fn access(declarations: &Declarations, variable: &Variable, element: u32) -> &'static str {
     let is_decorated = |decoration| {
         if declarations.has(variable.id, decoration) {
             return true;

@@ -18,7 +18,7 @@ pub fn specialization_constants(declarations: &Declarations, usage: &Usage) -> V
             id,
             r#type,
             default,
-            used: usage.has_constant(id),
+            used: usage.spec_ids.contains(&id),
         })
     };
     let mut constants: Vec<_> = declarations.constants.iter().filter_map(describe).collect();
@@ -52,10 +52,9 @@ pub struct WorkgroupSize {
 
 pub fn workgroup_size(declarations: &Declarations) -> WorkgroupSize {
     let mode = |wanted| declarations.modes.iter().find_map(|mode| mode.strip_prefix(&[wanted as u32]));
-    let is_size = |id: u32| declarations.value(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
     // The built-in takes precedence over either execution mode.
-    let built_in = declarations.constants.iter().find(|(id, _)| is_size(**id)).map(|(_, constant)| constant.operands);
-    let Some(ids) = built_in.or(mode(ExecutionMode::LocalSizeId)) else {
+    let built_in = declarations.constants.iter().find(|(id, _)| declarations.is_built_in(**id, BuiltIn::WorkgroupSize));
+    let Some(ids) = built_in.map(|(_, constant)| constant.operands).or(mode(ExecutionMode::LocalSizeId)) else {
         let threads = mode(ExecutionMode::LocalSize).unwrap_or_default().to_vec();
         return WorkgroupSize { threads, ..WorkgroupSize::default() };
     };

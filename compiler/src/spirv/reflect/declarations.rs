@@ -1,10 +1,10 @@
 //! A module's names, decorations, types, constants and variables, by id.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use crate::spirv::module::{Module, constant_sources, string};
+use crate::spirv::module::{Module, constant_sources, reachable, string};
 
 /// An id, or one member of a struct.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -96,6 +96,23 @@ impl<'a> Declarations<'a> {
         self.types.get(&id).copied()
     }
 
+    /// Whether `op` is the instruction that declares the type.
+    pub fn is(&self, type_id: u32, op: Op) -> bool {
+        self.type_of(type_id).is_some_and(|(its_op, _)| its_op == op)
+    }
+
+    /// The type of an array's innermost elements. Any other type is returned as it is.
+    pub fn element_type(&self, mut id: u32) -> u32 {
+        while let Some((Op::TypeArray | Op::TypeRuntimeArray, &[element, ..])) = self.type_of(id) {
+            id = element;
+        }
+        id
+    }
+
+    pub fn is_built_in(&self, target: impl Into<Target>, built_in: BuiltIn) -> bool {
+        self.value(target, Decoration::BuiltIn) == Some(built_in as u32)
+    }
+
     pub fn has(&self, target: impl Into<Target>, decoration: Decoration) -> bool {
         self.decorations.contains_key(&(target.into(), decoration as u32))
     }
@@ -157,16 +174,11 @@ impl<'a> Declarations<'a> {
 
     /// The ids of the specialization constants that `id` is computed from.
     pub fn spec_ids_behind(&self, id: u32) -> Vec<u32> {
-        let mut seen = HashSet::new();
-        let mut pending = vec![id];
-        while let Some(id) = pending.pop() {
-            if seen.insert(id)
-                && let Some(constant) = self.constants.get(&id)
-            {
-                pending.extend(constant_sources(constant.op, constant.operands).unwrap_or_default());
-            }
-        }
-        let numbers: BTreeSet<u32> = seen.into_iter().filter_map(|id| self.value(id, Decoration::SpecId)).collect();
+        let sources = reachable(vec![id], |id| {
+            let constant = self.constants.get(&id)?;
+            constant_sources(constant.op, constant.operands)
+        });
+        let numbers: BTreeSet<u32> = sources.into_iter().filter_map(|id| self.value(id, Decoration::SpecId)).collect();
         numbers.into_iter().collect()
     }
 

@@ -3,7 +3,7 @@
 use shaderd_proto::{Binding, Layout};
 
 use super::hlsl::{element_block, restore_members};
-use crate::layout::{end_of, sort_bindings};
+use crate::layout::{end_of, indexed_semantic, sort_bindings};
 
 /// `declared` has the resources of the module before DXC optimised it.
 pub fn as_declared(mut layout: Layout, declared: &[Binding]) -> Layout {
@@ -17,8 +17,7 @@ pub fn as_declared(mut layout: Layout, declared: &[Binding]) -> Layout {
     }
     for varying in layout.inputs.iter_mut().chain(&mut layout.outputs) {
         if let Some((_, semantic)) = varying.name.split_once(".var.") {
-            let has_index = semantic.ends_with(|last: char| last.is_ascii_digit());
-            varying.name = format!("{semantic}{}", if has_index { "" } else { "0" });
+            varying.name = indexed_semantic(semantic);
             varying.semantic = Some(varying.name.clone());
         }
     }

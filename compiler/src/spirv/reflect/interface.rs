@@ -5,7 +5,7 @@ use std::ops::Range;
 use shaderd_proto::{RayData, Varying};
 use spirv::{Decoration, Op, StorageClass};
 
-use super::declarations::{Target, Variable};
+use super::declarations::{Declarations, Target, Variable};
 use super::types::Types;
 use crate::Stage;
 
@@ -13,27 +13,23 @@ use crate::Stage;
 pub fn varyings(types: &Types, variable: &Variable, stage: Stage, used: bool) -> Option<Vec<Varying>> {
     let declarations = types.declarations;
     let type_id = match declarations.type_of(variable.type_id)? {
-        (Op::TypeArray | Op::TypeRuntimeArray, &[element, ..]) if is_per_vertex(types, variable, stage) => element,
+        (Op::TypeArray | Op::TypeRuntimeArray, &[element, ..]) if is_per_vertex(declarations, variable, stage) => {
+            element
+        }
         _ => variable.type_id,
     };
     let varying = |name, target: Target, type_id, location| {
         let has = |decoration| declarations.has(target, decoration) || declarations.has(variable.id, decoration);
-        let interpolation = if has(Decoration::Flat) {
-            Some("flat".to_owned())
-        } else if has(Decoration::NoPerspective) {
-            Some("noperspective".to_owned())
-        } else {
-            None
+        let first_of = |names: [(Decoration, &str); 2]| {
+            names.into_iter().find(|(decoration, _)| has(*decoration)).map(|(_, name)| name.to_owned())
         };
-        let samplings = [(Decoration::Centroid, "centroid"), (Decoration::Sample, "sample")];
-        let sampling = samplings.into_iter().find(|(decoration, _)| has(*decoration)).map(|(_, name)| name.to_owned());
         Varying {
             name,
-            sampling,
+            sampling: first_of([(Decoration::Centroid, "centroid"), (Decoration::Sample, "sample")]),
             location,
             component: declarations.value(target, Decoration::Component),
             r#type: types.name(type_id),
-            interpolation,
+            interpolation: first_of([(Decoration::Flat, "flat"), (Decoration::NoPerspective, "noperspective")]),
             index: declarations.value(target, Decoration::Index),
             patch: has(Decoration::Patch).then_some(true),
             per_primitive: has(Decoration::PerPrimitiveEXT).then_some(true),
@@ -81,10 +77,8 @@ pub fn ray_data(types: &Types, variable: &Variable) -> Option<RayData> {
 }
 
 /// Whether the variable's outermost array counts vertices or primitives, and takes no locations.
-fn is_per_vertex(types: &Types, variable: &Variable, stage: Stage) -> bool {
-    let declarations = types.declarations;
-    let (_, element) = types.peel_arrays(variable.type_id);
-    let mut members = declarations.members(element);
+fn is_per_vertex(declarations: &Declarations, variable: &Variable, stage: Stage) -> bool {
+    let mut members = declarations.members(declarations.element_type(variable.type_id));
     let is_patch = declarations.has(variable.id, Decoration::Patch)
         || members.any(|(member, _)| declarations.has(member, Decoration::Patch));
     match (stage, variable.class) {

@@ -24,7 +24,7 @@ pub use self::constants::workgroup_size;
 pub use self::declarations::{Declarations, Target, Variable};
 pub use self::interface::locations;
 pub use self::samplers::sampled_pairs;
-pub use self::types::Types;
+pub use self::types::{TypeLayout, Types};
 use self::usage::Usage;
 use crate::layout::sort_bindings;
 use crate::spirv::module::{Module, stage_of, string};
@@ -49,9 +49,8 @@ pub fn resources(module: &Module) -> Result<Vec<Resource>, String> {
     let types = Types::new(&declarations);
     let usage = Usage::read(module);
     let bound = declarations.variables.iter().filter(|variable| declarations.has(variable.id, Decoration::Binding));
-    let resources = bound.map(|variable| {
-        Some(Resource { id: variable.id, binding: bindings::binding(&types, variable, usage.accesses(variable.id))? })
-    });
+    let describe = |variable: &Variable| bindings::binding(&types, variable, usage.pointers.contains(&variable.id));
+    let resources = bound.map(|variable| Some(Resource { id: variable.id, binding: describe(variable)? }));
     resources.collect::<Option<_>>().ok_or_else(unreadable)
 }
 
@@ -83,7 +82,7 @@ fn read(original: &Module, emitted: &Module, is_opengl: bool) -> Option<Layout> 
     let types = Types::new(&declarations);
     let comparing = samplers::comparing_ids(original);
     for variable in &declarations.variables {
-        let used = usage.accesses(variable.id);
+        let used = usage.pointers.contains(&variable.id);
         match variable.class {
             StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::AtomicCounter if is_opengl => {
                 opengl::add_uniform(&types, variable, used, &mut layout)?
@@ -103,11 +102,7 @@ fn read(original: &Module, emitted: &Module, is_opengl: bool) -> Option<Layout> 
             }
             StorageClass::Input => layout.inputs.extend(interface::varyings(&types, variable, stage, used)?),
             StorageClass::Output => layout.outputs.extend(interface::varyings(&types, variable, stage, used)?),
-            _ => {
-                if let Some(data) = interface::ray_data(&types, variable) {
-                    layout.ray_data.push(data);
-                }
-            }
+            _ => layout.ray_data.extend(interface::ray_data(&types, variable)),
         }
     }
     layout.buffer_references = types.buffer_references(&usage)?;

@@ -10,7 +10,7 @@ use crate::layout::precision;
 
 pub fn add_uniform(types: &Types, variable: &Variable, used: bool, layout: &mut Layout) -> Option<()> {
     let declarations = types.declarations;
-    let (_, element) = types.peel_arrays(variable.type_id);
+    let element = declarations.element_type(variable.type_id);
     let is_block = declarations.has(element, Decoration::Block) || declarations.has(element, Decoration::BufferBlock);
     let precision = precision(declarations.has(variable.id, Decoration::RelaxedPrecision));
     if is_block || matches!(declarations.type_of(element)?, (Op::TypeImage | Op::TypeSampledImage, _)) {

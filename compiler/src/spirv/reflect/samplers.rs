@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::Op;
 
-use crate::spirv::module::Module;
+use crate::spirv::module::{Module, reachable};
 
 fn compares(op: Option<Op>) -> bool {
     matches!(
@@ -35,8 +35,8 @@ pub fn sampled_pairs(module: &Module, variables: &HashMap<u32, usize>) -> HashSe
     let variables_behind =
         |id| Vec::from_iter(reached_from(vec![id], &sources).iter().filter_map(|id| variables.get(id).copied()));
     let mut pairs = HashSet::new();
-    for instruction in module.instructions() {
-        if let (Some(Op::SampledImage), &[_, _, texture, sampler]) = (instruction.op, instruction.operands) {
+    for operands in module.operands_of(Op::SampledImage) {
+        if let &[_, _, texture, sampler] = operands {
             for sampler in variables_behind(sampler) {
                 pairs.extend(variables_behind(texture).into_iter().map(|texture| (texture, sampler)));
             }
@@ -45,14 +45,8 @@ pub fn sampled_pairs(module: &Module, variables: &HashMap<u32, usize>) -> HashSe
     pairs
 }
 
-fn reached_from(mut pending: Vec<u32>, sources: &HashMap<u32, Vec<u32>>) -> HashSet<u32> {
-    let mut reached = HashSet::new();
-    while let Some(id) = pending.pop() {
-        if reached.insert(id) {
-            pending.extend(sources.get(&id).into_iter().flatten());
-        }
-    }
-    reached
+fn reached_from(ids: Vec<u32>, sources: &HashMap<u32, Vec<u32>>) -> HashSet<u32> {
+    reachable(ids, |id| sources.get(&id).map(Vec::as_slice))
 }
 
 /// For each id, those that a sampler or a separate texture in it can have come from.

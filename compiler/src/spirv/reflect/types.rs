@@ -17,16 +17,10 @@ pub struct Types<'d> {
     referenced: RefCell<Vec<u32>>,
 }
 
-/// The room that a type takes under scalar alignment.
-pub struct ScalarLayout {
+/// The size and the alignment of a type, in bytes.
+pub struct TypeLayout {
     pub size: u64,
-    alignment: u64,
-}
-
-struct Matrix {
-    scalar_type: u32,
-    columns: u32,
-    rows: u32,
+    pub alignment: u64,
 }
 
 impl<'d> Types<'d> {
@@ -55,19 +49,15 @@ impl<'d> Types<'d> {
             Some((Op::TypeInt, &[bits, signed])) => integer_name(bits, signed != 0),
             Some((Op::TypeFloat, operands)) => float_name(operands),
             Some((Op::TypeVector, &[scalar, count])) => shaped(&self.name(scalar), &[count]),
-            Some((Op::TypeMatrix, _)) if let Some(matrix) = self.matrix(element) => {
-                shaped(&self.name(matrix.scalar_type), &[matrix.columns, matrix.rows])
+            Some((Op::TypeMatrix, &[column, columns]))
+                if let Some((_, &[scalar, rows])) = self.declarations.type_of(column) =>
+            {
+                shaped(&self.name(scalar), &[columns, rows])
             }
             Some((Op::TypePointer, _)) => "pointer".to_owned(),
             _ => self.declarations.name(element),
         };
         with_lengths(name, &dimensions)
-    }
-
-    fn matrix(&self, id: u32) -> Option<Matrix> {
-        let (Op::TypeMatrix, &[column, columns]) = self.declarations.type_of(id)? else { return None };
-        let (_, &[scalar_type, rows]) = self.declarations.type_of(column)? else { return None };
-        Some(Matrix { scalar_type, columns, rows })
     }
 
     pub fn block(&self, id: u32) -> Option<Block> {
@@ -83,13 +73,13 @@ impl<'d> Types<'d> {
         let referenced = |index: usize| self.referenced.borrow().get(index).copied();
         while let Some(pointer) = referenced(blocks.len()) {
             let (_, &[_, id]) = self.declarations.type_of(pointer)? else { return None };
-            let is_struct = matches!(self.declarations.type_of(id), Some((Op::TypeStruct, _)));
+            let is_struct = self.declarations.is(id, Op::TypeStruct);
             let members = if is_struct { self.block(id)?.members } else { Vec::from_iter(self.unplaced(None, id)) };
             blocks.push(NamedBlock {
                 name: self.reference_name(pointer),
                 size: end_of(&members),
                 members,
-                used: !is_struct || usage.has_struct(id),
+                used: !is_struct || usage.structs.contains(&id),
                 stride: self.declarations.value(pointer, Decoration::ArrayStride).map(u64::from),
                 ..NamedBlock::default()
             });
@@ -98,7 +88,7 @@ impl<'d> Types<'d> {
     }
 
     fn pointee(&self, pointer: u32) -> u32 {
-        self.declarations.type_of(pointer).and_then(|(_, operands)| operands.get(1).copied()).unwrap_or(0)
+        self.declarations.part(pointer, 0).unwrap_or(0)
     }
 
     /// Adds a pointer's target to the list if it is new. Two types of one name, as generics make, are told apart.
@@ -115,16 +105,16 @@ impl<'d> Types<'d> {
     }
 
     /// The size and alignment of a type that has no offsets of its own, under scalar alignment.
-    pub fn scalar_layout(&self, id: u32) -> Option<ScalarLayout> {
+    pub fn scalar_layout(&self, id: u32) -> Option<TypeLayout> {
         let (dimensions, element) = self.peel_arrays(id);
-        let scalar = |size| ScalarLayout { size, alignment: size };
+        let scalar = |size| TypeLayout { size, alignment: size };
         let mut layout = match self.declarations.type_of(element)? {
             (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => scalar(u64::from(bits.div_ceil(8))),
             (Op::TypeBool, _) => scalar(4),
             (Op::TypePointer, _) => scalar(POINTER_BYTES),
             (Op::TypeVector | Op::TypeMatrix, &[part, count]) => {
                 let part = self.scalar_layout(part)?;
-                ScalarLayout { size: part.size * u64::from(count), ..part }
+                TypeLayout { size: part.size * u64::from(count), ..part }
             }
             (Op::TypeStruct, members) => self.struct_scalar_layout(members)?,
             _ => return None,
@@ -136,8 +126,8 @@ impl<'d> Types<'d> {
         Some(layout)
     }
 
-    fn struct_scalar_layout(&self, member_types: &[u32]) -> Option<ScalarLayout> {
-        let mut whole = ScalarLayout { size: 0, alignment: 1 };
+    fn struct_scalar_layout(&self, member_types: &[u32]) -> Option<TypeLayout> {
+        let mut whole = TypeLayout { size: 0, alignment: 1 };
         for &member_type in member_types {
             let member = self.scalar_layout(member_type)?;
             whole.size = whole.size.next_multiple_of(member.alignment) + member.size;
@@ -164,9 +154,9 @@ impl<'d> Types<'d> {
                 member.members = block.members;
                 block.size
             }
-            (Op::TypeMatrix, _) => {
+            (Op::TypeMatrix, &[column, columns]) => {
                 let target = target?;
-                let Matrix { columns, rows, .. } = self.matrix(element)?;
+                let (_, &[_, rows]) = self.declarations.type_of(column)? else { return None };
                 let stride = u64::from(self.declarations.value(target, Decoration::MatrixStride)?);
                 let row_major = self.declarations.has(target, Decoration::RowMajor);
                 member.matrix_stride = Some(stride);

@@ -8,9 +8,10 @@ use crate::spirv::module::Module;
 
 #[derive(Default)]
 pub struct Usage {
-    pointers: HashSet<u32>,
-    spec_ids: HashSet<u32>,
-    structs: HashSet<u32>,
+    /// The variables and other pointers that a function accesses.
+    pub pointers: HashSet<u32>,
+    pub spec_ids: HashSet<u32>,
+    pub structs: HashSet<u32>,
 }
 
 impl Usage {
@@ -36,18 +37,6 @@ impl Usage {
             }
         }
         usage
-    }
-
-    pub fn accesses(&self, variable: u32) -> bool {
-        self.pointers.contains(&variable)
-    }
-
-    pub fn has_constant(&self, spec_id: u32) -> bool {
-        self.spec_ids.contains(&spec_id)
-    }
-
-    pub fn has_struct(&self, id: u32) -> bool {
-        self.structs.contains(&id)
     }
 }
 

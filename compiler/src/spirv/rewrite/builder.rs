@@ -19,8 +19,10 @@ pub struct Builder {
     declarations: Vec<Instruction>,
     /// The new variables that the entry point must list.
     interface: Vec<u32>,
-    lists_all_globals: bool,
-    standard_set: u32,
+    /// Whether an entry point lists more than its inputs and outputs.
+    pub lists_all_globals: bool,
+    /// The id of `GLSL.std.450`.
+    pub standard_set: u32,
 }
 
 impl Builder {
@@ -63,25 +65,13 @@ impl Builder {
         self.editor.new_id()
     }
 
-    /// The id of `GLSL.std.450`.
-    pub fn standard_set(&self) -> u32 {
-        self.standard_set
-    }
-
-    /// Whether an entry point lists more than its inputs and outputs.
-    pub fn lists_all_globals(&self) -> bool {
-        self.lists_all_globals
-    }
-
     pub fn keep(&mut self, instruction: Instruction) {
         self.editor.instructions.push(instruction);
     }
 
     /// Adds an instruction that has a result, and returns that.
     pub fn value(&mut self, op: Op, type_id: u32, operands: &[u32]) -> u32 {
-        let id = self.new_id();
-        self.define(id, op, type_id, operands);
-        id
+        self.editor.value(op, type_id, operands)
     }
 
     /// The same, for a result that already has its id.
@@ -202,11 +192,4 @@ impl Builder {
         insert(self.names, |op| op == Op::ModuleProcessed || op.is_annotation() || op.is_type());
         self.editor.finish()
     }
-}
-
-/// Takes variables out of the list of an `OpEntryPoint`.
-pub fn unlist(entry_point: &mut Instruction, is_gone: impl Fn(u32) -> bool) {
-    let start = 2 + string(&entry_point.operands[2..]).len() / 4 + 1;
-    let listed = entry_point.operands.split_off(start);
-    entry_point.operands.extend(listed.into_iter().filter(|id| !is_gone(*id)));
 }

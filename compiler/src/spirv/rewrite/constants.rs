@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use super::editor::{Editor, Instruction};
-use crate::spirv::module::{Module, constant_sources};
+use crate::spirv::module::{Module, constant_sources, reachable};
 use crate::spirv::reflect::{Declarations, workgroup_size};
 
 const SPEC_ID: u32 = Decoration::SpecId as u32;
@@ -39,11 +39,8 @@ pub fn with_sizes_fixed(module: &Module) -> Option<Module> {
         }
     }
     // Several constants can share a number, and so must share a value.
-    let mut numbers: HashSet<u32> = HashSet::new();
-    while let Some(id) = pending.pop() {
-        pending.extend(made_from.remove(&id).unwrap_or_default());
-        numbers.extend(spec_ids.get(&id));
-    }
+    let fixed = reachable(pending, |id| made_from.get(&id).copied());
+    let numbers: HashSet<&u32> = fixed.iter().filter_map(|id| spec_ids.get(id)).collect();
     if numbers.is_empty() {
         return None;
     }

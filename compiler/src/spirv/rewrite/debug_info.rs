@@ -19,26 +19,17 @@ const SOURCE: u32 = 35;
 const FUNCTION_DEFINITION: u32 = 101;
 const SOURCE_CONTINUED: u32 = 102;
 
-struct Import {
-    id: u32,
-    name: String,
-}
-
-fn import(module: &Module) -> Option<Import> {
+/// The id and the name of the debug info's instruction set, if the module imports it.
+pub fn imported_set(module: &Module) -> Option<(u32, String)> {
     module.declared(Op::ExtInstImport).find_map(|operands| {
         let (id, name) = operands.split_first()?;
-        Some(Import { id: *id, name: string(name) }).filter(|import| import.name.starts_with(SET_NAME))
+        Some((*id, string(name))).filter(|(_, name)| name.starts_with(SET_NAME))
     })
-}
-
-/// The name of its instruction set, if the module has any.
-pub fn set_name(module: &Module) -> Option<String> {
-    import(module).map(|import| import.name)
 }
 
 /// `None` if the module has none.
 pub fn stripped(module: &Module) -> Option<Module> {
-    let set = import(module)?.id;
+    let (set, _) = imported_set(module)?;
     let result = |op, operands: &[u32]| match (op, operands) {
         (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), &[_, id, its_set, ..]) if its_set == set => Some(id),
         (Some(Op::ExtInstImport), &[id, ..]) if id == set => Some(id),
@@ -50,7 +41,7 @@ pub fn stripped(module: &Module) -> Option<Module> {
 
 /// Whether it describes as a global what only a function computes. That is not valid, but the linked validator allows it.
 pub fn has_global_in_function(module: &Module) -> bool {
-    let Some(Import { id: set, .. }) = import(module) else { return false };
+    let Some((set, _)) = imported_set(module) else { return false };
     let values = module.declarations().filter(|each| {
         each.op.is_some_and(|op| op.is_constant() || matches!(op, Op::Variable | Op::ExtInst | Op::Undef))
     });
@@ -62,8 +53,8 @@ pub fn has_global_in_function(module: &Module) -> bool {
 
 /// Undoes the harm that the linked optimiser does to it.
 pub fn mended_after_optimizer(module: Module) -> Module {
-    match import(&module) {
-        Some(Import { id: set, .. }) => with_definitions_first(&without_stray_declarations(&module, set), set),
+    match imported_set(&module) {
+        Some((set, _)) => with_definitions_first(&without_stray_declarations(&module, set), set),
         None => module,
     }
 }
@@ -107,7 +98,7 @@ fn with_definitions_first(module: &Module, set: u32) -> Module {
 /// glslang gives a struct's member its own line, and the file that first uses the struct. This looks for the file that has the
 /// member's name on that line, and leaves the member with no place if there is none.
 pub fn with_members_placed(module: Module) -> Module {
-    let Some(Import { id: set, .. }) = import(&module) else { return module };
+    let Some((set, _)) = imported_set(&module) else { return module };
     let declarations = Declarations::read(&module);
     let strings: HashMap<u32, String> =
         module.declared(Op::String).map(|operands| (operands[0], string(&operands[1..]))).collect();

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
 
-use super::builder::{Builder, unlist};
-use super::editor::{Instruction, annotates};
+use super::builder::Builder;
+use super::editor::annotates;
 use crate::spirv::module::{Module, string};
 use crate::spirv::reflect::Declarations;
 
@@ -65,23 +65,21 @@ pub fn counting_from_zero(module: &Module, base: Base) -> Option<Module> {
         return Some(module.clone());
     }
     let (mut builder, instructions) = Builder::new(module);
-    let mut read_bases: HashSet<u32> = HashSet::new();
-    let mut kept = Vec::new();
+    let mut reads_base = false;
     for instruction in instructions {
         match instruction.parts() {
             (Some(Op::ISub), &[type_id, id, left, right]) if indices.contains(&left) && bases.contains(&right) => {
-                kept.push(Instruction::new(Op::CopyObject, [type_id, id, left]));
+                builder.define(id, Op::CopyObject, type_id, &[left]);
                 continue;
             }
             (Some(Op::Load), [_, id, ..]) if indices.contains(id) || bases.contains(id) => {}
             _ if instruction.value_operands().iter().any(|id| indices.contains(id)) => return None,
-            _ => read_bases.extend(instruction.value_operands().iter().filter(|id| bases.contains(id))),
+            _ => reads_base |= instruction.value_operands().iter().any(|id| bases.contains(id)),
         }
-        kept.push(instruction);
+        builder.keep(instruction);
     }
-    kept.into_iter().for_each(|instruction| builder.keep(instruction));
     let module = builder.finish();
-    Some(if read_bases.is_empty() { supplied(&module, &[base], Supply::Zero) } else { module })
+    Some(if reads_base { module } else { supplied(&module, &[base], Supply::Zero) })
 }
 
 /// For an API whose index counts from 0. The code then reads the base.
@@ -151,7 +149,7 @@ pub fn supplied(module: &Module, bases: &[Base], supply: Supply) -> Module {
             }
             (op, _) => {
                 if op == Some(Op::EntryPoint) {
-                    unlist(&mut instruction, |id| gone.contains(&id));
+                    instruction.unlist(&gone);
                 }
                 builder.keep(instruction);
             }

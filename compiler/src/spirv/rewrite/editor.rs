@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::Op;
 
-use crate::spirv::module::{HEADER_WORDS, ID_BOUND_WORD, Module};
+use crate::spirv::module::{HEADER_WORDS, ID_BOUND_WORD, Module, string};
 
 #[derive(Clone)]
 pub struct Instruction {
@@ -34,6 +34,13 @@ impl Instruction {
             (_, operands) => operands,
         }
     }
+
+    /// Takes variables out of the list of an `OpEntryPoint`.
+    pub fn unlist(&mut self, variables: &HashSet<u32>) {
+        let start = 2 + string(&self.operands[2..]).len() / 4 + 1;
+        let listed = self.operands.split_off(start);
+        self.operands.extend(listed.into_iter().filter(|id| !variables.contains(id)));
+    }
 }
 
 pub struct Editor {
@@ -51,6 +58,13 @@ impl Editor {
     pub fn new_id(&mut self) -> u32 {
         self.header[ID_BOUND_WORD] += 1;
         self.header[ID_BOUND_WORD] - 1
+    }
+
+    /// Adds an instruction that has a result, and returns that.
+    pub fn value(&mut self, op: Op, type_id: u32, operands: &[u32]) -> u32 {
+        let id = self.new_id();
+        self.instructions.push(Instruction::new(op, [&[type_id, id], operands].concat()));
+        id
     }
 
     pub fn finish(self) -> Module {

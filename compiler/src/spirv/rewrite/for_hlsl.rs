@@ -19,7 +19,7 @@ pub fn without_unrolling(module: &Module) -> Module {
 
 /// SPIRV-Cross writes a store as an exchange too, but may not declare the variable for the old value.
 pub fn with_exchanges_for_atomic_stores(module: Module) -> Module {
-    if module.instructions().all(|each| each.op != Some(Op::AtomicStore)) {
+    if module.operands_of(Op::AtomicStore).next().is_none() {
         return module;
     }
     let types = types_of_values(&module, |op| op == Op::TypeInt);
@@ -43,7 +43,7 @@ pub fn with_signs_as_floats(module: &Module) -> Module {
     for instruction in instructions {
         let (type_id, id, function, arguments) = match instruction.parts() {
             (Some(Op::ExtInst), &[type_id, id, set, number, ref arguments @ ..])
-                if set == builder.standard_set()
+                if set == builder.standard_set
                     && let Some(function @ (Function::FSign | Function::Frexp | Function::FrexpStruct)) =
                         Function::from_u32(number) =>
             {
@@ -88,19 +88,17 @@ pub fn with_functions_spelt_out(module: &Module) -> Module {
     let declarations = &Declarations::read(module);
     let (mut builder, instructions) = Builder::new(module);
     for instruction in instructions {
-        let (type_id, id, result) = match instruction.parts() {
+        match instruction.parts() {
             (Some(Op::QuantizeToF16), &[type_id, id, x]) => {
-                (type_id, id, quantized(&mut builder, declarations, type_id, x))
+                let result = quantized(&mut builder, declarations, type_id, x);
+                builder.define(id, Op::CopyObject, type_id, &[result]);
             }
-            (Some(Op::ExtInst), &[type_id, id, set, ASINH, x]) if set == builder.standard_set() => {
-                (type_id, id, asinh(&mut builder, declarations, type_id, x))
+            (Some(Op::ExtInst), &[type_id, id, set, ASINH, x]) if set == builder.standard_set => {
+                let result = asinh(&mut builder, declarations, type_id, x);
+                builder.define(id, Op::CopyObject, type_id, &[result]);
             }
-            _ => {
-                builder.keep(instruction);
-                continue;
-            }
-        };
-        builder.define(id, Op::CopyObject, type_id, &[result]);
+            _ => builder.keep(instruction),
+        }
     }
     builder.finish()
 }

@@ -45,7 +45,7 @@ impl Speller<'_> {
             (Op::OuterProduct, &[column, row]) => self.outer_product(type_id, column, row)?,
             (Op::IAddCarry | Op::ISubBorrow, &[left, right]) => self.with_carry(op, type_id, left, right)?,
             (Op::UMulExtended | Op::SMulExtended, &[left, right]) => self.wide_product(op, type_id, left, right)?,
-            (Op::ExtInst, &[set, number, ref arguments @ ..]) if set == self.builder.standard_set() => {
+            (Op::ExtInst, &[set, number, ref arguments @ ..]) if set == self.builder.standard_set => {
                 match (Function::from_u32(number)?, arguments) {
                     (Function::FindILsb | Function::FindSMsb | Function::FindUMsb, _) => {
                         self.in_type_of_operand(op, type_id, operands)?

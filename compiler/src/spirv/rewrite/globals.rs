@@ -5,15 +5,13 @@ use std::collections::HashSet;
 use spirv::Op;
 
 use super::editor::{Editor, annotates};
-use crate::spirv::module::{Module, string, string_words};
+use crate::spirv::module::Module;
 
 pub fn without_variables(module: &Module, ids: &HashSet<u32>) -> Module {
     let mut editor = Editor::new(module);
     editor.instructions.retain_mut(|instruction| match instruction.parts() {
-        (Some(Op::EntryPoint), [_, _, name @ ..]) => {
-            let start_of_interface = 2 + string_words(&string(name)).len();
-            let interface = instruction.operands.split_off(start_of_interface);
-            instruction.operands.extend(interface.into_iter().filter(|id| !ids.contains(id)));
+        (Some(Op::EntryPoint), [_, _, ..]) => {
+            instruction.unlist(ids);
             true
         }
         (Some(Op::Variable), [_, id, ..]) => !ids.contains(id),

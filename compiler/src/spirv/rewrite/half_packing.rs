@@ -107,11 +107,7 @@ impl Conversion {
             let both = builder.value(Op::CompositeConstruct, pair, &[component, zero]);
             builder.call(Function::PackHalf2x16, to, &[both])
         }));
-        builder.define(
-            self.id,
-            if count == 1 { Op::CopyObject } else { Op::CompositeConstruct },
-            self.type_id,
-            &results,
-        );
+        let op = if count == 1 { Op::CopyObject } else { Op::CompositeConstruct };
+        builder.define(self.id, op, self.type_id, &results);
     }
 }

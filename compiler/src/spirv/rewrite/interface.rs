@@ -79,47 +79,43 @@ pub fn without_stray_interpolation(module: &Module) -> Module {
 /// `moves` has the new location for each old one.
 pub fn with_locations_moved(module: &Module, class: StorageClass, moves: &HashMap<u32, u32>) -> Module {
     let variables = variables_in(module, &[class]);
-    module.rewritten(|op, operands| {
-        if let (Some(Op::Decorate), [id, decoration, location]) = (op, operands)
-            && *decoration == Decoration::Location as u32
-            && variables.contains(id)
-            && let Some(new) = moves.get(location)
-        {
-            *location = *new;
-        }
-        true
+    module.redecorated(|id, decoration, old| match decoration {
+        Decoration::Location if variables.contains(&id) => moves.get(&old).copied(),
+        _ => None,
+    })
+}
+
+/// Where a resource is bound.
+pub struct Address {
+    pub set: u32,
+    pub binding: u32,
+}
+
+/// Moves each resource for whose id `address` gives a new set and binding.
+pub fn with_addresses(module: &Module, address: impl Fn(u32) -> Option<Address>) -> Module {
+    module.redecorated(|id, decoration, _| match decoration {
+        Decoration::DescriptorSet => Some(address(id)?.set),
+        Decoration::Binding => Some(address(id)?.binding),
+        _ => None,
     })
 }
 
 /// `moves` has the new set and binding for each old pair.
 pub fn with_bindings_moved(module: &Module, moves: &HashMap<(u32, u32), (u32, u32)>) -> Module {
     let declarations = Declarations::read(module);
-    let moved = |id: u32| {
+    with_addresses(module, |id| {
         let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding].map(|each| declarations.value(id, each));
-        moves.get(&(set?, binding?))
-    };
-    module.rewritten(|op, operands| {
-        if let (Some(Op::Decorate), [id, decoration, number]) = (op, operands)
-            && let Some(&(set, binding)) = moved(*id)
-        {
-            match Decoration::from_u32(*decoration) {
-                Some(Decoration::DescriptorSet) => *number = set,
-                Some(Decoration::Binding) => *number = binding,
-                _ => {}
-            }
-        }
-        true
+        moves.get(&(set?, binding?)).map(|&(set, binding)| Address { set, binding })
     })
 }
 
 /// Interpolating at each sample needs a capability, which Slang does not declare.
 pub fn with_sample_rate_capability(module: Module) -> Module {
-    let capability = Capability::SampleRateShading as u32;
     let is_needed = module.declared(Op::Decorate).any(|operands| operands.get(1) == Some(&(Decoration::Sample as u32)));
-    if !is_needed || module.declared(Op::Capability).any(|operands| operands == [capability]) {
+    if !is_needed || module.has_capability(Capability::SampleRateShading) {
         return module;
     }
     let mut editor = Editor::new(&module);
-    editor.instructions.insert(0, Instruction::new(Op::Capability, [capability]));
+    editor.instructions.insert(0, Instruction::new(Op::Capability, [Capability::SampleRateShading as u32]));
     editor.finish()
 }

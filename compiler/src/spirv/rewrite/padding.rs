@@ -7,7 +7,7 @@ use std::convert::identity;
 use shaderd_proto::Member;
 use spirv::{Decoration, Op, StorageClass};
 
-use super::editor::{Editor, Instruction};
+use super::editor::{Editor, Instruction, types_of_values};
 use crate::spirv::module::{Module, string_words};
 use crate::spirv::reflect::{Declarations, Types};
 
@@ -19,12 +19,12 @@ type Pads = Vec<Vec<u32>>;
 /// `None` if no struct has a gap.
 pub fn apply(module: &Module) -> Option<Module> {
     let declarations = Declarations::read(module);
-    let mut padding =
-        Padding { declarations: &declarations, pads: HashMap::new(), types: value_types(module, &declarations) };
+    let value_types = types_of_values(module, |op| op.is_type());
+    let mut padding = Padding { declarations: &declarations, pads: HashMap::new(), types: value_types };
     let types = Types::new(&declarations);
     let is_constant = |class| matches!(class, StorageClass::Uniform | StorageClass::PushConstant);
     for variable in declarations.variables.iter().filter(|variable| is_constant(variable.class)) {
-        let (_, block) = types.peel_arrays(variable.type_id);
+        let block = declarations.element_type(variable.type_id);
         for (_, member_type) in declarations.members(block).filter(|_| declarations.has(block, Decoration::Block)) {
             padding.find_gaps(&types, member_type);
         }
@@ -34,16 +34,6 @@ pub fn apply(module: &Module) -> Option<Module> {
     }
     padding.pad_copies(module);
     Some(padding.rewrite(module))
-}
-
-/// The type of each value.
-fn value_types(module: &Module, declarations: &Declarations) -> HashMap<u32, u32> {
-    let values = module.instructions().skip_while(|each| !each.op.is_some_and(|op| op.is_type()));
-    let typed = values.filter_map(|each| match *each.operands {
-        [type_id, id, ..] if !each.op?.is_type() && declarations.type_of(type_id).is_some() => Some((id, type_id)),
-        _ => None,
-    });
-    typed.collect()
 }
 
 /// Where D3D would let the next member start.
@@ -74,7 +64,7 @@ struct Padding<'a> {
 
 impl Padding<'_> {
     fn find_gaps(&mut self, types: &Types, type_id: u32) {
-        let (_, id) = types.peel_arrays(type_id);
+        let id = self.declarations.element_type(type_id);
         let Some(block) = types.block(id) else { return };
         let mut end = 0u64;
         let mut pads = Pads::new();
@@ -93,9 +83,8 @@ impl Padding<'_> {
 
     /// A struct that is copied to or from a padded one, member by member, needs as many members.
     fn pad_copies(&mut self, module: &Module) {
-        let copies = module.instructions().filter(|each| each.op == Some(Op::CopyLogical));
-        let mut pending: Vec<[u32; 2]> =
-            copies.filter_map(|copy| Some([copy.operands[0], *self.types.get(&copy.operands[2])?])).collect();
+        let copies = module.operands_of(Op::CopyLogical);
+        let mut pending: Vec<_> = copies.filter_map(|copy| Some([copy[0], *self.types.get(&copy[2])?])).collect();
         let mut pairs = Vec::new();
         while let Some(pair) = pending.pop() {
             let parts = self.declarations.members(pair[0]).count().max(1) as u32;

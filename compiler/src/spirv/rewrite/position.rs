@@ -1,6 +1,6 @@
 //! Converts a vertex's position to another clip space, wherever the stage hands it on.
 
-use spirv::{BuiltIn, Decoration, Op, StorageClass};
+use spirv::{BuiltIn, Op, StorageClass};
 
 use super::editor::{Editor, Instruction};
 use crate::spirv::module::Module;
@@ -30,9 +30,13 @@ pub fn convert(module: &Module, flips_y: bool, depth: DepthRange) -> Module {
     let (declared, functions) = original.split_at(first_function);
     editor.instructions.extend_from_slice(declared);
 
-    let mut writer = Writer { editor, output };
-    let half = writer.emit(Op::Constant, writer.output.float_type, &[0.5f32.to_bits()]);
-    let access = writer.output.member.map(|member| writer.declare_access(module, member));
+    let half = editor.value(Op::Constant, output.float_type, &[0.5f32.to_bits()]);
+    let member_access = output.member.map(|member| {
+        let pointer_operands = [StorageClass::Output as u32, output.vector_type];
+        let pointer_type = shared_type(&mut editor, module, Op::TypePointer, &pointer_operands);
+        let int = shared_type(&mut editor, module, Op::TypeInt, &[32, 1]);
+        (pointer_type, editor.value(Op::Constant, int, &[member]))
+    });
     let emits_vertices = entry.stage == Some(Stage::Geometry);
     let mut function = 0;
     for instruction in functions {
@@ -46,97 +50,73 @@ pub fn convert(module: &Module, flips_y: bool, depth: DepthRange) -> Module {
             _ => false,
         };
         if !hands_on {
-            writer.editor.instructions.push(instruction.clone());
+            editor.instructions.push(instruction.clone());
             continue;
         }
-        let pointer = match access {
-            Some(Access { pointer_type, index }) => {
-                writer.emit(Op::AccessChain, pointer_type, &[writer.output.variable, index])
-            }
-            None => writer.output.variable,
+        let pointer = match member_access {
+            Some((pointer_type, index)) => editor.value(Op::AccessChain, pointer_type, &[output.variable, index]),
+            None => output.variable,
         };
-        let position = writer.emit(Op::Load, writer.output.vector_type, &[pointer]);
-        let converted = writer.converted(position, flips_y, depth, half);
-        writer.editor.instructions.extend([Instruction::new(Op::Store, [pointer, converted]), instruction.clone()]);
+        let position = editor.value(Op::Load, output.vector_type, &[pointer]);
+        let converted = converted(&mut editor, &output, position, flips_y, depth, half);
+        editor.instructions.extend([Instruction::new(Op::Store, [pointer, converted]), instruction.clone()]);
         // An output is undefined once it is emitted, but shaders count on its staying.
         if emits_vertices {
-            writer.editor.instructions.push(Instruction::new(Op::Store, [pointer, position]));
+            editor.instructions.push(Instruction::new(Op::Store, [pointer, position]));
         }
     }
-    writer.editor.finish()
+    editor.finish()
 }
 
 fn find_output(declarations: &Declarations, interface: &[u32]) -> Option<Output> {
-    let position = Some(BuiltIn::Position as u32);
     let outputs = declarations.variables.iter().filter(|variable| variable.class == StorageClass::Output);
     outputs.filter(|variable| interface.contains(&variable.id)).find_map(|variable| {
-        let (member, vector_type) = if declarations.value(variable.id, Decoration::BuiltIn) == position {
+        let (member, vector_type) = if declarations.is_built_in(variable.id, BuiltIn::Position) {
             (None, variable.type_id)
         } else {
             let mut members = (0..).zip(declarations.members(variable.type_id));
             let (index, (_, type_id)) =
-                members.find(|(_, (member, _))| declarations.value(*member, Decoration::BuiltIn) == position)?;
+                members.find(|(_, (member, _))| declarations.is_built_in(*member, BuiltIn::Position))?;
             (Some(index), type_id)
         };
         Some(Output { variable: variable.id, member, vector_type, float_type: declarations.part(vector_type, 0)? })
     })
 }
 
-/// What it takes to point at a member of the output.
-#[derive(Clone, Copy)]
-struct Access {
-    pointer_type: u32,
-    index: u32,
+/// Declares a type unless the module has it, since no scalar type may be declared twice.
+fn shared_type(editor: &mut Editor, module: &Module, op: Op, operands: &[u32]) -> u32 {
+    if let Some(declared) = module.declared(op).find(|declared| declared[1..] == *operands) {
+        return declared[0];
+    }
+    let id = editor.new_id();
+    editor.instructions.push(Instruction::new(op, [&[id], operands].concat()));
+    id
 }
 
-struct Writer {
-    editor: Editor,
-    output: Output,
-}
-
-impl Writer {
-    /// Returns the id of the result.
-    fn emit(&mut self, op: Op, result_type: u32, operands: &[u32]) -> u32 {
-        let id = self.editor.new_id();
-        self.editor.instructions.push(Instruction::new(op, [&[result_type, id], operands].concat()));
-        id
+fn converted(
+    editor: &mut Editor,
+    output: &Output,
+    mut position: u32,
+    flips_y: bool,
+    depth: DepthRange,
+    half: u32,
+) -> u32 {
+    let Output { vector_type, float_type, .. } = *output;
+    if flips_y {
+        let y = editor.value(Op::CompositeExtract, float_type, &[position, Y]);
+        let flipped = editor.value(Op::FNegate, float_type, &[y]);
+        position = editor.value(Op::CompositeInsert, vector_type, &[flipped, position, Y]);
     }
-
-    /// No scalar type may be declared twice.
-    fn type_id(&mut self, module: &Module, op: Op, operands: &[u32]) -> u32 {
-        if let Some(declared) = module.declared(op).find(|declared| declared[1..] == *operands) {
-            return declared[0];
-        }
-        let id = self.editor.new_id();
-        self.editor.instructions.push(Instruction::new(op, [&[id], operands].concat()));
-        id
+    if depth == DepthRange::ZeroToOne {
+        return position;
     }
-
-    fn declare_access(&mut self, module: &Module, member: u32) -> Access {
-        let pointer_type =
-            self.type_id(module, Op::TypePointer, &[StorageClass::Output as u32, self.output.vector_type]);
-        let signed_integer = self.type_id(module, Op::TypeInt, &[32, 1]);
-        Access { pointer_type, index: self.emit(Op::Constant, signed_integer, &[member]) }
-    }
-
-    fn converted(&mut self, mut position: u32, flips_y: bool, depth: DepthRange, half: u32) -> u32 {
-        let Output { vector_type, float_type, .. } = self.output;
-        if flips_y {
-            let y = self.emit(Op::CompositeExtract, float_type, &[position, Y]);
-            let flipped = self.emit(Op::FNegate, float_type, &[y]);
-            position = self.emit(Op::CompositeInsert, vector_type, &[flipped, position, Y]);
-        }
-        if depth == DepthRange::ZeroToOne {
-            return position;
-        }
-        let [z, w] = [Z, W].map(|component| self.emit(Op::CompositeExtract, float_type, &[position, component]));
-        let z = if depth == DepthRange::MinusOneToOne {
-            let doubled = self.emit(Op::FAdd, float_type, &[z, z]);
-            self.emit(Op::FSub, float_type, &[doubled, w])
-        } else {
-            let sum = self.emit(Op::FAdd, float_type, &[z, w]);
-            self.emit(Op::FMul, float_type, &[sum, half])
-        };
-        self.emit(Op::CompositeInsert, vector_type, &[z, position, Z])
-    }
+    let [z, w] = [Z, W].map(|component| editor.value(Op::CompositeExtract, float_type, &[position, component]));
+    let z = if depth == DepthRange::MinusOneToOne {
+        let doubled = editor.value(Op::FAdd, float_type, &[z, z]);
+        editor.value(Op::FSub, float_type, &[doubled, w])
+    } else {
+        let sum = editor.value(Op::FAdd, float_type, &[z, w]);
+        editor.value(Op::FMul, float_type, &[sum, half])
+    };
+    editor.value(Op::CompositeInsert, vector_type, &[z, position, Z])
 }

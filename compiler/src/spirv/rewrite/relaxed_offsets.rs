@@ -17,10 +17,7 @@ pub fn apply(module: &Module, placed: &HashSet<&str>) -> Option<Module> {
     let declarations = Declarations::read(module);
     let mut packer = Packer { declarations: &declarations, placed, numbers: HashMap::new(), known: HashMap::new() };
     for variable in &declarations.variables {
-        let mut block = variable.type_id;
-        while let Some((Op::TypeArray | Op::TypeRuntimeArray, _)) = declarations.type_of(block) {
-            block = declarations.part(block, 0)?;
-        }
+        let block = declarations.element_type(variable.type_id);
         if declarations.has(Target::Member(block, 0), Decoration::Offset) {
             let is_constants = variable.class == StorageClass::Uniform && declarations.has(block, Decoration::Block);
             packer.extent(block, None, if is_constants { ROW_BYTES } else { 1 })?;

@@ -1,6 +1,6 @@
 //! SPIR-V's sample mask is an array. naga declares it as WGSL's single number.
 
-use spirv::{BuiltIn, Decoration, Op};
+use spirv::{BuiltIn, Op};
 
 use super::editor::{Editor, Instruction};
 use crate::spirv::module::Module;
@@ -10,8 +10,8 @@ pub fn as_array(module: Module) -> Module {
     let declarations = Declarations::read(&module);
     let mut editor = Editor::new(&module);
     for variable in &declarations.variables {
-        let is_mask = declarations.value(variable.id, Decoration::BuiltIn) == Some(BuiltIn::SampleMask as u32);
-        if is_mask && matches!(declarations.type_of(variable.type_id), Some((Op::TypeInt, _))) {
+        let is_mask = declarations.is_built_in(variable.id, BuiltIn::SampleMask);
+        if is_mask && declarations.is(variable.type_id, Op::TypeInt) {
             wrap(&mut editor, variable.id, variable.type_id);
         }
     }

@@ -78,8 +78,7 @@ struct Flow {
 
 impl Flow {
     fn new(module: &Module) -> Self {
-        let labels = module.instructions().filter(|each| each.op == Some(Op::Label));
-        let labels: HashSet<u32> = labels.map(|each| each.operands[0]).collect();
+        let labels: HashSet<u32> = module.operands_of(Op::Label).map(|operands| operands[0]).collect();
         let mut flow = Self::default();
         flow.edges.add_node(ROOT);
         let mut block = ROOT;

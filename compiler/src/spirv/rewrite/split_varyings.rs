@@ -6,10 +6,10 @@ use std::collections::HashSet;
 
 use spirv::{Decoration, Op, StorageClass};
 
-use super::builder::{Builder, unlist};
+use super::builder::Builder;
 use super::editor::Instruction;
 use crate::spirv::module::Module;
-use crate::spirv::reflect::{Declarations, Target, Types, Variable};
+use crate::spirv::reflect::{Declarations, Target, Variable};
 
 const QUALIFIERS: [Decoration; 6] = [
     Decoration::Flat,
@@ -49,8 +49,8 @@ pub fn apply(module: &Module, is_unfit: impl Fn(&Declarations, &Variable) -> boo
             (Some(Op::Decorate | Op::MemberDecorate), [id, ..]) if types.contains(id) => continue,
             (Some(Op::EntryPoint), [_, function, ..]) => {
                 *function = new_entry;
-                if !builder.lists_all_globals() {
-                    unlist(&mut instruction, |id| ids.contains(&id));
+                if !builder.lists_all_globals {
+                    instruction.unlist(&ids);
                 }
             }
             (Some(Op::ExecutionMode | Op::ExecutionModeId), [function, ..]) => *function = new_entry,
@@ -73,10 +73,9 @@ pub fn apply(module: &Module, is_unfit: impl Fn(&Declarations, &Variable) -> boo
     builder.keep(Instruction::new(Op::Function, heading));
     builder.keep(Instruction::new(Op::Label, [label]));
     let copy_all = |builder: &mut Builder, class| {
-        split
-            .iter()
-            .filter(|variable| variable.class == class)
-            .for_each(|variable| copy(builder, declarations, variable));
+        for variable in split.iter().filter(|variable| variable.class == class) {
+            copy(builder, declarations, variable);
+        }
     };
     copy_all(&mut builder, StorageClass::Input);
     builder.value(Op::FunctionCall, void, &[old_entry]);
@@ -87,7 +86,7 @@ pub fn apply(module: &Module, is_unfit: impl Fn(&Declarations, &Variable) -> boo
 }
 
 fn is_aggregate(declarations: &Declarations, variable: &Variable) -> bool {
-    let (_, element) = Types::new(declarations).peel_arrays(variable.type_id);
+    let element = declarations.element_type(variable.type_id);
     let mut owners = declarations.members(element).map(|(member, _)| member).chain([variable.id.into()]);
     matches!(variable.class, StorageClass::Input | StorageClass::Output)
         && !is_leaf(declarations, variable.type_id)
@@ -108,12 +107,8 @@ fn copy(builder: &mut Builder, declarations: &Declarations, variable: &Variable)
         location: 0,
     };
     let mut leaves = Vec::new();
-    add_leaves(
-        declarations,
-        whole,
-        &mut declarations.value(variable.id, Decoration::Location).unwrap_or(0),
-        &mut leaves,
-    );
+    let mut next_location = declarations.value(variable.id, Decoration::Location).unwrap_or(0);
+    add_leaves(declarations, whole, &mut next_location, &mut leaves);
     for Leaf { name, type_id, path, owners, location } in leaves {
         let own = builder.new_variable(variable.class, type_id, &name);
         builder.decorate(own, Decoration::Location, &[location]);

@@ -33,7 +33,7 @@ fn has_mixed_orders(declarations: &Declarations, variable: &Variable) -> bool {
         let inner = all_members(&member.members);
         [true, false].iter().all(|order| inner.iter().any(|part| part.row_major == Some(*order)))
     };
-    let block = Types::new(declarations).block(packing::block_of(declarations, variable));
+    let block = Types::new(declarations).block(declarations.element_type(variable.type_id));
     block.is_some_and(|block| block.members.iter().any(has_both))
 }
 

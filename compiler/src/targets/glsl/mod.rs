@@ -20,7 +20,7 @@ use spirv_cross2::{Compiler, SpirvCrossError};
 
 use self::checks::{check_features, check_version};
 use self::units::{Unit, Units};
-use super::cross::{Address, adapt_to_gl_and_d3d, decoration_value, failure, first_views, is_buffer, open};
+use super::cross::{adapt_to_gl_and_d3d, decoration_value, failure, first_views, is_buffer, label, open};
 use super::interface::{Route, Target, Translation};
 use crate::layout::{flatten_integer_outputs, precision};
 use crate::spirv::module::Module;
@@ -103,7 +103,7 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
         layout.clone_from(&declared);
         let mut units = Units::new(options.units_per_set, Some(stage).filter(|_| options.shares_slots), number);
         let assigned = units.assign(&layout.bindings, &first_views(translation, &layout.bindings));
-        let compiler = open::<Glsl>(module, &layout.bindings, Address::label, "")?;
+        let compiler = open::<Glsl>(module, &layout.bindings, label, "")?;
         let text = emit(compiler, layout, as_split.as_ref(), &mut units, &assigned, &settings).map_err(failure)?;
         let mut text = fallbacks::add(add_derivative_groups(text, module), number, es);
         if es && layout.outputs.iter().any(|output| output.index.is_some()) {
@@ -205,8 +205,8 @@ fn bound_variables<'a>(compiler: &Compiler<Glsl>, all: &'a AllResources) -> Resu
     ];
     let mut variables = Vec::new();
     for resource in lists.into_iter().flatten() {
-        if let Some(label) = decoration_value(compiler, resource, Decoration::Binding)? {
-            variables.push(Variable { resource, binding_index: label as usize });
+        if let Some(place) = decoration_value(compiler, resource, Decoration::Binding)? {
+            variables.push(Variable { resource, binding_index: place as usize });
         }
     }
     Ok(variables)

@@ -4,7 +4,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use crate::Stage;
 use crate::spirv::module::Module;
-use crate::spirv::reflect::{Declarations, Types};
+use crate::spirv::reflect::Declarations;
 use crate::spirv::rewrite::split_varyings;
 
 /// A vertex's input can't be a struct, which Slang makes of a matrix. And where SPIRV-Cross flattens a struct, it loses the
@@ -21,9 +21,9 @@ pub fn without_structs(module: &Module, are_blocks_flattened: bool) -> Option<Mo
 
 /// A block does not count as one.
 fn has_struct(declarations: &Declarations, type_id: u32) -> bool {
-    let (_, element) = Types::new(declarations).peel_arrays(type_id);
+    let element = declarations.element_type(type_id);
     if declarations.has(element, Decoration::Block) {
         return declarations.members(element).any(|(_, member)| has_struct(declarations, member));
     }
-    matches!(declarations.type_of(element), Some((Op::TypeStruct, _)))
+    declarations.is(element, Op::TypeStruct)
 }

@@ -12,11 +12,12 @@ use crate::spirv::rewrite::raw_buffers::{self, PushConstants};
 use crate::spirv::rewrite::types_of_values;
 
 pub fn without_misread(module: &Module) -> Result<Module, Message> {
-    let unmovable = unmovable_types(module);
-    let garbled = garbled_structs(module);
+    let declarations = &Declarations::read(module);
+    let unmovable = unmovable_types(module, declarations);
+    let garbled = garbled_structs(module, declarations);
     raw_buffers::apply(module, PushConstants::Array, |declarations, variable, buffer| {
         let parts = raw_buffers::parts(declarations, variable.type_id);
-        let block = packing::block_of(declarations, variable);
+        let block = declarations.element_type(variable.type_id);
         parts.iter().any(|id| *id != block && garbled.contains(id))
             || match buffer {
                 Buffer::Storage => parts.iter().any(|id| unmovable.contains(id)),
@@ -28,8 +29,7 @@ pub fn without_misread(module: &Module) -> Result<Module, Message> {
 
 /// A struct in a buffer states the order of its matrices, in variables too. DXC garbles an array of matrices that is copied
 /// whole between such a struct and a plain array.
-fn garbled_structs(module: &Module) -> HashSet<u32> {
-    let declarations = &Declarations::read(module);
+fn garbled_structs(module: &Module, declarations: &Declarations) -> HashSet<u32> {
     if !types_of_values(module, |op| op == Op::TypeArray).values().any(|id| is_array_of_matrices(declarations, *id)) {
         return HashSet::new();
     }
@@ -39,14 +39,13 @@ fn garbled_structs(module: &Module) -> HashSet<u32> {
 
 fn is_array_of_matrices(declarations: &Declarations, id: u32) -> bool {
     let Some((Op::TypeArray, &[element, _])) = declarations.type_of(id) else { return false };
-    matches!(declarations.type_of(element), Some((Op::TypeMatrix, _))) || is_array_of_matrices(declarations, element)
+    declarations.is(element, Op::TypeMatrix) || is_array_of_matrices(declarations, element)
 }
 
 /// Those that the code loads from a buffer or stores to one at once, though SPIRV-Cross can't. It takes a whole array for
 /// another type, and loses its way in a struct's arrays of anything but scalars and vectors.
-fn unmovable_types(module: &Module) -> HashSet<u32> {
+fn unmovable_types(module: &Module, declarations: &Declarations) -> HashSet<u32> {
     const CLASSES: [u32; 2] = [StorageClass::Uniform as u32, StorageClass::StorageBuffer as u32];
-    let declarations = &Declarations::read(module);
     let pointers = types_of_values(module, |op| op == Op::TypePointer);
     let unmovable = module.instructions().filter_map(|instruction| {
         let ((Op::Load, [_, _, pointer, ..]) | (Op::Store, [pointer, ..])) = (instruction.op?, instruction.operands)
@@ -54,7 +53,7 @@ fn unmovable_types(module: &Module) -> HashSet<u32> {
             return None;
         };
         let (_, &[class, id]) = declarations.type_of(*pointers.get(pointer)?)? else { return None };
-        let is_array = matches!(declarations.type_of(id), Some((Op::TypeArray, _)));
+        let is_array = declarations.is(id, Op::TypeArray);
         (CLASSES.contains(&class) && (is_array || has_nest(declarations, id, false))).then_some(id)
     });
     unmovable.collect()

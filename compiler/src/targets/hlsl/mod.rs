@@ -13,7 +13,7 @@ use spirv_cross2::targets::Hlsl;
 
 use self::registers::{added_space, assign_registers, bind_target};
 use super::cross::{
-    Address, adapt_to_gl_and_d3d, execution_model, failure, helper_buffer, needs_temporaries, open, refuse_components,
+    adapt_to_gl_and_d3d, execution_model, failure, helper_buffer, label, needs_temporaries, open, refuse_components,
     refuse_helpers_for_sdl,
 };
 use super::interface::{Route, Target, Translation};
@@ -112,14 +112,14 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
     assign_semantics(layout);
 
     let model = execution_model(module)?;
-    let mut compiler = open::<Hlsl>(module, &layout.bindings, Address::label, RESERVED)?;
+    let mut compiler = open::<Hlsl>(module, &layout.bindings, label, RESERVED)?;
     if let Some(variable) = compiler.remap_num_workgroups_builtin() {
         compiler.set_decoration(variable, Decoration::DescriptorSet, Some(0)).map_err(failure)?;
         compiler.set_decoration(variable, Decoration::Binding, Some(layout.bindings.len() as u32)).map_err(failure)?;
         layout.bindings.push(helper(WORKGROUP_COUNT, &[("count", "uint3", 12)], next_constant_buffer()));
     }
-    for (label, binding) in (0..).zip(&layout.bindings) {
-        let address = ResourceBinding::Qualified { set: 0, binding: label };
+    for (place, binding) in (0..).zip(&layout.bindings) {
+        let address = ResourceBinding::Qualified { set: 0, binding: place };
         compiler.add_resource_binding(model, address, &bind_target(binding)).map_err(failure)?;
     }
     let target = BindTarget { cbv: Some(push_register), uav: None, srv: None, sampler: None };
@@ -145,11 +145,8 @@ fn write(module: &Module, options: &BackOptions, layout: &mut Layout) -> Result<
     // SPIRV-Cross leaves this one's register to the next compiler.
     if let Some(start) = text.find(&format!("cbuffer {VERTEX_INFO}\n")) {
         let register = next_constant_buffer();
-        let place = if space == 0 {
-            format!(" : register(b{})", register.register)
-        } else {
-            format!(" : register(b{}, space{space})", register.register)
-        };
+        let in_space = if space == 0 { String::new() } else { format!(", space{space}") };
+        let place = format!(" : register(b{}{in_space})", register.register);
         text.insert_str(start + "cbuffer ".len() + VERTEX_INFO.len(), &place);
         layout.bindings.push(helper(VERTEX_INFO, &Base::BOTH.map(|base| (base.member_name(), "int", 4)), register));
     }
@@ -200,11 +197,8 @@ fn assign_semantics(layout: &mut Layout) {
     let is_fragment = Stage::from_name(&layout.stage) == Some(Stage::Fragment);
     assign(&mut layout.inputs, "TEXCOORD");
     // A vertex's matrix is passed as its columns, which are `_0`, `_1` and so on.
-    for input in layout
-        .inputs
-        .iter_mut()
-        .filter(|input| layout.stage == "vertex" && pattern!(r"[a-z]\dx\d$").is_match(&input.r#type))
-    {
+    let is_matrix = |input: &Varying| pattern!(r"[a-z]\dx\d$").is_match(&input.r#type);
+    for input in layout.inputs.iter_mut().filter(|input| layout.stage == "vertex" && is_matrix(input)) {
         input.semantic = input.semantic.take().map(|semantic| semantic + "_0");
     }
     assign(&mut layout.outputs, if is_fragment { "SV_Target" } else { "TEXCOORD" });

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use shaderd_proto::{Binding, BindingKind};
 use spirv_cross2::compile::msl::BindTarget;
 
-use crate::targets::msl::helper_buffer;
+use crate::targets::cross::helper_buffer;
 
 /// The buffers that SPIRV-Cross adds where it needs them: the byte lengths of the others, and the views to draw.
 pub const HELPERS: [&str; 2] = [SIZES, "spvViewMask"];

@@ -13,11 +13,11 @@ use spirv_cross2::targets::Msl;
 
 use self::helpers::{HELPERS, SIZES, atomic_buffer, bind_target, may_have_atomics};
 use super::cross::{
-    Address, Slots, execution_model, failure, first_views, helper_buffer, needs_temporaries, open,
-    refuse_helpers_for_sdl,
+    Slots, execution_model, failure, first_views, helper_buffer, needs_temporaries, open, refuse_helpers_for_sdl,
 };
 use super::interface::{Route, Target, Translation};
 use crate::emitted::metal::{self, Argument, ArgumentTable};
+use crate::spirv::rewrite::interface::Address;
 use crate::{Message, SlotRules, Stage};
 
 const DEFAULT_VERSION: u32 = 24;
@@ -85,7 +85,7 @@ fn emit(translation: &Translation, layout: &mut Layout, full_tables: &[ArgumentT
     let model = execution_model(module)?;
     let label = |place: usize| {
         let set = if has_argument_buffers { layout.bindings[place].set } else { 0 };
-        Address { set, ..Address::label(views[place]) }
+        Address { set, binding: views[place] as u32 }
     };
     let mut compiler = open::<Msl>(module, &layout.bindings, label, metal::RESERVED)?;
     let helpers = if has_argument_buffers {

@@ -13,10 +13,11 @@ use shaderd_proto::{Binding, BindingKind, Layout, SlotCounts};
 
 use self::groups::{Group, STAGES};
 use self::textures::Textures;
-use super::cross::{Address, binding_places, with_addresses};
+use super::cross::binding_places;
 use crate::layout::sort_bindings;
 use crate::spirv::module::Module;
 use crate::spirv::reflect;
+use crate::spirv::rewrite::interface::{Address, with_addresses};
 use crate::spirv::rewrite::{buffer_blocks, globals};
 use crate::{BackOptions, Format, Message, Stage};
 
@@ -55,8 +56,8 @@ pub fn rebind(
         let Binding { set, binding, slot, .. } = bindings[texture];
         (bindings[sampler].set, bindings[sampler].binding, bindings[sampler].slot) = (set, binding, slot);
     }
-    let module =
-        with_addresses(module, &places, |place| Address { set: bindings[place].set, binding: bindings[place].binding });
+    let address = |place: &usize| Address { set: bindings[*place].set, binding: bindings[*place].binding };
+    let module = with_addresses(module, |id| places.get(&id).map(address));
     let unbound = places.iter().filter(|(_, place)| bindings[**place].slot.is_none()).map(|(id, _)| *id).collect();
     bindings.retain(|binding| binding.slot.is_some());
     let [samplers, storage_textures, storage_buffers, writable_textures, writable_buffers, uniform_buffers] = counts;

@@ -9,6 +9,7 @@ use crate::languages::wgsl::browser::SAMPLER_SHIFT;
 use crate::layout::sort_bindings;
 use crate::spirv::module::Module;
 use crate::spirv::optimizer::run_passes;
+use crate::spirv::reflect::Declarations;
 use crate::spirv::rewrite::globals;
 use crate::{BackOptions, Message};
 
@@ -23,15 +24,14 @@ pub fn split(module: &Module, layout: &mut Layout, options: &BackOptions) -> Res
     // The pass declares the halves where the whole was, though the types that it gives them may come later.
     let split = run_passes(&globals::with_variables_last(module), options, "--split-combined-image-sampler")?;
     // The pass gives the halves new ids, so a sampler past the old bound is one of them.
-    let halves = sampler_variables(&split, module.id_bound());
-    Ok(split.rewritten(|op, operands| {
-        if let (Some(Op::Decorate), [id, decoration, number]) = (op, operands)
-            && *decoration == Decoration::Binding as u32
-            && halves.contains(id)
-        {
-            *number += SAMPLER_SHIFT;
-        }
-        true
+    let declarations = Declarations::read(&split);
+    let added = declarations.variables.iter().filter(|variable| variable.id >= module.id_bound());
+    let samplers =
+        added.filter(|variable| declarations.is(declarations.element_type(variable.type_id), Op::TypeSampler));
+    let samplers: HashSet<u32> = samplers.map(|variable| variable.id).collect();
+    Ok(split.redecorated(|id, decoration, old| match decoration {
+        Decoration::Binding if samplers.contains(&id) => Some(old + SAMPLER_SHIFT),
+        _ => None,
     }))
 }
 
@@ -62,25 +62,4 @@ fn check_bindings_differ(layout: &Layout) -> Result<(), Message> {
         }
     }
     Ok(())
-}
-
-/// The variables from `first_id` on that hold a sampler or an array of samplers.
-fn sampler_variables(module: &Module, first_id: u32) -> HashSet<u32> {
-    let mut sampler_types: HashSet<u32> = module.declared(Op::TypeSampler).map(|operands| operands[0]).collect();
-    let mut variables = HashSet::new();
-    for instruction in module.declarations() {
-        match (instruction.op, instruction.operands) {
-            (Some(Op::TypeArray | Op::TypeRuntimeArray), &[id, inner, ..])
-            | (Some(Op::TypePointer), &[id, _, inner])
-                if sampler_types.contains(&inner) =>
-            {
-                sampler_types.insert(id);
-            }
-            (Some(Op::Variable), &[pointer, id, ..]) if sampler_types.contains(&pointer) && id >= first_id => {
-                variables.insert(id);
-            }
-            _ => {}
-        }
-    }
-    variables
 }

@@ -10,7 +10,7 @@ use spirv::{Decoration, Op, StorageClass};
 use self::access::{Accesses, VECTOR_BYTES, WORD_BYTES, Words};
 use super::builder::Builder;
 use super::editor::Instruction;
-use super::packing::{Buffer, block_of};
+use super::packing::Buffer;
 use crate::Message;
 use crate::spirv::module::Module;
 use crate::spirv::reflect::{Declarations, Types, Variable};
@@ -81,7 +81,7 @@ pub fn parts(declarations: &Declarations, id: u32) -> Vec<u32> {
 }
 
 fn is_unsized(declarations: &Declarations, id: u32) -> bool {
-    parts(declarations, id).iter().any(|part| matches!(declarations.type_of(*part), Some((Op::TypeRuntimeArray, _))))
+    parts(declarations, id).iter().any(|part| declarations.is(*part, Op::TypeRuntimeArray))
 }
 
 /// Those of `types` that no value can have, and the pointers to them.
@@ -113,7 +113,7 @@ fn redeclare(
     buffer: Buffer,
     push_constants: PushConstants,
 ) -> Result<Words, Message> {
-    let old = block_of(declarations, variable);
+    let old = declarations.element_type(variable.type_id);
     let bytes = Types::new(declarations).block(old).and_then(|block| u32::try_from(block.size).ok());
     let bytes = bytes.ok_or_else(|| Message::not_on_target("a buffer has a type that the target can't hold"))?;
     let uint = builder.uint_type();
