@@ -51,7 +51,7 @@ pub fn all_members(members: &[Member]) -> Vec<&Member> {
     members.iter().flat_map(|member| std::iter::once(member).chain(all_members(&member.members))).collect()
 }
 
-/// A name of its own for something that comes after so many of the same name.
+/// Makes a name unique with a number, if `namesakes` earlier things have the same name.
 pub fn numbered(name: String, namesakes: usize) -> String {
     if namesakes == 0 { name } else { format!("{name}_{}", namesakes + 1) }
 }

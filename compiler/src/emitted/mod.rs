@@ -4,7 +4,7 @@ pub mod hlsl;
 pub mod metal;
 pub mod structs;
 
-/// Slang ends each name in a number.
+/// A name without the number that Slang appends to it.
 pub fn source_name(emitted: &str) -> &str {
     match emitted.rsplit_once('_') {
         Some((name, number)) if number.parse::<u32>().is_ok() => name,

@@ -13,7 +13,7 @@ const POINTER_BYTES: u64 = 8;
 
 /// A member with no name or offset yet, and the room that it takes.
 #[derive(Clone)]
-struct Shape {
+struct FieldLayout {
     member: Member,
     size: u64,
     alignment: u64,
@@ -22,7 +22,7 @@ struct Shape {
 pub struct Structs {
     format: Format,
     /// The structs in which every member's type is known.
-    known: HashMap<String, Shape>,
+    known: HashMap<String, FieldLayout>,
 }
 
 /// One line of a struct's body.
@@ -68,7 +68,7 @@ impl Structs {
 
     /// A buffer of one such value, or of an array of them. `None` for a type that is not known here.
     pub fn block(&self, type_text: &str, is_array: bool) -> Option<Block> {
-        let Shape { member, size, .. } = self.shape(type_text)?;
+        let FieldLayout { member, size, .. } = self.shape(type_text)?;
         let r#type = member.r#type.clone();
         let members = if self.known.contains_key(type_text) { member.members } else { vec![member] };
         Some(Block {
@@ -80,7 +80,7 @@ impl Structs {
         })
     }
 
-    fn lay_out(&self, name: &str, fields: &[Field]) -> Option<Shape> {
+    fn lay_out(&self, name: &str, fields: &[Field]) -> Option<FieldLayout> {
         let mut members = Vec::new();
         let mut end = 0u64;
         let mut alignment = 1;
@@ -93,10 +93,10 @@ impl Structs {
         }
         let member =
             Member { r#type: source_name(name).to_owned(), size: end_of(&members), members, ..Member::default() };
-        Some(Shape { member, size: end.max(1).next_multiple_of(alignment), alignment })
+        Some(FieldLayout { member, size: end.max(1).next_multiple_of(alignment), alignment })
     }
 
-    fn shape(&self, text: &str) -> Option<Shape> {
+    fn shape(&self, text: &str) -> Option<FieldLayout> {
         let text = text.trim();
         if let Some(known) = self.known.get(text) {
             return Some(known.clone());
@@ -113,7 +113,7 @@ impl Structs {
             let dimensions = [&[outermost], &element.member.array[..]].concat();
             let r#type = element.member.r#type.split('[').next()?.to_owned();
             let member = into_array(Member { r#type, ..element.member }, dimensions);
-            return Some(Shape { member, size: element.size * u64::from(length), alignment: element.alignment });
+            return Some(FieldLayout { member, size: element.size * u64::from(length), alignment: element.alignment });
         }
         if let Some(found) = pattern!(r"^[mM]atrix<(\w+), *(?:int\()?(\d)\)?, *(?:int\()?(\d)\)?>$").captures(text) {
             let mut matrix = self.vector(&found[1], found[3].parse().ok()?, false)?;
@@ -140,7 +140,7 @@ impl Structs {
         self.vector(&found[2], length, found.get(1).is_some())
     }
 
-    fn vector(&self, scalar: &str, length: u64, is_packed: bool) -> Option<Shape> {
+    fn vector(&self, scalar: &str, length: u64, is_packed: bool) -> Option<FieldLayout> {
         let bytes = match scalar {
             "bool" | "char" | "uchar" | "int8_t" | "uint8_t" => 1,
             "half" | "short" | "ushort" | "int16_t" | "uint16_t" => 2,
@@ -157,7 +157,7 @@ impl Structs {
         };
         let r#type = if length == 1 { scalar.to_owned() } else { format!("{scalar}{length}") };
         let member = Member { r#type, size: bytes * length, ..Member::default() };
-        Some(Shape { member, size: (bytes * length).next_multiple_of(alignment), alignment })
+        Some(FieldLayout { member, size: (bytes * length).next_multiple_of(alignment), alignment })
     }
 }
 
@@ -169,6 +169,10 @@ pub fn pointee(type_text: &str) -> Option<&str> {
     type_text.trim_start_matches("RW").strip_prefix("StructuredBuffer<")?.strip_suffix('>').map(str::trim)
 }
 
-fn handle(size: u64) -> Shape {
-    Shape { member: Member { r#type: "handle".to_owned(), size, ..Member::default() }, size, alignment: POINTER_BYTES }
+fn handle(size: u64) -> FieldLayout {
+    FieldLayout {
+        member: Member { r#type: "handle".to_owned(), size, ..Member::default() },
+        size,
+        alignment: POINTER_BYTES,
+    }
 }

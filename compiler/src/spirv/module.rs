@@ -25,7 +25,7 @@ pub struct Instruction<'a> {
     pub operands: &'a [u32],
 }
 
-pub struct DeclaredEntry<'a> {
+pub struct EntryPoint<'a> {
     pub stage: Option<Stage>,
     pub function: u32,
     pub name: String,
@@ -56,17 +56,17 @@ impl Module {
         })
     }
 
-    /// All that comes before the functions.
+    /// The instructions that come before the first function.
     pub fn declarations(&self) -> impl Iterator<Item = Instruction<'_>> {
         self.instructions().take_while(|instruction| instruction.op != Some(Op::Function))
     }
 
-    pub fn entry_points(&self) -> impl Iterator<Item = DeclaredEntry<'_>> {
+    pub fn entry_points(&self) -> impl Iterator<Item = EntryPoint<'_>> {
         self.declared(Op::EntryPoint).filter_map(|operands| {
             let [model, function, rest @ ..] = operands else { return None };
             let name = string(rest);
             let interface = rest.get(name.len() / 4 + 1..)?;
-            Some(DeclaredEntry { stage: stage_of(*model), function: *function, name, interface })
+            Some(EntryPoint { stage: stage_of(*model), function: *function, name, interface })
         })
     }
 
@@ -75,7 +75,7 @@ impl Module {
         self.entry_points().next()?.stage
     }
 
-    /// Its version is 1.`minor`.
+    /// The second number of the module's SPIR-V version, such as 3 for 1.3.
     pub fn minor_version(&self) -> u8 {
         (self.words[VERSION_WORD] >> 8) as u8
     }
@@ -176,7 +176,7 @@ pub fn string_words(text: &str) -> Vec<u32> {
     bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
-/// `model` is an execution model.
+/// The stage that a SPIR-V execution model stands for.
 pub fn stage_of(model: u32) -> Option<Stage> {
     Some(match Model::from_u32(model)? {
         Model::Vertex => Stage::Vertex,
@@ -196,7 +196,7 @@ pub fn stage_of(model: u32) -> Option<Stage> {
     })
 }
 
-/// Many compilers call their one entry point `main`, whatever its name in the source.
+/// Finds the wanted entry point's function. Many compilers call their only one `main`, whatever the source does.
 pub fn entry_function(module: &Module, options: &FrontOptions) -> Result<u32, String> {
     let stage = options.stage.name();
     let of_stage: Vec<_> = module.entry_points().filter(|entry| entry.stage == Some(options.stage)).collect();

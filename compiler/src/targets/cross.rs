@@ -166,7 +166,7 @@ pub fn refuse_components(layout: &Layout) -> Result<(), Message> {
     }
 }
 
-/// SPIRV-Cross forgets what the operands of these were read from, and moves them past a store to that.
+/// Whether the module has an operation whose operands SPIRV-Cross would read too late, after a store to their source.
 pub fn needs_temporaries(module: &Module) -> bool {
     module.instructions().any(|each| matches!(each.op, Some(Op::BitFieldInsert | Op::UMulExtended | Op::SMulExtended)))
 }
@@ -177,7 +177,7 @@ pub fn execution_model(module: &Module) -> Result<ExecutionModel, String> {
     model.ok_or_else(|| "it has no entry point".to_owned())
 }
 
-/// SPIRV-Cross names what it can't write.
+/// Turns an error of SPIRV-Cross into a message.
 pub fn failure(error: SpirvCrossError) -> Message {
     match error {
         SpirvCrossError::UnsupportedSpirv(reason) => {

@@ -22,12 +22,12 @@ pub struct Target {
 /// The library that makes the artifact from what a target's route gives.
 #[derive(Clone, Copy)]
 pub struct Finisher {
-    /// It is the target's default for its own languages.
+    /// The compiler that the target uses by default for the languages that it reads.
     pub compiler: &'static str,
     pub(super) finish: Finish,
 }
 
-/// It gives the code, and makes the layout true of that.
+/// Returns the final code, and updates the layout to match it.
 type Finish = fn(Vec<u8>, &mut Layout, &BackOptions) -> Result<(Vec<u8>, Option<Pdb>), Message>;
 
 /// How a target's artifact is made. Any but `Spirv` also takes one that the compiler has finished itself.

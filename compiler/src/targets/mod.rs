@@ -104,7 +104,7 @@ fn emit(intermediate: &Intermediate, options: &BackOptions, warnings: &mut Vec<M
     finish(text.into_bytes(), layout, options)
 }
 
-/// Those that are kept by changing the SPIR-V. The translators keep the rest.
+/// Applies the renderer's conventions that need a change to the SPIR-V. The translators apply the rest.
 fn keep_conventions(
     mut module: Module,
     options: &BackOptions,
@@ -125,7 +125,7 @@ fn keep_conventions(
     }
 }
 
-/// The translators are no newer than the linked SPIRV-Tools.
+/// Refuses an extension that the linked SPIRV-Tools does not know, since the translators are no newer.
 fn check_extensions(module: &Module) -> Result<(), Message> {
     match optimizer::unknown_extension(module) {
         Some(name) => Err(Message::not_on_target(format!("it needs the extension {name}"))),

@@ -7,7 +7,7 @@ use crate::Format;
 /// GL and Metal pad a block to its alignment, which is at most this. D3D's constant buffers are made of such registers.
 const VECTOR_BYTES: u64 = 16;
 
-/// Fills in those that were not read from the code.
+/// Sets each buffer's `min_binding_size`, and works it out where it was not read from the code.
 pub fn add_binding_sizes(layout: &mut Layout, format: Format) {
     for binding in &mut layout.bindings {
         let is_uniform = binding.is(BindingKind::UniformBuffer);

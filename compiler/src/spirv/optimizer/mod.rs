@@ -136,7 +136,7 @@ fn not_optimized(reason: String) -> Message {
     Message::warning(format!("not optimised: {reason}")).about(Topic::NotOptimized)
 }
 
-/// `None` if the original stands.
+/// Optimises and validates a module. Returns `None` if the original is to be used as it is.
 fn optimize(
     original: &Module,
     options: &BackOptions,

@@ -30,7 +30,7 @@ pub fn run_passes(module: &Module, options: &BackOptions, flags: &str) -> Result
     Module::parse(&spirv_tools::optimize(&module.words, options.vulkan_minor(), flags)?)
 }
 
-/// Empty if the code is to be left as it is.
+/// The optimiser's flags for these options, which are empty if the code is to be left as it is.
 pub fn flags(options: &BackOptions, stage: Option<Stage>, legalize: bool) -> String {
     let is_final = matches!(options.format, Format::Spirv | Format::Binary);
     let passes = match options.optimize {

@@ -8,7 +8,7 @@ use shaderd_proto::{ArrayDimension, Block, Member};
 use crate::layout::{end_of, into_array};
 
 /// A pointer's target, as the source and as the code call it.
-pub struct Reference {
+pub struct PointeeNames {
     pub declared: String,
     pub emitted: String,
 }
@@ -16,7 +16,7 @@ pub struct Reference {
 #[derive(Default)]
 pub struct Adoption {
     /// What the pointers that have been met refer to.
-    pub references: Vec<Reference>,
+    pub references: Vec<PointeeNames>,
     /// The code's matrices, where they are not wrapped, have the source's rows for their vectors.
     pub has_rows_for_vectors: bool,
 }
@@ -29,7 +29,7 @@ impl Adoption {
         Ok(())
     }
 
-    /// With a stride, the members are those of one element of an array.
+    /// Copies the emitted offsets to `members`. With a stride, they describe one element of an array.
     pub fn contents(
         &mut self,
         members: &mut Vec<Member>,
@@ -121,7 +121,7 @@ impl Adoption {
             }
         }
         if let (Some(ours), Some(theirs)) = (&declared.reference, &inner.reference) {
-            self.references.push(Reference { declared: ours.clone(), emitted: theirs.clone() });
+            self.references.push(PointeeNames { declared: ours.clone(), emitted: theirs.clone() });
         }
         if dimensions != declared.array {
             let r#type = declared.r#type.split('[').next().unwrap_or_default().to_owned();

@@ -8,12 +8,12 @@ use crate::spirv::module::{Module, constant_sources, reachable, string};
 
 /// An id, or one member of a struct.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Target {
+pub enum IdOrMember {
     Id(u32),
     Member(u32, u32),
 }
 
-impl From<u32> for Target {
+impl From<u32> for IdOrMember {
     fn from(id: u32) -> Self {
         Self::Id(id)
     }
@@ -28,8 +28,8 @@ pub struct Variable {
 
 #[derive(Default)]
 pub struct Declarations<'a> {
-    names: HashMap<Target, &'a [u32]>,
-    decorations: HashMap<(Target, u32), &'a [u32]>,
+    names: HashMap<IdOrMember, &'a [u32]>,
+    decorations: HashMap<(IdOrMember, u32), &'a [u32]>,
     /// Each type's operands after its id.
     types: HashMap<u32, (Op, &'a [u32])>,
     pub constants: HashMap<u32, Constant<'a>>,
@@ -59,16 +59,16 @@ impl<'a> Declarations<'a> {
     fn add(&mut self, op: Op, operands: &'a [u32]) {
         match (op, operands) {
             (Op::Name, [id, name @ ..]) => {
-                self.names.insert(Target::Id(*id), name);
+                self.names.insert(IdOrMember::Id(*id), name);
             }
             (Op::MemberName, [id, index, name @ ..]) => {
-                self.names.insert(Target::Member(*id, *index), name);
+                self.names.insert(IdOrMember::Member(*id, *index), name);
             }
             (Op::Decorate, [id, kind, rest @ ..]) => {
-                self.decorations.insert((Target::Id(*id), *kind), rest);
+                self.decorations.insert((IdOrMember::Id(*id), *kind), rest);
             }
             (Op::MemberDecorate, [id, index, kind, rest @ ..]) => {
-                self.decorations.insert((Target::Member(*id, *index), *kind), rest);
+                self.decorations.insert((IdOrMember::Member(*id, *index), *kind), rest);
             }
             (Op::ExecutionMode | Op::ExecutionModeId, [_, mode @ ..]) => self.modes.push(mode),
             (Op::Variable, &[pointer, id, class, ..]) => {
@@ -88,7 +88,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    pub fn name(&self, target: impl Into<Target>) -> String {
+    pub fn name(&self, target: impl Into<IdOrMember>) -> String {
         self.names.get(&target.into()).map(|words| string(words)).unwrap_or_default()
     }
 
@@ -109,25 +109,25 @@ impl<'a> Declarations<'a> {
         id
     }
 
-    pub fn is_built_in(&self, target: impl Into<Target>, built_in: BuiltIn) -> bool {
+    pub fn is_built_in(&self, target: impl Into<IdOrMember>, built_in: BuiltIn) -> bool {
         self.value(target, Decoration::BuiltIn) == Some(built_in as u32)
     }
 
-    pub fn has(&self, target: impl Into<Target>, decoration: Decoration) -> bool {
+    pub fn has(&self, target: impl Into<IdOrMember>, decoration: Decoration) -> bool {
         self.decorations.contains_key(&(target.into(), decoration as u32))
     }
 
-    pub fn value(&self, target: impl Into<Target>, decoration: Decoration) -> Option<u32> {
+    pub fn value(&self, target: impl Into<IdOrMember>, decoration: Decoration) -> Option<u32> {
         self.decorations.get(&(target.into(), decoration as u32))?.first().copied()
     }
 
     /// A struct's members with their types; nothing for any other type.
-    pub fn members(&self, id: u32) -> impl Iterator<Item = (Target, u32)> + use<'a> {
+    pub fn members(&self, id: u32) -> impl Iterator<Item = (IdOrMember, u32)> + use<'a> {
         let types = match self.type_of(id) {
             Some((Op::TypeStruct, types)) => types,
             _ => &[],
         };
-        (0..).zip(types).map(move |(index, type_id)| (Target::Member(id, index), *type_id))
+        (0..).zip(types).map(move |(index, type_id)| (IdOrMember::Member(id, index), *type_id))
     }
 
     /// The type of a member, element, column, component or pointee.

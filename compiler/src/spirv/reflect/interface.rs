@@ -5,7 +5,7 @@ use std::ops::Range;
 use shaderd_proto::{RayData, Varying};
 use spirv::{Decoration, Op, StorageClass};
 
-use super::declarations::{Declarations, Target, Variable};
+use super::declarations::{Declarations, IdOrMember, Variable};
 use super::types::Types;
 use crate::Stage;
 
@@ -18,7 +18,7 @@ pub fn varyings(types: &Types, variable: &Variable, stage: Stage, used: bool) ->
         }
         _ => variable.type_id,
     };
-    let varying = |name, target: Target, type_id, location| {
+    let varying = |name, target: IdOrMember, type_id, location| {
         let has = |decoration| declarations.has(target, decoration) || declarations.has(variable.id, decoration);
         let first_of = |names: [(Decoration, &str); 2]| {
             names.into_iter().find(|(decoration, _)| has(*decoration)).map(|(_, name)| name.to_owned())
@@ -88,7 +88,7 @@ fn is_per_vertex(declarations: &Declarations, variable: &Variable, stage: Stage)
     }
 }
 
-/// Those that a varying of a layout takes. A struct counts as one.
+/// The locations that a varying takes. A struct counts as one.
 pub fn locations(varying: &Varying) -> Range<u32> {
     let mut parts = varying.r#type.split(['[', ']']);
     let element = parts.next().unwrap_or_default();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use shaderd_proto::{Binding, Layout, Member, NamedBlock, SpecializationConstant, Varying};
 
-use super::adopt::{Adoption, Reference};
+use super::adopt::{Adoption, PointeeNames};
 use crate::Stage;
 use crate::layout::{end_of, sort_bindings};
 
@@ -20,7 +20,7 @@ pub fn merge(declared: &Layout, mut found: Layout) -> Result<Layout, String> {
     Ok(found)
 }
 
-/// All that has a block or a slot.
+/// Merges the bindings, push constants, shader records and buffer references.
 pub fn merge_resources(declared: &Layout, found: &mut Layout) -> Result<(), String> {
     let mut merge = || {
         let mut adoption = Adoption::default();
@@ -59,7 +59,7 @@ pub fn position_among<'a>(listed: impl IntoIterator<Item = (usize, &'a Binding)>
     candidates.min_by_key(|(_, binding)| differences(binding)).map(|(index, _)| index)
 }
 
-/// What the compiler has added by itself, such as a heap, is listed too.
+/// Merges the bindings, and adds those that only the code has, such as a heap.
 fn merge_bindings(declared: &[Binding], found: &[Binding], adoption: &mut Adoption) -> Result<Vec<Binding>, String> {
     let mut merged: Vec<Binding> = declared.iter().map(|binding| Binding { used: false, ..binding.clone() }).collect();
     let mut claimed = HashSet::new();
@@ -110,7 +110,7 @@ fn adopt_named(block: &mut NamedBlock, emitted: &NamedBlock, adoption: &mut Adop
     Ok(())
 }
 
-/// A pointer's target may hold more pointers.
+/// Merges the blocks that pointers lead to, and follows the pointers in those.
 fn merge_references(
     declared: &[NamedBlock],
     found: &[NamedBlock],
@@ -118,7 +118,7 @@ fn merge_references(
 ) -> Result<Vec<NamedBlock>, String> {
     let mut merged = declared.to_vec();
     let mut done = HashSet::new();
-    while let Some(Reference { declared: ours, emitted: theirs }) = adoption.references.pop() {
+    while let Some(PointeeNames { declared: ours, emitted: theirs }) = adoption.references.pop() {
         let block = merged.iter_mut().find(|block| block.name == ours);
         let emitted = found.iter().find(|block| block.name == theirs);
         if let (Some(block), Some(emitted)) = (block, emitted)

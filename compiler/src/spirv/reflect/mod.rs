@@ -21,7 +21,7 @@ use shaderd_proto::{Binding, LAYOUT_VERSION, Layout};
 use spirv::{Decoration, Op, StorageClass};
 
 pub use self::constants::workgroup_size;
-pub use self::declarations::{Declarations, Target, Variable};
+pub use self::declarations::{Declarations, IdOrMember, Variable};
 pub use self::interface::locations;
 pub use self::samplers::sampled_pairs;
 pub use self::types::{TypeLayout, Types};

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use shaderd_proto::{ArrayDimension, Block, Member, NamedBlock};
 use spirv::{Decoration, FPEncoding, Op};
 
-use super::declarations::{Declarations, Target};
+use super::declarations::{Declarations, IdOrMember};
 use super::usage::Usage;
 use crate::layout::{end_of, into_array, numbered, shaped, with_lengths};
 
@@ -66,7 +66,7 @@ impl<'d> Types<'d> {
         Some(Block { r#type: self.declarations.name(id), size: end_of(&members), members, ..Block::default() })
     }
 
-    /// Call this after every block has been read.
+    /// The blocks that pointers lead to. Call this after every other block has been read.
     pub fn buffer_references(&self, usage: &Usage) -> Option<Vec<NamedBlock>> {
         let mut blocks = Vec::new();
         // Reading a block may add to the list, so it is not borrowed meanwhile.
@@ -136,7 +136,7 @@ impl<'d> Types<'d> {
         Some(whole)
     }
 
-    fn member(&self, target: Target, type_id: u32) -> Option<Member> {
+    fn member(&self, target: IdOrMember, type_id: u32) -> Option<Member> {
         Some(Member {
             name: self.declarations.name(target),
             offset: self.declarations.value(target, Decoration::Offset)?.into(),
@@ -144,8 +144,8 @@ impl<'d> Types<'d> {
         })
     }
 
-    /// A matrix has its order and stride from the member of a struct that it is.
-    fn unplaced(&self, target: Option<Target>, type_id: u32) -> Option<Member> {
+    /// Describes a type as a member with no name or offset. A matrix takes its order and stride from `target`.
+    fn unplaced(&self, target: Option<IdOrMember>, type_id: u32) -> Option<Member> {
         let (array, element) = self.peel_arrays(type_id);
         let mut member = Member { r#type: self.name(element), ..Member::default() };
         member.size = match self.declarations.type_of(element)? {

@@ -26,7 +26,7 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// Also returns the module's instructions. Those that are to stay must be [kept](Self::keep).
+    /// Starts an empty copy of the module, and returns the old instructions. [Keep](Self::keep) those that are to stay.
     pub fn new(module: &Module) -> (Self, Vec<Instruction>) {
         let mut editor = Editor::new(module);
         let mut instructions = std::mem::take(&mut editor.instructions);
@@ -74,7 +74,7 @@ impl Builder {
         self.editor.value(op, type_id, operands)
     }
 
-    /// The same, for a result that already has its id.
+    /// Adds an instruction whose result already has its id.
     pub fn define(&mut self, id: u32, op: Op, type_id: u32, operands: &[u32]) {
         self.keep(Instruction::new(op, [&[type_id, id], operands].concat()));
     }
@@ -105,7 +105,7 @@ impl Builder {
         self.shared_type(Op::TypeInt, &[32, 0])
     }
 
-    /// With one component, it is the scalar itself.
+    /// The type of a vector, or the scalar type itself if there is one component.
     pub fn vector_type(&mut self, scalar: u32, components: u32) -> u32 {
         if components == 1 { scalar } else { self.shared_type(Op::TypeVector, &[scalar, components]) }
     }
@@ -147,7 +147,7 @@ impl Builder {
         id
     }
 
-    /// For a global whose own declaration is not kept.
+    /// Declares a global variable under an existing id, whose old declaration must not be kept.
     pub fn declare_variable(&mut self, id: u32, class: StorageClass, type_id: u32) {
         let pointer = self.pointer_type(class, type_id);
         self.declarations.push(Instruction::new(Op::Variable, [pointer, id, class as u32]));

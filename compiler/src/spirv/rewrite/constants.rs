@@ -47,7 +47,7 @@ pub fn with_sizes_fixed(module: &Module) -> Option<Module> {
     Some(made_plain(module, |id| spec_ids.get(&id).is_some_and(|number| numbers.contains(number))).finish())
 }
 
-/// Gives the size as numbers, where it was given by constants.
+/// Replaces a workgroup size that is given by constants with plain numbers.
 pub fn with_literal_workgroup_size(module: Module) -> Module {
     const BY_ID: u32 = ExecutionMode::LocalSizeId as u32;
     if module.declared(Op::ExecutionModeId).next().is_none() {
@@ -64,7 +64,7 @@ pub fn with_literal_workgroup_size(module: Module) -> Module {
     editor.finish()
 }
 
-/// `values` has the bits of each constant, by its id.
+/// Turns specialization constants into plain ones. `values` has the bits of each, by its id.
 pub fn with_values(module: &Module, values: &HashMap<u32, u64>) -> Module {
     let mut editor = made_plain(module, |id| values.contains_key(&id));
     for instruction in &mut editor.instructions {

@@ -27,7 +27,7 @@ pub fn imported_set(module: &Module) -> Option<(u32, String)> {
     })
 }
 
-/// `None` if the module has none.
+/// The module without its debug info, or `None` if it has none.
 pub fn stripped(module: &Module) -> Option<Module> {
     let (set, _) = imported_set(module)?;
     let result = |op, operands: &[u32]| match (op, operands) {
@@ -51,7 +51,7 @@ pub fn has_global_in_function(module: &Module) -> bool {
     })
 }
 
-/// Undoes the harm that the linked optimiser does to it.
+/// Undoes the harm that the linked optimiser does to debug info.
 pub fn mended_after_optimizer(module: Module) -> Module {
     match imported_set(&module) {
         Some((set, _)) => with_definitions_first(&without_stray_declarations(&module, set), set),

@@ -82,7 +82,7 @@ pub fn counting_from_zero(module: &Module, base: Base) -> Option<Module> {
     Some(if reads_base { module } else { supplied(&module, &[base], Supply::Zero) })
 }
 
-/// For an API whose index counts from 0. The code then reads the base.
+/// Adds the base to each read of the index, for an API whose index counts from 0.
 pub fn with_base_added(module: &Module, base: Base) -> Module {
     combined_with_base(module, base, Op::IAdd)
 }
@@ -165,7 +165,7 @@ struct Supplier<'a> {
 }
 
 impl Supplier<'_> {
-    /// Gives an `int`.
+    /// Adds the instructions that read a base, and returns the id of that `int`.
     fn load(&mut self, builder: &mut Builder, base: Base) -> u32 {
         let int = builder.shared_type(Op::TypeInt, &[32, 1]);
         let pointer = match self.supply {

@@ -25,7 +25,7 @@ impl Instruction {
         (self.op(), &self.operands)
     }
 
-    /// Those that may be the results of a function's instructions. A literal may be among them.
+    /// The operands that may be results of a function's instructions. A literal may be among them.
     pub fn value_operands(&self) -> &[u32] {
         match self.parts() {
             (Some(Op::ExtInst), [_, _, _, _, arguments @ ..]) => arguments,
@@ -83,7 +83,7 @@ pub fn annotates(op: Option<Op>, operands: &[u32], ids: &HashSet<u32>) -> bool {
         && operands.first().is_some_and(|id| ids.contains(id))
 }
 
-/// The type of each value whose type is declared by such an instruction.
+/// The type of each value, by the value's id, for the types whose opcode `is_wanted` accepts.
 pub fn types_of_values(module: &Module, is_wanted: impl Fn(Op) -> bool) -> HashMap<u32, u32> {
     let types = module.declarations().filter(|each| each.op.is_some_and(&is_wanted));
     let types: HashSet<u32> = types.map(|each| each.operands[0]).collect();

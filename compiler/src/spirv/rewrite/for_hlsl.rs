@@ -7,7 +7,7 @@ use super::editor::{Editor, Instruction, types_of_values};
 use crate::spirv::module::Module;
 use crate::spirv::reflect::Declarations;
 
-/// In SPIR-V it is a hint. In HLSL it is an error if the compiler can't tell how often the loop runs.
+/// Drops the hint to unroll a loop, which in HLSL is an error if the compiler can't tell how often the loop runs.
 pub fn without_unrolling(module: &Module) -> Module {
     module.rewritten(|op, operands| {
         if let (Some(Op::LoopMerge), [_, _, control, ..]) = (op, operands) {

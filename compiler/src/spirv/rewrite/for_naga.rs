@@ -17,24 +17,24 @@ pub fn with_operations_spelled_out(module: &Module) -> Module {
     let types =
         types_of_values(module, |op| matches!(op, Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypePointer));
     let (builder, instructions) = Builder::new(module);
-    let mut speller = Speller { builder, declarations, types };
+    let mut lowering = Lowering { builder, declarations, types };
     for instruction in instructions {
-        if speller.replace(&instruction).is_none() {
-            speller.builder.keep(instruction);
+        if lowering.replace(&instruction).is_none() {
+            lowering.builder.keep(instruction);
         }
     }
-    speller.builder.finish()
+    lowering.builder.finish()
 }
 
-struct Speller<'a> {
+struct Lowering<'a> {
     builder: Builder,
     declarations: &'a Declarations<'a>,
     /// The type of each value, by their ids.
     types: HashMap<u32, u32>,
 }
 
-impl Speller<'_> {
-    /// `None` if the instruction can stay.
+impl Lowering<'_> {
+    /// Writes the replacement for an instruction, or returns `None` if it can stay.
     fn replace(&mut self, instruction: &Instruction) -> Option<()> {
         let (Some(op), &[type_id, id, ref operands @ ..]) = instruction.parts() else { return None };
         let value = match (op, operands) {
@@ -84,7 +84,7 @@ impl Speller<'_> {
         Some(self.builder.value(Op::Bitcast, type_id, &[found]))
     }
 
-    /// Compares the bits of the magnitude.
+    /// Tests for NaN or infinity by comparing the bits of the magnitude with those of infinity.
     fn compared_with_infinity(&mut self, comparison: Op, type_id: u32, mut value: u32) -> Option<u32> {
         let (scalar, count) = self.declarations.shape(*self.types.get(&value)?);
         let builder = &mut self.builder;

@@ -22,7 +22,7 @@ pub fn without_variables(module: &Module, ids: &HashSet<u32>) -> Module {
     editor.finish()
 }
 
-/// They then follow all the types. Debug info must not describe them.
+/// Moves the global variables behind all the types. Debug info must not describe them.
 pub fn with_variables_last(module: &Module) -> Module {
     let mut editor = Editor::new(module);
     editor.instructions[..module.declarations().count()].sort_by_key(|each| each.op() == Some(Op::Variable));

@@ -19,7 +19,7 @@ struct Conversion {
     id: u32,
 }
 
-/// `None` if the module has no 16-bit types, or has another use for them.
+/// Rewrites the conversions without 16-bit types. `None` if the module has no such types, or another use for them.
 pub fn without_narrow_types(module: &Module) -> Option<Module> {
     let narrow_types = narrow_types(module)?;
     let declarations = &Declarations::read(module);

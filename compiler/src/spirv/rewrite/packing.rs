@@ -2,7 +2,7 @@
 
 use spirv::{Decoration, Op, StorageClass};
 
-use crate::spirv::reflect::{Declarations, Target, TypeLayout, Variable};
+use crate::spirv::reflect::{Declarations, IdOrMember, TypeLayout, Variable};
 
 const REGISTER_BYTES: u64 = 16;
 
@@ -12,21 +12,21 @@ pub enum Rules {
     Std430,
     /// std430, with no row-major matrices.
     Wgsl,
-    /// The same, but it only allows arrays and structs that happen to lie as in std140.
+    /// Like `Wgsl`, but arrays and structs must happen to lie as in std140.
     WgslUniform,
-    /// WGSL's, with no arrays.
+    /// Like `Wgsl`, with no arrays.
     WgslImmediate,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Buffer {
+pub enum BufferKind {
     Uniform,
     Storage,
     PushConstants,
 }
 
-impl Buffer {
-    /// `None` for any other variable.
+impl BufferKind {
+    /// The kind of buffer that a variable is, or `None` if it is no buffer.
     pub fn of(declarations: &Declarations, variable: &Variable) -> Option<Self> {
         let block = declarations.element_type(variable.type_id);
         match variable.class {
@@ -40,22 +40,22 @@ impl Buffer {
 
 pub fn follows(declarations: &Declarations, variable: &Variable, rules: Rules) -> bool {
     let block = declarations.element_type(variable.type_id);
-    Packer { declarations, rules }.layout(block, block.into()).is_some()
+    PackingCheck { declarations, rules }.layout(block, block.into()).is_some()
 }
 
 /// Whether its matrices have the strides that the rules give, which SPIRV-Cross does not check.
 pub fn has_strides_of(declarations: &Declarations, variable: &Variable, rules: Rules) -> bool {
-    Packer { declarations, rules }.has_strides(declarations.element_type(variable.type_id))
+    PackingCheck { declarations, rules }.has_strides(declarations.element_type(variable.type_id))
 }
 
-struct Packer<'a> {
+struct PackingCheck<'a> {
     declarations: &'a Declarations<'a>,
     rules: Rules,
 }
 
-impl Packer<'_> {
+impl PackingCheck<'_> {
     /// `None` if something in the type is not where the rules put it. `member` is the one that holds the type.
-    fn layout(&self, id: u32, member: Target) -> Option<TypeLayout> {
+    fn layout(&self, id: u32, member: IdOrMember) -> Option<TypeLayout> {
         let declarations = self.declarations;
         match declarations.type_of(id)? {
             (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => Some(vector(u64::from(bits / 8), 1)),

@@ -16,7 +16,7 @@ const PAD_BYTES: u64 = 4;
 /// For each member of a struct, the offsets of the pads that come before it.
 type Pads = Vec<Vec<u32>>;
 
-/// `None` if no struct has a gap.
+/// Fills the gaps in the structs of constant buffers. Returns `None` if no struct has one.
 pub fn apply(module: &Module) -> Option<Module> {
     let declarations = Declarations::read(module);
     let value_types = types_of_values(module, |op| op.is_type());

@@ -96,14 +96,14 @@ fn types_in(module: &Module, is_wanted: impl Fn(u32) -> bool) -> HashSet<u32> {
 }
 
 struct Twins {
-    /// Has the instructions that are done.
+    /// Holds the instructions that have been rewritten so far.
     editor: Editor,
     has_logical_copies: bool,
     /// The types that have a layout, or a part that has.
     with_layout: HashSet<u32>,
     /// The instruction that declares each composite type and constant, by its id.
     declarations: HashMap<u32, Instruction>,
-    /// For types and for constants.
+    /// The id of the twin of each type and constant that has one.
     twins: HashMap<u32, u32>,
     /// For each pointer type that now leads to a twin, and each pointer of such a type: the type that it led to.
     old_pointees: HashMap<u32, u32>,

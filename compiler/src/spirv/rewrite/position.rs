@@ -12,7 +12,7 @@ const Z: u32 = 2;
 const W: u32 = 3;
 
 /// The output that holds the position.
-struct Output {
+struct PositionOutput {
     variable: u32,
     /// Its place in the variable's block, if it is in one.
     member: Option<u32>,
@@ -68,7 +68,7 @@ pub fn convert(module: &Module, flips_y: bool, depth: DepthRange) -> Module {
     editor.finish()
 }
 
-fn find_output(declarations: &Declarations, interface: &[u32]) -> Option<Output> {
+fn find_output(declarations: &Declarations, interface: &[u32]) -> Option<PositionOutput> {
     let outputs = declarations.variables.iter().filter(|variable| variable.class == StorageClass::Output);
     outputs.filter(|variable| interface.contains(&variable.id)).find_map(|variable| {
         let (member, vector_type) = if declarations.is_built_in(variable.id, BuiltIn::Position) {
@@ -79,7 +79,12 @@ fn find_output(declarations: &Declarations, interface: &[u32]) -> Option<Output>
                 members.find(|(_, (member, _))| declarations.is_built_in(*member, BuiltIn::Position))?;
             (Some(index), type_id)
         };
-        Some(Output { variable: variable.id, member, vector_type, float_type: declarations.part(vector_type, 0)? })
+        Some(PositionOutput {
+            variable: variable.id,
+            member,
+            vector_type,
+            float_type: declarations.part(vector_type, 0)?,
+        })
     })
 }
 
@@ -95,13 +100,13 @@ fn shared_type(editor: &mut Editor, module: &Module, op: Op, operands: &[u32]) -
 
 fn converted(
     editor: &mut Editor,
-    output: &Output,
+    output: &PositionOutput,
     mut position: u32,
     flips_y: bool,
     depth: DepthRange,
     half: u32,
 ) -> u32 {
-    let Output { vector_type, float_type, .. } = *output;
+    let PositionOutput { vector_type, float_type, .. } = *output;
     if flips_y {
         let y = editor.value(Op::CompositeExtract, float_type, &[position, Y]);
         let flipped = editor.value(Op::FNegate, float_type, &[y]);

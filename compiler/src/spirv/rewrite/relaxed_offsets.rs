@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use spirv::{Decoration, Op, StorageClass};
 
 use crate::spirv::module::Module;
-use crate::spirv::reflect::{Declarations, Target};
+use crate::spirv::reflect::{Declarations, IdOrMember};
 
 const ROW_BYTES: u32 = 16;
 const POINTER_BYTES: u32 = 8;
@@ -18,7 +18,7 @@ pub fn apply(module: &Module, placed: &HashSet<&str>) -> Option<Module> {
     let mut packer = Packer { declarations: &declarations, placed, numbers: HashMap::new(), known: HashMap::new() };
     for variable in &declarations.variables {
         let block = declarations.element_type(variable.type_id);
-        if declarations.has(Target::Member(block, 0), Decoration::Offset) {
+        if declarations.has(IdOrMember::Member(block, 0), Decoration::Offset) {
             let is_constants = variable.class == StorageClass::Uniform && declarations.has(block, Decoration::Block);
             packer.extent(block, None, if is_constants { ROW_BYTES } else { 1 })?;
         }
@@ -26,10 +26,10 @@ pub fn apply(module: &Module, placed: &HashSet<&str>) -> Option<Module> {
     Some(module.rewritten(|op, operands| {
         let (target, number) = match (op, operands) {
             (Some(Op::Decorate), [id, kind, stride]) if *kind == Decoration::ArrayStride as u32 => {
-                (Target::Id(*id), stride)
+                (IdOrMember::Id(*id), stride)
             }
             (Some(Op::MemberDecorate), [id, index, kind, offset]) if *kind == Decoration::Offset as u32 => {
-                (Target::Member(*id, *index), offset)
+                (IdOrMember::Member(*id, *index), offset)
             }
             _ => return true,
         };
@@ -48,14 +48,14 @@ struct Packer<'a> {
     declarations: &'a Declarations<'a>,
     placed: &'a HashSet<&'a str>,
     /// Each member's new offset, and each array's new stride.
-    numbers: HashMap<Target, u32>,
+    numbers: HashMap<IdOrMember, u32>,
     /// The structs that are done.
     known: HashMap<u32, Extent>,
 }
 
 impl Packer<'_> {
     /// `member` has the decorations of a matrix. Arrays and structs are aligned to at least `least`.
-    fn extent(&mut self, id: u32, member: Option<Target>, least: u32) -> Option<Extent> {
+    fn extent(&mut self, id: u32, member: Option<IdOrMember>, least: u32) -> Option<Extent> {
         let declarations = self.declarations;
         Some(match declarations.type_of(id)? {
             (Op::TypeInt | Op::TypeFloat, [bits, ..]) => Extent { size: bits / 8, alignment: bits / 8 },
@@ -74,7 +74,7 @@ impl Packer<'_> {
                 let element = self.extent(*element, member, least)?;
                 let alignment = element.alignment.max(least);
                 let stride = element.size.checked_next_multiple_of(alignment)?;
-                self.numbers.insert(Target::Id(id), stride);
+                self.numbers.insert(IdOrMember::Id(id), stride);
                 let length = length.first().map_or(Some(0), |length| declarations.integer(*length))?;
                 Extent { size: stride.checked_mul(length.try_into().ok()?)?, alignment }
             }

@@ -17,7 +17,7 @@ use crate::spirv::module::Module;
 const ROOT: u32 = 0;
 
 pub fn with_loops_restored(module: Module) -> Module {
-    let ends = Flow::new(&module).lost_loops();
+    let ends = ControlFlow::new(&module).lost_loops();
     if ends.is_empty() {
         return module;
     }
@@ -65,7 +65,7 @@ fn step_to(label: u32) -> [Instruction; 2] {
 
 /// The blocks of all functions, by their labels.
 #[derive(Default)]
-struct Flow {
+struct ControlFlow {
     /// As in SPIR-V's rules of structure, a header also leads to its merge block and its continue target.
     edges: DiGraphMap<u32, ()>,
     /// The merge block of each `if` and `switch`.
@@ -76,7 +76,7 @@ struct Flow {
     declared_joins: HashSet<u32>,
 }
 
-impl Flow {
+impl ControlFlow {
     fn new(module: &Module) -> Self {
         let labels: HashSet<u32> = module.operands_of(Op::Label).map(|operands| operands[0]).collect();
         let mut flow = Self::default();
@@ -123,7 +123,7 @@ impl Flow {
         self.lead(header, joins);
     }
 
-    /// The first block of each, and the block that follows it.
+    /// The first block of each loop that has lost its structure, and the block that follows that loop.
     fn lost_loops(&self) -> BTreeMap<u32, u32> {
         let tree = dominators::simple_fast(&self.edges, ROOT);
         let lost_before = |end: u32| {

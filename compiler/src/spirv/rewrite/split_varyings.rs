@@ -9,7 +9,7 @@ use spirv::{Decoration, Op, StorageClass};
 use super::builder::Builder;
 use super::editor::Instruction;
 use crate::spirv::module::Module;
-use crate::spirv::reflect::{Declarations, Target, Variable};
+use crate::spirv::reflect::{Declarations, IdOrMember, Variable};
 
 const QUALIFIERS: [Decoration; 6] = [
     Decoration::Flat,
@@ -27,7 +27,7 @@ struct Leaf {
     type_id: u32,
     path: Vec<u32>,
     /// The variable and the members on the way, any of which may qualify it.
-    owners: Vec<Target>,
+    owners: Vec<IdOrMember>,
     location: u32,
 }
 
@@ -134,7 +134,7 @@ fn add_leaves(declarations: &Declarations, outer: Leaf, next_location: &mut u32,
         return;
     }
     for index in 0..declarations.part_count(outer.type_id).unwrap_or(0) {
-        let member = Target::Member(outer.type_id, index);
+        let member = IdOrMember::Member(outer.type_id, index);
         let own_name = Some(declarations.name(member)).filter(|name| !name.is_empty());
         *next_location = declarations.value(member, Decoration::Location).unwrap_or(*next_location);
         let part = Leaf {

@@ -62,7 +62,7 @@ pub fn with_patch_inputs_marked(module: &Module, is_patch: impl Fn(&str) -> bool
     })
 }
 
-/// `locations` goes by the variables' names.
+/// Gives the variables of a storage class the locations that are listed under their names.
 pub fn with_locations(module: &Module, class: StorageClass, locations: &HashMap<&str, u32>) -> Module {
     let declarations = Declarations::read(module);
     module.redecorated(|id, decoration, _| match decoration {
@@ -78,7 +78,7 @@ fn is_in(declarations: &Declarations, id: u32, class: StorageClass) -> bool {
     declarations.variables.iter().any(|variable| variable.id == id && variable.class == class)
 }
 
-/// Built-ins have no location, and are left as they are.
+/// Adds `Patch` to the variables that `is_patch` accepts. Built-ins have no location, and are left as they are.
 fn marked(module: &Module, declarations: &Declarations, is_patch: impl Fn(u32) -> bool) -> Module {
     let mut editor = Editor::new(module);
     for instruction in std::mem::take(&mut editor.instructions) {

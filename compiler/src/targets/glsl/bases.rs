@@ -9,7 +9,7 @@ use crate::targets::interface::Translation;
 /// The host sets these. SPIRV-Cross has the same names, for drivers that lack `GL_ARB_shader_draw_parameters`.
 const UNIFORMS: [&str; 2] = ["SPIRV_Cross_BaseVertex", "SPIRV_Cross_BaseInstance"];
 
-/// Also returns whether SPIRV-Cross is to add the base to the instance index.
+/// Adapts the vertex and instance index to GL, and tells whether SPIRV-Cross is to add the base to the latter.
 pub fn adapt(mut module: Module, translation: &Translation, may_ask_driver: bool) -> (Module, bool) {
     if translation.options.draws_start_at_zero {
         return (module, false);

@@ -9,15 +9,15 @@ use crate::Message;
 use crate::layout::all_members;
 use crate::spirv::module::Module;
 use crate::spirv::reflect::{Declarations, Types, Variable};
-use crate::spirv::rewrite::packing::{self, Buffer, Rules};
+use crate::spirv::rewrite::packing::{self, BufferKind, Rules};
 use crate::spirv::rewrite::raw_buffers::{self, PushConstants};
 
-/// Those that SPIRV-Cross would declare in another way, and not notice.
+/// Turns into plain words the buffers that SPIRV-Cross would silently declare with another layout.
 pub fn without_misread(module: &Module) -> Result<Module, Message> {
     with_words(module, |declarations, variable, buffer| {
         // It picks a rule by the offsets alone, and with gaps that can be either one.
         let has_strides = |rules| packing::has_strides_of(declarations, variable, rules);
-        let is_safe = if buffer == Buffer::Storage {
+        let is_safe = if buffer == BufferKind::Storage {
             packing::follows(declarations, variable, Rules::Std430)
                 || has_strides(Rules::Std430) && has_strides(Rules::Std140)
         } else {
@@ -40,7 +40,7 @@ fn has_mixed_orders(declarations: &Declarations, variable: &Variable) -> bool {
 pub fn with_standard_packing(module: &Module) -> Result<Module, Message> {
     with_words(module, |declarations, variable, buffer| {
         let follows = |rules| packing::follows(declarations, variable, rules);
-        !(follows(Rules::Std140) || (buffer == Buffer::Storage && follows(Rules::Std430)))
+        !(follows(Rules::Std140) || (buffer == BufferKind::Storage && follows(Rules::Std430)))
     })
 }
 
@@ -64,8 +64,11 @@ pub fn loads_array_of_matrices(module: &Module) -> bool {
 }
 
 /// Push constants become plain uniforms, which have no offsets.
-fn with_words(module: &Module, is_unfit: impl Fn(&Declarations, &Variable, Buffer) -> bool) -> Result<Module, Message> {
+fn with_words(
+    module: &Module,
+    is_unfit: impl Fn(&Declarations, &Variable, BufferKind) -> bool,
+) -> Result<Module, Message> {
     raw_buffers::apply(module, PushConstants::Array, |declarations, variable, buffer| {
-        buffer != Buffer::PushConstants && is_unfit(declarations, variable, buffer)
+        buffer != BufferKind::PushConstants && is_unfit(declarations, variable, buffer)
     })
 }

@@ -36,7 +36,7 @@ const DEFAULT_ES: u32 = 310;
 const UNFIT_OFFSETS: [&str; 2] = ["block cannot be expressed", "cannot lie in previous members"];
 
 /// A resource of the module, with its binding's place in the layout.
-struct Variable<'a> {
+struct BoundResource<'a> {
     resource: &'a Resource<'a>,
     binding_index: usize,
 }
@@ -154,7 +154,7 @@ fn emit(
     }
     let all = compiler.shader_resources()?.all_resources()?;
     let variables = bound_variables(&compiler, &all)?;
-    for &Variable { resource, binding_index } in &variables {
+    for &BoundResource { resource, binding_index } in &variables {
         let binding = &mut layout.bindings[binding_index];
         compiler.set_decoration(resource.id, Decoration::Binding, binding.unit)?;
         if is_buffer(binding) {
@@ -170,7 +170,7 @@ fn emit(
     names::name_interface(&mut compiler, &all, as_split.unwrap_or(layout))?;
 
     let artifact = compiler.compile(settings)?;
-    for Variable { resource, binding_index } in variables {
+    for BoundResource { resource, binding_index } in variables {
         let binding = &mut layout.bindings[binding_index];
         // GL counts a block as active whether it is read or not.
         if !(binding.used || is_buffer(binding))
@@ -193,7 +193,10 @@ fn emit(
 }
 
 /// The resources that have a binding in the layout. Each has its place there for a number.
-fn bound_variables<'a>(compiler: &Compiler<Glsl>, all: &'a AllResources) -> Result<Vec<Variable<'a>>, SpirvCrossError> {
+fn bound_variables<'a>(
+    compiler: &Compiler<Glsl>,
+    all: &'a AllResources,
+) -> Result<Vec<BoundResource<'a>>, SpirvCrossError> {
     let lists = [
         &all.uniform_buffers,
         &all.storage_buffers,
@@ -206,7 +209,7 @@ fn bound_variables<'a>(compiler: &Compiler<Glsl>, all: &'a AllResources) -> Resu
     let mut variables = Vec::new();
     for resource in lists.into_iter().flatten() {
         if let Some(place) = decoration_value(compiler, resource, Decoration::Binding)? {
-            variables.push(Variable { resource, binding_index: place as usize });
+            variables.push(BoundResource { resource, binding_index: place as usize });
         }
     }
     Ok(variables)
@@ -215,7 +218,7 @@ fn bound_variables<'a>(compiler: &Compiler<Glsl>, all: &'a AllResources) -> Resu
 /// A texture's first pair has the texture's own unit; any more take spare ones.
 fn combine_samplers(
     compiler: &mut Compiler<Glsl>,
-    variables: &[Variable],
+    variables: &[BoundResource],
     layout: &mut Layout,
     units: &mut Units,
     assigned: &[Option<Unit>],

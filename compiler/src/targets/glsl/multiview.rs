@@ -21,7 +21,7 @@ pub fn check(layout: &Layout, stage: Stage, views: Option<u32>) -> Result<bool, 
     Ok(reads_view)
 }
 
-/// With it, SPIRV-Cross refuses a fragment stage, which the extension allows.
+/// Drops the `MultiView` capability, with which SPIRV-Cross refuses a fragment stage that the extension allows.
 pub fn without_capability(module: &Module) -> Module {
     module.rewritten(|op, operands| op != Some(Op::Capability) || operands != [Capability::MultiView as u32])
 }

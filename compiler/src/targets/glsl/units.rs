@@ -34,7 +34,7 @@ pub struct Unit {
 }
 
 impl Units {
-    /// `stage` is given if it is a program's.
+    /// `stage` is given only if the shader is one stage of a program.
     pub fn new(per_set: u32, stage: Option<Stage>, version: u32) -> Self {
         let order = [Stage::Fragment, Stage::Vertex, Stage::Geometry, Stage::TessEvaluation, Stage::TessControl];
         let all: u32 = match version {
@@ -52,18 +52,18 @@ impl Units {
         let mut units: Vec<Option<Unit>> = vec![None; bindings.len()];
         let mut crowded = Vec::new();
         for (index, binding) in bindings.iter().enumerate() {
-            let Some(table) = table(binding) else { continue };
+            let Some(kind) = unit_kind(binding) else { continue };
             let wanted = binding.set.saturating_mul(self.per_set).saturating_add(binding.binding);
-            let is_free = self.is_free(table, wanted, binding.count);
+            let is_free = self.is_free(kind, wanted, binding.count);
             units[index] = match self.top {
                 _ if views[index] != index => units[views[index]],
-                Some(_) if table == UnitKind::Texture && (binding.count != 1 || !is_free) => {
+                Some(_) if kind == UnitKind::Texture && (binding.count != 1 || !is_free) => {
                     crowded.push(index);
                     None
                 }
                 // What else this stage declares must not move it, since another stage may declare less.
-                Some(_) if is_free => Some(self.take(table, wanted, binding.count)),
-                _ => Some(self.take(table, wanted.max(self.end(table)), binding.count)),
+                Some(_) if is_free => Some(self.take(kind, wanted, binding.count)),
+                _ => Some(self.take(kind, wanted.max(self.end(kind)), binding.count)),
             };
         }
         for index in crowded {
@@ -81,25 +81,25 @@ impl Units {
         Unit { is_own: self.top.is_some(), ..unit }
     }
 
-    fn take(&mut self, table: UnitKind, first: u32, count: u32) -> Unit {
-        self.taken.push((table, first..first.saturating_add(count.max(1))));
+    fn take(&mut self, kind: UnitKind, first: u32, count: u32) -> Unit {
+        self.taken.push((kind, first..first.saturating_add(count.max(1))));
         Unit { number: first, is_own: false }
     }
 
-    fn taken_in(&self, table: UnitKind) -> impl Iterator<Item = &Range<u32>> {
-        self.taken.iter().filter(move |(other, _)| *other == table).map(|(_, range)| range)
+    fn taken_in(&self, kind: UnitKind) -> impl Iterator<Item = &Range<u32>> {
+        self.taken.iter().filter(move |(other, _)| *other == kind).map(|(_, range)| range)
     }
 
-    fn is_free(&self, table: UnitKind, first: u32, count: u32) -> bool {
-        self.taken_in(table).all(|range| range.end <= first || first.saturating_add(count.max(1)) <= range.start)
+    fn is_free(&self, kind: UnitKind, first: u32, count: u32) -> bool {
+        self.taken_in(kind).all(|range| range.end <= first || first.saturating_add(count.max(1)) <= range.start)
     }
 
-    fn end(&self, table: UnitKind) -> u32 {
-        self.taken_in(table).map(|range| range.end).max().unwrap_or(0)
+    fn end(&self, kind: UnitKind) -> u32 {
+        self.taken_in(kind).map(|range| range.end).max().unwrap_or(0)
     }
 }
 
-fn table(binding: &Binding) -> Option<UnitKind> {
+fn unit_kind(binding: &Binding) -> Option<UnitKind> {
     match binding.known_kind() {
         Some(BindingKind::Sampler) => None,
         Some(BindingKind::UniformBuffer) => Some(UnitKind::UniformBuffer),

@@ -19,7 +19,7 @@ pub fn without_structs(module: &Module, are_blocks_flattened: bool) -> Option<Mo
     })
 }
 
-/// A block does not count as one.
+/// Whether a type is or holds a struct. An interface block does not count as one.
 fn has_struct(declarations: &Declarations, type_id: u32) -> bool {
     let element = declarations.element_type(type_id);
     if declarations.has(element, Decoration::Block) {

@@ -7,7 +7,7 @@ use spirv::{Op, StorageClass};
 use crate::Message;
 use crate::spirv::module::Module;
 use crate::spirv::reflect::Declarations;
-use crate::spirv::rewrite::packing::{self, Buffer, Rules};
+use crate::spirv::rewrite::packing::{self, BufferKind, Rules};
 use crate::spirv::rewrite::raw_buffers::{self, PushConstants};
 use crate::spirv::rewrite::types_of_values;
 
@@ -20,7 +20,7 @@ pub fn without_misread(module: &Module) -> Result<Module, Message> {
         let block = declarations.element_type(variable.type_id);
         parts.iter().any(|id| *id != block && garbled.contains(id))
             || match buffer {
-                Buffer::Storage => parts.iter().any(|id| unmovable.contains(id)),
+                BufferKind::Storage => parts.iter().any(|id| unmovable.contains(id)),
                 // A constant buffer gives each of a matrix's vectors a register.
                 _ => !packing::has_strides_of(declarations, variable, Rules::Std140),
             }
@@ -42,8 +42,8 @@ fn is_array_of_matrices(declarations: &Declarations, id: u32) -> bool {
     declarations.is(element, Op::TypeMatrix) || is_array_of_matrices(declarations, element)
 }
 
-/// Those that the code loads from a buffer or stores to one at once, though SPIRV-Cross can't. It takes a whole array for
-/// another type, and loses its way in a struct's arrays of anything but scalars and vectors.
+/// The types that the code loads from a buffer or stores to one at once, though SPIRV-Cross can't. It takes a whole array
+/// for another type, and loses its way in a struct's arrays of anything but scalars and vectors.
 fn unmovable_types(module: &Module, declarations: &Declarations) -> HashSet<u32> {
     const CLASSES: [u32; 2] = [StorageClass::Uniform as u32, StorageClass::StorageBuffer as u32];
     let pointers = types_of_values(module, |op| op == Op::TypePointer);

@@ -22,7 +22,7 @@ use crate::options::DEFAULT_SHADER_MODEL;
 use crate::pattern::pattern;
 use crate::spirv::module::Module;
 use crate::spirv::rewrite::draw_bases::{self, Base};
-use crate::spirv::rewrite::packing::Buffer;
+use crate::spirv::rewrite::packing::BufferKind;
 use crate::spirv::rewrite::raw_buffers::{self, PushConstants};
 use crate::spirv::rewrite::{for_hlsl, padding};
 use crate::{BackOptions, Message, Stage};
@@ -76,7 +76,8 @@ fn translate(translation: &Translation, layout: &mut Layout) -> Result<String, M
         result = attempt(&padded);
     }
     if result.as_ref().is_err_and(is_about_packing) {
-        result = attempt(&raw_buffers::apply(module, PushConstants::Array, |_, _, buffer| buffer != Buffer::Storage)?);
+        result =
+            attempt(&raw_buffers::apply(module, PushConstants::Array, |_, _, buffer| buffer != BufferKind::Storage)?);
     }
     result
 }

@@ -23,7 +23,7 @@ fn buffer_name(set: u32) -> String {
     format!("spvDescriptorSet{set}")
 }
 
-/// How many buffer indices they take.
+/// How many buffer indices the argument buffers take.
 pub fn count(layout: &Layout) -> u32 {
     layout.bindings.iter().map(|binding| binding.set + 1).max().unwrap_or(0)
 }

@@ -8,7 +8,7 @@ pub const STAGES: [Stage; 3] = [Stage::Vertex, Stage::Fragment, Stage::Compute];
 
 /// What SDL has a function to bind. Within a set they come in this order.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Group {
+pub enum ResourceGroup {
     Sampler,
     StorageTexture,
     StorageBuffer,
@@ -17,7 +17,7 @@ pub enum Group {
     UniformBuffer,
 }
 
-impl Group {
+impl ResourceGroup {
     pub const ALL: [Self; 6] = [
         Self::Sampler,
         Self::StorageTexture,

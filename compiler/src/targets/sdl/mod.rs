@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 use shaderd_proto::{Binding, BindingKind, Layout, SlotCounts};
 
-use self::groups::{Group, STAGES};
+use self::groups::{ResourceGroup, STAGES};
 use self::textures::Textures;
 use super::cross::binding_places;
 use crate::layout::sort_bindings;
@@ -40,8 +40,8 @@ pub fn rebind(
     let may_be_of_other_stages = !keeps_sets && !is_from_glsl;
 
     let mut next_bindings: HashMap<u32, u32> = HashMap::new();
-    let mut counts = [0; Group::ALL.len()];
-    for group in Group::ALL {
+    let mut counts = [0; ResourceGroup::ALL.len()];
+    for group in ResourceGroup::ALL {
         let set = group.set(stage);
         let next_binding = next_bindings.entry(set).or_default();
         let members = own.iter().copied().filter(|place| group_of(bindings, *place, &textures, stage) == Some(group));
@@ -80,7 +80,7 @@ pub fn rebind(
 }
 
 fn is_in_set_of(stage: Stage, binding: &Binding) -> bool {
-    Group::of(binding, stage).is_ok_and(|group| group.set(stage) == binding.set)
+    ResourceGroup::of(binding, stage).is_ok_and(|group| group.set(stage) == binding.set)
 }
 
 /// Whether the source was written for SDL: each resource is in the set of some stage, and each used one in that of this stage.
@@ -95,7 +95,7 @@ fn own_places(bindings: &[Binding], stage: Stage, keeps_sets: bool) -> Result<Ve
     let address = |binding: &Binding| (binding.set, binding.binding, binding.is(BindingKind::Sampler));
     let mut own: Vec<usize> = Vec::new();
     for (place, binding) in bindings.iter().enumerate() {
-        let group = Group::of(binding, stage);
+        let group = ResourceGroup::of(binding, stage);
         let is_own = if binding.used {
             group.map(|_| true)?
         } else if binding.name.ends_with(".counter") {
@@ -114,17 +114,17 @@ fn own_places(bindings: &[Binding], stage: Stage, keeps_sets: bool) -> Result<Ve
     Ok(own)
 }
 
-/// `None` for a separate sampler.
-fn group_of(bindings: &[Binding], place: usize, textures: &Textures, stage: Stage) -> Option<Group> {
+/// The group in which a binding takes a slot, or `None` for a separate sampler.
+fn group_of(bindings: &[Binding], place: usize, textures: &Textures, stage: Stage) -> Option<ResourceGroup> {
     if textures.storage.contains(&place) {
-        return Some(Group::StorageTexture);
+        return Some(ResourceGroup::StorageTexture);
     }
-    Group::of(&bindings[place], stage).ok().filter(|_| !bindings[place].is(BindingKind::Sampler))
+    ResourceGroup::of(&bindings[place], stage).ok().filter(|_| !bindings[place].is(BindingKind::Sampler))
 }
 
 /// Which of a group's `members` get a slot. Unused ones do if they can, so that no slot moves from one variant to the next.
 fn with_slots(
-    group: Group,
+    group: ResourceGroup,
     mut members: Vec<usize>,
     bindings: &[Binding],
     textures: &Textures,

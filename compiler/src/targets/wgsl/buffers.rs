@@ -6,16 +6,16 @@ use crate::Message;
 use crate::languages::wgsl::browser::{DRAW_BINDING, DRAW_BUFFER};
 use crate::spirv::module::Module;
 use crate::spirv::rewrite::draw_bases::{self, Base, Supply};
-use crate::spirv::rewrite::packing::{self, Buffer, Rules};
+use crate::spirv::rewrite::packing::{self, BufferKind, Rules};
 use crate::spirv::rewrite::raw_buffers::{self, PushConstants, WORDS};
 use crate::targets::sizes::unpadded_size;
 
 pub fn with_offsets_kept(module: &Module) -> Result<Module, Message> {
     raw_buffers::apply(module, PushConstants::Members, |declarations, variable, buffer| {
         let rules = match buffer {
-            Buffer::Uniform => Rules::WgslUniform,
-            Buffer::Storage => Rules::Wgsl,
-            Buffer::PushConstants => Rules::WgslImmediate,
+            BufferKind::Uniform => Rules::WgslUniform,
+            BufferKind::Storage => Rules::Wgsl,
+            BufferKind::PushConstants => Rules::WgslImmediate,
         };
         !packing::follows(declarations, variable, rules)
     })
@@ -25,7 +25,7 @@ pub fn with_draw_bases(module: &Module) -> Module {
     draw_bases::supplied(module, &Base::BOTH, Supply::Buffer { name: DRAW_BUFFER, binding: DRAW_BINDING })
 }
 
-/// A buffer of words has the source's members all the same.
+/// Gives each buffer that was turned into plain words its source's members back in the layout.
 pub fn restore_members(declared: &Layout, emitted: &mut Layout) {
     let is_raw = |members: &[Member]| members.first().is_some_and(|first| first.name.starts_with(WORDS));
     for binding in &mut emitted.bindings {

@@ -13,7 +13,7 @@ use crate::spirv::reflect::Declarations;
 use crate::spirv::rewrite::globals;
 use crate::{BackOptions, Message};
 
-/// The pass that splits them leaves both halves on one binding.
+/// Splits each combined sampler, and moves the sampler off the texture's binding, where the optimiser leaves it.
 pub fn split(module: &Module, layout: &mut Layout, options: &BackOptions) -> Result<Module, Message> {
     let has_combined = layout.bindings.iter().any(|binding| binding.is(BindingKind::CombinedImageSampler));
     split_bindings(layout);

@@ -8,7 +8,7 @@ use crate::Message;
 use crate::spirv::module::Module;
 
 #[derive(Default)]
-struct Block {
+struct BasicBlock {
     merge: Option<u32>,
     continue_target: Option<u32>,
     /// A switch's default comes first.
@@ -16,9 +16,9 @@ struct Block {
     is_switch: bool,
 }
 
-struct Flow {
+struct ControlFlow {
     /// The function's blocks, by their labels.
-    blocks: BTreeMap<u32, Block>,
+    blocks: BTreeMap<u32, BasicBlock>,
     /// The header of each loop, by its merge block and by its continue target.
     loops: HashMap<u32, u32>,
 }
@@ -27,7 +27,7 @@ pub fn check(module: &Module) -> Result<(), Message> {
     let blocks = blocks(module);
     let exits =
         blocks.iter().filter_map(|(header, block)| Some([(block.continue_target?, *header), (block.merge?, *header)]));
-    let flow = Flow { loops: exits.flatten().collect(), blocks };
+    let flow = ControlFlow { loops: exits.flatten().collect(), blocks };
     for switch in flow.blocks.values().filter(|block| block.is_switch) {
         let Some((default, cases)) = switch.successors.split_first() else { continue };
         let from_default = flow.reached(&[*default], switch.merge);
@@ -49,7 +49,7 @@ pub fn check(module: &Module) -> Result<(), Message> {
     Ok(())
 }
 
-impl Flow {
+impl ControlFlow {
     /// The blocks on the way from `starts` to `merge`, and the first of each way that goes on with a loop around them.
     fn reached(&self, starts: &[u32], merge: Option<u32>) -> HashSet<u32> {
         let mut reached = HashSet::new();
@@ -64,8 +64,8 @@ impl Flow {
     }
 }
 
-fn blocks(module: &Module) -> BTreeMap<u32, Block> {
-    let mut blocks: BTreeMap<u32, Block> = BTreeMap::new();
+fn blocks(module: &Module) -> BTreeMap<u32, BasicBlock> {
+    let mut blocks: BTreeMap<u32, BasicBlock> = BTreeMap::new();
     let mut label = 0;
     for instruction in module.instructions() {
         if let (Some(Op::Label), &[id]) = (instruction.op, instruction.operands) {

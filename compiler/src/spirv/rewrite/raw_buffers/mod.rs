@@ -7,10 +7,10 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::{Decoration, Op, StorageClass};
 
-use self::access::{Accesses, VECTOR_BYTES, WORD_BYTES, Words};
+use self::access::{Accesses, VECTOR_BYTES, WORD_BYTES, WordStorage};
 use super::builder::Builder;
 use super::editor::Instruction;
-use super::packing::Buffer;
+use super::packing::BufferKind;
 use crate::Message;
 use crate::spirv::module::Module;
 use crate::spirv::reflect::{Declarations, Types, Variable};
@@ -39,15 +39,15 @@ pub enum PushConstants {
 pub fn apply(
     module: &Module,
     push_constants: PushConstants,
-    is_unfit: impl Fn(&Declarations, &Variable, Buffer) -> bool,
+    is_unfit: impl Fn(&Declarations, &Variable, BufferKind) -> bool,
 ) -> Result<Module, Message> {
     let declarations = &Declarations::read(module);
-    let buffers = declarations.variables.iter().filter_map(|each| Some((each, Buffer::of(declarations, each)?)));
+    let buffers = declarations.variables.iter().filter_map(|each| Some((each, BufferKind::of(declarations, each)?)));
     let (raw, kept): (Vec<_>, Vec<_>) = buffers.partition(|(each, buffer)| is_unfit(declarations, each, *buffer));
     if raw.is_empty() {
         return Ok(module.clone());
     }
-    let types_in = |buffers: &[(&Variable, Buffer)]| -> HashSet<u32> {
+    let types_in = |buffers: &[(&Variable, BufferKind)]| -> HashSet<u32> {
         buffers.iter().flat_map(|(variable, _)| parts(declarations, variable.type_id)).collect()
     };
     let unplaced = &types_in(&raw) - &types_in(&kept);
@@ -110,9 +110,9 @@ fn redeclare(
     builder: &mut Builder,
     declarations: &Declarations,
     variable: &Variable,
-    buffer: Buffer,
+    buffer: BufferKind,
     push_constants: PushConstants,
-) -> Result<Words, Message> {
+) -> Result<WordStorage, Message> {
     let old = declarations.element_type(variable.type_id);
     let bytes = Types::new(declarations).block(old).and_then(|block| u32::try_from(block.size).ok());
     let bytes = bytes.ok_or_else(|| Message::not_on_target("a buffer has a type that the target can't hold"))?;
@@ -129,16 +129,16 @@ fn redeclare(
         vec![(WORDS.to_owned(), array, 0)]
     };
     let (words, members) = match (buffer, push_constants) {
-        (Buffer::Storage, _) => (Words::Array, array(uint, WORD_BYTES, is_unsized(declarations, old))),
-        (Buffer::PushConstants, PushConstants::Members) => {
+        (BufferKind::Storage, _) => (WordStorage::Array, array(uint, WORD_BYTES, is_unsized(declarations, old))),
+        (BufferKind::PushConstants, PushConstants::Members) => {
             let count = bytes.div_ceil(WORD_BYTES);
             let member = |index| (format!("{WORDS}_{}", index * WORD_BYTES), uint, index * WORD_BYTES);
-            (Words::Members(count), (0..count).map(member).collect())
+            (WordStorage::Members(count), (0..count).map(member).collect())
         }
-        _ => (Words::Vectors, array(vector, VECTOR_BYTES, false)),
+        _ => (WordStorage::Vectors, array(vector, VECTOR_BYTES, false)),
     };
     let block = builder.placed_struct(&declarations.name(old), &members);
-    let is_old_style = buffer == Buffer::Storage && variable.class == StorageClass::Uniform;
+    let is_old_style = buffer == BufferKind::Storage && variable.class == StorageClass::Uniform;
     builder.decorate(block, if is_old_style { Decoration::BufferBlock } else { Decoration::Block }, &[]);
     let has = |decoration| declarations.members(old).map(move |(member, _)| declarations.has(member, decoration));
     let of_all = [Decoration::NonWritable, Decoration::NonReadable, Decoration::Restrict].into_iter();
