@@ -41,7 +41,7 @@ pub use compilers::{
 pub use conventions::{Conventions, DepthRange, SlotRules};
 pub use derivation::Derivation;
 pub use entry_point::{Declared, EntryPoint, Problem, Survey};
-pub use fingerprint::{Fidelity, Fingerprint, SharedResult, locate_by_tokens};
+pub use fingerprint::{Fidelity, Fingerprint, SharedResult};
 pub use front_end::{Fingerprinter, FrontEnd, Goal};
 pub use interface::{
     Compiler, Description, Feature, FolderHint, Library, Package, Program, ProgramFiles, Refusal, Settings,
@@ -50,6 +50,7 @@ pub use interface::{
 pub use intermediate::{Artifact, Intermediate, Pdb};
 pub use languages::dead_code::{DeclarationDigests, Excerpt};
 pub use languages::glsl::source_macro_tokens;
+pub use languages::hlsl::places::locate_by_tokens;
 pub use languages::hlsl::shared_message::SharedMessage;
 pub use languages::named_values::NamedValues;
 pub use message::{Message, Note, Outcome, Severity, Topic};

@@ -159,6 +159,10 @@ impl Message {
         }
     }
 
+    pub(crate) fn into_note(self) -> Note {
+        Note { file: self.file, line: self.line, column: self.column, text: self.text, token: None }
+    }
+
     /// Its own place, and then the places of its notes.
     pub(crate) fn places(&mut self) -> impl Iterator<Item = Place<'_>> {
         let Self { file, line, column, token, notes, .. } = self;
@@ -215,7 +219,7 @@ impl From<String> for Message {
     }
 }
 
-/// An error with all its causes, which is where naga keeps the substance.
+/// An error with all its causes, which is where naga and libloading keep the substance.
 pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
     std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

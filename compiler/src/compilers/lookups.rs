@@ -23,8 +23,8 @@ impl Lookups {
         self.0.get(path)?.as_ref().ok()?.as_ref()
     }
 
-    pub fn sources(&self) -> impl Iterator<Item = (&ProjectPath, &Arc<Source>)> {
-        self.0.iter().filter_map(|(path, file)| Some((path, file.as_ref().ok()?.as_ref()?)))
+    pub fn sources(&self) -> impl Iterator<Item = (&ProjectPath, &Source)> {
+        self.0.iter().filter_map(|(path, file)| Some((path, file.as_ref().ok()?.as_deref()?)))
     }
 
     pub fn present(&self) -> impl Iterator<Item = &ProjectPath> {

@@ -1,5 +1,6 @@
 //! The table of compilers. Each is a module that implements [`Compiler`], and a line below.
 
+mod com;
 mod dxc;
 pub(crate) mod glslang;
 mod kept;

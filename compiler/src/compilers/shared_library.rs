@@ -4,6 +4,8 @@
 
 use std::path::Path;
 
+use crate::message::with_causes;
+
 /// It stays loaded for good.
 pub fn load(path: &Path) -> Result<&'static libloading::Library, String> {
     // SAFETY: the files are the compiler's by the user's word.
@@ -18,10 +20,5 @@ pub fn load(path: &Path) -> Result<&'static libloading::Library, String> {
             _ => libloading::Library::new(path),
         }
     };
-    Ok(Box::leak(Box::new(loaded.map_err(with_cause)?)))
-}
-
-/// On Windows, the error itself only names the call that failed.
-pub fn with_cause(error: libloading::Error) -> String {
-    std::error::Error::source(&error).map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"))
+    Ok(Box::leak(Box::new(loaded.map_err(|error| with_causes(&error))?)))
 }

@@ -33,8 +33,3 @@ impl Fidelity {
 pub fn anchor_to_tokens(messages: &[Message], files: &ReadFiles, defines: &str) -> Option<Vec<Message>> {
     places::anchor(messages, files).filter(|_| files::are_seen_only_as_tokens(files, defines))
 }
-
-/// Gives such a message the place that its token has in these files. Any other stays as it is.
-pub fn locate_by_tokens(message: &Message, files: &ReadFiles) -> Message {
-    places::locate(message, files)
-}

@@ -50,13 +50,17 @@ impl Fingerprint {
         Self(Form::Hlsl { digest: within(request, digest), declarations, text: text.into() })
     }
 
+    /// For HLSL that is one stream and nothing more. With no `entry`, all of its code counts as live.
+    pub(crate) fn of_stream(request: &Request, stream: Stream, entry: Option<&str>) -> Self {
+        let digest = blake3::hash(stream.text.as_bytes()).into();
+        let rules = entry.map(|entry| Rules { entry: entry.to_owned(), directives: String::new() });
+        Self::of_hlsl(request, digest, Preprocessed { stream, messages: Vec::new(), pinned: Vec::new(), rules })
+    }
+
     /// For tests of what follows from a fingerprint, which script the preprocessor. `text` has no directives left.
     #[doc(hidden)]
     pub fn of_preprocessed_hlsl(request: &Request, entry: &str, text: &str) -> Option<Self> {
-        let stream = Stream::read(text, &[])?;
-        let digest = blake3::hash(stream.text.as_bytes()).into();
-        let rules = Some(Rules { entry: entry.to_owned(), directives: String::new() });
-        Some(Self::of_hlsl(request, digest, Preprocessed { stream, messages: Vec::new(), pinned: Vec::new(), rules }))
+        Some(Self::of_stream(request, Stream::read(text, &[])?, Some(entry)))
     }
 
     pub(crate) fn positioned(request: &Request, digest: [u8; 32]) -> Self {

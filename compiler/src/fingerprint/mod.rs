@@ -7,6 +7,6 @@ mod identity;
 mod inference;
 mod sharing;
 
-pub use self::fidelity::{Fidelity, anchor_to_tokens, locate_by_tokens};
+pub use self::fidelity::{Fidelity, anchor_to_tokens};
 pub use self::identity::Fingerprint;
 pub use self::sharing::SharedResult;

@@ -15,20 +15,20 @@ impl Name {
     }
 }
 
-/// Whether `name` is some of the fragments, one after another.
-pub fn can_be_pasted_from(name: &str, fragments: &[&str]) -> bool {
-    can_be_pasted(name, |part| fragments.contains(&part))
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
-/// The same, for fragments that are too many to list.
+/// Whether `name` is some fragments, one after another.
 pub fn can_be_pasted(name: &str, is_fragment: impl Fn(&str) -> bool) -> bool {
     let mut is_reached = vec![false; name.len() + 1];
     is_reached[0] = true;
     for start in 0..name.len() {
-        for end in start + 1..=name.len() {
-            if is_reached[start] && !is_reached[end] {
-                is_reached[end] = name.get(start..end).is_some_and(&is_fragment);
-            }
+        if !is_reached[start] {
+            continue;
+        }
+        for (end, reaches_end) in is_reached.iter_mut().enumerate().skip(start + 1) {
+            *reaches_end = *reaches_end || name.get(start..end).is_some_and(&is_fragment);
         }
     }
     is_reached[name.len()]

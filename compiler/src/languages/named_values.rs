@@ -10,7 +10,7 @@ use nohash_hasher::{IntMap, IntSet};
 
 use super::directives::{Directive, Directives, operands, term};
 use super::glsl::condition::{Meaning, Scope, Term};
-use super::name::Name;
+use super::name::{Name, is_word_byte};
 use crate::{Message, ReadFiles, Source};
 
 const PASTE: Term = Term::Operator(*b"##");
@@ -122,9 +122,8 @@ fn may_be_tested(name: Name, all: &[&Directives]) -> bool {
 
 /// `None` unless the text is one name, of which no compiler knows by itself.
 fn plain_name(text: &str) -> Option<Name> {
-    let is_one_word = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     match term(text) {
-        Term::Name(name) if is_one_word => Some(name),
+        Term::Name(name) if text.bytes().all(is_word_byte) => Some(name),
         _ => None,
     }
 }

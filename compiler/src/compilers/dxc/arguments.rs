@@ -73,11 +73,6 @@ pub fn check_beside_debug(args: &[String]) -> Result<(), Refusal> {
     refused_options::check("dxc", args, &[("-Zs -Zsb", "`debug` chooses the form of the PDB; remove one of the two")])
 }
 
-/// The first model from this one on that has libraries.
-pub fn with_libraries(model: u32) -> u32 {
-    model.max(FIRST_WITH_LIBRARIES)
-}
-
 /// All but the source and the defines. Where the manifest's own `args` say something else, they win.
 pub fn settings(dxc: &Dxc, options: &FrontOptions, request: &Request) -> Vec<String> {
     let mut arguments = vec!["-T".to_owned(), profile(dxc, options.stage)];

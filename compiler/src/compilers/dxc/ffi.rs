@@ -7,9 +7,10 @@ use std::path::Path;
 
 use widestring::{WideCStr, WideCString, WideChar};
 
-use super::com::{Guid, Object, Out, Raw, Status, Text, call};
 use crate::Pdb;
-use crate::compilers::shared_library::{self, with_cause};
+use crate::compilers::com::{Guid, NO_INTERFACE, Object, Out, Raw, Status, Text, call};
+use crate::compilers::shared_library;
+use crate::message::with_causes;
 
 const COMPILER_CLASS: Guid = Guid::new(0x73e22d93_e6ce_47f3_b5bf_f0664f39c1b0);
 const UTILS_CLASS: Guid = Guid::new(0x6245d6af_66e0_48fd_80b4_4d271796748c);
@@ -26,15 +27,11 @@ const UTF_8: u32 = 65001;
 const PDB_OUTPUT: u32 = 3;
 const REFLECTION_OUTPUT: u32 = 8;
 
-const NO_INTERFACE: Status = 0x8000_4002_u32 as Status;
 const FILE_NOT_FOUND: Status = 0x8007_0002_u32 as Status;
 const OUT_OF_MEMORY: Status = 0x8007_000e_u32 as Status;
 
 /// Each method's index in its interface's table, which starts with the three of `IUnknown`.
 mod slot {
-    // IDxcBlob
-    pub const GET_BUFFER_POINTER: usize = 3;
-    pub const GET_BUFFER_SIZE: usize = 4;
     // IDxcCompiler3
     pub const COMPILE: usize = 3;
     pub const DISASSEMBLE: usize = 4;
@@ -92,7 +89,8 @@ impl Library {
     pub fn open(path: &Path) -> Result<Self, String> {
         type Create = unsafe extern "system" fn(&Guid, &Guid, Out) -> Status;
         // SAFETY: this is the function's signature in dxcapi.h.
-        let create: Create = *unsafe { shared_library::load(path)?.get(b"DxcCreateInstance") }.map_err(with_cause)?;
+        let create: Create =
+            *unsafe { shared_library::load(path)?.get(b"DxcCreateInstance") }.map_err(|error| with_causes(&error))?;
         #[cfg(target_os = "linux")]
         use_utf_8_on_this_thread();
         // SAFETY: as above.
@@ -165,25 +163,18 @@ impl Library {
             let blob = Object::made_by(
                 |out| call!(result, self.gap + slot::GET_OUTPUT, (kind => u32, &BLOB => &Guid, out => Out, name => Out) -> Status),
             );
-            blob.map(|blob| self.bytes(&blob))
+            blob.map(|blob| blob.blob_bytes(self.gap).to_vec())
         };
         let mut pdb_name = None;
         let pdb = output(PDB_OUTPUT, &mut pdb_name);
-        let pdb_hash = pdb_name.and_then(|name| hash_in_name(&self.bytes(&name)));
+        let pdb_hash = pdb_name.and_then(|name| hash_in_name(name.blob_bytes(self.gap)));
         Output {
             succeeded: status >= 0,
-            code: blob(slot::GET_RESULT).map(|code| self.bytes(&code)).unwrap_or_default(),
-            log: blob(slot::GET_ERROR_BUFFER).map(|log| text_of(&self.bytes(&log))).unwrap_or_default(),
+            code: blob(slot::GET_RESULT).map(|code| code.blob_bytes(self.gap).to_vec()).unwrap_or_default(),
+            log: blob(slot::GET_ERROR_BUFFER).map(|log| text_of(log.blob_bytes(self.gap))).unwrap_or_default(),
             reflection: output(REFLECTION_OUTPUT, &mut None).unwrap_or_default(),
             pdb: pdb.zip(pdb_hash).map(|(bytes, hash)| Pdb { hash, bytes }),
         }
-    }
-
-    fn bytes(&self, blob: &Object) -> Vec<u8> {
-        let data = call!(blob, self.gap + slot::GET_BUFFER_POINTER, () -> *const u8);
-        let size = call!(blob, self.gap + slot::GET_BUFFER_SIZE, () -> usize);
-        // SAFETY: a blob's buffer lives as long as the blob.
-        if size == 0 { Vec::new() } else { unsafe { std::slice::from_raw_parts(data, size) }.to_vec() }
     }
 }
 

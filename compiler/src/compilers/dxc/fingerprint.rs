@@ -5,9 +5,7 @@ use super::printed;
 use super::run::{Command, Finished};
 use crate::compilers::kept::Kept;
 use crate::compilers::lookups::Lookups;
-use crate::languages::hlsl::dead_code::Rules;
 use crate::languages::hlsl::files::may_read_macro;
-use crate::languages::hlsl::preprocessed::Preprocessed;
 use crate::languages::hlsl::stream::Stream;
 use crate::{Fingerprint, Sources};
 
@@ -31,15 +29,7 @@ pub fn of(command: Command, entry: Option<&str>, sources: &mut dyn Sources) -> O
     let stream = stream_of(&command, sources)?;
     // Code that is never called can change the order in which DXC instantiates templates.
     let has_templates = stream.text.contains("template");
-    let rules = entry
-        .filter(|_| !has_own_defines && !has_templates)
-        .map(|entry| Rules { entry: entry.to_owned(), directives: String::new() });
-    let digest = blake3::hash(stream.text.as_bytes()).into();
-    Some(Fingerprint::of_hlsl(
-        &command.request,
-        digest,
-        Preprocessed { stream, messages: Vec::new(), pinned: Vec::new(), rules },
-    ))
+    Some(Fingerprint::of_stream(&command.request, stream, entry.filter(|_| !has_own_defines && !has_templates)))
 }
 
 /// `None` if the preprocessor has anything to say, since a compile says that in the midst of its other messages.
@@ -66,7 +56,7 @@ fn differ_only_in_unread_macros(earlier: &Command, now: &Command, files: &Lookup
         return false;
     }
     let (before, after) = (&earlier.request.defines, &now.request.defines);
-    let read = Vec::from_iter(files.sources().map(|(path, source)| (path, &**source)));
+    let read = Vec::from_iter(files.sources());
     let given = Vec::from_iter(before.values().chain(&earlier.settings).map(String::as_str));
     let mut changed = before.keys().chain(after.keys()).filter(|name| before.get(*name) != after.get(*name));
     !changed.any(|name| may_read_macro(name, &read, &given))

@@ -60,10 +60,7 @@ fn read_line(line: &str, files: &Lookups) -> Option<Line> {
         message.topic = Topic::MissingInclude(missing[1].to_owned());
     }
     Some(match &parts[4] {
-        "note" => {
-            let Message { file, line, column, text, .. } = message;
-            Line::Note(Note { file, line, column, text, token: None })
-        }
+        "note" => Line::Note(message.into_note()),
         "warning" => Line::Message(message),
         _ => Line::Message(Message { severity: Severity::Error, ..message }),
     })

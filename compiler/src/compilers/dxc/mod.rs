@@ -1,7 +1,6 @@
 //! HLSL, by DXC's library, which is run on the command line that dxc would be given.
 
 mod arguments;
-mod com;
 mod declarations;
 mod disassembly;
 mod ffi;
@@ -33,6 +32,7 @@ use crate::compilers::kept::Kept;
 use crate::interface::Configure;
 use crate::intermediate::Form;
 use crate::languages::hlsl::{attributes, words};
+use crate::options::FIRST_WITH_LIBRARIES;
 use crate::source::OneFile;
 use crate::spirv::module::{Module, entry_function};
 use crate::spirv::reflect;
@@ -106,7 +106,8 @@ impl Compiler for Dxc {
     /// The source is preprocessed as a library, since no stage is known yet.
     fn survey(&self, options: &FrontOptions, request: &Request, sources: &mut dyn Sources) -> Survey {
         let as_library = FrontOptions { stage: Stage::RayGeneration, ..options.clone() };
-        let mut dxc = Self { shader_model: self.shader_model.map(arguments::with_libraries), ..self.clone() };
+        let shader_model = self.shader_model.map(|model| model.max(FIRST_WITH_LIBRARIES));
+        let mut dxc = Self { shader_model, ..self.clone() };
         // DXC refuses it without the `-Zi` that `debug` adds only to a compile.
         dxc.args.retain(|argument| argument != "-Qembed_debug");
         let run = match dxc.command(&as_library, request).preprocess(sources) {

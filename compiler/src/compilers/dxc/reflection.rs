@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use super::com::{Guid, Raw, Status, Text, call};
 use super::ffi::Library;
+use crate::compilers::com::{Guid, Raw, Status, Text, call};
 
 const SHADER_REFLECTION: Guid = Guid::new(0x5a58797d_a72c_478d_8ba2_efc6b0efe88e);
 const LIBRARY_REFLECTION: Guid = Guid::new(0x8e349d19_54db_4a56_9dc9_119d87bdb804);

@@ -37,22 +37,18 @@ struct Location<'a> {
 pub fn outcome(output: Output, wording: Wording) -> Outcome<Vec<u8>> {
     let mut messages = parse_log(&output.log, wording);
     if output.ending == Ending::LinkFailed {
-        for error in messages.iter_mut().filter(|message| is_error(message)) {
+        for error in messages.iter_mut().filter(|message| message.is_error()) {
             error.topic = Topic::Linking;
         }
     }
-    let first_error = messages.iter().find(|message| is_error(message)).cloned();
+    let first_error = messages.iter().find(|message| message.is_error()).cloned();
     let code = if output.ending == Ending::Succeeded && first_error.is_none() { Some(output.code) } else { None };
     messages.truncate(MAX_MESSAGES);
     // A failure needs an error, even if warnings have crowded it out.
-    if code.is_none() && !messages.iter().any(is_error) {
+    if code.is_none() && !messages.iter().any(Message::is_error) {
         messages.push(first_error.unwrap_or_else(|| Message::error("glslang failed, and gave no reason")));
     }
     Outcome { output: code, messages }
-}
-
-fn is_error(message: &Message) -> bool {
-    message.severity == Severity::Error
 }
 
 fn parse_log(log: &str, wording: Wording) -> Vec<Message> {

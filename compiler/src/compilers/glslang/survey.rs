@@ -11,7 +11,7 @@ use crate::languages::hlsl::{attributes, words};
 use crate::source::{Included, find_include, read_forced};
 use crate::{EntryPoint, Message, Problem, Request, Sources, Stage, Survey};
 
-pub const STAGE_PRAGMA: &str = "shader_stage";
+const STAGE_PRAGMA: &str = "shader_stage";
 
 /// For a header, which has no `#version`. Vulkan refuses glslang's own default.
 const DEFAULT_VERSION: u32 = 450;

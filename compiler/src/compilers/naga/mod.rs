@@ -2,6 +2,7 @@
 
 mod blocks;
 mod directives;
+mod file;
 mod modules;
 mod overrides;
 mod survey;

@@ -3,81 +3,17 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
 
 use wesl::syntax::PathOrigin;
 use wesl::{ModulePath, ResolveError, Resolver};
 
-use super::blocks;
-use super::directives::{self, Defines, MODULE_INDEX, Origin, declared_module, quoted_path};
+use super::directives::{MODULE_INDEX, declared_module, preprocess, quoted_path};
+use super::file::{Defines, File, Loaded};
 use crate::source::{Included, find_include};
-use crate::{Message, ProjectPath, Request, Source, Sources};
+use crate::{Message, ProjectPath, Request, Sources};
 
 /// The root's module, where imports go by declared names. No file can declare it.
 const UNNAMED_ROOT: &str = "shaderd_root";
-
-#[derive(Clone)]
-pub struct File {
-    pub path: ProjectPath,
-    /// Without its directives.
-    pub source: Arc<Source>,
-    /// Where each line of that came from, if it had any.
-    origins: Option<Arc<[Origin]>>,
-}
-
-impl File {
-    pub fn place(&self, message: Message, offset: usize) -> Message {
-        let (line, column) = self.source.position(offset);
-        let origin = self.origins.as_ref().and_then(|origins| origins.get(line as usize - 1).or(origins.last()));
-        match origin {
-            Some(origin) if origin.is_rewritten => {
-                Message { column: None, ..message.at(&origin.path, (origin.line, 0)) }
-            }
-            Some(origin) => message.at(&origin.path, (origin.line, column)),
-            None => message.at(&self.path, (line, column)),
-        }
-    }
-
-    pub fn without_blocks(self, defines: &Defines) -> Self {
-        let is_on = |name: &str| defines.get(name).is_some_and(|value| turns_on(value));
-        match blocks::resolve(self.source.text(), &is_on) {
-            Some(text) => Self { source: Source::new(text.into()).into(), ..self },
-            None => self,
-        }
-    }
-}
-
-/// Whether a define turns on the feature of its name.
-pub fn turns_on(value: &str) -> bool {
-    value != "0" && value != "false"
-}
-
-/// A file whose directives have been carried out.
-pub struct Loaded {
-    pub file: File,
-    /// The request's defines, with the file's own.
-    pub defines: Defines,
-    /// It imports modules by the names that they declare, as naga_oil does.
-    pub imports_by_name: bool,
-}
-
-pub fn load(
-    found: Included,
-    defines: &Defines,
-    request: &Request,
-    sources: &mut dyn Sources,
-) -> Result<Loaded, Message> {
-    let preprocessed = directives::preprocess(&found, defines, request, sources)?;
-    let Included { path, source } = found;
-    Ok(match preprocessed {
-        Some(done) => Loaded {
-            file: File { path, source: Source::new(done.text.into()).into(), origins: Some(done.origins.into()) },
-            defines: done.defines,
-            imports_by_name: done.imports_modules,
-        },
-        None => Loaded { file: File { path, source, origins: None }, defines: defines.clone(), imports_by_name: false },
-    })
-}
 
 pub struct Modules<'a> {
     pub root: ModulePath,
@@ -182,7 +118,7 @@ impl Resolver for Modules<'_> {
         let missing = |reason: String| ResolveError::ModuleNotFound(module.clone(), reason);
         let sources = &mut **self.sources.borrow_mut();
         let found = self.find(module, sources).map_err(missing)?;
-        let loaded = load(found, self.defines, self.request, sources).map_err(|error| {
+        let loaded = preprocess(found, self.defines, self.request, sources).map_err(|error| {
             self.fault.borrow_mut().get_or_insert(error);
             missing(String::new())
         })?;

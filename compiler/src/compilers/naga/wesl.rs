@@ -11,8 +11,10 @@ use wesl::{
 };
 use wgsl_parse::lexer::{Lexer, Token};
 
-use super::directives::{Defines, quoted_path};
-use super::modules::{File, Loaded, Modules, load, turns_on};
+use super::directives::{preprocess, quoted_path};
+use super::file::{Defines, File, Loaded, turns_on};
+use super::modules::Modules;
+use crate::languages::wgsl::lines::first_name;
 use crate::pattern::pattern;
 use crate::source::{Included, read_root};
 use crate::{Message, Request, Source, Sources};
@@ -94,7 +96,7 @@ impl Linked {
         let original = find_declaration(&file.source, name)?;
 
         // Linking reformats the text and renames imports, so look for the same occurrence of the span's first word.
-        let linked_word = first_word(&self.text[span.clone()]);
+        let linked_word = first_name(&self.text[span.clone()]);
         let occurrence = self.text[linked.bytes.start..span.start].matches(linked_word).count();
         let word = origins.declared_name(linked_word);
         let original_text = &file.source.text()[original.bytes.clone()];
@@ -145,7 +147,7 @@ fn put_in_fixed_order(unit: &mut TranslationUnit, map: &BasicSourceMap) {
 
 pub fn load_root(request: &Request, sources: &mut dyn Sources) -> Result<Loaded, Message> {
     let root = Included { path: request.source.clone(), source: read_root(request, sources)? };
-    load(root, &request.defines, request, sources)
+    preprocess(root, &request.defines, request, sources)
 }
 
 pub fn uses_wesl(source: &Source) -> bool {
@@ -208,11 +210,6 @@ fn declarations(text: &str) -> Vec<Declaration> {
 
 fn find_declaration(source: &Source, name: &str) -> Option<Declaration> {
     declarations(source.text()).into_iter().find(|declaration| declaration.name == name)
-}
-
-/// Empty if the text starts with something else.
-fn first_word(text: &str) -> &str {
-    text.split(|character: char| !character.is_alphanumeric() && character != '_').next().unwrap_or("")
 }
 
 fn wording(error: &wesl::Error) -> String {

@@ -7,17 +7,15 @@ use std::ffi::{CStr, c_char, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::{self, NonNull};
 
+use super::files::Server;
 use crate::ProjectPath;
+use crate::compilers::com::{NO_INTERFACE, Status};
 
 /// The start of the name of the folder that holds the standard modules.
 pub const STANDARD_MODULES: &str = "slang-standard-module";
 
-/// `SlangResult`. A negative one is a failure.
-pub type Status = i32;
-
 pub const OK: Status = 0;
 const NOT_IMPLEMENTED: Status = 0x8000_4001_u32 as i32;
-const NO_INTERFACE: Status = 0x8000_4002_u32 as i32;
 const NOT_FOUND: Status = 0x8200_0005_u32 as i32;
 
 /// A value of `SlangPathType`. The other is for a folder.
@@ -28,14 +26,6 @@ const NO_NATIVE_PATHS: u8 = 0;
 /// `slang_createBlob`, which copies its bytes.
 pub type CreateBlob = unsafe extern "C" fn(*const u8, usize) -> *mut c_void;
 type BlobOut = *mut *mut c_void;
-
-/// What answers for a project's files. Both give `None` if there is no such file.
-pub trait FileSource {
-    fn contents(&mut self, path: &ProjectPath) -> Option<Vec<u8>>;
-
-    /// It is equal for two paths exactly if they lead to one file.
-    fn identity(&mut self, path: &ProjectPath) -> Option<String>;
-}
 
 /// Only its first field is needed to tell these interfaces apart.
 #[repr(C)]
@@ -53,7 +43,7 @@ pub struct FileSystem {
     create_blob: CreateBlob,
     /// Where the library is, and its standard modules.
     library_folder: PathBuf,
-    source: Cell<Option<NonNull<dyn FileSource>>>,
+    server: Cell<Option<NonNull<Server<'static>>>>,
 }
 
 #[repr(C)]
@@ -90,22 +80,21 @@ static FILE_SYSTEM_TABLE: FileSystemTable = FileSystemTable {
 impl FileSystem {
     pub fn new(create_blob: CreateBlob, library_folder: &Path) -> Box<Self> {
         let library_folder = library_folder.to_owned();
-        Box::new(Self { table: &FILE_SYSTEM_TABLE, create_blob, library_folder, source: Cell::new(None) })
+        Box::new(Self { table: &FILE_SYSTEM_TABLE, create_blob, library_folder, server: Cell::new(None) })
     }
 
-    /// Runs `work` with all access going to `source`. At other times there are no files.
-    pub fn serving<T>(&self, source: &mut (dyn FileSource + '_), work: impl FnOnce() -> T) -> T {
-        type Lent<'a> = NonNull<dyn FileSource + 'a>;
-        // SAFETY: only the lifetime changes, and the pointer is taken back before it ends. A panic ends the process.
-        self.source.set(Some(unsafe { std::mem::transmute::<Lent, Lent<'static>>(source.into()) }));
+    /// Runs `work` with all access going to `server`. At other times there are no files.
+    pub fn serving<T>(&self, server: &mut Server, work: impl FnOnce() -> T) -> T {
+        // The cast only changes the lifetime, and the pointer is taken back before that ends. A panic ends the process.
+        self.server.set(Some(NonNull::from(server).cast()));
         let result = work();
-        self.source.set(None);
+        self.server.set(None);
         result
     }
 
-    fn ask<T>(&self, question: impl FnOnce(&mut dyn FileSource) -> Option<T>) -> Option<T> {
-        // SAFETY: `serving` keeps the source alive and unaliased while it is set.
-        question(unsafe { self.source.get()?.as_mut() })
+    fn ask<T>(&self, question: impl FnOnce(&mut Server) -> Option<T>) -> Option<T> {
+        // SAFETY: `serving` keeps the server alive and unaliased while it is set.
+        question(unsafe { self.server.get()?.as_mut() })
     }
 
     /// These are part of the library, and so of its identity.
@@ -158,14 +147,14 @@ unsafe extern "C" fn load_file(this: &FileSystem, path: *const c_char, out: Blob
     // SAFETY: here and below, Slang passes C strings and a place for the answer.
     unsafe {
         let module = this.standard_module(&CStr::from_ptr(path).to_string_lossy());
-        let bytes = module.or_else(|| this.ask(|source| source.contents(&project_path(path))));
+        let bytes = module.or_else(|| this.ask(|server| server.contents(&project_path(path))));
         this.answer(bytes, out)
     }
 }
 
 unsafe extern "C" fn get_file_unique_identity(this: &FileSystem, path: *const c_char, out: BlobOut) -> Status {
     // SAFETY: as in `load_file`.
-    unsafe { this.answer(this.ask(|source| source.identity(&project_path(path))), out) }
+    unsafe { this.answer(this.ask(|server| server.identity(&project_path(path))), out) }
 }
 
 unsafe extern "C" fn calc_combined_path(
@@ -187,7 +176,7 @@ unsafe extern "C" fn get_path_type(this: &FileSystem, path: *const c_char, kind:
     *kind = PATH_IS_FILE;
     // SAFETY: as in `load_file`.
     let path = unsafe { project_path(path) };
-    if this.ask(|source| source.identity(&path)).is_some() { OK } else { NOT_FOUND }
+    if this.ask(|server| server.identity(&path)).is_some() { OK } else { NOT_FOUND }
 }
 
 /// Whichever form is asked for, it is the path from the project's root.

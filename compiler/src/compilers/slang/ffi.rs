@@ -2,15 +2,16 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char};
 use std::path::{Path, PathBuf};
-use std::ptr::{self, NonNull};
+use std::ptr;
 
-use super::callbacks::{CreateBlob, FileSource, FileSystem, OK, Status, Writer};
+use super::callbacks::{CreateBlob, FileSystem, OK, Writer};
+use super::files::Server;
 use super::reflection::{self, Program};
-use crate::compilers::shared_library::{load, with_cause};
-
-type Raw = *mut c_void;
+use crate::compilers::com::{Object, Out, Raw, Status, Text, call};
+use crate::compilers::shared_library::load;
+use crate::message::with_causes;
 
 /// Values of `SlangWriterChannel`.
 const DIAGNOSTIC_CHANNEL: u32 = 0;
@@ -30,12 +31,6 @@ const ENTRY_POINT_INDEX: i64 = 0;
 
 /// Each method's index in its interface's table, which starts with the three of `ISlangUnknown`.
 mod slot {
-    // ISlangUnknown
-    pub const ADD_REF: usize = 1;
-    pub const RELEASE: usize = 2;
-    // ISlangBlob
-    pub const GET_BUFFER_POINTER: usize = 3;
-    pub const GET_BUFFER_SIZE: usize = 4;
     // ISession
     pub const CREATE_COMPOSITE_COMPONENT_TYPE: usize = 6;
     pub const GET_LOADED_MODULE_COUNT: usize = 17;
@@ -57,45 +52,6 @@ mod slot {
     pub const IS_PARAMETER_LOCATION_USED: usize = 4;
 }
 
-/// Calls the method at a [`slot`] of an object's table.
-macro_rules! call {
-    ($object:expr, $slot:expr, ($($argument:expr => $type:ty),*) -> $result:ty) => {{
-        type Method = unsafe extern "C" fn(Raw $(, $type)*) -> $result;
-        let object: Raw = $object.raw();
-        // SAFETY: the object is live, and each use of this macro repeats the signature in slang.h.
-        unsafe {
-            let table = *object.cast::<*const Method>();
-            (*table.add($slot))(object $(, $argument)*)
-        }
-    }};
-}
-
-/// One reference to a Slang object.
-#[repr(transparent)]
-struct Object(NonNull<c_void>);
-
-type Out<'a> = &'a mut Option<Object>;
-
-impl Object {
-    fn raw(&self) -> Raw {
-        self.0.as_ptr()
-    }
-
-    /// The contents of an object that is a blob.
-    fn bytes(&self) -> &[u8] {
-        let data = call!(self, slot::GET_BUFFER_POINTER, () -> *const u8);
-        let size = call!(self, slot::GET_BUFFER_SIZE, () -> usize);
-        // SAFETY: a blob's buffer lives as long as the blob.
-        if size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(data, size) } }
-    }
-}
-
-impl Drop for Object {
-    fn drop(&mut self) {
-        call!(self, slot::RELEASE, () -> u32);
-    }
-}
-
 /// What Slang has said so far.
 #[derive(Clone, Default)]
 pub struct Log(pub String);
@@ -107,7 +63,7 @@ impl Log {
         let mut diagnostics = None;
         let status = call(&mut result, &mut diagnostics);
         if let Some(blob) = &diagnostics {
-            self.0.push_str(&String::from_utf8_lossy(blob.bytes()));
+            self.0.push_str(&String::from_utf8_lossy(blob.blob_bytes(0)));
         }
         if failed(status) { None } else { result }
     }
@@ -147,10 +103,10 @@ pub struct Library {
 }
 
 fn version(library: &libloading::Library) -> Result<String, String> {
+    type BuildTag = unsafe extern "C" fn() -> Text;
     // SAFETY: this is the function's signature in slang.h.
     unsafe {
-        let tag = library.get::<unsafe extern "C" fn() -> *const c_char>(b"spGetBuildTagString").map_err(with_cause)?;
-        Ok(CStr::from_ptr(tag()).to_string_lossy().into_owned())
+        library.get::<BuildTag>(b"spGetBuildTagString").map(|tag| tag().read()).map_err(|error| with_causes(&error))
     }
 }
 
@@ -246,9 +202,9 @@ pub struct Invocation {
 pub struct Component(Object);
 
 impl Invocation {
-    /// Runs `work` with all of Slang's file access going to `source`.
-    pub fn reading<T>(&self, source: &mut dyn FileSource, work: impl FnOnce() -> T) -> T {
-        self.files.serving(source, work)
+    /// Runs `work` with all of Slang's file access going to `server`.
+    pub fn reading<T>(&self, server: &mut Server, work: impl FnOnce() -> T) -> T {
+        self.files.serving(server, work)
     }
 
     /// Returns whether Slang has accepted them.
@@ -312,11 +268,8 @@ impl Invocation {
                 text.as_ptr() => *const c_char,
                 diagnostics => Out
             ) -> Raw);
-            if let Some(module) = NonNull::new(raw).map(Object) {
-                // The session keeps its own reference to a module.
-                call!(module, slot::ADD_REF, () -> u32);
-                *result = Some(module);
-            }
+            // SAFETY: the session owns its modules.
+            *result = unsafe { Object::retain(raw) };
             OK
         });
         module.map(Component)
@@ -331,17 +284,16 @@ impl Invocation {
         };
         let count = call!(self.session, slot::GET_LOADED_MODULE_COUNT, () -> i64);
         let mut modules = (0..count).filter_map(|index| {
-            let module = Object(NonNull::new(call!(self.session, slot::GET_LOADED_MODULE, (index => i64) -> Raw))?);
-            // The session keeps its own reference to a module.
-            call!(module, slot::ADD_REF, () -> u32);
-            Some(module)
+            let raw = call!(self.session, slot::GET_LOADED_MODULE, (index => i64) -> Raw);
+            // SAFETY: the session owns its modules.
+            unsafe { Object::retain(raw) }
         });
         let module = modules.find(|module| {
             text(module, slot::GET_NAME).as_deref() == Some(name)
                 && text(module, slot::GET_FILE_PATH).as_deref() == Some(path)
         })?;
         let blob = Log::default().record(|result, _| call!(module, slot::SERIALIZE, (result => Out) -> Status))?;
-        Some(blob.bytes().to_vec())
+        Some(blob.blob_bytes(0).to_vec())
     }
 
     pub fn compose(&self, parts: &[&Component], log: &mut Log) -> Option<Component> {
@@ -411,7 +363,7 @@ impl Component {
                 diagnostics => Out
             ) -> Status)
         })?;
-        Some(blob.bytes().to_vec())
+        Some(blob.blob_bytes(0).to_vec())
     }
 
     /// One module with all of its entry points.
@@ -419,7 +371,7 @@ impl Component {
         let blob = log.record(|result, diagnostics| {
             call!(self.0, slot::GET_TARGET_CODE, (TARGET_INDEX => i64, result => Out, diagnostics => Out) -> Status)
         })?;
-        Some(blob.bytes().to_vec())
+        Some(blob.blob_bytes(0).to_vec())
     }
 
     /// Tells whether an entry point uses a category, space and index. Where Slang can't tell, it does.

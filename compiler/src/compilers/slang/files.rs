@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::callbacks::FileSource;
 use super::command::Command;
 use crate::compilers::lookups::Lookups;
 use crate::languages::hlsl::tags;
@@ -26,10 +25,9 @@ impl Server<'_> {
         }
         self.files.read(path, self.sources)
     }
-}
 
-impl FileSource for Server<'_> {
-    fn contents(&mut self, path: &ProjectPath) -> Option<Vec<u8>> {
+    /// `None` if there is no such file.
+    pub fn contents(&mut self, path: &ProjectPath) -> Option<Vec<u8>> {
         if let Some(binary) = self.command.binaries.get(path) {
             return Some(binary.to_vec());
         }
@@ -45,7 +43,8 @@ impl FileSource for Server<'_> {
         Some(if path == root { [prelude, text.as_str(), postlude].concat() } else { text }.into_bytes())
     }
 
-    fn identity(&mut self, path: &ProjectPath) -> Option<String> {
+    /// A name that is equal for two paths exactly if they lead to one file.
+    pub fn identity(&mut self, path: &ProjectPath) -> Option<String> {
         if self.command.binaries.contains_key(path) {
             return Some(path.tidy());
         }

@@ -7,7 +7,7 @@ use super::reflection::{Program, Type, TypeLayout, Variable, access, category, k
 use super::varyings;
 use crate::intermediate::bare_layout;
 use crate::layout::{is_storage, sort_bindings};
-use crate::{BufferLayout, Format, FrontOptions, HlslOptions, Stage};
+use crate::{BufferLayout, Format, FrontOptions, HlslOptions};
 
 pub const GLOBALS: &str = "globalParams";
 pub const ENTRY_PARAMETERS: &str = "entryPointParams";
@@ -43,7 +43,7 @@ pub fn read(
     varyings::add(entry, format, &mut reader.members, &mut reader.layout);
 
     let mut layout = Layout { buffer_references: reader.members.buffer_references(), ..reader.layout };
-    if matches!(options.stage, Stage::Compute | Stage::Task | Stage::Mesh) {
+    if options.stage.has_workgroups() {
         let mut size = [1; 3];
         entry.read_workgroup_size(3, &mut size);
         layout.workgroup_size = size.map(|threads| threads as u32).to_vec();

@@ -56,11 +56,6 @@ impl<'a> Record<'a> {
         message
     }
 
-    fn note(&self) -> Note {
-        let Message { file, line, column, text, .. } = self.message(Severity::Warning);
-        Note { file, line, column, text, token: None }
-    }
-
     /// The span at a message's own place restates it with the particulars.
     fn restate(&self, text: &mut String) {
         *text = if self.text.contains(text.as_str()) { self.text.to_owned() } else { format!("{text}: {}", self.text) };
@@ -83,7 +78,7 @@ pub fn messages(log: &str) -> Vec<Message> {
                 Some(note) => record.restate(&mut note.text),
                 None => record.restate(&mut last.text),
             },
-            ("span" | "note-span" | "note", Some(last)) => last.add_note(record.note()),
+            ("span" | "note-span" | "note", Some(last)) => last.add_note(record.message(Severity::Warning).into_note()),
             ("error" | "fatal error" | "internal error", _) => messages.push(record.message(Severity::Error)),
             _ => messages.push(record.message(Severity::Warning)),
         }

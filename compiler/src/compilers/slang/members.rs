@@ -2,7 +2,7 @@
 
 use shaderd_proto::{ArrayDimension, Block, Member, NamedBlock};
 
-use super::reflection::{Program, Type, TypeLayout, category, kind, matrix_layout};
+use super::reflection::{Program, ROW_MAJOR, Type, TypeLayout, category, kind};
 use crate::layout::{end_of, into_array, numbered, shaped};
 
 #[derive(Clone, Copy, Default)]
@@ -125,7 +125,7 @@ impl<'a> Members<'a> {
 
     fn matrix(&self, layout: TypeLayout, size: u64) -> Member {
         let of = layout.of();
-        let row_major = layout.matrix_mode() == matrix_layout::ROW_MAJOR;
+        let row_major = layout.matrix_mode() == ROW_MAJOR;
         let vector_count = u64::from(if row_major { of.rows() } else { of.columns() });
         let vector_length = u64::from(if row_major { of.columns() } else { of.rows() });
         let stride = if self.packs_matrices && vector_count >= 2 {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::command::Command;
 use super::compilation::Compilation;
@@ -11,7 +10,7 @@ use crate::compilers::kept::Kept;
 use crate::compilers::lookups::Lookups;
 use crate::languages::hlsl::stream::Stream;
 use crate::languages::hlsl::{files, tags};
-use crate::{Message, ProjectPath, Source, Sources};
+use crate::{Message, ProjectPath, Sources};
 
 /// Slang reads these macros' definitions, and not only what they expand to.
 const NVAPI_MACROS: &str = "NV_SHADER_EXTN_";
@@ -73,11 +72,11 @@ impl Module {
         if messages.iter().any(Message::is_error) || run.files.present().any(|path| files::is_markdown(path)) {
             return None;
         }
-        let present: Vec<(ProjectPath, Arc<Source>)> =
-            run.files.sources().map(|(path, source)| (path.clone(), source.clone())).collect();
-        let stream = Stream::read(&output, &present)?;
-        let defines = compilation.request.defines.clone();
         let is_source = path == compilation.request.source;
+        let files = Vec::from_iter(run.files.sources());
+        let stream = Stream::read(&output, &files)?;
+        // What is said of an import comes in the midst of the compiler's messages.
+        let has_own_messages = messages.iter().all(|message| is_source && tags::leave_unmoved(message, &files));
         let mut module = Self {
             path,
             files: run.files,
@@ -87,12 +86,8 @@ impl Module {
             digest: [0; 32],
             is_source,
             command,
-            defines,
+            defines: compilation.request.defines.clone(),
         };
-
-        let files: Vec<(&ProjectPath, &Source)> = present.iter().map(|(path, source)| (path, &**source)).collect();
-        // What is said of an import comes in the midst of the compiler's messages.
-        let has_own_messages = module.messages.iter().all(|message| is_source && tags::leave_unmoved(message, &files));
         let sets_nvapi = module.mentions(NVAPI_MACROS) || module.defines.keys().any(|name| name.contains(NVAPI_MACROS));
         if !module.stream.is_whole || !has_own_messages || sets_nvapi {
             module.is_pinned = true;
@@ -125,13 +120,13 @@ impl Module {
     }
 
     fn may_read(&self, define: &str) -> bool {
-        let read = Vec::from_iter(self.files.sources().map(|(path, source)| (path, &**source)));
+        let read = Vec::from_iter(self.files.sources());
         let given = Vec::from_iter(self.defines.values().chain(&self.command.arguments).map(String::as_str));
         define.contains(NVAPI_MACROS) || files::may_read_macro(define, &read, &given)
     }
 
     /// Whether the text is anywhere in its files, in a define's value, or on its command line.
-    pub fn mentions(&self, text: &str) -> bool {
+    fn mentions(&self, text: &str) -> bool {
         let mut given = self.defines.values().chain(&self.command.arguments);
         given.any(|given| given.contains(text)) || self.files.sources().any(|(_, source)| source.text().contains(text))
     }

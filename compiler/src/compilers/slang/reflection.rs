@@ -2,10 +2,10 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CString, c_char};
 use std::marker::PhantomData;
 
-type Raw = *mut c_void;
+use crate::compilers::com::{Raw, Text};
 
 /// `SlangParameterCategory`: what a parameter takes up.
 pub mod category {
@@ -42,10 +42,8 @@ pub mod kind {
     pub const POINTER: u32 = 18;
 }
 
-/// `SlangMatrixLayoutMode`.
-pub mod matrix_layout {
-    pub const ROW_MAJOR: u32 = 1;
-}
+/// A value of `SlangMatrixLayoutMode`.
+pub const ROW_MAJOR: u32 = 1;
 
 /// `SlangResourceShape`: a base shape in the low bits, and flags above it.
 pub mod shape {
@@ -88,10 +86,9 @@ impl<T> Wrap<T> for T {
     }
 }
 
-impl Wrap<*const c_char> for String {
-    fn wrap(_: &'static Functions, text: *const c_char) -> Self {
-        // SAFETY: Slang returns null or a C string that outlives the call.
-        if text.is_null() { Self::new() } else { unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned() }
+impl Wrap<Text> for String {
+    fn wrap(_: &'static Functions, text: Text) -> Self {
+        text.read()
     }
 }
 
@@ -146,14 +143,14 @@ objects! {
         lay_out = spReflection_GetTypeLayout(of: TypePointer, rules: u32) -> Raw => TypeLayout<'a>;
     }
     EntryPoint {
-        name = spReflectionEntryPoint_getName() -> *const c_char => String;
+        name = spReflectionEntryPoint_getName() -> Text => String;
         stage = spReflectionEntryPoint_getStage() -> u32 => u32;
         parameters = spReflectionEntryPoint_getVarLayout() -> Raw => Variable<'a>;
         result = spReflectionEntryPoint_getResultVarLayout() -> Raw => Variable<'a>;
         read_workgroup_size = spReflectionEntryPoint_getComputeThreadGroupSize(axes: u64, out: &mut [u64; 3]) -> () => ();
     }
     Declaration {
-        name = spReflectionVariable_GetName() -> *const c_char => String;
+        name = spReflectionVariable_GetName() -> Text => String;
         modifier = spReflectionVariable_FindModifier(id: u32) -> Raw => Raw;
     }
     Variable {
@@ -161,7 +158,7 @@ objects! {
         layout = spReflectionVariableLayout_GetTypeLayout() -> Raw => TypeLayout<'a>;
         offset = spReflectionVariableLayout_GetOffset(category: u32) -> usize => usize;
         space = spReflectionVariableLayout_GetSpace(category: u32) -> usize => usize;
-        semantic = spReflectionVariableLayout_GetSemanticName() -> *const c_char => String;
+        semantic = spReflectionVariableLayout_GetSemanticName() -> Text => String;
         semantic_index = spReflectionVariableLayout_GetSemanticIndex() -> usize => usize;
     }
     TypeLayout {
@@ -179,7 +176,7 @@ objects! {
         matrix_mode = spReflectionTypeLayout_GetMatrixLayoutMode() -> u32 => u32;
     }
     Type {
-        name = spReflectionType_GetName() -> *const c_char => String;
+        name = spReflectionType_GetName() -> Text => String;
         length = spReflectionType_GetSpecializedElementCount(program: ProgramPointer) -> usize => usize;
         rows = spReflectionType_GetRowCount() -> u32 => u32;
         columns = spReflectionType_GetColumnCount() -> u32 => u32;

@@ -82,12 +82,11 @@ fn is_half_literal(word: &str) -> bool {
 
 /// A type follows the qualifiers, unlike in a declaration of something that is called `linear`.
 fn is_needless_linear(tokens: &Tokens, index: usize) -> bool {
-    let word = |at: usize| if at < tokens.len() { tokens.word(at) } else { "" };
-    let is_qualifier = |at| QUALIFIERS_BESIDE_LINEAR.contains(&word(at));
-    word(index) == "linear"
+    let is_qualifier = |at| QUALIFIERS_BESIDE_LINEAR.contains(&tokens.word(at));
+    tokens.word(index) == "linear"
         && !tokens.is_in_directive(index)
-        && ((is_qualifier(index + 1) && is_name(word(index + 2)))
-            || (is_qualifier(index.wrapping_sub(1)) && is_name(word(index + 1))))
+        && ((is_qualifier(index + 1) && is_name(tokens.word(index + 2)))
+            || (is_qualifier(index.wrapping_sub(1)) && is_name(tokens.word(index + 1))))
 }
 
 /// As in `#include <v2/1.h>`.

@@ -110,8 +110,9 @@ impl<'a> Reader<'_, 'a> {
     fn add_varying(&mut self, variable: Variable<'a>, layout: TypeLayout<'a>, place: &Place) {
         let is_patch = self.stage == Some(Stage::TessEvaluation) && !place.is_output && !place.is_in_element;
         let semantic = variable.semantic();
+        let indexed = || format!("{semantic}{}", variable.semantic_index());
         if self.format == Format::Hlsl && !semantic.is_empty() && !is_patch {
-            self.add_to_signatures(layout, place, format!("{semantic}{}", variable.semantic_index()));
+            self.add_to_signatures(layout, place, indexed());
         }
         let is_built_in = semantic.to_uppercase().strip_prefix("SV_").is_some_and(|rest| rest != "TARGET");
         if is_built_in {
@@ -125,13 +126,11 @@ impl<'a> Reader<'_, 'a> {
             if layout.size(category) == 0 {
                 continue;
             }
-            let semantic =
-                if semantic.is_empty() { None } else { Some(format!("{semantic}{}", variable.semantic_index())) };
             varyings.push(Varying {
                 name: place.name.clone(),
                 location: Some(location),
                 r#type: self.members.member(layout).r#type,
-                semantic,
+                semantic: (!semantic.is_empty()).then(indexed),
                 patch: is_patch.then_some(true),
                 per_primitive: place.is_per_primitive.then_some(true),
                 used: true,

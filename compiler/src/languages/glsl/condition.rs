@@ -113,12 +113,12 @@ impl Scope<'_, '_> {
 /// Overflow and division by zero are left to glslang.
 fn expression(rest: &mut &[Term], min_precedence: u8) -> Option<i32> {
     let mut left = operand(rest)?;
-    while let Some(operator) = rest.first().and_then(binary_operator)
-        && operator.precedence > min_precedence
+    while let Some((precedence, apply)) = rest.first().and_then(binary_operator)
+        && precedence > min_precedence
     {
         *rest = &rest[1..];
-        let right = expression(rest, operator.precedence)?;
-        left = (operator.apply)(left, right)?;
+        let right = expression(rest, precedence)?;
+        left = apply(left, right)?;
     }
     Some(left)
 }
@@ -141,15 +141,10 @@ fn operand(rest: &mut &[Term]) -> Option<i32> {
 
 type Operation = fn(i32, i32) -> Option<i32>;
 
-struct BinaryOperator {
-    /// A higher one binds tighter.
-    precedence: u8,
-    apply: Operation,
-}
-
-fn binary_operator(term: &Term) -> Option<BinaryOperator> {
+/// Its precedence, of which a higher one binds tighter, and what it computes.
+fn binary_operator(term: &Term) -> Option<(u8, Operation)> {
     let Term::Operator(operator) = term else { return None };
-    let (precedence, apply): (u8, Operation) = match operator {
+    Some(match operator {
         b"||" => (1, |a, b| Some((a != 0 || b != 0).into())),
         b"&&" => (2, |a, b| Some((a != 0 && b != 0).into())),
         b"| " => (3, |a, b| Some(a | b)),
@@ -169,6 +164,5 @@ fn binary_operator(term: &Term) -> Option<BinaryOperator> {
         b"/ " => (10, i32::checked_div),
         b"% " => (10, i32::checked_rem),
         _ => return None,
-    };
-    Some(BinaryOperator { precedence, apply })
+    })
 }

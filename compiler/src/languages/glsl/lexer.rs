@@ -1,6 +1,7 @@
 //! Splits GLSL into the tokens that glslang's preprocessor would, or admits that it can't.
 
-use super::number::{self, is_word_byte};
+use super::number;
+use crate::languages::name::is_word_byte;
 
 /// glslang refuses a longer token.
 const MAX_TOKEN_BYTES: usize = 1024;

@@ -81,17 +81,6 @@ pub fn source_macro_tokens(source: &Source) -> u64 {
     counter.total
 }
 
-impl<'a> Macro<'a> {
-    /// Reads what follows `#define`. `None` if it is malformed, or has too many parameters.
-    fn parse(operands: &[Token<'a>]) -> Option<Self> {
-        let Definition { parameters, body, .. } = Definition::parse(operands)?;
-        if parameters.as_ref().is_some_and(|parameters| parameters.len() > MAX_PARAMETERS) {
-            return None;
-        }
-        Some(Self { parameters, body: body.iter().map(|token| token.text).collect() })
-    }
-}
-
 impl<'a> Counter<'a> {
     fn directive(&mut self, line: &[Token<'a>]) {
         let [_hash, word, operands @ ..] = line else { return };
@@ -103,9 +92,11 @@ impl<'a> Counter<'a> {
                 let name = Name::of(name.text);
                 self.forget(name);
                 if self.open_conditionals == 0
-                    && let Some(definition) = Macro::parse(operands)
+                    && let Some(Definition { parameters, body, .. }) = Definition::parse(operands)
+                    && parameters.as_ref().is_none_or(|parameters| parameters.len() <= MAX_PARAMETERS)
                 {
-                    self.macros.insert(name, Rc::new(definition));
+                    let body = body.iter().map(|token| token.text).collect();
+                    self.macros.insert(name, Rc::new(Macro { parameters, body }));
                 }
             }
             _ => {}

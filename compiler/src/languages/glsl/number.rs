@@ -1,5 +1,7 @@
 //! The numbers that glslang reads without a complaint of their spelling.
 
+use crate::languages::name::is_word_byte;
+
 /// What glslang asks of a literal, but only where it stands outside every conditional.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Demand {
@@ -8,10 +10,6 @@ pub enum Demand {
     /// A version that has the suffix `f`.
     Version,
     Extension,
-}
-
-pub fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 /// The length of the number that `rest` starts with. `None` if it is malformed or too large.

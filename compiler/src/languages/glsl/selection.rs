@@ -7,7 +7,7 @@ use nohash_hasher::{IntMap, IntSet};
 use super::number::Demand;
 use super::outline::{Macro, Outline, Span};
 use super::unit::{Mark, Unit};
-use crate::languages::name::{Name, POSITION_MACROS, can_be_pasted_from};
+use crate::languages::name::{Name, POSITION_MACROS, can_be_pasted};
 use crate::source::Included;
 
 /// All that a walk has come to.
@@ -159,7 +159,7 @@ impl<'a> Walked<'a> {
     fn spells(&self, name: &str) -> bool {
         let outlines = self.files.iter().filter_map(|file| Outline::of(&file.source)).chain([self.defines]);
         let fragments: Vec<&str> = outlines.flat_map(|outline| &outline.position_fragments).map(Box::as_ref).collect();
-        can_be_pasted_from(name, &fragments)
+        can_be_pasted(name, |part| fragments.contains(&part))
     }
 
     fn spacing_digest(&self, used: &Used) -> [u8; 32] {

@@ -40,7 +40,7 @@ fn may_come_to(name: &str, files: &ReadFiles, given: &[&str]) -> bool {
         |word: &str| all.iter().any(|tokens| tokens.has_word(word)) || given.iter().any(|text| text.contains(word));
     // The compiler's own macros, such as `__LINE__`, give numbers.
     let is_fragment = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit()) || is_token(word);
-    let pastes = all.iter().any(|tokens| tokens.pastes()) || given.iter().any(|text| text.contains("##"));
+    let pastes = all.iter().any(|tokens| tokens.pastes) || given.iter().any(|text| text.contains("##"));
     is_token(name) || (pastes && can_be_pasted(name, is_fragment))
 }
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::languages::name::is_word_byte;
+
 /// The longer of two that start alike comes first.
 const OPERATORS: [&str; 26] = [
     ">>=", "<<=", "...", "++", "+=", "--", "-=", "->", "*=", "/=", "%=", "||", "|=", "&&", "&=", "^=", ">>", ">=",
@@ -128,11 +130,11 @@ fn number_length(bytes: &[u8]) -> Option<usize> {
         [letter, b'+' | b'-', ..] if exponent.contains(&letter) => length += 2,
         _ => {}
     }
-    Some(length + run_length(&bytes[length..], |byte| byte.is_ascii_alphanumeric() || byte == b'_'))
+    Some(length + run_length(&bytes[length..], is_word_byte))
 }
 
 fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+    is_word_byte(byte) || !byte.is_ascii()
 }
 
 pub fn is_name(word: &str) -> bool {

@@ -22,8 +22,8 @@ pub fn anchor(messages: &[Message], files: &ReadFiles) -> Option<Vec<Message>> {
     Some(messages)
 }
 
-/// Gives an anchored message the lines and columns that its tokens have in these files.
-pub fn locate(message: &Message, files: &ReadFiles) -> Message {
+/// Gives an anchored message the lines and columns that its tokens have in these files. Any other stays as it is.
+pub fn locate_by_tokens(message: &Message, files: &ReadFiles) -> Message {
     let mut message = message.clone();
     for place in message.places() {
         if let Some(token) = place.token.take()

@@ -76,6 +76,6 @@ impl Preprocessed {
                 *place.token = Some(token);
             }
         }
-        Some(places::locate(&message, files))
+        Some(places::locate_by_tokens(&message, files))
     }
 }

@@ -1,7 +1,6 @@
 //! The tokens that a compiler's own preprocessor makes of one variant, and the way back from those to its files.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -12,7 +11,7 @@ use super::places;
 use super::tags::{self, Origin, Printed};
 use super::tokens::Tokens;
 use crate::source::find_read;
-use crate::{ProjectPath, ReadFiles, Source};
+use crate::{ProjectPath, ReadFiles};
 
 /// The daemon reads a stream with no time limit around it.
 pub const MAX_BYTES: usize = 16 << 20;
@@ -64,13 +63,13 @@ impl Stream {
     }
 
     /// Reads a preprocessor's output. `files` are by the numbers that they were [tagged](tags::tagged) with.
-    pub fn read(output: &str, files: &[(ProjectPath, Arc<Source>)]) -> Option<Self> {
+    pub fn read(output: &str, files: &ReadFiles) -> Option<Self> {
         if output.len() > MAX_BYTES {
             return None;
         }
         let printed = tags::read(output)?;
         let file_tokens: Vec<&Tokens> = files.iter().map(|(_, source)| Tokens::of(source)).collect::<Option<_>>()?;
-        let mut stream = Self::of_files(files.iter().map(|(path, _)| path.clone()).collect());
+        let mut stream = Self::of_files(files.iter().map(|&(path, _)| path.clone()).collect());
         // For each brace that is open: whether it may be a type's.
         let mut open_braces = Vec::new();
         let mut may_declare_type = false;

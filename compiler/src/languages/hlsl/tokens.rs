@@ -7,7 +7,7 @@ use nohash_hasher::IntSet;
 
 use super::lexer::{Gap, Token, lex};
 use crate::Source;
-use crate::languages::name::{Name, can_be_pasted_from};
+use crate::languages::name::{Name, can_be_pasted};
 
 const LINE_MACRO: &str = "__LINE__";
 
@@ -20,7 +20,7 @@ pub struct Tokens {
     pub digest: [u8; 32],
     /// The names in it that are `__LINE__`, or could be pasted into that.
     line_fragments: Vec<&'static str>,
-    pastes: bool,
+    pub pastes: bool,
     distinct_words: OnceLock<IntSet<Name>>,
 }
 
@@ -127,10 +127,6 @@ impl Tokens {
         lines
     }
 
-    pub fn pastes(&self) -> bool {
-        self.pastes
-    }
-
     /// Whether it is a `;`, `{` or `}` outside a directive.
     pub fn ends_statement(&self, index: usize) -> bool {
         matches!(self.word(index), ";" | "{" | "}") && !self.is_in_directive(index)
@@ -161,7 +157,8 @@ fn read_as_text<'a>(text: &'a str, directive: &[Token]) -> &'a str {
 pub fn may_depend_on_lines(all: &[&Tokens]) -> bool {
     let fragments: Vec<&str> = all.iter().flat_map(|tokens| &tokens.line_fragments).copied().collect();
     let pastes = all.iter().any(|tokens| tokens.pastes);
-    let reads_line = fragments.contains(&LINE_MACRO) || (pastes && can_be_pasted_from(LINE_MACRO, &fragments));
+    let is_fragment = |part: &str| fragments.contains(&part);
+    let reads_line = is_fragment(LINE_MACRO) || (pastes && can_be_pasted(LINE_MACRO, is_fragment));
     let mut pragmas = all.iter().flat_map(|tokens| tokens.directives(&["pragma"]).map(|pragma| tokens.words(pragma)));
     let acts_on_next_line = pragmas.any(|words| words.contains(&"suppress"));
     reads_line || acts_on_next_line

@@ -17,7 +17,8 @@ use crate::message::with_causes;
 const IMPLIED: [&str; 1] = ["subgroups"];
 
 /// How naga says that it lacks a part of the language.
-const GAP_PHRASES: [&str; 3] = ["not yet supported", "not yet implemented", "Not implemented as constant expression"];
+const GAP_PHRASES: [&str; 4] =
+    ["not yet supported", "not yet implemented", "Not implemented as constant expression", "assignments to swizzles"];
 
 /// Built-in names that browsers have and naga lacks, apart from those that need a directive.
 const NEWER_NAMES: [&str; 7] = [
@@ -135,9 +136,7 @@ fn parse(text: &str) -> Result<Module, Fault> {
         parts.extend(error.notes());
         let message = parts.join("; ");
         let culprit = span.to_range().and_then(|range| text.get(range)).unwrap_or_default();
-        let is_gap = GAP_PHRASES.iter().any(|phrase| message.contains(phrase))
-            || NEWER_NAMES.contains(&culprit)
-            || message.contains("assignments to swizzles");
+        let is_gap = GAP_PHRASES.iter().any(|phrase| message.contains(phrase)) || NEWER_NAMES.contains(&culprit);
         Fault { text: message, span, is_gap, invalid: None }
     })
 }

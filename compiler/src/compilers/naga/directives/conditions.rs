@@ -1,11 +1,7 @@
 //! `#ifdef`, `#ifndef`, `#if NAME == VALUE`, `#else` with any of those or alone, and `#endif`.
 
-use std::collections::BTreeMap;
-
-use super::origin::Origin;
+use crate::compilers::naga::file::{Defines, Origin};
 use crate::languages::wgsl::lines::first_name;
-
-pub type Defines = BTreeMap<String, String>;
 
 /// The conditions that are open in one file, outermost first.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::origin::Origin;
+use crate::compilers::naga::file::Origin;
 use crate::languages::wgsl::words::blank;
 use crate::pattern::pattern;
 

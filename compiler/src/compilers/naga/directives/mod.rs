@@ -4,15 +4,13 @@
 
 mod conditions;
 mod imports;
-mod origin;
 
 use std::sync::Arc;
 
 use self::conditions::Conditions;
-pub use self::conditions::Defines;
 use self::imports::Imports;
 pub use self::imports::quoted_path;
-pub use self::origin::Origin;
+use super::file::{Defines, File, Loaded, Origin};
 use crate::languages::wgsl::lines::{self, Line, first_name};
 use crate::source::{Included, find_include};
 use crate::{FolderIndex, Message, ProjectPath, Request, Source, Sources};
@@ -25,15 +23,6 @@ pub const MODULES: FolderIndex =
 
 const MAX_TEXT_BYTES: usize = 64 << 20;
 
-pub struct Preprocessed {
-    pub text: String,
-    /// Where each line of the text came from.
-    pub origins: Vec<Origin>,
-    /// The request's, with those of each `#define`.
-    pub defines: Defines,
-    pub imports_modules: bool,
-}
-
 /// The name that a file gives itself with `#define_import_path`.
 pub fn declared_module(text: &str) -> Option<String> {
     if !text.contains(MODULE_INDEX) {
@@ -44,16 +33,17 @@ pub fn declared_module(text: &str) -> Option<String> {
     lines::split(text).find_map(declared).map(|name| name.trim_end_matches(';').to_owned())
 }
 
-/// `None` if the file has no directive.
+/// Carries out a file's directives, if it has any.
 pub fn preprocess(
-    file: &Included,
+    Included { path, source }: Included,
     defines: &Defines,
     request: &Request,
     sources: &mut dyn Sources,
-) -> Result<Option<Preprocessed>, Message> {
-    let text = file.source.text();
+) -> Result<Loaded, Message> {
+    let text = source.text();
     if !text.contains('#') || !lines::split(text).any(|line| line.code.contains('#')) {
-        return Ok(None);
+        let file = File { path, source, origins: None };
+        return Ok(Loaded { file, defines: defines.clone(), imports_by_name: false });
     }
     let mut run = Preprocessor {
         request,
@@ -64,7 +54,7 @@ pub fn preprocess(
         origins: Vec::new(),
         files_read: 0,
     };
-    run.file(&file.path, &file.source, 0)?;
+    run.file(&path, &source, 0)?;
     let Preprocessor { defines, imports, text, origins, sources, .. } = run;
     // naga_oil's modules may be kept in a package of their own name too.
     let is_wesl_package = |name: &str| {
@@ -73,11 +63,12 @@ pub fn preprocess(
     };
     // WESL wants its imports first.
     let statements = imports.into_statements(&text, &origins, is_wesl_package);
-    let imports_modules = !statements.is_empty();
+    let imports_by_name = !statements.is_empty();
     let (mut head, mut head_origins): (String, Vec<Origin>) = statements.into_iter().unzip();
     head += &text;
     head_origins.extend(origins);
-    Ok(Some(Preprocessed { text: head, origins: head_origins, defines, imports_modules }))
+    let file = File { path, source: Source::new(head.into()).into(), origins: Some(head_origins.into()) };
+    Ok(Loaded { file, defines, imports_by_name })
 }
 
 struct Preprocessor<'a> {
