@@ -39,7 +39,7 @@ impl Conventions {
         self.flip_y || self.depth_range != DepthRange::ZeroToOne
     }
 
-    /// Without those that mean nothing to a stage's pipeline.
+    /// Drops the conventions that mean nothing to this stage's pipeline.
     pub fn for_pipeline_of(self, stage: Stage) -> Self {
         if stage <= Stage::Fragment {
             return self;
@@ -47,7 +47,7 @@ impl Conventions {
         Self { slots: self.slots, argument_buffers: self.argument_buffers, ..Self::default() }
     }
 
-    /// Without those that mean nothing to the stage itself.
+    /// Drops the conventions that mean nothing to the stage itself.
     pub fn for_stage(self, stage: Stage) -> Self {
         if stage.writes_positions() {
             return self;

@@ -7,7 +7,7 @@ use crate::compilers::disassemble_dxil;
 use crate::spirv::module::Module;
 use crate::{BackOptions, Format, FrontEnd, Message, Outcome};
 
-/// With it, the disassembler takes every version of SPIR-V.
+/// With this version of Vulkan, the disassembler takes every version of SPIR-V.
 const NEWEST_VULKAN_MINOR: u8 = 4;
 
 /// Each runs in a worker that has the libraries of the artifact's own compile.

@@ -21,7 +21,7 @@ pub trait Compiler {
     /// Whether a setting can make a difference to what it writes.
     fn supports(&self, feature: Feature) -> bool;
 
-    /// What it passes on as it is, and so may define a macro with.
+    /// The user's own arguments for the compiler, which may define macros.
     fn arguments(&self) -> &[String] {
         &[]
     }
@@ -195,7 +195,7 @@ pub trait Program {
 
 pub struct FolderHint<'a> {
     pub folder: &'a str,
-    /// If not, it only counts where there is a folder of that name.
+    /// An uncertain hint only counts where there is a folder of that name.
     pub is_certain: bool,
 }
 

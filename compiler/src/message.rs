@@ -9,13 +9,13 @@ use crate::Format;
 /// The code of a refusal.
 const UNSUPPORTED: &str = "unsupported";
 
-/// Later ones mostly follow from these, and all of them are cached.
+/// A compile keeps only this many messages, since all are cached and later ones mostly follow from the first.
 pub(crate) const MAX_MESSAGES: usize = 50;
 
 /// The way out of what only an older version of a format lacks.
 pub(crate) const NEWER_VERSION: &str =
     "raise the target's `version` if a later one has the feature, or leave the target out of the shader's `targets`";
-/// For one message. A call of a built-in function can have hundreds of candidates.
+/// The most notes that one message keeps. A call of a built-in function can have hundreds of candidates.
 const MAX_NOTES: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ pub struct Note {
 }
 
 /// Where a message or a note is.
-pub(crate) struct Place<'a> {
+pub(crate) struct LocationMut<'a> {
     pub file: &'a mut String,
     pub line: &'a mut u32,
     pub column: &'a mut Option<u32>,
@@ -109,12 +109,12 @@ impl Message {
         Self { code: Some(UNSUPPORTED.to_owned()), ..Self::error(format!("{problem}; {way_out}")) }
     }
 
-    /// The same, where nothing but another target helps.
+    /// Refuses a shader for which nothing but another target helps.
     pub(crate) fn not_on_target(problem: impl Display) -> Self {
         Self::unsupported(problem, "leave this target out of the shader's `targets`, or `exclude` the variant")
     }
 
-    /// For a target whose compiler is free to fuse and reorder arithmetic.
+    /// Refuses `precise` on a target whose compiler is free to fuse and reorder arithmetic.
     pub(crate) fn without_precise() -> Self {
         Self::unsupported(
             "it has no way to say `precise`",
@@ -164,11 +164,11 @@ impl Message {
     }
 
     /// Its own place, and then the places of its notes.
-    pub(crate) fn places(&mut self) -> impl Iterator<Item = Place<'_>> {
+    pub(crate) fn places(&mut self) -> impl Iterator<Item = LocationMut<'_>> {
         let Self { file, line, column, token, notes, .. } = self;
         let of_notes =
-            notes.iter_mut().map(|Note { file, line, column, token, .. }| Place { file, line, column, token });
-        std::iter::once(Place { file, line, column, token }).chain(of_notes)
+            notes.iter_mut().map(|Note { file, line, column, token, .. }| LocationMut { file, line, column, token });
+        std::iter::once(LocationMut { file, line, column, token }).chain(of_notes)
     }
 
     pub(crate) fn has_code(&self, code: &str) -> bool {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Conventions, ProjectPath, Stage};
 
-/// For HLSL that names none, as in [`BackOptions::version`].
+/// The shader model of a target that names none, written as in [`BackOptions::version`].
 pub(crate) const DEFAULT_SHADER_MODEL: u32 = 60;
 /// In SPIR-V, the model only says what the source may use.
 pub(crate) const SHADER_MODEL_FOR_SPIRV: u32 = 65;
@@ -131,7 +131,7 @@ pub struct FrontOptions {
 }
 
 impl FrontOptions {
-    /// For a survey, which looks at no particular entry point.
+    /// The options of a survey, which looks at no particular entry point.
     pub fn for_survey() -> Self {
         let vulkan = Version { minor: 3 };
         Self { stage: Stage::Vertex, entry: String::new(), vulkan, spirv: vulkan.default_spirv(), debug: false }
@@ -172,7 +172,7 @@ pub struct RegisterShifts {
 }
 
 impl RegisterShifts {
-    /// As the command lines of dxc and slangc have them, for the classes of register that are `wanted` with their shifts.
+    /// The shifts as flags for dxc or slangc. `wanted` is asked about each flag and its amount.
     pub(crate) fn flags(self, wanted: impl Fn(&str, u32) -> bool) -> String {
         let spaces = match self.spaces {
             Some(count) => Vec::from_iter((0..count).map(|space| space.to_string())),
@@ -244,7 +244,7 @@ pub struct DropInOutput {
 }
 
 impl BackOptions {
-    /// They leave the front end's result as it is.
+    /// The options of a survey, which leave the front end's result as it is.
     pub fn for_survey() -> Self {
         Self {
             format: Format::Binary,

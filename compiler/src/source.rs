@@ -15,7 +15,7 @@ pub struct Source {
     file_digest: [u8; 32],
     /// Its path with every symbolic link followed, if that is known. It is in no key.
     real_path: Option<ProjectPath>,
-    /// It is in no key either.
+    /// Its path in the letter case that the disk has. It is in no key.
     correct_path: Option<ProjectPath>,
     /// What the languages have made of the text. Each holds a `OnceLock` of another type.
     memos: [OnceLock<Box<dyn Any + Send + Sync>>; MEMO_TYPES],
@@ -54,7 +54,7 @@ impl Source {
         self.real_path.as_ref()
     }
 
-    /// It is equal for two paths that lead to one file. `path` is the one that this was read by.
+    /// A name that is equal for two paths that lead to one file. `path` is the one that this was read by.
     pub fn location(&self, path: &ProjectPath) -> String {
         self.real_path.as_ref().unwrap_or(path).tidy()
     }

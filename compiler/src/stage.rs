@@ -63,7 +63,7 @@ impl Stage {
         STAGES[self as usize].name
     }
 
-    /// Such as `frag`.
+    /// The usual extension of this stage's files, such as `frag`.
     pub fn extension(self) -> &'static str {
         STAGES[self as usize].extension
     }

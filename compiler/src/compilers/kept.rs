@@ -14,12 +14,12 @@ pub fn forget_earlier_compiles() {
     GENERATION.set(GENERATION.get() + 1);
 }
 
-/// For a `thread_local!`. Past either of its limits, it drops the values that were used longest ago.
+/// A small cache for a `thread_local!`. Past either of its limits, it drops the values that were used longest ago.
 pub struct Kept<T> {
     max_count: usize,
     max_bytes: usize,
     generation: Cell<u64>,
-    /// Each with its size. The one used last is at the front.
+    /// The values with their sizes. The one used last is at the front.
     values: RefCell<VecDeque<(Rc<T>, usize)>>,
 }
 
@@ -46,7 +46,7 @@ impl<T> Kept<T> {
         value
     }
 
-    /// It visits them from the one used last.
+    /// Visits the values from the most recently used one on.
     pub fn retain(&self, mut is_kept: impl FnMut(&T) -> bool) {
         self.current().retain(|(value, _)| is_kept(value));
     }

@@ -8,11 +8,11 @@ use crate::{Message, ReadFiles, Source};
 /// How much of a file a result depends on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fidelity {
-    /// Not its comments or spacing, by the rules of GLSL.
+    /// Its tokens by the rules of GLSL, without comments or spacing.
     GlslTokens,
-    /// The same, by the rules of HLSL and Slang.
+    /// Its tokens by the rules of HLSL and Slang.
     HlslTokens,
-    /// Not its encoding or line ends.
+    /// Its text, whatever the encoding and line ends are.
     Text,
     Bytes,
 }

@@ -8,7 +8,7 @@ use super::fidelity::Fidelity;
 use crate::Request;
 use crate::languages::dead_code::DeclarationDigests;
 use crate::languages::glsl::{self, Unit};
-use crate::languages::hlsl::dead_code::Rules;
+use crate::languages::hlsl::dead_code::DeadCodeRules;
 use crate::languages::hlsl::preprocessed::Preprocessed;
 use crate::languages::hlsl::stream::Stream;
 
@@ -33,7 +33,7 @@ pub(super) enum Form {
 
 pub(super) struct Glsl {
     pub unit: Unit,
-    /// They take a while to find, and a cache hit needs none.
+    /// These are found on demand, since that is slow and a cache hit needs none.
     pub declarations: OnceLock<Option<Box<DeclarationDigests>>>,
     macro_tokens: OnceLock<u64>,
 }
@@ -53,7 +53,7 @@ impl Fingerprint {
     /// For HLSL that is one stream and nothing more. With no `entry`, all of its code counts as live.
     pub(crate) fn of_stream(request: &Request, stream: Stream, entry: Option<&str>) -> Self {
         let digest = blake3::hash(stream.text.as_bytes()).into();
-        let rules = entry.map(|entry| Rules { entry: entry.to_owned(), directives: String::new() });
+        let rules = entry.map(|entry| DeadCodeRules { entry: entry.to_owned(), directives: String::new() });
         Self::of_hlsl(request, digest, Preprocessed { stream, messages: Vec::new(), pinned: Vec::new(), rules })
     }
 
@@ -71,7 +71,7 @@ impl Fingerprint {
         Self(Form::Glsl(Glsl { unit, declarations: OnceLock::new(), macro_tokens: OnceLock::new() }))
     }
 
-    /// For a result in which even a function that is never called may show.
+    /// Turns inference off, for a result in which even a function that is never called may show.
     pub(crate) fn with_all_code_live(mut self) -> Self {
         if let Form::Glsl(glsl) = &mut self.0 {
             glsl.declarations = None.into();

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DeclarationDigests {
-    /// Of all that the entry point reaches, and of all that can leave a trace in the result while nothing reaches it.
+    /// A digest of all that the entry point reaches, and of all else that can leave a trace in the result.
     pub live: [u8; 32],
-    /// One for the body of each other function, in the source's order.
+    /// A digest for the body of each other function, in the source's order.
     pub dead: Vec<[u8; 16]>,
 }
 

@@ -197,7 +197,7 @@ impl<'a> Macros<'a> {
         self.first_condition(directives, is_blind)
     }
 
-    /// The offset of the first that is reached, and that is blind or expands a macro that is.
+    /// The offset of the first condition that is reached, and that is blind or expands a macro that is.
     fn first_condition(&self, directives: &'a Directives, is_blind: impl Fn(&[Term]) -> bool) -> Option<usize> {
         self.reached(directives).into_iter().find_map(|directive| match directive {
             Directive::Branch { condition, offset, .. } => {
@@ -212,7 +212,7 @@ impl<'a> Macros<'a> {
         self.zero_value(name).filter(|value| !self.others.contains_key(value))
     }
 
-    /// The same, or one that the files define as 0.
+    /// Like `bare_value`, but also takes a name that the files define as 0.
     fn zero_value(&self, name: Name) -> Option<Name> {
         let value = match self.given.get(&name).map(Vec::as_slice) {
             Some(&[Term::Name(value)]) => value,

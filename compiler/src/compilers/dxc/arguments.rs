@@ -1,6 +1,6 @@
 //! The command line that dxc would be given.
 
-use super::options::{Dxc, Output};
+use super::options::{Dxc, DxcTarget};
 use crate::compilers::refused_options::{self, RefusedOptions};
 use crate::emitted::hlsl::FIRST_WITH_16_BIT_TYPES;
 use crate::options::{DEFAULT_SHADER_MODEL, FIRST_WITH_LIBRARIES, SHADER_MODEL_FOR_SPIRV};
@@ -18,14 +18,14 @@ const REFUSED: &RefusedOptions = &[
     ("-external* -setprivate* -setrootsignature*", "it would read files that the cache can't track"),
 ];
 
-/// For these, DXC reads the sources from the disk once more.
+/// With these options, DXC reads the sources from the disk once more.
 const REFUSED_FOR_SPIRV: &RefusedOptions =
     &[("-Zi -Zs -fspv-debug=*source -fspv-debug=rich", "set the target's `debug` instead")];
 
-/// The name of the PDB is then a hash of all that it holds, so no two variants' differ under one name.
+/// With these flags the PDB's name is a hash of all that it holds, so no two variants' differ under one name.
 const DEBUG_FLAGS: [&str; 3] = ["-Zi", "-Zss", "-Qsource_in_debug_module"];
 
-/// These go by comments and indentation, which are in no key.
+/// These warnings depend on comments and indentation, which are in no key.
 const SPACING_WARNINGS_OFF: [&str; 3] = ["-Wno-comment", "-Wno-empty-body", "-Wno-trigraphs"];
 
 /// The starts of the options with which no line, column or comment is known to reach a result, and no macro is read
@@ -40,7 +40,7 @@ const LAYOUT_OPTIONS: [&str; 3] = ["-fvk-use-gl-layout", "-fvk-use-scalar-layout
 const FIRST_WITH_MESHES: u32 = 65;
 
 /// DXC itself refuses an option that it does not know.
-pub fn check(args: &[String], output: Output) -> Result<(), Refusal> {
+pub fn check(args: &[String], output: DxcTarget) -> Result<(), Refusal> {
     if let Some(slashed) = args.iter().find(|argument| argument.starts_with('/') && argument.rfind('/') == Some(0)) {
         return Err(Refusal { problem: format!("`args` can't hold `{slashed}`"), hint: "start an option with `-`" });
     }
@@ -49,7 +49,7 @@ pub fn check(args: &[String], output: Output) -> Result<(), Refusal> {
         return Err(Refusal { problem, hint: "name files in `source`, and give each option a string of its own" });
     }
     refused_options::check("dxc", args, REFUSED)?;
-    if output == Output::Spirv { refused_options::check("dxc", args, REFUSED_FOR_SPIRV) } else { Ok(()) }
+    if output == DxcTarget::Spirv { refused_options::check("dxc", args, REFUSED_FOR_SPIRV) } else { Ok(()) }
 }
 
 /// Whether DXC is sure to put no position and no comment into what it writes.
@@ -58,7 +58,7 @@ pub fn hides_positions(dxc: &Dxc, options: &FrontOptions) -> bool {
     !options.debug && dxc.args.iter().filter(|argument| argument.starts_with('-')).all(is_blind)
 }
 
-/// DXC would take it for one more source, and compile only the last.
+/// Finds an argument that DXC would take for one more source. It compiles only the last.
 fn stray_word(args: &[String]) -> Option<&String> {
     let is_source = |word: &str| Language::from_file_name(word) != Language::Glsl;
     let follows_option = |index: usize| index > 0 && matches!(args[index - 1].as_str(), "-D" | "-I");
@@ -73,7 +73,7 @@ pub fn check_beside_debug(args: &[String]) -> Result<(), Refusal> {
     refused_options::check("dxc", args, &[("-Zs -Zsb", "`debug` chooses the form of the PDB; remove one of the two")])
 }
 
-/// All but the source and the defines. Where the manifest's own `args` say something else, they win.
+/// All arguments but the source and the defines. Where the manifest's own `args` say something else, they win.
 pub fn settings(dxc: &Dxc, options: &FrontOptions, request: &Request) -> Vec<String> {
     let mut arguments = vec!["-T".to_owned(), profile(dxc, options.stage)];
     if !options.stage.traces_rays() {
@@ -89,7 +89,7 @@ pub fn settings(dxc: &Dxc, options: &FrontOptions, request: &Request) -> Vec<Str
     if dxc.hlsl.has_16_bit_types {
         arguments.push("-enable-16bit-types".to_owned());
     }
-    if dxc.output == Output::Spirv {
+    if dxc.output == DxcTarget::Spirv {
         arguments.extend(spirv_flags(dxc, options).split(' ').map(str::to_owned));
     } else if options.debug {
         arguments.extend(DEBUG_FLAGS.map(str::to_owned));
@@ -122,7 +122,7 @@ fn profile(dxc: &Dxc, stage: Stage) -> String {
         Stage::Mesh => "ms",
         _ => "lib",
     };
-    let model = dxc.shader_model.unwrap_or(if dxc.output == Output::Spirv {
+    let model = dxc.shader_model.unwrap_or(if dxc.output == DxcTarget::Spirv {
         SHADER_MODEL_FOR_SPIRV
     } else if dxc.hlsl.has_16_bit_types {
         usual_model(stage).max(FIRST_WITH_16_BIT_TYPES)

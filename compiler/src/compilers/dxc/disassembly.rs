@@ -44,7 +44,7 @@ pub fn live_functions<'a>(disassembly: &'a str, nodes: &Nodes<'a>) -> Vec<&'a st
     live
 }
 
-/// For a global or a function, such as `@main` or `@"\01?shade@@YAMXZ"`.
+/// The name in the source of a global or a function such as `@main` or `@"\01?shade@@YAMXZ"`.
 pub fn source_name(name: &str) -> &str {
     name.split(['@', '"', '?']).find(|part| !matches!(*part, "" | "\\01")).unwrap_or(name)
 }

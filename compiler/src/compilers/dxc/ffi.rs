@@ -72,12 +72,12 @@ pub struct Library {
 
 /// What one call of the compiler gave.
 #[derive(Default)]
-pub struct Output {
+pub struct DxcResult {
     pub succeeded: bool,
     /// The preprocessor writes what it can, even if it fails.
     pub code: Vec<u8>,
     pub log: String,
-    /// For DXIL. The code has the same, unless `args` have stripped that.
+    /// DXIL's reflection data. The code has a copy, unless `args` have stripped that.
     pub reflection: Vec<u8>,
     pub pdb: Option<Pdb>,
 }
@@ -120,7 +120,7 @@ impl Library {
     }
 
     /// `arguments` are those of dxc.exe, with the path of `source` among them.
-    pub fn compile(&self, source: &str, arguments: &[String], includes: &mut Includes) -> Output {
+    pub fn compile(&self, source: &str, arguments: &[String], includes: &mut Includes) -> DxcResult {
         let arguments: Vec<WideCString> = arguments.iter().map(WideCString::from_str_truncate).collect();
         let pointers: Vec<*const WideChar> = arguments.iter().map(|argument| argument.as_ptr()).collect();
         let source = Buffer::new(source.as_bytes(), UTF_8);
@@ -141,7 +141,7 @@ impl Library {
         output.succeeded.then(|| text_of(&output.code))
     }
 
-    /// Takes [`Output::reflection`].
+    /// Takes [`DxcResult::reflection`].
     pub fn reflect(&self, reflection: &[u8], interface: &Guid) -> Option<Object> {
         let data = Buffer::new(reflection, 0);
         Object::made_by(
@@ -149,7 +149,7 @@ impl Library {
         )
     }
 
-    fn output_of(&self, run: impl FnOnce(Out) -> Status) -> Output {
+    fn output_of(&self, run: impl FnOnce(Out) -> Status) -> DxcResult {
         let mut result = None;
         let mut status = run(&mut result);
         if let Some(result) = &result {
@@ -157,7 +157,7 @@ impl Library {
         }
         // A failure would be cached, and a worker's crash is not.
         assert!(status != OUT_OF_MEMORY, "DXC has run out of memory");
-        let Some(result) = result else { return Output::default() };
+        let Some(result) = result else { return DxcResult::default() };
         let blob = |slot| Object::made_by(|out| call!(result, self.gap + slot, (out => Out) -> Status));
         let output = |kind: u32, name: &mut Option<Object>| {
             let blob = Object::made_by(
@@ -168,7 +168,7 @@ impl Library {
         let mut pdb_name = None;
         let pdb = output(PDB_OUTPUT, &mut pdb_name);
         let pdb_hash = pdb_name.and_then(|name| hash_in_name(name.blob_bytes(self.gap)));
-        Output {
+        DxcResult {
             succeeded: status >= 0,
             code: blob(slot::GET_RESULT).map(|code| code.blob_bytes(self.gap).to_vec()).unwrap_or_default(),
             log: blob(slot::GET_ERROR_BUFFER).map(|log| text_of(log.blob_bytes(self.gap))).unwrap_or_default(),

@@ -2,7 +2,7 @@
 
 use super::ffi::text_of;
 use super::printed;
-use super::run::{Command, Finished};
+use super::run::{DxcCommand, DxcRun};
 use crate::compilers::kept::Kept;
 use crate::compilers::lookups::Lookups;
 use crate::languages::hlsl::files::may_read_macro;
@@ -13,17 +13,17 @@ const MAX_KEPT: usize = 32;
 const MAX_KEPT_BYTES: usize = 32 << 20;
 
 thread_local! {
-    static KEPT: Kept<Printed> = const { Kept::new(MAX_KEPT, MAX_KEPT_BYTES) };
+    static KEPT: Kept<KeptStream> = const { Kept::new(MAX_KEPT, MAX_KEPT_BYTES) };
 }
 
-struct Printed {
-    command: Command,
+struct KeptStream {
+    command: DxcCommand,
     files: Lookups,
     stream: Stream,
 }
 
 /// `entry` is `None` for a library, of which DXC compiles every function.
-pub fn of(command: Command, entry: Option<&str>, sources: &mut dyn Sources) -> Option<Fingerprint> {
+pub fn of(command: DxcCommand, entry: Option<&str>, sources: &mut dyn Sources) -> Option<Fingerprint> {
     // These macros would be expanded once more in a check.
     let has_own_defines = command.settings.iter().any(|argument| argument.starts_with("-D"));
     let stream = stream_of(&command, sources)?;
@@ -33,25 +33,27 @@ pub fn of(command: Command, entry: Option<&str>, sources: &mut dyn Sources) -> O
 }
 
 /// `None` if the preprocessor has anything to say, since a compile says that in the midst of its other messages.
-fn stream_of(command: &Command, sources: &mut dyn Sources) -> Option<Stream> {
-    let fits = |kept: &Printed| {
+fn stream_of(command: &DxcCommand, sources: &mut dyn Sources) -> Option<Stream> {
+    let fits = |kept: &KeptStream| {
         differ_only_in_unread_macros(&kept.command, command, &kept.files) && kept.files.are_current(sources)
     };
     if let Some(kept) = KEPT.with(|kept| kept.find(fits)) {
         return Some(kept.stream.clone());
     }
-    let Finished { code, messages, files, .. } = command.preprocess(sources).ok()?;
+    let DxcRun { code, messages, files, .. } = command.preprocess(sources).ok()?;
     if !messages.is_empty() {
         return None;
     }
     let given = Vec::from_iter(command.request.defines.keys().chain(&command.settings).map(String::as_str));
     let stream = printed::read(&text_of(&code), &files, &given)?;
-    KEPT.with(|kept| kept.add(Printed { command: command.clone(), files, stream: stream.clone() }, stream.text.len()));
+    KEPT.with(|kept| {
+        kept.add(KeptStream { command: command.clone(), files, stream: stream.clone() }, stream.text.len())
+    });
     Some(stream)
 }
 
 /// `files` are those that the `earlier` one has read.
-fn differ_only_in_unread_macros(earlier: &Command, now: &Command, files: &Lookups) -> bool {
+fn differ_only_in_unread_macros(earlier: &DxcCommand, now: &DxcCommand, files: &Lookups) -> bool {
     if earlier.settings != now.settings || earlier.request.source != now.request.source {
         return false;
     }

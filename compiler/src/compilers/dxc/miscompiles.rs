@@ -6,7 +6,7 @@ use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Walker};
 
 use super::disassembly::{Nodes, source_name};
-use super::pointers::{MATRIX, Place, Pointers};
+use super::pointers::{Address, MATRIX, Pointers};
 use crate::pattern::pattern;
 use crate::{MatrixOrder, Message};
 
@@ -21,7 +21,7 @@ pub fn check(disassembly: &str, syntax_tree: impl FnOnce() -> Result<String, Mes
     let nodes = Nodes::read(disassembly);
     let mut pointers = Pointers::read(disassembly, &nodes);
     let is_copied = |name: &&str| {
-        let inside = reached(&pointers.derived, [Place::Value { function: "", name }]);
+        let inside = reached(&pointers.derived, [Address::Value { function: "", name }]);
         pointers.copies.iter().any(|(from, _)| inside.contains(from))
     };
     let copied_tables = Vec::from_iter(pointers.tables.iter().copied().filter(is_copied));
@@ -29,19 +29,19 @@ pub fn check(disassembly: &str, syntax_tree: impl FnOnce() -> Result<String, Mes
         let tree = syntax_tree()?;
         for name in copied_tables {
             let orders = declared_orders(&tree, source_name(name), default_order(&nodes));
-            pointers.orders.extend(orders.map(|order| (Place::Value { function: "", name }, order)));
+            pointers.orders.extend(orders.map(|order| (Address::Value { function: "", name }, order)));
         }
     }
     if mixes_orders(&pointers) {
         let problem = "DXC garbles an array of matrices that is copied whole between `row_major` and `column_major`";
         return Err(Message::unsupported(problem, "copy each matrix, or give both arrays the same order"));
     }
-    if let Some(function) = subscript_in(&pointers, Place::ByteAddressBuffers, false) {
+    if let Some(function) = subscript_in(&pointers, Address::ByteAddressBuffers, false) {
         let problem = format!("in `{function}`, DXC misreads a part of a matrix in a struct from `Load<T>`");
         return Err(Message::unsupported(problem, "copy that one matrix to a variable first"));
     }
     if disassembly.contains(HAS_16_BIT_TYPES)
-        && let Some(function) = subscript_in(&pointers, Place::StructuredBuffers, true)
+        && let Some(function) = subscript_in(&pointers, Address::StructuredBuffers, true)
     {
         let problem = format!("in `{function}`, DXC misplaces a part of a 16-bit matrix from a structured buffer");
         return Err(Message::unsupported(
@@ -64,7 +64,7 @@ fn mixes_orders(pointers: &Pointers) -> bool {
 }
 
 /// The first function that indexes a matrix inside these buffers. DXC turns a copy of an array back into the buffer's own.
-fn subscript_in<'a>(pointers: &Pointers<'a>, buffers: Place<'a>, only_16_bits: bool) -> Option<&'a str> {
+fn subscript_in<'a>(pointers: &Pointers<'a>, buffers: Address<'a>, only_16_bits: bool) -> Option<&'a str> {
     let mut with_copies = pointers.derived.clone();
     with_copies.extend(pointers.copies.iter().copied());
     let elements = reached(&with_copies, [buffers]).into_iter().filter(|place| pointers.elements.contains(place));
@@ -73,7 +73,10 @@ fn subscript_in<'a>(pointers: &Pointers<'a>, buffers: Place<'a>, only_16_bits: b
     subscripts.find(|each| inside.contains(&each.matrix)).map(|each| source_name(each.function))
 }
 
-fn reached<'a>(graph: &DiGraphMap<Place<'a>, ()>, starts: impl IntoIterator<Item = Place<'a>>) -> HashSet<Place<'a>> {
+fn reached<'a>(
+    graph: &DiGraphMap<Address<'a>, ()>,
+    starts: impl IntoIterator<Item = Address<'a>>,
+) -> HashSet<Address<'a>> {
     let mut search = Dfs::empty(graph);
     search.stack.extend(starts);
     search.iter(graph).collect()
@@ -89,7 +92,7 @@ fn default_order(nodes: &Nodes) -> MatrixOrder {
     }
 }
 
-/// Those of each array of this name that the code uses, and that has a first value.
+/// The matrix order of each array of this name that is used and has an initial value.
 fn declared_orders(tree: &str, name: &str, default: MatrixOrder) -> impl Iterator<Item = MatrixOrder> {
     let variable = pattern!(r"-VarDecl .* used (\w+) '(.*\].*)' .*cinit");
     let found = tree.lines().filter(|line| line.contains("-VarDecl ")).filter_map(|line| variable.captures(line));

@@ -24,9 +24,9 @@ use shaderd_proto::Layout;
 
 use self::declarations::Declarations;
 pub use self::options::Dxc;
-use self::options::Output;
+use self::options::DxcTarget;
 use self::reflection::Reflection;
-use self::run::{Command, Finished};
+use self::run::{DxcCommand, DxcRun};
 pub use self::translated::compile_translated;
 use crate::compilers::kept::Kept;
 use crate::interface::Configure;
@@ -55,8 +55,8 @@ thread_local! {
 }
 
 struct Compiled {
-    command: Command,
-    run: Finished,
+    command: DxcCommand,
+    run: DxcRun,
     /// The module before any optimisation. It is empty if the run has failed.
     unoptimized: Vec<u8>,
 }
@@ -73,7 +73,7 @@ impl Configure for Dxc {
     };
 
     fn configure(settings: &Settings) -> Result<Self, Refusal> {
-        let output = if settings.format == Format::Dxil { Output::Dxil } else { Output::Spirv };
+        let output = if settings.format == Format::Dxil { DxcTarget::Dxil } else { DxcTarget::Spirv };
         arguments::check(settings.args, output)?;
         Ok(Self {
             output,
@@ -95,10 +95,10 @@ impl Compiler for Dxc {
         };
         let Compiled { command, run, unoptimized } = &*compiled;
         let form = match self.output {
-            Output::Dxil => checked_disassembly(unoptimized, command, sources)
+            DxcTarget::Dxil => checked_disassembly(unoptimized, command, sources)
                 .and_then(|disassembly| dxil_layout(&run.reflection, &disassembly, options))
                 .map(|layout| Form::Dxil { layout, pdb: run.pdb.clone().filter(|_| options.debug) }),
-            Output::Spirv => spirv_form(&run.code, unoptimized, options).map_err(Message::from),
+            DxcTarget::Spirv => spirv_form(&run.code, unoptimized, options).map_err(Message::from),
         };
         Outcome::of(form.map(|form| Intermediate { code: run.code.clone(), form }), run.messages.clone())
     }
@@ -152,15 +152,15 @@ impl Compiler for Dxc {
             Feature::Args | Feature::Debug | Feature::Library | Feature::MatrixOrder | Feature::FormatVersion => true,
             Feature::AutoMap | Feature::Constants | Feature::Dialect | Feature::GlslPrelude | Feature::Types => false,
             Feature::BufferLayout | Feature::RegisterShifts | Feature::SpirvVersion | Feature::BackEnd => {
-                self.output == Output::Spirv
+                self.output == DxcTarget::Spirv
             }
         }
     }
 }
 
 impl Dxc {
-    fn command(&self, options: &FrontOptions, request: &Request) -> Command {
-        Command { settings: arguments::settings(self, options, request), request: request.clone() }
+    fn command(&self, options: &FrontOptions, request: &Request) -> DxcCommand {
+        DxcCommand { settings: arguments::settings(self, options, request), request: request.clone() }
     }
 
     fn compile_or_recall(
@@ -169,7 +169,7 @@ impl Dxc {
         request: &Request,
         sources: &mut dyn Sources,
     ) -> Result<Rc<Compiled>, Message> {
-        if options.debug && self.output == Output::Dxil {
+        if options.debug && self.output == DxcTarget::Dxil {
             arguments::check_beside_debug(&self.args)
                 .map_err(|Refusal { problem, hint }| format!("{problem}: {hint}"))?;
         }
@@ -210,7 +210,7 @@ pub fn disassemble_dxil(code: &[u8]) -> Result<String, Message> {
 }
 
 /// Fails if the module has what DXC goes on to compile wrongly.
-fn checked_disassembly(unoptimized: &[u8], command: &Command, sources: &mut dyn Sources) -> Result<String, Message> {
+fn checked_disassembly(unoptimized: &[u8], command: &DxcCommand, sources: &mut dyn Sources) -> Result<String, Message> {
     let disassembly = library::loaded()?.disassemble(unoptimized).unwrap_or_default();
     miscompiles::check(&disassembly, || Ok(ffi::text_of(&command.run(&["-ast-dump"], sources)?.code)))?;
     Ok(disassembly)

@@ -6,7 +6,7 @@ use crate::HlslOptions;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dxc {
-    pub(super) output: Output,
+    pub(super) output: DxcTarget,
     /// As in [`BackOptions::version`](crate::BackOptions::version).
     pub(super) shader_model: Option<u32>,
     pub(super) optimizes: bool,
@@ -18,7 +18,7 @@ pub struct Dxc {
 
 /// What DXC itself writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Output {
+pub(super) enum DxcTarget {
     Dxil,
     Spirv,
 }

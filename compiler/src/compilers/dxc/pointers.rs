@@ -10,7 +10,7 @@ use crate::MatrixOrder;
 pub const MATRIX: &str = "%class.matrix.";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Place<'a> {
+pub enum Address<'a> {
     /// A global has no function.
     Value {
         function: &'a str,
@@ -31,27 +31,27 @@ pub enum Place<'a> {
 /// An access to a row or to some elements of a matrix.
 pub struct Subscript<'a> {
     pub function: &'a str,
-    pub matrix: Place<'a>,
+    pub matrix: Address<'a>,
     pub has_16_bits: bool,
 }
 
 #[derive(Default)]
 pub struct Pointers<'a> {
-    /// From a buffer or a pointer to those that point into it.
-    pub derived: DiGraphMap<Place<'a>, ()>,
-    /// Between places whose matrices have the same bytes.
-    pub alike: UnGraphMap<Place<'a>, ()>,
-    /// As they are declared, and as the code accesses them.
-    pub orders: Vec<(Place<'a>, MatrixOrder)>,
-    /// From a pointer to the whole variable that its bytes are copied into.
-    pub copies: Vec<(Place<'a>, Place<'a>)>,
+    /// Edges lead from a buffer or a pointer to the pointers into it.
+    pub derived: DiGraphMap<Address<'a>, ()>,
+    /// Edges join addresses whose matrices have the same bytes.
+    pub alike: UnGraphMap<Address<'a>, ()>,
+    /// The order of each matrix, both as it is declared and as the code accesses it.
+    pub orders: Vec<(Address<'a>, MatrixOrder)>,
+    /// Pairs of a pointer and the whole variable that its bytes are copied into.
+    pub copies: Vec<(Address<'a>, Address<'a>)>,
     /// The pointers into an array.
-    pub elements: HashSet<Place<'a>>,
+    pub elements: HashSet<Address<'a>>,
     /// The global arrays of matrices that have constants in them. The module does not say in which order.
     pub tables: Vec<&'a str>,
     pub subscripts: Vec<Subscript<'a>>,
     /// The pointer that each was made from.
-    bases: HashMap<Place<'a>, Place<'a>>,
+    bases: HashMap<Address<'a>, Address<'a>>,
     members: HashMap<&'a str, Vec<&'a str>>,
     function: &'a str,
 }
@@ -82,11 +82,11 @@ impl<'a> Pointers<'a> {
         self.function = function;
         for (index, parameter) in parameters.into_iter().enumerate() {
             let value = self.place_of(parameter);
-            self.derive(Place::Parameter { function, index }, value);
+            self.derive(Address::Parameter { function, index }, value);
         }
         for instruction in text.lines().filter_map(|line| line.strip_prefix("  ")) {
             let (name, operation) = instruction.split_once(" = ").unwrap_or(("", instruction));
-            let result = Place::Value { function, name };
+            let result = Address::Value { function, name };
             match operation.split_once(' ') {
                 Some(("call", call)) => self.read_call(result, call),
                 Some((operator, operands)) => self.read_address(result, operator, operands),
@@ -96,7 +96,7 @@ impl<'a> Pointers<'a> {
         Some(())
     }
 
-    fn read_call(&mut self, result: Place<'a>, call: &'a str) -> Option<()> {
+    fn read_call(&mut self, result: Address<'a>, call: &'a str) -> Option<()> {
         let (returned, function, arguments) = split_call(call)?;
         let places = Vec::from_iter(arguments.iter().map(|argument| self.place_of(argument)));
         let Some(operation) = function.strip_prefix("@\"dx.hl.") else {
@@ -107,7 +107,7 @@ impl<'a> Pointers<'a> {
                 self.copies.push((from, variable));
             } else if !function.starts_with("@llvm.") {
                 for index in (0..places.len()).filter(|index| arguments[*index].contains('*')) {
-                    self.derive(places[index], Place::Parameter { function, index });
+                    self.derive(places[index], Address::Parameter { function, index });
                 }
             }
             return Some(());
@@ -124,10 +124,10 @@ impl<'a> Pointers<'a> {
             }
             ("subscript" | "op", None) if returned.ends_with('*') => _ = self.derived.add_edge(subject, result, ()),
             ("annotatehandle", _) if name.contains("StructuredBuffer<") => {
-                self.derived.add_edge(Place::StructuredBuffers, result, ());
+                self.derived.add_edge(Address::StructuredBuffers, result, ());
             }
             ("annotatehandle", _) if name.contains("ByteAddressBuffer") => {
-                self.derived.add_edge(Place::ByteAddressBuffers, result, ());
+                self.derived.add_edge(Address::ByteAddressBuffers, result, ());
             }
             _ => {}
         }
@@ -135,7 +135,7 @@ impl<'a> Pointers<'a> {
     }
 
     /// It may be an instruction, or a constant with its operands in brackets.
-    fn read_address(&mut self, result: Place<'a>, operator: &str, operands: &'a str) -> Option<()> {
+    fn read_address(&mut self, result: Address<'a>, operator: &str, operands: &'a str) -> Option<()> {
         if !matches!(operator, "bitcast" | "getelementptr") {
             return None;
         }
@@ -158,7 +158,7 @@ impl<'a> Pointers<'a> {
     }
 
     /// Notes whether the indices lead into an array, and gives the innermost member of a struct on their way.
-    fn follow(&mut self, result: Place<'a>, mut pointee: &'a str, indices: &[&str]) -> Option<Place<'a>> {
+    fn follow(&mut self, result: Address<'a>, mut pointee: &'a str, indices: &[&str]) -> Option<Address<'a>> {
         let mut member = None;
         for index in indices.iter().filter_map(|index| index.strip_prefix('i')?.split(' ').nth(1)) {
             if let Some(array) = pointee.strip_prefix('[') {
@@ -166,7 +166,7 @@ impl<'a> Pointers<'a> {
                 pointee = array.split_once(" x ")?.1.strip_suffix(']')?;
             } else {
                 let index = index.parse().ok()?;
-                member = Some(Place::Member { of: pointee, index });
+                member = Some(Address::Member { of: pointee, index });
                 pointee = self.members.get(pointee)?.get(index)?;
             }
         }
@@ -174,18 +174,18 @@ impl<'a> Pointers<'a> {
     }
 
     /// An operand is a type, and then a name or a constant.
-    fn place_of(&mut self, operand: &'a str) -> Place<'a> {
+    fn place_of(&mut self, operand: &'a str) -> Address<'a> {
         let starts = [" getelementptr ", " bitcast "].into_iter().filter_map(|operator| operand.find(operator));
         if let Some((operator, operands)) = starts.min().and_then(|start| operand[start + 1..].split_once(' ')) {
-            let constant = Place::Value { function: "", name: operands };
+            let constant = Address::Value { function: "", name: operands };
             self.read_address(constant, operator, operands);
             return constant;
         }
         let name = last_word(operand);
-        Place::Value { function: if name.starts_with('@') { "" } else { self.function }, name }
+        Address::Value { function: if name.starts_with('@') { "" } else { self.function }, name }
     }
 
-    fn derive(&mut self, from: Place<'a>, to: Place<'a>) {
+    fn derive(&mut self, from: Address<'a>, to: Address<'a>) {
         self.derived.add_edge(from, to, ());
         self.alike.add_edge(from, to, ());
     }
@@ -196,10 +196,10 @@ impl<'a> Pointers<'a> {
             for pair in nodes.operands(list).get(1..).unwrap_or_default().chunks_exact(2) {
                 for (index, part) in nodes.operands(pair[1]).into_iter().skip(1).enumerate() {
                     let (place, field) = match pair[0].strip_suffix(" undef") {
-                        Some(of) => (Place::Member { of, index }, Some(part)),
+                        Some(of) => (Address::Member { of, index }, Some(part)),
                         None => {
                             let function = last_word(pair[0]);
-                            (Place::Parameter { function, index }, nodes.operands(part).get(1).copied())
+                            (Address::Parameter { function, index }, nodes.operands(part).get(1).copied())
                         }
                     };
                     self.orders
@@ -220,7 +220,7 @@ fn declared_order(nodes: &Nodes, field: &str) -> Option<MatrixOrder> {
     }
 }
 
-/// For an operation such as `rowLoad` or `colMajor[]`.
+/// The matrix order in the name of an operation such as `rowLoad` or `colMajor[]`.
 fn order_named_by(operation: &str) -> Option<MatrixOrder> {
     match operation.get(..3)? {
         "row" => Some(MatrixOrder::Row),

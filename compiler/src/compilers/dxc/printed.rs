@@ -42,14 +42,14 @@ pub fn read(output: &str, files: &Lookups, given: &[&str]) -> Option<Stream> {
         if line.starts_with('#') {
             add_pragma(&mut stream, line, is_defined)?;
         } else if !line.is_empty() {
-            add_code(&mut stream, line, &Written { file, tokens: all_tokens[file], line: written?.clone() })?;
+            add_code(&mut stream, line, &WrittenLine { file, tokens: all_tokens[file], line: written?.clone() })?;
         }
     }
     Some(stream)
 }
 
 /// The line of a file that a printed line was made from.
-struct Written<'a> {
+struct WrittenLine<'a> {
     /// Its place among the stream's files.
     file: usize,
     tokens: &'a Tokens,
@@ -75,7 +75,7 @@ fn add_pragma(stream: &mut Stream, line: &str, is_defined: impl Fn(&str) -> bool
 
 /// DXC keeps quiet about some code if a macro has made it. So where a line is not as it was written, a comment after it
 /// has a hash of that.
-fn add_code(stream: &mut Stream, line: &str, written: &Written) -> Option<()> {
+fn add_code(stream: &mut Stream, line: &str, written: &WrittenLine) -> Option<()> {
     let printed = lex(line)?;
     let words = Vec::from_iter(printed.iter().map(|token| &line[token.bytes()]));
     let tokens = written.tokens;
@@ -96,7 +96,7 @@ fn add_code(stream: &mut Stream, line: &str, written: &Written) -> Option<()> {
     Some(())
 }
 
-impl Written<'_> {
+impl WrittenLine<'_> {
     /// It goes on for as long as brackets are open, since all arguments of a macro are printed in its first line.
     fn hash(&self) -> u64 {
         let mut hasher = Xxh3::new();

@@ -3,7 +3,7 @@
 use shaderd_proto::{Layout, Varying};
 
 use super::arguments::usual_model;
-use super::{Dxc, FRONT_END_ONLY, Output, checked_disassembly, dxil_layout};
+use super::{Dxc, DxcTarget, FRONT_END_ONLY, checked_disassembly, dxil_layout};
 use crate::emitted::hlsl::{FIRST_WITH_16_BIT_TYPES, Register};
 use crate::message::NEWER_VERSION;
 use crate::source::OneFile;
@@ -24,7 +24,7 @@ pub fn compile_translated(
     let args = Vec::from_iter((model >= FIRST_WITH_16_BIT_TYPES).then(|| "-enable-16bit-types".to_owned()));
     let optimizes = options.optimize != Optimize::None;
     let dxc = Dxc {
-        output: Output::Dxil,
+        output: DxcTarget::Dxil,
         shader_model: Some(model),
         optimizes,
         is_translated: false,
@@ -50,7 +50,7 @@ pub fn compile_translated(
     Ok((run.code, run.pdb))
 }
 
-/// The names and blocks stay those of the source.
+/// Makes the layout agree with the DXIL's reflection, but keeps the source's names and blocks.
 fn adopt(compiled: Layout, layout: &mut Layout) -> Result<(), String> {
     for binding in &compiled.bindings {
         let register = Register { owner: &binding.name, name: binding.register(), space: binding.space() };

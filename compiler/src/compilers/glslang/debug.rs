@@ -14,7 +14,7 @@ pub fn obstacle_in_source(preprocessed: &str) -> Option<Message> {
     Some(only_lines(&format!("glslang can't describe the types of {name}")))
 }
 
-/// It can put the value of a global constant inside a function, for one.
+/// A warning if the full debug info has made the code invalid, as by putting a global constant inside a function.
 pub fn obstacle_in_code(code: &[u8], options: &FrontOptions) -> Option<Message> {
     let module = Module::parse(code).ok().filter(|module| optimizer::unknown_extension(module).is_none())?;
     let is_valid = !debug_info::has_global_in_function(&module)

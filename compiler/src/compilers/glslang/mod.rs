@@ -191,7 +191,7 @@ pub fn asks_for_row_major(request: &Request, sources: &mut dyn Sources) -> bool 
 }
 
 impl Glslang {
-    /// Its messages are tied to its lines, which are tokens.
+    /// An excerpt has one token on each line, so its messages are tied to tokens.
     pub(crate) fn compile_excerpt(&self, options: &FrontOptions, excerpt: &Excerpt) -> Outcome<Intermediate> {
         let preamble = self.preamble(&excerpt.defines);
         let request = Request { source: ProjectPath::verbatim("unit"), ..Request::default() };
@@ -216,7 +216,7 @@ impl Glslang {
         }
     }
 
-    /// The text, and the first error.
+    /// Returns the preprocessed text, and the first error.
     fn run_preprocessor(
         &self,
         options: &FrontOptions,

@@ -13,7 +13,7 @@ use crate::{EntryPoint, Message, Problem, Request, Sources, Stage, Survey};
 
 const STAGE_PRAGMA: &str = "shader_stage";
 
-/// For a header, which has no `#version`. Vulkan refuses glslang's own default.
+/// The version for a header, which has no `#version`. Vulkan refuses glslang's own default.
 const DEFAULT_VERSION: u32 = 450;
 
 /// The text, and the first error. The preprocessor carries on after most errors.

@@ -32,7 +32,7 @@ pub fn run_and_number(invocation: &Invocation, includes: &mut Includes) -> Outco
     outcome.map(|code| with_free_numbers(&code, invocation, includes).unwrap_or(code))
 }
 
-/// `None` if the code stands.
+/// `None` if the code needs no change.
 fn with_free_numbers(code: &[u8], invocation: &Invocation, includes: &mut Includes) -> Option<Vec<u8>> {
     let module = Module::parse(code).ok()?;
     let resources = reflect::resources(&module).ok()?;

@@ -25,7 +25,7 @@ pub struct ValidatorOptions {
     pub processes: String,
     /// It only counts with [`FrontOptions::debug`].
     pub debug_info: DebugInfo,
-    /// Otherwise debug info does not list the entry point among the settings.
+    /// Whether debug info lists the entry point among the settings.
     pub names_entry: bool,
     /// The function that the entry point is made from, unless this is empty.
     pub source_entry: String,

@@ -14,7 +14,7 @@ pub struct File {
     /// Without its directives.
     pub source: Arc<Source>,
     /// Where each line of that came from, if it had any.
-    pub origins: Option<Arc<[Origin]>>,
+    pub origins: Option<Arc<[SourceLine]>>,
 }
 
 impl File {
@@ -55,14 +55,14 @@ pub struct Loaded {
 
 /// Where a line of the preprocessed text came from.
 #[derive(Clone)]
-pub struct Origin {
+pub struct SourceLine {
     pub path: ProjectPath,
     pub line: u32,
     /// The line was written anew, so its columns mean nothing in the file.
     pub is_rewritten: bool,
 }
 
-impl Origin {
+impl SourceLine {
     pub fn error(&self, text: String) -> Message {
         Message { file: self.path.to_string(), line: self.line, ..Message::error(text) }
     }

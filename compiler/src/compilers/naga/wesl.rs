@@ -23,16 +23,16 @@ pub struct Linked {
     pub text: String,
     root: File,
     /// Absent for plain WGSL, whose text is the file's.
-    origins: Option<Origins>,
+    origins: Option<LinkMap>,
 }
 
 /// Where the declarations of a linked text came from.
-struct Origins {
+struct LinkMap {
     map: BasicSourceMap,
     files: HashMap<ModulePath, File>,
 }
 
-impl Origins {
+impl LinkMap {
     /// Linking renames what is imported; this is the name that it was declared with.
     fn declared_name<'a>(&'a self, linked_name: &'a str) -> &'a str {
         self.map.get_decl(linked_name).map_or(linked_name, |(_, name)| name)
@@ -70,7 +70,7 @@ impl Linked {
             Ok(mut compiled) => {
                 let map = compiled.sourcemap.unwrap_or_default();
                 put_in_fixed_order(&mut compiled.syntax, &map);
-                Ok(Self { text: compiled.syntax.to_string(), root, origins: Some(Origins { map, files }) })
+                Ok(Self { text: compiled.syntax.to_string(), root, origins: Some(LinkMap { map, files }) })
             }
             Err(error) => Err(describe(error.into(), &files, &root)),
         }
@@ -132,14 +132,14 @@ impl Linked {
 /// wesl joins the imported modules in the order of a hash set, which differs from run to run.
 fn put_in_fixed_order(unit: &mut TranslationUnit, map: &BasicSourceMap) {
     #[derive(PartialEq, Eq, PartialOrd, Ord)]
-    enum Place {
+    enum SortKey {
         Root,
         Module(String),
         Assertion(String),
     }
     unit.global_declarations.sort_by_cached_key(|declaration| match name_of(declaration.node()) {
-        Some(name) => map.get_decl(&name).map_or(Place::Root, |(module, _)| Place::Module(module.to_string())),
-        None => Place::Assertion(declaration.node().to_string()),
+        Some(name) => map.get_decl(&name).map_or(SortKey::Root, |(module, _)| SortKey::Module(module.to_string())),
+        None => SortKey::Assertion(declaration.node().to_string()),
     });
     unit.global_directives.sort_by_cached_key(ToString::to_string);
     unit.global_directives.dedup();

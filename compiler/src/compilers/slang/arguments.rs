@@ -109,7 +109,7 @@ pub fn optimizer_option(slang: &Slang) -> Option<&String> {
     if is_on { Some(level) } else { None }
 }
 
-/// GL can't express them.
+/// Whether buffers are to get DXC's offsets. Only SPIR-V can, since GL can't express them.
 pub fn wants_dxc_offsets(slang: &Slang) -> bool {
     slang.imitates_dxc
         && slang.format == Format::Spirv
@@ -121,7 +121,7 @@ fn has_layout_option(slang: &Slang) -> bool {
     slang.args.iter().any(|argument| LAYOUT_OPTIONS.contains(&argument.as_str()))
 }
 
-/// All but the source and its entry point. The manifest's own `args` come last, so they win.
+/// All arguments but the source and its entry point. The manifest's own `args` come last, so they win.
 pub fn settings(slang: &Slang, options: &FrontOptions, request: &Request) -> Vec<String> {
     let mut arguments: Vec<String> = target_flags(slang, options).split(' ').map(str::to_owned).collect();
     for folder in &request.include {
@@ -159,7 +159,7 @@ pub fn entry_point(options: &FrontOptions) -> Vec<String> {
     ["-entry", &options.entry, "-stage", stage_name(options.stage)].map(str::to_owned).into()
 }
 
-/// In the order of `SlangStage`, which counts from 1.
+/// Slang's names of the stages, in the order of `SlangStage`, which counts from 1.
 pub const STAGES: [(Stage, &str); 14] = [
     (Stage::Vertex, "vertex"),
     (Stage::TessControl, "hull"),
@@ -181,7 +181,7 @@ fn stage_name(stage: Stage) -> &'static str {
     STAGES.iter().find(|(known, _)| *known == stage).expect("the table has every stage").1
 }
 
-/// Slang then takes every entry point that the source marks.
+/// Whether the variant is part of a library, for which Slang takes every entry point that the source marks.
 pub fn is_in_library(slang: &Slang, options: &FrontOptions) -> bool {
     slang.is_library && options.stage.traces_rays()
 }

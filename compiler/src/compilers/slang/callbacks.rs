@@ -7,7 +7,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::{self, NonNull};
 
-use super::files::Server;
+use super::files::FileServer;
 use crate::ProjectPath;
 use crate::compilers::com::{NO_INTERFACE, Status};
 
@@ -43,7 +43,7 @@ pub struct FileSystem {
     create_blob: CreateBlob,
     /// Where the library is, and its standard modules.
     library_folder: PathBuf,
-    server: Cell<Option<NonNull<Server<'static>>>>,
+    server: Cell<Option<NonNull<FileServer<'static>>>>,
 }
 
 #[repr(C)]
@@ -84,7 +84,7 @@ impl FileSystem {
     }
 
     /// Runs `work` with all access going to `server`. At other times there are no files.
-    pub fn serving<T>(&self, server: &mut Server, work: impl FnOnce() -> T) -> T {
+    pub fn serving<T>(&self, server: &mut FileServer, work: impl FnOnce() -> T) -> T {
         // The cast only changes the lifetime, and the pointer is taken back before that ends. A panic ends the process.
         self.server.set(Some(NonNull::from(server).cast()));
         let result = work();
@@ -92,7 +92,7 @@ impl FileSystem {
         result
     }
 
-    fn ask<T>(&self, question: impl FnOnce(&mut Server) -> Option<T>) -> Option<T> {
+    fn ask<T>(&self, question: impl FnOnce(&mut FileServer) -> Option<T>) -> Option<T> {
         // SAFETY: `serving` keeps the server alive and unaliased while it is set.
         question(unsafe { self.server.get()?.as_mut() })
     }

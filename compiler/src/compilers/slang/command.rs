@@ -14,7 +14,7 @@ pub type Binaries = BTreeMap<ProjectPath, Rc<[u8]>>;
 
 /// All that a run depends on, besides its files.
 #[derive(Clone, PartialEq)]
-pub struct Command {
+pub struct SlangCommand {
     pub arguments: Vec<String>,
     pub root: ProjectPath,
     /// What comes before the root's text.
@@ -30,7 +30,7 @@ pub struct Command {
     pub binaries: Binaries,
 }
 
-impl Command {
+impl SlangCommand {
     pub fn with(mut self, arguments: &[&str]) -> Self {
         self.arguments.extend(arguments.iter().map(|argument| (*argument).to_owned()));
         self

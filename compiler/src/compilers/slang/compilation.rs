@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::arguments;
-use super::command::Command;
+use super::command::SlangCommand;
 use super::options::Slang;
 use crate::{FrontOptions, ProjectPath, Request};
 
@@ -22,17 +22,17 @@ impl Compilation<'_> {
         arguments::is_in_library(self.slang, self.options)
     }
 
-    pub fn command_without_defines(&self, path: &ProjectPath) -> Command {
+    pub fn command_without_defines(&self, path: &ProjectPath) -> SlangCommand {
         Compilation { request: &Request { defines: BTreeMap::new(), ..self.request.clone() }, ..*self }.command(path)
     }
 
     /// Reads `path`, which is the source or a module that it imports.
-    pub fn command(&self, path: &ProjectPath) -> Command {
+    pub fn command(&self, path: &ProjectPath) -> SlangCommand {
         let Self { slang, options, request, .. } = *self;
         let mut arguments = arguments::settings(slang, options, request);
         arguments.extend(arguments::source(path));
         let prelude = if slang.ignores_registers && *path == request.source { IGNORE_REGISTERS } else { "" };
-        Command {
+        SlangCommand {
             arguments,
             root: path.clone(),
             prelude,

@@ -2,13 +2,13 @@
 
 use shaderd_proto::Layout;
 
-use super::command::{Command, ROOT_MODULE};
+use super::command::{ROOT_MODULE, SlangCommand};
 use super::compilation::Compilation;
 use super::ffi::{Component, Log};
 use super::log::Failure;
 use super::ports::Ports;
 use super::program::Program;
-use super::run::Finished;
+use super::run::SlangRun;
 use super::{arguments, hazards, imports, layout, library, link_time, log};
 use crate::compilers::lookups::Lookups;
 use crate::source::read_root;
@@ -80,7 +80,7 @@ impl Compilation<'_> {
         Ok(outcome)
     }
 
-    fn compile_unlinked(&self, command: &Command, sources: &mut dyn Sources) -> Result<Outcome<Emitted>, Message> {
+    fn compile_unlinked(&self, command: &SlangCommand, sources: &mut dyn Sources) -> Result<Outcome<Emitted>, Message> {
         match self.compile_with_kept_imports(command, sources) {
             Some(outcome) => Ok(outcome),
             None => Ok(self.conclude_unlinked(&command.run(sources)?)),
@@ -88,7 +88,7 @@ impl Compilation<'_> {
     }
 
     /// `None` if it must be compiled from the sources of its imports.
-    fn compile_with_kept_imports(&self, command: &Command, sources: &mut dyn Sources) -> Option<Outcome<Emitted>> {
+    fn compile_with_kept_imports(&self, command: &SlangCommand, sources: &mut dyn Sources) -> Option<Outcome<Emitted>> {
         if !arguments::hides_positions(self.slang, self.options) {
             return None;
         }
@@ -99,20 +99,20 @@ impl Compilation<'_> {
     }
 
     /// For a run that needs nothing linked to it.
-    fn conclude_unlinked(&self, run: &Finished) -> Outcome<Emitted> {
+    fn conclude_unlinked(&self, run: &SlangRun) -> Outcome<Emitted> {
         let program = run.invocation.program().filter(|_| run.succeeded).ok_or(Failure::Logged);
         self.conclude(run, program, &mut Log::default())
     }
 
     /// `log` has what was said after the run itself.
-    fn conclude(&self, run: &Finished, program: Result<Component, Failure>, log: &mut Log) -> Outcome<Emitted> {
+    fn conclude(&self, run: &SlangRun, program: Result<Component, Failure>, log: &mut Log) -> Outcome<Emitted> {
         let emitted = program.and_then(|program| self.emit(run, &program, log));
         let mut messages = [run.messages.clone(), log::messages(&log.0)].concat();
         log::judge_pack_matrix(&mut messages, &run.files, self.slang.hlsl.matrix_order);
         log::conclude(emitted, messages)
     }
 
-    fn emit(&self, run: &Finished, program: &Component, log: &mut Log) -> Result<Emitted, Failure> {
+    fn emit(&self, run: &SlangRun, program: &Component, log: &mut Log) -> Result<Emitted, Failure> {
         let Self { slang, options, .. } = *self;
         let reflection = run.invocation.reflect(program, log).ok_or(Failure::Logged)?;
         let mut index = 0;

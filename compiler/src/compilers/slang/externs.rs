@@ -27,7 +27,7 @@ const SCALARS: [&str; 16] = [
 
 /// A request's constants and types, sorted by how the source takes them.
 #[derive(Default)]
-pub struct Arguments<'a> {
+pub struct LinkArguments<'a> {
     /// Definitions for `extern` declarations that name nothing but Slang's own types. They must be in another module.
     pub plain_exports: String,
     /// The others, which must be able to see what the source declares and imports.
@@ -49,8 +49,8 @@ struct Extern {
 }
 
 /// `modules` are the preprocessed texts of the root, and then of what it imports.
-pub fn arguments<'a>(request: &'a Request, entry: &str, modules: &[String]) -> Result<Arguments<'a>, String> {
-    let mut arguments = Arguments::default();
+pub fn arguments<'a>(request: &'a Request, entry: &str, modules: &[String]) -> Result<LinkArguments<'a>, String> {
+    let mut arguments = LinkArguments::default();
     let split: Vec<Vec<&str>> = modules.iter().map(|text| words::split(text)).collect();
     let find = |name| Vec::from_iter(modules.iter().zip(&split).flat_map(|(text, words)| externs(text, words, name)));
     for (name, value) in &request.constants {
@@ -87,7 +87,7 @@ pub fn arguments<'a>(request: &'a Request, entry: &str, modules: &[String]) -> R
     Ok(arguments)
 }
 
-impl Arguments<'_> {
+impl LinkArguments<'_> {
     /// Defines `name` once in each namespace that declares it.
     fn export(&mut self, found: &[Extern], name: &str, value: &str) -> Result<(), String> {
         let is_plain = |word: &&str| {

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::ptr;
 
 use super::callbacks::{CreateBlob, FileSystem, OK, Writer};
-use super::files::Server;
-use super::reflection::{self, Program};
+use super::files::FileServer;
+use super::reflection::{self, ProgramLayout};
 use crate::compilers::com::{Object, Out, Raw, Status, Text, call};
 use crate::compilers::shared_library::load;
 use crate::message::with_causes;
@@ -203,7 +203,7 @@ pub struct Component(Object);
 
 impl Invocation {
     /// Runs `work` with all of Slang's file access going to `server`.
-    pub fn reading<T>(&self, server: &mut Server, work: impl FnOnce() -> T) -> T {
+    pub fn reading<T>(&self, server: &mut FileServer, work: impl FnOnce() -> T) -> T {
         self.files.serving(server, work)
     }
 
@@ -309,7 +309,7 @@ impl Invocation {
         composite.map(Component)
     }
 
-    pub fn reflect<'c>(&self, component: &'c Component, log: &mut Log) -> Option<Program<'c>> {
+    pub fn reflect<'c>(&self, component: &'c Component, log: &mut Log) -> Option<ProgramLayout<'c>> {
         let mut layout = ptr::null_mut();
         log.record(|_, diagnostics| {
             layout = call!(component.0, slot::GET_LAYOUT, (TARGET_INDEX => i64, diagnostics => Out) -> Raw);
@@ -319,7 +319,7 @@ impl Invocation {
             return None;
         }
         // SAFETY: a component owns its layout.
-        Some(unsafe { Program::new(self.library.reflection, layout) })
+        Some(unsafe { ProgramLayout::new(self.library.reflection, layout) })
     }
 }
 

@@ -3,21 +3,21 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::command::Command;
+use super::command::SlangCommand;
 use crate::compilers::lookups::Lookups;
 use crate::languages::hlsl::tags;
 use crate::{ProjectPath, Source, Sources};
 
 /// Answers Slang from `sources`, and notes the answers.
-pub struct Server<'a> {
+pub struct FileServer<'a> {
     pub files: &'a mut Lookups,
     pub sources: &'a mut dyn Sources,
-    pub command: &'a Command,
+    pub command: &'a SlangCommand,
     /// What each file is called, by its location. It goes into debug info, so it can't be a path of this machine.
     pub identities: HashMap<String, String>,
 }
 
-impl Server<'_> {
+impl FileServer<'_> {
     fn read(&mut self, path: &ProjectPath) -> Option<Arc<Source>> {
         // A stale binary module would win over its source.
         if path.ends_with(".slang-module") {
@@ -32,7 +32,7 @@ impl Server<'_> {
             return Some(binary.to_vec());
         }
         let source = self.read(path)?;
-        let Command { root, prelude, postlude, is_tagged, respelling, .. } = self.command;
+        let SlangCommand { root, prelude, postlude, is_tagged, respelling, .. } = self.command;
         let text = if *is_tagged {
             let number = self.files.present().position(|known| known == path)?;
             tags::tagged(&source, number).unwrap_or_else(|| "#error it can't be tagged\n".to_owned())

@@ -6,10 +6,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::command::{Binaries, Command};
+use super::command::{Binaries, SlangCommand};
 use super::compilation::Compilation;
 use super::program::{GLSL_MODULE, Program};
-use super::run::Finished;
+use super::run::SlangRun;
 use crate::compilers::kept::Kept;
 use crate::compilers::lookups::Lookups;
 use crate::source::OneFile;
@@ -22,7 +22,7 @@ thread_local! {
     static KEPT: Kept<(Key, State)> = const { Kept::new(MAX_KEPT, MAX_KEPT_BYTES) };
 }
 
-/// Of a module's name and options, and of all that it leads to.
+/// A digest of a module's name and options, and of all that it leads to.
 type Key = [u8; 32];
 
 #[derive(Clone)]
@@ -44,7 +44,7 @@ struct Candidate<'a> {
 
 /// Runs a command with the imports that are kept. `None` if there are none, or if it may not have given what a run
 /// on the sources gives.
-pub fn run_with_kept(compilation: &Compilation, program: &Program, command: &Command) -> Option<Finished> {
+pub fn run_with_kept(compilation: &Compilation, program: &Program, command: &SlangCommand) -> Option<SlangRun> {
     let candidates = candidates(compilation, program)?;
     let (new, known): (Vec<&Candidate>, Vec<&Candidate>) = candidates.iter().partition(|each| state(each).is_none());
     let due: Vec<&Candidate> = known.into_iter().filter(|each| matches!(state(each), Some(State::SeenOnce))).collect();
@@ -59,7 +59,7 @@ pub fn run_with_kept(compilation: &Compilation, program: &Program, command: &Com
     }
 
     let binaries = Some(binaries(&candidates)).filter(|binaries| !binaries.is_empty())?;
-    let run = Command { binaries, ..command.clone() }.run(&mut ProgramFiles { program, root: None }).ok()?;
+    let run = SlangCommand { binaries, ..command.clone() }.run(&mut ModuleFiles { program, root: None }).ok()?;
     Some(run).filter(|run| run.succeeded)
 }
 
@@ -111,8 +111,8 @@ fn check(compilation: &Compilation, program: &Program, due: &[&Candidate], binar
     let root_imports = program.imports[0].iter().filter(|import| !import.is_part);
     let text: String = root_imports.map(|import| format!("import \"{}\";\n", import.name)).collect();
     let root = OneFile { path: compilation.request.source.clone(), source: Source::new(text.into()).into() };
-    let command = Command { binaries, ..compilation.command(&compilation.request.source) }.with(&["-no-codegen"]);
-    let run = command.run(&mut ProgramFiles { program, root: Some(root) }).ok().filter(|run| run.succeeded)?;
+    let command = SlangCommand { binaries, ..compilation.command(&compilation.request.source) }.with(&["-no-codegen"]);
+    let run = command.run(&mut ModuleFiles { program, root: Some(root) }).ok().filter(|run| run.succeeded)?;
 
     let is_in = |message: &Message, files: &Lookups| files.source(&message.file).is_some();
     if !run.messages.iter().all(|message| program.modules[1..].iter().any(|module| is_in(message, &module.files))) {
@@ -152,13 +152,13 @@ fn keep(key: Key, state: State) {
 }
 
 /// The files of a program and no others, since Slang looks about for the sources of a binary module.
-struct ProgramFiles<'a> {
+struct ModuleFiles<'a> {
     program: &'a Program,
     /// It stands in for the source.
     root: Option<OneFile>,
 }
 
-impl Sources for ProgramFiles<'_> {
+impl Sources for ModuleFiles<'_> {
     fn read(&mut self, path: &ProjectPath) -> Result<Option<Arc<Source>>, String> {
         if let Some(root) = self.root.as_ref().filter(|root| root.path == *path) {
             return Ok(Some(root.source.clone()));

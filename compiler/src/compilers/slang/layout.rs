@@ -3,7 +3,7 @@
 use shaderd_proto::{Binding, BindingKind, Block, Image, Layout, NamedBlock, SpecializationConstant};
 
 use super::members::{Members, bytes, scalar};
-use super::reflection::{Program, Type, TypeLayout, Variable, access, category, kind, shape};
+use super::reflection::{ProgramLayout, Type, TypeLayout, Variable, access, category, kind, shape};
 use super::varyings;
 use crate::intermediate::bare_layout;
 use crate::layout::{is_storage, sort_bindings};
@@ -27,7 +27,7 @@ const SLOT_KINDS: [SlotKind; 5] = [
 ];
 
 pub fn read(
-    program: Program,
+    program: ProgramLayout,
     entry_index: u64,
     options: &FrontOptions,
     format: Format,
@@ -64,7 +64,7 @@ fn metal_category(binding: &Binding) -> u32 {
 }
 
 struct Reader<'a> {
-    program: Program<'a>,
+    program: ProgramLayout<'a>,
     format: Format,
     is_used: &'a dyn Fn(u32, u32, u32) -> bool,
     members: Members<'a>,
@@ -73,7 +73,7 @@ struct Reader<'a> {
 
 /// The sums of the offsets on the way to a variable.
 #[derive(Clone, Default)]
-struct Place {
+struct AccessPath {
     name: String,
     index: [u32; category::COUNT],
     space: [u32; category::COUNT],
@@ -83,19 +83,19 @@ struct Place {
     parent: String,
 }
 
-impl Place {
+impl AccessPath {
     fn enter(&self, variable: Variable) -> Self {
-        let mut place = self.clone();
+        let mut path = self.clone();
         for category in 0..category::COUNT {
-            place.index[category] += bytes(variable.offset(category as u32)) as u32;
-            place.space[category] += bytes(variable.space(category as u32)) as u32;
+            path.index[category] += bytes(variable.offset(category as u32)) as u32;
+            path.space[category] += bytes(variable.space(category as u32)) as u32;
         }
         let name = variable.declaration().name();
-        if !place.name.is_empty() && !name.is_empty() {
-            place.name.push('.');
+        if !path.name.is_empty() && !name.is_empty() {
+            path.name.push('.');
         }
-        place.name += &name;
-        place
+        path.name += &name;
+        path
     }
 }
 
@@ -103,11 +103,11 @@ impl<'a> Reader<'a> {
     /// Loose uniforms are gathered into a buffer called `name`, which is no part of their own names.
     fn scope(&mut self, scope: Variable<'a>, name: &str) {
         let layout = scope.layout();
-        let place = Place { name: String::new(), parent: name.to_owned(), ..Place::default().enter(scope) };
+        let path = AccessPath { name: String::new(), parent: name.to_owned(), ..AccessPath::default().enter(scope) };
         if layout.kind() != kind::STRUCT {
             // The global scope's offsets are those of its buffer alone. Each global already has its final slot.
-            let contents_from = if name == GLOBALS { Some(Place::default()) } else { None };
-            self.group(layout, &place, name, contents_from);
+            let contents_from = if name == GLOBALS { Some(AccessPath::default()) } else { None };
+            self.group(layout, &path, name, contents_from);
             return;
         }
         if layout.size(category::BYTES) > 0 {
@@ -122,36 +122,32 @@ impl<'a> Reader<'a> {
             };
             self.layout.bindings.push(binding);
         }
-        self.value(layout, &place);
+        self.value(layout, &path);
     }
 
-    fn value(&mut self, layout: TypeLayout<'a>, place: &Place) {
+    fn value(&mut self, layout: TypeLayout<'a>, path: &AccessPath) {
         match layout.kind() {
             kind::STRUCT => {
                 for field in layout.fields() {
-                    self.value(field.layout(), &place.enter(field));
+                    self.value(field.layout(), &path.enter(field));
                 }
             }
             kind::ARRAY => {
-                let count = Some(place.count.unwrap_or(1).saturating_mul(self.program.length_of(layout)));
-                self.value(layout.element(), &Place { count, ..place.clone() });
+                let count = Some(path.count.unwrap_or(1).saturating_mul(self.program.length_of(layout)));
+                self.value(layout.element(), &AccessPath { count, ..path.clone() });
             }
             kind::CONSTANT_BUFFER | kind::PARAMETER_BLOCK | kind::TEXTURE_BUFFER | kind::STORAGE_BUFFER => {
-                self.group(layout, place, &place.name, None)
+                self.group(layout, path, &path.name, None)
             }
-            kind::RESOURCE => self.resource(layout, place),
+            kind::RESOURCE => self.resource(layout, path),
             kind::SAMPLER => {
                 let comparison = (layout.of().name() == "SamplerComparisonState").then_some(true);
-                self.bind(
-                    layout,
-                    place,
-                    Binding { kind: BindingKind::Sampler.into(), comparison, ..Binding::default() },
-                )
+                self.bind(layout, path, Binding { kind: BindingKind::Sampler.into(), comparison, ..Binding::default() })
             }
             _ if layout.size(category::SPECIALIZATION_CONSTANT) > 0 => {
                 self.layout.specialization_constants.push(SpecializationConstant {
-                    name: place.name.clone(),
-                    id: place.index[category::SPECIALIZATION_CONSTANT as usize],
+                    name: path.name.clone(),
+                    id: path.index[category::SPECIALIZATION_CONSTANT as usize],
                     r#type: scalar(layout.of()).name.to_owned(),
                     default: String::new(),
                     used: true,
@@ -162,14 +158,14 @@ impl<'a> Reader<'a> {
     }
 
     /// A constant buffer or parameter block: the buffer itself if it has bytes, and the resources inside it.
-    /// Those count from `place` too, unless `contents_from` is given.
-    fn group(&mut self, layout: TypeLayout<'a>, place: &Place, name: &str, contents_from: Option<Place>) {
-        let mut place = place.clone();
+    /// Those count from `path` too, unless `contents_from` is given.
+    fn group(&mut self, layout: TypeLayout<'a>, path: &AccessPath, name: &str, contents_from: Option<AccessPath>) {
+        let mut path = path.clone();
         if layout.kind() == kind::PARAMETER_BLOCK && layout.size(category::SPACES) > 0 {
-            let space = place.index[category::SPACES as usize];
+            let space = path.index[category::SPACES as usize];
             for slot in SLOT_KINDS {
-                place.index[slot.category as usize] = 0;
-                place.space[slot.category as usize] = space;
+                path.index[slot.category as usize] = 0;
+                path.space[slot.category as usize] = space;
             }
         }
         let contents = layout.contents();
@@ -181,19 +177,19 @@ impl<'a> Reader<'a> {
         };
         if inner.size(category::BYTES) > 0 {
             let block = self.members.block(inner);
-            self.add_buffer(layout, &place, name, block);
+            self.add_buffer(layout, &path, name, block);
         }
-        let mut inside = Place {
-            name: place.name.clone(),
+        let mut inside = AccessPath {
+            name: path.name.clone(),
             parent: name.to_owned(),
-            ..contents_from.as_ref().unwrap_or(&place).enter(contents)
+            ..contents_from.as_ref().unwrap_or(&path).enter(contents)
         };
         inside.index[category::BYTES as usize] = 0;
         self.value(inner, &inside);
     }
 
     /// Adds the buffer that holds a group's bytes.
-    fn add_buffer(&mut self, group: TypeLayout<'a>, place: &Place, name: &str, block: Block) {
+    fn add_buffer(&mut self, group: TypeLayout<'a>, path: &AccessPath, name: &str, block: Block) {
         let container = group.container();
         let slots = container.layout();
         let named = |Block { size, members, .. }| NamedBlock {
@@ -216,12 +212,12 @@ impl<'a> Reader<'a> {
             _ => BindingKind::StorageBuffer,
         };
         let binding = Binding { kind: kind.into(), block: Some(block), ..Binding::default() };
-        let place = Place { name: name.to_owned(), ..place.enter(container) };
+        let path = AccessPath { name: name.to_owned(), ..path.enter(container) };
         let is_handle = SLOT_KINDS.iter().all(|slot| slots.size(slot.category) == 0);
-        self.bind(if is_handle { group } else { slots }, &place, binding);
+        self.bind(if is_handle { group } else { slots }, &path, binding);
     }
 
-    fn resource(&mut self, layout: TypeLayout<'a>, place: &Place) {
+    fn resource(&mut self, layout: TypeLayout<'a>, path: &AccessPath) {
         let resource = layout.of();
         let kind = resource_kind(resource);
         let mut binding = Binding { kind: kind.into(), image: image(resource), ..Binding::default() };
@@ -235,30 +231,30 @@ impl<'a> Reader<'a> {
             let stride = Some(bytes(layout.element().stride(category::BYTES)));
             binding.block = Some(Block { stride, ..self.members.block(layout.element()) });
         }
-        self.bind(layout, place, binding.clone());
+        self.bind(layout, path, binding.clone());
         let counter = layout.counter();
         if counter.exists() {
-            let place = Place { name: format!("{}.counter", place.name), ..place.enter(counter) };
-            self.bind(counter.layout(), &place, Binding { block: None, ..binding });
+            let path = AccessPath { name: format!("{}.counter", path.name), ..path.enter(counter) };
+            self.bind(counter.layout(), &path, Binding { block: None, ..binding });
         }
     }
 
-    /// Adds `binding`, with the address that `place` has in whichever category `layout` takes up.
-    fn bind(&mut self, layout: TypeLayout, place: &Place, binding: Binding) {
-        let mut binding = Binding { name: place.name.clone(), count: place.count.unwrap_or(1), used: true, ..binding };
+    /// Adds `binding`, with the address that `path` has in whichever category `layout` takes up.
+    fn bind(&mut self, layout: TypeLayout, path: &AccessPath, binding: Binding) {
+        let mut binding = Binding { name: path.name.clone(), count: path.count.unwrap_or(1), used: true, ..binding };
         let mut slots = SLOT_KINDS.iter().filter(|slot| self.takes_up(layout, &binding, slot.category));
         let own_slot = slots.next();
-        let sampler_index = slots.next().map(|slot| place.index[slot.category as usize]);
+        let sampler_index = slots.next().map(|slot| path.index[slot.category as usize]);
         if let Some(slot) = own_slot
             && layout.size(category::BYTES) == 0
         {
-            binding.set = place.space[slot.category as usize];
-            binding.binding = place.index[slot.category as usize];
+            binding.set = path.space[slot.category as usize];
+            binding.binding = path.index[slot.category as usize];
             binding.used = (self.is_used)(slot.category, binding.set, binding.binding);
             self.adapt_to_target(&mut binding, slot, sampler_index);
-        } else if binding.name != place.parent {
-            binding.parent = Some(place.parent.clone());
-            binding.offset = Some(place.index[category::BYTES as usize].into());
+        } else if binding.name != path.parent {
+            binding.parent = Some(path.parent.clone());
+            binding.offset = Some(path.index[category::BYTES as usize].into());
         }
         self.layout.bindings.push(binding);
     }

@@ -3,12 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::command::{Command, ROOT_MODULE};
-use super::externs::{self, Arguments};
+use super::command::{ROOT_MODULE, SlangCommand};
+use super::externs::{self, LinkArguments};
 use super::ffi::{Component, Log};
 use super::log::{EXPORTS_PATH, Failure};
 use super::reflection::Type;
-use super::run::Finished;
+use super::run::SlangRun;
 use crate::compilers::kept::Kept;
 use crate::{Message, ProjectPath, Request, Sources};
 
@@ -22,20 +22,20 @@ thread_local! {
 
 /// A source and its entry point, checked but not yet linked.
 pub struct Checked {
-    pub command: Command,
-    pub run: Finished,
+    pub command: SlangCommand,
+    pub run: SlangRun,
     uses: Cell<u32>,
     /// The preprocessed texts of the source and of the modules that it reads, once they have been asked for.
     modules: RefCell<Vec<String>>,
 }
 
 /// Slang says some things only once in a session, so one in which linking has said anything must not serve again.
-pub fn forget(command: &Command) {
+pub fn forget(command: &SlangCommand) {
     KEPT.with(|kept| kept.retain(|other| other.command != *command));
 }
 
 /// A kept one if every file that it read is as it was, and otherwise a new one.
-pub fn check(command: Command, sources: &mut dyn Sources) -> Result<Rc<Checked>, Message> {
+pub fn check(command: SlangCommand, sources: &mut dyn Sources) -> Result<Rc<Checked>, Message> {
     let command = command.with(&["-no-codegen"]);
     let kept = KEPT.with(|kept| kept.find(|checked| checked.command == command));
     let checked = match kept.filter(|kept| kept.uses.get() < MAX_USES && kept.run.files.are_current(sources)) {
@@ -56,9 +56,9 @@ impl Checked {
         &self,
         request: &'r Request,
         entry: &str,
-        command_for: impl Fn(&ProjectPath) -> Command,
+        command_for: impl Fn(&ProjectPath) -> SlangCommand,
         sources: &mut dyn Sources,
-    ) -> Result<Arguments<'r>, Message> {
+    ) -> Result<LinkArguments<'r>, Message> {
         let mut modules = self.modules.borrow_mut();
         if modules.is_empty() {
             let mut included = Vec::new();
@@ -75,11 +75,11 @@ impl Checked {
     }
 
     /// The same command, with a second module that sees the source.
-    pub fn command_with(&self, exports: &str) -> Command {
-        Command { exports: format!("import {ROOT_MODULE};\n{exports}"), ..self.command.clone() }
+    pub fn command_with(&self, exports: &str) -> SlangCommand {
+        SlangCommand { exports: format!("import {ROOT_MODULE};\n{exports}"), ..self.command.clone() }
     }
 
-    pub fn link(&self, arguments: &Arguments, log: &mut Log) -> Result<Component, Failure> {
+    pub fn link(&self, arguments: &LinkArguments, log: &mut Log) -> Result<Component, Failure> {
         let invocation = &self.run.invocation;
         let mut program = invocation.program().ok_or(Failure::Logged)?;
         if !arguments.plain_exports.is_empty() {
@@ -103,7 +103,7 @@ impl Checked {
     fn find_types<'m>(
         &self,
         module: &'m Component,
-        arguments: &Arguments,
+        arguments: &LinkArguments,
         log: &mut Log,
     ) -> Result<Vec<Type<'m>>, Failure> {
         let names = arguments.global_types.iter().take(module.type_parameter_count()).chain(&arguments.entry_types);

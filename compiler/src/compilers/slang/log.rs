@@ -87,7 +87,7 @@ pub fn messages(log: &str) -> Vec<Message> {
     messages
 }
 
-/// HLSL allows these together.
+/// Rewords Slang's refusal of two qualifiers that HLSL allows together.
 fn explain_qualifiers(message: &mut Message) {
     let names = |word: &str| message.text.contains(&format!("'{word}'"));
     if message.has_code(code::CONFLICTING_MODIFIER) && names("noperspective") && (names("centroid") || names("sample"))
@@ -151,7 +151,7 @@ pub enum Failure {
     Because(String),
 }
 
-/// A failure always has an error, and an error is always a failure.
+/// Makes an outcome in which a failure always has an error, and an error is always a failure.
 pub fn conclude<T>(result: Result<T, Failure>, mut messages: Vec<Message>) -> Outcome<T> {
     if messages.iter().filter(|message| message.is_error()).count() > 1 {
         messages.retain(|message| !message.has_code(code::COMPILATION_CEASED));

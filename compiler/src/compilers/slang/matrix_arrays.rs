@@ -88,7 +88,7 @@ fn alias_of_array<'a>(statement: &[&'a str], arrays: &[&str]) -> Option<&'a str>
     }
 }
 
-/// Slang's own words are that it expected a type and got the same.
+/// Rewords the error in which Slang says that it expected a type and got the same one.
 pub fn explain(message: &mut Message) {
     let types = pattern!(r"type '(matrix<[^']+\])', got '([^']+)'").captures(&message.text);
     if message.has_code(code::TYPE_MISMATCH) && types.is_some_and(|types| types[1] == types[2]) {
@@ -108,7 +108,7 @@ fn type_in(words: &[&str]) -> Option<Range<usize>> {
     Some(last.saturating_sub(1)..last.max(1))
 }
 
-/// For the words after a type, as in `a : packoffset(c0), b[2]`.
+/// Whether the words after a type declare an array, as in `a : packoffset(c0), b[2]`.
 fn declares_array(mut words: &[&str]) -> bool {
     loop {
         words = match words {

@@ -2,7 +2,7 @@
 
 use shaderd_proto::{ArrayDimension, Block, Member, NamedBlock};
 
-use super::reflection::{Program, ROW_MAJOR, Type, TypeLayout, category, kind};
+use super::reflection::{ProgramLayout, ROW_MAJOR, Type, TypeLayout, category, kind};
 use crate::layout::{end_of, into_array, numbered, shaped};
 
 #[derive(Clone, Copy, Default)]
@@ -35,7 +35,7 @@ const SCALARS: [Scalar; 19] = [
 ];
 
 pub struct Members<'a> {
-    program: Program<'a>,
+    program: ProgramLayout<'a>,
     /// D3D's rules leave the last column or row of a matrix unpadded.
     packs_matrices: bool,
     /// What pointers lead to.
@@ -49,7 +49,7 @@ struct Pointee<'a> {
 }
 
 impl<'a> Members<'a> {
-    pub fn new(program: Program<'a>, packs_matrices: bool) -> Self {
+    pub fn new(program: ProgramLayout<'a>, packs_matrices: bool) -> Self {
         Self { program, packs_matrices, referenced: Vec::new() }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::command::Command;
+use super::command::SlangCommand;
 use super::compilation::Compilation;
 use super::log;
 use crate::compilers::kept::Kept;
@@ -36,7 +36,7 @@ pub struct Module {
     /// It was preprocessed as a variant's source, and not as an import.
     is_source: bool,
     /// What it was preprocessed with, apart from `defines`.
-    command: Command,
+    command: SlangCommand,
     defines: BTreeMap<String, String>,
 }
 
@@ -63,9 +63,9 @@ impl Module {
         }))
     }
 
-    fn preprocess(compilation: &Compilation, command: Command, sources: &mut dyn Sources) -> Option<Self> {
+    fn preprocess(compilation: &Compilation, command: SlangCommand, sources: &mut dyn Sources) -> Option<Self> {
         let path = command.root.clone();
-        let (output, run) = Command { is_tagged: true, ..compilation.command(&path) }.preprocess(sources).ok()?;
+        let (output, run) = SlangCommand { is_tagged: true, ..compilation.command(&path) }.preprocess(sources).ok()?;
         let mut messages = run.messages;
         log::judge_pack_matrix(&mut messages, &run.files, compilation.slang.hlsl.matrix_order);
         messages.dedup();

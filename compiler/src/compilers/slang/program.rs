@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::compilation::Compilation;
 use super::module::Module;
-use crate::languages::hlsl::dead_code::Rules;
+use crate::languages::hlsl::dead_code::DeadCodeRules;
 use crate::languages::hlsl::lexer::is_name;
 use crate::languages::hlsl::preprocessed::Preprocessed;
 use crate::languages::hlsl::stream::Stream;
@@ -71,7 +71,7 @@ impl Program {
         reached
     }
 
-    /// Of the modules at these places, and of which file each of their imports leads to.
+    /// A digest of the modules at these places, and of which file each of their imports leads to.
     pub fn digest_of(&self, modules: impl IntoIterator<Item = usize>) -> [u8; 32] {
         let mut hasher = blake3::Hasher::new();
         for index in modules {
@@ -99,7 +99,7 @@ impl Program {
         let is_linked = !compilation.request.constants.is_empty() || !compilation.request.types.is_empty();
         // These macros would be expanded once more in a check.
         let has_own_defines = compilation.slang.args.iter().any(|argument| argument.starts_with("-D"));
-        let rules = (!root.is_pinned && !is_linked && !has_own_defines).then(|| Rules {
+        let rules = (!root.is_pinned && !is_linked && !has_own_defines).then(|| DeadCodeRules {
             entry: compilation.options.function_name().to_owned(),
             directives: root.stream.language.clone(),
         });
@@ -141,7 +141,7 @@ fn place_among(found: &mut Vec<Included>, file: Included) -> usize {
     })
 }
 
-/// Each has no module yet, and comes with the file that it is written in. `None` if that file is not known.
+/// The imports in a stream, not yet resolved, each with the file that it is written in. `None` if that file is not known.
 fn written_imports(stream: &Stream) -> Option<Vec<(Import, &ProjectPath)>> {
     let mut imports = Vec::new();
     if !files::IMPORT_KEYWORDS.iter().any(|keyword| stream.text.contains(&format!("{keyword} "))) {

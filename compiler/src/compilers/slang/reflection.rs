@@ -135,7 +135,7 @@ macro_rules! objects {
 }
 
 objects! {
-    Program {
+    ProgramLayout {
         globals = spReflection_getGlobalParamsVarLayout() -> Raw => Variable<'a>;
         entry_point_count = spReflection_getEntryPointCount() -> u64 => u64;
         entry_point = spReflection_getEntryPointByIndex(index: u64) -> Raw => EntryPoint<'a>;
@@ -191,11 +191,11 @@ objects! {
 #[repr(transparent)]
 pub struct TypePointer(Raw);
 
-/// A [`Program`] as an argument.
+/// A [`ProgramLayout`] as an argument.
 #[repr(transparent)]
 pub struct ProgramPointer(Raw);
 
-impl<'a> Program<'a> {
+impl<'a> ProgramLayout<'a> {
     /// # Safety
     ///
     /// `raw` must be a program layout that lives for 'a.

@@ -89,7 +89,7 @@ fn is_needless_linear(tokens: &Tokens, index: usize) -> bool {
             || (is_qualifier(index.wrapping_sub(1)) && is_name(tokens.word(index + 1))))
 }
 
-/// As in `#include <v2/1.h>`.
+/// Whether a token is part of a path, as `1.h` is in `#include <v2/1.h>`.
 fn is_in_include(tokens: &Tokens, index: usize) -> bool {
     tokens.is_in_directive(index) && tokens.directives(&["include"]).any(|directive| directive.contains(&index))
 }

@@ -186,7 +186,7 @@ impl<'a> Router<'a> {
         self.mended(&slang, emitted)
     }
 
-    /// Its warnings have been given once already.
+    /// Compiles the variant again with other options. Its warnings are dropped, as they were given already.
     fn compile_as(&mut self, slang: &Slang) -> Result<Emitted, Message> {
         let outcome = Compilation { slang, ..self.compilation }.compile(self.sources)?;
         let first_error = || outcome.messages.into_iter().find(Message::is_error).expect("a failure has an error");

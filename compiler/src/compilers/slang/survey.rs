@@ -1,7 +1,7 @@
 //! Finds a source's entry points with Slang's preprocessor.
 
 use super::arguments::STAGES;
-use super::command::Command;
+use super::command::SlangCommand;
 use super::ffi::Log;
 use crate::languages::hlsl::{attributes, words};
 use crate::{EntryPoint, Message, Problem, Sources, Survey};
@@ -9,8 +9,8 @@ use crate::{EntryPoint, Message, Problem, Sources, Survey};
 /// Slang says nothing of a comment that never ends. Such a comment swallows this word.
 const LAST_WORD: &str = "\n\nSHADERD_LAST_WORD\n";
 
-pub fn survey(command: &Command, sources: &mut dyn Sources) -> Result<Survey, Message> {
-    let (text, run) = Command { postlude: LAST_WORD, ..command.clone() }.preprocess(sources)?;
+pub fn survey(command: &SlangCommand, sources: &mut dyn Sources) -> Result<Survey, Message> {
+    let (text, run) = SlangCommand { postlude: LAST_WORD, ..command.clone() }.preprocess(sources)?;
     let words = words::split(&text);
     let mut survey = attributes::survey(&words);
     if let Some(error) = run.messages.iter().find(|message| message.is_error()) {
@@ -32,7 +32,7 @@ pub fn survey(command: &Command, sources: &mut dyn Sources) -> Result<Survey, Me
 /// `__include` is beyond the preprocessor, so the module must be checked.
 fn add_those_of_the_whole_module(
     survey: &mut Survey,
-    command: &Command,
+    command: &SlangCommand,
     sources: &mut dyn Sources,
 ) -> Result<(), Message> {
     let run = command.clone().with(&["-no-codegen"]).run(sources)?;

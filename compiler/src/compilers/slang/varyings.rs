@@ -9,8 +9,8 @@ use crate::{Format, Stage};
 pub fn add<'a>(entry: EntryPoint<'a>, format: Format, members: &mut Members<'a>, layout: &mut Layout) {
     let stage = Stage::from_name(&layout.stage);
     let mut reader = Reader { format, stage, members, layout };
-    reader.walk(entry.parameters(), &Place::default());
-    reader.walk(entry.result(), &Place { is_output: true, ..Place::default() });
+    reader.walk(entry.parameters(), &VaryingPath::default());
+    reader.walk(entry.result(), &VaryingPath { is_output: true, ..VaryingPath::default() });
 }
 
 struct Reader<'r, 'a> {
@@ -22,7 +22,7 @@ struct Reader<'r, 'a> {
 
 /// The sums of the offsets on the way to a variable.
 #[derive(Clone, Default)]
-struct Place {
+struct VaryingPath {
     name: String,
     input_location: u32,
     output_location: u32,
@@ -33,7 +33,7 @@ struct Place {
     is_per_primitive: bool,
 }
 
-impl Place {
+impl VaryingPath {
     fn enter(&self, variable: Variable) -> Self {
         let name = variable.declaration().name();
         let separator = if self.name.is_empty() || name.is_empty() { "" } else { "." };
@@ -47,48 +47,48 @@ impl Place {
     }
 }
 
-/// That is all that tells a mesh's vertices from its primitives in reflection.
+/// Having `SV_Position` is all that tells a mesh's vertices from its primitives in reflection.
 fn has_position(variable: Variable, layout: TypeLayout) -> bool {
     variable.semantic().eq_ignore_ascii_case("SV_Position")
         || layout.fields().any(|field| has_position(field, field.layout()))
 }
 
 impl<'a> Reader<'_, 'a> {
-    fn walk(&mut self, variable: Variable<'a>, outer: &Place) {
+    fn walk(&mut self, variable: Variable<'a>, outer: &VaryingPath) {
         let mut layout = variable.layout();
-        let mut place = outer.enter(variable);
-        if !place.is_in_element && self.has_elements(layout, &place) {
-            place.is_in_element = true;
-            place.is_output |= layout.kind() == kind::OUTPUT_STREAM || self.stage == Some(Stage::Mesh);
+        let mut path = outer.enter(variable);
+        if !path.is_in_element && self.has_elements(layout, &path) {
+            path.is_in_element = true;
+            path.is_output |= layout.kind() == kind::OUTPUT_STREAM || self.stage == Some(Stage::Mesh);
             layout = layout.element();
             if self.stage == Some(Stage::Mesh) {
                 if layout.kind() != kind::STRUCT && variable.semantic().is_empty() {
                     // These are the indices.
                     return;
                 }
-                place.is_per_primitive = !has_position(variable, layout);
+                path.is_per_primitive = !has_position(variable, layout);
             }
             // Slang counts a domain shader's control points from the end of the parameters before them.
             if self.stage == Some(Stage::TessEvaluation) {
-                place.input_location = 0;
+                path.input_location = 0;
             }
         }
         match layout.kind() {
             kind::STRUCT => {
                 for field in layout.fields() {
-                    self.walk(field, &place);
+                    self.walk(field, &path);
                 }
             }
-            kind::CONSTANT_BUFFER => self.walk(layout.contents(), &place),
-            _ => self.add_varying(variable, layout, &place),
+            kind::CONSTANT_BUFFER => self.walk(layout.contents(), &path),
+            _ => self.add_varying(variable, layout, &path),
         }
     }
 
     /// Whether it is a stream, a patch, a mesh's output or a geometry shader's array of vertices.
-    fn has_elements(&self, layout: TypeLayout, place: &Place) -> bool {
+    fn has_elements(&self, layout: TypeLayout, path: &VaryingPath) -> bool {
         match layout.kind() {
             kind::OUTPUT_STREAM => true,
-            kind::ARRAY => self.stage == Some(Stage::Geometry) && !place.is_output,
+            kind::ARRAY => self.stage == Some(Stage::Geometry) && !path.is_output,
             // Reflection has no kind for the other two, but gives their elements.
             kind::NONE => layout.element().kind() != kind::NONE,
             _ => false,
@@ -96,43 +96,43 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// A built-in takes up no category, so its direction comes from the parameter that it is in.
-    fn add_to_signatures(&mut self, layout: TypeLayout, place: &Place, semantic: String) {
+    fn add_to_signatures(&mut self, layout: TypeLayout, path: &VaryingPath, semantic: String) {
         let takes_up = |category| layout.size(category) > 0;
         let is_built_in = !takes_up(category::INPUT) && !takes_up(category::OUTPUT);
-        if takes_up(category::INPUT) || (is_built_in && !place.is_output) {
+        if takes_up(category::INPUT) || (is_built_in && !path.is_output) {
             self.layout.input_signature.push(semantic.clone());
         }
-        if takes_up(category::OUTPUT) || (is_built_in && place.is_output) {
+        if takes_up(category::OUTPUT) || (is_built_in && path.is_output) {
             self.layout.output_signature.push(semantic);
         }
     }
 
-    fn add_varying(&mut self, variable: Variable<'a>, layout: TypeLayout<'a>, place: &Place) {
-        let is_patch = self.stage == Some(Stage::TessEvaluation) && !place.is_output && !place.is_in_element;
+    fn add_varying(&mut self, variable: Variable<'a>, layout: TypeLayout<'a>, path: &VaryingPath) {
+        let is_patch = self.stage == Some(Stage::TessEvaluation) && !path.is_output && !path.is_in_element;
         let semantic = variable.semantic();
         let indexed = || format!("{semantic}{}", variable.semantic_index());
         if self.format == Format::Hlsl && !semantic.is_empty() && !is_patch {
-            self.add_to_signatures(layout, place, indexed());
+            self.add_to_signatures(layout, path, indexed());
         }
         let is_built_in = semantic.to_uppercase().strip_prefix("SV_").is_some_and(|rest| rest != "TARGET");
         if is_built_in {
             return;
         }
         let lists = [
-            (category::INPUT, place.input_location, &mut self.layout.inputs),
-            (category::OUTPUT, place.output_location, &mut self.layout.outputs),
+            (category::INPUT, path.input_location, &mut self.layout.inputs),
+            (category::OUTPUT, path.output_location, &mut self.layout.outputs),
         ];
         for (category, location, varyings) in lists {
             if layout.size(category) == 0 {
                 continue;
             }
             varyings.push(Varying {
-                name: place.name.clone(),
+                name: path.name.clone(),
                 location: Some(location),
                 r#type: self.members.member(layout).r#type,
                 semantic: (!semantic.is_empty()).then(indexed),
                 patch: is_patch.then_some(true),
-                per_primitive: place.is_per_primitive.then_some(true),
+                per_primitive: path.is_per_primitive.then_some(true),
                 used: true,
                 ..Varying::default()
             });

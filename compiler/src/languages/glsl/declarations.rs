@@ -16,7 +16,7 @@ use crate::languages::name::Name;
 const MAX_STEPS: usize = 1 << 24;
 /// A function's head has a few words before its name.
 const MAX_HEAD_WORDS: usize = 12;
-/// Each comma looks at them all.
+/// Each comma searches all open brackets, so their number is bounded.
 const MAX_OPEN_BRACKETS: usize = 256;
 
 pub struct Declarations<'a> {
@@ -105,7 +105,7 @@ impl<'a> Declarations<'a> {
         self.spend(own.len()).then_some(rest)
     }
 
-    /// Whether it is a macro that surely does.
+    /// Whether it is a macro that surely ends in a `;`.
     fn ends_in_semicolon(&self, outer: &Outer<'a>) -> bool {
         let does = |each: &Macro| each.parameters.is_none() && !each.pastes && each.words.last() == Some(&";");
         self.definitions_of(Name::of(outer.word)).iter().all(does) && self.is_expanded(outer.word, false, &outer.lines)
@@ -344,7 +344,7 @@ fn is_opening(word: &str) -> bool {
     matches!(word, "(" | "[" | "{")
 }
 
-/// Marks count too.
+/// Whether a line is a directive or a mark.
 pub fn is_directive(line: &str) -> bool {
     line.starts_with('#')
 }

@@ -112,7 +112,7 @@ impl Unit {
         Self { spacing, pastes, ..self }
     }
 
-    /// The line has the position of the source's first token.
+    /// Adds the `#version` that the source lacks, at the position of the source's first token.
     pub(super) fn with_version(mut self, assumed: Option<u32>) -> Self {
         if let Some(number) = assumed {
             self.assumed_version = format!("#version {number}\n");
@@ -129,7 +129,7 @@ impl Unit {
         self
     }
 
-    /// Their values are set after the parse, and reach every key as marks.
+    /// Adds a mark for each constant, so that values which are set after the parse still reach every key.
     pub(super) fn with_constants(mut self, constants: &BTreeMap<String, String>) -> Self {
         self.defines.extend(constants.iter().map(|(name, value)| format!("# // constant {name} = {value}\n")));
         self
@@ -147,7 +147,7 @@ impl Unit {
         UnitText { defines: self.defines.clone(), code, spacing: self.spacing, code_spacing }
     }
 
-    /// Of its text, of where each line of that is, and of the path and the whole text of each file.
+    /// A digest of its text, of where each line of that is, and of the path and the whole text of each file.
     pub(crate) fn digest_with_positions(&self) -> [u8; 32] {
         let UnitText { defines, code, spacing, code_spacing } = self.text();
         let mut hasher = blake3::Hasher::new();
@@ -178,7 +178,7 @@ impl Unit {
         Message { token: None, ..message.clone() }.at(&file.path, (position.line, position.column))
     }
 
-    /// Of a file that is read twice, it is the first reading's.
+    /// The token at or before a message's position. If its file is read twice, the first reading counts.
     fn token_before(&self, message: &Message) -> Option<u32> {
         let source = &self.files.iter().find(|file| file.path.as_str() == message.file)?.source;
         let limit = position_in(source, message.line, message.column.unwrap_or(0));

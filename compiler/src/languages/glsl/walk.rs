@@ -33,7 +33,7 @@ const PASTING_VERSION: u32 = 130;
 /// How includes are found.
 #[derive(Clone, Copy)]
 pub struct IncludeRules {
-    /// Otherwise the source must ask for the extension.
+    /// Whether `#include` works without the source asking for its extension.
     pub are_enabled: bool,
     /// A quoted header is looked for beside every file that leads to it, and not only beside the last.
     pub search_all_includers: bool,
@@ -42,7 +42,7 @@ pub struct IncludeRules {
 impl IncludeRules {
     pub const USUAL: Self = Self { are_enabled: true, search_all_includers: false };
 
-    /// How many, from the last one back.
+    /// How many of the including files have their folders searched, from the innermost one out.
     pub fn includers_searched(self, is_quoted: bool) -> usize {
         match (is_quoted, self.search_all_includers) {
             (false, _) => 0,
@@ -89,22 +89,22 @@ pub fn slice(request: &Request, rules: IncludeRules, sources: &mut dyn Sources) 
         steps: 0,
         bytes: 0,
     };
-    let start = Place { file: None, outline: &defines, include_depth: 0, conditionals: 0, undecided: false };
+    let start = Cursor { file: None, outline: &defines, include_depth: 0, conditionals: 0, undecided: false };
     walk.items(&defines.items, start)?;
-    let place = walk.open(Included { path: request.source.clone(), source: root }, start)?;
+    let cursor = walk.open(Included { path: request.source.clone(), source: root }, start)?;
     // A forced header is read as if the line after `#version` included it.
-    let (version, rest) = place.outline.items.split_at(usize::from(assumed_version.is_none()));
-    walk.items(version, place)?;
+    let (version, rest) = cursor.outline.items.split_at(usize::from(assumed_version.is_none()));
+    walk.items(version, cursor)?;
     let judged_before = walk.walked.judged.len();
     for header in forced {
-        walk.file(header, Place { include_depth: 1, ..place })?;
+        walk.file(header, Cursor { include_depth: 1, ..cursor })?;
         // No `#include` stands here that a mark could be put at.
         if walk.open_parentheses != 0 || !walk.ends_statement {
             return None;
         }
     }
     let judged_in_forced = walk.walked.judged.len() - judged_before;
-    walk.items(rest, place)?;
+    walk.items(rest, cursor)?;
     let unit = walk.walked.into_unit()?.with_forced_definitions(judged_in_forced);
     Some(unit.with_version(assumed_version).with_constants(&request.constants))
 }
@@ -132,8 +132,9 @@ struct Walk<'a, 'r> {
     bytes: usize,
 }
 
+/// The file that the walk is in, and how it came there.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct Cursor<'a> {
     file: Option<usize>,
     outline: &'a Outline,
     /// The includes that led here.
@@ -145,14 +146,14 @@ struct Place<'a> {
 }
 
 impl<'a> Walk<'a, '_> {
-    fn file(&mut self, file: Included, from: Place<'a>) -> Option<()> {
-        let place = self.open(file, from)?;
-        self.items(&place.outline.items, place)?;
+    fn file(&mut self, file: Included, from: Cursor<'a>) -> Option<()> {
+        let cursor = self.open(file, from)?;
+        self.items(&cursor.outline.items, cursor)?;
         self.includers.pop();
         Some(())
     }
 
-    fn open(&mut self, file: Included, from: Place<'a>) -> Option<Place<'a>> {
+    fn open(&mut self, file: Included, from: Cursor<'a>) -> Option<Cursor<'a>> {
         let outline = Outline::of(self.arena.alloc(file.source.clone()))?;
         let files = &mut self.walked.files;
         let is_within_limits = from.include_depth <= self.request.max_include_depth.min(MAX_INCLUDE_DEPTH)
@@ -166,79 +167,79 @@ impl<'a> Walk<'a, '_> {
         }
         files.push(file);
         self.includers.push(files.len() - 1);
-        Some(Place { file: Some(files.len() - 1), outline, ..from })
+        Some(Cursor { file: Some(files.len() - 1), outline, ..from })
     }
 
-    fn items(&mut self, items: &'a [Item], place: Place<'a>) -> Option<()> {
+    fn items(&mut self, items: &'a [Item], cursor: Cursor<'a>) -> Option<()> {
         self.steps += items.len() + 1;
         for item in items {
             if self.steps >= MAX_STEPS || self.bytes >= MAX_BYTES {
                 return None;
             }
             match item {
-                Item::Code(code) => self.code(code, place),
-                Item::Setting(span) => self.setting(span, place),
-                Item::Version { span, .. } if place.include_depth == 0 => self.keep(span, Role::Setting, place),
-                Item::Error(span) if place.undecided => self.keep_directive(span, Role::Setting, place),
-                Item::Define(definition) => self.define(definition, place),
+                Item::Code(code) => self.code(code, cursor),
+                Item::Setting(span) => self.setting(span, cursor),
+                Item::Version { span, .. } if cursor.include_depth == 0 => self.keep(span, Role::Setting, cursor),
+                Item::Error(span) if cursor.undecided => self.keep_directive(span, Role::Setting, cursor),
+                Item::Define(definition) => self.define(definition, cursor),
                 Item::Undef(span, name) => {
-                    self.set_macro(*name, Meaning::Undefined, place);
-                    self.keep_directive(span, Role::Undef(*name), place);
+                    self.set_macro(*name, Meaning::Undefined, cursor);
+                    self.keep_directive(span, Role::Undef(*name), cursor);
                 }
-                Item::Include(span, header) => self.include(span, header, place)?,
-                Item::Conditional { branches, endif } => self.conditional(branches, endif, place)?,
+                Item::Include(span, header) => self.include(span, header, cursor)?,
+                Item::Conditional { branches, endif } => self.conditional(branches, endif, cursor)?,
                 Item::Version { .. } | Item::Error(_) | Item::Unsupported => return None,
             }
         }
         Some(())
     }
 
-    fn code(&mut self, code: &'a Code, place: Place<'a>) {
-        self.walked.may_miscount_parentheses |= place.undecided && code.opened != 0;
+    fn code(&mut self, code: &'a Code, cursor: Cursor<'a>) {
+        self.walked.may_miscount_parentheses |= cursor.undecided && code.opened != 0;
         self.open_parentheses = self.open_parentheses.saturating_add(code.opened);
         self.ends_statement = code.ends_statement;
         self.follows_code = true;
-        self.keep(&code.span, Role::Code, place);
+        self.keep(&code.span, Role::Code, cursor);
     }
 
     /// One that may turn includes off is not a setting, but is unsupported.
-    fn setting(&mut self, span: &'a Span, place: Place<'a>) {
-        self.rules.are_enabled |= !place.undecided && enables_includes(&place.outline.text[span.bytes.clone()]);
-        self.keep_directive(span, Role::Setting, place);
+    fn setting(&mut self, span: &'a Span, cursor: Cursor<'a>) {
+        self.rules.are_enabled |= !cursor.undecided && enables_includes(&cursor.outline.text[span.bytes.clone()]);
+        self.keep_directive(span, Role::Setting, cursor);
     }
 
-    fn define(&mut self, definition: &'a Macro, place: Place<'a>) {
-        let earlier = self.set_macro(definition.name, Meaning::Defined(&definition.value), place);
+    fn define(&mut self, definition: &'a Macro, cursor: Cursor<'a>) {
+        let earlier = self.set_macro(definition.name, Meaning::Defined(&definition.value), cursor);
         if !matches!(earlier, Meaning::Undefined) {
             self.walked.redefined.insert(definition.name);
         }
         let has_refused_operator = (definition.pastes || definition.stringifies) && !self.allows_pasting;
-        let has_checked_literal = place.conditionals == 0 && definition.span.demand > self.walked.met_demand;
+        let has_checked_literal = cursor.conditionals == 0 && definition.span.demand > self.walked.met_demand;
         if definition.is_reserved || has_refused_operator || has_checked_literal {
             self.walked.judged.push(definition.name);
         }
-        self.keep_directive(&definition.span, Role::Define(definition), place);
+        self.keep_directive(&definition.span, Role::Define(definition), cursor);
     }
 
-    fn include(&mut self, span: &'a Span, header: &Header, place: Place<'a>) -> Option<()> {
+    fn include(&mut self, span: &'a Span, header: &Header, cursor: Cursor<'a>) -> Option<()> {
         if !self.rules.are_enabled {
             return None;
         }
         let includers = self.includers.iter().rev().map(|file| &self.walked.files[*file].path);
         let includers = includers.take(self.rules.includers_searched(header.is_quoted));
         let Ok(Some(file)) = find_include(self.request, self.sources, &header.name, includers) else { return None };
-        self.pass_directive(span, place);
-        self.file(file, Place { include_depth: place.include_depth + 1, ..place })?;
+        self.pass_directive(span, cursor);
+        self.file(file, Cursor { include_depth: cursor.include_depth + 1, ..cursor })?;
         // glslang ends each header with a `#line`.
         if std::mem::take(&mut self.follows_code) {
-            self.interrupt(span, Mark::EndOfHeader, place);
+            self.interrupt(span, Mark::EndOfHeader, cursor);
         }
         Some(())
     }
 
-    fn conditional(&mut self, branches: &'a [Branch], endif: &'a Span, place: Place<'a>) -> Option<()> {
+    fn conditional(&mut self, branches: &'a [Branch], endif: &'a Span, cursor: Cursor<'a>) -> Option<()> {
         self.steps += branches.iter().map(|branch| 1 + branch.condition.len()).sum::<usize>();
-        self.pass_directive(&branches[0].directive, place);
+        self.pass_directive(&branches[0].directive, cursor);
         let mut taken = None;
         for (index, branch) in branches.iter().enumerate() {
             let decision = if taken.is_some() { Some(false) } else { self.decide(branch) };
@@ -246,28 +247,28 @@ impl<'a> Walk<'a, '_> {
                 Some(false) if branch.can_be_skipped => {}
                 Some(false) => return None,
                 Some(true) => taken = Some(index),
-                None => return self.keep_conditional(branches, endif, place),
+                None => return self.keep_conditional(branches, endif, cursor),
             }
         }
         if let Some(index) = taken {
-            self.items(&branches[index].items, Place { conditionals: place.conditionals + 1, ..place })?;
-            self.pass_directive(branches.get(index + 1).map_or(endif, |next| &next.directive), place);
+            self.items(&branches[index].items, Cursor { conditionals: cursor.conditionals + 1, ..cursor })?;
+            self.pass_directive(branches.get(index + 1).map_or(endif, |next| &next.directive), cursor);
         }
         Some(())
     }
 
     /// Keeps the conditional for glslang, with every branch that it might take.
-    fn keep_conditional(&mut self, branches: &'a [Branch], endif: &'a Span, place: Place<'a>) -> Option<()> {
+    fn keep_conditional(&mut self, branches: &'a [Branch], endif: &'a Span, cursor: Cursor<'a>) -> Option<()> {
         if !branches.iter().all(|branch| branch.can_be_skipped) {
             return None;
         }
         let mut changed = Vec::new();
         for branch in branches {
-            self.keep_directive(&branch.directive, Role::Condition, place);
+            self.keep_directive(&branch.directive, Role::Condition, cursor);
             let decision = self.decide(branch);
             let undo_start = self.undo.len();
             if decision != Some(false) {
-                self.items(&branch.items, Place { conditionals: place.conditionals + 1, undecided: true, ..place })?;
+                self.items(&branch.items, Cursor { conditionals: cursor.conditionals + 1, undecided: true, ..cursor })?;
             }
             for (name, earlier) in self.undo.drain(undo_start..).rev() {
                 self.macros.insert(name, earlier);
@@ -277,9 +278,9 @@ impl<'a> Walk<'a, '_> {
                 break;
             }
         }
-        self.keep_directive(endif, Role::Condition, place);
+        self.keep_directive(endif, Role::Condition, cursor);
         for name in changed {
-            self.set_macro(name, Meaning::Unknown, place);
+            self.set_macro(name, Meaning::Unknown, cursor);
         }
         Some(())
     }
@@ -290,34 +291,34 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// Returns the macro's earlier meaning.
-    fn set_macro(&mut self, name: Name, meaning: Meaning<'a>, place: Place) -> Meaning<'a> {
+    fn set_macro(&mut self, name: Name, meaning: Meaning<'a>, cursor: Cursor) -> Meaning<'a> {
         let earlier = self.macros.insert(name, meaning).unwrap_or(Meaning::Undefined);
-        if place.undecided {
+        if cursor.undecided {
             self.undo.push((name, earlier));
         }
         earlier
     }
 
     /// glslang refuses a directive between a macro's name and the end of its arguments, so the first after any code is noted.
-    fn pass_directive(&mut self, span: &'a Span, place: Place<'a>) {
+    fn pass_directive(&mut self, span: &'a Span, cursor: Cursor<'a>) {
         if std::mem::take(&mut self.follows_code) {
-            self.interrupt(span, Mark::Directive, place);
+            self.interrupt(span, Mark::Directive, cursor);
         }
     }
 
-    fn interrupt(&mut self, span: &'a Span, mark: Mark, place: Place<'a>) {
+    fn interrupt(&mut self, span: &'a Span, mark: Mark, cursor: Cursor<'a>) {
         let may_be_in_arguments = self.open_parentheses != 0 || !self.ends_statement;
-        self.keep(span, Role::Interruption { mark, may_be_in_arguments }, place);
+        self.keep(span, Role::Interruption { mark, may_be_in_arguments }, cursor);
     }
 
-    fn keep_directive(&mut self, span: &'a Span, role: Role<'a>, place: Place<'a>) {
-        self.pass_directive(span, place);
-        self.keep(span, role, place);
+    fn keep_directive(&mut self, span: &'a Span, role: Role<'a>, cursor: Cursor<'a>) {
+        self.pass_directive(span, cursor);
+        self.keep(span, role, cursor);
     }
 
-    fn keep(&mut self, span: &'a Span, role: Role<'a>, place: Place<'a>) {
+    fn keep(&mut self, span: &'a Span, role: Role<'a>, cursor: Cursor<'a>) {
         self.bytes += span.bytes.len();
-        let is_guarded = place.conditionals > 0;
-        self.walked.pieces.push(Piece { file: place.file, outline: place.outline, span, role, is_guarded });
+        let is_guarded = cursor.conditionals > 0;
+        self.walked.pieces.push(Piece { file: cursor.file, outline: cursor.outline, span, role, is_guarded });
     }
 }

@@ -4,7 +4,7 @@
 //!
 //! 1. **never called**: no name leads to them from the entry point, or from anything that is not surely a plain function;
 //! 2. **inert**: free of all that outlives a function which the linker drops; and
-//! 3. **valid**: the compiler has nothing new to say of them, nor of the functions that call them ([`Check`]).
+//! 3. **valid**: the compiler has nothing new to say of them, nor of the functions that call them ([`ExcerptJudge`]).
 
 use std::collections::{HashMap, HashSet};
 
@@ -29,7 +29,7 @@ const VARIABLE_WORDS: [&str; 3] = ["groupshared", "out", "__global"];
 
 /// What the search needs to know besides the stream.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Rules {
+pub struct DeadCodeRules {
     pub entry: String,
     /// The directives that a check must start with.
     pub directives: String,
@@ -37,7 +37,7 @@ pub struct Rules {
 
 pub struct DeadCode<'a> {
     text: &'a str,
-    rules: &'a Rules,
+    rules: &'a DeadCodeRules,
     declarations: Vec<Declaration<'a>>,
     /// The declarations of each function's name.
     functions: HashMap<&'a str, Vec<usize>>,
@@ -50,7 +50,7 @@ pub struct DeadCode<'a> {
 }
 
 /// Judges what a compiler says of an excerpt with the edited functions in it.
-pub struct Check {
+pub struct ExcerptJudge {
     /// For each of its lines: the declaration that it is from.
     lines: Vec<Option<u32>>,
     dead: HashSet<u32>,
@@ -58,7 +58,7 @@ pub struct Check {
 
 impl<'a> DeadCode<'a> {
     /// `None` if the stream has no such function.
-    pub fn find(text: &'a str, rules: &'a Rules) -> Option<Self> {
+    pub fn find(text: &'a str, rules: &'a DeadCodeRules) -> Option<Self> {
         let declarations = declarations::split(text)?;
         let mut functions: HashMap<&str, Vec<usize>> = HashMap::new();
         for (index, declaration) in declarations.iter().enumerate() {
@@ -98,7 +98,7 @@ impl<'a> DeadCode<'a> {
 
     /// `edited` are places in [`DeclarationDigests::dead`].
     /// The excerpt has those functions, and all that could make a compiler speak of them.
-    pub fn check(&self, edited: &[usize]) -> (Excerpt, Check) {
+    pub fn check(&self, edited: &[usize]) -> (Excerpt, ExcerptJudge) {
         // What a function needs, or leaves undefined, can first be a fault in its caller.
         let mut starts = self.with_callers(edited.iter().map(|body| self.inert[*body]).collect());
         starts.extend(self.indices().filter(|index| self.declarations[*index].function.is_none()));
@@ -113,7 +113,7 @@ impl<'a> DeadCode<'a> {
             }
         }
         let dead = self.indices().filter(|index| !self.is_live[*index]).map(|index| index as u32).collect();
-        (Excerpt { code, ..Excerpt::default() }, Check { lines, dead })
+        (Excerpt { code, ..Excerpt::default() }, ExcerptJudge { lines, dead })
     }
 
     fn indices(&self) -> std::ops::Range<usize> {
@@ -172,7 +172,7 @@ impl<'a> DeadCode<'a> {
     }
 }
 
-impl Check {
+impl ExcerptJudge {
     /// Whether the compiler has said of the check just what it had said of that code before the edit, and nothing of a
     /// function that is never called.
     pub fn confirms(&self, said: &[Message], said_before: &[SharedMessage]) -> bool {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::dead_code::{DeadCode, Rules};
+use super::dead_code::{DeadCode, DeadCodeRules};
 use super::places;
 use super::shared_message::SharedMessage;
 use super::stream::Stream;
@@ -20,7 +20,7 @@ pub struct Preprocessed {
     /// The files whose whole text is in the digest.
     pub pinned: Vec<ProjectPath>,
     /// `None` if uncalled functions can't be skipped.
-    pub rules: Option<Rules>,
+    pub rules: Option<DeadCodeRules>,
 }
 
 impl Preprocessed {

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::declarations::{TYPE_KEYWORDS, extents};
 use super::lexer::{is_name, lex};
 use super::places;
-use super::tags::{self, Origin, Printed};
+use super::tags::{self, PrintedToken, SourceToken};
 use super::tokens::Tokens;
 use crate::source::find_read;
 use crate::{ProjectPath, ReadFiles};
@@ -73,7 +73,7 @@ impl Stream {
         // For each brace that is open: whether it may be a type's.
         let mut open_braces = Vec::new();
         let mut may_declare_type = false;
-        for (index, Printed { word, origin }) in printed.iter().enumerate() {
+        for (index, PrintedToken { word, origin }) in printed.iter().enumerate() {
             let mut separator = ' ';
             match *word {
                 "#" => {
@@ -93,7 +93,7 @@ impl Stream {
                 "::" if may_be_cast_of_signed_value(&printed[index..]) => stream.is_whole = false,
                 _ => may_declare_type |= TYPE_KEYWORDS.contains(word),
             }
-            if let Some(Origin { file, token }) = *origin {
+            if let Some(SourceToken { file, token }) = *origin {
                 stream.add_statement_end(stream.text.len(), file, token);
             }
             stream.text.push_str(word);
@@ -165,7 +165,7 @@ impl Stream {
 }
 
 /// The text of a `#language` in which no macro can have a part. `None` for any other directive.
-fn language_directive(origin: Origin, files: &[&Tokens]) -> Option<String> {
+fn language_directive(origin: SourceToken, files: &[&Tokens]) -> Option<String> {
     let tokens = files.get(origin.file)?;
     let words = tokens.words(tags::settings(tokens).find(|setting| setting.start == origin.token)?);
     let ["#", "language" | "lang", operands @ ..] = words.as_slice() else { return None };
@@ -176,16 +176,16 @@ fn language_directive(origin: Origin, files: &[&Tokens]) -> Option<String> {
 /// Slang needs no `;` after a type's `}` if the next token starts a line. `rest` starts at such a `}`.
 ///
 /// `None` unless it is known where that next token was written.
-fn ends_its_line(rest: &[Printed], files: &[&Tokens]) -> Option<bool> {
+fn ends_its_line(rest: &[PrintedToken], files: &[&Tokens]) -> Option<bool> {
     let [brace, next, ..] = rest else { return Some(true) };
     if next.word == ";" {
         return Some(false);
     }
-    let Origin { file, token } = brace.origin?;
+    let SourceToken { file, token } = brace.origin?;
     let mut tokens = *files.get(file)?;
     let mut first = token + 1;
     if first == tokens.len() || tokens.is_in_directive(first) {
-        let Origin { file, token: last } = rest[1..].iter().find_map(|printed| printed.origin)?;
+        let SourceToken { file, token: last } = rest[1..].iter().find_map(|printed| printed.origin)?;
         tokens = files.get(file)?;
         first = tokens.statement_start(last);
     }
@@ -193,7 +193,7 @@ fn ends_its_line(rest: &[Printed], files: &[&Tokens]) -> Option<bool> {
 }
 
 /// Slang tells `(A::B) -c` from `(A::B) - c` by the spaces. `rest` starts at the `::`.
-fn may_be_cast_of_signed_value(rest: &[Printed]) -> bool {
+fn may_be_cast_of_signed_value(rest: &[PrintedToken]) -> bool {
     matches!(rest, [_, name, close, sign, ..] if is_name(name.word) && close.word == ")" && matches!(sign.word, "+" | "-"))
 }
 

@@ -16,14 +16,14 @@ use crate::{Message, ReadFiles, Source};
 const MARK: char = '\u{e000}';
 
 /// One token of a preprocessor's output.
-pub struct Printed<'a> {
+pub struct PrintedToken<'a> {
     /// It is `#` where a directive was replaced.
     pub word: &'a str,
-    pub origin: Option<Origin>,
+    pub origin: Option<SourceToken>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Origin {
+pub struct SourceToken {
     /// The number that the file was [`tagged`] with.
     pub file: usize,
     pub token: usize,
@@ -69,19 +69,19 @@ fn is_for_other_compilers(word: &str) -> bool {
 }
 
 /// Takes the tags out of a preprocessor's output. `None` unless each is whole, and still follows its token.
-pub fn read(output: &str) -> Option<Vec<Printed<'_>>> {
-    let mut printed: Vec<Printed> = Vec::new();
+pub fn read(output: &str) -> Option<Vec<PrintedToken<'_>>> {
+    let mut printed: Vec<PrintedToken> = Vec::new();
     for token in lex(output)? {
         let word = &output[token.bytes()];
         if word.is_ascii() || !word.contains(MARK) {
-            printed.push(Printed { word, origin: None });
+            printed.push(PrintedToken { word, origin: None });
             continue;
         }
         let inside = word.strip_prefix(MARK)?.strip_suffix(MARK)?;
         let (file, token) = inside.trim_end_matches('_').split_once('_')?;
-        let origin = Some(Origin { file: file.parse().ok()?, token: token.parse().ok()? });
+        let origin = Some(SourceToken { file: file.parse().ok()?, token: token.parse().ok()? });
         if inside.ends_with('_') {
-            printed.push(Printed { word: "#", origin });
+            printed.push(PrintedToken { word: "#", origin });
         } else {
             printed.last_mut().filter(|last| matches!(last.word, ";" | "{" | "}") && last.origin.is_none())?.origin =
                 origin;

@@ -14,9 +14,9 @@ const LINE_MACRO: &str = "__LINE__";
 pub struct Tokens {
     text: Arc<str>,
     tokens: Vec<Token>,
-    /// The tokens of each, from its `#` on.
+    /// The tokens of each directive, from its `#` on.
     directives: Vec<Range<usize>>,
-    /// Of the tokens, and of which follow a space or start a line.
+    /// A digest of the tokens, and of which follow a space or start a line.
     pub digest: [u8; 32],
     /// The names in it that are `__LINE__`, or could be pasted into that.
     line_fragments: Vec<&'static str>,

@@ -16,7 +16,7 @@ pub struct Aligned {
 }
 
 /// A member as it is written.
-struct Written<'a> {
+struct WrittenMember<'a> {
     name_start: usize,
     /// The expression of its `@align`.
     align: Option<&'a str>,
@@ -76,7 +76,7 @@ impl Aligned {
     }
 }
 
-fn written_structs(text: &str) -> HashMap<&str, Vec<Written<'_>>> {
+fn written_structs(text: &str) -> HashMap<&str, Vec<WrittenMember<'_>>> {
     let words = words(text);
     let mut structs = HashMap::new();
     for (index, word) in words.iter().enumerate() {
@@ -90,7 +90,7 @@ fn written_structs(text: &str) -> HashMap<&str, Vec<Written<'_>>> {
     structs
 }
 
-fn written_members<'a>(text: &'a str, body: &[Word]) -> Vec<Written<'a>> {
+fn written_members<'a>(text: &'a str, body: &[Word]) -> Vec<WrittenMember<'a>> {
     let mut members = Vec::new();
     let mut align = None;
     for index in 0..body.len() {
@@ -100,7 +100,7 @@ fn written_members<'a>(text: &'a str, body: &[Word]) -> Vec<Written<'a>> {
                 align = bracketed.and_then(|whole| whole.strip_prefix('(')?.strip_suffix(')'));
             }
             [name, colon, ..] if colon.token == Token::SymColon => {
-                members.push(Written { name_start: name.bytes.start, align: align.take() });
+                members.push(WrittenMember { name_start: name.bytes.start, align: align.take() });
             }
             _ => {}
         }

@@ -2,7 +2,7 @@
 
 use naga::{Expression, Handle};
 
-/// Those whose values reach the result. A buffer's length does not depend on its contents, so that has none.
+/// The operands whose values reach the result. A buffer's length does not depend on its contents, so that has none.
 pub fn operands(expression: &Expression) -> Vec<Handle<Expression>> {
     match *expression {
         Expression::Unary { expr, .. }

@@ -217,7 +217,7 @@ impl<'a> Analysis<'a> {
         Flow { diverges: flow.diverges || self.value(frame, condition).varies, ..flow.clone() }
     }
 
-    /// Of an expression that has been emitted, or needs no emitting.
+    /// The value of an expression that has been emitted, or needs no emitting.
     fn value(&self, frame: &Frame, handle: Handle<Expression>) -> Value {
         let varying = |varies| Value { varies, ..Value::default() };
         match frame.function.expressions[handle] {

@@ -14,18 +14,18 @@ pub fn words(text: &str) -> Vec<Word> {
     Lexer::new(text).flatten().map(|(start, token, end)| Word { token, bytes: start..end }).collect()
 }
 
-/// There must be at least one.
+/// The bytes from the first word to the last. There must be at least one.
 pub fn extent(words: &[Word]) -> Range<usize> {
     words[0].bytes.start..words[words.len() - 1].bytes.end
 }
 
-/// Line ends stay.
+/// Overwrites these bytes with spaces, but keeps line ends.
 pub fn blank(text: &mut String, bytes: Range<usize>) {
     let blanks: String = text[bytes.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
     text.replace_range(bytes, &blanks);
 }
 
-/// Up to and with the first `last` that leaves no bracket open.
+/// The number of words up to and including the first `last` that leaves no bracket open.
 pub fn length_until(words: &[Word], last: Token) -> Option<usize> {
     let mut depth = 0usize;
     for (index, word) in words.iter().enumerate() {

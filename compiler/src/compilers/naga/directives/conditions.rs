@@ -1,6 +1,6 @@
 //! `#ifdef`, `#ifndef`, `#if NAME == VALUE`, `#else` with any of those or alone, and `#endif`.
 
-use crate::compilers::naga::file::{Defines, Origin};
+use crate::compilers::naga::file::{Defines, SourceLine};
 use crate::languages::wgsl::lines::first_name;
 
 /// The conditions that are open in one file, outermost first.
@@ -8,7 +8,7 @@ use crate::languages::wgsl::lines::first_name;
 pub struct Conditions(Vec<Condition>);
 
 struct Condition {
-    start: Origin,
+    start: SourceLine,
     /// Whether the current branch is taken, as those around it are.
     holds: bool,
     /// No later branch can be taken.
@@ -22,12 +22,12 @@ impl Conditions {
         self.0.last().is_none_or(|condition| condition.holds)
     }
 
-    pub fn unclosed(&self) -> Option<&Origin> {
+    pub fn unclosed(&self) -> Option<&SourceLine> {
         self.0.last().map(|condition| &condition.start)
     }
 
     /// Returns whether the directive is one of these.
-    pub fn take(&mut self, word: &str, rest: &str, defines: &Defines, origin: &Origin) -> Result<bool, String> {
+    pub fn take(&mut self, word: &str, rest: &str, defines: &Defines, origin: &SourceLine) -> Result<bool, String> {
         match word {
             "if" | "ifdef" | "ifndef" => {
                 let is_reached = self.hold();

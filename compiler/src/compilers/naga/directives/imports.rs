@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::compilers::naga::file::Origin;
+use crate::compilers::naga::file::SourceLine;
 use crate::languages::wgsl::words::blank;
 use crate::pattern::pattern;
 
@@ -15,12 +15,12 @@ pub struct Imports(IndexMap<String, Import>);
 
 struct Import {
     path: Vec<String>,
-    origin: Origin,
+    origin: SourceLine,
 }
 
 impl Imports {
     /// `list` is such as `a::{b, c::d as e}`, `"f.wgsl"::g`, or the older `a::b c, d`.
-    pub fn add(&mut self, list: &str, origin: &Origin) -> Result<(), String> {
+    pub fn add(&mut self, list: &str, origin: &SourceLine) -> Result<(), String> {
         let mut tokens = pattern!(r#""[^"]*"|::|[^\s"{},;:]+|\S"#).find_iter(list).map(|token| token.as_str());
         // The path so far at each brace that is open.
         let mut prefixes = vec![Vec::new()];
@@ -57,7 +57,7 @@ impl Imports {
         }
     }
 
-    fn insert(&mut self, path: &[String], alias: Option<&str>, origin: &Origin) -> Result<(), String> {
+    fn insert(&mut self, path: &[String], alias: Option<&str>, origin: &SourceLine) -> Result<(), String> {
         let last = path.last().map_or("", String::as_str);
         let stem = quoted_path(last).and_then(|file| Some(file.rsplit('/').next()?.split('.').next()?.to_owned()));
         let name = alias.map(str::to_owned).or(stem).unwrap_or_else(|| last.to_owned());
@@ -66,14 +66,14 @@ impl Imports {
         if known.path == path { Ok(()) } else { Err(format!("`{name}` is imported from two places")) }
     }
 
-    /// A line for each. naga_oil also lets the code spell out a whole path, so the starts of those are imported too.
+    /// One line for each import. naga_oil lets code spell out whole paths, so the starts of those are imported too.
     /// That leaves out the starts that WESL knows by itself: its keywords, what its own imports name, and its packages.
     pub fn into_statements(
         mut self,
         code: &str,
-        origins: &[Origin],
+        origins: &[SourceLine],
         mut is_wesl_package: impl FnMut(&str) -> bool,
-    ) -> Vec<(String, Origin)> {
+    ) -> Vec<(String, SourceLine)> {
         let (rest, imported) = without_wesl_imports(code);
         for (line, origin) in rest.lines().zip(origins).filter(|(line, _)| line.contains("::")) {
             for found in pattern!(r"(\w+)(?:::\w+)+").captures_iter(line) {
@@ -89,7 +89,7 @@ impl Imports {
         let own = global_names(code);
         self.0.retain(|name, _| !own.contains(&name.as_str()) || code.contains(&format!("{name}::")));
         let statement = |(name, Import { path, origin })| {
-            (format!("import package::{} as {name};\n", path.join("::")), Origin { is_rewritten: true, ..origin })
+            (format!("import package::{} as {name};\n", path.join("::")), SourceLine { is_rewritten: true, ..origin })
         };
         self.0.into_iter().map(statement).collect()
     }
@@ -107,7 +107,7 @@ fn without_wesl_imports(code: &str) -> (String, Vec<&str>) {
     (rest, names)
 }
 
-/// Those that are declared outside all braces. `code` has no comments.
+/// The names that are declared outside all braces. `code` has no comments.
 fn global_names(code: &str) -> Vec<&str> {
     let mut names = Vec::new();
     let mut depth = 0;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use self::conditions::Conditions;
 use self::imports::Imports;
 pub use self::imports::quoted_path;
-use super::file::{Defines, File, Loaded, Origin};
+use super::file::{Defines, File, Loaded, SourceLine};
 use crate::languages::wgsl::lines::{self, Line, first_name};
 use crate::source::{Included, find_include};
 use crate::{FolderIndex, Message, ProjectPath, Request, Source, Sources};
@@ -64,7 +64,7 @@ pub fn preprocess(
     // WESL wants its imports first.
     let statements = imports.into_statements(&text, &origins, is_wesl_package);
     let imports_by_name = !statements.is_empty();
-    let (mut head, mut head_origins): (String, Vec<Origin>) = statements.into_iter().unzip();
+    let (mut head, mut head_origins): (String, Vec<SourceLine>) = statements.into_iter().unzip();
     head += &text;
     head_origins.extend(origins);
     let file = File { path, source: Source::new(head.into()).into(), origins: Some(head_origins.into()) };
@@ -77,7 +77,7 @@ struct Preprocessor<'a> {
     defines: Defines,
     imports: Imports,
     text: String,
-    origins: Vec<Origin>,
+    origins: Vec<SourceLine>,
     files_read: usize,
 }
 
@@ -85,9 +85,9 @@ impl Preprocessor<'_> {
     fn file(&mut self, path: &ProjectPath, source: &Arc<Source>, depth: usize) -> Result<(), Message> {
         let mut conditions = Conditions::default();
         // An `#import` whose braces are still open, and where it began.
-        let mut unfinished: Option<(String, Origin)> = None;
+        let mut unfinished: Option<(String, SourceLine)> = None;
         for line in lines::split(source.text()) {
-            let origin = Origin { path: path.clone(), line: line.number, is_rewritten: false };
+            let origin = SourceLine { path: path.clone(), line: line.number, is_rewritten: false };
             let (word, rest) = line.directive().unwrap_or_default();
             if conditions.take(word, rest, &self.defines, &origin).map_err(|problem| origin.error(problem))?
                 || !conditions.hold()
@@ -118,7 +118,7 @@ impl Preprocessor<'_> {
     }
 
     /// Vello's `#import NAME` stands for the text of `NAME.wgsl`. Returns whether this is such an import.
-    fn paste(&mut self, argument: &str, origin: &Origin, depth: usize) -> Result<bool, Message> {
+    fn paste(&mut self, argument: &str, origin: &SourceLine, depth: usize) -> Result<bool, Message> {
         let name = argument.trim_end_matches(';');
         if name.is_empty() || first_name(name) != name {
             return Ok(false);
@@ -144,7 +144,7 @@ impl Preprocessor<'_> {
         Ok(true)
     }
 
-    fn other_line(&mut self, line: &Line, origin: &Origin) -> Result<(), String> {
+    fn other_line(&mut self, line: &Line, origin: &SourceLine) -> Result<(), String> {
         let text = match line.directive() {
             Some(("define_import_path", _)) => return Ok(()),
             Some(("define", rest)) => {

@@ -33,7 +33,7 @@ pub fn adopt(text: &str, shader_model: u32, layout: &mut Layout) -> Result<(), M
     Ok(())
 }
 
-/// Slang writes these whatever the model is.
+/// Refuses features that the shader model lacks, which Slang writes anyway.
 fn check_shader_model(text: &str, shader_model: u32, layout: &Layout) -> Result<(), Message> {
     let newer =
         pattern!(r"\b(u?int64_t|RaytracingAccelerationStructure|(Wave|Quad)(Get|Is|Active|Read|Prefix)[A-Za-z]+)\b");

@@ -46,7 +46,7 @@ fn place_arrays(text: String, layout: &Layout) -> Result<String, Message> {
     Ok(text.replacen(line, &placed, 1))
 }
 
-/// Reflection has no defaults.
+/// Reads the defaults of specialization constants from the text, since reflection has none.
 fn adopt_defaults(text: &str, layout: &mut Layout) {
     for constant in &mut layout.specialization_constants {
         let attribute = format!("[[function_constant({})]];\n", constant.id);

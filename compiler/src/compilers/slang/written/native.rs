@@ -25,7 +25,7 @@ pub fn adopt(text: &str, format: Format, layout: &mut Layout) -> Result<(), Mess
     Ok(())
 }
 
-/// For these, Slang writes calls to functions that its prelude does not have.
+/// Refuses the uses of images for which Slang writes calls to functions that its prelude does not have.
 fn check_images(code: &str, format: Format, layout: &Layout) -> Result<(), Message> {
     if format == Format::Cuda {
         let mut calls = code.lines().filter(|line| line.contains("surf"));

@@ -72,7 +72,7 @@ fn restore_names(members: &mut [Member]) {
     }
 }
 
-/// Slang leaves this out unless the source says `nointerpolation`.
+/// Marks integer varyings as flat, which Slang only does if the source says `nointerpolation`.
 fn with_flat_integers(text: &str) -> String {
     let integer = pattern!(r"(?m)^( +)(@location\(\d+\) \w+ : (?:vec\d<)?[iu]32)");
     integer.replace_all(text, "$1@interpolate(flat) $2").into_owned()
