@@ -24,11 +24,6 @@ pub struct Database {
     has_failed: AtomicBool,
     /// Marks the database to be discarded by the next process that opens it.
     damage_marker: PathBuf,
-    _right: Ownership,
-}
-
-/// The sole right to open the database of one cache.
-pub struct Ownership {
     _lock: File,
 }
 
@@ -40,23 +35,22 @@ struct Stored<'a> {
     record: &'a [u8],
 }
 
-impl Ownership {
-    /// `None` if another process has it.
-    pub fn try_take(cache: &Path) -> io::Result<Option<Self>> {
-        let lock = open_lock_file(&cache.join("index.lock"))?;
-        if lock.try_lock().is_err() {
-            return Ok(None);
-        }
-        // A process that is exiting may lose our lock just before sled's own, and sled's refusal would pass for damage.
-        if File::open(cache.join(FOLDER).join("db")).is_ok_and(|file| is_locked(&file)) {
-            return Ok(None);
-        }
-        Ok(Some(Self { _lock: lock }))
+/// Takes the lock that lets one process open the database of a cache. Returns `None` if another process has it.
+pub fn try_lock(cache: &Path) -> io::Result<Option<File>> {
+    let lock = open_lock_file(&cache.join("index.lock"))?;
+    if lock.try_lock().is_err() {
+        return Ok(None);
     }
+    // A process that is exiting may lose our lock just before sled's own, and sled's refusal would pass for damage.
+    if File::open(cache.join(FOLDER).join("db")).is_ok_and(|file| is_locked(&file)) {
+        return Ok(None);
+    }
+    Ok(Some(lock))
 }
 
 impl Database {
-    pub fn open(cache: &Path, ownership: Ownership) -> io::Result<Self> {
+    /// `lock` comes from [`try_lock`].
+    pub fn open(cache: &Path, lock: File) -> io::Result<Self> {
         let path = cache.join(FOLDER);
         let damage_marker = cache.join("index.damaged");
         // On a damaged database sled can panic, or abort for want of memory. Then the marker outlives this process.
@@ -73,7 +67,7 @@ impl Database {
             }
         };
         let _ = std::fs::remove_file(&damage_marker);
-        Ok(Self { db: opened?, unflushed: false.into(), has_failed: false.into(), damage_marker, _right: ownership })
+        Ok(Self { db: opened?, unflushed: false.into(), has_failed: false.into(), damage_marker, _lock: lock })
     }
 
     pub fn has_failed(&self) -> bool {

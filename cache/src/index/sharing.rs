@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::database::{Database, Ownership};
+use super::database::{self, Database};
 use super::operation::{Answer, Memory, Operation};
 use crate::{encode, lock};
 
@@ -168,10 +168,10 @@ impl Shared {
         if self.database.get().is_some() {
             return Ok(true);
         }
-        let Some(ownership) = Ownership::try_take(&self.cache)? else { return Ok(false) };
+        let Some(lock_file) = database::try_lock(&self.cache)? else { return Ok(false) };
         // Opening can take longer than others would wait for a connection.
         let serving = self.serve_others();
-        let database = Database::open(&self.cache, ownership)?;
+        let database = Database::open(&self.cache, lock_file)?;
         for change in std::mem::take(&mut *lock(&self.memory)).changes() {
             database.apply(&change);
         }

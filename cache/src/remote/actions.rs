@@ -1,13 +1,13 @@
 //! Running a program on the farm.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use prost::Message;
 use tonic::Status;
 
-use super::cas::{Blob, succeeded};
+use super::cas::{File, succeeded};
 use super::connection::Connection;
 use super::link::Link;
 use super::retry::within;
@@ -18,37 +18,6 @@ use crate::reapi::{
 };
 
 const MAX_QUOTED_CHARS: usize = 300;
-
-/// An input. It is hashed once, however many actions it is in.
-pub struct File {
-    /// Its path from the action's folder, with `/` between the parts.
-    name: String,
-    bytes: Vec<u8>,
-    sha256: OnceLock<Digest>,
-    blake3: OnceLock<Digest>,
-}
-
-impl File {
-    pub fn new(name: &str, bytes: Vec<u8>) -> Arc<Self> {
-        Arc::new(Self { name: name.to_owned(), bytes, sha256: OnceLock::new(), blake3: OnceLock::new() })
-    }
-
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub(super) fn digest(&self, function: Function) -> &Digest {
-        let digest = match function {
-            Function::Sha256 => &self.sha256,
-            Function::Blake3 => &self.blake3,
-        };
-        digest.get_or_init(|| function.digest(&self.bytes))
-    }
-
-    pub(super) fn blob(&self, function: Function) -> Blob<'_> {
-        Blob { digest: self.digest(function), data: &self.bytes }
-    }
-}
 
 /// A command that runs in a folder with only its inputs, and writes one file.
 pub struct Action {
@@ -85,9 +54,9 @@ impl Action {
         let messages = self.messages(function);
 
         let turn = sending_shared.lock().await;
-        upload(connection, self.shared.iter()).await?;
+        connection.upload(self.shared.iter()).await?;
         drop(turn);
-        upload(connection, self.own.iter().chain(messages.files())).await?;
+        connection.upload(self.own.iter().chain(messages.files())).await?;
 
         let request = ExecuteRequest {
             instance_name: connection.server.instance.clone(),
@@ -118,7 +87,7 @@ impl Action {
     }
 
     fn messages(&self, function: Function) -> Messages {
-        let files = Vec::from_iter(self.shared.iter().chain(&self.own).map(|file| (file.name.as_str(), &**file)));
+        let files = Vec::from_iter(self.shared.iter().chain(&self.own).map(|file| (file.name(), &**file)));
         let mut subfolders = Vec::new();
         let root = describe_folder(&files, function, &mut subfolders);
         let properties = self
@@ -183,11 +152,6 @@ impl Messages {
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
         [&self.action, &self.command].into_iter().chain(&self.input_folders)
     }
-}
-
-pub(super) async fn upload(connection: &Connection, files: impl Iterator<Item = &Arc<File>>) -> Result<(), Status> {
-    let blobs: Vec<Blob> = files.map(|file| file.blob(connection.function)).collect();
-    connection.upload(&blobs).await
 }
 
 /// A reply lists its files in no order.

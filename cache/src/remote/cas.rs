@@ -1,6 +1,7 @@
 //! Moving blobs: in batches within the server's limit, and by ByteStream above that.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tonic::transport::Channel;
@@ -18,10 +19,31 @@ const BYTES_PER_ITEM: usize = 128;
 const TRANSFERS_IN_FLIGHT: usize = 6;
 const MAX_BLOB_BYTES: i64 = 2 << 30;
 
-#[derive(Clone, Copy)]
-pub struct Blob<'a> {
-    pub digest: &'a Digest,
-    pub data: &'a [u8],
+/// A file to upload. It is hashed once, however many actions it is in.
+pub struct File {
+    /// Its path from the action's folder, with `/` between the parts.
+    name: String,
+    bytes: Vec<u8>,
+    sha256: OnceLock<Digest>,
+    blake3: OnceLock<Digest>,
+}
+
+impl File {
+    pub fn new(name: &str, bytes: Vec<u8>) -> Arc<Self> {
+        Arc::new(Self { name: name.to_owned(), bytes, sha256: OnceLock::new(), blake3: OnceLock::new() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(super) fn digest(&self, function: Function) -> &Digest {
+        let digest = match function {
+            Function::Sha256 => &self.sha256,
+            Function::Blake3 => &self.blake3,
+        };
+        digest.get_or_init(|| function.digest(&self.bytes))
+    }
 }
 
 impl Connection {
@@ -58,13 +80,15 @@ impl Connection {
     }
 
     /// Sends those that the server lacks.
-    pub async fn upload(&self, blobs: &[Blob<'_>]) -> Result<(), Status> {
-        let contents: HashMap<&str, Blob> = blobs.iter().map(|blob| (blob.digest.hash.as_str(), *blob)).collect();
-        let missing = self.missing(contents.values().map(|blob| blob.digest)).await?;
-        let missing: Vec<_> = missing.iter().filter_map(|hash| contents.get(hash.as_str())).collect();
-        let total = missing.iter().map(|blob| blob.data.len() as u64).sum();
-        let blobs_of = |batch: Vec<&Digest>| Vec::from_iter(batch.iter().map(|digest| contents[digest.hash.as_str()]));
-        let batches = Vec::from_iter(self.batches(missing.iter().map(|blob| blob.digest)).into_iter().map(blobs_of));
+    pub async fn upload(&self, files: impl Iterator<Item = &Arc<File>>) -> Result<(), Status> {
+        let by_hash: HashMap<&str, &File> =
+            files.map(|file| (file.digest(self.function).hash.as_str(), &**file)).collect();
+        let missing = self.missing(by_hash.values().map(|file| file.digest(self.function))).await?;
+        let missing: Vec<_> = missing.iter().filter_map(|hash| by_hash.get(hash.as_str())).collect();
+        let total = missing.iter().map(|file| file.bytes.len() as u64).sum();
+        let files_of = |batch: Vec<&Digest>| Vec::from_iter(batch.iter().map(|digest| by_hash[digest.hash.as_str()]));
+        let batches = self.batches(missing.iter().map(|file| file.digest(self.function)));
+        let batches = Vec::from_iter(batches.into_iter().map(files_of));
         let transfers = stream::iter(&batches).map(|batch| self.store.call(async || self.write(batch).await));
         self.store.timed(total, transfers.buffer_unordered(TRANSFERS_IN_FLIGHT).try_collect()).await
     }
@@ -141,15 +165,16 @@ impl Connection {
         Ok(data)
     }
 
-    async fn write(&self, batch: &[Blob<'_>]) -> Result<(), Status> {
-        if cost(batch[0].digest) > self.batch_bytes {
+    async fn write(&self, batch: &[&File]) -> Result<(), Status> {
+        if cost(batch[0].digest(self.function)) > self.batch_bytes {
             return self.write_stream(batch[0]).await;
         }
         let compressor = if self.batches_zstd { ZSTD } else { UNCOMPRESSED };
         let mut requests = Vec::with_capacity(batch.len());
-        for blob in batch {
-            let data = encode(blob.data, self.batches_zstd)?;
-            requests.push(batch_update_blobs_request::Request { digest: Some(blob.digest.clone()), data, compressor });
+        for file in batch {
+            let digest = Some(file.digest(self.function).clone());
+            let data = encode(&file.bytes, self.batches_zstd)?;
+            requests.push(batch_update_blobs_request::Request { digest, data, compressor });
         }
         let request = BatchUpdateBlobsRequest {
             instance_name: self.store.instance.clone(),
@@ -160,9 +185,9 @@ impl Connection {
         responses.into_iter().try_for_each(|response| succeeded(response.status))
     }
 
-    async fn write_stream(&self, blob: Blob<'_>) -> Result<(), Status> {
-        let name = self.resource(&format!("uploads/{}/", uuid::Uuid::new_v4()), blob.digest);
-        let data = encode(blob.data, self.streams_zstd)?;
+    async fn write_stream(&self, file: &File) -> Result<(), Status> {
+        let name = self.resource(&format!("uploads/{}/", uuid::Uuid::new_v4()), file.digest(self.function));
+        let data = encode(&file.bytes, self.streams_zstd)?;
         let chunks = stream::iter((0..data.len()).step_by(CHUNK_BYTES)).map(move |start| {
             let end = data.len().min(start + CHUNK_BYTES);
             WriteRequest {

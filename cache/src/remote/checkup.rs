@@ -2,7 +2,7 @@
 
 use tonic::{Code, Status};
 
-use super::actions::{self, File};
+use super::cas::File;
 use super::connection::Connection;
 use super::link::Link;
 use super::{Remote, team};
@@ -97,7 +97,7 @@ async fn read(connection: &Connection, purpose: Purpose) -> Result<(), Status> {
 
 async fn write(connection: &Connection, purpose: Purpose) -> Result<(), Status> {
     let entry = team::LoadedEntry::new(sample_key(), vec![File::new("", SAMPLE.to_vec())], connection.function);
-    actions::upload(connection, entry.files()).await?;
+    connection.upload(entry.files()).await?;
     let lost = || Status::data_loss("it does not give back what it was sent");
     let digest = connection.function.digest(SAMPLE);
     if purpose != Purpose::Farm {

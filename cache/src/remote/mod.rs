@@ -17,8 +17,9 @@ use std::time::{Duration, Instant};
 use tokio::runtime::Runtime;
 use tonic::{Code, Status};
 
+pub use self::actions::Action;
 use self::actions::Outcome;
-pub use self::actions::{Action, File};
+pub use self::cas::File;
 use self::connection::Connection;
 use self::link::reason_of;
 pub use self::presence::{LONGEST_TRUST, Presence};
@@ -28,7 +29,6 @@ use crate::lock;
 
 /// How long a server is left alone after a fault.
 const REST: Duration = Duration::from_secs(15);
-const ACTION_ATTEMPTS: usize = 2;
 
 pub struct Remote {
     settings: Settings,
@@ -92,14 +92,11 @@ impl Remote {
     pub fn execute(&self, action: &Action, abandoned: impl Future<Output = ()>) -> Option<Vec<u8>> {
         let outcome = self.attempt_until(Work::Any, abandoned, async |connection| {
             let run = || action.run(&connection, &self.sending_shared);
-            for _ in 1..ACTION_ATTEMPTS {
-                match run().await {
-                    // An action that has had all its time would only take as long again.
-                    Err(status) if status.code() != Code::DeadlineExceeded => {}
-                    result => return result,
-                }
+            match run().await {
+                // An action that has had all its time would only take as long again.
+                Err(status) if status.code() != Code::DeadlineExceeded => run().await,
+                result => result,
             }
-            run().await
         })?;
         match outcome {
             Outcome::Output(output) => Some(output),

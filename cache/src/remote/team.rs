@@ -7,7 +7,8 @@ use std::time::Duration;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tonic::{Code, Status};
 
-use super::actions::{self, File, Messages, output_at};
+use super::actions::{Messages, output_at};
+use super::cas::File;
 use super::connection::Connection;
 use super::presence::{Knowledge, Presence};
 use super::{Remote, Work};
@@ -191,7 +192,7 @@ impl Team {
     async fn upload(&self, connection: &Connection, batch: Vec<Queued>) -> Result<(), Status> {
         let load = |queued: Queued| self.load(queued.server_key, queued.entry, connection.function);
         let loaded = Vec::from_iter(batch.into_iter().filter_map(load));
-        actions::upload(connection, loaded.iter().flat_map(LoadedEntry::files)).await?;
+        connection.upload(loaded.iter().flat_map(LoadedEntry::files)).await?;
         let updates = stream::iter(&loaded).map(|entry| entry.update_result(connection));
         updates.buffer_unordered(ENTRIES_AT_ONCE).try_collect().await
     }
