@@ -6,7 +6,7 @@ use shaderd_cache::Digest;
 
 use super::output_path::objection_to_path;
 use super::plan::Plan;
-use super::{PerFile, Variant, is_allowed_output};
+use super::{Variant, is_allowed_output, layout_path};
 use crate::error::{Error, Result};
 use crate::vfs::ProjectPath;
 
@@ -47,7 +47,7 @@ pub fn check_paths(plan: &Plan, variants: &[Variant]) -> Result<()> {
         sources.filter_map(|path| Some(absolute(path).below(&out)?.to_lowercase())).collect();
     let mut owners = HashMap::with_capacity(variants.len() * 2);
     for variant in variants {
-        for path in PerFile::paths(&variant.artifact_path()).into_array() {
+        for path in paths_of(variant) {
             let lowercase = path.to_lowercase();
             let problem = match owners.insert(Digest::of(lowercase.as_bytes()), variant) {
                 Some(other) => collision(other, variant, &path),
@@ -67,9 +67,14 @@ pub fn check_paths(plan: &Plan, variants: &[Variant]) -> Result<()> {
     Ok(())
 }
 
+fn paths_of(variant: &Variant) -> [String; 2] {
+    let artifact = variant.artifact_path();
+    [artifact.clone(), layout_path(&artifact)]
+}
+
 fn collision(first: &Variant, second: &Variant, path: &str) -> String {
     let both = format!("{} and {} would", first.name(), second.name());
-    let paths = PerFile::paths(&first.artifact_path()).into_array();
+    let paths = paths_of(first);
     match paths.iter().find(|other| *other != path && other.to_lowercase() == path.to_lowercase()) {
         Some(other) => format!("{both} be written to `{other}` and `{path}`, which are one file on Windows and macOS"),
         None => format!("{both} both be written to `{path}`"),

@@ -352,17 +352,12 @@ fn check_reach(known: &KnownCompiler, format: Format) -> Result<()> {
     if emits(known) || shaderd_compiler::target(format).is_made_from_spirv() {
         return Ok(());
     }
-    let able = titles(emits);
+    let titles = COMPILERS.iter().filter(|known| emits(known)).map(|known| known.description.title);
+    let able = Vec::from_iter(titles).join(" or ");
     if able.is_empty() {
         let error = Error::invalid(format!("the format {format} is for outside compilers"));
         return Err(error.hint("set the target's `compiler`"));
     }
     Err(Error::invalid(format!("only {able} emits {format}, and this source is for {}", known.description.name))
         .hint("leave the target out of its `targets`"))
-}
-
-/// Those of the known compilers that can do something, such as "Slang".
-fn titles(is_able: impl Fn(&KnownCompiler) -> bool) -> String {
-    let able: Vec<_> = COMPILERS.iter().filter(|known| is_able(known)).map(|known| known.description.title).collect();
-    able.join(" or ")
 }

@@ -167,21 +167,15 @@ impl FamilyPlanner<'_> {
         let mut probes = Vec::new();
         for (target_name, target) in self.targets(table, &TargetTable::default())? {
             let (front, tool) = self.chooser(table, target_name, target).choose_for_survey(language);
+            let request = self.with_defines(table, target, request, language)?;
+            let plain = Recipe::plain(request, front, BackOptions::for_survey(), target_name.to_owned());
+            let limits = self.manifest.tables.limits;
             probes.push(self.known.get_or_make(Recipe {
-                shader: request.source.to_string(),
-                target: target_name.to_owned(),
-                entry: EntryPoint::new(&front.options.entry, front.options.stage),
-                request: self.with_defines(table, target, request, language)?,
-                front,
                 tool,
-                finisher: None,
-                back: BackOptions::for_survey(),
                 space: space.clone(),
-                output: OutputPath::default(),
-                blob: None,
                 on_demand: true,
-                warnings_as_errors: false,
-                limits: self.manifest.tables.limits,
+                limits,
+                ..plain
             }));
         }
         Ok(probes)

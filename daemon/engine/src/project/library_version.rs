@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
 use shaderd_cache::lock;
-use shaderd_compiler::COMPILERS;
+use shaderd_compiler::KnownCompiler;
 
 use crate::sys::{self, Stamp};
 
@@ -32,7 +32,7 @@ pub(super) fn ask(compiler: &str, file: &Path) -> Option<String> {
 }
 
 pub fn print_library_version(compiler: &str, file: &Path) -> io::Result<()> {
-    let known = COMPILERS.iter().find(|known| known.description.name == compiler);
+    let known = KnownCompiler::named(compiler);
     let ask =
         known.and_then(|known| known.description.library.as_ref()?.ask_version).ok_or(io::ErrorKind::InvalidInput)?;
     io::stdout().write_all(ask(file).map_err(io::Error::other)?.as_bytes())

@@ -24,16 +24,6 @@ impl<T> PerFile<T> {
     pub fn map<U>(self, convert: impl Fn(T) -> U) -> PerFile<U> {
         PerFile { code: convert(self.code), layout: convert(self.layout) }
     }
-
-    pub fn into_array(self) -> [T; 2] {
-        [self.code, self.layout]
-    }
-}
-
-impl PerFile<String> {
-    pub fn paths(artifact: &str) -> Self {
-        Self { code: artifact.to_owned(), layout: layout_path(artifact) }
-    }
 }
 
 /// A placeholder that is the same for every permutation.

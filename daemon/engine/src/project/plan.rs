@@ -220,7 +220,7 @@ impl Plan {
     /// The place of a shader's table, and its source.
     pub(crate) fn declaration_of(&self, shader: &str) -> Result<(usize, ProjectPath)> {
         let family = &families_of(&self.shaders, shader)?[0];
-        Ok((self.subjects[self.origins[&family.id].subject].table, family.request.source.clone()))
+        Ok((self.table_of(family), family.request.source.clone()))
     }
 
     /// The probes too.
@@ -251,7 +251,7 @@ impl Plan {
     fn review_manifest(&self) -> Vec<Diagnostic> {
         let mut by_table = vec![Vec::new(); self.manifest.tables.shader.len()];
         for family in self.families() {
-            by_table[self.subjects[self.origins[&family.id].subject].table].push(&**family);
+            by_table[self.table_of(family)].push(&**family);
         }
         [likely_mistakes::warnings(&self.manifest), unused_settings::warnings(&self.manifest, &by_table)].concat()
     }
@@ -265,8 +265,12 @@ impl Plan {
     }
 
     pub(super) fn blame(&self, family: &Family, error: Error) -> Error {
-        let table = self.subjects[self.origins[&family.id].subject].table;
-        self.manifest.blame(self.manifest.tables.shader[table].span(), error)
+        self.manifest.blame(self.manifest.tables.shader[self.table_of(family)].span(), error)
+    }
+
+    /// The index of the `[[shader]]` table that declares a family.
+    fn table_of(&self, family: &Family) -> usize {
+        self.subjects[self.origins[&family.id].subject].table
     }
 }
 

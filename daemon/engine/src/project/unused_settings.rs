@@ -122,13 +122,9 @@ pub fn warnings(manifest: &Manifest, by_table: &[Vec<&Family>]) -> Vec<Diagnosti
         let table = table.get_ref();
         warn("this shader", table.source.span(), [table.keys_in_use(), table.own_keys_in_use()].concat(), families);
     }
-    warnings.extend(
-        manifest
-            .tables
-            .targets
-            .iter()
-            .filter_map(|(name, target)| unused_compiler(manifest, name.get_ref(), target, by_table)),
-    );
+    for (name, target) in &manifest.tables.targets {
+        warnings.extend(unused_compiler(manifest, name.get_ref(), target, by_table));
+    }
     warnings
 }
 

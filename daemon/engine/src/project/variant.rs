@@ -47,20 +47,14 @@ pub struct Recipe {
     pub limits: Limits,
 }
 
-impl Family {
-    pub(super) fn new(recipe: Recipe) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Self { id: FamilyId(NEXT_ID.fetch_add(1, Ordering::Relaxed)), recipe }
-    }
-
-    /// One variant that no manifest declares, with the default limits.
-    pub fn standalone(request: Request, front: FrontEnd, back: BackOptions, target: String) -> Self {
-        let limits = Limits::default();
-        Self::new(Recipe {
+impl Recipe {
+    /// A recipe with no axes, tools or output path, which is named after its source and has the default limits.
+    pub(super) fn plain(request: Request, front: FrontEnd, back: BackOptions, target: String) -> Self {
+        Self {
             shader: request.source.to_string(),
             target,
             entry: EntryPoint::new(&front.options.entry, front.options.stage),
-            request: limits.apply_to(request),
+            request,
             front,
             tool: None,
             finisher: None,
@@ -70,8 +64,20 @@ impl Family {
             blob: None,
             on_demand: false,
             warnings_as_errors: false,
-            limits,
-        })
+            limits: Limits::default(),
+        }
+    }
+}
+
+impl Family {
+    pub(super) fn new(recipe: Recipe) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self { id: FamilyId(NEXT_ID.fetch_add(1, Ordering::Relaxed)), recipe }
+    }
+
+    /// One variant that no manifest declares, with the default limits.
+    pub fn standalone(request: Request, front: FrontEnd, back: BackOptions, target: String) -> Self {
+        Self::new(Recipe::plain(Limits::default().apply_to(request), front, back, target))
     }
 
     pub(super) fn variants(self: &Arc<Self>) -> Result<impl Iterator<Item = Variant>> {
