@@ -16,7 +16,7 @@ use super::backend::{in_process, launcher};
 use super::failure::Result;
 use super::files::{print, print_json};
 use super::render;
-use crate::service::{self, DaemonOptions, GuestPort};
+use crate::service::{self, GuestPort};
 
 #[derive(Args)]
 pub struct RunDaemon {
@@ -53,8 +53,7 @@ pub async fn run_daemon(run: &RunDaemon) -> Result<()> {
         Some(address) => Some(GuestPort::new(address, token(run.token_file.as_deref(), "SHADERD_TOKEN")?)?),
         None => None,
     };
-    let options = DaemonOptions { idle_timeout, guest_port };
-    Ok(service::run_daemon(&default_cache_dir()?, options).await?)
+    Ok(service::run_daemon(&default_cache_dir()?, idle_timeout, guest_port).await?)
 }
 
 #[cfg(windows)]
@@ -98,10 +97,7 @@ pub async fn cache(globals: &Globals, action: &Cache) -> Result<()> {
     let verify = matches!(action, Cache::Verify(_));
     let request = ManageCacheRequest { collect, verify, cache_size: globals.cache_size() };
     let manage = async |mut connection: Connection| Ok(connection.manage_cache(request).await?.into_inner());
-    let mut daemon = launcher()?.connect().await?;
-    if globals.no_daemon {
-        daemon = None;
-    }
+    let daemon = launcher()?.connect().await?.filter(|_| !globals.no_daemon);
     let report = match daemon {
         Some((connection, _)) => manage(connection).await?,
         None => in_process(manage).await?,

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
-use clap::{Args, ValueEnum};
+use clap::Args;
 use serde::Serialize;
 use shaderd_engine::Error;
 use shaderd_engine::project::slug;
-use shaderd_tools::{bindings, count, pack, report, shadermake};
+use shaderd_tools::bindings::{self, Language};
+use shaderd_tools::{count, pack, report, shadermake};
 
 use super::args::{Depfile, Format, Globals, Selection};
 use super::build::{Finished, Inferred};
@@ -72,12 +73,6 @@ pub struct Embed {
     depfile: Depfile,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Language {
-    Rust,
-    C,
-}
-
 #[derive(Args)]
 pub struct Report {
     #[command(flatten)]
@@ -99,10 +94,8 @@ struct Packed<'a> {
 
 pub async fn pack(globals: &Globals, arguments: &Pack) -> Result<()> {
     let finished = build::with_catalog(globals, &arguments.selection, Inferred::Confirm).await?;
-    if let Err(failure) = finished.succeeded() {
-        render::note("nothing was packed: a variant that fails has no output, or a stale one");
-        return Err(failure);
-    }
+    let note = "nothing was packed: a variant that fails has no output, or a stale one";
+    finished.succeeded().inspect_err(|_| render::note(note))?;
     let catalog = finished.catalog()?;
     let targets = catalog.group_by(|family| &family.target);
     let output = arguments.output.as_deref().unwrap_or(finished.out());
@@ -202,7 +195,7 @@ pub async fn blobs(globals: &Globals, arguments: &Blobs) -> Result<()> {
             .into());
     }
     let folder = &arguments.output;
-    let blobs = shadermake::blobs::gather(&Vec::from_iter(catalog.families))?;
+    let blobs = shadermake::blobs::gather(catalog.families)?;
     let ending = if arguments.headers { ".h" } else { "" };
     let paths = Vec::from_iter(blobs.iter().map(|(name, blob)| {
         let extension = arguments.extension.clone().unwrap_or_else(|| format!(".{}", blob.platform));
@@ -238,11 +231,9 @@ pub async fn embed(globals: &Globals, Embed { bindings, depfile }: &Embed) -> Re
 }
 
 async fn write_bindings(globals: &Globals, arguments: &Bindings, embeds: bool) -> Result<Finished> {
-    let language = match arguments.lang {
-        Language::Rust => bindings::Language::Rust,
-        Language::C if arguments.derive.is_empty() => bindings::Language::C,
-        Language::C => return Err(Error::invalid("`--derive` is for `--lang rust`").into()),
-    };
+    if arguments.lang == Language::C && !arguments.derive.is_empty() {
+        return Err(Error::invalid("`--derive` is for `--lang rust`").into());
+    }
     // Embedded code is shipped, as a pack is.
     let inferred = if embeds { Inferred::Confirm } else { Inferred::Take };
     let finished = build::with_catalog(globals, &arguments.selection, inferred).await?;
@@ -250,8 +241,7 @@ async fn write_bindings(globals: &Globals, arguments: &Bindings, embeds: bool) -
     if embeds && finished.catalog()?.families.is_empty() {
         return Err(Error::invalid("there is nothing to embed").hint("declare a shader in the manifest").into());
     }
-    let options = bindings::Options { language, derives: &arguments.derive, embeds };
-    let (text, warnings) = bindings::generate(&finished.catalog()?, &options)?;
+    let (text, warnings) = bindings::generate(&finished.catalog()?, arguments.lang, &arguments.derive, embeds)?;
     render::diagnostics(globals, &warnings);
     save_or_print(finished.guard(globals), arguments.output.as_deref(), &text).await?;
     Ok(finished)

@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use shaderd_compiler::GLSLANG_RELEASE;
 use shaderd_engine::Error;
 use shaderd_engine::project::manifest::{Limits, mib};
 use shaderd_proto::{GlslcFile, GlslcRequest, GlslcResponse};
@@ -14,19 +13,13 @@ use super::backend::with_connection;
 use super::failure::{Failure, Result};
 use super::files::{print, refuse_index};
 use super::render;
-use crate::drop_in::{STDIO, cannot_open, glslang, glslc};
+use crate::drop_in::{Command, STDIO, cannot_open, glslang, glslc};
 
 /// The program that a drop-in stands in for.
 #[derive(Clone, Copy)]
 pub enum Model {
     Glslc,
     Glslang,
-}
-
-/// What a command line comes to before anything is compiled.
-enum Intent {
-    Print(String),
-    Compile { reads_stdin: bool },
 }
 
 impl Model {
@@ -46,28 +39,6 @@ impl Model {
             name => Self::of_command(name),
         }
     }
-
-    fn intent(self, arguments: &[String]) -> Result<Intent, String> {
-        let ours =
-            |name| format!("shaderd {} as {name}\n{}\n", env!("CARGO_PKG_VERSION"), shaderd_compiler::toolchain());
-        Ok(match self {
-            Self::Glslc => match glslc::args::parse(arguments)? {
-                glslc::args::Command::Help => Intent::Print(glslc::args::HELP.to_owned()),
-                glslc::args::Command::Version => Intent::Print(ours("glslc") + "\nTarget: SPIR-V 1.0\n"),
-                glslc::args::Command::Compile(call) => Intent::Compile { reads_stdin: call.reads_stdin() },
-            },
-            Self::Glslang => match glslang::args::parse(arguments)? {
-                glslang::args::Command::Help => Intent::Print(glslang::args::HELP.to_owned()),
-                // Build scripts read the first line.
-                glslang::args::Command::Version => Intent::Print(format!(
-                    "Glslang Version: {}:{GLSLANG_RELEASE}\n{}",
-                    glslang::GENERATOR,
-                    ours("glslang")
-                )),
-                glslang::args::Command::Compile(call) => Intent::Compile { reads_stdin: call.input.is_none() },
-            },
-        })
-    }
 }
 
 /// Every failure is worded as the model words those of its own, and exits with 1.
@@ -84,13 +55,19 @@ pub async fn run(model: Model, globals: &Globals, arguments: Vec<OsString>) -> R
 
 async fn try_run(model: Model, globals: &Globals, arguments: Vec<OsString>) -> Result<()> {
     let arguments = arguments.into_iter().map(into_utf8).collect::<Result<Vec<_>, _>>()?;
+    let reads_stdin = match model {
+        Model::Glslc => match glslc::args::parse(&arguments).map_err(Error::invalid)? {
+            Command::Print(text) => return print(text),
+            Command::Compile(invocation) => invocation.reads_stdin(),
+        },
+        Model::Glslang => match glslang::args::parse(&arguments).map_err(Error::invalid)? {
+            Command::Print(text) => return print(text),
+            Command::Compile(invocation) => invocation.input.is_none(),
+        },
+    };
     let mut stdin = Vec::new();
-    match model.intent(&arguments).map_err(Error::invalid)? {
-        Intent::Print(text) => return print(text),
-        Intent::Compile { reads_stdin: true } => {
-            io::stdin().take(mib(Limits::default().source_mib) + 1).read_to_end(&mut stdin)?;
-        }
-        Intent::Compile { reads_stdin: false } => {}
+    if reads_stdin {
+        io::stdin().take(mib(Limits::default().source_mib) + 1).read_to_end(&mut stdin)?;
     }
     let directory = into_utf8(std::env::current_dir()?.into())?;
     let remote = Some(shaderd_client::remote_overrides()?);

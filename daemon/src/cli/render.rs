@@ -126,14 +126,7 @@ impl ProgressView {
     }
 
     pub fn clear(&mut self) {
-        if let Some(bar) = self.bar.take() {
-            bar.finish_and_clear();
-        }
-    }
-}
-
-impl Drop for ProgressView {
-    fn drop(&mut self) {
-        self.clear();
+        // A bar clears itself when it is dropped.
+        self.bar = None;
     }
 }

@@ -19,6 +19,18 @@ use shaderd_proto::{GlslcFile, GlslcRequest};
 /// In a reply, the path of standard output.
 pub const STDIO: &str = "-";
 
+/// What a drop-in's command line asks for.
+pub enum Command<Invocation> {
+    /// Print this text, which is the help or the version.
+    Print(String),
+    Compile(Box<Invocation>),
+}
+
+/// The lines of `--version` that say which shaderd stands in for the program `name`.
+fn own_version(name: &str) -> String {
+    format!("shaderd {} as {name}\n{}\n", env!("CARGO_PKG_VERSION"), shaderd_compiler::toolchain())
+}
+
 /// One compile, as a command line asks for it.
 struct Order<'a> {
     source: &'a str,

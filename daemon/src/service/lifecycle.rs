@@ -35,14 +35,8 @@ const MAX_OWNER_REQUEST_BYTES: usize = 1 << 30;
 /// A health check or a question of reflection names one thing.
 const MAX_PUBLIC_REQUEST_BYTES: usize = 4096;
 
-pub struct DaemonOptions {
-    /// `None`: never exit.
-    pub idle_timeout: Option<Duration>,
-    pub guest_port: Option<GuestPort>,
-}
-
-/// Serves until it is stopped or replaced, has been idle, or has lost its socket.
-pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> {
+/// Serves until it is stopped or replaced, has been idle for any `idle_timeout`, or has lost its socket.
+pub async fn run_daemon(cache_dir: &Path, idle_timeout: Option<Duration>, guest_port: Option<GuestPort>) -> Result<()> {
     let paths = Paths::new(cache_dir);
     let descriptors = ensure_descriptors()?;
     paths.create_folder().map_err(Error::cache)?;
@@ -51,7 +45,7 @@ pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> 
     let listener = sys::listen(&paths.socket).map_err(Error::cache)?;
     service.identity.socket = listener.address;
     let closing = Cancel::default();
-    if let Some(guest_port) = options.guest_port {
+    if let Some(guest_port) = guest_port {
         let serving = serve_guests(&mut service, guest_port, descriptors, closing.clone()).await;
         serving.inspect_err(|_| drop(std::fs::remove_file(&paths.socket)))?;
     }
@@ -69,7 +63,7 @@ pub async fn run_daemon(cache_dir: &Path, options: DaemonOptions) -> Result<()> 
         _ = &mut server => Some("its server failed"),
         _ = sys::interrupted() => Some("it got a signal"),
         () = service.stop_requested.notified() => Some("it was asked to"),
-        reason = wait_for_reason_to_stop(&service.calls, &socket, options.idle_timeout) => Some(reason),
+        reason = wait_for_reason_to_stop(&service.calls, &socket, idle_timeout) => Some(reason),
         () = service.hand_over_requested.notified() => None,
     };
     tracing::info!("the daemon is stopping, because {}", reason.unwrap_or("a newer one takes over"));

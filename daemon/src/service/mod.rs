@@ -8,7 +8,7 @@ mod rpc;
 mod succession;
 
 pub use access::GuestPort;
-pub use lifecycle::{DaemonOptions, in_process, open_engine, run_daemon};
+pub use lifecycle::{in_process, open_engine, run_daemon};
 
 /// For the calls that give one reply. Clients over TCP can't take them all, so the owner always gets one.
 pub const MAX_THREADS: usize = 2048;

@@ -38,15 +38,23 @@ pub struct Service {
 }
 
 impl Service {
-    async fn fetch(&self, request: VariantRequest) -> Reply<GetVariantResponse> {
+    /// Runs a call that gives one reply, in the project that it names.
+    async fn in_project<T: Send + 'static>(
+        &self,
+        project: Option<Project>,
+        work: impl FnOnce(&Call) -> Result<T, Error> + Send + 'static,
+    ) -> Reply<T> {
         let access = self.access;
-        let fetch = move |engine: &_, cancel: &_| {
-            let call = access.call(engine, request.project.as_ref(), cancel)?;
-            let answer = get::get_one(&call, &request.variant.unwrap_or_default())?;
-            usage::record(&call, [&answer.variant]);
-            Ok(response(&call, answer))
+        self.calls.unary(move |engine, cancel| work(&access.call(engine, project.as_ref(), cancel)?)).await
+    }
+
+    async fn fetch(&self, request: VariantRequest) -> Reply<GetVariantResponse> {
+        let fetch = move |call: &Call| {
+            let answer = get::get_one(call, &request.variant.unwrap_or_default())?;
+            usage::record(call, [&answer.variant]);
+            Ok(response(call, answer))
         };
-        self.calls.unary(fetch).await
+        self.in_project(request.project, fetch).await
     }
 }
 
@@ -55,15 +63,13 @@ fn response(call: &Call, answer: Answer) -> GetVariantResponse {
     GetVariantResponse { variant: answer.update.map(|update| update.variant), diagnostics: answer.diagnostics }
 }
 
-struct BuildOutbox<'a>(&'a Outbox<BuildEvent>);
-
-impl Observer for BuildOutbox<'_> {
+impl Observer for Outbox<BuildEvent> {
     fn progress(&self, progress: Progress) {
-        self.0.offer(BuildEvent { event: Some(build_event::Event::Progress(progress)) });
+        self.offer(BuildEvent { event: Some(build_event::Event::Progress(progress)) });
     }
 
     fn family(&self, family: Family) {
-        self.0.send(BuildEvent { event: Some(build_event::Event::Family(family)) });
+        self.send(BuildEvent { event: Some(build_event::Event::Family(family)) });
     }
 }
 
@@ -80,7 +86,7 @@ impl Shaderd for Service {
         let request = request.into_inner();
         self.calls.stream(Span::Finite, move |engine, cancel, outbox| {
             let call = Access::Owner.call(engine, request.project.as_ref(), cancel)?;
-            let Watched { result, snapshot } = build(&call, &request, MidSave::TakeAsIs, &BuildOutbox(outbox));
+            let Watched { result, snapshot } = build(&call, &request, MidSave::TakeAsIs, outbox);
             let summary = result?;
             if request.list_inputs {
                 let TimedInputs { files, folders } = snapshot.timed_inputs();
@@ -111,34 +117,26 @@ impl Shaderd for Service {
     async fn get_supplied(&self, request: Request<SuppliedRequest>) -> Reply<GetVariantResponse> {
         self.access.owner_only()?;
         let SuppliedRequest { project, variant, supplied } = request.into_inner();
-        let fetch = move |engine: &_, cancel: &_| {
-            let call = Access::Owner.call(engine, project.as_ref(), cancel)?;
-            let given = Given::new(&call, &supplied.unwrap_or_default())?;
+        let fetch = move |call: &Call| {
+            let given = Given::new(call, &supplied.unwrap_or_default())?;
             let name = variant.unwrap_or_default();
-            let outcome = supplied::get(&call, &given, Wanted::new(&name), MidSave::TakeAsIs);
-            Ok(response(&call, outcome.result?.answers.remove(0)?))
+            let outcome = supplied::get(call, &given, Wanted::new(&name), MidSave::TakeAsIs);
+            Ok(response(call, outcome.result?.answers.remove(0)?))
         };
-        self.calls.unary(fetch).await
+        self.in_project(project, fetch).await
     }
 
     async fn get_assembly(&self, request: Request<VariantRequest>) -> Reply<GetVariantResponse> {
         self.access.owner_only()?;
         let VariantRequest { project, variant } = request.into_inner();
-        let fetch = move |engine: &_, cancel: &_| {
-            assembly::get(&Access::Owner.call(engine, project.as_ref(), cancel)?, &variant.unwrap_or_default())
-        };
-        self.calls.unary(fetch).await
+        self.in_project(project, move |call| assembly::get(call, &variant.unwrap_or_default())).await
     }
 
     async fn get_layout(&self, request: Request<VariantRequest>) -> Reply<GetLayoutResponse> {
-        let access = self.access;
         let request = request.into_inner();
         let VariantRequest { project, variant } = request.clone();
-        let of_program = move |engine: &_, cancel: &_| {
-            let call = access.call(engine, project.as_ref(), cancel)?;
-            get::program_layout(&call, &variant.unwrap_or_default())
-        };
-        if let Some(merged) = self.calls.unary(of_program).await?.into_inner() {
+        let of_program = move |call: &Call| get::program_layout(call, &variant.unwrap_or_default());
+        if let Some(merged) = self.in_project(project, of_program).await?.into_inner() {
             return Ok(Response::new(merged));
         }
         let GetVariantResponse { variant, diagnostics } = self.fetch(request).await?.into_inner();
@@ -182,12 +180,7 @@ impl Shaderd for Service {
     async fn explain(&self, request: Request<VariantRequest>) -> Reply<Explanation> {
         self.access.owner_only()?;
         let VariantRequest { project, variant } = request.into_inner();
-        self.calls
-            .unary(move |engine, cancel| {
-                let call = Access::Owner.call(engine, project.as_ref(), cancel)?;
-                explain(&call, &variant.unwrap_or_default())
-            })
-            .await
+        self.in_project(project, move |call| explain(call, &variant.unwrap_or_default())).await
     }
 
     async fn get_usage(&self, request: Request<GetUsageRequest>) -> Reply<Self::GetUsageStream> {
@@ -208,11 +201,8 @@ impl Shaderd for Service {
     async fn check_destinations(&self, request: Request<CheckDestinationsRequest>) -> Reply<CheckDestinationsResponse> {
         self.access.owner_only()?;
         let CheckDestinationsRequest { project, paths } = request.into_inner();
-        let check = move |engine: &_, cancel: &_| {
-            inputs::check_destinations(&Access::Owner.call(engine, project.as_ref(), cancel)?, &paths)?;
-            Ok(CheckDestinationsResponse {})
-        };
-        self.calls.unary(check).await
+        self.in_project(project, move |call| inputs::check_destinations(call, &paths)).await?;
+        Ok(Response::new(CheckDestinationsResponse {}))
     }
 
     async fn glslc(&self, request: Request<GlslcRequest>) -> Reply<GlslcResponse> {

@@ -3,13 +3,15 @@
 use std::iter::Peekable;
 use std::slice::Iter;
 
-use shaderd_compiler::{BindingShift, DebugInfo, Optimize, ShiftedResource, Stage, ValidatorOptions, Version};
+use shaderd_compiler::{
+    BindingShift, DebugInfo, GLSLANG_RELEASE, Optimize, ShiftedResource, Stage, ValidatorOptions, Version,
+};
 use shaderd_engine::project::manifest::is_identifier;
 
 use super::preamble::Line;
-use crate::drop_in::{version_after, vulkan_version};
+use crate::drop_in::{Command, own_version, version_after, vulkan_version};
 
-pub const HELP: &str = "\
+const HELP: &str = "\
 Usage: glslang [option]... file
 
 shaderd's drop-in for glslang and glslangValidator. It compiles one file to SPIR-V.
@@ -38,11 +40,8 @@ shaderd's drop-in for glslang and glslangValidator. It compiles one file to SPIR
 The long names of these flags work too.
 ";
 
-pub enum Command {
-    Help,
-    Version,
-    Compile(Box<Invocation>),
-}
+/// The version that glslang puts in the header of its SPIR-V, and before its own wherever it prints that.
+pub const GENERATOR: u32 = 11;
 
 #[derive(Default)]
 pub struct Invocation {
@@ -74,14 +73,18 @@ pub struct Invocation {
 type Rest<'a> = Peekable<Iter<'a, String>>;
 
 /// An error is what follows `glslang: Error: `.
-pub fn parse(arguments: &[String]) -> Result<Command, String> {
+pub fn parse(arguments: &[String]) -> Result<Command<Invocation>, String> {
     let mut invocation = Invocation::default();
     let mut rest = arguments.iter().peekable();
     while let Some(argument) = rest.next() {
         let flag = if argument.starts_with("--") { argument.to_lowercase() } else { argument.clone() };
         match flag.as_str() {
-            "-h" | "--help" => return Ok(Command::Help),
-            "-v" | "--version" => return Ok(Command::Version),
+            "-h" | "--help" => return Ok(Command::Print(HELP.to_owned())),
+            "-v" | "--version" => {
+                // Build scripts read the first line.
+                let first_line = format!("Glslang Version: {GENERATOR}:{GLSLANG_RELEASE}\n");
+                return Ok(Command::Print(first_line + &own_version("glslang")));
+            }
             _ if flag.starts_with('-') => {
                 invocation.set(&flag, &mut rest).map_err(|error| format!("{argument}: {error}"))?
             }

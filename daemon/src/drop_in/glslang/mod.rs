@@ -11,12 +11,9 @@ use shaderd_engine::requests::standalone::{self, Compiled};
 use shaderd_engine::{Cancel, Engine, Error, Result};
 use shaderd_proto::{Diagnostic, GlslcFile, GlslcRequest, GlslcResponse};
 
-use self::args::{Command, Invocation};
+use self::args::{GENERATOR, Invocation};
 use self::preamble::Preamble;
-use super::{Order, STDIO, cannot_open, check_destinations, hex_lines, open, shown};
-
-/// The version that glslang puts in the header of its SPIR-V, and before its own wherever it prints that.
-pub const GENERATOR: u32 = 11;
+use super::{Command, Order, STDIO, cannot_open, check_destinations, hex_lines, open, shown};
 
 const COMPILE_FAILED: u32 = 2;
 const LINK_FAILED: u32 = 3;

@@ -6,7 +6,7 @@ use std::path::Path;
 use shaderd_compiler::{BindingShift, Optimize, ShiftedResource, Source, Stage, Standard, Tuning, Version};
 use shaderd_engine::project::manifest::{ends_on_its_line, macro_name};
 
-use crate::drop_in::{STDIO, cannot_open, version_after, vulkan_version};
+use crate::drop_in::{Command, STDIO, cannot_open, own_version, version_after, vulkan_version};
 
 const GLSL_VERSIONS: [u32; 17] = [100, 110, 120, 130, 140, 150, 300, 310, 320, 330, 400, 410, 420, 430, 440, 450, 460];
 const GLSL_VERSION_DIGITS: usize = 3;
@@ -14,7 +14,7 @@ const GLSL_PROFILES: [&str; 4] = ["", "core", "compatibility", "es"];
 /// These take their value glued on, or from the next argument.
 const SEPARABLE_FLAGS: [&str; 5] = ["-o", "-I", "-x", "-MF", "-MT"];
 
-pub const HELP: &str = "\
+const HELP: &str = "\
 Usage: glslc [options] file...
 
 shaderd's drop-in for glslc. A file of - is standard input.
@@ -39,12 +39,6 @@ shaderd's drop-in for glslc. A file of - is standard input.
                              Write a depfile instead of the code, or beside it
   --version, --help
 ";
-
-pub enum Command {
-    Help,
-    Version,
-    Compile(Box<Invocation>),
-}
 
 #[derive(Default)]
 pub struct Invocation {
@@ -103,7 +97,7 @@ pub enum Dependencies {
 }
 
 /// An error is what follows `glslc: error: `.
-pub fn parse(arguments: &[String]) -> Result<Command, String> {
+pub fn parse(arguments: &[String]) -> Result<Command<Invocation>, String> {
     let mut invocation = Invocation::default();
     // Some flags apply only to the files that follow them.
     let mut next_input = Input::default();
@@ -117,8 +111,8 @@ pub fn parse(arguments: &[String]) -> Result<Command, String> {
             continue;
         }
         match argument.as_str() {
-            "-h" | "--help" => return Ok(Command::Help),
-            "--version" => return Ok(Command::Version),
+            "-h" | "--help" => return Ok(Command::Print(HELP.to_owned())),
+            "--version" => return Ok(Command::Print(own_version("glslc") + "\nTarget: SPIR-V 1.0\n")),
             path if path == STDIO || !path.starts_with('-') => {
                 invocation.inputs.push(Input { path: path.to_owned(), ..next_input.clone() })
             }

@@ -12,8 +12,8 @@ use shaderd_engine::{Cancel, Engine, Error, Result};
 use shaderd_proto::{Diagnostic, GlslcFile, GlslcRequest, GlslcResponse};
 use shaderd_tools::count;
 
-use self::args::{Command, Dependencies, Input, Invocation, WordFormat};
-use super::{Order, STDIO, cannot_open, check_destinations, hex_lines, open, shown};
+use self::args::{Dependencies, Input, Invocation, WordFormat};
+use super::{Command, Order, STDIO, cannot_open, check_destinations, hex_lines, open, shown};
 
 /// The path that stands for standard input.
 const STDIN_SOURCE: &str = "<stdin>";

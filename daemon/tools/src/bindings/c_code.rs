@@ -42,9 +42,9 @@ pub struct Code {
 impl Code {
     pub fn new(arrays: &Arrays) -> Self {
         // Headers of several projects can then be included together.
-        let project = Digest::of(String::from_iter(arrays.iter().map(|(digest, _)| digest)).as_bytes());
+        let project = Digest::of(String::from_iter(arrays.keys().copied()).as_bytes());
         let mut code = Self { definitions: SHARED.to_owned(), fields: Vec::new() };
-        for (index, (_, array)) in arrays.iter().enumerate() {
+        for (index, array) in arrays.values().enumerate() {
             let name = format!("shaderd_{project:.8}_{index}");
             let (element, items, size) = match array {
                 Array::Words(words) => ("uint32_t", number_lines(words, "    "), size_of_val(&words[..])),

@@ -1,6 +1,6 @@
 //! The code that `embed` adds to the bindings, and the tables that find it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use shaderd_engine::Result;
@@ -11,8 +11,7 @@ use crate::Catalog;
 const SPIRV_MAGIC: [u8; 4] = 0x0723_0203u32.to_le_bytes();
 
 /// Each different artifact, by its digest.
-#[derive(Default)]
-pub struct Arrays<'a>(IndexMap<&'a str, Array>);
+pub type Arrays<'a> = IndexMap<&'a str, Array>;
 
 pub enum Array {
     /// SPIR-V, which graphics APIs take as words.
@@ -39,39 +38,33 @@ pub struct Row<'a> {
     pub entry_point: String,
 }
 
-impl<'a> Arrays<'a> {
-    pub fn iter(&self) -> impl Iterator<Item = (&'a str, &Array)> {
-        self.0.iter().map(|(digest, array)| (*digest, array))
-    }
-
-    /// `families` are those of one shader. One with no variant gets no table.
-    pub fn add_tables<'l>(
-        &mut self,
-        catalog: &Catalog,
-        families: &[&'a Family],
-        layout_of: impl Fn(&str) -> &'l Layout,
-    ) -> Result<Vec<CodeTable<'a>>> {
-        let differ_in =
-            |field: fn(&Family) -> &String| HashSet::<_>::from_iter(families.iter().map(|each| field(each))).len() > 1;
-        let mut tables = Vec::new();
-        for family in families.iter().filter(|family| !family.variants.is_empty()) {
-            let mut rows = Vec::new();
-            for variant in &family.variants {
-                let array = match self.0.get_index_of(variant.digest.as_str()) {
-                    Some(known) => known,
-                    None => self.0.insert_full(&variant.digest, Array::of(catalog.code(variant)?)).0,
-                };
-                let entry_point = layout_of(&variant.layout_digest).entry_point.clone();
-                rows.push(Row { values: &variant.values, array, entry_point });
-            }
-            rows.sort_by_key(|row| row.values);
-            let entry = if differ_in(|each| &each.entry) { family.entry.as_str() } else { "" };
-            let target = if differ_in(|each| &each.target) { family.target.as_str() } else { "" };
-            let has_words = matches!(self.0[rows[0].array], Array::Words(_));
-            tables.push(CodeTable { words: format!("code {entry} {target}"), axes: &family.axes, has_words, rows });
+/// `families` are those of one shader. One with no variant gets no table. Their code is added to `arrays`.
+pub fn code_tables<'a>(
+    catalog: &Catalog,
+    families: &[&'a Family],
+    layouts: &HashMap<&str, Layout>,
+    arrays: &mut Arrays<'a>,
+) -> Result<Vec<CodeTable<'a>>> {
+    let differ_in =
+        |field: fn(&Family) -> &String| HashSet::<_>::from_iter(families.iter().map(|each| field(each))).len() > 1;
+    let mut tables = Vec::new();
+    for family in families.iter().filter(|family| !family.variants.is_empty()) {
+        let mut rows = Vec::new();
+        for variant in &family.variants {
+            let array = match arrays.get_index_of(variant.digest.as_str()) {
+                Some(known) => known,
+                None => arrays.insert_full(&variant.digest, Array::of(catalog.code(variant)?)).0,
+            };
+            let entry_point = layouts[variant.layout_digest.as_str()].entry_point.clone();
+            rows.push(Row { values: &variant.values, array, entry_point });
         }
-        Ok(tables)
+        rows.sort_by_key(|row| row.values);
+        let entry = if differ_in(|each| &each.entry) { family.entry.as_str() } else { "" };
+        let target = if differ_in(|each| &each.target) { family.target.as_str() } else { "" };
+        let has_words = matches!(arrays[rows[0].array], Array::Words(_));
+        tables.push(CodeTable { words: format!("code {entry} {target}"), axes: &family.axes, has_words, rows });
     }
+    Ok(tables)
 }
 
 impl Array {

@@ -99,13 +99,10 @@ impl<'a> Contexts<'a> {
     /// Whether sightings that agree in these factors always have the same form.
     fn decides<T: Copy + PartialEq>(&self, factors: &[Factor], sightings: &[Sighting<T>]) -> bool {
         let mut by_settings = IndexMap::new();
-        for sighting in sightings {
+        sightings.iter().all(|sighting| {
             let first = *by_settings.entry(self.settings(factors, sighting)).or_insert(sighting.form);
-            if first != sighting.form {
-                return false;
-            }
-        }
-        true
+            first == sighting.form
+        })
     }
 
     fn settings<'s, T>(&'s self, factors: &[Factor], sighting: &Sighting<'s, T>) -> Vec<&'s str> {

@@ -16,7 +16,7 @@ use shaderd_engine::Result;
 use shaderd_engine::project::manifest::is_identifier;
 use shaderd_proto::Diagnostic;
 
-use self::embedded::Arrays;
+use self::embedded::{Arrays, code_tables};
 use self::module::Module;
 pub use self::names::Language;
 use self::names::snake;
@@ -24,34 +24,33 @@ use self::scopes::with_names;
 use self::shapes::Shapes;
 use crate::Catalog;
 
-pub struct Options<'a> {
-    pub language: Language,
-    pub derives: &'a [String],
-    /// The code goes in too, with a function that finds it by its key.
-    pub embeds: bool,
-}
-
-/// The text, and a warning for each thing that had to be kept apart or left out.
-pub fn generate(catalog: &Catalog, options: &Options) -> Result<(String, Vec<Diagnostic>)> {
+/// Returns the text, and a warning for each thing that had to be kept apart or left out. With `embeds`, the code goes in
+/// too, with a function that finds it by its key.
+pub fn generate(
+    catalog: &Catalog,
+    language: Language,
+    derives: &[String],
+    embeds: bool,
+) -> Result<(String, Vec<Diagnostic>)> {
     let layouts = catalog.layouts()?;
     let mut shapes = Shapes::default();
-    let mut arrays = options.embeds.then(Arrays::default);
+    let mut arrays = embeds.then(Arrays::default);
     let mut modules = Vec::new();
     for families in catalog.group_by(|family| &family.shader).values() {
         let mut module = Module::of(families, &layouts, &mut shapes);
         if let Some(arrays) = &mut arrays {
-            module.tables = arrays.add_tables(catalog, families, |digest| &layouts[digest])?;
+            module.tables = code_tables(catalog, families, &layouts, arrays)?;
         }
         modules.push(module);
     }
     let mut warnings = Vec::from_iter(modules.iter_mut().flat_map(|module| std::mem::take(&mut module.warnings)));
-    let shader_names = with_names(options.language, &mut warnings, |names| {
+    let shader_names = with_names(language, &mut warnings, |names| {
         let scope = names.scope();
         Vec::from_iter(modules.iter().map(|module| names.claim(scope, module.shader, snake)))
     });
     let modules = Vec::from_iter(shader_names.into_iter().zip(modules));
-    let text = with_names(options.language, &mut warnings, |names| match options.language {
-        Language::Rust => rust::write(&modules, &shapes, arrays.as_ref(), options.derives, names),
+    let text = with_names(language, &mut warnings, |names| match language {
+        Language::Rust => rust::write(&modules, &shapes, arrays.as_ref(), derives, names),
         Language::C => c::write(&modules, &shapes, arrays.as_ref(), names),
     });
     Ok((text, warnings))

@@ -2,7 +2,7 @@
 
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
     Rust,
     C,
@@ -47,7 +47,7 @@ pub fn identifier(text: &str, language: Language) -> String {
     if !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
         name.insert(0, '_');
     }
-    if is_reserved(&name) || (matches!(language, Language::C) && is_macro_of_windows(&name)) {
+    if is_reserved(&name) || (language == Language::C && is_macro_of_windows(&name)) {
         name.push('_');
     }
     name

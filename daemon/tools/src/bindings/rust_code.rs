@@ -20,7 +20,7 @@ pub struct Aligned<T>(pub T);
 /// The items of [`MODULE`].
 pub fn definitions(arrays: &Arrays) -> String {
     let mut text = SHARED.to_owned();
-    for (index, (_, array)) in arrays.iter().enumerate() {
+    for (index, array) in arrays.values().enumerate() {
         let (element, length, value) = match array {
             Array::Words(words) => ("u32", words.len(), format!("[\n{}]", number_lines(words, "    "))),
             // rustc reads one literal much faster than a list.

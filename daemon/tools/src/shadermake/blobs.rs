@@ -30,7 +30,7 @@ pub fn path(family: &Family) -> String {
 }
 
 /// The blobs that these families make, by their paths without the extension.
-pub fn gather<'a>(families: &[&'a Family]) -> Result<IndexMap<String, Blob<'a>>> {
+pub fn gather(families: &[Family]) -> Result<IndexMap<String, Blob<'_>>> {
     let mut blobs: IndexMap<String, Blob> = IndexMap::new();
     for family in families {
         let path = path(family);

@@ -35,35 +35,15 @@ pub struct Options {
     pub for_spirv: Vec<String>,
 }
 
-#[derive(Clone, Copy)]
-enum Flag {
-    Profile,
-    EntryPoint,
-    Define,
-    Optimization,
-    Output,
-    OutputSuffix,
-    ShaderModel,
-    ForDxil,
-    ForSpirv,
-}
-
-struct Spelling {
-    flag: Flag,
-    short: Option<&'static str>,
-    long: &'static str,
-}
-
-const SPELLINGS: [Spelling; 9] = [
-    Spelling { flag: Flag::Profile, short: Some("-T"), long: "--profile" },
-    Spelling { flag: Flag::EntryPoint, short: Some("-E"), long: "--entryPoint" },
-    Spelling { flag: Flag::Define, short: Some("-D"), long: "--define" },
-    Spelling { flag: Flag::Optimization, short: Some("-O"), long: "--optimization" },
-    Spelling { flag: Flag::Output, short: Some("-o"), long: "--output" },
-    Spelling { flag: Flag::OutputSuffix, short: Some("-s"), long: "--outputSuffix" },
-    Spelling { flag: Flag::ShaderModel, short: Some("-m"), long: "--shaderModel" },
-    Spelling { flag: Flag::ForDxil, short: None, long: "--compilerOptionsDXIL" },
-    Spelling { flag: Flag::ForSpirv, short: None, long: "--compilerOptionsSPIRV" },
+/// Each short flag, and the long one that it stands for.
+const SHORT_FLAGS: [(&str, &str); 7] = [
+    ("-T", "--profile"),
+    ("-E", "--entryPoint"),
+    ("-D", "--define"),
+    ("-O", "--optimization"),
+    ("-o", "--output"),
+    ("-s", "--outputSuffix"),
+    ("-m", "--shaderModel"),
 ];
 
 #[derive(Default)]
@@ -220,34 +200,26 @@ impl ShaderLine {
         let mut words = words(text).into_iter();
         let mut line = Self { number, source: words.next().unwrap_or_default(), ..Self::default() };
         while let Some(word) = words.next() {
-            let (long_name, long_value) = word.split_once('=').unwrap_or((&word, ""));
-            let after_short = |known: &Spelling| word.strip_prefix(known.short?);
-            let spelling = SPELLINGS.iter().find(|known| after_short(known).is_some() || long_name == known.long);
-            let Some(spelling) = spelling else {
-                line.unknown.push(word);
-                continue;
+            let short = SHORT_FLAGS.into_iter().find_map(|(short, long)| Some((long, word.strip_prefix(short)?)));
+            let (flag, attached) = short.or(word.split_once('=')).unwrap_or((&word, ""));
+            let mut value = || match attached {
+                "" => words.next().ok_or_else(|| format!("`{word}` needs a value")),
+                _ => Ok(attached.to_owned()),
             };
-            let value = match after_short(spelling).unwrap_or(long_value) {
-                "" => words.next().ok_or_else(|| format!("`{word}` needs a value"))?,
-                attached => attached.to_owned(),
-            };
-            line.set(spelling.flag, value);
+            match flag {
+                "--profile" => line.options.profile = Some(value()?),
+                "--entryPoint" => line.options.entry_point = Some(value()?),
+                "--define" => line.define(&value()?),
+                "--optimization" => line.options.optimization = Some(value()?),
+                "--output" => line.options.output = Some(value()?),
+                "--outputSuffix" => line.options.output_suffix = Some(value()?),
+                "--shaderModel" => line.options.shader_model = Some(value()?),
+                "--compilerOptionsDXIL" => line.options.for_dxil.push(value()?),
+                "--compilerOptionsSPIRV" => line.options.for_spirv.push(value()?),
+                _ => line.unknown.push(word),
+            }
         }
         Ok(line)
-    }
-
-    fn set(&mut self, flag: Flag, value: String) {
-        match flag {
-            Flag::Profile => self.options.profile = Some(value),
-            Flag::EntryPoint => self.options.entry_point = Some(value),
-            Flag::Define => self.define(&value),
-            Flag::Optimization => self.options.optimization = Some(value),
-            Flag::Output => self.options.output = Some(value),
-            Flag::OutputSuffix => self.options.output_suffix = Some(value),
-            Flag::ShaderModel => self.options.shader_model = Some(value),
-            Flag::ForDxil => self.options.for_dxil.push(value),
-            Flag::ForSpirv => self.options.for_spirv.push(value),
-        }
     }
 
     fn define(&mut self, definition: &str) {

@@ -46,7 +46,10 @@ type Warnings = IndexSet<(u32, String)>;
 
 impl Import<'_> {
     pub fn run(&self) -> Result<Imported> {
-        let mut manifest = format!("[project]\n{}", self.project()?.0);
+        let mut project = TableText::default();
+        project.set("include", self.include.to_vec());
+        set_defines(&mut project, self.defines)?;
+        let mut manifest = format!("[project]\n{}", project.0);
         let mut warnings = Warnings::new();
         let mut blob_commands = Vec::new();
         let mut target_names: Vec<String> = Vec::new();
@@ -80,13 +83,6 @@ impl Import<'_> {
         warnings.sort_by_key(|(line, _)| *line);
         let warnings = warnings.into_iter().map(|(line, message)| self.warning(line, message)).collect();
         Ok(Imported { manifest, tables: table_count, warnings, blob_commands })
-    }
-
-    fn project(&self) -> Result<TableText> {
-        let mut table = TableText::default();
-        table.set("include", self.include.to_vec());
-        set_defines(&mut table, self.defines)?;
-        Ok(table)
     }
 
     fn shader_tables(&self, run: &Invocation, warnings: &mut Warnings) -> Result<Vec<TableText>> {
