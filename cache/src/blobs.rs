@@ -20,7 +20,7 @@ pub struct Blobs {
     pub(crate) added: AtomicU64,
 }
 
-pub(crate) struct Entry {
+pub(crate) struct BlobFile {
     pub digest: Digest,
     pub size: u64,
     pub used: SystemTime,
@@ -106,11 +106,11 @@ impl Blobs {
     }
 
     /// Every blob. Files that come and go meanwhile may be missed.
-    pub(crate) fn list(&self) -> Vec<Entry> {
+    pub(crate) fn list(&self) -> Vec<BlobFile> {
         let entry = |file: std::fs::DirEntry| {
             let digest = file.file_name().to_str()?.parse().ok()?;
             let metadata = file.metadata().ok()?;
-            Some(Entry { digest, size: metadata.len(), used: metadata.modified().ok()? })
+            Some(BlobFile { digest, size: metadata.len(), used: metadata.modified().ok()? })
         };
         children(&self.folder).flat_map(|shard| children(&shard.path())).filter_map(entry).collect()
     }

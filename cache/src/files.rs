@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 use crate::sys;
 
-/// A virus scanner or an indexer lets go well within their sum.
+/// The pauses between retries. A virus scanner or an indexer lets go of a file well within their sum.
 const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(1))
     .with_max_delay(Duration::from_millis(100))
@@ -67,7 +67,7 @@ pub fn replace_file(staged: &Path, path: &Path) -> io::Result<()> {
     creating_parent(path, rename)
 }
 
-/// The same for a temporary file, which is removed if it fails.
+/// Moves a temporary file to `path` atomically, and removes it if that fails.
 pub fn persist(staged: NamedTempFile, path: &Path) -> io::Result<()> {
     let mut staged = staged.into_temp_path();
     replace_file(&staged, path)?;

@@ -34,8 +34,8 @@ impl Function {
 
     pub fn hasher(self) -> Hasher {
         let state = match self {
-            Self::Sha256 => State::Sha256(sha2::Sha256::new()),
-            Self::Blake3 => State::Blake3(Box::default()),
+            Self::Sha256 => HashState::Sha256(sha2::Sha256::new()),
+            Self::Blake3 => HashState::Blake3(Box::default()),
         };
         Hasher { state, size: 0 }
     }
@@ -80,11 +80,11 @@ pub fn parse_resource(name: &str) -> Option<Resource> {
 }
 
 pub struct Hasher {
-    state: State,
+    state: HashState,
     size: i64,
 }
 
-enum State {
+enum HashState {
     Sha256(sha2::Sha256),
     Blake3(Box<blake3::Hasher>),
 }
@@ -93,8 +93,8 @@ impl Hasher {
     pub fn update(&mut self, bytes: &[u8]) {
         self.size += bytes.len() as i64;
         match &mut self.state {
-            State::Sha256(state) => state.update(bytes),
-            State::Blake3(state) => {
+            HashState::Sha256(state) => state.update(bytes),
+            HashState::Blake3(state) => {
                 state.update(bytes);
             }
         }
@@ -102,8 +102,8 @@ impl Hasher {
 
     pub fn finish(self) -> Digest {
         let hash = match self.state {
-            State::Sha256(state) => state.finalize().into(),
-            State::Blake3(state) => state.finalize().into(),
+            HashState::Sha256(state) => state.finalize().into(),
+            HashState::Blake3(state) => state.finalize().into(),
         };
         Digest { hash: crate::Digest(hash).to_string(), size_bytes: self.size }
     }

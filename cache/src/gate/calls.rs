@@ -18,16 +18,16 @@ use super::peer::{Call, Peer, Transfer};
 use super::{Gate, Verdict};
 use crate::lock;
 
-/// For a connection that has shown no token.
+/// How many calls a connection may have in flight before it has shown a token.
 const MAX_PUBLIC_CALLS: usize = 4;
 /// A message is held as it came, and again once it is decoded.
 const COPIES_OF_A_REQUEST: usize = 2;
 
 /// An admitted call. Its handler finds this among the request's extensions. It lasts until the reply has left.
 #[derive(Clone)]
-pub struct Ticket(Arc<Held>);
+pub struct Ticket(Arc<TicketState>);
 
-struct Held {
+struct TicketState {
     load: Arc<Load>,
     call: Call,
     overhead: Mutex<Charge>,
@@ -100,13 +100,13 @@ impl Ticket {
         *lock(&self.0.reply) = Some((permit, self.0.call.0.begin_transfer()));
     }
 
-    /// For a call that lasts for as long as its client likes.
+    /// Marks the call as a subscription, so that nobody waits for its memory to be freed.
     pub fn stand(&self) {
         lock(&self.0.overhead).stand();
         lock(&self.0.received).stand();
     }
 
-    /// For a handler of a stream, once it is done with the messages so far.
+    /// Stops counting the messages of a stream that its handler is done with.
     pub fn forget_received(&self) {
         *lock(&self.0.received) = self.0.load.charge(0);
     }
@@ -116,7 +116,7 @@ impl Ticket {
         let load = gate.load.clone();
         let overhead = load.try_charge(gate.limits.bytes_per_call)?;
         let received = Mutex::new(load.charge(0));
-        Some(Self(Held { load, call, overhead: Mutex::new(overhead), received, reply: Mutex::default() }.into()))
+        Some(Self(TicketState { load, call, overhead: Mutex::new(overhead), received, reply: Mutex::default() }.into()))
     }
 
     fn count_request(self, body: Body) -> Body {

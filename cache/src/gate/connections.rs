@@ -19,7 +19,7 @@ use super::peer::{Activity, Peer};
 
 /// Clients that connect all at once wait here. The system may allow fewer.
 const BACKLOG: u32 = 4096;
-/// With no descriptor left, accepting fails at once and for ever.
+/// The wait before accepting again, since with no descriptor left that would fail in a tight loop.
 const PAUSE: Duration = Duration::from_millis(100);
 /// A connection gets this long for its handshake, or between two calls, before it must make room for another.
 const GRACE: Duration = Duration::from_secs(1);
@@ -37,7 +37,7 @@ pub struct Connection {
     stream: TcpStream,
     peer: Arc<Peer>,
     load: Arc<Load>,
-    /// While it is in the queue to be read.
+    /// Set while the connection waits for its turn to be read.
     turn: Option<BoxFuture<'static, ()>>,
     _place: OwnedSemaphorePermit,
 }

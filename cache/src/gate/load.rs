@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, Notify, OwnedSemaphorePermit, Semaphore};
 const BUSY_BYTES: usize = 32 << 20;
 /// A connection that has a call in flight must be read on. Above this, its other calls are refused.
 const MAX_BYTES: usize = 96 << 20;
-/// For making replies from small requests. A call waits for its share.
+/// The memory for making replies. A call waits for its share.
 const REPLY_BYTES: usize = 48 << 20;
 
 pub struct Load {

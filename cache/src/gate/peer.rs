@@ -11,7 +11,7 @@ use crate::lock;
 
 /// How long a client may take to make its first call, or stand still in the middle of a message.
 const MAX_SILENCE: Duration = Duration::from_secs(10);
-/// More than keepalive pings come to.
+/// A transfer has stalled if it moves less than this, which is more than keepalive pings come to.
 const MIN_PROGRESS_BYTES: usize = 1024;
 
 pub struct Peer {
@@ -103,7 +103,7 @@ impl Peer {
         self.waker.wake();
     }
 
-    /// If it is not, `waker` hears when that changes, or when a call begins.
+    /// Whether the connection must close. `waker` hears when that changes, or when a call begins.
     pub fn poll_is_dropped(&self, waker: &Waker) -> bool {
         self.waker.register(waker);
         self.is_dropped.load(SeqCst)

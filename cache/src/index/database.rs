@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
-use super::operation::{Answer, Operation};
+use super::operation::{IndexReply, Operation};
 use crate::{Key, open_lock_file, sys};
 
 /// sled's default is 1 GiB.
@@ -28,7 +28,7 @@ pub struct Database {
 }
 
 /// A record as the database holds it.
-struct Stored<'a> {
+struct StoredRecord<'a> {
     /// When it was last used, in clock steps.
     used: u32,
     checksum: [u8; 4],
@@ -75,7 +75,7 @@ impl Database {
     }
 
     /// `None` if the database has failed.
-    pub fn apply(&self, operation: &Operation) -> Option<Answer> {
+    pub fn apply(&self, operation: &Operation) -> Option<IndexReply> {
         if self.has_failed() {
             return None;
         }
@@ -91,26 +91,28 @@ impl Database {
         None
     }
 
-    fn try_apply(&self, operation: &Operation) -> sled::Result<Answer> {
+    fn try_apply(&self, operation: &Operation) -> sled::Result<IndexReply> {
         match operation {
-            Operation::Get(key) => return Ok(self.get(*key)?.map_or(Answer::Nothing, Answer::Record)),
+            Operation::Get(key) => return Ok(self.get(*key)?.map_or(IndexReply::Nothing, IndexReply::Record)),
             Operation::Count => {
-                return self.db.iter().try_fold(0, |count, entry| entry.map(|_| count + 1)).map(Answer::Count);
+                return self.db.iter().try_fold(0, |count, entry| entry.map(|_| count + 1)).map(IndexReply::Count);
             }
-            Operation::Prune { horizon, max_records } => return self.prune(*horizon, *max_records).map(Answer::Count),
+            Operation::Prune { horizon, max_records } => {
+                return self.prune(*horizon, *max_records).map(IndexReply::Count);
+            }
             Operation::Put(key, record) => self.put(*key, record)?,
             Operation::Remove(key) => self.remove(&key.0.0)?,
             Operation::Flush if self.unflushed.swap(false, Relaxed) => drop(self.db.flush()?),
             Operation::Flush => {}
         }
-        Ok(Answer::Nothing)
+        Ok(IndexReply::Nothing)
     }
 
     fn get(&self, key: Key) -> sled::Result<Option<Vec<u8>>> {
         let bytes = self.db.get(key.0.0)?;
         // A wrong record would be a wrong build, so sled's recovery from damage is not relied on.
-        let is_whole = |stored: &Stored| stored.checksum == checksum(key, stored.record);
-        let Some(stored) = bytes.as_deref().and_then(Stored::parse).filter(is_whole) else { return Ok(None) };
+        let is_whole = |stored: &StoredRecord| stored.checksum == checksum(key, stored.record);
+        let Some(stored) = bytes.as_deref().and_then(StoredRecord::parse).filter(is_whole) else { return Ok(None) };
         if stored.used != tick(SystemTime::now()) {
             self.put(key, stored.record)?;
         }
@@ -118,7 +120,7 @@ impl Database {
     }
 
     fn put(&self, key: Key, record: &[u8]) -> sled::Result<()> {
-        let stored = Stored { used: tick(SystemTime::now()), checksum: checksum(key, record), record };
+        let stored = StoredRecord { used: tick(SystemTime::now()), checksum: checksum(key, record), record };
         self.db.insert(key.0.0, stored.to_bytes())?;
         self.unflushed.store(true, Relaxed);
         Ok(())
@@ -135,7 +137,7 @@ impl Database {
         let mut records = Vec::new();
         for entry in self.db.iter() {
             let (key, bytes) = entry?;
-            let used = Stored::parse(&bytes).map_or(0, |stored| stored.used);
+            let used = StoredRecord::parse(&bytes).map_or(0, |stored| stored.used);
             records.push((used, key));
         }
         records.sort_unstable();
@@ -167,7 +169,7 @@ fn open_sled(path: &Path) -> sled::Result<sled::Db> {
     Ok(db)
 }
 
-impl<'a> Stored<'a> {
+impl<'a> StoredRecord<'a> {
     fn parse(bytes: &'a [u8]) -> Option<Self> {
         let (used, rest) = bytes.split_first_chunk()?;
         let (checksum, record) = rest.split_first_chunk()?;

@@ -11,20 +11,20 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
 
 pub(crate) use self::database::CLOCK_STEP;
-use self::operation::{Answer, Operation};
-use self::sharing::Shared;
+use self::operation::{IndexReply, Operation};
+use self::sharing::SharedIndex;
 pub use self::sharing::{Answerer, Exchange, Keeper, Serving, Transport};
 use crate::{Key, Record, encode};
 
 pub struct Index {
-    shared: Arc<Shared>,
+    shared: Arc<SharedIndex>,
     /// Records put since the cache was last measured.
     pub(crate) added: AtomicU64,
 }
 
 impl Index {
     pub(crate) fn open(cache: &Path, transport: Option<Box<dyn Transport>>) -> io::Result<Self> {
-        Ok(Self { shared: Shared::open(cache, transport)?, added: AtomicU64::new(0) })
+        Ok(Self { shared: SharedIndex::open(cache, transport)?, added: AtomicU64::new(0) })
     }
 
     /// Whether new records will be lost when this process exits, and the next could do better.
@@ -38,7 +38,7 @@ impl Index {
     }
 
     pub fn get<R: Record>(&self, key: Key) -> Option<R> {
-        let Answer::Record(bytes) = self.shared.apply(Operation::Get(key.for_record::<R>())) else { return None };
+        let IndexReply::Record(bytes) = self.shared.apply(Operation::Get(key.for_record::<R>())) else { return None };
         postcard::from_bytes(&bytes).ok()
     }
 
@@ -66,7 +66,7 @@ impl Index {
     }
 
     fn count(&self, operation: Operation) -> u64 {
-        if let Answer::Count(count) = self.shared.apply(operation) { count } else { 0 }
+        if let IndexReply::Count(count) = self.shared.apply(operation) { count } else { 0 }
     }
 }
 

@@ -24,21 +24,23 @@ pub enum Operation {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Answer {
+pub enum IndexReply {
     Nothing,
     Record(#[serde(with = "serde_bytes")] Vec<u8>),
     Count(u64),
 }
 
-/// What the disk may not have. `None` stands for a record that was removed.
+/// Changes that may not have reached the disk. `None` stands for a record that was removed.
 #[derive(Default)]
 pub struct Memory(HashMap<Key, Option<Vec<u8>>>);
 
 impl Memory {
-    pub fn apply(&mut self, operation: Operation) -> Answer {
+    pub fn apply(&mut self, operation: Operation) -> IndexReply {
         match operation {
-            Operation::Get(key) => return self.0.get(&key).cloned().flatten().map_or(Answer::Nothing, Answer::Record),
-            Operation::Count => return Answer::Count(self.0.values().flatten().count() as u64),
+            Operation::Get(key) => {
+                return self.0.get(&key).cloned().flatten().map_or(IndexReply::Nothing, IndexReply::Record);
+            }
+            Operation::Count => return IndexReply::Count(self.0.values().flatten().count() as u64),
             Operation::Prune { max_records, .. } => {
                 let surplus = self.0.values().flatten().count().saturating_sub(max_records);
                 self.0.extract_if(|_, record| record.is_some()).take(surplus).for_each(drop);
@@ -48,7 +50,7 @@ impl Memory {
             Operation::Remove(key) => drop(self.0.insert(key, None)),
             Operation::Flush => {}
         }
-        Answer::Nothing
+        IndexReply::Nothing
     }
 
     pub fn is_empty(&self) -> bool {

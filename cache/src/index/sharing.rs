@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::database::{self, Database};
-use super::operation::{Answer, Memory, Operation};
+use super::operation::{IndexReply, Memory, Operation};
 use crate::{encode, lock};
 
 /// A holder that has just come or is just going can't be reached for a moment.
@@ -43,7 +43,7 @@ pub enum Keeper {
     Memory,
 }
 
-pub struct Shared {
+pub struct SharedIndex {
     cache: PathBuf,
     transport: Option<Box<dyn Transport>>,
     database: OnceLock<Database>,
@@ -52,18 +52,18 @@ pub struct Shared {
     /// Stands in for a database that is out of reach or has failed. While another process holds the database, this has the
     /// changes that it has not been asked to flush, since it may exit without doing so.
     memory: Mutex<Memory>,
-    link: Mutex<Link>,
+    link: Mutex<HolderLink>,
 }
 
 /// The way to another process's database.
 #[derive(Default)]
-struct Link {
+struct HolderLink {
     connection: Option<Box<dyn Exchange>>,
     /// Once the holder was out of reach: when to try again.
     next_try: Option<Instant>,
 }
 
-impl Shared {
+impl SharedIndex {
     pub fn open(cache: &Path, transport: Option<Box<dyn Transport>>) -> io::Result<Arc<Self>> {
         let shared = Arc::new(Self {
             cache: cache.to_owned(),
@@ -90,13 +90,13 @@ impl Shared {
         }
     }
 
-    pub fn apply(self: &Arc<Self>, operation: Operation) -> Answer {
+    pub fn apply(self: &Arc<Self>, operation: Operation) -> IndexReply {
         if self.database.get().is_some() {
             return self.apply_here(operation);
         }
         let mut link = lock(&self.link);
         if matches!(operation, Operation::Flush) && lock(&self.memory).is_empty() {
-            return Answer::Nothing;
+            return IndexReply::Nothing;
         }
         let Some(answer) = self.ask_holder(&mut link, &operation) else { return self.apply_here(operation) };
         match operation {
@@ -107,13 +107,13 @@ impl Shared {
         answer
     }
 
-    fn apply_here(&self, operation: Operation) -> Answer {
+    fn apply_here(&self, operation: Operation) -> IndexReply {
         let answer = self.database.get().and_then(|database| database.apply(&operation));
         answer.unwrap_or_else(|| lock(&self.memory).apply(operation))
     }
 
     /// `None` if the holder is out of reach, or is now this process.
-    fn ask_holder(self: &Arc<Self>, link: &mut Link, operation: &Operation) -> Option<Answer> {
+    fn ask_holder(self: &Arc<Self>, link: &mut HolderLink, operation: &Operation) -> Option<IndexReply> {
         if link.next_try.is_some_and(|time| Instant::now() < time) {
             return None;
         }
@@ -148,7 +148,7 @@ impl Shared {
         }
     }
 
-    fn exchange(&self, link: &mut Link, operation: &Operation) -> io::Result<Answer> {
+    fn exchange(&self, link: &mut HolderLink, operation: &Operation) -> io::Result<IndexReply> {
         let connection = match &mut link.connection {
             Some(connection) => connection,
             none => {

@@ -154,7 +154,7 @@ impl Messages {
     }
 }
 
-/// A reply lists its files in no order.
+/// Finds an output by its path, since a reply lists its files in no order.
 pub(super) fn output_at<'a>(files: &'a [OutputFile], path: &str) -> Option<&'a Digest> {
     files.iter().find(|file| file.path == path)?.digest.as_ref()
 }

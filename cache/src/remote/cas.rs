@@ -64,7 +64,7 @@ impl Connection {
         Ok(blobs.remove(&digest.hash))
     }
 
-    /// The hashes of those that the server lacks.
+    /// The hashes of the blobs that the server lacks.
     pub async fn missing(&self, digests: impl Iterator<Item = &Digest>) -> Result<HashSet<String>, Status> {
         let by_hash: HashMap<&str, &Digest> = digests.map(|digest| (digest.hash.as_str(), digest)).collect();
         if by_hash.is_empty() {
@@ -79,7 +79,7 @@ impl Connection {
         Ok(self.store.ask(ask).await?.missing_blob_digests.into_iter().map(|digest| digest.hash).collect())
     }
 
-    /// Sends those that the server lacks.
+    /// Sends the files that the server lacks.
     pub async fn upload(&self, files: impl Iterator<Item = &Arc<File>>) -> Result<(), Status> {
         let by_hash: HashMap<&str, &File> =
             files.map(|file| (file.digest(self.function).hash.as_str(), &**file)).collect();

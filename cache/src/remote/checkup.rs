@@ -87,7 +87,7 @@ impl Remote {
     }
 }
 
-/// A miss is a fine answer.
+/// Tries to read from the server. A miss counts as success.
 async fn read(connection: &Connection, purpose: Purpose) -> Result<(), Status> {
     if purpose != Purpose::Farm {
         team::look_up(connection, sample_key()).await?;

@@ -99,7 +99,7 @@ fn endpoint(settings: &Settings) -> Result<Endpoint, tonic::transport::Error> {
     Ok(endpoint.initial_stream_window_size(WINDOW_BYTES).initial_connection_window_size(WINDOW_BYTES))
 }
 
-/// Only that one says what went wrong.
+/// The message of an error's innermost cause, which is the only one that says what went wrong.
 pub fn innermost_cause(error: &(dyn std::error::Error + 'static)) -> String {
     let causes = std::iter::successors(Some(error), |&error| error.source());
     causes.last().map(ToString::to_string).unwrap_or_default()

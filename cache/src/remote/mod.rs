@@ -35,13 +35,13 @@ pub struct Remote {
     connection: tokio::sync::Mutex<Option<Connection>>,
     sending_shared: tokio::sync::Mutex<()>,
     fault: Mutex<Fault>,
-    /// Only taken when it is dropped.
+    /// It is an `Option` only so that `drop` can take it.
     runtime: Option<Runtime>,
 }
 
 /// A server that refuses uploads may still serve everything else, so the two rest apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Work {
+enum Traffic {
     Any,
     Upload,
 }
@@ -90,7 +90,7 @@ impl Remote {
     /// Runs an action on the farm, and returns its output. It returns `None` if the action was lost twice or failed,
     /// or once `abandoned` is ready.
     pub fn execute(&self, action: &Action, abandoned: impl Future<Output = ()>) -> Option<Vec<u8>> {
-        let outcome = self.attempt_until(Work::Any, abandoned, async |connection| {
+        let outcome = self.attempt_until(Traffic::Any, abandoned, async |connection| {
             let run = || action.run(&connection, &self.sending_shared);
             match run().await {
                 // An action that has had all its time would only take as long again.
@@ -108,14 +108,14 @@ impl Remote {
     }
 
     /// `None` if the server is resting or the work fails.
-    fn attempt<T>(&self, kind: Work, work: impl AsyncFnOnce(Connection) -> Result<T, Status>) -> Option<T> {
+    fn attempt<T>(&self, kind: Traffic, work: impl AsyncFnOnce(Connection) -> Result<T, Status>) -> Option<T> {
         self.attempt_until(kind, std::future::pending(), work)
     }
 
     /// Also `None`, with no warning, once `abandoned` is ready.
     fn attempt_until<T>(
         &self,
-        kind: Work,
+        kind: Traffic,
         abandoned: impl Future<Output = ()>,
         work: impl AsyncFnOnce(Connection) -> Result<T, Status>,
     ) -> Option<T> {
@@ -139,14 +139,15 @@ impl Remote {
     }
 
     /// Opens a connection unless there is one. Those who wait meanwhile don't each try again if that fails.
-    async fn connect(&self, kind: Work) -> Option<Connection> {
+    async fn connect(&self, kind: Traffic) -> Option<Connection> {
         let mut slot = self.connection.lock().await;
         if let Some(reason) = self.reason_to_rest(kind) {
             self.warn(&reason);
             return None;
         }
         if slot.is_none() {
-            *slot = Connection::open(&self.settings).await.map_err(|status| self.start_rest(Work::Any, &status)).ok();
+            *slot =
+                Connection::open(&self.settings).await.map_err(|status| self.start_rest(Traffic::Any, &status)).ok();
         }
         slot.clone()
     }
@@ -155,22 +156,22 @@ impl Remote {
         self.runtime.as_ref().expect("it is only taken when this is dropped")
     }
 
-    fn reason_to_rest(&self, kind: Work) -> Option<String> {
+    fn reason_to_rest(&self, kind: Traffic) -> Option<String> {
         let fault = lock(&self.fault);
-        let mut rests = fault.rest.iter().chain(fault.upload_rest.iter().filter(|_| kind == Work::Upload));
+        let mut rests = fault.rest.iter().chain(fault.upload_rest.iter().filter(|_| kind == Traffic::Upload));
         rests.find(|rest| rest.since.elapsed() < REST).map(|rest| rest.reason.clone())
     }
 
-    fn start_rest(&self, kind: Work, status: &Status) {
+    fn start_rest(&self, kind: Traffic, status: &Status) {
         let reason = match kind {
-            Work::Any => self.describe(status),
-            Work::Upload => format!("an upload failed: {}", self.describe(status)),
+            Traffic::Any => self.describe(status),
+            Traffic::Upload => format!("an upload failed: {}", self.describe(status)),
         };
         self.warn(&reason);
         let rest = Some(Rest { since: Instant::now(), reason });
         match kind {
-            Work::Any => lock(&self.fault).rest = rest,
-            Work::Upload => lock(&self.fault).upload_rest = rest,
+            Traffic::Any => lock(&self.fault).rest = rest,
+            Traffic::Upload => lock(&self.fault).upload_rest = rest,
         }
     }
 

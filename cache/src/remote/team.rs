@@ -11,7 +11,7 @@ use super::actions::{Messages, output_at};
 use super::cas::File;
 use super::connection::Connection;
 use super::presence::{Knowledge, Presence};
-use super::{Remote, Work};
+use super::{Remote, Traffic};
 use crate::reapi::action_cache_client::ActionCacheClient;
 use crate::reapi::{
     self, ActionResult, Command, Directory, Function, GetActionResultRequest, OutputFile, UpdateActionResultRequest,
@@ -33,7 +33,7 @@ pub struct Entry<R> {
 type EncodedEntry = Entry<Vec<u8>>;
 
 /// An entry that is waiting to be uploaded.
-struct Queued {
+struct QueuedUpload {
     key: Key,
     /// The key that the server has it under.
     server_key: Key,
@@ -50,7 +50,7 @@ pub struct Team {
 
 #[derive(Default)]
 struct Uploads {
-    queue: Vec<Queued>,
+    queue: Vec<QueuedUpload>,
     is_running: bool,
     is_awaited: bool,
 }
@@ -81,7 +81,7 @@ impl Team {
         };
         let mut entries = Vec::with_capacity(keys.len());
         for keys in keys.chunks(ENTRIES_AT_ONCE) {
-            match self.remote.attempt(Work::Any, async |connection| self.download::<R>(&connection, keys).await) {
+            match self.remote.attempt(Traffic::Any, async |connection| self.download::<R>(&connection, keys).await) {
                 Some(downloaded) => entries.extend(keys.iter().zip(downloaded).map(checked)),
                 None => entries.extend(keys.iter().map(|_| None)),
             }
@@ -96,7 +96,7 @@ impl Team {
             true => lacking(&connection, keys, is_whole).await.map(Some),
             false => Ok(None),
         };
-        let lacking = self.remote.attempt(Work::Upload, find_lacking).flatten();
+        let lacking = self.remote.attempt(Traffic::Upload, find_lacking).flatten();
         lacking.map(|lacking| self.knowledge.note(lacking, Presence::Lacking)).is_some()
     }
 
@@ -105,7 +105,7 @@ impl Team {
         let entry = Entry { record: crate::encode(&(key, &entry.record)), blobs: entry.blobs };
         self.knowledge.note([key], Presence::Uploading);
         let mut uploads = lock(&self.uploads);
-        uploads.queue.push(Queued { key, server_key: key.for_record::<R>(), entry });
+        uploads.queue.push(QueuedUpload { key, server_key: key.for_record::<R>(), entry });
         if !uploads.is_running {
             let this = self.clone();
             uploads.is_running = std::thread::Builder::new().spawn(move || this.upload_queue()).is_ok();
@@ -160,7 +160,7 @@ impl Team {
     fn upload_queue(&self) {
         while let Some(batch) = self.next_batch() {
             let keys = Vec::from_iter(batch.iter().map(|queued| queued.key));
-            let uploaded = self.remote.attempt(Work::Upload, async |connection| {
+            let uploaded = self.remote.attempt(Traffic::Upload, async |connection| {
                 if !connection.may_write {
                     return Ok(());
                 }
@@ -174,7 +174,7 @@ impl Team {
     }
 
     /// Takes the newest entries, one for each key. If there are none, it notes that the uploads have ended.
-    fn next_batch(&self) -> Option<Vec<Queued>> {
+    fn next_batch(&self) -> Option<Vec<QueuedUpload>> {
         let is_filling = |uploads: &mut Uploads| !uploads.is_awaited && uploads.queue.len() < ENTRIES_AT_ONCE;
         let waited = self.changed.wait_timeout_while(lock(&self.uploads), LINGER, is_filling);
         let (mut uploads, _) = waited.unwrap_or_else(PoisonError::into_inner);
@@ -189,8 +189,8 @@ impl Team {
         Some(uploads.queue.drain(start..).rev().filter(|queued| seen.insert(queued.server_key)).collect())
     }
 
-    async fn upload(&self, connection: &Connection, batch: Vec<Queued>) -> Result<(), Status> {
-        let load = |queued: Queued| self.load(queued.server_key, queued.entry, connection.function);
+    async fn upload(&self, connection: &Connection, batch: Vec<QueuedUpload>) -> Result<(), Status> {
+        let load = |queued: QueuedUpload| self.load(queued.server_key, queued.entry, connection.function);
         let loaded = Vec::from_iter(batch.into_iter().filter_map(load));
         connection.upload(loaded.iter().flat_map(LoadedEntry::files)).await?;
         let updates = stream::iter(&loaded).map(|entry| entry.update_result(connection));
@@ -219,7 +219,7 @@ impl LoadedEntry {
         self.messages.files().chain(&self.outputs)
     }
 
-    /// Its files must be there already.
+    /// Stores the entry in the action cache. Its files must have been uploaded.
     pub async fn update_result(&self, connection: &Connection) -> Result<(), Status> {
         let Connection { server, function, .. } = connection;
         let output_files = self.outputs.iter().enumerate().map(|(index, file)| OutputFile {

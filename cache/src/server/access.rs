@@ -19,7 +19,7 @@ const READING_PATHS: [&str; 7] = [
     "/google.bytestream.ByteStream/Read",
 ];
 
-/// With either set, every call of the API needs one.
+/// The server's tokens. If either is set, every call of the API needs a token.
 pub struct Tokens {
     pub read: Option<String>,
     pub write: Option<String>,

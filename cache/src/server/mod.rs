@@ -52,14 +52,14 @@ pub struct Options {
     pub client_authority: Option<Vec<u8>>,
 }
 
-struct Shared {
+struct ServerState {
     options: Options,
     store: Store,
     metrics: Metrics,
 }
 
 #[derive(Clone)]
-struct Service(Arc<Shared>);
+struct Service(Arc<ServerState>);
 
 #[derive(Default)]
 struct Metrics {
@@ -87,7 +87,7 @@ pub async fn serve(
     stop: impl Future<Output = ()>,
 ) -> Result<(), Box<dyn Error>> {
     let store = Store::open(&options.folder, options.max_bytes)?;
-    let service = Service(Arc::new(Shared { options, store, metrics: Metrics::default() }));
+    let service = Service(Arc::new(ServerState { options, store, metrics: Metrics::default() }));
     let options = &service.0.options;
     let gate = service.gate();
     let (address, incoming) =

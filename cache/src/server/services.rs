@@ -8,7 +8,7 @@ use futures_util::stream::Empty;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::bytestream::decompressing;
-use super::{Reply, Service, Shared, ticket};
+use super::{Reply, ServerState, Service, ticket};
 use crate::reapi::*;
 
 /// What a batch's reply takes for each blob, besides its data.
@@ -137,7 +137,11 @@ impl content_addressable_storage_server::ContentAddressableStorage for Service {
     }
 }
 
-fn write_blob(shared: &Shared, function: Function, blob: &batch_update_blobs_request::Request) -> Result<(), Status> {
+fn write_blob(
+    shared: &ServerState,
+    function: Function,
+    blob: &batch_update_blobs_request::Request,
+) -> Result<(), Status> {
     let digest = required(blob.digest.clone())?;
     let size = digest.size_bytes as u64;
     let mut upload = shared.store.begin(function, digest)?;
@@ -155,7 +159,7 @@ fn write_blob(shared: &Shared, function: Function, blob: &batch_update_blobs_req
     Ok(())
 }
 
-fn read_blob(shared: &Shared, function: Function, digest: &Digest, compressor: i32) -> Result<Vec<u8>, Status> {
+fn read_blob(shared: &ServerState, function: Function, digest: &Digest, compressor: i32) -> Result<Vec<u8>, Status> {
     let mut data = Vec::with_capacity(digest.size_bytes as usize);
     let size = shared.store.read(function, digest)?.read_to_end(&mut data)?;
     shared.metrics.read_bytes.fetch_add(size as u64, Relaxed);

@@ -20,11 +20,11 @@ use super::backend::with_connection;
 use super::failure::Result;
 use super::{files, render};
 
-/// The members of sets in one folder, by their paths from it.
-type Members = BTreeMap<String, Member>;
+/// The packs and blobs that commands have written into one folder, by their paths from it.
+type SetFiles = BTreeMap<String, SetFile>;
 
 #[derive(Serialize, Deserialize)]
-struct Member {
+struct SetFile {
     manifest: PathBuf,
     set: String,
     target: String,
@@ -96,7 +96,7 @@ impl FileSet<'_> {
     pub fn replace_earlier(self, globals: &Globals, selection: &Selection) -> Result<()> {
         let (manifest, root) = globals.locate()?;
         let manifest = root.join(Path::new(&manifest).file_name().unwrap_or_default());
-        let is_covered = |member: &Member| {
+        let is_covered = |member: &SetFile| {
             let Selection { shaders, targets, usage, .. } = selection;
             let has_target = targets.is_empty() || targets.contains(&member.target);
             member.manifest == manifest
@@ -107,14 +107,16 @@ impl FileSet<'_> {
         };
         let is_left_out = |name: &str| self.left_out.iter().any(|start| name.starts_with(start));
         // Without a record, nothing is known to be ours.
-        let Ok(mut record) = open_record::<Members>("sets", self.folder) else { return Ok(()) };
+        let Ok(mut record) = open_record::<SetFiles>("sets", self.folder) else { return Ok(()) };
         let mut earlier =
-            Members::from_iter(record.value.extract_if(.., |name, member| is_covered(member) && !is_left_out(name)));
+            SetFiles::from_iter(record.value.extract_if(.., |name, member| is_covered(member) && !is_left_out(name)));
         for (path, target) in &self.files {
             let name = from_native(path.strip_prefix(self.folder).unwrap_or(path)).to_string();
             let (set, digest) = (self.name.clone(), files::digest_at(path)?.to_string());
             earlier.remove(&name);
-            record.value.insert(name, Member { manifest: manifest.clone(), set, target: (*target).to_owned(), digest });
+            record
+                .value
+                .insert(name, SetFile { manifest: manifest.clone(), set, target: (*target).to_owned(), digest });
         }
         // Where letter case is ignored, a shader that was only renamed still has its file.
         let current = Protected::new(self.files.iter().map(|(path, _)| path.clone()));
@@ -131,7 +133,7 @@ impl FileSet<'_> {
     }
 }
 
-/// Spares the next command a look at the whole project, so a failure costs only time.
+/// Records that shaderd wrote this file, so that the next command can replace it without asking the daemon.
 pub fn note_written(path: &Path, bytes: &[u8]) {
     if may_be_source(bytes)
         && path.is_file()

@@ -26,7 +26,8 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(serde_json::to_string(value).map_err(io::Error::from)? + "\n")
 }
 
-/// Even a temporary file would change its folder's time, which a depfile may name.
+/// Writes a file unless it has these bytes already, since even a temporary file
+/// would change its folder's time, which a depfile may name.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
     if path.is_file() && shaderd_cache::read_file(path)? == bytes {
         return Ok(());
@@ -106,7 +107,7 @@ fn digest(file: &File) -> io::Result<Digest> {
     Ok(Digest(blake3::Hasher::new().update_reader(file)?.finalize().into()))
 }
 
-/// It may be a pipe, as for a token that is kept off the disk.
+/// Reads a text file, which may be a pipe, as for a token that is kept off the disk.
 pub fn read_text(path: &Path) -> Result<String> {
     let refuse = |reason: &str| Error::invalid(format!("cannot read `{}`: {reason}", path.display()));
     let limit = mib(MAX_TEXT_MIB);

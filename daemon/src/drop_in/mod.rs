@@ -32,7 +32,7 @@ fn own_version(name: &str) -> String {
 }
 
 /// One compile, as a command line asks for it.
-struct Order<'a> {
+struct CompileSpec<'a> {
     source: &'a str,
     include: &'a [String],
     request: Request,
@@ -44,7 +44,7 @@ struct Order<'a> {
     output_path: Option<&'a str>,
 }
 
-impl Order<'_> {
+impl CompileSpec<'_> {
     fn into_family(self, root: &Root) -> Family {
         let back = BackOptions {
             format: Format::Spirv,
@@ -81,14 +81,14 @@ fn open<'a>(
     Ok(Call { engine, session: standalone::open(engine, setting)?, cancel })
 }
 
-/// The models would write over a source, and destroy it.
+/// Refuses to write over a source, which glslc and glslang would do.
 fn check_destinations(root: &Root, files: &[GlslcFile], sources: &[ProjectPath]) -> Result<()> {
     let protected = LazyCell::new(|| Protected::new(sources.iter().map(|source| root.native(source))));
     let destinations = files.iter().filter(|file| file.path != STDIO).map(|file| root.folder().join(&file.path));
     destinations.filter(|path| path.is_file()).try_for_each(|path| protected.check(&path))
 }
 
-/// Builds take any text that the model would not have printed for a failure, so that goes to the log.
+/// The remarks to print. Those that only shaderd makes go to the log, since a build could take them for a failure.
 fn shown(remarks: &[Remark]) -> impl Iterator<Item = &Remark> {
     remarks.iter().filter(|Remark { diagnostic, topic }| {
         let is_our_own = matches!(topic, Topic::NotOptimized | Topic::LetterCase);

@@ -12,7 +12,7 @@ use tonic::Status;
 
 const MAX_CONNECTIONS: usize = 1024;
 const MAX_CALLS_PER_CONNECTION: u32 = 256;
-/// Each has a thread. At this cost, the gate lets in fewer than [`MAX_THREADS`](super::MAX_THREADS).
+/// Each call has a thread. At this cost, the gate lets in fewer than [`MAX_THREADS`](super::MAX_THREADS).
 const BYTES_PER_CALL: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

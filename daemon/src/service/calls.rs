@@ -32,7 +32,7 @@ struct Activity {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Span {
+pub enum CallKind {
     /// It ends once its work is done.
     Finite,
     /// It follows changes until it is cancelled.
@@ -71,7 +71,7 @@ impl Calls {
         lock(&self.activity).running
     }
 
-    /// Since one ended, whether or not others are running.
+    /// The time since a call last ended, whether or not others are running.
     pub fn since_last_call(&self) -> Duration {
         lock(&self.activity).last_ended.elapsed()
     }
@@ -90,7 +90,7 @@ impl Calls {
             // The caller may have gone.
             let _ = reply.send(work(engine, cancel));
         };
-        let _guard = self.start(Span::Finite, task, |task| {
+        let _guard = self.start(CallKind::Finite, task, |task| {
             tokio::task::spawn_blocking(task);
             Ok(())
         })?;
@@ -101,7 +101,7 @@ impl Calls {
     /// Streams get threads of their own, since they can last for days and must not use up tokio's.
     pub fn stream<T: Send + 'static>(
         self: &Arc<Self>,
-        span: Span,
+        kind: CallKind,
         work: impl FnOnce(&Engine, &Cancel, &Outbox<T>) -> Result<()> + Send + 'static,
     ) -> Result<Response<Replies<T>>, Status> {
         let (sender, receiver) = mpsc::channel(1);
@@ -115,7 +115,7 @@ impl Calls {
             };
             let _ = outbox.0.blocking_send(Err(failure));
         };
-        let guard = self.start(span, task, |task| std::thread::Builder::new().spawn(task).map(drop))?;
+        let guard = self.start(kind, task, |task| std::thread::Builder::new().spawn(task).map(drop))?;
         let replies = ReceiverStream::new(receiver).map(move |reply| {
             let _held_until_the_stream_is_dropped = &guard;
             reply
@@ -126,14 +126,14 @@ impl Calls {
     /// The work is cancelled when the guard is dropped.
     fn start(
         self: &Arc<Self>,
-        span: Span,
+        kind: CallKind,
         work: impl FnOnce(&Engine, &Cancel) + Send + 'static,
         spawn: impl FnOnce(Box<dyn FnOnce() + Send>) -> std::io::Result<()>,
     ) -> Result<DropGuard, Status> {
-        let cancel = if span == Span::Following { self.stop_following.child() } else { self.stop.child() };
+        let cancel = if kind == CallKind::Following { self.stop_following.child() } else { self.stop.child() };
         cancel.check().map_err(status)?;
         let guard = cancel.on_drop();
-        let running = Running::new(self.clone(), span);
+        let running = Running::new(self.clone(), kind);
         spawn(Box::new(move || {
             work(&running.calls.engine, &cancel);
             running.calls.engine.flush();
@@ -146,16 +146,16 @@ impl Calls {
 /// Counts a call as running until it is dropped.
 struct Running {
     calls: Arc<Calls>,
-    span: Span,
+    kind: CallKind,
 }
 
 impl Running {
-    fn new(calls: Arc<Calls>, span: Span) -> Self {
+    fn new(calls: Arc<Calls>, kind: CallKind) -> Self {
         let mut activity = lock(&calls.activity);
         activity.running += 1;
-        activity.following += u32::from(span == Span::Following);
+        activity.following += u32::from(kind == CallKind::Following);
         drop(activity);
-        Self { calls, span }
+        Self { calls, kind }
     }
 }
 
@@ -163,7 +163,7 @@ impl Drop for Running {
     fn drop(&mut self) {
         let mut activity = lock(&self.calls.activity);
         activity.running -= 1;
-        activity.following -= u32::from(self.span == Span::Following);
+        activity.following -= u32::from(self.kind == CallKind::Following);
         activity.last_ended = Instant::now();
     }
 }

@@ -16,7 +16,7 @@ use shaderd_proto::*;
 use tonic::{Request, Response, Status};
 
 use super::access::Access;
-use super::calls::{Calls, Outbox, Replies, Span};
+use super::calls::{CallKind, Calls, Outbox, Replies};
 use crate::drop_in::{glslang, glslc};
 use crate::watch;
 
@@ -84,7 +84,7 @@ impl Shaderd for Service {
     async fn build(&self, request: Request<BuildRequest>) -> Reply<Self::BuildStream> {
         self.access.owner_only()?;
         let request = request.into_inner();
-        self.calls.stream(Span::Finite, move |engine, cancel, outbox| {
+        self.calls.stream(CallKind::Finite, move |engine, cancel, outbox| {
             let call = Access::Owner.call(engine, request.project.as_ref(), cancel)?;
             let Watched { result, snapshot } = build(&call, &request, MidSave::TakeAsIs, outbox);
             let summary = result?;
@@ -101,7 +101,7 @@ impl Shaderd for Service {
     async fn watch(&self, request: Request<WatchRequest>) -> Reply<Self::WatchStream> {
         self.access.owner_only()?;
         let request = request.into_inner().build.unwrap_or_default();
-        self.calls.stream(Span::Following, move |engine, cancel, outbox| {
+        self.calls.stream(CallKind::Following, move |engine, cancel, outbox| {
             let call = Access::Owner.call(engine, request.project.as_ref(), cancel)?;
             watch::watch(&call, &request, &|event| match event {
                 watch_event::Event::Progress(_) => outbox.offer(WatchEvent { event: Some(event) }),
@@ -152,7 +152,7 @@ impl Shaderd for Service {
         if access == Access::Guest && request.subscriptions.iter().any(|each| each.supplied.is_some()) {
             return Err(Status::permission_denied("a client over TCP can't supply sources"));
         }
-        self.calls.stream(Span::Following, move |engine, cancel, outbox| {
+        self.calls.stream(CallKind::Following, move |engine, cancel, outbox| {
             let call = access.call(engine, request.project.as_ref(), cancel)?;
             watch::subscribe(&call, &request, &|update| outbox.send(update))
         })
@@ -164,7 +164,7 @@ impl Shaderd for Service {
             ticket.reserve_reply(USUAL_BLOB_BYTES).await;
         }
         let hex = request.into_inner().digest;
-        self.calls.stream(Span::Finite, move |engine, _, outbox| {
+        self.calls.stream(CallKind::Finite, move |engine, _, outbox| {
             let digest = hex.parse().map_err(|error| Error::invalid(format!("that is not a digest: {error}")))?;
             let blob = if access.may_read(engine, digest) { engine.read_blob(digest)? } else { None };
             let blob = blob.ok_or_else(|| {
@@ -186,7 +186,7 @@ impl Shaderd for Service {
     async fn get_usage(&self, request: Request<GetUsageRequest>) -> Reply<Self::GetUsageStream> {
         self.access.owner_only()?;
         let GetUsageRequest { project, clear, forget } = request.into_inner();
-        self.calls.stream(Span::Finite, move |engine, cancel, outbox| {
+        self.calls.stream(CallKind::Finite, move |engine, cancel, outbox| {
             let call = Access::Owner.call(engine, project.as_ref(), cancel)?;
             usage::forget(&call, &forget)?;
             let names = usage::list(&call)?;

@@ -26,13 +26,13 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const CHECK_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Watcher {
-    shared: Arc<Shared>,
+    inbox: Arc<EventInbox>,
     /// `None` while it polls.
     events: Option<Registration>,
 }
 
 #[derive(Default)]
-struct Shared {
+struct EventInbox {
     pending: Mutex<Pending>,
     arrived: Condvar,
 }
@@ -53,8 +53,8 @@ struct Burst {
 
 impl Watcher {
     pub fn new(poll: bool) -> Self {
-        let shared = Arc::<Shared>::default();
-        Self { events: if poll { None } else { Some(Registration::new(shared.clone())) }, shared }
+        let inbox = Arc::<EventInbox>::default();
+        Self { events: if poll { None } else { Some(Registration::new(inbox.clone())) }, inbox }
     }
 
     /// `notice` hears why the watcher has turned to polling.
@@ -92,36 +92,36 @@ impl Watcher {
 
     fn watch(&mut self, interest: Interest) -> Result<bool, String> {
         let folders = interest.folders.keys().cloned().collect();
-        lock(&self.shared.pending).interest = interest;
+        lock(&self.inbox.pending).interest = interest;
         self.events.as_mut().map_or(Ok(false), |events| events.watch(folders))
     }
 
     fn wait_for_event(&self, cancel: &Cancel) -> Result<()> {
-        let shared = self.shared.clone();
+        let inbox = self.inbox.clone();
         let _interruption = cancel.interrupt_with(move || {
             // With the lock, this can't fall between the waiter's look at the token and its wait.
-            let _pending = lock(&shared.pending);
-            shared.arrived.notify_all();
+            let _pending = lock(&inbox.pending);
+            inbox.arrived.notify_all();
         });
-        let pending = lock(&self.shared.pending);
+        let pending = lock(&self.inbox.pending);
         let is_quiet = |pending: &mut Pending| pending.burst.is_none() && !cancel.is_cancelled();
         if self.events.is_none() {
-            drop(self.shared.arrived.wait_timeout_while(pending, POLL_INTERVAL, is_quiet));
+            drop(self.inbox.arrived.wait_timeout_while(pending, POLL_INTERVAL, is_quiet));
         } else {
-            drop(self.shared.arrived.wait_while(pending, is_quiet));
+            drop(self.inbox.arrived.wait_while(pending, is_quiet));
         }
         cancel.check()
     }
 
     /// Waits for the current burst of events, if there is one, to end. Returns whether there was one.
     fn settle(&self) -> bool {
-        let mut pending = lock(&self.shared.pending);
+        let mut pending = lock(&self.inbox.pending);
         while let Some(Burst { first, latest }) = pending.burst {
             let quiet = if pending.open_files.is_empty() { QUIET } else { QUIET_WHILE_OPEN };
             let Some(left) = (latest + quiet).min(first + MAX_DELAY).checked_duration_since(Instant::now()) else {
                 break;
             };
-            pending = self.shared.arrived.wait_timeout(pending, left).unwrap_or_else(PoisonError::into_inner).0;
+            pending = self.inbox.arrived.wait_timeout(pending, left).unwrap_or_else(PoisonError::into_inner).0;
         }
         pending.open_files.clear();
         pending.burst.take().is_some()
@@ -138,14 +138,14 @@ pub fn check_events(snapshot: Snapshot) -> Result<(), String> {
     // Where no file can be made, none is saved either.
     let Ok(_file) = tempfile::Builder::new().prefix(".shaderd-").tempfile_in(&root) else { return Ok(()) };
     let is_quiet = |pending: &mut Pending| pending.burst.is_none();
-    let waited = watcher.shared.arrived.wait_timeout_while(lock(&watcher.shared.pending), CHECK_TIMEOUT, is_quiet);
+    let waited = watcher.inbox.arrived.wait_timeout_while(lock(&watcher.inbox.pending), CHECK_TIMEOUT, is_quiet);
     if waited.unwrap_or_else(PoisonError::into_inner).1.timed_out() {
         return Err(format!("a new file in `{}` gave no event", root.display()));
     }
     Ok(())
 }
 
-impl Listener for Shared {
+impl Listener for EventInbox {
     fn hear(&self, event: Option<&Event>) -> Heard {
         let heard = lock(&self.pending).note(event);
         if heard != Heard::Nothing {

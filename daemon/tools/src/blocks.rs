@@ -7,7 +7,7 @@ pub struct Block<'a> {
     /// Its binding's or instance's name.
     pub name: &'a str,
     pub type_name: &'a str,
-    /// As the report spells it.
+    /// The kind of block, as the report spells it.
     pub kind: &'a str,
     pub is_uniform_buffer: bool,
     /// Nothing follows it, so more padding does no harm.

@@ -27,15 +27,15 @@ pub struct Folder {
     /// Lists each file before it is put in place, so that those of a killed build can be told from a user's.
     journal: Mutex<Option<File>>,
     staged: AtomicU64,
-    /// The client's, if it is not this process's.
+    /// The client's umask, if that differs from this process's.
     umask: Option<u32>,
     _lock: FolderLock,
 }
 
 /// What is at the path of an output.
-pub enum Found {
+pub enum FileState {
     Nothing,
-    /// The stamp is one that vouches for it.
+    /// The file has the wanted contents. While it keeps this stamp, it need not be read again.
     Wanted(Option<Stamp>),
     /// The file that a build wrote before.
     Outdated,
@@ -73,23 +73,23 @@ impl Folder {
     }
 
     /// `before` is the digest that a build last gave it. With a stamp that vouches for that, the file is not read.
-    pub fn look(&self, path: &str, wanted: Digest, before: Option<(Digest, Option<Stamp>)>) -> Found {
+    pub fn look(&self, path: &str, wanted: Digest, before: Option<(Digest, Option<Stamp>)>) -> FileState {
         let path = self.path.join(path);
         let (written, vouching) = before.map_or((None, None), |(digest, stamp)| (Some(digest), stamp));
-        let unchanged = || if written == Some(wanted) { Found::Wanted(vouching) } else { Found::Outdated };
+        let unchanged = || if written == Some(wanted) { FileState::Wanted(vouching) } else { FileState::Outdated };
         if vouching.is_some_and(|stamp| sys::surely_has_stamp(&path, stamp)) {
             return unchanged();
         }
         let started = SystemTime::now();
-        let Some(stamp) = Stamp::of_file_at(&path) else { return Found::Nothing };
+        let Some(stamp) = Stamp::of_file_at(&path) else { return FileState::Nothing };
         if vouching == Some(stamp) {
             return unchanged();
         }
-        let Ok(bytes) = shaderd_cache::read_file(&path) else { return Found::Foreign { may_be_source: true } };
+        let Ok(bytes) = shaderd_cache::read_file(&path) else { return FileState::Foreign { may_be_source: true } };
         match Digest::of(&bytes) {
-            digest if digest == wanted => Found::Wanted(stamp.if_old_at(started)),
-            digest if Some(digest) == written => Found::Outdated,
-            _ => Found::Foreign { may_be_source: may_be_source(&bytes) },
+            digest if digest == wanted => FileState::Wanted(stamp.if_old_at(started)),
+            digest if Some(digest) == written => FileState::Outdated,
+            _ => FileState::Foreign { may_be_source: may_be_source(&bytes) },
         }
     }
 

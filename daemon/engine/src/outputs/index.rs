@@ -95,11 +95,11 @@ impl Listed {
         Self { name: name.into(), contents, stale: listed.stale() }
     }
 
-    fn line<'a>(&'a self, artifact: &'a str) -> Line<'a> {
+    fn line<'a>(&'a self, artifact: &'a str) -> IndexLine<'a> {
         let [shader, entry, stage, target, permutation] =
             serde_json::from_str(&self.name).expect("it was written here");
         let Contents { code, layout, pdb } = &self.contents;
-        Line {
+        IndexLine {
             shader,
             entry,
             stage,
@@ -118,7 +118,7 @@ impl Listed {
 
 /// An [`IndexEntry`] as it is written.
 #[derive(Serialize)]
-struct Line<'a> {
+struct IndexLine<'a> {
     shader: &'a RawValue,
     entry: &'a RawValue,
     stage: &'a RawValue,

@@ -17,7 +17,7 @@ use crate::vfs::generated::INDEX_NAME;
 pub struct Ledger {
     folder: PathBuf,
     pub(super) index_stamp: Option<Stamp>,
-    pub(super) entries: BTreeMap<Arc<str>, Entry>,
+    pub(super) entries: BTreeMap<Arc<str>, LedgerEntry>,
     /// index.json does not say what `entries` does.
     pub(super) dirty: bool,
     /// Rises with each attempt at a build.
@@ -25,7 +25,7 @@ pub struct Ledger {
 }
 
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(super) struct LedgerEntry {
     pub listed: Arc<Listed>,
     /// The variant that `listed` was made from, if it was not read from index.json.
     pub variant: Option<Variant>,
@@ -35,7 +35,7 @@ pub(super) struct Entry {
     pub round: u64,
 }
 
-impl Entry {
+impl LedgerEntry {
     /// What one of [`Contents::files`] was last given, and any stamp that vouches for that.
     pub fn file(&self, position: usize) -> Option<(Digest, Option<Stamp>)> {
         let Contents { code, layout, pdb } = &self.listed.contents;
@@ -67,7 +67,7 @@ impl Ledger {
         owner.claim(folder, &listing)?;
         for (path, listed) in listing {
             if self.entries.get(&path).is_none_or(|entry| entry.listed != listed) {
-                self.entries.insert(path, Entry { listed, variant: None, stamps: Box::default(), round: 0 });
+                self.entries.insert(path, LedgerEntry { listed, variant: None, stamps: Box::default(), round: 0 });
             }
         }
         self.dirty = true;

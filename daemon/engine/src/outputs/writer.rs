@@ -9,9 +9,9 @@ use std::sync::{Arc, Mutex};
 use shaderd_cache::{Blobs, Digest, lock};
 use shaderd_proto::BuildRequest;
 
-use super::folder::{Folder, Found};
+use super::folder::{FileState, Folder};
 use super::index::{self, Contents, Listed};
-use super::ledger::{Entry, Ledger};
+use super::ledger::{Ledger, LedgerEntry};
 use super::owner::Owner;
 use crate::error::{Error, Result};
 use crate::project::{Doubtful, Variant, is_selected};
@@ -38,14 +38,14 @@ pub struct Writer<'a> {
     held_back: Mutex<Vec<HeldBack>>,
 }
 
-struct Output {
+struct VariantFiles {
     variant: Variant,
     contents: Contents,
     stale: bool,
 }
 
 struct HeldBack {
-    output: Output,
+    output: VariantFiles,
     may_replace_source: bool,
 }
 
@@ -80,7 +80,7 @@ impl<'a> Writer<'a> {
 
     /// Puts a variant's files in place.
     pub fn place(&self, variant: &Variant, contents: Contents) -> Result<Placement> {
-        self.put(Output { variant: variant.clone(), contents, stale: false }, ForeignFiles::Keep)
+        self.put(VariantFiles { variant: variant.clone(), contents, stale: false }, ForeignFiles::Keep)
     }
 
     /// Keeps the last good files of a variant that failed, if it has any, and marks them as stale.
@@ -88,7 +88,7 @@ impl<'a> Writer<'a> {
         let last_good = lock(self.ledger).entries.get(variant.artifact_path().as_str()).map(|old| old.listed.clone());
         if let Some(listed) = last_good {
             self.put(
-                Output { variant: variant.clone(), contents: listed.contents.clone(), stale: true },
+                VariantFiles { variant: variant.clone(), contents: listed.contents.clone(), stale: true },
                 ForeignFiles::Keep,
             )?;
         }
@@ -178,12 +178,12 @@ impl<'a> Writer<'a> {
         Ok(lock(&self.written).len() as u64)
     }
 
-    /// An entry that has lost a file goes too.
+    /// Removes the unplaced entries that a `finished` build covers, or that have lost a file.
     fn remove_obsolete(&self, ledger: &mut Ledger, finished: Option<&BuildRequest>) -> io::Result<()> {
         let mut obsolete = Vec::new();
         let mut files = Vec::new();
         let unplaced = ledger.entries.iter().filter(|(_, entry)| entry.round != ledger.round);
-        for (artifact, Entry { listed, .. }) in unplaced {
+        for (artifact, LedgerEntry { listed, .. }) in unplaced {
             let is_covered = |request| {
                 let entry = listed.entry(artifact);
                 is_selected(request, &entry.shader, &entry.target)
@@ -224,7 +224,7 @@ impl<'a> Writer<'a> {
     fn remove_files<'k>(
         &self,
         files: Vec<(String, Digest)>,
-        kept: impl Iterator<Item = (&'k Arc<str>, &'k Entry)>,
+        kept: impl Iterator<Item = (&'k Arc<str>, &'k LedgerEntry)>,
     ) -> io::Result<()> {
         let kept_by_lowercase = LazyCell::new(|| {
             let paths = kept.flat_map(|(artifact, entry)| entry.listed.contents.files(artifact));
@@ -238,7 +238,7 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn put(&self, output: Output, foreign_files: ForeignFiles) -> Result<Placement> {
+    fn put(&self, output: VariantFiles, foreign_files: ForeignFiles) -> Result<Placement> {
         let artifact = Arc::<str>::from(output.variant.artifact_path());
         let old = lock(self.ledger).entries.get(&artifact).cloned();
         let files = output.contents.files(&artifact);
@@ -246,11 +246,11 @@ impl<'a> Writer<'a> {
             self.folder.look(path, *digest, old.as_ref().and_then(|old| old.file(position)))
         };
         let found = Vec::from_iter(files.iter().enumerate().map(look));
-        let is_foreign = |found: &Found| matches!(found, Found::Foreign { .. });
+        let is_foreign = |found: &FileState| matches!(found, FileState::Foreign { .. });
         let is_held_back = foreign_files == ForeignFiles::Keep && found.iter().any(is_foreign);
         let mut stamps = Vec::new();
         for ((path, digest), found) in files.iter().zip(&found) {
-            if let Found::Wanted(stamp) = found {
+            if let FileState::Wanted(stamp) = found {
                 stamps.push(*stamp);
                 continue;
             }
@@ -261,7 +261,8 @@ impl<'a> Writer<'a> {
             }
         }
         if is_held_back {
-            let may_replace_source = found.iter().any(|found| matches!(found, Found::Foreign { may_be_source: true }));
+            let may_replace_source =
+                found.iter().any(|found| matches!(found, FileState::Foreign { may_be_source: true }));
             lock(&self.held_back).push(HeldBack { output, may_replace_source });
         } else {
             self.enter(artifact, output, stamps, old);
@@ -270,15 +271,15 @@ impl<'a> Writer<'a> {
     }
 
     /// Notes in the ledger that its files are in place.
-    fn enter(&self, artifact: Arc<str>, output: Output, stamps: Vec<Option<Stamp>>, old: Option<Entry>) {
-        let Output { variant, contents, stale } = output;
+    fn enter(&self, artifact: Arc<str>, output: VariantFiles, stamps: Vec<Option<Stamp>>, old: Option<LedgerEntry>) {
+        let VariantFiles { variant, contents, stale } = output;
         if let Some(before) = old.as_ref().and_then(|old| old.listed.contents.pdb.as_ref())
             && contents.pdb.as_ref() != Some(before)
         {
             lock(&self.outdated).push((before.path(&artifact), before.digest));
         }
         let listed = match &old {
-            Some(Entry { listed, variant: Some(same), .. })
+            Some(LedgerEntry { listed, variant: Some(same), .. })
                 if *same == variant && listed.contents == contents && listed.stale == stale =>
             {
                 listed.clone()
@@ -287,7 +288,7 @@ impl<'a> Writer<'a> {
         };
         let mut ledger = lock(self.ledger);
         ledger.dirty |= old.is_none_or(|old| old.listed != listed);
-        let entry = Entry { listed, variant: Some(variant), stamps: stamps.into(), round: ledger.round };
+        let entry = LedgerEntry { listed, variant: Some(variant), stamps: stamps.into(), round: ledger.round };
         ledger.entries.insert(artifact, entry);
     }
 
@@ -300,7 +301,7 @@ impl<'a> Writer<'a> {
         if let Some(stamp) = Stamp::at(&path).filter(|stamp| Some(*stamp) != ledger.index_stamp) {
             let mut hasher = blake3::Hasher::new();
             write(&mut hasher)?;
-            if let Found::Wanted(_) = self.folder.look(INDEX_NAME, Digest(hasher.finalize().into()), None) {
+            if let FileState::Wanted(_) = self.folder.look(INDEX_NAME, Digest(hasher.finalize().into()), None) {
                 return Ok(stamp);
             }
         }

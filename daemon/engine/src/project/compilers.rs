@@ -51,7 +51,7 @@ impl Chooser<'_> {
         Ok(reach.and_then(|()| check_dialect(is_plain_opengl, format)).err().map(|error| self.blame_pair(error)))
     }
 
-    /// `is_in_program` if it is a stage of one.
+    /// Settles the compiler and its options. `is_in_program` says that the entry point is a stage of a program.
     pub fn choose(&self, language: Language, entry: &EntryPoint, is_in_program: bool) -> Result<Choice> {
         let Self { target, options, .. } = self;
         let format = target.format();
@@ -158,7 +158,7 @@ impl Chooser<'_> {
         )
     }
 
-    /// What would change the meaning of the source if it were passed over.
+    /// Refuses settings that the compiler can't take, where ignoring them would change the source's meaning.
     fn check_needs(&self, compiler: &AnyCompiler, language: Language) -> Result<()> {
         let Self { shader, manifest, .. } = *self;
         if !shader.types.is_empty() && !compiler.supports(Feature::Types) {

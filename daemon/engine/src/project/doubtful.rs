@@ -9,7 +9,7 @@ use super::subject::Subject;
 
 pub struct Doubtful {
     name: NamePattern,
-    /// If it has no variant that could fail for it.
+    /// Set if the source has no variant whose failure would report the problem.
     skipped: Option<Skipped>,
 }
 

@@ -9,9 +9,9 @@ use crate::vfs::ProjectPath;
 /// What is known before the source is read.
 pub struct EntryRule {
     pub language: Language,
-    /// The table's. It beats all else.
+    /// The table's `stage`, which wins over any other.
     pub stage: Option<Stage>,
-    /// That of the file's extension. It beats a stage that is only implied.
+    /// The stage that the file's extension gives, which wins over one that is only implied.
     pub file_stage: Option<Stage>,
     /// The table's `entry`.
     pub names: Option<Vec<String>>,

@@ -13,7 +13,7 @@ use super::manifest::{DefineValue, Manifest, Options, ShaderTable, TargetTable, 
 use super::names::{NamePattern, shader_name, source_fields};
 use super::output_path::{Field, OutputPath};
 use super::passed_over::PassedOver;
-use super::sources::Found;
+use super::sources::SourceFile;
 use super::space::Space;
 use super::subject::{Probes, QuickSurveys, Subject};
 use super::toolchain::ToolFinder;
@@ -59,7 +59,7 @@ pub struct FamilyPlanner<'a> {
 
 impl FamilyPlanner<'_> {
     /// `index` is the table's place in the manifest.
-    pub fn subject(&self, index: usize, space: &Arc<Space>, found: Found) -> Result<Subject> {
+    pub fn subject(&self, index: usize, space: &Arc<Space>, found: SourceFile) -> Result<Subject> {
         let table = self.manifest.tables.shader[index].get_ref();
         let request = self.request(table, &found.path, found.language);
         let rule = self.entry_rule(table, &found)?;
@@ -188,7 +188,7 @@ impl FamilyPlanner<'_> {
         Chooser { manifest: self.manifest, tools: self.tools, shader, target_name, target, options }
     }
 
-    /// Without its defines, which differ by target.
+    /// The compile request for a source, without the defines, which differ by target.
     fn request(&self, table: &ShaderTable, source: &ProjectPath, language: Language) -> Request {
         let tables = &self.manifest.tables;
         let include = self.overrides.include.iter().chain(&table.include).chain(&tables.project.include);
@@ -214,7 +214,7 @@ impl FamilyPlanner<'_> {
         tables.limits.apply_to(request)
     }
 
-    fn entry_rule(&self, table: &ShaderTable, found: &Found) -> Result<EntryRule> {
+    fn entry_rule(&self, table: &ShaderTable, found: &SourceFile) -> Result<EntryRule> {
         let file_stage = Stage::from_file_name(&found.path);
         if let Some(written) = &table.entry
             && found.language == Language::Glsl
@@ -255,7 +255,7 @@ impl FamilyPlanner<'_> {
         Ok(all)
     }
 
-    /// The project's, then the target's, the shader's and the client's, each over the one before.
+    /// Adds the defines of the project, the target, the shader and the client. Each wins over those before it.
     fn with_defines(
         &self,
         table: &ShaderTable,

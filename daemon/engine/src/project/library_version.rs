@@ -16,7 +16,7 @@ pub const VERSION_COMMAND: &str = "library-version";
 
 static ANSWERS: Mutex<BTreeMap<PathBuf, (Stamp, String)>> = Mutex::new(BTreeMap::new());
 
-/// Another process loads it, since that runs its code.
+/// Asks a library for its version. Another process loads it, since that runs its code.
 pub(super) fn ask(compiler: &str, file: &Path) -> Option<String> {
     let stamp = Stamp::of_file_at(file)?;
     let mut answers = lock(&ANSWERS);

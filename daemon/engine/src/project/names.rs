@@ -7,7 +7,7 @@ use super::output_path::Field;
 use crate::error::{Error, Result};
 use crate::vfs::ProjectPath;
 
-/// It stands for what is not yet known. No name can hold it.
+/// Stands in for a stage or an entry point that is not yet known. No real name can hold it.
 const UNKNOWN: &str = "\0";
 
 /// What is known of a source's names before its entry points are.

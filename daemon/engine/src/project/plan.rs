@@ -37,7 +37,7 @@ pub struct Plan {
     subjects: Vec<Subject>,
     /// For each subject, as [`Subject::findings`] gives them.
     findings: Vec<Vec<Finding>>,
-    origins: HashMap<FamilyId, Origin>,
+    origins: HashMap<FamilyId, FamilyOrigin>,
     glob_warnings: Vec<Diagnostic>,
     manifest_warnings: OnceLock<Vec<Diagnostic>>,
     tools: FoundTools,
@@ -46,7 +46,7 @@ pub struct Plan {
 
 /// What a family was made from.
 #[derive(Clone, Copy)]
-struct Origin {
+struct FamilyOrigin {
     subject: usize,
     /// Its place among its table's targets.
     target: usize,
@@ -89,7 +89,7 @@ impl Plan {
         let (findings, surveys) = find_entry_points(&manifest, &subjects, scope, surveyor)?;
 
         let mut shaders = Shaders::new();
-        let mut origins: HashMap<FamilyId, Origin> = HashMap::new();
+        let mut origins: HashMap<FamilyId, FamilyOrigin> = HashMap::new();
         let mut has_twins = false;
         let mut passed_over = Vec::new();
         for (index, subject) in subjects.iter().enumerate() {
@@ -107,7 +107,7 @@ impl Plan {
                     }
                     has_twins = true;
                 }
-                origins.insert(family.id, Origin { subject: index, target });
+                origins.insert(family.id, FamilyOrigin { subject: index, target });
                 namesakes.push(family);
             }
         }
@@ -203,7 +203,7 @@ impl Plan {
         if surveys.is_empty() {
             return true;
         }
-        let Origin { subject: index, target } = self.origins[&variant.family.id];
+        let FamilyOrigin { subject: index, target } = self.origins[&variant.family.id];
         let subject = &self.subjects[index];
         let survey = subject.survey_of(target, &variant.point, surveys);
         survey.is_none_or(|survey| subject.rule.has(&variant.family.entry, &self.findings[index][target], survey))
@@ -223,7 +223,7 @@ impl Plan {
         Ok((self.table_of(family), family.request.source.clone()))
     }
 
-    /// The probes too.
+    /// Every family, including the probes.
     pub(crate) fn all_families(&self) -> impl Iterator<Item = &Arc<Family>> {
         self.families().chain(self.subjects.iter().flat_map(Subject::probe_families))
     }

@@ -15,7 +15,7 @@ use crate::vfs::{Content, Glob, Listing, ProjectPath, Snapshot};
 const MAX_GLOB_BYTES: usize = 4096;
 
 /// A file that a table names or matches.
-pub struct Found {
+pub struct SourceFile {
     pub path: ProjectPath,
     pub language: Language,
     pub is_from_glob: bool,
@@ -77,7 +77,7 @@ impl<'a> SourceFinder<'a> {
         Self { manifest, snapshot, out, explicit, observed: Observed::default(), warnings: Vec::new() }
     }
 
-    pub fn find(&mut self, table: &ShaderTable) -> Result<Vec<Found>> {
+    pub fn find(&mut self, table: &ShaderTable) -> Result<Vec<SourceFile>> {
         let mut ignored = Vec::new();
         if let Some(ignore) = &table.ignore {
             for pattern in ignore.get_ref().items() {
@@ -95,7 +95,7 @@ impl<'a> SourceFinder<'a> {
                 return Err(self.blame(table, self.missing(&path)));
             }
         }
-        let describe = |(path, is_from_glob)| Found { language: language_of(&path, table), path, is_from_glob };
+        let describe = |(path, is_from_glob)| SourceFile { language: language_of(&path, table), path, is_from_glob };
         Ok(found.into_iter().map(describe).collect())
     }
 

@@ -51,7 +51,7 @@ impl Scope<'_> {
 pub struct Subject {
     /// The table's place in the manifest.
     pub table: usize,
-    /// Without defines.
+    /// The compile request, without defines.
     pub request: Request,
     pub rule: EntryRule,
     pub name: NamePattern,
@@ -62,7 +62,7 @@ pub struct Subject {
 }
 
 pub enum Probes {
-    /// It holds for every variant and target.
+    /// One survey holds for every variant and target.
     Unneeded(Survey),
     /// For each of the table's targets, a family whose variants are surveyed.
     ByTarget(Vec<Arc<Family>>),
@@ -139,7 +139,7 @@ impl Subject {
         self.probe_families().iter().flat_map(of_family).collect()
     }
 
-    /// One for each target, or one for all of them.
+    /// The source's entry points: a finding for each target, or one for all of them.
     pub fn findings(&self, points: &IndexSet<Point>, surveys: &Surveys) -> Result<Vec<Finding>> {
         let source = &self.request.source;
         let of_target = |family: &Arc<Family>| {

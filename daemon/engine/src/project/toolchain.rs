@@ -24,7 +24,7 @@ const UNKNOWN_VERSION: &str = "unknown";
 pub struct Tool {
     pub path: PathBuf,
     pub digest: Digest,
-    /// A library's, as far as it is known.
+    /// A library's version, as far as it is known.
     pub version: Option<String>,
     /// The files that a library may load, by their paths from its folder.
     pub companions: BTreeMap<String, Digest>,
@@ -33,7 +33,7 @@ pub struct Tool {
 }
 
 impl Tool {
-    /// What keys hold of it.
+    /// The digests that stand for this tool in a cache key.
     pub(crate) fn identity(&self) -> Vec<String> {
         let companions = self.companions.iter().map(|(path, digest)| format!("{path}={digest}"));
         std::iter::once(self.digest.to_string()).chain(companions).collect()
@@ -87,7 +87,7 @@ impl CompilerLibrary {
 pub struct Installation {
     pub file: PathBuf,
     pub version: String,
-    /// What led to it.
+    /// How it was found, such as `PATH`.
     pub origin: &'static str,
 }
 

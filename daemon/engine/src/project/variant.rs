@@ -40,7 +40,7 @@ pub struct Recipe {
     pub back: BackOptions,
     pub space: Arc<Space>,
     pub output: OutputPath,
-    /// As the manifest has it.
+    /// The table's `blob`, which is a path for `shaderd blobs`.
     pub blob: Option<String>,
     pub on_demand: bool,
     pub warnings_as_errors: bool,

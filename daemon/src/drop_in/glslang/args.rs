@@ -64,7 +64,7 @@ pub struct Invocation {
     pub hides_name: bool,
     pub hides_messages: bool,
     pub hides_warnings: bool,
-    /// Without its preamble.
+    /// The compiler's options, without the preamble.
     pub options: ValidatorOptions,
     has_client: bool,
     reads_stdin: bool,

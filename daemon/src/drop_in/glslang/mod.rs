@@ -13,7 +13,7 @@ use shaderd_proto::{Diagnostic, GlslcFile, GlslcRequest, GlslcResponse};
 
 use self::args::{GENERATOR, Invocation};
 use self::preamble::Preamble;
-use super::{Command, Order, STDIO, cannot_open, check_destinations, hex_lines, open, shown};
+use super::{Command, CompileSpec, STDIO, cannot_open, check_destinations, hex_lines, open, shown};
 
 const COMPILE_FAILED: u32 = 2;
 const LINK_FAILED: u32 = 3;
@@ -31,7 +31,7 @@ pub fn run(engine: &Engine, request: &GlslcRequest, cancel: &Cancel) -> Result<G
     if let Some(path) = &invocation.input {
         root.folder().join(path).metadata().map_err(|error| Error::invalid(cannot_open("input", path, &error)))?;
     }
-    let compiled = standalone::compile(&call, order(&invocation, stage).into_family(root))?;
+    let compiled = standalone::compile(&call, compile_spec(&invocation, stage).into_family(root))?;
     call.trim_cache();
 
     let mut response = GlslcResponse { stderr: log(&invocation, &compiled), ..GlslcResponse::default() };
@@ -55,10 +55,10 @@ pub fn run(engine: &Engine, request: &GlslcRequest, cancel: &Cancel) -> Result<G
     Ok(response)
 }
 
-fn order(invocation: &Invocation, stage: Stage) -> Order<'_> {
+fn compile_spec(invocation: &Invocation, stage: Stage) -> CompileSpec<'_> {
     let Preamble { defines, text, processes } = Preamble::new(&invocation.preamble, invocation.debug);
     let vulkan = invocation.vulkan.unwrap_or(Version { minor: 0 });
-    Order {
+    CompileSpec {
         source: invocation.input.as_deref().unwrap_or(STDIN_SOURCE),
         include: &invocation.include,
         request: Request { defines, ..Request::default() },

@@ -59,17 +59,17 @@ pub struct Invocation {
     pub tuning: Tuning,
     pub preserves_bindings: bool,
     /// They are in `tuning` only once they have been read.
-    limits: Vec<Limits>,
+    limits: Vec<LimitsArgument>,
     pub vulkan_minor: u8,
     pub spirv: Option<Version>,
     pub dependencies: Option<Dependencies>,
     pub depfile: Option<String>,
     pub depfile_target: Option<String>,
-    /// About the arguments themselves.
+    /// Warnings about the arguments themselves.
     pub warnings: Vec<String>,
 }
 
-enum Limits {
+enum LimitsArgument {
     Text(String),
     File(String),
 }
@@ -118,7 +118,7 @@ pub fn parse(arguments: &[String]) -> Result<Command<Invocation>, String> {
             }
             "-flimit-file" => {
                 let path = rest.next().ok_or("argument to '-flimit-file' is missing")?;
-                invocation.limits.push(Limits::File(path.clone()));
+                invocation.limits.push(LimitsArgument::File(path.clone()));
             }
             flag if let Some(resource) = shifted_by(flag) => {
                 invocation.tuning.shifts.push(shift(flag, resource, &mut rest)?)
@@ -139,10 +139,10 @@ impl Invocation {
     pub fn read_limits(&mut self, folder: &Path) -> Result<(), String> {
         for limits in &self.limits {
             match limits {
-                Limits::Text(text) => {
+                LimitsArgument::Text(text) => {
                     self.tuning.add_limits(text).map_err(|error| format!("-flimit error: {error}"))?
                 }
-                Limits::File(path) => {
+                LimitsArgument::File(path) => {
                     let bytes = std::fs::read(folder.join(path)).map_err(|error| cannot_open("input", path, &error))?;
                     let text = Source::decode(&bytes)?;
                     self.tuning.add_limits(text.text()).map_err(|error| format!("-flimit-file error: {error}"))?;
@@ -204,7 +204,7 @@ impl Invocation {
             "-fhlsl-offsets" => self.tuning.hlsl_offsets = true,
             "-fhlsl-16bit-types" => self.tuning.hlsl_16_bit_types = true,
             "-fhlsl-functionality1" | "-fhlsl_functionality1" => self.tuning.hlsl_functionality1 = true,
-            "-flimit=" => self.limits.push(Limits::Text(value.to_owned())),
+            "-flimit=" => self.limits.push(LimitsArgument::Text(value.to_owned())),
             "-fentry-point=" => next_input.entry = Some(value.to_owned()),
             "-fshader-stage=" => {
                 next_input.stage =

@@ -13,7 +13,7 @@ use shaderd_proto::{Diagnostic, GlslcFile, GlslcRequest, GlslcResponse};
 use shaderd_tools::count;
 
 use self::args::{Dependencies, Input, Invocation, WordFormat};
-use super::{Command, Order, STDIO, cannot_open, check_destinations, hex_lines, open, shown};
+use super::{Command, CompileSpec, STDIO, cannot_open, check_destinations, hex_lines, open, shown};
 
 /// The path that stands for standard input.
 const STDIN_SOURCE: &str = "<stdin>";
@@ -58,7 +58,7 @@ impl Transcript {
             self.refuse(&cannot_open("input", path, &error));
             return Ok(());
         }
-        let compiled = standalone::compile(call, order(invocation, input).into_family(root))?;
+        let compiled = standalone::compile(call, compile_spec(invocation, input).into_family(root))?;
         if compiled.remarks.iter().any(|remark| remark.topic == Topic::NoStage) {
             self.refuse(&no_stage_message(path));
             return Ok(());
@@ -163,7 +163,7 @@ fn depfile_rule(invocation: &Invocation, output: &str, sources: &[ProjectPath]) 
     Ok(depfile::rule(&target, prerequisites)?.into_bytes())
 }
 
-fn order<'a>(invocation: &'a Invocation, input: &'a Input) -> Order<'a> {
+fn compile_spec<'a>(invocation: &'a Invocation, input: &'a Input) -> CompileSpec<'a> {
     let Invocation { assembly, only_preprocess, preserves_bindings, debug, .. } = *invocation;
     let hlsl = input.hlsl.unwrap_or(input.path.ends_with(".hlsl"));
     let (stage, stage_source) = match (input.stage, stage_of_extension(&input.path)) {
@@ -185,7 +185,7 @@ fn order<'a>(invocation: &'a Invocation, input: &'a Input) -> Order<'a> {
         debug,
     };
     let strips = invocation.optimize.is_some() && !debug;
-    Order {
+    CompileSpec {
         source: if input.path == STDIO { STDIN_SOURCE } else { &input.path },
         include: &invocation.include,
         request: Request { defines: invocation.defines.clone(), ..Request::default() },

@@ -14,7 +14,7 @@ use super::scopes::{Names, Scope};
 use super::shapes::{Base, Field, ShapeId, Shapes};
 use crate::blocks::{Scalar, ScalarKind};
 
-struct Writer<'a> {
+struct HeaderWriter<'a> {
     shapes: &'a Shapes,
     names: &'a mut Names,
     file_scope: Scope,
@@ -27,7 +27,7 @@ struct Writer<'a> {
 /// Each module comes with its shader's name as an identifier.
 pub fn write(modules: &[(String, Module)], shapes: &Shapes, arrays: Option<&Arrays>, names: &mut Names) -> String {
     let mut writer =
-        Writer { shapes, file_scope: names.scope(), names, defined: HashMap::new(), prefix: String::new() };
+        HeaderWriter { shapes, file_scope: names.scope(), names, defined: HashMap::new(), prefix: String::new() };
     let code = arrays.map(Code::new);
     let mut body = code.as_ref().map_or_else(String::new, |code| code.definitions.clone());
     for (name, module) in modules {
@@ -42,7 +42,7 @@ pub fn write(modules: &[(String, Module)], shapes: &Shapes, arrays: Option<&Arra
     )
 }
 
-impl Writer<'_> {
+impl HeaderWriter<'_> {
     fn items(&mut self, module: &Module, code: Option<&Code>) -> String {
         let mut text = format!("\n#define {} {}\n", self.constant("shader"), literal(module.shader));
         for Named { words, value } in &module.constants {

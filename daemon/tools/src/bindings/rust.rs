@@ -16,7 +16,7 @@ use crate::blocks::{Scalar, ScalarKind};
 
 const KEY_DERIVES: &str = "#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]";
 
-struct Writer<'a> {
+struct ModuleWriter<'a> {
     shapes: &'a Shapes,
     names: &'a mut Names,
     derives: String,
@@ -43,7 +43,7 @@ pub fn write(
         ["Clone", "Copy", "Debug", "PartialEq"].into_iter().chain(derives.iter().map(String::as_str)).collect();
     // `Default` is written by hand, since long arrays have none.
     let derives = Vec::from_iter(derives.into_iter().filter(|path| *path != "Default")).join(", ");
-    let mut writer = Writer { shapes, names, derives, defined: HashMap::new(), module: String::new() };
+    let mut writer = ModuleWriter { shapes, names, derives, defined: HashMap::new(), module: String::new() };
     let mut text = format!("// {}\n", notice(arrays.is_some()));
     for (name, module) in modules {
         writer.module.clone_from(name);
@@ -65,7 +65,7 @@ fn indent(text: &str) -> String {
     text.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n").collect()
 }
 
-impl Writer<'_> {
+impl ModuleWriter<'_> {
     fn items(&mut self, module: &Module) -> String {
         let (types, constants) = (self.names.scope(), self.names.scope());
         let mut text = format!(

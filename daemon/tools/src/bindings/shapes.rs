@@ -98,7 +98,7 @@ struct Element {
     dimensions: Vec<u64>,
 }
 
-struct Builder<'a> {
+struct ShapeBuilder<'a> {
     shapes: &'a mut Shapes,
     struct_arrays: Vec<&'a Member>,
     declared: Declared,
@@ -110,7 +110,8 @@ impl Shapes {
     }
 
     pub fn declare(&mut self, layout: &Layout, sizes: &PaddedSizes) -> Declared {
-        let mut builder = Builder { shapes: self, struct_arrays: struct_arrays(layout), declared: Declared::default() };
+        let mut builder =
+            ShapeBuilder { shapes: self, struct_arrays: struct_arrays(layout), declared: Declared::default() };
         for block in blocks(layout) {
             // Writing past a buffer's last member is harmless, and past the push constants' is not.
             let size = sizes.of(&block);
@@ -148,7 +149,7 @@ impl Field {
     }
 }
 
-impl Builder<'_> {
+impl ShapeBuilder<'_> {
     /// Its last member may grow it from `size` up to `limit`. `None` if it has nothing for a host to fill.
     fn shape(&mut self, name: &str, path: &str, members: &[Member], size: u64, limit: u64) -> Option<ShapeId> {
         let members = by_offset(members);

@@ -19,12 +19,12 @@ pub struct Blob<'a> {
     pub platform: &'a str,
 }
 
-/// Where a table has no `blob`.
+/// The path of a blob whose table has no `blob` key.
 pub fn usual_path(shader: &str, entry: &str) -> String {
     if entry == "main" { shader.to_owned() } else { format!("{shader}_{entry}") }
 }
 
-/// Without the extension.
+/// The path of a family's blob, without the extension.
 pub fn path(family: &Family) -> String {
     family.blob.clone().unwrap_or_else(|| usual_path(&family.shader, &family.entry)).replace('\\', "/")
 }

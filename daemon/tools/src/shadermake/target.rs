@@ -46,7 +46,7 @@ impl Target<'_> {
         if self.0.platform == Platform::Spirv { Format::Spirv } else { Format::Dxil }
     }
 
-    /// All but its `defines`. What can't be carried over is added to `warnings`.
+    /// The target's table, without its `defines`. What can't be carried over is added to `warnings`.
     pub fn table(self, warnings: &mut Vec<String>) -> Result<TableText> {
         let command = self.0;
         let mut table = TableText::default();

@@ -165,7 +165,7 @@ fn signature_mismatch(earlier: &Layout, later: &Layout) -> Option<String> {
         return None;
     }
     let places = pack(&written, &earlier.outputs);
-    let is_misplaced = |(semantic, place): &(&String, Place)| {
+    let is_misplaced = |(semantic, place): &(&String, PackedLocation)| {
         written.iter().position(|other| other == *semantic).is_none_or(|index| places[index] != *place)
     };
     let (semantic, _) = read.iter().zip(pack(&read, &later.inputs)).find(is_misplaced)?;
@@ -180,13 +180,13 @@ fn signature_mismatch(earlier: &Layout, later: &Layout) -> Option<String> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Place {
+struct PackedLocation {
     register: usize,
     component: u8,
 }
 
 /// Each element goes into the first register that has room, and the same interpolation.
-fn pack(signature: &[String], varyings: &[Varying]) -> Vec<Place> {
+fn pack(signature: &[String], varyings: &[Varying]) -> Vec<PackedLocation> {
     struct Register<'a> {
         filled: u8,
         interpolation: &'a str,
@@ -206,7 +206,7 @@ fn pack(signature: &[String], varyings: &[Varying]) -> Vec<Place> {
         if register == registers.len() {
             registers.push(Register { filled: 0, interpolation });
         }
-        places.push(Place { register, component: registers[register].filled });
+        places.push(PackedLocation { register, component: registers[register].filled });
         registers[register].filled += components;
     }
     places

@@ -69,7 +69,7 @@ impl Focus {
     }
 }
 
-/// Each with this shader alone. Being a stage of one decides some of its slots.
+/// The programs that have this shader, without their other stages. Being in one decides some of its slots.
 fn programs_of(shader: &str, programs: &[Program]) -> Vec<Program> {
     let is_own = |written: &&Spanned<String>| {
         written.get_ref().strip_prefix(shader).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
