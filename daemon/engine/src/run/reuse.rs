@@ -24,11 +24,11 @@ impl Run<'_> {
         if !self.takes_inferred || !self.store.histories.was_built_in_any_checkout(input.variant) {
             return None;
         }
-        let (family, shared) = (input.family(), self.store.shared());
+        let family = input.family();
         let result = fingerprint.infer(
             family.limits.macro_tokens,
-            |live| shared.relatives(family, live),
-            |excerpt| shared.warnings(family, excerpt, || check(excerpt)),
+            |live| self.store.relatives(family, live),
+            |excerpt| self.store.warnings_about(family, excerpt, || check(excerpt)),
         )?;
         let records = Records::adopted(input, SharedRecord { result, is_inferred: true })?.loosened(input);
         let records = self.store.complete(family, records)?;

@@ -5,19 +5,15 @@ use std::sync::Arc;
 use shaderd_cache::{Index, Key};
 use shaderd_compiler::Fidelity;
 
+use super::local::Store;
 use super::records::{FrontRecord, PathLists};
 use super::result::Records;
 use crate::input::{FirstKey, Input};
 use crate::keys;
-use crate::vfs::{ProjectPath, Reads, Snapshot};
+use crate::vfs::{ProjectPath, Reads};
 
 /// For one direct key. The list changes with the includes, and not with their text.
 const MAX_PATH_LISTS: usize = 8;
-
-pub struct Direct<'a> {
-    pub index: &'a Index,
-    pub snapshot: &'a Snapshot,
-}
 
 /// A key under which an input's result may be, and what it then holds for.
 pub struct Address {
@@ -26,33 +22,33 @@ pub struct Address {
     pub fidelity: Fidelity,
 }
 
-impl Direct<'_> {
-    pub fn find(&self, input: &Input) -> Option<Records> {
-        let lists = path_lists(self.index, input.direct_key()?);
+impl Store<'_> {
+    pub(super) fn find_direct(&self, input: &Input) -> Option<Records> {
+        let lists = path_lists(&self.cache.index, input.direct_key()?);
         self.addresses(input, &lists.0).find_map(|Address { key, reads, fidelity }| {
-            Some(Records { reads, fidelity, front: self.index.get(key)?, back: None, shared: None })
+            Some(Records { reads, fidelity, front: self.cache.index.get(key)?, back: None, shared: None })
         })
     }
 
     /// An inferred result never replaces a compiler's.
-    pub fn put(&self, input: &Input, records: &Records) {
+    pub(super) fn put_direct(&self, input: &Input, records: &Records) {
         let Some(direct) = input.direct_key() else { return };
         let Records { reads, fidelity, front, .. } = records;
-        let key = self.key(input, reads, *fidelity);
-        match self.index.get::<FrontRecord>(key) {
+        let key = self.front_key(input, reads, *fidelity);
+        match self.cache.index.get::<FrontRecord>(key) {
             Some(before) if front.is_inferred && !before.is_inferred => return,
             Some(before) if before == *front => {}
-            _ => self.index.put(key, front),
+            _ => self.cache.index.put(key, front),
         }
         // One that needs less of the files would be found first.
         for lower in input.family().front.fidelities().iter().filter(|other| *other < fidelity && !front.is_inferred) {
-            self.index.remove::<FrontRecord>(self.key(input, reads, *lower));
+            self.cache.index.remove::<FrontRecord>(self.front_key(input, reads, *lower));
         }
-        add_path_list(self.index, direct, reads.paths());
+        add_path_list(&self.cache.index, direct, reads.paths());
     }
 
     /// In the order in which to try them. A first key that is a fingerprint is the only one, and needs no `lists`.
-    pub fn addresses(&self, input: &Input, lists: &[Vec<ProjectPath>]) -> impl Iterator<Item = Address> {
+    pub(super) fn addresses(&self, input: &Input, lists: &[Vec<ProjectPath>]) -> impl Iterator<Item = Address> {
         let own = match &input.first_key {
             FirstKey::Direct(_) => None,
             FirstKey::Fingerprint(known) => Some((known.reads.clone(), input.full_fidelity())),
@@ -61,13 +57,16 @@ impl Direct<'_> {
             .iter()
             .map(|paths| self.snapshot.reads_of(paths))
             .flat_map(|reads| input.family().front.fidelities().iter().map(move |fidelity| (reads.clone(), *fidelity)));
-        let address =
-            |(reads, fidelity): (Arc<Reads>, _)| Address { key: self.key(input, &reads, fidelity), reads, fidelity };
+        let address = |(reads, fidelity): (Arc<Reads>, _)| Address {
+            key: self.front_key(input, &reads, fidelity),
+            reads,
+            fidelity,
+        };
         own.into_iter().chain(listed).map(address)
     }
 
     /// The key of the front end's result, for a compile that read `reads`.
-    pub fn key(&self, input: &Input, reads: &Reads, fidelity: Fidelity) -> Key {
+    pub(super) fn front_key(&self, input: &Input, reads: &Reads, fidelity: Fidelity) -> Key {
         let Some(direct) = input.direct_key() else { return input.key() };
         // An outside compiler may have come to an absolute path by way of the checkout, as `-I ../shared` in a script does.
         let request = &input.family().request;

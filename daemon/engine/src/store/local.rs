@@ -5,11 +5,9 @@ use std::time::Duration;
 use shaderd_cache::{Cache, Digest, Key};
 use shaderd_compiler::{Artifact, Outcome, Pdb};
 
-use super::direct::Direct;
 use super::history::{Effort, Histories};
 use super::records::{BackRecord, FrontRecord, Product, SharedRecord, StoredPdb};
 use super::result::Records;
-use super::shared::Shared;
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::keys;
@@ -40,20 +38,12 @@ pub enum Origin {
 }
 
 impl<'a> Store<'a> {
-    pub fn shared(&self) -> Shared<'a> {
-        Shared { index: &self.cache.index }
-    }
-
-    pub(super) fn direct(&self) -> Direct<'a> {
-        Direct { index: &self.cache.index, snapshot: self.snapshot }
-    }
-
     /// `None` unless the cache has all that the variant needs. What step 2 finds is then also stored under step 1.
     pub fn find(&self, input: &Input, takes_inferred: bool) -> Option<Records> {
         let completed = |found: Option<Records>| {
             self.complete(input.family(), found.filter(|found| takes_inferred || !found.front.is_inferred)?)
         };
-        completed(self.direct().find(input)).or_else(|| {
+        completed(self.find_direct(input)).or_else(|| {
             let records = completed(self.find_shared(input))?;
             if input.direct_key().is_some() {
                 self.commit(input, &records, Origin::Equivalent);
@@ -64,12 +54,7 @@ impl<'a> Store<'a> {
 
     /// It leaves out the back end's record.
     pub fn find_front(&self, input: &Input) -> Option<Records> {
-        self.direct().find(input).or_else(|| self.find_shared(input))
-    }
-
-    fn find_shared(&self, input: &Input) -> Option<Records> {
-        let shared = self.shared().get(input.fingerprint.as_ref()?.key)?;
-        Some(Records::adopted(input, shared)?.loosened(input))
+        self.find_direct(input).or_else(|| self.find_shared(input))
     }
 
     /// Adds the back end's record, if the front end's result needs one. `None` if the cache lacks it.
@@ -111,9 +96,9 @@ impl<'a> Store<'a> {
             }
         }
         if let (Some(key), Some(shared)) = (front.shared_as, shared) {
-            self.shared().put(input, key, shared);
+            self.put_shared(input, key, shared);
         }
-        self.direct().put(input, records);
+        self.put_direct(input, records);
         match origin {
             Origin::Compiled(effort) => self.histories.note_compile(input, reads, effort),
             Origin::Team { cost } => self.histories.note_pull(input, reads, cost),
@@ -124,7 +109,7 @@ impl<'a> Store<'a> {
 
     /// Makes the input a miss. The back end's record may be right for other inputs, and a commit replaces it if not.
     pub fn remove(&self, input: &Input, records: &Records) {
-        self.cache.index.remove::<FrontRecord>(self.direct().key(input, &records.reads, records.fidelity));
+        self.cache.index.remove::<FrontRecord>(self.front_key(input, &records.reads, records.fidelity));
         if let Some(key) = records.front.shared_as {
             self.cache.index.remove::<SharedRecord>(key);
         }

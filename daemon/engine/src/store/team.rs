@@ -43,11 +43,10 @@ impl TeamCache {
     /// What the team has for each of the inputs.
     pub fn pull(&self, store: &Store, inputs: &[&Input]) -> Vec<Option<Pulled>> {
         let lists = self.pull_path_lists(&store.cache.index, inputs.iter().filter_map(|input| input.direct_key()));
-        let direct = store.direct();
         let candidates_of = |input: &&Input| {
             let lists = lists.get(&input.key()).map_or(&[][..], |lists| &lists.0);
             let at_team = |local: Address| Address { key: keys::team_entry(local.key, &input.family().back), ..local };
-            direct.addresses(input, lists).map(at_team).collect()
+            store.addresses(input, lists).map(at_team).collect()
         };
         let candidates: Vec<Vec<Address>> = inputs.iter().map(candidates_of).collect();
         let entries =
@@ -116,7 +115,7 @@ impl TeamCache {
     pub fn replace(&self, store: &Store, input: &Input, records: &Records) {
         let Some(TeamEntry { key, direct }) = self.entry_for(store, input, records) else { return };
         let Records { front, back: Some(back), .. } = records else { return };
-        let shared = records.shared.clone().or_else(|| store.shared().get(front.shared_as?));
+        let shared = records.shared.clone().or_else(|| store.cache.index.get(front.shared_as?));
         let record = TeamRecord {
             front: front.clone(),
             back: back.clone(),
@@ -132,7 +131,7 @@ impl TeamCache {
     /// A failure never goes to the team, nor does an inferred result.
     fn entry_for(&self, store: &Store, input: &Input, records: &Records) -> Option<TeamEntry> {
         records.back.as_ref()?.product.filter(|_| !self.is_read_only && !records.front.is_inferred)?;
-        let key = store.direct().key(input, &records.reads, records.fidelity);
+        let key = store.front_key(input, &records.reads, records.fidelity);
         Some(TeamEntry { key: keys::team_entry(key, &input.family().back), direct: input.direct_key() })
     }
 

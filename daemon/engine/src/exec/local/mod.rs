@@ -18,8 +18,10 @@ pub use self::pool::Pool;
 use self::pool::Rental;
 use self::program::ProgramRun;
 pub use self::protocol::WORKER_COMMAND;
+use self::protocol::{Order, Report, SentVariant};
 use self::supervision::Supervision;
 use super::executor::{Collect, Compile, Context, Executor, Fault, Task, Timed};
+use super::worker::HeldFile;
 use crate::error::Result;
 use crate::vfs::Reader;
 
@@ -44,17 +46,24 @@ struct LocalCompile<'a> {
 impl Compile for LocalCompile<'_> {
     fn fingerprint(&mut self, reader: &mut Reader) -> Result<Option<Fingerprint>, Fault> {
         let supervision = self.prepare_worker()?;
-        self.worker.fingerprint(&self.task, reader, &supervision)
+        match self.worker.call_with_files(Order::Fingerprint(send_variant(&self.task, reader)), reader, &supervision)? {
+            Report::Fingerprinted(fingerprint) => Ok(fingerprint),
+            _ => Err(self.worker.crash()),
+        }
     }
 
     fn check(&mut self, excerpt: &Excerpt) -> Option<Outcome<()>> {
         let supervision = self.prepare_worker().ok()?;
-        self.worker.check(&self.task, excerpt, &supervision).ok()
+        let order = Order::Check(self.task.family.front.clone().into(), excerpt.clone());
+        if let Ok(Report::Checked(outcome)) = self.worker.call(&order, &supervision) { Some(outcome) } else { None }
     }
 
     fn derive(&mut self, derivation: &Derivation, code: &[u8]) -> Result<Outcome<Vec<u8>>, Fault> {
         let supervision = self.prepare_worker()?;
-        self.worker.derive(derivation, code, &supervision)
+        match self.worker.call(&Order::Derive(derivation.clone(), code.to_vec()), &supervision)? {
+            Report::Derived(outcome) => Ok(outcome),
+            _ => Err(self.worker.crash()),
+        }
     }
 
     fn front(&mut self, reader: &mut Reader) -> Result<Timed<Outcome<Digest>>, Fault> {
@@ -65,8 +74,9 @@ impl Compile for LocalCompile<'_> {
 
     fn back(&mut self, options: &BackOptions) -> Result<Timed<Outcome<Artifact>>, Fault> {
         let supervision = self.supervision(self.front_took);
-        let Timed { value, took } = Timed::measure(|| self.worker.emit(options, &supervision));
-        Ok(Timed { value: self.judge(value?)?, took })
+        let Timed { value, took } = Timed::measure(|| self.worker.call(&Order::Emit(options.clone()), &supervision));
+        let Report::Emitted(outcome) = value? else { return Err(self.worker.crash()) };
+        Ok(Timed { value: self.judge(outcome)?, took })
     }
 }
 
@@ -87,15 +97,22 @@ impl<'a> LocalCompile<'a> {
     fn parse(&mut self, reader: &mut Reader) -> Result<Outcome<Digest>, Fault> {
         let supervision = self.prepare_worker()?;
         let Task { family, request, .. } = &self.task;
-        let options = &family.front.options;
-        if let (Some(program), Some(tool)) = (family.front.compiler.program(), &family.tool) {
-            let snapshot = self.context.snapshot;
-            let output =
-                ProgramRun { program, tool, options, request, snapshot, supervision: &supervision }.run(reader)?;
-            let adopted = self.worker.adopt(options, output.code, &supervision)?;
-            return Ok(Outcome { messages: output.warnings, ..self.judge(adopted)? });
-        }
-        self.worker.parse(&self.task, reader, &supervision)
+        let (options, snapshot) = (&family.front.options, self.context.snapshot);
+        let mut warnings = None;
+        let order = match family.front.compiler.program().zip(family.tool.as_ref()) {
+            Some((program, tool)) => {
+                let output =
+                    ProgramRun { program, tool, options, request, snapshot, supervision: &supervision }.run(reader)?;
+                warnings = Some(output.warnings);
+                Order::Adopt(options.clone(), output.code)
+            }
+            None => Order::Parse { variant: send_variant(&self.task, reader), is_fresh: self.task.is_fresh },
+        };
+        let Report::Parsed(outcome) = self.worker.call_with_files(order, reader, &supervision)? else {
+            return Err(self.worker.crash());
+        };
+        let Outcome { output, messages } = self.judge(outcome)?;
+        Ok(Outcome { output, messages: warnings.unwrap_or(messages) })
     }
 
     /// An outside compiler that has exited with 0 may still have written a damaged file, and may not do so again.
@@ -105,4 +122,10 @@ impl<'a> LocalCompile<'a> {
         }
         Ok(outcome)
     }
+}
+
+fn send_variant(task: &Task, reader: &Reader) -> SentVariant {
+    let usable = reader.noted().filter_map(|(path, content)| Some((path, content.for_compiler().ok()?)));
+    let known = usable.map(|(path, source)| (path.clone(), source.as_deref().map(HeldFile::of))).collect();
+    SentVariant { front: task.family.front.clone().into(), request: task.request.clone(), known }
 }

@@ -5,13 +5,10 @@ use std::io::{self, Read};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
-use shaderd_cache::Digest;
-use shaderd_compiler::{Artifact, BackOptions, Derivation, Excerpt, Fingerprint, FrontOptions, Outcome};
-
-use super::protocol::{self, Order, Report, SentVariant, WORKER_COMMAND};
+use super::protocol::{self, Order, Report, WORKER_COMMAND};
 use super::supervision::{MEASURE_INTERVAL, Supervision};
 use crate::error::Error;
-use crate::exec::executor::{Fault, Task};
+use crate::exec::executor::Fault;
 use crate::exec::worker::{HeldFile, SentLibrary, send_file};
 use crate::project::toolchain::{CompilerLibrary, Tool};
 use crate::sys::{self, Channel};
@@ -79,52 +76,8 @@ impl Worker {
         }
     }
 
-    pub fn fingerprint(
-        &mut self,
-        task: &Task,
-        reader: &mut Reader,
-        supervision: &Supervision,
-    ) -> Result<Option<Fingerprint>, Fault> {
-        match self.call_with_files(Order::Fingerprint(send_variant(task, reader)), reader, supervision)? {
-            Report::Fingerprinted(fingerprint) => Ok(fingerprint),
-            _ => Err(self.crash()),
-        }
-    }
-
-    pub fn parse(
-        &mut self,
-        task: &Task,
-        reader: &mut Reader,
-        supervision: &Supervision,
-    ) -> Result<Outcome<Digest>, Fault> {
-        let order = Order::Parse { variant: send_variant(task, reader), is_fresh: task.is_fresh };
-        match self.call_with_files(order, reader, supervision)? {
-            Report::Parsed(outcome) => Ok(outcome),
-            _ => Err(self.crash()),
-        }
-    }
-
-    pub fn check(&mut self, task: &Task, excerpt: &Excerpt, supervision: &Supervision) -> Result<Outcome<()>, Fault> {
-        match self.call(&Order::Check(task.family.front.clone().into(), excerpt.clone()), supervision)? {
-            Report::Checked(outcome) => Ok(outcome),
-            _ => Err(self.crash()),
-        }
-    }
-
-    pub fn derive(
-        &mut self,
-        derivation: &Derivation,
-        code: &[u8],
-        supervision: &Supervision,
-    ) -> Result<Outcome<Vec<u8>>, Fault> {
-        match self.call(&Order::Derive(derivation.clone(), code.to_vec()), supervision)? {
-            Report::Derived(outcome) => Ok(outcome),
-            _ => Err(self.crash()),
-        }
-    }
-
     /// Serves each file that the compiler asks for from `reader`.
-    fn call_with_files(
+    pub fn call_with_files(
         &mut self,
         order: Order,
         reader: &mut Reader,
@@ -140,27 +93,7 @@ impl Worker {
         Ok(report)
     }
 
-    pub fn adopt(
-        &mut self,
-        options: &FrontOptions,
-        code: Vec<u8>,
-        supervision: &Supervision,
-    ) -> Result<Outcome<Digest>, Fault> {
-        match self.call(&Order::Adopt(options.clone(), code), supervision)? {
-            Report::Parsed(outcome) => Ok(outcome),
-            _ => Err(self.crash()),
-        }
-    }
-
-    /// Runs the back end on what this worker parsed last.
-    pub fn emit(&mut self, options: &BackOptions, supervision: &Supervision) -> Result<Outcome<Artifact>, Fault> {
-        match self.call(&Order::Emit(options.clone()), supervision)? {
-            Report::Emitted(outcome) => Ok(outcome),
-            _ => Err(self.crash()),
-        }
-    }
-
-    fn call(&mut self, order: &Order, supervision: &Supervision) -> Result<Report, Fault> {
+    pub fn call(&mut self, order: &Order, supervision: &Supervision) -> Result<Report, Fault> {
         supervision.check(None)?;
         self.is_broken = true;
         let channel = self.channel.clone();
@@ -180,19 +113,14 @@ impl Worker {
         }
     }
 
-    fn crash(&mut self) -> Fault {
+    /// Also for a worker that has answered out of turn.
+    pub fn crash(&mut self) -> Fault {
         self.is_broken = true;
         // A process that is already dying keeps its own cause of death.
         let _ = self.child.kill();
         let cause = self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
         Fault::Aborted(format!("the compiler crashed ({cause})"))
     }
-}
-
-fn send_variant(task: &Task, reader: &Reader) -> SentVariant {
-    let usable = reader.noted().filter_map(|(path, content)| Some((path, content.for_compiler().ok()?)));
-    let known = usable.map(|(path, source)| (path.clone(), source.as_deref().map(HeldFile::of))).collect();
-    SentVariant { front: task.family.front.clone().into(), request: task.request.clone(), known }
 }
 
 impl Drop for Worker {
