@@ -30,7 +30,7 @@ fn six_variants() -> World {
 
 /// Fingerprints, checks and parses.
 fn work_of(executor: &Scripted) -> [usize; 3] {
-    [executor.fingerprints(), executor.checks(), executor.fronts()]
+    [executor.fingerprints.load(Relaxed), executor.checks.load(Relaxed), executor.fronts()]
 }
 
 fn built_once(world: &World, local: Arc<Scripted>) -> (Machine, Arc<Scripted>) {

@@ -30,8 +30,8 @@ type Script = dyn Fn(Step, &Cancel) -> Result<(), Fault> + Send + Sync;
 pub struct Scripted {
     script: Box<Script>,
     calls: AtomicUsize,
-    fingerprints: AtomicUsize,
-    checks: AtomicUsize,
+    pub fingerprints: AtomicUsize,
+    pub checks: AtomicUsize,
     derivations: AtomicUsize,
     fronts: AtomicUsize,
     backs: AtomicUsize,
@@ -57,14 +57,6 @@ impl Scripted {
 
     pub fn reliable() -> Arc<Self> {
         Self::new(|_, _| Ok(()))
-    }
-
-    pub fn fingerprints(&self) -> usize {
-        self.fingerprints.load(SeqCst)
-    }
-
-    pub fn checks(&self) -> usize {
-        self.checks.load(SeqCst)
     }
 
     pub fn derivations(&self) -> usize {
