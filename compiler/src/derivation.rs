@@ -19,9 +19,10 @@ pub enum Derivation {
 
 impl Derivation {
     /// `None` for a format that is text already, or that no tool of its compile can read.
-    pub fn assembly(front: &FrontEnd, back: &BackOptions) -> Option<Self> {
+    pub fn assembly(front: &FrontEnd, back: &BackOptions, code: &[u8]) -> Option<Self> {
         match back.format {
             Format::Spirv => Some(Self::SpirvAssembly),
+            Format::Binary if code.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) => Some(Self::SpirvAssembly),
             Format::Dxil if front.compiler.program().is_none() => Some(Self::DxilAssembly),
             _ => None,
         }

@@ -34,7 +34,7 @@ impl Run<'_> {
         for job in &mut group.jobs {
             self.context.cancel.check()?;
             if let Some(records) = self.find(&job.input) {
-                self.deliver_found(job, &records)?;
+                self.deliver_new(job, &records)?;
                 continue;
             }
             let started = Instant::now();

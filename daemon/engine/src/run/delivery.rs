@@ -78,16 +78,10 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// A result that a worker's fingerprint has led to is new under the job's own first key.
-    pub(super) fn deliver_found(&self, job: &mut Job, records: &Records) -> Result<()> {
-        let is_new = job.input.direct_key().is_some() && records.shared.is_some();
-        if is_new { self.deliver_new(job, records) } else { self.deliver(job, records) }
-    }
-
     /// For a result that is new since the team cache was asked. Whatever that has in its place was missing or of no use.
     pub(super) fn deliver_new(&self, job: &mut Job, records: &Records) -> Result<()> {
         if let Some(team) = &self.remotes.team {
-            team.replace(&self.store, &job.input, records);
+            team.add(&self.store, &job.input, records);
         }
         self.deliver(job, records)
     }

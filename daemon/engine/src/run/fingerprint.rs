@@ -17,9 +17,21 @@ impl Run<'_> {
         group: &mut Group<'v>,
         compile: &mut dyn Compile,
     ) -> Result<()> {
-        if !group.awaits_fingerprint() {
-            return Ok(());
+        if group.awaits_fingerprint() {
+            self.make_fingerprint(group, compile)?;
+            self.reuse_in(group, |input| self.find(input))?;
+            queue.lead_or_follow(group);
         }
+        let Some(input) = group.jobs.first().map(|job| &job.input).filter(|input| input.wants_worker_fingerprint())
+        else {
+            return Ok(());
+        };
+        // A follower that is taken before its leader has inferred their result must not compile it.
+        let _claim = self.claims.claim(input.key(), self.context.cancel)?;
+        self.reuse_in(group, |input| self.find(input).or_else(|| self.infer(input, |excerpt| compile.check(excerpt))))
+    }
+
+    fn make_fingerprint(&self, group: &mut Group, compile: &mut dyn Compile) -> Result<()> {
         let mut reader = Reader::new(self.context.snapshot);
         let made = compile.fingerprint(&mut reader);
         group.advance(Event::Fingerprinted);
@@ -32,8 +44,6 @@ impl Run<'_> {
         for job in &mut group.jobs {
             job.input.fingerprint = Some(fingerprint.clone());
         }
-        self.reuse_in(group, |input| self.find(input))?;
-        queue.lead_or_follow(group);
-        self.reuse_in(group, |input| self.infer(input, |excerpt| compile.check(excerpt)))
+        Ok(())
     }
 }

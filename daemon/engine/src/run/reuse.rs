@@ -40,7 +40,7 @@ impl Run<'_> {
     pub(super) fn reuse_in(&self, group: &mut Group, mut reuse: impl FnMut(&Input) -> Option<Records>) -> Result<()> {
         for job in &mut group.jobs {
             if let Some(records) = reuse(&job.input) {
-                self.deliver_found(job, &records)?;
+                self.deliver_new(job, &records)?;
             }
         }
         group.jobs.retain(|job| !job.has_ended());

@@ -111,6 +111,14 @@ impl TeamCache {
         self.server.knowledge.note(unlisted.map(|(entry, _)| entry.key), Presence::Lacking);
     }
 
+    /// As [`replace`](Self::replace), unless an equal variant has just queued it.
+    pub fn add(&self, store: &Store, input: &Input, records: &Records) {
+        let known = self.entry_for(store, input, records).and_then(|entry| self.server.knowledge.get(entry.key));
+        if !matches!(known, Some((Presence::Uploading, _))) {
+            self.replace(store, input, records);
+        }
+    }
+
     /// Queues a good result for upload, over whatever the team has.
     pub fn replace(&self, store: &Store, input: &Input, records: &Records) {
         let Some(TeamEntry { key, direct }) = self.entry_for(store, input, records) else { return };

@@ -131,6 +131,24 @@ fn the_followers_of_a_compile_that_crashes_get_another() {
 }
 
 #[test]
+fn a_follower_that_is_taken_while_its_leader_checks_the_edit_is_not_compiled() {
+    // Each of the two builds takes a worker for each variant, and the next is for a follower.
+    let follower_has_a_worker = Gate::default();
+    let local = Scripted::new(move |step, _| {
+        match step {
+            Step::Execute(12) => follower_has_a_worker.open(),
+            Step::Check(0) => follower_has_a_worker.wait(),
+            _ => {}
+        }
+        Ok(())
+    });
+    let world = six_variants();
+    let (machine, _) = built_once(&world, local);
+    world.edit("lib.hlsli", "700", "800");
+    assert_eq!(run_on_workers(&machine, None, 2).counts.compiled.into_inner(), 0);
+}
+
+#[test]
 fn a_farm_is_sent_each_text_once() {
     let (world, local, farm) = (six_variants(), Scripted::reliable(), Scripted::reliable());
     let ran = run_all(&Machine::new(&world, local.clone()), Some(&farm_of(&farm, false)));

@@ -8,7 +8,7 @@ use shaderd_cache::lock;
 
 use super::fakes::{Machine, TeamServer, World};
 use super::scripted::Scripted;
-use super::{clean_results, four_variants, run_all, use_team};
+use super::{clean_results, four_variants, run_all, two_targets, use_team};
 use crate::built::Built;
 use crate::cancel::Cancel;
 use crate::engine::Lifetime;
@@ -69,6 +69,18 @@ fn an_inferred_result_is_not_uploaded_and_the_compilers_own_takes_its_place() {
     author.engine.connections.finish_uploads();
     assert_eq!((local.fronts() - parses_of_the_build, pulled()), (3, 4));
     assert!(run_all(&author, None).results[1].contains("800"));
+}
+
+#[test]
+fn each_target_of_a_confirmed_result_reaches_the_team() {
+    let (world, server) = (two_targets(), TeamServer::start());
+    world.edit("shaderd.toml", "[1]", "[2]");
+    use_team(&world, &server);
+    let (author, _) = built_once(&world);
+    world.edit("lib.glsl", "700", "800");
+    assert_eq!(run_all(&author, None).counts.compiled.into_inner(), 0);
+    let teammate = Machine::new(&world, Scripted::reliable());
+    assert_eq!(run_all(&teammate, None).counts.remote_hits.into_inner(), 2);
 }
 
 #[test]
