@@ -9,8 +9,9 @@ use std::process::Command;
 use shaderd_tests::{Lines, Project, Run, files_under, tools};
 
 struct Reader {
-    project: Project,
+    /// It is dropped before the project stops its daemon, or a `watch` there would start another.
     second_terminal: Option<Lines>,
+    project: Project,
     commands_run: usize,
 }
 
@@ -118,7 +119,9 @@ fn anchor(heading: &str) -> String {
 #[test]
 fn every_link_leads_to_a_file_or_a_heading() {
     let docs = files_under(&tools::repository().join("docs")).into_keys().filter(|name| name.ends_with(".md"));
-    let pages = docs.map(|name| format!("docs/{name}")).chain(["README.md", "ARCHITECTURE.md"].map(String::from));
+    let pages = docs
+        .map(|name| format!("docs/{name}"))
+        .chain(["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md"].map(String::from));
     let mut broken = Vec::new();
     for path in pages {
         let text = page(&path);
